@@ -1,0 +1,1 @@
+"""The model folder: a manifest, and generations of files that never change."""

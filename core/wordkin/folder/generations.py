@@ -1,0 +1,98 @@
+"""A generation is a folder of files written once. Its journal names each file before that file is created,
+so cleaning up, even after a killed run, removes what wordkin wrote and nothing else."""
+
+import contextlib
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.folder.manifest import FILE_NAME, GENERATION, StoredFile
+from wordkin.folder.reading import checksum
+
+_JOURNAL = "journal.txt"
+
+
+class NewGeneration:
+    def __init__(self, folder: Path) -> None:
+        self.name = f"generation-{secrets.token_hex(6)}"
+        self.path = folder / self.name
+        self._parts: list[str] = []
+        self.path.mkdir()
+
+    def claim(self, name: str) -> Path:
+        """The place for a file that is not a part of the model."""
+        with (self.path / _JOURNAL).open("a") as journal:
+            journal.write(name + "\n")
+        return self.path / name
+
+    def part(self, name: str) -> Path:
+        """The place for a part of the model, which the manifest will list."""
+        self._parts.append(name)
+        return self.claim(name)
+
+    def save(self, name: str, array: NDArray[Any]) -> None:
+        self.save_rows(name, [array])
+
+    def save_rows(self, name: str, blocks: Iterable[NDArray[Any]]) -> None:
+        """Write one `.npy` array from blocks of its rows, without holding them all or knowing their number."""
+        with self.part(name).open("wb") as file:
+            rows = 0
+            for block in blocks:
+                rows += len(block)
+                end = file.tell()
+                # NumPy pads the header so that the first dimension can grow in place.
+                header = {"descr": block.dtype.str, "fortran_order": False, "shape": (rows, *block.shape[1:])}
+                file.seek(0)
+                np.lib.format.write_array_header_1_0(file, header)
+                file.seek(max(end, file.tell()))
+                file.write(np.ascontiguousarray(block).data)
+
+    def adopt(self, name: str, source: Path) -> None:
+        """Share a file of another generation: a hard link, or a copy where the file system has none."""
+        path = self.part(name)
+        try:
+            path.hardlink_to(source)
+        except OSError:
+            shutil.copyfile(source, path)
+
+    def seal(self) -> dict[str, StoredFile]:
+        """Put the parts safely on disk, and describe them."""
+        files = {}
+        for name in self._parts:
+            sync(path := self.path / name)
+            files[name] = StoredFile(path=f"{self.name}/{name}", size=path.stat().st_size, sha256=checksum(path))
+        sync(self.path / _JOURNAL)
+        return files
+
+
+def is_generation(path: Path) -> bool:
+    return re.fullmatch(GENERATION, path.name) is not None and path.is_dir() and not path.is_symlink()
+
+
+def remove_generation(path: Path) -> None:
+    """What cannot go now stays for the next run: a file that Windows has open, or one a user put here."""
+    journal = path / _JOURNAL
+    with contextlib.suppress(OSError):
+        if journal.exists():
+            for name in journal.read_text(errors="replace").split():
+                if re.fullmatch(FILE_NAME, name):
+                    (path / name).unlink(missing_ok=True)
+            journal.unlink()
+        path.rmdir()
+
+
+def sync(path: Path) -> None:
+    if os.name == "nt" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

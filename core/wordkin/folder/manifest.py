@@ -1,0 +1,99 @@
+"""`manifest.json`: what a model is, and which files make it up."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from wordkin.errors import ModelFolderError
+from wordkin.tokenizer import Tokenizer
+
+MANIFEST = "manifest.json"
+FORMAT = "wordkin-model"
+FORMAT_VERSION = 1
+GENERATION = r"generation-[0-9a-f]{12}"
+FILE_NAME = r"\w[\w.-]*"
+
+Generation = Annotated[str, Field(pattern=f"^{GENERATION}$")]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class StoredFile(_Record):
+    path: str = Field(pattern=f"^{GENERATION}/{FILE_NAME}$")
+    size: int = Field(ge=0)
+    sha256: str
+
+
+class Recall(_Record):
+    """The share of the true ten nearest words that the index finds, measured when it was built."""
+
+    words: float
+    analogies: float
+
+
+class IndexInfo(_Record):
+    kind: Literal["exact", "fast-scan"]
+    candidates: int = Field(ge=0, description="How many words the index proposes for exact scoring.")
+    recall: Recall
+
+
+class CorpusInfo(_Record):
+    tokens: int = Field(ge=1, description="Tokens in the text, rare words included.")
+    documents: int = Field(ge=1, description="Lines, with a long line counted once per 1,000 tokens.")
+    distinct_words: int = Field(description="Different words, before the rare ones were dropped.")
+
+
+class Description(_Record):
+    """What the maker of a model says about it."""
+
+    kind: Literal["words"] = "words"
+    tokenizer: Tokenizer
+    corpus: CorpusInfo
+    training: dict[str, JsonValue] = Field(description="The settings used, with every default filled in.")
+    losses: list[float] = Field(default=[], description="The mean loss of each epoch.")
+    fingerprint: str | None = Field(default=None, description="A hash of the options and the inputs' file dates.")
+
+
+class Manifest(Description):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    model_id: str = Field(pattern="^[0-9a-f]{16}$")
+    created: datetime
+    words: int = Field(ge=1)
+    dim: int = Field(ge=1)
+    index: IndexInfo
+    generation: Generation
+    previous: Generation | None = None
+    files: dict[str, StoredFile]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not folder.exists():
+        raise ModelFolderError(f"There is no model at {folder}. Make one with `wordkin train TEXT --out {folder}`.")
+    if not path.is_file():
+        raise ModelFolderError(
+            f"{folder} is not a model folder: it has no {MANIFEST}. Give the folder that `wordkin train` wrote."
+        )
+    repair = f"If this is a model folder, copy the {MANIFEST} of its newest generation over it."
+    try:
+        fields = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ModelFolderError(f"{path} is not valid JSON. {repair}") from error
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise ModelFolderError(f"{folder} is not a model folder: its {MANIFEST} is another program's.")
+    if (version := fields.get("format_version")) != FORMAT_VERSION:
+        raise ModelFolderError(
+            f"{folder} is in format {version}, and this wordkin reads format {FORMAT_VERSION}. Upgrade wordkin."
+        )
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        raise ModelFolderError(f"{path} is damaged ({where}: {fault['msg']}). {repair}") from error

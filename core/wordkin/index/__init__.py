@@ -1,0 +1,1 @@
+"""Nearest neighbours by cosine. FAISS is imported nowhere else."""

@@ -1,0 +1,77 @@
+"""Searching: FAISS proposes candidates, and the real vectors give their scores."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import faiss
+import numpy as np
+
+from wordkin.arrays import Floats, Ints
+from wordkin.errors import ModelFolderError
+from wordkin.folder.manifest import IndexInfo
+
+RECALL_AT = 10
+
+
+@dataclass(frozen=True)
+class Index:
+    units: Floats
+    info: IndexInfo
+    codes: faiss.Index | None
+    """None where searching means scanning `units`."""
+
+    @classmethod
+    def open(cls, path: Path | None, units: Floats, info: IndexInfo) -> "Index":
+        if path is None:
+            return cls(units, info, None)
+        try:
+            codes = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY)
+        except (RuntimeError, MemoryError) as error:
+            raise ModelFolderError(f"{path} is damaged. Run `wordkin index` to rebuild it.") from error
+        if codes.ntotal != len(units) or codes.d < units.shape[1]:
+            raise ModelFolderError(f"{path} belongs to other vectors. Run `wordkin index` to rebuild it.")
+        return cls(units, info, codes)
+
+    def write(self, path: Path) -> None:
+        # Through Python's file, so that a full disk is an OSError like any other.
+        with path.open("wb") as file:
+            faiss.write_index(self.codes, faiss.PyCallbackIOWriter(file.write))
+
+    def search(self, query: Floats, k: int, *, exact: bool = False, top: int | None = None) -> tuple[Ints, Floats]:
+        """The best `k` of the first `top` rows for a unit vector, with their cosines, best first."""
+        units = self.units[:top]
+        candidates = max(self.info.candidates, self.info.candidates * k // (2 * RECALL_AT), k)
+        with threads(1):
+            if exact or self.codes is None or len(units) < len(self.units) or candidates >= len(units):
+                rows = exact_rows(units, query[None], k)[0]
+            else:
+                rows = self.codes.search(widened(query[None], self.codes.d), candidates)[1][0]
+        # FAISS pads with -1 where it finds too few.
+        rows = np.sort(rows[rows >= 0])
+        scores = np.einsum("ij,j->i", units[rows], query)
+        best = np.argsort(-scores, kind="stable")[:k]
+        return rows[best], scores[best].clip(-1, 1)
+
+
+def exact_rows(units: Floats, queries: Floats, k: int) -> Ints:
+    rows: Ints = faiss.knn(queries, units, min(k, len(units)), metric=faiss.METRIC_INNER_PRODUCT)[1]
+    return rows
+
+
+def widened(vectors: Floats, dim: int) -> Floats:
+    """Pad with zeros to the index's width, which is a multiple of its number of codes."""
+    extra = dim - vectors.shape[1]
+    return np.pad(vectors, ((0, 0), (0, extra))) if extra else vectors
+
+
+@contextlib.contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Limit OpenMP for the calling thread. Searches take one each: requests already run side by side."""
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(count)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(before)

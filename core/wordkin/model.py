@@ -1,0 +1,192 @@
+"""The questions that a word model answers."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wordkin import documents
+from wordkin.arrays import Floats, Ints
+from wordkin.documents import DEFAULT_WEIGHTING, Embeddings, Weighting
+from wordkin.errors import InputError
+from wordkin.folder.manifest import Manifest
+from wordkin.index.search import Index
+from wordkin.lexicon import Entry, Lexicon
+from wordkin.results import DocumentRanking, DocumentScore, Neighbor, OddOneOut, Similarity, WordCount
+from wordkin.vectors import Vectors, lengths, row_blocks, unit
+from wordkin.vocabulary import Vocabulary
+
+AnalogyMethod = Literal["3cosadd", "3cosmul"]
+DEFAULT_METHOD: AnalogyMethod = "3cosadd"
+DEFAULT_K = 10
+_COSMUL_EPSILON = 1e-6
+# Unit vectors that cancel leave rounding noise about this long, which has no meaningful direction.
+_CANCELLED = 1e-5
+
+
+class Model:
+    """Word vectors, as `wordkin.load` opens them. One model may be queried from many threads."""
+
+    def __init__(self, manifest: Manifest, vocabulary: Vocabulary, vectors: Vectors, index: Index) -> None:
+        self.manifest = manifest
+        self.tokenizer = manifest.tokenizer
+        self.vocabulary = vocabulary
+        self.lexicon = Lexicon(manifest.tokenizer, vocabulary, vectors)
+        self._index = index
+
+    @property
+    def id(self) -> str:
+        """Changes whenever the vectors do. Vectors from models with different ids cannot be compared."""
+        return self.manifest.model_id
+
+    @property
+    def dim(self) -> int:
+        return self.manifest.dim
+
+    def __len__(self) -> int:
+        return len(self.vocabulary)
+
+    def __contains__(self, word: str) -> bool:
+        return self.lexicon.row(word) is not None
+
+    def __repr__(self) -> str:
+        return f"<wordkin.Model {self.id}: {len(self):,} words x {self.dim}>"
+
+    def vector(self, word: str) -> Floats:
+        """The word's vector at its own length."""
+        return self.lexicon[word].vector
+
+    def vectors(self, words: Iterable[str]) -> list[Floats | None]:
+        """A vector for each word in order, and None for an unknown one."""
+        return [entry.vector if entry else None for entry in map(self.lexicon.get, _several(words))]
+
+    def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
+        """The `k` most frequent words that begin with `prefix`."""
+        _require_positive(k=k)
+        rows = self.lexicon.completions(prefix, k)
+        return [WordCount(self.vocabulary[row], int(self.vocabulary.counts[row])) for row in rows]
+
+    def neighbors(
+        self,
+        positive: str | Sequence[str] = (),
+        negative: str | Sequence[str] = (),
+        *,
+        vector: ArrayLike | None = None,
+        k: int = DEFAULT_K,
+        exact: bool = False,
+        top_words: int | None = None,
+    ) -> list[Neighbor]:
+        """The words nearest to the `positive` words minus the `negative` ones, or to a raw `vector`.
+
+        Each word counts at length 1, and none of them is among the answers. `exact` bypasses the index.
+        `top_words` answers from that many most frequent words only.
+        """
+        _require_positive(k=k, top_words=top_words)
+        added, taken = self._entries(positive), self._entries(negative)
+        if (vector is None) == (not added and not taken):
+            raise InputError("Give either words (positive, negative) or a vector.", "positive")
+        if vector is None:
+            query = self._directions(added).sum(axis=0) - self._directions(taken).sum(axis=0)
+        else:
+            query = self._direction_of(vector)
+        if lengths(query) < _CANCELLED:
+            raise InputError("The query adds up to a zero vector, which has no neighbours. Change a word or value.")
+        own = {entry.row for entry in added + taken}
+        rows, scores = self._index.search(unit(query), k + len(own), exact=exact, top=top_words)
+        return self._ranked(rows, scores, own, k)
+
+    def analogy(
+        self,
+        a: str,
+        b: str,
+        c: str,
+        *,
+        k: int = DEFAULT_K,
+        method: AnalogyMethod = DEFAULT_METHOD,
+        exact: bool = False,
+        top_words: int | None = None,
+    ) -> list[Neighbor]:
+        """`a` is to `b` as `c` is to what? 3CosMul (Levy and Goldberg 2014) always scans every word."""
+        if method not in get_args(AnalogyMethod):
+            raise InputError(f"There is no method {method!r}. Choose from {get_args(AnalogyMethod)}.", "method")
+        if method == "3cosadd":
+            return self.neighbors([b, c], [a], k=k, exact=exact, top_words=top_words)
+        _require_positive(k=k, top_words=top_words)
+        entries = self._entries([a, b, c])
+        units, asked = self.lexicon.vectors.units[:top_words], self._directions(entries)
+        scores = np.empty(len(units), np.float32)
+        for block in row_blocks(*units.shape):
+            to_a, to_b, to_c = ((1 + units[block] @ asked.T) / 2).clip(0, 1).T
+            scores[block] = to_b * to_c / (to_a + _COSMUL_EPSILON)
+        depth = min(k + len(entries), len(scores))
+        rows = np.argpartition(-scores, depth - 1)[:depth]
+        rows = rows[np.lexsort((rows, -scores[rows]))]
+        return self._ranked(rows, scores[rows], {entry.row for entry in entries}, k)
+
+    def similarity(self, a: str, b: str) -> Similarity:
+        """The cosine of two words, and the distance between their vectors at their own lengths."""
+        first, second = self.vector(a), self.vector(b)
+        return Similarity(float(_cosines(unit(first), unit(second))), float(lengths(first - second)))
+
+    def odd_one_out(self, words: Sequence[str]) -> OddOneOut:
+        """The word furthest from the mean of all."""
+        entries = self._entries(words)
+        if len(entries) < 3:
+            raise InputError(f"An odd one out needs at least 3 words, not {len(entries)}.", "words")
+        directions = self._directions(entries)
+        scores = _cosines(directions, unit(directions.mean(axis=0)))
+        ranking = [Neighbor(entries[i].word, float(scores[i])) for i in np.argsort(-scores, kind="stable")]
+        return OddOneOut(ranking[-1].word, ranking)
+
+    def embed(self, texts: Iterable[str], weighting: Weighting = DEFAULT_WEIGHTING) -> Embeddings:
+        """Each text as the weighted centroid of its known words, at length 1."""
+        return documents.embed(self.lexicon, self.manifest.corpus, _several(texts), weighting)
+
+    def document_similarity(
+        self, query: str, texts: Iterable[str], weighting: Weighting = DEFAULT_WEIGHTING
+    ) -> DocumentRanking:
+        """Rank `texts` by the cosine of their centroids to the query's. One with no known word scores 0."""
+        asked = self.embed([query], weighting)
+        if not asked.vectors.any():
+            unknown = ", ".join(map(repr, asked.unknown[0][:10]))
+            cause = f"The model knows none of the query's words: {unknown}." if unknown else "The query has no words."
+            raise InputError(f"{cause} Use words from the text that the model was trained on.", "query")
+        embedded = self.embed(texts, weighting)
+        scores = _cosines(embedded.vectors, asked.vectors[0])
+        order = np.argsort(-scores, kind="stable").tolist()
+        results = [DocumentScore(i, float(scores[i]), embedded.unknown[i]) for i in order]
+        return DocumentRanking(results, asked.unknown[0])
+
+    def _entries(self, words: str | Iterable[str]) -> list[Entry]:
+        return [self.lexicon[word] for word in _several(words)]
+
+    def _directions(self, entries: Sequence[Entry]) -> Floats:
+        return unit(np.array([entry.vector for entry in entries], np.float32).reshape(-1, self.dim))
+
+    def _direction_of(self, vector: ArrayLike) -> Floats:
+        values = np.asarray(vector, np.float64)
+        if values.shape != (self.dim,):
+            raise InputError(f"The vector has {values.size} values, and the model's have {self.dim}.", "vector")
+        if not np.isfinite(values).all():
+            raise InputError("The vector holds NaN or infinity. Send finite numbers.", "vector")
+        # Scaled first, since any finite float64 is fair input and few of them fit a float32.
+        return unit((values / (np.abs(values).max() or 1)).astype(np.float32))
+
+    def _ranked(self, rows: Ints, scores: Floats, without: set[int], k: int) -> list[Neighbor]:
+        pairs = zip(rows.tolist(), scores.tolist(), strict=True)
+        return [Neighbor(self.vocabulary[row], score) for row, score in pairs if row not in without][:k]
+
+
+def _several(items: str | Iterable[str]) -> Iterable[str]:
+    return [items] if isinstance(items, str) else items
+
+
+def _cosines(units: Floats, direction: Floats) -> Floats:
+    return np.clip(units @ direction, -1, 1)
+
+
+def _require_positive(**values: int | None) -> None:
+    for name, value in values.items():
+        if value is not None and value < 1:
+            raise InputError(f"{name} must be at least 1, not {value}.", name)

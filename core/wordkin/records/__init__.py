@@ -1,0 +1,1 @@
+"""Reading the files that users have: where they are, how they are packed, and the text in them."""

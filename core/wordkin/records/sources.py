@@ -1,0 +1,120 @@
+"""From paths to streams of bytes: files, folders, zip archives and standard input, plain or compressed."""
+
+import contextlib
+import io
+import os
+import sys
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from xopen import xopen
+
+from wordkin.errors import InputError
+from wordkin.folder.writing import holds_model
+
+STANDARD_INPUT = "-"
+_BUFFER = 1 << 16
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    raw: Callable[[], contextlib.AbstractContextManager[IO[bytes]]]
+    """Opens the bytes as they are stored."""
+    named: bool
+    """Whether the user named it, or it was only found in a folder or archive."""
+    stamp: tuple[int, int] | None = None
+    """Size and time of change, which a pipe does not have."""
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The bytes, decompressed. Any failure to read them is an error that names this source."""
+        with contextlib.ExitStack() as stack:
+            with self.blamed():
+                stream = stack.enter_context(xopen(stack.enter_context(self.raw()), "rb", threads=0))
+            yield stack.enter_context(io.BufferedReader(_Blaming(stream, self), _BUFFER))
+
+    @contextlib.contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
+        # Each decompressor has exception classes of its own.
+        except Exception as error:
+            cause = getattr(error, "strerror", None) or f"it is cut short or damaged ({error})"
+            raise InputError(f"Cannot read {self.name}: {cause}.") from error
+
+
+class _Blaming(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], source: Source) -> None:
+        self._stream, self._source = stream, source
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        view = memoryview(buffer)
+        with self._source.blamed():
+            data = self._stream.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
+    """Everything to read, in a fixed order. Within a folder, hidden files and model folders are passed over."""
+    sources = []
+    for given in inputs:
+        path = Path(given)
+        if str(given) == STANDARD_INPUT:
+            sources.append(Source("standard input", lambda: contextlib.nullcontext(sys.stdin.buffer), named=True))
+        elif path.is_dir():
+            found = [source for file in _files_in(path, set()) for source in _in_file(file, named=False)]
+            if not found:
+                raise InputError(f"There are no files to read in {path}. Hidden files and models do not count.")
+            sources += found
+        elif path.exists():
+            sources += _in_file(path, named=True)
+        else:
+            raise InputError(f"There is no file or folder {path}. Check the path.")
+    return sources
+
+
+def _files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in visited or holds_model(folder):
+        return
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if _hidden(path.name):
+            continue
+        if path.is_dir():
+            yield from _files_in(path, visited)
+        elif path.is_file():
+            yield path
+
+
+def _in_file(path: Path, named: bool) -> list[Source]:
+    status = path.stat()
+    stamp = (status.st_size, status.st_mtime_ns) if path.is_file() else None
+    whole = Source(str(path), partial(path.open, "rb"), named, stamp)
+    if path.suffix.lower() != ".zip":
+        return [whole]
+    with whole.blamed(), zipfile.ZipFile(path) as archive:
+        members = sorted(member.filename for member in archive.infolist() if not member.is_dir())
+    return [
+        Source(f"{path}/{member}", partial(_open_member, path, member), False, stamp)
+        for member in members
+        if not any(map(_hidden, PurePosixPath(member).parts))
+    ]
+
+
+@contextlib.contextmanager
+def _open_member(path: Path, member: str) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
+        yield stream
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in {"__MACOSX", "lost+found"}

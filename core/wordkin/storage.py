@@ -1,0 +1,143 @@
+"""Which files a word model consists of: `publish` writes them and `load` maps them."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from wordkin.arrays import Floats
+from wordkin.cores import usable_cores
+from wordkin.errors import ModelFolderError
+from wordkin.folder.generations import NewGeneration
+from wordkin.folder.manifest import Description, IndexInfo, Manifest, StoredFile, read_manifest
+from wordkin.folder.reading import StoredModel
+from wordkin.folder.writing import FolderWriter, writing
+from wordkin.index.build import build_index
+from wordkin.index.search import Index
+from wordkin.model import Model
+from wordkin.tokenizer import Tokenizer
+from wordkin.vectors import Vectors, lengths, row_blocks, unit
+from wordkin.vocabulary import Vocabulary
+
+WORDS = "words.txt"
+OFFSETS = "word-offsets.npy"
+ALPHABETICAL = "word-order.npy"
+COUNTS = "counts.npy"
+DOCUMENT_COUNTS = "document-counts.npy"
+UNITS = "vectors.npy"
+NORMS = "norms.npy"
+INDEX = "index.faiss"
+INPUT_WEIGHTS = "input-weights.npy"
+OUTPUT_WEIGHTS = "output-weights.npy"
+
+# Everything that a word's or a document's vector depends on, and so everything behind `model_id`.
+_SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS)
+
+
+class Draft:
+    """A word model on its way into a folder. Nobody sees it before `publish`."""
+
+    def __init__(self, writer: FolderWriter) -> None:
+        self._writer = writer
+        self._generation = NewGeneration(writer.folder)
+
+    def add_vectors(self, blocks: Iterable[Floats]) -> None:
+        """The served vectors at their own length, some rows at a time."""
+        norms = []
+
+        def directions() -> Iterator[Floats]:
+            for block in blocks:
+                norms.append(lengths(block))
+                yield unit(block)
+
+        self._generation.save_rows(UNITS, directions())
+        self._generation.save_rows(NORMS, norms)
+
+    def add_weights(self, weights: Mapping[str, Floats]) -> None:
+        for name, matrix in weights.items():
+            self._generation.save_rows(name, (matrix[block] for block in row_blocks(*matrix.shape)))
+
+    def publish(self, vocabulary: Vocabulary, description: Description, cores: int) -> Manifest:
+        generation = self._generation
+        generation.part(WORDS).write_bytes(vocabulary.text.data)
+        generation.save(OFFSETS, vocabulary.offsets)
+        generation.save(ALPHABETICAL, vocabulary.alphabetical)
+        generation.save(COUNTS, vocabulary.counts)
+        generation.save(DOCUMENT_COUNTS, vocabulary.document_counts)
+        units = np.load(generation.path / UNITS, mmap_mode="r")
+        index = _add_index(generation, units, cores)
+        files = generation.seal()
+        current = self._writer.current
+        manifest = Manifest(
+            **dict(description),
+            model_id=_model_id(files, description.tokenizer),
+            created=datetime.now(UTC).replace(microsecond=0),
+            words=len(vocabulary),
+            dim=units.shape[1],
+            index=index,
+            generation=generation.name,
+            previous=current.generation if current else None,
+            files=files,
+        )
+        self._writer.publish(generation, manifest)
+        return manifest
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model folder. Its files are memory-mapped, so this is quick whatever the model's size."""
+    folder = Path(path)
+    manifest = read_manifest(folder)
+    while True:
+        try:
+            return _open(StoredModel(folder, manifest))
+        except (ModelFolderError, FileNotFoundError):
+            # A writer may have retired the generation since its manifest was read.
+            if (latest := read_manifest(folder)) == manifest:
+                raise
+            manifest = latest
+
+
+def reindex(folder: Path) -> Manifest:
+    """Build a model's index anew. Its vectors, its id and the generation kept for rollback stay as they are."""
+    read_manifest(folder)
+    with writing(folder) as writer:
+        current = read_manifest(folder)
+        kept = {name: file for name, file in current.files.items() if name != INDEX}
+        stored = StoredModel(folder, current.model_copy(update={"files": kept}))
+        stored.verify()
+        generation = NewGeneration(folder)
+        for name in kept:
+            generation.adopt(name, stored.path(name))
+        index = _add_index(generation, stored.array(UNITS, np.float32, current.words, current.dim), usable_cores())
+        changes = {"index": index, "generation": generation.name, "files": generation.seal()}
+        writer.publish(generation, manifest := current.model_copy(update=changes))
+        return manifest
+
+
+def _open(stored: StoredModel) -> Model:
+    words, dim = stored.manifest.words, stored.manifest.dim
+    vocabulary = Vocabulary(
+        stored.bytes(WORDS),
+        stored.array(OFFSETS, np.int64, words + 1),
+        stored.array(ALPHABETICAL, np.int32, words),
+        stored.array(COUNTS, np.int64, words),
+        stored.array(DOCUMENT_COUNTS, np.int64, words),
+    )
+    vectors = Vectors(stored.array(UNITS, np.float32, words, dim), stored.array(NORMS, np.float32, words))
+    index = Index.open(stored.path(INDEX) if INDEX in stored else None, vectors.units, stored.manifest.index)
+    return Model(stored.manifest, vocabulary, vectors, index)
+
+
+def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInfo:
+    index = build_index(units, cores)
+    if index.codes is not None:
+        index.write(generation.part(INDEX))
+    return index.info
+
+
+def _model_id(files: Mapping[str, StoredFile], tokenizer: Tokenizer) -> str:
+    parts = [files[name].sha256 for name in _SERVED if name in files]
+    return hashlib.sha256(" ".join([*parts, tokenizer.model_dump_json()]).encode()).hexdigest()[:16]

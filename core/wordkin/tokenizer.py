@@ -1,0 +1,118 @@
+"""Text to words. A model stores its tokenizer, so that queries are cut exactly as its corpus was."""
+
+import re
+import unicodedata
+from typing import Literal
+
+import regex
+from icu4py.breakers import WordBreaker
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+TokenizerKind = Literal["words", "whitespace"]
+Case = Literal["lower", "keep"]
+
+LONGEST_WORD = 64
+LONG_NUMBER_DIGITS = 7
+
+# Scripts written without spaces, which ICU cuts with its dictionaries.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*+"
+_ADDRESS = rf"[{_LETTER}\p{{M}}_.%+'\-]"
+_TOKEN = regex.compile(
+    rf"""
+      (?P<unspaced> [{_UNSPACED}&&[\p{{L}}\p{{N}}]] [[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
+    | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}}                                     # u.s.
+    | {_RUN} (?: (?: ['_·] | (?<=\d)[.,](?=\d) ) {_RUN} )*+                 # don't, new_york, 3.14
+      (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?!\w) )?                               # c++, c#
+    | [\p{{Extended_Pictographic}}--[©®™]]
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+# The look-behind lets an address start only where its run of characters does, which keeps the scan linear.
+_EMAIL_OR_URL = regex.compile(
+    rf"""
+      (?: \b(?:https?|s?ftp|file|wss?):// | https?:// | \bmailto: | \bwww\. ) [\S--{_UNSPACED}]*+
+    | (?<!{_ADDRESS}) {_ADDRESS}++ (?: @{_ADDRESS}++ | (?<=\w\.[a-z]{{2,6}}) / [\S--{_UNSPACED}]*+ )
+    """,
+    regex.VERBOSE | regex.VERSION1 | regex.IGNORECASE,
+)
+_DIGIT_GROUPS = re.compile(rf"\d(?:[ \t\xa0\u2009\u202f\u2010-\u2015().,/-]{{0,3}}+\d){{{LONG_NUMBER_DIGITS - 1},}}+")
+_TWO_YEARS = re.compile(r"(?:1\d|20)\d\d\D+(?:1\d|20)\d\d")
+_ELISION = re.compile(r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)'(?=\w)")
+_ELIDING_LANGUAGES = {"ca", "fr", "it"}
+_DOTLESS_I_LANGUAGES = {"az", "tr"}
+_DOTLESS_I = str.maketrans("Iİ", "ıi")
+# Curly apostrophes become straight; soft hyphens and direction marks vanish.
+_TYPOGRAPHY = str.maketrans("\u2019", "'", "\xad\u200e\u200f\u2060\ufeff")
+
+
+class Tokenizer(BaseModel):
+    """`words` finds the words of running text. `whitespace` only splits, for ready-made tokens and ids.
+
+    Models keep their tokenizer for good: a change to the rules below needs a new `rules` number.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: TokenizerKind = "words"
+    case: Case = Field(default_factory=lambda given: "lower" if given.get("kind") == "words" else "keep")
+    language: str = "en"
+    rules: Literal[1] = 1
+
+    @field_validator("language")
+    @classmethod
+    def _primary_subtag(cls, code: str) -> str:
+        if not (match := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", code.lower())):
+            raise ValueError("must be a language code such as en, de or tr")
+        return match[1]
+
+    def tokenize(self, text: str) -> list[str]:
+        return self.split(self.drop_long_numbers(text))
+
+    def drop_long_numbers(self, text: str) -> str:
+        """Blank out phone, card and account numbers: the one rule that looks across white space."""
+        if self.kind == "whitespace":
+            return text
+        return _DIGIT_GROUPS.sub(lambda found: found[0] if _TWO_YEARS.fullmatch(found[0]) else " ", text)
+
+    def split(self, text: str) -> list[str]:
+        """The tokens of each space-separated piece, which never depend on the pieces around it."""
+        if self.kind == "whitespace":
+            return self.normalize(text).split()
+        tokens = []
+        for piece in text.split():
+            if piece.isascii() and piece.isalpha():
+                if len(piece) <= LONGEST_WORD:
+                    tokens.append(self._cased(piece))
+            else:
+                tokens += [word for word in self._words(piece) if len(word) <= LONGEST_WORD]
+        return tokens
+
+    def normalize(self, word: str) -> str:
+        """Spell a word as this tokenizer would, without cutting it."""
+        if self.kind == "words" and not word.isascii():
+            word = unicodedata.normalize("NFC", word.translate(_TYPOGRAPHY))
+        return self._cased(word)
+
+    def _cased(self, word: str) -> str:
+        if self.case == "keep":
+            return word
+        if self.language in _DOTLESS_I_LANGUAGES:
+            return word.translate(_DOTLESS_I).lower()
+        # Python would lower İ to i plus a combining dot, which nobody types.
+        return word.replace("İ", "i").lower()
+
+    def _words(self, piece: str) -> list[str]:
+        if "@" in piece or "/" in piece or "." in piece:
+            piece = _EMAIL_OR_URL.sub(" ", piece)
+        words: list[str] = []
+        for match in _TOKEN.finditer(self.normalize(piece)):
+            word = match[0]
+            if match.lastgroup == "unspaced":
+                words += WordBreaker(word, self.language)
+            elif self.language in _ELIDING_LANGUAGES and (article := _ELISION.match(word)):
+                words += article[0], word[article.end() :]
+            else:
+                words.append(word)
+        return words

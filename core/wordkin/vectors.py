@@ -1,0 +1,43 @@
+"""Rows to numbers. Directions and lengths are kept apart, so that no search needs a normalised copy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wordkin.arrays import Floats, Ints
+
+_BLOCK_FLOATS = 1 << 22
+
+
+@dataclass(frozen=True)
+class Vectors:
+    units: Floats
+    norms: Floats
+
+    @property
+    def dim(self) -> int:
+        return int(self.units.shape[1])
+
+    def at(self, rows: int | Ints) -> Floats:
+        """Vectors at their own length."""
+        vectors: Floats = self.units[rows] * self.norms[rows, None]
+        return vectors
+
+
+def lengths(vectors: Floats) -> Floats:
+    """The length along the last axis, summed in float64 so that no square overflows."""
+    squares = np.einsum("...i,...i->...", vectors, vectors, dtype=np.float64)
+    return np.asarray(np.sqrt(squares), np.float32)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale to length 1 along the last axis. A zero vector stays zero."""
+    norms = lengths(vectors)[..., None]
+    return np.divide(vectors, norms, out=np.zeros(vectors.shape, np.float32), where=norms > 0)
+
+
+def row_blocks(rows: int, dim: int) -> Iterator[slice]:
+    """Slices that cover `rows` rows about 16 MB at a time, for work that must not copy a whole matrix."""
+    step = max(1, _BLOCK_FLOATS // dim)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))

@@ -1,0 +1,89 @@
+"""Words to rows and back. Rows run from the most frequent word to the rarest."""
+
+import bisect
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from wordkin.arrays import Bytes, Ints
+
+_REMEMBERED_LOOKUPS = 50_000
+_SPELLING_CANDIDATES = 100_000
+
+
+class Vocabulary:
+    """Flat arrays only, so that millions of words can be memory-mapped instead of loaded.
+
+    `text` is the words in UTF-8, each followed by a newline; word i is text[offsets[i]:offsets[i + 1] - 1].
+    `alphabetical` lists the rows in byte order. `counts` says how often each word occurred, and
+    `document_counts` in how many documents.
+    """
+
+    def __init__(self, text: Bytes, offsets: Ints, alphabetical: Ints, counts: Ints, document_counts: Ints) -> None:
+        self.text = text
+        self.offsets = offsets
+        self.alphabetical = alphabetical
+        self.counts = counts
+        self.document_counts = document_counts
+        # Memory views give plain ints and bytes, several times faster than numpy gives its scalars.
+        self._text, self._offsets, self._alphabetical = text.data, offsets.data, alphabetical.data
+        self.find = functools.lru_cache(_REMEMBERED_LOOKUPS)(self._find)
+
+    @classmethod
+    def of(cls, words: Sequence[str], counts: Ints, document_counts: Ints) -> "Vocabulary":
+        """`words` are distinct, hold no newline and come most frequent first."""
+        text = np.frombuffer(("\n".join(words) + "\n").encode(), np.uint8)
+        offsets = np.concatenate([[0], np.flatnonzero(text == ord("\n")) + 1]).astype(np.int64)
+        # Code points sort as their UTF-8 bytes do.
+        alphabetical = np.array(sorted(range(len(words)), key=words.__getitem__), np.int32)
+        return cls(text, offsets, alphabetical, counts.astype(np.int64), document_counts.astype(np.int64))
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __getitem__(self, row: int) -> str:
+        return self._spelling(row).decode()
+
+    def words(self, limit: int | None = None) -> list[str]:
+        """All words in row order, or the `limit` most frequent."""
+        end = self._offsets[len(self) if limit is None else min(limit, len(self))]
+        return str(self._text[:end], "utf-8").split("\n")[:-1]
+
+    def starting_with(self, prefix: str, limit: int) -> list[int]:
+        """The rows of the most frequent words that begin with `prefix`."""
+        start = _encoded(prefix)
+        rows = self.alphabetical[self._place(start) : self._place(start + b"\xff")]
+        if len(rows) > limit:
+            rows = np.partition(rows, limit)[:limit]
+        return sorted(rows.tolist())
+
+    def close_spellings(self, word: str, limit: int = 5) -> list[str]:
+        """Common words an edit or two away: the closest first and, among equals, the most frequent."""
+        edits = 1 if len(word) <= 4 else 2
+        found = process.extract(word, self._common, scorer=OSA.distance, score_cutoff=edits, limit=limit)
+        return [spelling for spelling, _, _ in found]
+
+    @functools.cached_property
+    def _common(self) -> list[str]:
+        return self.words(_SPELLING_CANDIDATES)
+
+    def _find(self, word: str) -> int | None:
+        spelling = _encoded(word)
+        place = self._place(spelling)
+        if place < len(self) and self._spelling(row := self._alphabetical[place]) == spelling:
+            return row
+        return None
+
+    def _place(self, spelling: bytes) -> int:
+        return bisect.bisect_left(self._alphabetical, spelling, key=self._spelling)
+
+    def _spelling(self, row: int) -> bytes:
+        return self._text[self._offsets[row] : self._offsets[row + 1] - 1].tobytes()
+
+
+def _encoded(word: str) -> bytes:
+    # JSON can carry half a surrogate pair. It matches no word, and must not raise.
+    return word.encode(errors="surrogatepass")
