@@ -1,0 +1,1 @@
+"""Text, read once, as word ids on disk."""

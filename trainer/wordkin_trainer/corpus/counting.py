@@ -1,0 +1,93 @@
+"""The one pass over the text: every token is given a number, counted and written down."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.arrays import Ints
+from wordkin.records.text import BLOCK
+from wordkin.tokenizer import Tokenizer
+from wordkin_trainer.corpus.encoded import LINE_END
+from wordkin_trainer.corpus.pieces import NEWLINE, Pieces, cut_into_pieces
+from wordkin_trainer.kernels.compiling import kernel
+from wordkin_trainer.parallel import in_order
+from wordkin_trainer.progress import Progress, Report
+
+_REMEMBERED_PIECES = 500_000
+_LONGEST_REMEMBERED = 48
+# More would only queue up blocks for the thread that numbers them.
+_MOST_THREADS = 4
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Every distinct token in order of first appearance, which is the number that it was written as."""
+
+    words: list[str]
+    counts: Ints
+
+
+def count_tokens(texts: Iterable[str], tokenizer: Tokenizer, file: IO[bytes], threads: int, report: Report) -> Tally:
+    def prepare(block: str) -> Pieces:
+        return cut_into_pieces(tokenizer.drop_long_numbers(block))
+
+    numbering = _Numbering(tokenizer)
+    counts = np.zeros(0, np.int64)
+    report(Progress("Reading"))
+    for pieces in in_order(prepare, _joined(texts), min(threads, _MOST_THREADS)):
+        encoded = list(map(numbering.__getitem__, pieces.distinct))
+        table = np.frombuffer(b"".join(encoded), np.uint32)
+        sizes = np.fromiter(map(len, encoded), np.int64, len(encoded)) // table.itemsize
+        ids = np.empty(sizes[pieces.order].sum(), np.uint32)
+        counts = np.pad(counts, (0, len(numbering.words) - len(counts)))
+        _expand(pieces.order, np.cumsum(sizes), sizes, table, ids, counts)
+        file.write(ids.data)
+        report(Progress("Reading", int(counts.sum())))
+    return Tally(list(numbering.words), counts)
+
+
+class _Numbering(dict[bytes, bytes]):
+    """Maps a piece to the numbers of its tokens, packed as uint32."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.words: dict[str, int] = {}
+        self._split = tokenizer.split
+
+    def __missing__(self, piece: bytes) -> bytes:
+        if piece == NEWLINE:
+            return array("I", [LINE_END]).tobytes()
+        words = self.words
+        packed = array("I", [words.setdefault(word, len(words)) for word in self._split(piece.decode())]).tobytes()
+        if len(piece) <= _LONGEST_REMEMBERED:
+            if len(self) >= _REMEMBERED_PIECES:
+                self.clear()
+            self[piece] = packed
+        return packed
+
+
+def _joined(texts: Iterable[str]) -> Iterator[str]:
+    """Gather short texts, since a block has a fixed cost."""
+    gathered, size = [], 0
+    for text in texts:
+        gathered.append(text)
+        size += len(text)
+        if size >= BLOCK // 2:
+            yield "".join(gathered)
+            gathered, size = [], 0
+    yield "".join([*gathered, "\n"])
+
+
+@kernel
+def _expand(order: Ints, ends: Ints, sizes: Ints, table: Ints, ids: NDArray[np.uint32], counts: Ints) -> None:
+    """Replace each piece in `order` by its numbers, table[ends[piece] - sizes[piece]:ends[piece]], counting them."""
+    written = 0
+    for piece in order:
+        for number in table[ends[piece] - sizes[piece] : ends[piece]]:
+            ids[written] = number
+            written += 1
+            if number != LINE_END:
+                counts[number] += 1

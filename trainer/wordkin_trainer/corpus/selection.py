@@ -1,0 +1,89 @@
+"""Choosing the vocabulary, and rewriting the counted tokens as its rows."""
+
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.arrays import Ints
+from wordkin.errors import InputError
+from wordkin.folder.manifest import CorpusInfo
+from wordkin.vocabulary import Vocabulary
+from wordkin_trainer.corpus.counting import Tally
+from wordkin_trainer.corpus.encoded import LINE_END, Corpus
+from wordkin_trainer.kernels.compiling import kernel
+
+LONGEST_DOCUMENT = 1_000
+"""For document counts, a longer line is several documents. Else a corpus on one line would have no IDF."""
+
+_IDS_AT_A_TIME = 1 << 20
+_DROPPED = -1
+
+
+def select_words(tally: Tally, file: IO[bytes], min_count: int, max_words: int | None) -> Corpus:
+    kept = np.argsort(-tally.counts, kind="stable")[: np.count_nonzero(tally.counts >= min_count)][:max_words]
+    if len(kept) < 2:
+        raise InputError(_too_few_words(tally, len(kept), min_count))
+    rows = np.full(len(tally.words), _DROPPED, np.int32)
+    rows[kept] = np.arange(len(kept))
+    document_counts, last_document = np.zeros((2, len(kept)), np.int64)
+    read = written = documents = in_line = 0
+    file.seek(0)
+    while data := file.read(4 * _IDS_AT_A_TIME):
+        read += len(data)
+        ids = np.frombuffer(data, np.uint32).copy()
+        count, documents, in_line = _renumber(ids, rows, document_counts, last_document, documents, in_line)
+        file.seek(written)
+        written += file.write(ids[:count].data)
+        file.seek(read)
+    file.truncate(written)
+    file.flush()
+    counts = tally.counts[kept]
+    if written // 4 == 2 * counts.sum():
+        raise InputError(
+            "No line of the input has two words of the vocabulary, so there is no context to learn from. "
+            "If the text has one word a line, join the lines with --paragraphs; otherwise lower --min-count."
+        )
+    vocabulary = Vocabulary.of([tally.words[number] for number in kept.tolist()], counts, document_counts)
+    info = CorpusInfo(tokens=int(tally.counts.sum()), documents=documents, distinct_words=len(tally.words))
+    return Corpus(vocabulary, info, file)
+
+
+def _too_few_words(tally: Tally, kept: int, min_count: int) -> str:
+    if not tally.words:
+        return (
+            "The input holds no words. Check the files; if they hold ids or long numbers, "
+            "use --tokenizer whitespace."
+        )
+    if len(tally.words) == 1:
+        return (
+            f"The input holds one distinct word, {tally.words[0][:80]!r}, and training needs at least two. "
+            "Add more text, or try another --tokenizer."
+        )
+    return (
+        f"Only {kept} of the input's {len(tally.words):,} distinct words occur at least {min_count} times, "
+        "and training needs two. Lower --min-count, or add more text."
+    )
+
+
+@kernel
+def _renumber(
+    ids: NDArray[np.uint32], rows: Ints, document_counts: Ints, last_document: Ints, documents: int, in_line: int
+) -> tuple[int, int, int]:
+    """Turn `ids` into rows in place, dropping rare words and empty lines. Gives the number left, then the
+    documents begun and the words so far on the current line, for the next call to go on from."""
+    count = 0
+    for number in ids:
+        if number == LINE_END:
+            ids[count] = LINE_END
+            count += in_line > 0
+            in_line = 0
+        elif rows[number] != _DROPPED:
+            row = rows[number]
+            documents += in_line % LONGEST_DOCUMENT == 0
+            document_counts[row] += last_document[row] != documents
+            last_document[row] = documents
+            ids[count] = row
+            count += 1
+            in_line += 1
+    return count, documents, in_line

@@ -1,0 +1,85 @@
+"""Word pairs with human similarity ratings, such as WordSim-353 and SimLex-999."""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.errors import InputError
+from wordkin.model import Model
+from wordkin.records.sources import find_sources
+from wordkin.records.text import decoded
+from wordkin_trainer.evaluation.words import rows_ignoring_case
+
+_TOP_WORDS = 300_000
+
+
+@dataclass(frozen=True)
+class SimilarityReport:
+    name: str
+    pairs: int
+    answered: int
+    spearman: float | None
+    pearson: float | None
+    coverage: float
+
+
+def evaluate_similarity(model: Model, path: str | os.PathLike[str]) -> SimilarityReport:
+    """How well cosines follow the ratings, over the pairs whose two words the model knows."""
+    rows, _ = rows_ignoring_case(model, _TOP_WORDS)
+    units = model.lexicon.vectors.units
+    pairs = [(rows.get(a.upper()), rows.get(b.upper()), rating) for a, b, rating in _pairs(path)]
+    if not pairs:
+        raise InputError(f"{path} holds no word pairs. Each line takes two words and a rating: tiger cat 7.35.")
+    known = [(units[a] @ units[b], rating) for a, b, rating in pairs if a is not None and b is not None]
+    cosines, ratings = np.array(known, np.float64).reshape(-1, 2).T
+    return SimilarityReport(
+        name=Path(path).name,
+        pairs=len(pairs),
+        answered=len(known),
+        spearman=_correlation(_ranks(cosines), _ranks(ratings)),
+        pearson=_correlation(cosines, ratings),
+        coverage=len(known) / len(pairs),
+    )
+
+
+def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Equal values share their mean rank."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(sizes) - (sizes - 1) / 2)[group], np.float64)
+
+
+def _correlation(x: NDArray[np.float64], y: NDArray[np.float64]) -> float | None:
+    return float(np.corrcoef(x, y)[0, 1]) if len(set(x)) > 1 and len(set(y)) > 1 else None
+
+
+def _pairs(path: str | os.PathLike[str]) -> Iterator[tuple[str, str, float]]:
+    for source in find_sources([path]):
+        with decoded(source, "utf-8") as lines:
+            started = False
+            for number, line in enumerate(lines, 1):
+                separator = next((mark for mark in "\t;," if mark in line), r"\s+")
+                cells = [cell.strip(' "\n') for cell in re.split(separator, line.strip())]
+                if not any(cells) or line.startswith("#"):
+                    continue
+                if (rating := _rating(cells)) is not None:
+                    started = True
+                    yield cells[0], cells[1], rating
+                elif started:
+                    raise InputError(
+                        f"{source.name}, line {number}: expected two words and a rating, "
+                        f"but found {line.strip()[:80]!r}."
+                    )
+
+
+def _rating(cells: list[str]) -> float | None:
+    try:
+        rating = float(cells[2].replace(",", "."))
+    except (IndexError, ValueError):
+        return None
+    return rating if math.isfinite(rating) else None

@@ -1,0 +1,1 @@
+"""What the compiled loops of every algorithm share: compilation, vector instructions, random numbers."""

@@ -1,0 +1,38 @@
+"""How a Python function becomes machine code, and where that code is kept between runs."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they do without numba's runtime and its atomic reference counts.
+# They keep NaN and infinity, by which a diverged run is recognised.
+_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+
+
+def inlined(function: _Function) -> _Function:
+    """A part of a kernel, called only from compiled code."""
+    return cast(_Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def kernel(function: _Function) -> _Function:
+    """A loop called from Python. It is compiled on first use and cached on disk where a folder is writable."""
+    # numba names cache files after the function and watches only the file that defines it.
+    # With the digest in the name, a change to an inlined part elsewhere is noticed too.
+    function.__qualname__ += f"_{_source_digest()}"
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(_Function, compiled)
+
+
+@functools.cache
+def _source_digest() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

@@ -1,0 +1,114 @@
+"""The one update that every variant shares: some input rows learn to tell a word from noise.
+
+A window's context words share their negatives (Ji et al. 2016, arXiv 1611.06172). That turns the update into
+three small matrix products, in which each loaded row is used six times.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from wordkin.arrays import Floats, Ints
+from wordkin_trainer.kernels.compiling import inlined
+from wordkin_trainer.kernels.simd import (
+    LANES,
+    Lanes,
+    load,
+    load8,
+    maximum,
+    minimum,
+    prefetch,
+    store,
+    totals,
+    zero,
+)
+
+GROUP = 6
+"""Output rows updated together: six rows and their six gradients fill AVX2's registers."""
+
+_Six: TypeAlias = Any
+
+
+@inlined
+def learn(
+    inputs: Floats,
+    rows: Ints,
+    outputs: Floats,
+    targets: Ints,
+    upcoming: Ints,
+    labels: Floats,
+    rates: Floats,
+    errors: Floats,
+) -> None:
+    """One gradient step on the logistic loss of X = inputs[rows] against Y = outputs[targets].
+
+        errors = (labels - sigmoid(X Yᵀ)) * rates        X += errors Y        Y += errorsᵀ X
+
+    `targets` holds GROUP ids. `labels`, `rates` and each row of `errors` hold 8 floats, of which GROUP count.
+    The output rows of `upcoming` are fetched meanwhile, a little in each round, so that no step waits for memory.
+    """
+    width = inputs.shape[1]
+    y = _six_rows(outputs, targets)
+    nothing = (zero(), zero(), zero(), zero(), zero(), zero())
+    for i in range(len(rows)):
+        dots = nothing
+        for column in range(0, width, LANES):
+            dots = _add_products(dots, _load_six(y, column), load(inputs[rows[i]], column))
+        store(errors[i], 0, totals(dots))
+    for i in range(len(rows)):
+        store(errors[i], 0, (load8(labels, 0) - _sigmoid(load8(errors[i], 0))) * load8(rates, 0))
+    ahead = _six_rows(outputs, upcoming)
+    for column in range(0, width, LANES):
+        for row in ahead:
+            prefetch(row, column)
+        before, gradient = _load_six(y, column), nothing
+        for i in range(len(rows)):
+            error, x = errors[i], load(inputs[rows[i]], column)
+            gradient = _add_products(gradient, error, x)
+            store(inputs[rows[i]], column, _add_weighted(x, error, before))
+        for target in range(GROUP):
+            # Loaded again, because one word may be drawn twice.
+            store(y[target], column, load(y[target], column) + gradient[target])
+
+
+@inlined
+def loss(errors: Floats, rates: Floats) -> float:
+    """The summed logistic loss behind the `errors` that `learn` left."""
+    total = 0.0
+    for i in range(len(errors)):
+        for target in range(GROUP):
+            if rates[target] > 0:
+                total -= np.log(max(1.0 - abs(errors[i, target] / rates[target]), 1e-7))
+    return total
+
+
+@inlined
+def _sigmoid(x: Lanes) -> Lanes:
+    """Within 1e-4: exp(-x) is the 32nd power of a short Taylor series for exp(-x / 32)."""
+    y = maximum(minimum(x, 16.0), -16.0) * (-1 / 32)
+    power = 1.0 + y * (1.0 + y * (1 / 2 + y * (1 / 6)))
+    for _ in range(5):
+        power = power * power
+    return 1.0 / (1.0 + power)
+
+
+@inlined
+def _six_rows(matrix: Floats, ids: Ints) -> _Six:
+    return matrix[ids[0]], matrix[ids[1]], matrix[ids[2]], matrix[ids[3]], matrix[ids[4]], matrix[ids[5]]
+
+
+@inlined
+def _load_six(rows: _Six, at: int) -> _Six:
+    a, b, c, d, e, f = rows
+    return load(a, at), load(b, at), load(c, at), load(d, at), load(e, at), load(f, at)
+
+
+@inlined
+def _add_products(sums: _Six, w: _Six, x: Lanes) -> _Six:
+    a, b, c, d, e, f = sums
+    return a + w[0] * x, b + w[1] * x, c + w[2] * x, d + w[3] * x, e + w[4] * x, f + w[5] * x
+
+
+@inlined
+def _add_weighted(x: Lanes, w: _Six, y: _Six) -> Lanes:
+    return x + w[0] * y[0] + w[1] * y[1] + w[2] * y[2] + w[3] * y[3] + w[4] * y[4] + w[5] * y[5]

@@ -1,0 +1,104 @@
+"""A chunk of the corpus as training examples: which words stay, how far each looks, and its negatives."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.arrays import Ints
+from wordkin_trainer.corpus.encoded import LINE_END
+from wordkin_trainer.kernels.compiling import inlined
+from wordkin_trainer.kernels.randomness import (
+    AliasTable,
+    alias_table,
+    below,
+    chance,
+    draw,
+    random_bits,
+    thresholds,
+)
+from wordkin_trainer.word2vec.step import GROUP
+
+CHUNK = 1024
+"""Ids in a chunk. Chunks are the unit of shuffling; lines of any length are spread over them."""
+
+LOOKAHEAD = 2
+"""How many windows ahead rows are prefetched."""
+
+
+class Sampling(NamedTuple):
+    keep: NDArray[np.uint32]
+    noise: AliasTable
+    window: int
+    negative: int
+
+
+def sampling_for(counts: Ints, sample: float, window: int, negative: int) -> Sampling:
+    """A word with the share f of the corpus stays with probability sqrt(sample / f) + sample / f."""
+    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    return Sampling(thresholds(np.sqrt(ratio) + ratio), alias_table(counts**0.75), window, negative)
+
+
+class Windows(NamedTuple):
+    """Position p predicts targets[p, 0] = words[p] from words[left[p]:right[p]], itself left out."""
+
+    words: NDArray[np.uint32]
+    left: NDArray[np.int64]
+    right: NDArray[np.int64]
+    targets: NDArray[np.uint32]
+
+
+def empty_windows(sampling: Sampling) -> Windows:
+    size = CHUNK + 2 * sampling.window + LOOKAHEAD + 1
+    groups = -(-(1 + sampling.negative) // GROUP)
+    left, right = np.zeros((2, size), np.int64)
+    return Windows(np.zeros(size, np.uint32), left, right, np.zeros((size, groups * GROUP), np.uint32))
+
+
+@inlined
+def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, into: Windows) -> tuple[int, int]:
+    """Lay out the windows centred in ids[start:start + CHUNK], and return the range of their positions.
+
+    A word's fate depends on the seed and its place alone. So the margins, which reach into the chunks on either
+    side, see the very words that those chunks keep, and the cut between chunks costs no pair.
+    """
+    stop = min(start + CHUNK, len(ids))
+    begin, first = _margin(ids, start - 1, -1, sampling, seed)
+    end, after = _margin(ids, stop, 1, sampling, seed)
+    count = line_start = 0
+    for at in range(begin + 1, end):
+        if ids[at] == LINE_END:
+            into.right[line_start:count] = count
+            line_start = count
+        else:
+            into.words[count], into.left[count] = ids[at], line_start
+            count += _stays(ids, at, sampling, seed)
+    into.right[line_start:count] = count
+
+    stream, draws = random_bits(~seed, start), sampling.negative + 1
+    for p in range(first, count - after):
+        reach = 1 + below(random_bits(stream, p * draws), sampling.window)
+        into.left[p] = max(into.left[p], p - reach)
+        into.right[p] = min(into.right[p], p + reach + 1)
+        word = into.targets[p, 0] = into.words[p]
+        for n in range(1, draws):
+            noise = draw(sampling.noise, random_bits(stream, p * draws + n))
+            # A word is never its own negative: the next in rank stands in.
+            into.targets[p, n] = noise if noise != word else (word + 1) % len(sampling.keep)
+        into.targets[p, draws:] = word
+    return first, count - after
+
+
+@inlined
+def _margin(ids: Ints, at: int, step: int, sampling: Sampling, seed: np.uint64) -> tuple[int, int]:
+    """Walk from `at` over one window's worth of kept words. Gives the first place not taken, and their number."""
+    kept = 0
+    while kept < sampling.window and 0 <= at < len(ids) and ids[at] != LINE_END:
+        kept += _stays(ids, at, sampling, seed)
+        at += step
+    return at, kept
+
+
+@inlined
+def _stays(ids: Ints, at: int, sampling: Sampling, seed: np.uint64) -> bool:
+    return chance(random_bits(seed, at), sampling.keep[ids[at]])
