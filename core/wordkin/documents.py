@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
 from wordkin.errors import InputError
@@ -42,12 +43,11 @@ def embed(lexicon: Lexicon, corpus: CorpusInfo, texts: Iterable[str], weighting:
     return Embeddings(unit(np.array(centroids, np.float32).reshape(-1, lexicon.vectors.dim)), unknown, total)
 
 
-def _weights(lexicon: Lexicon, corpus: CorpusInfo, rows: Ints, weighting: Weighting) -> Floats:
-    weights: Floats
+def _weights(lexicon: Lexicon, corpus: CorpusInfo, rows: Ints, weighting: Weighting) -> NDArray[np.float64]:
     if weighting == "sif":
         weights = SIF_SMOOTHING / (SIF_SMOOTHING + lexicon.vocabulary.counts[rows] / corpus.tokens)
     elif weighting == "idf":
         weights = np.log((1 + corpus.documents) / lexicon.vocabulary.document_counts[rows])
     else:
-        weights = np.ones(len(rows), np.float32)
+        weights = np.ones(len(rows))
     return weights

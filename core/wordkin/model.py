@@ -183,7 +183,7 @@ def _several(items: str | Iterable[str]) -> Iterable[str]:
 
 
 def _cosines(units: Floats, direction: Floats) -> Floats:
-    return np.clip(units @ direction, -1, 1)
+    return np.asarray(units @ direction).clip(-1, 1)
 
 
 def _require_positive(**values: int | None) -> None:

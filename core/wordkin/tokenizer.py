@@ -37,7 +37,9 @@ _EMAIL_OR_URL = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1 | regex.IGNORECASE,
 )
-_DIGIT_GROUPS = re.compile(rf"\d(?:[ \t\xa0\u2009\u202f\u2010-\u2015().,/-]{{0,3}}+\d){{{LONG_NUMBER_DIGITS - 1},}}+")
+_DIGIT_GROUPS = re.compile(
+    rf"\d(?:[ \t\xa0\u2009\u202f\u3000\u2010-\u2015\u2212－ー（）().,/-]{{0,3}}+\d){{{LONG_NUMBER_DIGITS - 1},}}+"
+)
 _TWO_YEARS = re.compile(r"(?:1\d|20)\d\d\D+(?:1\d|20)\d\d")
 _ELISION = re.compile(r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)'(?=\w)")
 _ELIDING_LANGUAGES = {"ca", "fr", "it"}
@@ -48,16 +50,19 @@ _TYPOGRAPHY = str.maketrans("\u2019", "'", "\xad\u200e\u200f\u2060\ufeff")
 
 
 class Tokenizer(BaseModel):
-    """`words` finds the words of running text. `whitespace` only splits, for ready-made tokens and ids.
-
-    Models keep their tokenizer for good: a change to the rules below needs a new `rules` number.
-    """
+    """How a model's text is cut into words."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: TokenizerKind = "words"
-    case: Case = Field(default_factory=lambda given: "lower" if given.get("kind") == "words" else "keep")
-    language: str = "en"
+    kind: TokenizerKind = Field(
+        default="words", description="whitespace only splits, for ready-made tokens and item ids."
+    )
+    case: Case = Field(
+        default_factory=lambda given: "lower" if given.get("kind") == "words" else "keep",
+        description="By default lower, but keep with the whitespace tokenizer.",
+    )
+    language: str = Field(default="en", description="The text's language, for its rules of case and elision.")
+    # Models keep their tokenizer for good, so a change to how text is cut needs a new number here.
     rules: Literal[1] = 1
 
     @field_validator("language")

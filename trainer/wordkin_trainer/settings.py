@@ -1,14 +1,25 @@
 """Every training option, with its default and its help text."""
 
-import math
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from wordkin.arrays import Ints
 from wordkin.cores import usable_cores
 
 Algorithm = Literal["skipgram", "cbow"]
 Served = Literal["blended", "input"]
+
+# The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left.
+_SAMPLES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0)
+
+
+def staying(counts: Ints, sample: float) -> NDArray[np.float64]:
+    """How likely each word is to survive thinning: sqrt(sample / f) + sample / f, for its share f of the text."""
+    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1), np.float64)
 
 
 class Settings(BaseModel):
@@ -28,11 +39,9 @@ class Settings(BaseModel):
         ge=0,
         le=1,
         description="Words with a larger share of the text than this are thinned out; 0 keeps all. "
-        "The default follows the text's size.",
+        "By default 0.0001, or more if that would leave under a third of the text.",
     )
-    lr: float | None = Field(
-        default=None, gt=0, description="The learning rate at the start, from where it falls to nearly 0."
-    )
+    lr: float = Field(default=0.05, gt=0, le=100, description="The learning rate at the start. It falls to nearly 0.")
     min_count: int = Field(default=5, ge=1, description="Words seen fewer times than this are left out.")
     max_words: int | None = Field(default=None, ge=2, description="Keep only this many of the most frequent words.")
     served: Served = Field(
@@ -45,12 +54,11 @@ class Settings(BaseModel):
     )
     seed: int = Field(default=1, ge=0, description="With one thread, the same seed gives the same model.")
 
-    def plan(self, tokens: int) -> "Plan":
-        """Fill in the open choices for a corpus of `tokens` words. docs/training.md has the measurements."""
+    def plan(self, counts: Ints) -> "Plan":
+        """Fill in the open choices for a corpus with these word counts. docs/benchmarks.md has the measurements."""
         defaults = {
-            "epochs": round(min(max(10 * math.sqrt(17e6 / tokens), 5), 100)),
-            "sample": 1e-4,
-            "lr": 0.05,
+            "epochs": round(min(max(10 * (17e6 / counts.sum()) ** 0.2, 3), 100)),
+            "sample": next(rate for rate in _SAMPLES if np.average(staying(counts, rate), weights=counts) >= 1 / 3),
             "threads": self.threads or usable_cores(),
         }
         return Plan.model_validate(defaults | self.model_dump(exclude_none=True))
@@ -61,5 +69,4 @@ class Plan(Settings):
 
     epochs: int
     sample: float
-    lr: float
     threads: int

@@ -98,7 +98,7 @@ def _files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
 def _in_file(path: Path, named: bool) -> list[Source]:
     status = path.stat()
     stamp = (status.st_size, status.st_mtime_ns) if path.is_file() else None
-    whole = Source(str(path), partial(path.open, "rb"), named, stamp)
+    whole = Source(str(path), lambda: path.open("rb"), named, stamp)
     if path.suffix.lower() != ".zip":
         return [whole]
     with whole.blamed(), zipfile.ZipFile(path) as archive:

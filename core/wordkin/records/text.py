@@ -19,7 +19,7 @@ BLOCK = 1 << 21
 _log = logging.getLogger(__name__)
 
 # Where a block may end, best first: outside any number or run of blanks, at any blank, at punctuation.
-_CUTS = [regex.compile(f"(?r){place}") for place in (r"(?<=\S)(?:\n|\s(?![\d(.,/-]))", r"\s", r"\p{P}")]
+_CUTS = [regex.compile(f"(?r){place}") for place in (r"(?<=\S)(?:\n|\s(?=[^\s\d(.,/-]))", r"\s", r"\p{P}")]
 _CUT_WITHIN = 1 << 16
 _WRAP = re.compile(r"\n(?![^\S\n]*\n)")
 

@@ -52,8 +52,7 @@ def select_words(tally: Tally, file: IO[bytes], min_count: int, max_words: int |
 def _too_few_words(tally: Tally, kept: int, min_count: int) -> str:
     if not tally.words:
         return (
-            "The input holds no words. Check the files; if they hold ids or long numbers, "
-            "use --tokenizer whitespace."
+            "The input holds no words. Check the files; if they hold ids or long numbers, use --tokenizer whitespace."
         )
     if len(tally.words) == 1:
         return (

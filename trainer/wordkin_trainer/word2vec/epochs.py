@@ -69,7 +69,9 @@ def _jobs_per_epoch(chunks: int, plan: Plan) -> int:
 
 def _check(inputs: Floats, outputs: Floats, losses: list[float], plan: Plan) -> None:
     """Refuse weights that have blown up, and a finished run that predicts far worse than a coin."""
-    bounded = all(abs(end) < _LARGEST_SANE_WEIGHT for matrix in (inputs, outputs) for end in (matrix.min(), matrix.max()))
+    bounded = all(
+        abs(end) < _LARGEST_SANE_WEIGHT for matrix in (inputs, outputs) for end in (matrix.min(), matrix.max())
+    )
     guessing = (1 + plan.negative) * math.log(2)
     if not bounded or (len(losses) == plan.epochs and losses[-1] > 1.5 * guessing):
         raise TrainingError(

@@ -17,6 +17,7 @@ from wordkin_trainer.kernels.randomness import (
     random_bits,
     thresholds,
 )
+from wordkin_trainer.settings import staying
 from wordkin_trainer.word2vec.step import GROUP
 
 CHUNK = 1024
@@ -34,9 +35,8 @@ class Sampling(NamedTuple):
 
 
 def sampling_for(counts: Ints, sample: float, window: int, negative: int) -> Sampling:
-    """A word with the share f of the corpus stays with probability sqrt(sample / f) + sample / f."""
-    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
-    return Sampling(thresholds(np.sqrt(ratio) + ratio), alias_table(counts**0.75), window, negative)
+    noise = alias_table(counts.astype(np.float64) ** 0.75)
+    return Sampling(thresholds(staying(counts, sample)), noise, window, negative)
 
 
 class Windows(NamedTuple):

@@ -1,0 +1,171 @@
+"""A tiny model that was really trained, and a few ways to make others."""
+
+import contextlib
+import os
+import random
+import socket
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+import httpx2
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+from gensim.models import KeyedVectors
+from hypothesis import settings
+
+import wordkin
+from wordkin.folder.manifest import CorpusInfo, Description
+from wordkin.folder.writing import writing
+from wordkin.storage import Draft
+from wordkin.tokenizer import Tokenizer
+from wordkin.vocabulary import Vocabulary
+from wordkin_app.cli.main import main
+from wordkin_app.server.app import create_app
+from wordkin_app.server.settings import ServerSettings
+from wordkin_trainer.job import Job
+from wordkin_trainer.settings import Settings
+from wordkin_trainer.training import train
+
+settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("seeded")
+
+TOPICS = [
+    ["sushi", "rice", "bread", "cheese", "soup", "café", "salad", "pasta"],
+    ["python", "c++", "c#", "rust", "compiler", "debugger", "linker", "java"],
+    ["river", "lake", "ocean", "stream", "pond", "sea", "bay", "creek"],
+]
+PEOPLE = {
+    "king": (["he", "his"], ["crown", "throne"]),
+    "queen": (["she", "her"], ["crown", "throne"]),
+    "man": (["he", "his"], ["village", "farm"]),
+    "woman": (["she", "her"], ["village", "farm"]),
+}
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("WORDKIN_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def topics():
+    return TOPICS
+
+
+@pytest.fixture(scope="session")
+def text():
+    """Lines that each keep to one topic, and lines that give four people a gender and a rank."""
+    chance, lines = random.Random(0), []
+    for _ in range(1_500):
+        lines.append(["the", *chance.choices(chance.choice(TOPICS), k=7), "and"])
+        person, (gender, rank) = chance.choice(list(PEOPLE.items()))
+        lines.append(["the", chance.choice(gender), person, chance.choice(rank)])
+    return "".join(" ".join(line) + "\n" for line in lines)
+
+
+@pytest.fixture(scope="session")
+def text_file(tmp_path_factory, text):
+    path = tmp_path_factory.mktemp("corpus") / "text.txt"
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory, text_file):
+    folder = tmp_path_factory.mktemp("models") / "tiny"
+    train(Job([text_file], Settings(dim=24, threads=1)), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    return wordkin.load(model_folder)
+
+
+@pytest.fixture(scope="session")
+def publish():
+    """Publish given vectors as a model, the most frequent word first."""
+
+    def publish(folder, words, vectors, **tokenizer):
+        counts = np.arange(len(words), 0, -1)
+        corpus = CorpusInfo(tokens=counts.sum(), documents=len(words), distinct_words=len(words))
+        with writing(folder) as writer:
+            draft = Draft(writer)
+            draft.add_vectors([np.asarray(vectors, np.float32)])
+            description = Description(tokenizer=Tokenizer(**tokenizer), corpus=corpus, training={})
+            draft.publish(Vocabulary.of(words, counts, counts), description, cores=2)
+        return wordkin.load(folder)
+
+    return publish
+
+
+@pytest.fixture(scope="session")
+def in_gensim():
+    def in_gensim(model):
+        words = model.vocabulary.words()
+        twin = KeyedVectors(model.dim)
+        twin.add_vectors(words, np.array(model.vectors(words)))
+        return twin
+
+    return in_gensim
+
+
+@pytest.fixture(scope="session")
+def connect(model_folder):
+    def connect(models=(model_folder,), **options):
+        return TestClient(create_app(ServerSettings(models=list(models), **options)), base_url="http://localhost")
+
+    return connect
+
+
+@pytest.fixture(scope="session")
+def client(connect):
+    with connect() as client:
+        yield client
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    def cli(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Run(stop.value.code, *capsys.readouterr())
+
+    return cli
+
+
+@pytest.fixture(scope="session")
+def running():
+    """Run `wordkin ARGUMENTS --port N` as a process, and give a client for it once it answers."""
+
+    @contextlib.contextmanager
+    def running(*arguments, **environment):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        command = [sys.executable, "-m", "wordkin_app", *map(str, arguments), "--port", str(port)]
+        with (
+            subprocess.Popen(command, env=os.environ | environment) as process,
+            httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30) as client,
+        ):
+            try:
+                for _ in range(3_000):
+                    assert process.poll() is None, "the server stopped"
+                    with contextlib.suppress(httpx2.TransportError):
+                        client.get("/health")
+                        break
+                    time.sleep(0.1)
+                yield client
+            finally:
+                process.terminate()
+
+    return running

@@ -1,0 +1,82 @@
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import faiss
+import numpy as np
+import pytest
+
+from wordkin.index import build
+from wordkin.index.search import Index
+from wordkin.vectors import unit
+
+
+@pytest.fixture(scope="module", params=[(300, 16, "exact"), (21_000, 50, "fast-scan"), (21_000, 301, "fast-scan")])
+def case(request, publish, tmp_path_factory):
+    """Clustered vectors, as real ones are. 301 dimensions do not divide into the index's codes."""
+    rows, dim, kind = request.param
+    random = np.random.default_rng(1)
+    vectors = random.normal(size=(50, dim))[random.integers(50, size=rows)] + random.normal(size=(rows, dim))
+    model = publish(tmp_path_factory.mktemp("index"), [f"w{row}" for row in range(rows)], vectors)
+    return SimpleNamespace(model=model, units=unit(vectors.astype(np.float32)), kind=kind)
+
+
+def brute_force(units, query, without, k=10):
+    scores = units @ unit(query)
+    return {f"w{row}": scores[row] for row in [row for row in np.argsort(-scores)[: k + 3] if row not in without][:k]}
+
+
+def test_the_kind_follows_the_size_and_its_recall_is_on_record(case):
+    index = case.model.manifest.index
+    assert index.kind == case.kind
+    assert min(index.recall.words, index.recall.analogies) >= 0.99
+    assert "index.faiss" in case.model.manifest.files
+
+
+def test_finds_the_true_neighbours_and_analogies_with_exact_scores(case):
+    units, hits = case.units, []
+    for a, b, c in np.random.default_rng(2).integers(len(units), size=(50, 3)):
+        for found, true in [
+            (case.model.neighbors(f"w{a}"), brute_force(units, units[a], {a})),
+            (
+                case.model.analogy(f"w{a}", f"w{b}", f"w{c}"),
+                brute_force(units, units[b] - units[a] + units[c], {a, b, c}),
+            ),
+        ]:
+            hits += [neighbor.score == pytest.approx(true.get(neighbor.word), abs=1e-5) for neighbor in found]
+    assert len(hits) == 1_000
+    assert np.mean(hits) >= 0.99
+
+
+def test_exact_and_top_words_are_brute_force(case):
+    units = case.units
+    found = {neighbor.word: neighbor.score for neighbor in case.model.neighbors("w7", k=50, exact=True)}
+    assert found == pytest.approx(brute_force(units, units[7], {7}, 50), abs=1e-6)
+    assert [n.word for n in case.model.neighbors("w200", top_words=40)] == list(brute_force(units[:40], units[200], {}))
+
+
+def test_threads_get_the_answers_that_one_thread_gets(case):
+    def ask(row):
+        return case.model.neighbors(f"w{row}", k=1 + row % 60)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(ask, range(200))) == list(map(ask, range(200)))
+
+
+def test_padding_is_dropped_and_a_search_takes_one_thread(model):
+    threads = []
+
+    def search(queries, k):
+        threads.append(faiss.omp_get_max_threads())
+        return None, np.array([[3, -1, -1]])
+
+    units, before = model.lexicon.vectors.units, faiss.omp_get_max_threads()
+    rows, _ = Index(units, model.manifest.index, SimpleNamespace(d=model.dim, search=search)).search(units[0], 3)
+    assert (rows.tolist(), threads, faiss.omp_get_max_threads()) == ([3], [1], before)
+
+
+def test_vectors_that_defeat_the_codes_are_searched_exactly(publish, tmp_path, monkeypatch):
+    monkeypatch.setattr(build, "WANTED_RECALL", 1.1)
+    vectors = np.random.default_rng(3).normal(size=(21_000, 8)).astype(np.float32)
+    model = publish(tmp_path, [f"w{row}" for row in range(len(vectors))], vectors)
+    assert model.manifest.index.kind == "exact"
+    assert [found.word for found in model.neighbors("w0")] == list(brute_force(unit(vectors), vectors[0], {0}))

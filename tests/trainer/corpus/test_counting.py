@@ -1,0 +1,51 @@
+import collections
+import tempfile
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wordkin.tokenizer import Tokenizer
+from wordkin_trainer.corpus import counting, selection
+from wordkin_trainer.corpus.encoded import LINE_END
+from wordkin_trainer.progress import silent
+
+
+def encode(texts, tokenizer, min_count):
+    with tempfile.TemporaryFile() as file:
+        corpus = selection.select_words(counting.count_tokens(texts, tokenizer, file, 2, silent), file, min_count, None)
+        spelt = " ".join("\n" if row == LINE_END else corpus.vocabulary[row] for row in corpus.ids().tolist())
+        return corpus, [line.split() for line in spelt.split("\n")[:-1]]
+
+
+@pytest.mark.parametrize("kind", ["words", "whitespace"])
+@given(st.text("abAé北京'.-@1 \t\xa0\n"), st.integers(1, 2))
+def test_the_fast_path_gives_exactly_the_tokenizers_tokens(kind, text, min_count):
+    text = "x y x y\n" + text
+    tokenizer = Tokenizer(kind=kind)
+    lines = [tokenizer.tokenize(line) for line in text.split("\n")]
+    counts = collections.Counter(token for line in lines for token in line)
+    kept = [[token for token in line if counts[token] >= min_count] for line in lines]
+    corpus, found = encode([text], tokenizer, min_count)
+    vocabulary = corpus.vocabulary
+    assert found == [line for line in kept if line]
+    assert list(zip(vocabulary.words(), vocabulary.counts, strict=True)) == counts.most_common(len(vocabulary))
+    assert vocabulary.document_counts.tolist() == [sum(word in line for line in kept) for word in vocabulary.words()]
+    assert corpus.info.tokens == counts.total()
+
+
+def test_small_blocks_and_a_forgetful_cache_change_nothing(text, monkeypatch):
+    whole, expected = encode([text], Tokenizer(), 1)
+    monkeypatch.setattr(counting, "BLOCK", 2_000)
+    monkeypatch.setattr(counting, "_REMEMBERED_PIECES", 5)
+    monkeypatch.setattr(selection, "_IDS_AT_A_TIME", 77)
+    parted, found = encode(text.splitlines(keepends=True), Tokenizer(), 1)
+    assert (found, parted.info) == (expected, whole.info)
+    assert np.array_equal(parted.vocabulary.document_counts, whole.vocabulary.document_counts)
+
+
+def test_a_long_line_is_whole_and_counts_as_several_documents():
+    corpus, found = encode(["a b " * 20_000, "c"], Tokenizer(), 1)
+    assert found == [["a", "b"] * 20_000 + ["c"]]
+    assert corpus.vocabulary.document_counts.tolist() == [40, 40, 1]

@@ -1,0 +1,41 @@
+import itertools
+import random
+
+import pytest
+
+from wordkin import InputError
+from wordkin_trainer.evaluation.similarity import evaluate_similarity
+
+_chance = random.Random(0)
+PAIRS = "".join(f"W{a}\tw{b}\t{_chance.randint(0, 20) / 2}\n" for a, b in itertools.combinations(range(16), 2))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        PAIRS,
+        "# A comment\n\n" + PAIRS.replace("\t", " "),
+        "Ratings\nWord 1,Word 2,Human (mean)\n" + PAIRS.replace("\t", ","),
+        PAIRS.replace("\t", ";").replace(".", ",").replace("\n", "\r\n") + ";;\r\n",
+    ],
+    ids=["tabs", "spaces", "commas", "semicolons"],
+)
+def test_agrees_with_gensim_however_the_file_was_saved(cased, in_gensim, tmp_path, saved):
+    (tmp_path / "clean").write_text(PAIRS)
+    (tmp_path / "saved").write_bytes(saved.encode())
+    pearson, spearman, unknown_percent = in_gensim(cased).evaluate_word_pairs(str(tmp_path / "clean"))
+    report = evaluate_similarity(cased, tmp_path / "saved")
+    assert (report.pearson, report.spearman) == pytest.approx((pearson[0], spearman[0]), abs=1e-6)
+    assert report.coverage == pytest.approx(1 - unknown_percent / 100)
+
+
+def test_too_few_known_pairs_have_no_correlation(cased, tmp_path):
+    (tmp_path / "pairs").write_text("w1 w2 3\nx y 4\n")
+    assert evaluate_similarity(cased, tmp_path / "pairs").spearman is None
+
+
+@pytest.mark.parametrize(("content", "message"), [("a b c d\n", "no word pairs"), ("a b 1\na b x", "line 2")])
+def test_another_kind_of_file_is_refused(cased, tmp_path, content, message):
+    (tmp_path / "pairs").write_text(content)
+    with pytest.raises(InputError, match=message):
+        evaluate_similarity(cased, tmp_path / "pairs")

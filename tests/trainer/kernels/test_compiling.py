@@ -1,0 +1,30 @@
+from numba.core.caching import CacheImpl
+
+from wordkin_trainer.kernels import compiling
+
+
+def _double(x):
+    return 2 * x
+
+
+def test_compiles_where_no_folder_is_writable(monkeypatch):
+    monkeypatch.setattr(CacheImpl, "_locator_classes", [])
+    compiled = compiling.kernel(_double)
+    assert (compiled(4), compiled.stats.cache_path) == (8, None)
+
+
+def test_a_change_to_another_file_compiles_anew(tmp_path, monkeypatch):
+    def cache_hits():
+        compiling._source_digest.cache_clear()
+        namespace = {"__name__": __name__}
+        exec(compile(source.read_text(), source, "exec"), namespace)
+        compiled = compiling.kernel(namespace["one"])
+        assert compiled() == 1
+        return len(compiled.stats.cache_hits)
+
+    (source := tmp_path / "loop.py").write_text("def one(): return 1")
+    monkeypatch.setattr(compiling, "__file__", str(tmp_path / "kernels" / "compiling.py"))
+    assert [cache_hits(), cache_hits()] == [0, 1]
+    (tmp_path / "part.py").write_text("changed = True")
+    assert cache_hits() == 0
+    compiling._source_digest.cache_clear()

@@ -1,0 +1,147 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import wordkin
+from wordkin import InputError, ModelFolderError
+from wordkin.errors import TrainingError
+from wordkin.folder.reading import StoredModel
+from wordkin.tokenizer import Tokenizer
+from wordkin_trainer.job import Job
+from wordkin_trainer.settings import Settings
+from wordkin_trainer.training import is_up_to_date, train
+
+
+@pytest.fixture
+def trained(tmp_path, text):
+    def trained(text=text, tokenizer=None, **settings):
+        (tmp_path / "text").write_text(text, encoding="utf-8")
+        job = Job([tmp_path / "text"], Settings(**{"dim": 24, "threads": 1} | settings), tokenizer or Tokenizer())
+        train(job, tmp_path / "model")
+        return wordkin.load(tmp_path / "model")
+
+    return trained
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"algorithm": "cbow"}, {"threads": 3}, {"served": "input"}, {"dim": 333, "window": 60, "negative": 17}],
+    ids=str,
+)
+def test_words_of_one_topic_end_up_together(trained, topics, settings):
+    model = trained(**settings)
+    for topic in topics:
+        for word in topic:
+            assert {found.word for found in model.neighbors(word, k=5)} <= set(topic)
+    assert model.manifest.losses[-1] < model.manifest.losses[0]
+
+
+def test_learns_an_analogy(model):
+    answers = [found.word for found in model.analogy("man", "king", "woman", k=len(model))]
+    assert answers[0] == "queen"
+
+
+@pytest.mark.parametrize("lines", [1, 40])
+def test_a_tiny_text_gives_usable_vectors(trained, lines):
+    model = trained("cats chase mice\nships cross seas\n" * lines, min_count=1)
+    assert np.linalg.norm(model.vectors(model.vocabulary.words()), axis=1).min() > 0
+    assert model.similarity("cats", "mice").cosine > model.similarity("cats", "seas").cosine
+
+
+def test_the_end_of_a_very_long_line_is_trained_too(trained, text, topics):
+    model = trained("filler words " * 15_000 + " ".join(sorted(text.splitlines()[::2], key=_topic_of(topics))))
+    assert model.neighbors("sushi", k=1)[0].word in topics[0]
+
+
+def _topic_of(topics):
+    return lambda line: [line.split()[1] in topic for topic in topics]
+
+
+def test_one_thread_and_one_seed_give_the_same_bytes(trained, model):
+    checksums = [{name: file.sha256 for name, file in m.manifest.files.items()} for m in (trained(), model)]
+    assert checksums[0] == checksums[1]
+    assert trained(seed=2).id != model.id
+
+
+def test_another_processors_instructions_give_the_same_vectors(text_file, tmp_path):
+    command = [sys.executable, "-m", "wordkin_app", "train", text_file, "--dim=24", "--threads=1", "--epochs=2"]
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    subprocess.run([*command, "--out", tmp_path / "generic"], env=os.environ | generic, check=True)
+    train(Job([text_file], Settings(dim=24, threads=1, epochs=2)), tmp_path / "native")
+    ours, theirs = (wordkin.load(tmp_path / name).lexicon.vectors.units for name in ("native", "generic"))
+    assert ours == pytest.approx(theirs, abs=1e-3)
+
+
+def test_the_raw_weights_are_kept_beside_the_served_vectors(model, model_folder):
+    stored = StoredModel(model_folder, model.manifest)
+    inputs, outputs = (stored.array(f"{name}-weights.npy", np.float32, len(model), 24) for name in ("input", "output"))
+    blend = inputs + outputs / 2
+    assert np.array(model.vectors(model.vocabulary.words())) == pytest.approx(blend - blend.mean(axis=0), abs=1e-5)
+
+
+def test_private_strings_never_become_words(trained):
+    model = trained("Write to jane@example.org or call +1 555 010 0199 about 4111 1111 1111 1111\n" * 20)
+    assert model.vocabulary.words() == ["write", "to", "or", "call", "about"]
+
+
+def test_the_tokenizer_is_stored_and_applied_to_queries(trained):
+    model = trained("IŞIK yandı İZMİR güzel\n" * 10, Tokenizer(language="tr"))
+    assert model.lexicon["Işık"].word == "ışık"
+    assert model.embed(["IŞIK, İzmir"]).unknown == [[]]
+
+
+def test_max_words_keeps_the_most_frequent(trained, model):
+    assert trained(max_words=10).vocabulary.words() == model.vocabulary.words(10)
+
+
+@pytest.mark.parametrize("algorithm", ["skipgram", "cbow"])
+@pytest.mark.parametrize("lr", [3, 100])
+def test_a_diverged_run_names_the_rate_and_keeps_the_old_model(trained, tmp_path, algorithm, lr):
+    before = trained(epochs=1).id
+    with pytest.raises(TrainingError, match=r"learning rate .* Try --lr"):
+        trained(lr=lr, algorithm=algorithm)
+    assert wordkin.load(tmp_path / "model").id == before
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "advice"),
+    [
+        ("", {}, "no words"),
+        ("1234567890 2345678901\n" * 9, {}, "--tokenizer whitespace"),
+        ("word " * 50, {}, "one distinct word"),
+        ("each word occurs once", {}, "Lower --min-count"),
+        ("one\nword\n" * 9, {}, "--paragraphs"),
+        ("two words\n" * 9, {"sample": 1e-12}, "--sample 0"),
+    ],
+)
+def test_nothing_to_learn_from_says_what_to_change(trained, tmp_path, text, settings, advice):
+    with pytest.raises((InputError, TrainingError), match=advice):
+        trained(text, **settings)
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_wrong_folder_is_refused_before_any_work(text_file):
+    stages = []
+    with pytest.raises(ModelFolderError, match="other files"):
+        train(Job([text_file]), text_file.parent, stages.append)
+    assert stages == []
+
+
+def test_epochs_follow_the_size_of_the_corpus():
+    assert [Settings().plan(np.full(10_000, each)).epochs for each in (20, 1_700, 10**6)] == [24, 10, 3]
+    assert Settings(epochs=7, sample=0).plan(np.ones(5)).model_dump(include={"epochs", "sample"}) == {
+        "epochs": 7,
+        "sample": 0,
+    }
+
+
+def test_a_model_is_up_to_date_until_the_text_or_an_option_changes(trained, tmp_path):
+    trained(epochs=1)
+    job = Job([tmp_path / "text"], Settings(dim=24, epochs=1))
+    assert is_up_to_date(job, tmp_path / "model")
+    assert not is_up_to_date(Job(job.inputs, Settings(dim=24, epochs=2)), tmp_path / "model")
+    (tmp_path / "text").write_text("other text")
+    assert not is_up_to_date(job, tmp_path / "model")
