@@ -1,0 +1,1 @@
+"""The `wordkin` command. Commands import the trainer and the server only when they run."""

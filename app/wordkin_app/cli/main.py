@@ -1,0 +1,64 @@
+"""The list of commands, and the one place where errors become messages."""
+
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from typing import Annotated, NoReturn
+
+import typer
+
+from wordkin import WordkinError
+from wordkin_app.cli import demo, evaluate, folders, queries, serve, train
+from wordkin_app.cli.output import Remarks, remark, say
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Train and serve": [demo.demo, train.train, serve.serve],
+    "Ask": [
+        queries.neighbors,
+        queries.analogy,
+        queries.similarity,
+        queries.odd_one_out,
+        queries.documents,
+        queries.vector,
+        queries.vocabulary,
+    ],
+    "Look after a model": [folders.info, evaluate.evaluate, folders.index, folders.rollback],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        say(f"wordkin {version('wordkin')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _wordkin(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Train word vectors on your own text, and serve them. Start with `wordkin demo`."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for package in ("wordkin", "wordkin_trainer"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.level = [Remarks()], logging.INFO
+    try:
+        app(arguments, prog_name="wordkin")
+    except WordkinError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    except MemoryError:
+        _fail("Out of memory. Use a smaller vocabulary or fewer dimensions.")
+
+
+def _fail(message: str) -> NoReturn:
+    remark(f"Error: {message}", "red")
+    sys.exit(1)

@@ -1,0 +1,49 @@
+"""Writing to the terminal. Results go to standard output; progress and errors to standard error."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+import regex
+import typer
+from rich.cells import cell_len
+from rich.console import Console
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+_CONTROL = regex.compile(r"[[\p{Cc}\p{Cs}]--\n]", regex.VERSION1)
+
+
+def harmless(text: str) -> str:
+    """Words and file names come from anywhere, and must not be able to steer the terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    typer.echo(harmless(text))
+
+
+def remark(text: str, style: str | None = None) -> None:
+    console.print(harmless(text), style=style)
+
+
+def say_json(content: Any) -> None:
+    typer.echo(orjson.dumps(content, option=orjson.OPT_INDENT_2).decode())
+
+
+def say_table(rows: Iterable[Sequence[str]], numeric: bool = True) -> None:
+    """Columns padded to line up, and never cut or wrapped. If `numeric`, all but the first align right."""
+    cells = [list(map(harmless, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = (gaps[i] + cell if i and numeric else cell + gaps[i] for i, cell in enumerate(row))
+        say("  ".join(padded).rstrip())
+
+
+class Remarks(logging.Handler):
+    """Shows what the core and the trainer log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        remark(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else None)

@@ -1,0 +1,84 @@
+"""Showing a run's progress: bars on a terminal, plain lines anywhere else."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+
+from rich import progress as bars
+
+from wordkin_app.cli.output import console, remark
+from wordkin_trainer.progress import Progress, Report
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+class _Stage:
+    def __init__(self, first: Progress) -> None:
+        self.latest = first
+        self._began, self._words_before = time.monotonic(), first.words
+
+    def describe(self) -> str:
+        now, parts = self.latest, []
+        speed = (now.words - self._words_before) / max(time.monotonic() - self._began, 1e-3)
+        if now.epoch:
+            parts.append(f"epoch {now.epoch[0]}/{now.epoch[1]}")
+        elif now.words:
+            parts.append(f"{now.words:,} words")
+        if speed:
+            parts.append(f"{speed:,.0f} words/s")
+        if now.loss is not None:
+            parts.append(f"loss {now.loss:.3f}")
+        if speed and now.total:
+            parts.append(f"{timedelta(seconds=round((now.total - now.words) / speed))} left")
+        return ", ".join(parts)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._stage: _Stage | None = None
+        self._unsaid = False
+        self._said_at = time.monotonic()
+
+    def __call__(self, progress: Progress) -> None:
+        if self._stage is None or self._stage.latest.stage != progress.stage:
+            self.flush()
+            self._stage = _Stage(progress)
+        self._stage.latest, self._unsaid = progress, True
+        if time.monotonic() - self._said_at >= _SECONDS_BETWEEN_LINES:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._stage and self._unsaid:
+            remark(f"{self._stage.latest.stage}: {self._stage.describe()}".removesuffix(": "))
+        self._unsaid, self._said_at = False, time.monotonic()
+
+
+class _Bars:
+    def __init__(self, display: bars.Progress) -> None:
+        self._display = display
+        self._stage: _Stage | None = None
+
+    def __call__(self, progress: Progress) -> None:
+        if self._stage is None or self._stage.latest.stage != progress.stage:
+            self.flush()
+            self._stage = _Stage(progress)
+            self._display.add_task(progress.stage, total=progress.total, details="")
+        self._stage.latest = progress
+        self._display.update(self._display.task_ids[-1], completed=progress.words, details=self._stage.describe())
+
+    def flush(self) -> None:
+        for task in self._display.task_ids:
+            self._display.update(task, total=1, completed=1)
+
+
+@contextlib.contextmanager
+def shown_progress() -> Iterator[Report]:
+    columns = bars.TextColumn("{task.description}"), bars.BarColumn(16), bars.TextColumn("{task.fields[details]}")
+    with contextlib.ExitStack() as stack:
+        if console.is_terminal:
+            report: _Bars | _Lines = _Bars(stack.enter_context(bars.Progress(*columns, console=console)))
+        else:
+            report = _Lines()
+        yield report
+        report.flush()

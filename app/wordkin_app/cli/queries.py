@@ -1,0 +1,106 @@
+"""The service's queries, from the command line."""
+
+from typing import Annotated
+
+import typer
+
+import wordkin
+from wordkin.documents import DEFAULT_WEIGHTING, Weighting
+from wordkin.model import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod
+from wordkin.results import Neighbor
+from wordkin_app.cli.options import AsJson, ModelFolder
+from wordkin_app.cli.output import remark, say, say_json, say_table
+
+_K = Annotated[int, typer.Option("--k", "-k", help="How many results.")]
+_Exact = Annotated[bool, typer.Option("--exact", help="Compare with every word instead of asking the index.")]
+_TopWords = Annotated[int | None, typer.Option(help="Answer only from this many of the most frequent words.")]
+
+
+def vector(model: ModelFolder, word: str, as_json: AsJson = False) -> None:
+    """Print a word's vector."""
+    entry = wordkin.load(model).lexicon[word]
+    if as_json:
+        say_json({"word": entry.word, "vector": entry.vector.tolist(), "count": entry.count})
+    else:
+        say(" ".join(map(str, entry.vector)))
+
+
+def vocabulary(
+    model: ModelFolder, prefix: Annotated[str, typer.Argument()] = "", k: _K = DEFAULT_K, as_json: AsJson = False
+) -> None:
+    """List the most frequent words that begin with a prefix."""
+    found = wordkin.load(model).words(prefix, k)
+    if as_json:
+        say_json({"words": found})
+    else:
+        say_table((entry.word, f"{entry.count:,}") for entry in found)
+
+
+def neighbors(
+    model: ModelFolder,
+    words: list[str],
+    negative: Annotated[list[str] | None, typer.Option(help="A word to move away from.")] = None,
+    k: _K = DEFAULT_K,
+    exact: _Exact = False,
+    top_words: _TopWords = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the words nearest to one word or several."""
+    _ranking(wordkin.load(model).neighbors(words, negative or (), k=k, exact=exact, top_words=top_words), as_json)
+
+
+def analogy(
+    model: ModelFolder,
+    a: str,
+    b: str,
+    c: str,
+    k: _K = DEFAULT_K,
+    method: Annotated[AnalogyMethod, typer.Option(help="How an answer is scored.")] = DEFAULT_METHOD,
+    exact: _Exact = False,
+    top_words: _TopWords = None,
+    as_json: AsJson = False,
+) -> None:
+    """A is to B as C is to what?"""
+    _ranking(wordkin.load(model).analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words), as_json)
+
+
+def similarity(model: ModelFolder, a: str, b: str, as_json: AsJson = False) -> None:
+    """Say how alike two words are."""
+    result = wordkin.load(model).similarity(a, b)
+    if as_json:
+        say_json(result)
+    else:
+        say_table([("cosine", f"{result.cosine:.4f}"), ("euclidean", f"{result.euclidean:.4f}")])
+
+
+def odd_one_out(model: ModelFolder, words: list[str], as_json: AsJson = False) -> None:
+    """Name the word that does not belong."""
+    result = wordkin.load(model).odd_one_out(words)
+    if as_json:
+        say_json(result)
+    else:
+        say(result.word)
+
+
+def documents(
+    model: ModelFolder,
+    query: str,
+    texts: list[str],
+    weighting: Annotated[Weighting, typer.Option(help="How much each word counts.")] = DEFAULT_WEIGHTING,
+    as_json: AsJson = False,
+) -> None:
+    """Rank texts by their likeness to a query."""
+    ranking = wordkin.load(model).document_similarity(query, texts, weighting)
+    if as_json:
+        say_json(ranking)
+        return
+    say_table(((f"{found.score: .4f}", texts[found.index]) for found in ranking.results), numeric=False)
+    if unknown := ranking.unknown + [token for found in ranking.results for token in found.unknown]:
+        remark(f"Unknown words: {', '.join(dict.fromkeys(unknown))}")
+
+
+def _ranking(found: list[Neighbor], as_json: bool) -> None:
+    if as_json:
+        say_json({"neighbors": found})
+    else:
+        say_table((neighbor.word, f"{neighbor.score:.4f}") for neighbor in found)

@@ -1,0 +1,38 @@
+"""`wordkin serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wordkin_app.cli.options import configured, option
+from wordkin_app.cli.output import say
+from wordkin_app.server.settings import ServerSettings
+
+
+def serve(
+    models: Annotated[
+        list[Path] | None, typer.Argument(metavar="MODEL...", help=ServerSettings.model_fields["models"].description)
+    ] = None,
+    host: Annotated[str | None, option(ServerSettings, "host")] = None,
+    port: Annotated[int | None, option(ServerSettings, "port")] = None,
+    workers: Annotated[int | None, option(ServerSettings, "workers")] = None,
+    no_auth: Annotated[bool | None, option(ServerSettings, "no_auth")] = None,
+    allowed_hosts: Annotated[list[str] | None, option(ServerSettings, "allowed_hosts")] = None,
+) -> None:
+    """Answer queries over HTTP. Set WORDKIN_API_KEY to require a key."""
+    run_server(configured(ServerSettings, locals()))
+
+
+def run_server(settings: ServerSettings, hints: str = "") -> None:
+    from wordkin_app.server.catalog import load_catalog
+    from wordkin_app.server.launch import check_address, launch
+
+    check_address(settings)
+    lines = [
+        f"Serving {name}@{model.id}: {len(model):,} words x {model.dim}"
+        for name, model in load_catalog(settings.models).items()
+    ]
+    say("\n".join(lines))
+    say(f"{hints}The API is described at {settings.url}/docs. Stop with Ctrl-C.")
+    launch(settings)

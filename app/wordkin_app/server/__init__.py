@@ -1,0 +1,1 @@
+"""The HTTP service. Routes only parse, call the core and format."""

@@ -1,0 +1,56 @@
+"""The models being served, and which of them a request means."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Query, Request
+
+import wordkin
+from wordkin import InputError, Model
+from wordkin_app.server.errors import RefusalError
+
+MODEL_HELP = "A served model's name; by default the first. `name@model_id` is refused once another training is served."
+ModelName = Annotated[str | None, Query(description=MODEL_HELP, max_length=1_000)]
+
+
+def load_catalog(folders: Sequence[Path]) -> dict[str, Model]:
+    if not folders:
+        raise InputError("Name at least one model folder to serve, or try `wordkin demo`.")
+    models: dict[str, Model] = {}
+    for folder in folders:
+        # Not resolved: a link named `current` serves as `current`.
+        name = Path(os.path.abspath(folder)).name  # noqa: PTH100
+        if name in models:
+            raise InputError(f"Two folders are named {name!r}, and a model goes by its folder's name. Rename one.")
+        models[name] = wordkin.load(folder)
+    return models
+
+
+def served(request: Request) -> dict[str, Model]:
+    models: dict[str, Model] = request.app.state.models
+    return models
+
+
+def choose(request: Request, wanted: str | None) -> tuple[str, Model]:
+    """The model named in the body or the query string. The answer will carry its id."""
+    models = served(request)
+    wanted = wanted or request.query_params.get("model") or next(iter(models))
+    name, pinned = (wanted, None) if wanted in models or "@" not in wanted else wanted.rsplit("@", 1)
+    if name not in models:
+        message = f"No model is named {name!r}. This server has: {', '.join(models)}."
+        raise RefusalError(404, "model_not_found", message, "model")
+    model = models[name]
+    request.state.model_id = model.id
+    if pinned not in (None, model.id):
+        message = (
+            f"{name!r} is now training {model.id}, not {pinned}. Vectors from the two cannot be compared: "
+            f"fetch them again with model={name}@{model.id}."
+        )
+        raise RefusalError(404, "model_changed", message, "model")
+    return name, model
+
+
+def model_for(request: Request, wanted: str | None) -> Model:
+    return choose(request, wanted)[1]

@@ -1,0 +1,100 @@
+"""Every failure as one envelope, the one that OpenAI's clients read."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from wordkin import InputError, UnknownWordError
+from wordkin_app.server.answers import answer
+
+
+class Error(BaseModel):
+    message: str = Field(description="The cause and the fix.")
+    type: str = Field(examples=["invalid_request_error"])
+    param: str | None = Field(description="The parameter at fault, if one is.")
+    code: str = Field(description="A stable name for this kind of error.", examples=["invalid_input"])
+    suggestions: list[str] = Field(default=[], description="For an unknown word: close spellings that are known.")
+
+
+class ErrorEnvelope(BaseModel):
+    error: Error
+
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    status: {"model": ErrorEnvelope, "description": description}
+    for status, description in {
+        400: "Bad input, or a Host name that is not allowed.",
+        401: "The API key is missing or wrong.",
+        404: "An unknown word or model.",
+        413: "The request is past a limit of size.",
+    }.items()
+}
+_TYPES = {401: "authentication_error", 404: "not_found_error", 500: "server_error"}
+_LONGEST_MESSAGE = 2_000
+
+
+class RefusalError(HTTPException):
+    def __init__(self, status: int, code: str, message: str, param: str | None = None, **extra: Any) -> None:
+        super().__init__(status, message)
+        self.code, self.param, self.extra = code, param, extra
+
+    def response(self, request: Request) -> Response:
+        error = {
+            "message": _printable(self.detail),
+            "type": _TYPES.get(self.status_code, "invalid_request_error"),
+            "param": self.param and _printable(self.param),
+            "code": self.code,
+        }
+        response = answer(request, {"error": error | self.extra}, self.status_code)
+        response.headers.update(self.headers or {})
+        return response
+
+
+def install_error_handlers(app: FastAPI) -> None:
+    async def handle(request: Request, error: Exception) -> Response:
+        return _refusal(request, error).response(request)
+
+    for kind in (InputError, UnknownWordError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, handle)
+
+
+def _refusal(request: Request, error: Exception) -> RefusalError:
+    match error:
+        case RefusalError():
+            return error
+        case UnknownWordError():
+            param = next((name for name, value in request.query_params.items() if value == error.word), None)
+            return RefusalError(404, "unknown_word", str(error), param, suggestions=error.suggestions)
+        case InputError():
+            return RefusalError(400, "invalid_input", str(error), error.param)
+        case RequestValidationError():
+            return _invalid(error)
+        case HTTPException(status_code=400):
+            return RefusalError(400, "invalid_json", "The body is not UTF-8 JSON, or is nested too deeply.")
+        case HTTPException():
+            message = f"There is no route {request.method} {request.url.path}. /docs lists the routes."
+            refusal = RefusalError(error.status_code, "no_such_route", message)
+            refusal.headers = error.headers
+            return refusal
+    return RefusalError(500, "internal_error", "The server failed. Its log has the cause.")
+
+
+def _invalid(error: RequestValidationError) -> RefusalError:
+    """The first fault, without the value: that may be huge, or NaN, which JSON cannot carry back."""
+    fault = error.errors()[0]
+    if fault["type"] == "json_invalid":
+        message = f"The body is not valid JSON: {fault['ctx']['error']} at character {fault['loc'][-1]}."
+        return RefusalError(400, "invalid_json", message)
+    if tuple(fault["loc"]) == ("body",) and not isinstance(error.body, dict):
+        return RefusalError(400, "invalid_json", "Send a JSON object, with the header Content-Type: application/json.")
+    param = ".".join(map(str, fault["loc"][1:])) or "body"
+    if fault["type"] in {"too_long", "string_too_long"}:
+        return RefusalError(413, "too_large", f"{param}: {fault['msg']}. Send it in parts.", param)
+    return RefusalError(400, "invalid_input", f"{param}: {fault['msg']}.", param)
+
+
+def _printable(text: str) -> str:
+    return text[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()

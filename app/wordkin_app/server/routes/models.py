@@ -1,0 +1,49 @@
+"""What is being served."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field, JsonValue
+
+from wordkin import Model
+from wordkin.folder.manifest import CorpusInfo, IndexInfo
+from wordkin.tokenizer import Tokenizer
+from wordkin_app.server.answers import answer
+from wordkin_app.server.catalog import ModelName, choose, served
+
+router = APIRouter(tags=["Service"])
+
+
+class ModelCard(BaseModel):
+    id: str = Field(description="The name to pass as `model`.")
+    object: Literal["model"]
+    created: int = Field(description="Seconds since 1970.")
+    owned_by: str
+    model_id: str = Field(description="Changes whenever the vectors do.")
+    kind: str
+    words: int
+    dim: int
+    tokenizer: Tokenizer
+    corpus: CorpusInfo
+    training: dict[str, JsonValue]
+    losses: list[float]
+    index: IndexInfo
+
+
+class ModelList(BaseModel):
+    object: Literal["list"]
+    data: list[ModelCard]
+
+
+@router.get("/models", summary="The models being served", response_model=ModelList)
+async def models(request: Request, model: ModelName = None) -> Response:
+    """In the shape of OpenAI's list, with more about each. The first is the default."""
+    name, chosen = choose(request, model)
+    listed = {name: chosen} if model else served(request)
+    return answer(request, {"object": "list", "data": [_card(*pair) for pair in listed.items()]})
+
+
+def _card(name: str, model: Model) -> dict[str, JsonValue]:
+    facts = model.manifest.model_dump(mode="json", include=set(ModelCard.model_fields))
+    created = int(model.manifest.created.timestamp())
+    return {"id": name, "object": "model", "owned_by": "wordkin", **facts, "created": created}

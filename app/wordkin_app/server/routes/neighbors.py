@@ -1,0 +1,95 @@
+"""How words relate to each other."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from wordkin.model import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod
+from wordkin.results import Neighbor, OddOneOut, Similarity
+from wordkin_app.server.answers import answer
+from wordkin_app.server.catalog import ModelName, model_for
+from wordkin_app.server.fields import Batch, Body, Exact, K, TopWords, Word, example, word_parameter
+
+router = APIRouter(tags=["Neighbours"])
+
+
+class Neighbors(BaseModel):
+    neighbors: list[Neighbor] = Field(description="Best first.")
+
+
+class NeighborsRequest(Body):
+    model_config = example(positive=["army", "navy"], negative=["war"], k=5)
+
+    positive: Batch[Word] = Field(default=[], description="Words to move towards.")
+    negative: Batch[Word] = Field(default=[], description="Words to move away from.")
+    vector: Annotated[list[float], Field(fail_fast=True)] | None = Field(
+        default=None, description="A vector of the model's dimension, in place of words."
+    )
+    k: K = DEFAULT_K
+    exact: Exact = False
+    top_words: TopWords = None
+
+
+class OddOneOutRequest(Body):
+    model_config = example(words=["france", "spain", "germany", "wheat"])
+
+    words: Batch[Word] = Field(description="At least three.")
+
+
+@router.get("/neighbors", summary="A word's nearest words", response_model=Neighbors)
+def neighbors(
+    request: Request,
+    word: Annotated[str, word_parameter("freedom")],
+    k: K = DEFAULT_K,
+    exact: Exact = False,
+    top_words: TopWords = None,
+    model: ModelName = None,
+) -> Response:
+    """Scores are exact cosines. The word itself is left out."""
+    found = model_for(request, model).neighbors(word, k=k, exact=exact, top_words=top_words)
+    return answer(request, {"neighbors": found})
+
+
+@router.post("/neighbors", summary="The words nearest to several words, or to a vector", response_model=Neighbors)
+def neighbors_of_many(request: Request, body: NeighborsRequest) -> Response:
+    """The query is the sum of the positive words' unit vectors minus the negative ones'. They are left out."""
+    found = model_for(request, body.model).neighbors(
+        body.positive, body.negative, vector=body.vector, k=body.k, exact=body.exact, top_words=body.top_words
+    )
+    return answer(request, {"neighbors": found})
+
+
+@router.get("/analogy", summary="a is to b as c is to what?", response_model=Neighbors)
+def analogy(
+    request: Request,
+    a: Annotated[str, word_parameter("army", "This word...")],
+    b: Annotated[str, word_parameter("soldiers", "...is to this one...")],
+    c: Annotated[str, word_parameter("navy", "...as this one is to the answer.")],
+    k: K = DEFAULT_K,
+    method: Annotated[AnalogyMethod, Query(description="How an answer is scored.")] = DEFAULT_METHOD,
+    exact: Exact = False,
+    top_words: TopWords = None,
+    model: ModelName = None,
+) -> Response:
+    """`3cosadd` scores x by its cosine to b − a + c. `3cosmul` scores it by s(x, b) · s(x, c) / (s(x, a) + 10⁻⁶)
+    with s = (1 + cosine) / 2, and always compares with every word. a, b and c are left out."""
+    found = model_for(request, model).analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
+    return answer(request, {"neighbors": found})
+
+
+@router.get("/similarity", summary="How alike two words are", response_model=Similarity)
+async def similarity(
+    request: Request,
+    a: Annotated[str, word_parameter("army")],
+    b: Annotated[str, word_parameter("navy")],
+    model: ModelName = None,
+) -> Response:
+    """The cosine, from −1 to 1, and the Euclidean distance between the vectors that `/v1/vector` gives."""
+    return answer(request, model_for(request, model).similarity(a, b))
+
+
+@router.post("/odd-one-out", summary="The word that does not belong", response_model=OddOneOut)
+def odd_one_out(request: Request, body: OddOneOutRequest) -> Response:
+    """`ranking` gives each word's cosine to the mean of all, the best fit first. `word` is its last."""
+    return answer(request, model_for(request, body.model).odd_one_out(body.words))

@@ -1,0 +1,73 @@
+"""Looking words up."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from wordkin.model import DEFAULT_K
+from wordkin.results import WordCount
+from wordkin_app.server import limits
+from wordkin_app.server.answers import EncodingFormat, answer, encoded
+from wordkin_app.server.catalog import ModelName, model_for
+from wordkin_app.server.fields import Batch, Body, K, Word, example, word_parameter
+
+router = APIRouter(tags=["Words"])
+
+
+class WordVector(BaseModel):
+    word: str = Field(description="As the model spells it.")
+    vector: list[float]
+    count: int = Field(description="How often the word occurred in the training text.")
+
+
+class VectorsRequest(Body):
+    model_config = example(words=["congress", "senate", "qwerty"])
+
+    words: Batch[Word]
+    encoding_format: EncodingFormat = Field(default="float", description="base64 holds little-endian float32.")
+
+
+class MaybeVector(BaseModel):
+    word: str = Field(description="As it was sent.")
+    known: bool
+    vector: list[float] | str | None = Field(description="null where the model has no vector for the word.")
+
+
+class WordVectors(BaseModel):
+    vectors: list[MaybeVector]
+
+
+class WordList(BaseModel):
+    words: list[WordCount]
+
+
+@router.get("/vector", summary="A word's vector", response_model=WordVector)
+async def vector(
+    request: Request, word: Annotated[str, word_parameter("congress")], model: ModelName = None
+) -> Response:
+    """The vector at its own length. An unknown word is a 404 that suggests close spellings."""
+    entry = model_for(request, model).lexicon[word]
+    return answer(request, {"word": entry.word, "vector": entry.vector, "count": entry.count})
+
+
+@router.post("/vectors", summary="Many words' vectors", response_model=WordVectors)
+def vectors(request: Request, body: VectorsRequest) -> Response:
+    """One entry for each word, in order. An unknown word is marked and does not fail the rest."""
+    found = map(model_for(request, body.model).lexicon.get, body.words)
+    entries = [
+        {"word": word, "known": entry is not None, "vector": entry and encoded(entry.vector, body.encoding_format)}
+        for word, entry in zip(body.words, found, strict=True)
+    ]
+    return answer(request, {"vectors": entries})
+
+
+@router.get("/vocabulary", summary="Words that begin with a prefix", response_model=WordList)
+def vocabulary(
+    request: Request,
+    prefix: Annotated[str, Query(max_length=limits.WORD_CHARACTERS, openapi_examples={"demo": {"value": "free"}})] = "",
+    k: K = DEFAULT_K,
+    model: ModelName = None,
+) -> Response:
+    """The most frequent first. With no prefix, the most frequent words of all."""
+    return answer(request, {"words": model_for(request, model).words(prefix, k)})

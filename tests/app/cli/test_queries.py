@@ -1,0 +1,32 @@
+import json
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("command", "url", "body"),
+    [
+        ("vocabulary s -k 3", "/v1/vocabulary?prefix=s&k=3", None),
+        ("neighbors sea -k 3 --top-words 20", "/v1/neighbors?word=sea&k=3&top_words=20", None),
+        ("neighbors sea bay --negative c#", "/v1/neighbors", {"positive": ["sea", "bay"], "negative": ["c#"]}),
+        ("analogy man king woman --method 3cosmul", "/v1/analogy?a=man&b=king&c=woman&method=3cosmul", None),
+        ("similarity sea bay", "/v1/similarity?a=sea&b=bay", None),
+        ("odd-one-out sea bay c#", "/v1/odd-one-out", {"words": ["sea", "bay", "c#"]}),
+        ("documents sea rice bay", "/v1/documents/similarity", {"query": "sea", "documents": ["rice", "bay"]}),
+    ],
+)
+def test_answers_as_the_service_does(cli, client, model_folder, command, url, body):
+    name, *arguments = command.split()
+    served = client.post(url, json=body) if body else client.get(url)
+    assert json.loads(cli(name, model_folder, *arguments, "--json").out) == served.json()
+
+
+def test_prints_plain_columns(cli, publish, tmp_path):
+    publish(tmp_path, ["a", "[bold]\x1b[2J", "bb"], [[1, 0], [3, 4], [-1, 0]], kind="whitespace")
+    assert cli("neighbors", tmp_path, "a").out == "[bold]\\x1b[2J   0.6000\nbb             -1.0000\n"
+    assert cli("vector", tmp_path, "a").out == "1.0 0.0\n"
+
+
+def test_an_unknown_word_fails_with_a_suggestion(cli, model_folder):
+    run = cli("neighbors", model_folder, "suhsi")
+    assert run == (1, "", "Error: 'suhsi' is not in the model's vocabulary. Did you mean 'sushi'?\n")

@@ -1,0 +1,32 @@
+import socket
+import subprocess
+import sys
+
+
+def test_several_workers_serve_with_a_key_from_the_environment(running, model_folder):
+    environment = {"WORDKIN_API_KEY": "secret", "WORDKIN_PORT": "tcp://127.0.0.1:80"}
+    with running("serve", model_folder, "--workers", 2, **environment) as client:
+        assert client.get("/v1/neighbors?word=sea").status_code == 401
+        headers = {"authorization": "Bearer secret", "connection": "close"}
+        assert {client.get("/v1/neighbors?word=sea", headers=headers).status_code for _ in range(20)} == {200}
+
+
+def test_serving_never_loads_the_compiler():
+    code = "import sys, wordkin_app.cli.main, wordkin_app.server.app; print({'numba', 'llvmlite'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_taken_port_names_the_option(cli, model_folder):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        run = cli("serve", model_folder, "--port", taken.getsockname()[1])
+    assert run.status == 1
+    assert "Choose another --port" in run.err
+
+
+def test_refuses_the_open_network_without_a_key(cli, model_folder):
+    assert "--no-auth" in cli("serve", model_folder, "--host", "0.0.0.0").err
+
+
+def test_a_bad_variable_is_named(cli, model_folder, monkeypatch):
+    monkeypatch.setenv("WORDKIN_WORKERS", "many")
+    assert "WORDKIN_WORKERS must be a valid integer" in cli("serve", model_folder).err

@@ -1,0 +1,37 @@
+from dataclasses import asdict
+
+
+def ranked(found):
+    return {"neighbors": [asdict(neighbor) for neighbor in found]}
+
+
+def test_neighbors_of_a_word(client, model):
+    assert client.get("/v1/neighbors?word=sea").json() == ranked(model.neighbors("sea"))
+    assert client.get("/v1/neighbors?word=sea&k=3&exact=true&top_words=9").json() == ranked(
+        model.neighbors("sea", k=3, top_words=9)
+    )
+
+
+def test_neighbors_of_several_words_or_a_vector(client, model):
+    body = {"positive": ["sea", "rice"], "negative": ["java"], "k": 4, "top_words": 20}
+    assert client.post("/v1/neighbors", json=body).json() == ranked(model.neighbors(**body))
+    body = {"vector": model.vector("sea").tolist(), "k": 2}
+    assert client.post("/v1/neighbors", json=body).json() == ranked(model.neighbors(**body))
+
+
+def test_analogy(client, model):
+    url = "/v1/analogy?a=man&b=king&c=woman&k=3"
+    assert client.get(url).json()["neighbors"][0]["word"] == "queen"
+    assert client.get(url + "&method=3cosmul").json() == ranked(
+        model.analogy("man", "king", "woman", k=3, method="3cosmul")
+    )
+    assert client.get("/v1/analogy?a=man&b=knig&c=woman").json()["error"]["param"] == "b"
+
+
+def test_similarity(client, model):
+    assert client.get("/v1/similarity?a=sea&b=lake").json() == asdict(model.similarity("sea", "lake"))
+
+
+def test_odd_one_out(client):
+    assert client.post("/v1/odd-one-out", json={"words": ["sea", "java", "lake"]}).json()["word"] == "java"
+    assert client.post("/v1/odd-one-out", json={"words": ["sea", "java"]}).status_code == 400

@@ -1,0 +1,48 @@
+import base64
+
+import numpy as np
+import pytest
+
+
+def test_a_vector_comes_at_its_own_length_with_the_models_id(client, model):
+    response = client.get("/v1/vector", params={"word": "Sushi"})
+    assert response.json()["word"] == "sushi"
+    assert np.array_equal(np.float32(response.json()["vector"]), model.vector("sushi"))
+    assert response.headers["x-model-id"] == model.id
+
+
+@pytest.mark.parametrize("word", ["kg/s", "c++", "c#", "..", "a&b=c", "100%", "<b>"])
+def test_any_word_can_be_asked_for(connect, publish, tmp_path, word):
+    publish(tmp_path, [word, "other"], [[3, 4], [1, 0]], kind="whitespace")
+    with connect([tmp_path]) as client:
+        assert client.get("/v1/vector", params={"word": word}).json() == {"word": word, "vector": [3, 4], "count": 2}
+
+
+def test_an_unknown_word_is_a_404_with_suggestions(client):
+    response = client.get("/v1/vector?word=suhsi")
+    assert response.status_code == 404
+    assert response.json()["error"] == {
+        "message": "'suhsi' is not in the model's vocabulary. Did you mean 'sushi'?",
+        "type": "not_found_error",
+        "param": "word",
+        "code": "unknown_word",
+        "suggestions": ["sushi"],
+    }
+
+
+def test_a_batch_keeps_its_order_and_marks_unknown_words(client, model):
+    entries = client.post("/v1/vectors", json={"words": ["Sea", "qwerty"] * 1_024}).json()["vectors"]
+    assert [(entry["word"], entry["known"]) for entry in entries] == [("Sea", True), ("qwerty", False)] * 1_024
+    assert (entries[0]["vector"], entries[1]["vector"]) == (pytest.approx(model.vector("sea")), None)
+
+
+def test_base64_is_little_endian_float32(client, model):
+    [entry] = client.post("/v1/vectors", json={"words": ["sea"], "encoding_format": "base64"}).json()["vectors"]
+    assert np.array_equal(np.frombuffer(base64.b64decode(entry["vector"]), "<f4"), model.vector("sea"))
+
+
+def test_prefix_search(client):
+    assert {entry["word"] for entry in client.get("/v1/vocabulary?prefix=S").json()["words"]} == {
+        *["sushi", "soup", "salad", "stream", "sea", "she"]
+    }
+    assert client.get("/v1/vocabulary?k=1").json() == {"words": [{"word": "the", "count": 3_000}]}
