@@ -15,7 +15,7 @@ from wordkin_app.cli.output import Remarks, remark, say
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Train and serve": [demo.demo, train.train, serve.serve],
+    "Train and serve": [demo.demo, train.train, serve.serve, serve.health],
     "Ask": [
         queries.neighbors,
         queries.analogy,

@@ -1,13 +1,17 @@
 """`wordkin serve`."""
 
+import urllib.request
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wordkin import WordkinError
 from wordkin_app.cli.options import configured, option
 from wordkin_app.cli.output import say
 from wordkin_app.server.settings import ServerSettings
+
+_HEALTH_SECONDS = 3
 
 
 def serve(
@@ -22,6 +26,20 @@ def serve(
 ) -> None:
     """Answer queries over HTTP. Set WORDKIN_API_KEY to require a key."""
     run_server(configured(ServerSettings, locals()))
+
+
+def health(
+    host: Annotated[str | None, option(ServerSettings, "host")] = None,
+    port: Annotated[int | None, option(ServerSettings, "port")] = None,
+) -> None:
+    """Succeed if the server answers. For a container's health check."""
+    url = configured(ServerSettings, locals()).url + "/health"
+    without_proxies = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with without_proxies.open(url, timeout=_HEALTH_SECONDS) as response:
+            say(response.read().decode())
+    except OSError as error:
+        raise WordkinError(f"No healthy server at {url}: {getattr(error, 'reason', error)}.") from error
 
 
 def run_server(settings: ServerSettings, hints: str = "") -> None:

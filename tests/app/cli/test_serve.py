@@ -11,6 +11,12 @@ def test_several_workers_serve_with_a_key_from_the_environment(running, model_fo
         assert {client.get("/v1/neighbors?word=sea", headers=headers).status_code for _ in range(20)} == {200}
 
 
+def test_health_follows_the_server(cli, running, model_folder):
+    with running("serve", model_folder) as client:
+        assert cli("health", "--port", client.base_url.port).status == 0
+    assert "No healthy server" in cli("health", "--port", client.base_url.port).err
+
+
 def test_serving_never_loads_the_compiler():
     code = "import sys, wordkin_app.cli.main, wordkin_app.server.app; print({'numba', 'llvmlite'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

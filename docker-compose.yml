@@ -1,0 +1,37 @@
+# docker compose up                      trains on the demo text and serves it as `words`
+# CORPUS=./my-folder docker compose up   trains on your folder and serves it as `my-words`
+name: wordkin
+
+x-wordkin: &wordkin
+  build: .
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  trainer:
+    <<: *wordkin
+    command: train /${CORPUS:+my-}text --out /models/${CORPUS:+my-}words --if-changed ${TRAIN_OPTIONS:-}
+    network_mode: none
+    volumes:
+      - models:/models
+      - ${CORPUS:-nothing}:/my-text:ro
+
+  service:
+    <<: *wordkin
+    # The port is published on loopback alone. A key, if one is set, is still required.
+    command: serve /models/${CORPUS:+my-}words --no-auth
+    depends_on:
+      trainer:
+        condition: service_completed_successfully
+    environment:
+      WORDKIN_API_KEY: ${WORDKIN_API_KEY:-}
+      WORDKIN_ALLOWED_HOSTS: service
+    ports:
+      - 127.0.0.1:${PORT:-8000}:8000
+    volumes:
+      - models:/models:ro
+    restart: unless-stopped
+
+volumes:
+  models:
+  nothing:
