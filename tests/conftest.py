@@ -19,6 +19,7 @@ from hypothesis import settings
 import wordkin
 from wordkin.folder.manifest import CorpusInfo, Description
 from wordkin.folder.writing import writing
+from wordkin.formats.importing import import_vectors
 from wordkin.storage import Draft
 from wordkin.tokenizer import Tokenizer
 from wordkin.vocabulary import Vocabulary
@@ -112,6 +113,21 @@ def in_gensim():
         return twin
 
     return in_gensim
+
+
+@pytest.fixture(scope="session")
+def fasttext_file(tmp_path_factory, text_file):
+    """A model with subwords, written by fastText itself."""
+    path = tmp_path_factory.mktemp("fasttext") / "model.bin"
+    settings = {"dim": 8, "bucket": 500, "minn": 1, "maxn": 4, "epoch": 2, "thread": 11, "verbose": 0}
+    pytest.importorskip("fasttext").train_unsupervised(str(text_file), **settings).save_model(str(path))
+    return path
+
+
+@pytest.fixture(scope="session")
+def subword_folder(fasttext_file):
+    import_vectors(fasttext_file, folder := fasttext_file.with_name("subwords"))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -1,21 +1,26 @@
 """From what a user typed to a vector: the one place that decides whether a model knows a word."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wordkin.arrays import Floats
 from wordkin.errors import UnknownWordError
+from wordkin.subwords import Subwords
 from wordkin.tokenizer import Tokenizer
 from wordkin.vectors import Vectors
 from wordkin.vocabulary import Vocabulary
+
+_CLITIC = re.compile(r"(?:n't|'(?:s|d|m|ll|re|ve))$")
 
 
 @dataclass(frozen=True)
 class Entry:
     word: str
     """As the model spells it."""
-    row: int
+    row: int | None
+    """None for a word outside the vocabulary, whose vector was composed from its n-grams."""
     vector: Floats
-    count: int
 
 
 @dataclass(frozen=True)
@@ -23,21 +28,42 @@ class Lexicon:
     tokenizer: Tokenizer
     vocabulary: Vocabulary
     vectors: Vectors
+    subwords: Subwords | None
 
     def row(self, word: str) -> int | None:
         """Try the word as typed, then as the model's tokenizer would spell it."""
         row = self.vocabulary.find(word)
         return self.vocabulary.find(self._normalized(word)) if row is None else row
 
-    def get(self, word: str) -> Entry | None:
-        if (row := self.row(word)) is None:
-            return None
-        return Entry(self.vocabulary[row], row, self.vectors.at(row), int(self.vocabulary.counts[row]))
+    def token_row(self, token: str) -> int | None:
+        """For a document's token. Rather than lose it, take `the` for `The`, and `nation` for `nation's`."""
+        row = self.vocabulary.find(token)
+        if row is not None or self.tokenizer.kind != "words":
+            return row
+        stem = _CLITIC.sub("", token)
+        simpler = map(self.vocabulary.find, (self.tokenizer.lower(token), stem, self.tokenizer.lower(stem)))
+        return next((row for row in simpler if row is not None), None)
+
+    def entries(self, words: Sequence[str]) -> list[Entry | None]:
+        """None for a word that has no vector."""
+        rows = map(self.row, words)
+        found = [None if row is None else Entry(self.vocabulary[row], row, self.vectors.at(row)) for row in rows]
+        if self.subwords and (places := [place for place, entry in enumerate(found) if entry is None]):
+            spellings = [self._normalized(words[place]) for place in places]
+            for stretch, vectors in self.subwords.compose(spellings):
+                for place, spelling, vector in zip(places[stretch], spellings[stretch], vectors, strict=True):
+                    found[place] = Entry(spelling, None, vector) if spelling and vector.any() else None
+        return found
+
+    def require(self, words: Sequence[str]) -> list[Entry]:
+        found = self.entries(words)
+        for word, entry in zip(words, found, strict=True):
+            if entry is None:
+                raise UnknownWordError(word, self.vocabulary.close_spellings(self._normalized(word)))
+        return [entry for entry in found if entry]
 
     def __getitem__(self, word: str) -> Entry:
-        if (entry := self.get(word)) is None:
-            raise UnknownWordError(word, self.vocabulary.close_spellings(self._normalized(word)))
-        return entry
+        return self.require([word])[0]
 
     def completions(self, prefix: str, limit: int) -> list[int]:
         """The rows of the most frequent words that begin with `prefix`, as typed or normalised."""

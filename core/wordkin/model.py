@@ -10,12 +10,11 @@ from wordkin import documents
 from wordkin.arrays import Floats, Ints
 from wordkin.documents import DEFAULT_WEIGHTING, Embeddings, Weighting
 from wordkin.errors import InputError
-from wordkin.folder.manifest import Manifest
+from wordkin.folder.reading import StoredModel
 from wordkin.index.search import Index
 from wordkin.lexicon import Entry, Lexicon
-from wordkin.results import DocumentRanking, DocumentScore, Neighbor, OddOneOut, Similarity, WordCount
-from wordkin.vectors import Vectors, lengths, row_blocks, unit
-from wordkin.vocabulary import Vocabulary
+from wordkin.results import DocumentRanking, DocumentScore, Neighbor, OddOneOut, Similarity, WordCount, WordVector
+from wordkin.vectors import lengths, row_blocks, unit
 
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
 DEFAULT_METHOD: AnalogyMethod = "3cosadd"
@@ -28,11 +27,12 @@ _CANCELLED = 1e-5
 class Model:
     """Word vectors, as `wordkin.load` opens them. One model may be queried from many threads."""
 
-    def __init__(self, manifest: Manifest, vocabulary: Vocabulary, vectors: Vectors, index: Index) -> None:
-        self.manifest = manifest
-        self.tokenizer = manifest.tokenizer
-        self.vocabulary = vocabulary
-        self.lexicon = Lexicon(manifest.tokenizer, vocabulary, vectors)
+    def __init__(self, stored: StoredModel, lexicon: Lexicon, index: Index) -> None:
+        self.stored = stored
+        self.manifest = stored.manifest
+        self.lexicon = lexicon
+        self.tokenizer = lexicon.tokenizer
+        self.vocabulary = lexicon.vocabulary
         self._index = index
 
     @property
@@ -48,6 +48,7 @@ class Model:
         return len(self.vocabulary)
 
     def __contains__(self, word: str) -> bool:
+        """Whether the word is in the vocabulary. A model with subwords has vectors for other words too."""
         return self.lexicon.row(word) is not None
 
     def __repr__(self) -> str:
@@ -58,14 +59,22 @@ class Model:
         return self.lexicon[word].vector
 
     def vectors(self, words: Iterable[str]) -> list[Floats | None]:
-        """A vector for each word in order, and None for an unknown one."""
-        return [entry.vector if entry else None for entry in map(self.lexicon.get, _several(words))]
+        """A vector for each word in order, and None for one that has none."""
+        return [entry.vector if entry else None for entry in self.lexicon.entries(_several(words))]
+
+    def look_up(self, word: str) -> WordVector:
+        """The word's vector, with what else the model knows of it."""
+        entry = self.lexicon[word]
+        return WordVector(entry.word, entry.vector, entry.row is not None, self._count(entry.row))
+
+    def unknown(self, words: Iterable[str]) -> list[str]:
+        """Those of `words` that are outside the vocabulary."""
+        return [word for word in dict.fromkeys(words) if word not in self]
 
     def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
         """The `k` most frequent words that begin with `prefix`."""
         _require_positive(k=k)
-        rows = self.lexicon.completions(prefix, k)
-        return [WordCount(self.vocabulary[row], int(self.vocabulary.counts[row])) for row in rows]
+        return [WordCount(self.vocabulary[row], self._count(row)) for row in self.lexicon.completions(prefix, k)]
 
     def neighbors(
         self,
@@ -127,7 +136,8 @@ class Model:
     def similarity(self, a: str, b: str) -> Similarity:
         """The cosine of two words, and the distance between their vectors at their own lengths."""
         first, second = self.vector(a), self.vector(b)
-        return Similarity(float(_cosines(unit(first), unit(second))), float(lengths(first - second)))
+        cosine = float(_cosines(unit(first), unit(second)))
+        return Similarity(cosine, float(lengths(first - second)), self.unknown([a, b]))
 
     def odd_one_out(self, words: Sequence[str]) -> OddOneOut:
         """The word furthest from the mean of all."""
@@ -137,7 +147,7 @@ class Model:
         directions = self._directions(entries)
         scores = _cosines(directions, unit(directions.mean(axis=0)))
         ranking = [Neighbor(entries[i].word, float(scores[i])) for i in np.argsort(-scores, kind="stable")]
-        return OddOneOut(ranking[-1].word, ranking)
+        return OddOneOut(ranking[-1].word, ranking, self.unknown(words))
 
     def embed(self, texts: Iterable[str], weighting: Weighting = DEFAULT_WEIGHTING) -> Embeddings:
         """Each text as the weighted centroid of its known words, at length 1."""
@@ -148,7 +158,7 @@ class Model:
     ) -> DocumentRanking:
         """Rank `texts` by the cosine of their centroids to the query's. One with no known word scores 0."""
         asked = self.embed([query], weighting)
-        if not asked.vectors.any():
+        if asked.empty:
             unknown = ", ".join(map(repr, asked.unknown[0][:10]))
             cause = f"The model knows none of the query's words: {unknown}." if unknown else "The query has no words."
             raise InputError(f"{cause} Use words from the text that the model was trained on.", "query")
@@ -158,8 +168,13 @@ class Model:
         results = [DocumentScore(i, float(scores[i]), embedded.unknown[i]) for i in order]
         return DocumentRanking(results, asked.unknown[0])
 
+    def _count(self, row: int | None) -> int | None:
+        if self.manifest.corpus.estimated:
+            return None
+        return 0 if row is None else int(self.vocabulary.counts[row])
+
     def _entries(self, words: str | Iterable[str]) -> list[Entry]:
-        return [self.lexicon[word] for word in _several(words)]
+        return self.lexicon.require(_several(words))
 
     def _directions(self, entries: Sequence[Entry]) -> Floats:
         return unit(np.array([entry.vector for entry in entries], np.float32).reshape(-1, self.dim))
@@ -173,13 +188,13 @@ class Model:
         # Scaled first, since any finite float64 is fair input and few of them fit a float32.
         return unit((values / (np.abs(values).max() or 1)).astype(np.float32))
 
-    def _ranked(self, rows: Ints, scores: Floats, without: set[int], k: int) -> list[Neighbor]:
+    def _ranked(self, rows: Ints, scores: Floats, without: set[int | None], k: int) -> list[Neighbor]:
         pairs = zip(rows.tolist(), scores.tolist(), strict=True)
         return [Neighbor(self.vocabulary[row], score) for row, score in pairs if row not in without][:k]
 
 
-def _several(items: str | Iterable[str]) -> Iterable[str]:
-    return [items] if isinstance(items, str) else items
+def _several(items: str | Iterable[str]) -> list[str]:
+    return [items] if isinstance(items, str) else list(items)
 
 
 def _cosines(units: Floats, direction: Floats) -> Floats:

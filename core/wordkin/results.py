@@ -2,6 +2,17 @@
 
 from dataclasses import dataclass
 
+from wordkin.arrays import Floats
+
+
+@dataclass(frozen=True)
+class WordVector:
+    word: str
+    vector: Floats
+    known: bool
+    count: int | None
+    """How often the word occurred in training. None where an imported file did not say."""
+
 
 @dataclass(frozen=True)
 class Neighbor:
@@ -12,13 +23,15 @@ class Neighbor:
 @dataclass(frozen=True)
 class WordCount:
     word: str
-    count: int
+    count: int | None
 
 
 @dataclass(frozen=True)
 class Similarity:
     cosine: float
     euclidean: float
+    unknown: list[str]
+    """Words outside the vocabulary, whose vectors were composed from subwords."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,7 @@ class OddOneOut:
     word: str
     ranking: list[Neighbor]
     """Every word with its cosine to the mean of all, the best fit first."""
+    unknown: list[str]
 
 
 @dataclass(frozen=True)

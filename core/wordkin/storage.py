@@ -5,8 +5,10 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordkin.arrays import Floats
 from wordkin.cores import usable_cores
@@ -17,8 +19,9 @@ from wordkin.folder.reading import StoredModel
 from wordkin.folder.writing import FolderWriter, writing
 from wordkin.index.build import build_index
 from wordkin.index.search import Index
+from wordkin.lexicon import Lexicon
 from wordkin.model import Model
-from wordkin.tokenizer import Tokenizer
+from wordkin.subwords import Subwords
 from wordkin.vectors import Vectors, lengths, row_blocks, unit
 from wordkin.vocabulary import Vocabulary
 
@@ -30,11 +33,13 @@ DOCUMENT_COUNTS = "document-counts.npy"
 UNITS = "vectors.npy"
 NORMS = "norms.npy"
 INDEX = "index.faiss"
+NGRAMS = "ngrams.npy"
+NGRAM_ROWS = "ngram-rows.npy"
 INPUT_WEIGHTS = "input-weights.npy"
 OUTPUT_WEIGHTS = "output-weights.npy"
 
 # Everything that a word's or a document's vector depends on, and so everything behind `model_id`.
-_SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS)
+_SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS)
 
 
 class Draft:
@@ -56,9 +61,13 @@ class Draft:
         self._generation.save_rows(UNITS, directions())
         self._generation.save_rows(NORMS, norms)
 
-    def add_weights(self, weights: Mapping[str, Floats]) -> None:
-        for name, matrix in weights.items():
-            self._generation.save_rows(name, (matrix[block] for block in row_blocks(*matrix.shape)))
+    def add_rows(self, name: str, blocks: Iterable[NDArray[Any]]) -> NDArray[Any]:
+        """Store an optional part, some rows at a time, and map it back."""
+        self._generation.save_rows(name, blocks)
+        return np.asarray(np.load(self._generation.path / name, mmap_mode="r"))
+
+    def add_matrix(self, name: str, matrix: Floats) -> None:
+        self.add_rows(name, (matrix[block] for block in row_blocks(*matrix.shape)))
 
     def publish(self, vocabulary: Vocabulary, description: Description, cores: int) -> Manifest:
         generation = self._generation
@@ -73,7 +82,7 @@ class Draft:
         current = self._writer.current
         manifest = Manifest(
             **dict(description),
-            model_id=_model_id(files, description.tokenizer),
+            model_id=_model_id(files, description),
             created=datetime.now(UTC).replace(microsecond=0),
             words=len(vocabulary),
             dim=units.shape[1],
@@ -98,6 +107,11 @@ def load(path: str | os.PathLike[str]) -> Model:
             if (latest := read_manifest(folder)) == manifest:
                 raise
             manifest = latest
+
+
+def raw_weights(model: Model, name: str) -> Floats | None:
+    """INPUT_WEIGHTS or OUTPUT_WEIGHTS, where the model has them."""
+    return model.stored.array(name, np.float32, len(model), model.dim) if name in model.stored else None
 
 
 def reindex(folder: Path) -> Manifest:
@@ -128,7 +142,11 @@ def _open(stored: StoredModel) -> Model:
     )
     vectors = Vectors(stored.array(UNITS, np.float32, words, dim), stored.array(NORMS, np.float32, words))
     index = Index.open(stored.path(INDEX) if INDEX in stored else None, vectors.units, stored.manifest.index)
-    return Model(stored.manifest, vocabulary, vectors, index)
+    subwords = None
+    if info := stored.manifest.subwords:
+        bucket_rows = stored.array(NGRAM_ROWS, np.int32, info.buckets) if info.rows != info.buckets else None
+        subwords = Subwords(info, stored.array(NGRAMS, np.float32, info.rows, dim), bucket_rows)
+    return Model(stored, Lexicon(stored.manifest.tokenizer, vocabulary, vectors, subwords), index)
 
 
 def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInfo:
@@ -138,6 +156,7 @@ def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInf
     return index.info
 
 
-def _model_id(files: Mapping[str, StoredFile], tokenizer: Tokenizer) -> str:
+def _model_id(files: Mapping[str, StoredFile], description: Description) -> str:
     parts = [files[name].sha256 for name in _SERVED if name in files]
-    return hashlib.sha256(" ".join([*parts, tokenizer.model_dump_json()]).encode()).hexdigest()[:16]
+    parts.append(description.model_dump_json(include={"tokenizer", "subwords", "corpus"}))
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]

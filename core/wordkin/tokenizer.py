@@ -100,13 +100,14 @@ class Tokenizer(BaseModel):
             word = unicodedata.normalize("NFC", word.translate(_TYPOGRAPHY))
         return self._cased(word)
 
-    def _cased(self, word: str) -> str:
-        if self.case == "keep":
-            return word
+    def lower(self, word: str) -> str:
         if self.language in _DOTLESS_I_LANGUAGES:
             return word.translate(_DOTLESS_I).lower()
         # Python would lower İ to i plus a combining dot, which nobody types.
         return word.replace("İ", "i").lower()
+
+    def _cased(self, word: str) -> str:
+        return word if self.case == "keep" else self.lower(word)
 
     def _words(self, piece: str) -> list[str]:
         if "@" in piece or "/" in piece or "." in piece:

@@ -19,7 +19,7 @@ class Vectors:
     def dim(self) -> int:
         return int(self.units.shape[1])
 
-    def at(self, rows: int | Ints) -> Floats:
+    def at(self, rows: int | slice | Ints) -> Floats:
         """Vectors at their own length."""
         vectors: Floats = self.units[rows] * self.norms[rows, None]
         return vectors

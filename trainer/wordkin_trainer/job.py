@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wordkin.folder.manifest import CorpusInfo
+from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import find_sources
-from wordkin.records.text import ReadingOptions
 from wordkin.tokenizer import Tokenizer
 from wordkin.vocabulary import Vocabulary
 from wordkin_trainer.settings import Plan, Settings

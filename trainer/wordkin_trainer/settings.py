@@ -54,12 +54,16 @@ class Settings(BaseModel):
     )
     seed: int = Field(default=1, ge=0, description="With one thread, the same seed gives the same model.")
 
+    @property
+    def cores(self) -> int:
+        return self.threads or usable_cores()
+
     def plan(self, counts: Ints) -> "Plan":
         """Fill in the open choices for a corpus with these word counts. docs/benchmarks.md has the measurements."""
         defaults = {
             "epochs": round(min(max(10 * (17e6 / counts.sum()) ** 0.2, 3), 100)),
             "sample": next(rate for rate in _SAMPLES if np.average(staying(counts, rate), weights=counts) >= 1 / 3),
-            "threads": self.threads or usable_cores(),
+            "threads": self.cores,
         }
         return Plan.model_validate(defaults | self.model_dump(exclude_none=True))
 

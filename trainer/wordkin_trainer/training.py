@@ -8,17 +8,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wordkin import storage
-from wordkin.cores import usable_cores
 from wordkin.errors import InputError, ModelFolderError
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.folder.writing import writing
+from wordkin.progress import Progress, Report, silent
+from wordkin.records.reader import read_text
 from wordkin.records.sources import find_sources
-from wordkin.records.text import text_blocks
 from wordkin_trainer.corpus.counting import count_tokens
 from wordkin_trainer.corpus.encoded import Corpus
 from wordkin_trainer.corpus.selection import select_words
 from wordkin_trainer.job import Job, Preview
-from wordkin_trainer.progress import Progress, Report, silent
 from wordkin_trainer.weights import served_vectors
 from wordkin_trainer.word2vec.epochs import train_word2vec
 
@@ -30,13 +29,16 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent) -> Man
     """Train, and publish the model in `out`. Whatever goes wrong, a model already there stays whole."""
     sources, fingerprint = find_sources(job.inputs), job.fingerprint()
     with writing(Path(out)) as writer:
-        with _encoded(text_blocks(sources, job.reading), job, job.work_dir or writer.folder, report) as corpus:
+        with _encoded(
+            read_text(sources, job.reading, job.settings.cores), job, job.work_dir or writer.folder, report
+        ) as corpus:
             plan = job.settings.plan(corpus.vocabulary.counts)
             weights = train_word2vec(corpus, plan, report)
         report(Progress("Indexing"))
         draft = storage.Draft(writer)
         draft.add_vectors(served_vectors(weights, plan.served))
-        draft.add_weights({storage.INPUT_WEIGHTS: weights.inputs, storage.OUTPUT_WEIGHTS: weights.outputs})
+        draft.add_matrix(storage.INPUT_WEIGHTS, weights.inputs)
+        draft.add_matrix(storage.OUTPUT_WEIGHTS, weights.outputs)
         description = Description(
             tokenizer=job.tokenizer,
             corpus=corpus.info,
@@ -68,7 +70,7 @@ def preview(job: Job, report: Report = silent) -> Preview:
                 sample.extend(itertools.islice(filter(None, lines), _SAMPLE_LINES - len(sample)))
             yield text
 
-    texts = sampled(text_blocks(find_sources(job.inputs), job.reading))
+    texts = sampled(read_text(find_sources(job.inputs), job.reading, job.settings.cores))
     with _encoded(texts, job, job.work_dir, report) as corpus:
         return Preview(sample, corpus.vocabulary, corpus.info, job.settings.plan(corpus.vocabulary.counts))
 
@@ -80,7 +82,7 @@ def _encoded(texts: Iterable[str], job: Job, work_dir: Path | None, report: Repo
     settings = job.settings
     # A file with no name, which not even a killed run leaves behind.
     with tempfile.TemporaryFile(dir=work_dir) as file:
-        tally = count_tokens(texts, job.tokenizer, file, settings.threads or usable_cores(), report)
+        tally = count_tokens(texts, job.tokenizer, file, settings.cores, report)
         corpus = select_words(tally, file, settings.min_count, settings.max_words)
         del tally
         yield corpus

@@ -9,7 +9,6 @@ import wordkin
 from wordkin import storage
 from wordkin.folder import writing
 from wordkin.folder.manifest import IndexInfo
-from wordkin.folder.reading import StoredModel
 from wordkin_app.cli.options import AsJson, ModelFolder
 from wordkin_app.cli.output import remark, say, say_json, say_table
 
@@ -20,9 +19,10 @@ def info(
     as_json: AsJson = False,
 ) -> None:
     """Describe a model."""
-    manifest = wordkin.load(model).manifest
+    stored = wordkin.load(model).stored
+    manifest, corpus = stored.manifest, stored.manifest.corpus
     if verify:
-        StoredModel(model, manifest).verify()
+        stored.verify()
         remark(f"All {len(manifest.files)} files match their checksums.")
     if as_json:
         say_json(manifest.model_dump(mode="json"))
@@ -31,7 +31,8 @@ def info(
         ("Model id", manifest.model_id),
         ("Created", f"{manifest.created:%Y-%m-%d %H:%M} UTC"),
         ("Vectors", f"{manifest.words:,} words x {manifest.dim}"),
-        ("Corpus", f"{manifest.corpus.tokens:,} tokens, {manifest.corpus.distinct_words:,} distinct"),
+        ("Corpus", "unknown" if corpus.estimated else f"{corpus.tokens:,} tokens"),
+        ("Subwords", _settings(manifest.subwords.model_dump()) if manifest.subwords else "none"),
         ("Tokenizer", _settings(manifest.tokenizer.model_dump(exclude={"rules"}))),
         ("Training", _settings(manifest.training)),
         ("Index", _index(manifest.index)),
@@ -57,4 +58,4 @@ def _index(index: IndexInfo) -> str:
 
 
 def _settings(values: Mapping[str, object]) -> str:
-    return " ".join(f"{name}={value}" for name, value in values.items() if value is not None)
+    return " ".join(f"{name}={value}" for name, value in values.items() if value not in (None, []))

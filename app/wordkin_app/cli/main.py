@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from wordkin import WordkinError
-from wordkin_app.cli import demo, evaluate, folders, queries, serve, train
+from wordkin_app.cli import demo, evaluate, files, folders, queries, serve, train
 from wordkin_app.cli.output import Remarks, remark, say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -25,11 +25,12 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         queries.vector,
         queries.vocabulary,
     ],
+    "Files": [files.import_, files.export, files.apply],
     "Look after a model": [folders.info, evaluate.evaluate, folders.index, folders.rollback],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(command)
 
 
 def _show_version(wanted: bool) -> None:

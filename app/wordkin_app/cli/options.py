@@ -8,11 +8,14 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from wordkin import InputError
+from wordkin.documents import Weighting
+from wordkin.records.options import ReadingOptions
+from wordkin.tokenizer import Case, Tokenizer, TokenizerKind
 
 _Settings = TypeVar("_Settings", bound=BaseModel)
 
-ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.", show_default=False)]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+TEXT = "Text"
+OUT_HELP = "The model folder: new, empty, or a model to replace."
 
 
 def option(settings: type[BaseModel], name: str, panel: str | None = None, flag: str | None = None) -> Any:
@@ -36,3 +39,18 @@ def configured(settings: type[_Settings], parameters: Mapping[str, Any]) -> _Set
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+WordWeights = Annotated[Weighting, typer.Option(help="How much each word counts in a text's centroid.")]
+
+Kind = Annotated[TokenizerKind | None, option(Tokenizer, "kind", TEXT, "--tokenizer")]
+LetterCase = Annotated[Case | None, option(Tokenizer, "case", TEXT)]
+Language = Annotated[str | None, option(Tokenizer, "language", TEXT)]
+
+TextColumn = Annotated[list[str] | None, option(ReadingOptions, "text_column", TEXT)]
+Header = Annotated[bool | None, option(ReadingOptions, "header", TEXT, "--header/--no-header")]
+Sheet = Annotated[str | None, option(ReadingOptions, "sheet", TEXT)]
+Encoding = Annotated[str | None, option(ReadingOptions, "encoding", TEXT)]
+Paragraphs = Annotated[bool | None, option(ReadingOptions, "paragraphs", TEXT)]

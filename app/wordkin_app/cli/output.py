@@ -1,7 +1,9 @@
 """Writing to the terminal. Results go to standard output; progress and errors to standard error."""
 
 import logging
+import shlex
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -9,6 +11,8 @@ import regex
 import typer
 from rich.cells import cell_len
 from rich.console import Console
+
+from wordkin.folder.manifest import Manifest
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -28,8 +32,13 @@ def remark(text: str, style: str | None = None) -> None:
     console.print(harmless(text), style=style)
 
 
+def say_written(model: Manifest, folder: Path) -> None:
+    say(f"Wrote {model.words:,} words x {model.dim} to {folder}.")
+    say(f"Serve it with: wordkin serve {shlex.quote(str(folder))}")
+
+
 def say_json(content: Any) -> None:
-    typer.echo(orjson.dumps(content, option=orjson.OPT_INDENT_2).decode())
+    typer.echo(orjson.dumps(content, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY).decode())
 
 
 def say_table(rows: Iterable[Sequence[str]], numeric: bool = True) -> None:

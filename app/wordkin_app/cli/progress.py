@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from rich import progress as bars
 
+from wordkin.progress import Progress, Report
 from wordkin_app.cli.output import console, remark
-from wordkin_trainer.progress import Progress, Report
 
 _SECONDS_BETWEEN_LINES = 5
 

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 import wordkin
-from wordkin.documents import DEFAULT_WEIGHTING, Weighting
+from wordkin.documents import DEFAULT_WEIGHTING
 from wordkin.model import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod
 from wordkin.results import Neighbor
-from wordkin_app.cli.options import AsJson, ModelFolder
+from wordkin_app.cli.options import AsJson, ModelFolder, WordWeights
 from wordkin_app.cli.output import remark, say, say_json, say_table
 
 _K = Annotated[int, typer.Option("--k", "-k", help="How many results.")]
@@ -18,11 +18,12 @@ _TopWords = Annotated[int | None, typer.Option(help="Answer only from this many 
 
 def vector(model: ModelFolder, word: str, as_json: AsJson = False) -> None:
     """Print a word's vector."""
-    entry = wordkin.load(model).lexicon[word]
+    found = wordkin.load(model).look_up(word)
     if as_json:
-        say_json({"word": entry.word, "vector": entry.vector.tolist(), "count": entry.count})
+        say_json(found)
     else:
-        say(" ".join(map(str, entry.vector)))
+        say(" ".join(map(str, found.vector)))
+        _mark([] if found.known else [word])
 
 
 def vocabulary(
@@ -33,7 +34,7 @@ def vocabulary(
     if as_json:
         say_json({"words": found})
     else:
-        say_table((entry.word, f"{entry.count:,}") for entry in found)
+        say_table((entry.word, "" if entry.count is None else f"{entry.count:,}") for entry in found)
 
 
 def neighbors(
@@ -46,7 +47,9 @@ def neighbors(
     as_json: AsJson = False,
 ) -> None:
     """List the words nearest to one word or several."""
-    _ranking(wordkin.load(model).neighbors(words, negative or (), k=k, exact=exact, top_words=top_words), as_json)
+    loaded, negative = wordkin.load(model), negative or []
+    found = loaded.neighbors(words, negative, k=k, exact=exact, top_words=top_words)
+    _ranking(found, loaded.unknown(words + negative), as_json)
 
 
 def analogy(
@@ -61,7 +64,9 @@ def analogy(
     as_json: AsJson = False,
 ) -> None:
     """A is to B as C is to what?"""
-    _ranking(wordkin.load(model).analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words), as_json)
+    loaded = wordkin.load(model)
+    found = loaded.analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
+    _ranking(found, loaded.unknown([a, b, c]), as_json)
 
 
 def similarity(model: ModelFolder, a: str, b: str, as_json: AsJson = False) -> None:
@@ -71,6 +76,7 @@ def similarity(model: ModelFolder, a: str, b: str, as_json: AsJson = False) -> N
         say_json(result)
     else:
         say_table([("cosine", f"{result.cosine:.4f}"), ("euclidean", f"{result.euclidean:.4f}")])
+        _mark(result.unknown)
 
 
 def odd_one_out(model: ModelFolder, words: list[str], as_json: AsJson = False) -> None:
@@ -80,13 +86,14 @@ def odd_one_out(model: ModelFolder, words: list[str], as_json: AsJson = False) -
         say_json(result)
     else:
         say(result.word)
+        _mark(result.unknown)
 
 
 def documents(
     model: ModelFolder,
     query: str,
     texts: list[str],
-    weighting: Annotated[Weighting, typer.Option(help="How much each word counts.")] = DEFAULT_WEIGHTING,
+    weighting: WordWeights = DEFAULT_WEIGHTING,
     as_json: AsJson = False,
 ) -> None:
     """Rank texts by their likeness to a query."""
@@ -95,12 +102,17 @@ def documents(
         say_json(ranking)
         return
     say_table(((f"{found.score: .4f}", texts[found.index]) for found in ranking.results), numeric=False)
-    if unknown := ranking.unknown + [token for found in ranking.results for token in found.unknown]:
-        remark(f"Unknown words: {', '.join(dict.fromkeys(unknown))}")
+    _mark(ranking.unknown + [token for found in ranking.results for token in found.unknown])
 
 
-def _ranking(found: list[Neighbor], as_json: bool) -> None:
+def _ranking(found: list[Neighbor], unknown: list[str], as_json: bool) -> None:
     if as_json:
-        say_json({"neighbors": found})
+        say_json({"neighbors": found, "unknown": unknown})
     else:
         say_table((neighbor.word, f"{neighbor.score:.4f}") for neighbor in found)
+        _mark(unknown)
+
+
+def _mark(unknown: list[str]) -> None:
+    if unknown:
+        remark(f"Not in the vocabulary: {', '.join(dict.fromkeys(unknown))}")

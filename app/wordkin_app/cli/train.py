@@ -1,38 +1,42 @@
 """`wordkin train`."""
 
-import shlex
-import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wordkin import InputError
-from wordkin.records.text import ReadingOptions
-from wordkin.tokenizer import Case, Tokenizer, TokenizerKind
+from wordkin.records.options import ReadingOptions
+from wordkin.tokenizer import Tokenizer
+from wordkin_app.cli import options
 from wordkin_app.cli.options import configured, option
-from wordkin_app.cli.output import say, say_table
+from wordkin_app.cli.output import say, say_table, say_written
 from wordkin_app.cli.progress import shown_progress
 from wordkin_trainer.job import Job, Preview
 from wordkin_trainer.settings import Algorithm, Served, Settings
 
-_TEXT, _VECTORS, _RUN = "Text", "Vectors", "Run"
+_VECTORS, _RUN = "Vectors", "Run"
 _SHOWN_TOKENS = 20
 
 
 def train(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help="Files or folders, plain or compressed; - for standard input."),
+        typer.Argument(
+            metavar="INPUT...", help="Text, tables or Wikipedia dumps, or folders of them; - for standard input."
+        ),
     ],
-    out: Annotated[Path | None, typer.Option(help="The model folder: new, empty, or a model to replace.")] = None,
-    kind: Annotated[TokenizerKind | None, option(Tokenizer, "kind", _TEXT, "--tokenizer")] = None,
-    case: Annotated[Case | None, option(Tokenizer, "case", _TEXT)] = None,
-    language: Annotated[str | None, option(Tokenizer, "language", _TEXT)] = None,
-    encoding: Annotated[str | None, option(ReadingOptions, "encoding", _TEXT)] = None,
-    paragraphs: Annotated[bool | None, option(ReadingOptions, "paragraphs", _TEXT)] = None,
-    min_count: Annotated[int | None, option(Settings, "min_count", _TEXT)] = None,
-    max_words: Annotated[int | None, option(Settings, "max_words", _TEXT)] = None,
+    out: Annotated[Path | None, typer.Option(help=options.OUT_HELP)] = None,
+    text_column: options.TextColumn = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    paragraphs: options.Paragraphs = None,
+    kind: options.Kind = None,
+    case: options.LetterCase = None,
+    language: options.Language = None,
+    min_count: Annotated[int | None, option(Settings, "min_count", options.TEXT)] = None,
+    max_words: Annotated[int | None, option(Settings, "max_words", options.TEXT)] = None,
     algorithm: Annotated[Algorithm | None, option(Settings, "algorithm", _VECTORS)] = None,
     dim: Annotated[int | None, option(Settings, "dim", _VECTORS)] = None,
     window: Annotated[int | None, option(Settings, "window", _VECTORS)] = None,
@@ -59,7 +63,6 @@ def train(
     job = Job(
         inputs, configured(Settings, given), configured(Tokenizer, given), configured(ReadingOptions, given), work_dir
     )
-    began = time.monotonic()
     from wordkin_trainer import training
 
     if dry_run:
@@ -73,8 +76,7 @@ def train(
     else:
         with shown_progress() as report:
             made = training.train(job, out, report)
-        say(f"Wrote {made.words:,} words x {made.dim} to {out} in {time.monotonic() - began:.1f} s.")
-        say(f"Serve it with: wordkin serve {shlex.quote(str(out))}")
+        say_written(made, out)
 
 
 def _show(preview: Preview) -> None:

@@ -14,7 +14,7 @@ from wordkin_app.server.access import DOCS_ASSETS, Access, require_protection
 from wordkin_app.server.catalog import load_catalog
 from wordkin_app.server.errors import DOCUMENTED, install_error_handlers
 from wordkin_app.server.limits import BodyLimit
-from wordkin_app.server.routes import documents, health, models, neighbors, words
+from wordkin_app.server.routes import documents, embeddings, health, models, neighbors, words
 from wordkin_app.server.settings import ServerSettings
 
 
@@ -40,7 +40,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},
     )
-    for topic in (words, neighbors, documents, models):
+    for topic in (words, neighbors, documents, embeddings, models):
         app.include_router(topic.router, prefix="/v1", responses=DOCUMENTED)
     app.include_router(health.router, responses={400: DOCUMENTED[400]})
     app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)

@@ -93,7 +93,7 @@ def _invalid(error: RequestValidationError) -> RefusalError:
     param = ".".join(map(str, fault["loc"][1:])) or "body"
     if fault["type"] in {"too_long", "string_too_long"}:
         return RefusalError(413, "too_large", f"{param}: {fault['msg']}. Send it in parts.", param)
-    return RefusalError(400, "invalid_input", f"{param}: {fault['msg']}.", param)
+    return RefusalError(400, "invalid_input", f"{param}: {fault['msg'].removeprefix('Value error, ')}.", param)
 
 
 def _printable(text: str) -> str:

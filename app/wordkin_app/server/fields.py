@@ -5,8 +5,15 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
+from wordkin.documents import SIF_SMOOTHING
 from wordkin_app.server import limits
 from wordkin_app.server.catalog import MODEL_HELP
+
+WEIGHTING_HELP = (
+    f"A word's weight in a centroid. `sif`: a / (a + its share of the training text), with a = {SIF_SMOOTHING}. "
+    "`idf`: ln((1 + training lines) / lines that hold it). `mean`: 1."
+)
+ENCODING_HELP = "base64 holds little-endian float32."
 
 _Item = TypeVar("_Item")
 

@@ -1,6 +1,7 @@
 """`manifest.json`: what a model is, and which files make it up."""
 
 import json
+import shlex
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,6 +14,7 @@ from wordkin.tokenizer import Tokenizer
 MANIFEST = "manifest.json"
 FORMAT = "wordkin-model"
 FORMAT_VERSION = 1
+LONGEST_NGRAM = 32
 GENERATION = r"generation-[0-9a-f]{12}"
 FILE_NAME = r"\w[\w.-]*"
 
@@ -46,6 +48,14 @@ class CorpusInfo(_Record):
     tokens: int = Field(ge=1, description="Tokens in the text, rare words included.")
     documents: int = Field(ge=1, description="Lines, with a long line counted once per 1,000 tokens.")
     distinct_words: int = Field(description="Different words, before the rare ones were dropped.")
+    estimated: bool = Field(default=False, description="Whether these and the words' counts are guessed from rank.")
+
+
+class SubwordInfo(_Record):
+    shortest: int = Field(ge=1, description="Characters in the shortest n-gram.")
+    longest: int = Field(ge=1, le=LONGEST_NGRAM)
+    buckets: int = Field(ge=1, lt=2**31, description="How many places n-grams are hashed to.")
+    rows: int = Field(ge=1, description="How many rows the table stores for them.")
 
 
 class Description(_Record):
@@ -54,6 +64,7 @@ class Description(_Record):
     kind: Literal["words"] = "words"
     tokenizer: Tokenizer
     corpus: CorpusInfo
+    subwords: SubwordInfo | None = None
     training: dict[str, JsonValue] = Field(description="The settings used, with every default filled in.")
     losses: list[float] = Field(default=[], description="The mean loss of each epoch.")
     fingerprint: str | None = Field(default=None, description="A hash of the options and the inputs' file dates.")
@@ -76,6 +87,12 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not folder.exists():
         raise ModelFolderError(f"There is no model at {folder}. Make one with `wordkin train TEXT --out {folder}`.")
+    if folder.is_file() and folder.name != MANIFEST:
+        file, name = shlex.quote(str(folder)), shlex.quote(folder.name.partition(".")[0] + "-model")
+        raise ModelFolderError(
+            f"{folder} is a file, not a model folder. If it holds vectors, run `wordkin import {file} --out {name}` "
+            f"once, and use {name} from then on: `wordkin serve {name}`."
+        )
     if not path.is_file():
         raise ModelFolderError(
             f"{folder} is not a model folder: it has no {MANIFEST}. Give the folder that `wordkin train` wrote."

@@ -3,7 +3,9 @@
 import contextlib
 import io
 import os
+import shutil
 import sys
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,11 +15,12 @@ from typing import IO, Any
 
 from xopen import xopen
 
-from wordkin.errors import InputError
+from wordkin.errors import InputError, WordkinError
 from wordkin.folder.writing import holds_model
 
 STANDARD_INPUT = "-"
-_BUFFER = 1 << 16
+_BUFFER = 1 << 20
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,14 @@ class Source:
     """Whether the user named it, or it was only found in a folder or archive."""
     stamp: tuple[int, int] | None = None
     """Size and time of change, which a pipe does not have."""
+    path: Path | None = None
+    """Where it is an ordinary file."""
+
+    @property
+    def suffix(self) -> str:
+        """The end of the name that tells its format: .csv for reviews.CSV.gz."""
+        name = PurePosixPath(self.name.lower())
+        return (name.with_suffix("") if name.suffix in _COMPRESSED else name).suffix
 
     @contextlib.contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
@@ -39,10 +50,23 @@ class Source:
             yield stack.enter_context(io.BufferedReader(_Blaming(stream, self), _BUFFER))
 
     @contextlib.contextmanager
+    def seekable(self, opened: io.BufferedReader) -> Iterator[IO[bytes]]:
+        """For formats whose table of contents is at the end: the file itself, or else a copy of what `open` gave."""
+        if self.path and self.path.suffix.lower() not in _COMPRESSED:
+            with self.raw() as file:
+                yield file
+        else:
+            with tempfile.TemporaryFile() as file:
+                shutil.copyfileobj(opened, file)
+                yield file
+
+    @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:
         try:
             yield
-        # Each decompressor has exception classes of its own.
+        except WordkinError:
+            raise
+        # Each decompressor and parser has exception classes of its own.
         except Exception as error:
             cause = getattr(error, "strerror", None) or f"it is cut short or damaged ({error})"
             raise InputError(f"Cannot read {self.name}: {cause}.") from error
@@ -66,20 +90,25 @@ class _Blaming(io.RawIOBase):
 def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
     """Everything to read, in a fixed order. Within a folder, hidden files and model folders are passed over."""
     sources = []
-    for given in inputs:
-        path = Path(given)
-        if str(given) == STANDARD_INPUT:
-            sources.append(Source("standard input", lambda: contextlib.nullcontext(sys.stdin.buffer), named=True))
-        elif path.is_dir():
+    for path in map(Path, inputs):
+        if path.is_dir():
             found = [source for file in _files_in(path, set()) for source in _in_file(file, named=False)]
             if not found:
                 raise InputError(f"There are no files to read in {path}. Hidden files and models do not count.")
             sources += found
-        elif path.exists():
-            sources += _in_file(path, named=True)
         else:
-            raise InputError(f"There is no file or folder {path}. Check the path.")
+            sources += _in_file(path, named=True)
     return sources
+
+
+def single_source(path: Path, named: bool = True) -> Source:
+    if str(path) == STANDARD_INPUT:
+        return Source("standard input", lambda: contextlib.nullcontext(sys.stdin.buffer), named)
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}. Check the path.")
+    status = path.stat()
+    stamp, ordinary = ((status.st_size, status.st_mtime_ns), path) if path.is_file() else (None, None)
+    return Source(str(path), lambda: path.open("rb"), named, stamp, ordinary)
 
 
 def _files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
@@ -95,19 +124,19 @@ def _files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield path
 
 
-def _in_file(path: Path, named: bool) -> list[Source]:
-    status = path.stat()
-    stamp = (status.st_size, status.st_mtime_ns) if path.is_file() else None
-    whole = Source(str(path), lambda: path.open("rb"), named, stamp)
-    if path.suffix.lower() != ".zip":
-        return [whole]
+def zip_members(path: Path) -> list[Source]:
+    whole = single_source(path)
     with whole.blamed(), zipfile.ZipFile(path) as archive:
         members = sorted(member.filename for member in archive.infolist() if not member.is_dir())
     return [
-        Source(f"{path}/{member}", partial(_open_member, path, member), False, stamp)
+        Source(f"{path}/{member}", partial(_open_member, path, member), False, whole.stamp)
         for member in members
         if not any(map(_hidden, PurePosixPath(member).parts))
     ]
+
+
+def _in_file(path: Path, named: bool) -> list[Source]:
+    return zip_members(path) if path.suffix.lower() == ".zip" else [single_source(path, named)]
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ def try_every_example(client):
             if "requestBody" in operation:
                 name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
                 [body] = schema["components"]["schemas"][name]["examples"]
-            yield operation, client.request(method, path, params=query, json=body)
+            yield operation, client.request(method, path.format(**query), params=query, json=body)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the cache folder cannot be moved there")

@@ -6,6 +6,7 @@ import pytest
 @pytest.mark.parametrize(
     ("command", "url", "body"),
     [
+        ("vector Sea", "/v1/vector?word=Sea", None),
         ("vocabulary s -k 3", "/v1/vocabulary?prefix=s&k=3", None),
         ("neighbors sea -k 3 --top-words 20", "/v1/neighbors?word=sea&k=3&top_words=20", None),
         ("neighbors sea bay --negative c#", "/v1/neighbors", {"positive": ["sea", "bay"], "negative": ["c#"]}),

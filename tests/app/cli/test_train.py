@@ -70,3 +70,11 @@ def test_a_bad_option_is_one_clear_line(cli, text_file, tmp_path, flag, message)
     assert run.status == 1
     assert message in run.err.splitlines()[-1]
     assert not (tmp_path / "model").exists()
+
+
+def test_a_table_gives_the_model_that_its_text_gives(cli, text, tmp_path, model):
+    rows = (f'{number};"{line.replace(" ", chr(10), 1)}"\r\n' for number, line in enumerate(text.splitlines()))
+    (tmp_path / "export.csv").write_text("My export\r\n\r\nNo.;Remark\r\n" + "".join(rows), "utf-8-sig", newline="")
+    run = cli("train", tmp_path / "export.csv", "--out", tmp_path / "model", *SAME_AS_THE_TINY_MODEL)
+    assert "Reading column 'Remark'" in run.err
+    assert wordkin.load(tmp_path / "model").id == model.id

@@ -7,15 +7,16 @@ import pytest
 
 from wordkin import InputError
 from wordkin.records import text as text_module
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import read_text
 from wordkin.records.sources import find_sources
-from wordkin.records.text import ReadingOptions, text_blocks
 
 CLEAN = "één twee\ndrie vier\n"
 LINES = [["één", "twee"], ["drie", "vier"]]
 
 
 def blocks(*inputs, **options):
-    return list(text_blocks(find_sources(inputs), ReadingOptions(**options)))
+    return list(read_text(find_sources(inputs), ReadingOptions(**options)))
 
 
 def lines(*inputs, **options):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wordkin.progress import silent
 from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.corpus import counting, selection
 from wordkin_trainer.corpus.encoded import LINE_END
-from wordkin_trainer.progress import silent
 
 
 def encode(texts, tokenizer, min_count):

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Ints
+from wordkin.progress import Progress, Report
 from wordkin.records.text import BLOCK
 from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.corpus.encoded import LINE_END
 from wordkin_trainer.corpus.pieces import NEWLINE, Pieces, cut_into_pieces
 from wordkin_trainer.kernels.compiling import kernel
 from wordkin_trainer.parallel import in_order
-from wordkin_trainer.progress import Progress, Report
 
 _REMEMBERED_PIECES = 500_000
 _LONGEST_REMEMBERED = 48

@@ -9,8 +9,7 @@ import numpy as np
 from wordkin.arrays import Floats, Ints
 from wordkin.errors import InputError
 from wordkin.model import Model
-from wordkin.records.sources import find_sources
-from wordkin.records.text import decoded
+from wordkin.records.text import numbered_lines
 from wordkin.vectors import row_blocks
 from wordkin_trainer.evaluation.words import rows_ignoring_case
 
@@ -72,18 +71,13 @@ def _score(name: str, questions: int, answered: int, correct: int) -> Score:
 
 def _questions(path: str | os.PathLike[str]) -> Iterator[tuple[str, list[str]]]:
     section = "questions"
-    for source in find_sources([path]):
-        with decoded(source, "utf-8") as lines:
-            for number, line in enumerate(lines, 1):
-                words = line.split()
-                if not words or line.startswith("#"):
-                    continue
-                if words[0].startswith(":"):
-                    section = line.strip().removeprefix(":").strip()
-                elif len(words) == 4:
-                    yield section, words
-                else:
-                    raise InputError(
-                        f"{source.name}, line {number}: expected four words or `: section`, "
-                        f"but found {line.strip()[:80]!r}."
-                    )
+    for place, line in numbered_lines(path):
+        words = line.split()
+        if not words or line.startswith("#"):
+            continue
+        if words[0].startswith(":"):
+            section = line.strip().removeprefix(":").strip()
+        elif len(words) == 4:
+            yield section, words
+        else:
+            raise InputError(f"{place}: expected four words or `: section`, but found {line.strip()[:80]!r}.")

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from wordkin.errors import InputError
 from wordkin.model import Model
-from wordkin.records.sources import find_sources
-from wordkin.records.text import decoded
+from wordkin.records.text import numbered_lines
 from wordkin_trainer.evaluation.words import rows_ignoring_case
 
 _TOP_WORDS = 300_000
@@ -59,22 +58,17 @@ def _correlation(x: NDArray[np.float64], y: NDArray[np.float64]) -> float | None
 
 
 def _pairs(path: str | os.PathLike[str]) -> Iterator[tuple[str, str, float]]:
-    for source in find_sources([path]):
-        with decoded(source, "utf-8") as lines:
-            started = False
-            for number, line in enumerate(lines, 1):
-                separator = next((mark for mark in "\t;," if mark in line), r"\s+")
-                cells = [cell.strip(' "\n') for cell in re.split(separator, line.strip())]
-                if not any(cells) or line.startswith("#"):
-                    continue
-                if (rating := _rating(cells)) is not None:
-                    started = True
-                    yield cells[0], cells[1], rating
-                elif started:
-                    raise InputError(
-                        f"{source.name}, line {number}: expected two words and a rating, "
-                        f"but found {line.strip()[:80]!r}."
-                    )
+    started = False
+    for place, line in numbered_lines(path):
+        separator = next((mark for mark in "\t;," if mark in line), r"\s+")
+        cells = [cell.strip(' "\n') for cell in re.split(separator, line.strip())]
+        if not any(cells) or line.startswith("#"):
+            continue
+        if (rating := _rating(cells)) is not None:
+            started = True
+            yield cells[0], cells[1], rating
+        elif started:
+            raise InputError(f"{place}: expected two words and a rating, but found {line.strip()[:80]!r}.")
 
 
 def _rating(cells: list[str]) -> float | None:

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
 from wordkin.errors import TrainingError
+from wordkin.progress import Progress, Report
 from wordkin.vectors import row_blocks
 from wordkin_trainer.corpus.encoded import Corpus
 from wordkin_trainer.kernels.simd import padded_rows
 from wordkin_trainer.parallel import in_order
-from wordkin_trainer.progress import Progress, Report
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.weights import Weights
 from wordkin_trainer.word2vec.passes import scratch_for, train_chunks

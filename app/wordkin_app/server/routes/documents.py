@@ -3,18 +3,13 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from wordkin.documents import DEFAULT_WEIGHTING, SIF_SMOOTHING, Weighting
+from wordkin.documents import DEFAULT_WEIGHTING, Weighting
 from wordkin.results import DocumentRanking
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import model_for
-from wordkin_app.server.fields import Batch, Body, Text, example
+from wordkin_app.server.fields import WEIGHTING_HELP, Batch, Body, Text, example
 
 router = APIRouter(tags=["Documents"])
-
-WEIGHTING_HELP = (
-    f"A word's weight in a centroid. `sif`: a / (a + its share of the training text), with a = {SIF_SMOOTHING}. "
-    "`idf`: ln((1 + training lines) / lines that hold it). `mean`: 1."
-)
 
 
 class DocumentsRequest(Body):
@@ -31,7 +26,8 @@ class DocumentsRequest(Body):
 @router.post("/documents/similarity", summary="Rank texts by likeness to a query", response_model=DocumentRanking)
 def document_similarity(request: Request, body: DocumentsRequest) -> Response:
     """A text's centroid is Σ weight(word) · vector(word) over its known tokens, and a score is the cosine of two
-    centroids. `unknown` lists the tokens that were passed over. A document with no known word scores 0; a query
+    centroids. `unknown` lists the tokens outside the vocabulary, which count only in a model
+    with subwords. A document with no known word scores 0; a query
     with none is a 400."""
     model = model_for(request, body.model)
     return answer(request, model.document_similarity(body.query, body.documents, body.weighting))

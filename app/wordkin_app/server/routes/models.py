@@ -1,12 +1,12 @@
 """What is being served."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Path, Request, Response
 from pydantic import BaseModel, Field, JsonValue
 
 from wordkin import Model
-from wordkin.folder.manifest import CorpusInfo, IndexInfo
+from wordkin.folder.manifest import CorpusInfo, IndexInfo, SubwordInfo
 from wordkin.tokenizer import Tokenizer
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import ModelName, choose, served
@@ -25,6 +25,7 @@ class ModelCard(BaseModel):
     dim: int
     tokenizer: Tokenizer
     corpus: CorpusInfo
+    subwords: SubwordInfo | None
     training: dict[str, JsonValue]
     losses: list[float]
     index: IndexInfo
@@ -41,6 +42,14 @@ async def models(request: Request, model: ModelName = None) -> Response:
     name, chosen = choose(request, model)
     listed = {name: chosen} if model else served(request)
     return answer(request, {"object": "list", "data": [_card(*pair) for pair in listed.items()]})
+
+
+@router.get("/models/{name}", summary="One model", response_model=ModelCard)
+async def model_card(
+    request: Request, name: Annotated[str, Path(openapi_examples={"demo": {"value": "demo"}})]
+) -> Response:
+    """Its size, its tokenizer, and how it was made."""
+    return answer(request, _card(*choose(request, name)))
 
 
 def _card(name: str, model: Model) -> dict[str, JsonValue]:

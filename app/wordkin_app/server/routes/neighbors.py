@@ -16,6 +16,7 @@ router = APIRouter(tags=["Neighbours"])
 
 class Neighbors(BaseModel):
     neighbors: list[Neighbor] = Field(description="Best first.")
+    unknown: list[str] = Field(description="Words of the query that were composed from subwords.")
 
 
 class NeighborsRequest(Body):
@@ -47,17 +48,19 @@ def neighbors(
     model: ModelName = None,
 ) -> Response:
     """Scores are exact cosines. The word itself is left out."""
-    found = model_for(request, model).neighbors(word, k=k, exact=exact, top_words=top_words)
-    return answer(request, {"neighbors": found})
+    chosen = model_for(request, model)
+    found = chosen.neighbors(word, k=k, exact=exact, top_words=top_words)
+    return answer(request, {"neighbors": found, "unknown": chosen.unknown([word])})
 
 
 @router.post("/neighbors", summary="The words nearest to several words, or to a vector", response_model=Neighbors)
 def neighbors_of_many(request: Request, body: NeighborsRequest) -> Response:
     """The query is the sum of the positive words' unit vectors minus the negative ones'. They are left out."""
-    found = model_for(request, body.model).neighbors(
+    chosen = model_for(request, body.model)
+    found = chosen.neighbors(
         body.positive, body.negative, vector=body.vector, k=body.k, exact=body.exact, top_words=body.top_words
     )
-    return answer(request, {"neighbors": found})
+    return answer(request, {"neighbors": found, "unknown": chosen.unknown(body.positive + body.negative)})
 
 
 @router.get("/analogy", summary="a is to b as c is to what?", response_model=Neighbors)
@@ -74,8 +77,9 @@ def analogy(
 ) -> Response:
     """`3cosadd` scores x by its cosine to b − a + c. `3cosmul` scores it by s(x, b) · s(x, c) / (s(x, a) + 10⁻⁶)
     with s = (1 + cosine) / 2, and always compares with every word. a, b and c are left out."""
-    found = model_for(request, model).analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
-    return answer(request, {"neighbors": found})
+    chosen = model_for(request, model)
+    found = chosen.analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
+    return answer(request, {"neighbors": found, "unknown": chosen.unknown([a, b, c])})
 
 
 @router.get("/similarity", summary="How alike two words are", response_model=Similarity)

@@ -10,27 +10,30 @@ from wordkin.results import WordCount
 from wordkin_app.server import limits
 from wordkin_app.server.answers import EncodingFormat, answer, encoded
 from wordkin_app.server.catalog import ModelName, model_for
-from wordkin_app.server.fields import Batch, Body, K, Word, example, word_parameter
+from wordkin_app.server.fields import ENCODING_HELP, Batch, Body, K, Word, example, word_parameter
 
 router = APIRouter(tags=["Words"])
+
+_KNOWN_HELP = "Whether it is in the vocabulary. A model with subwords composes vectors for other words too."
 
 
 class WordVector(BaseModel):
     word: str = Field(description="As the model spells it.")
     vector: list[float]
-    count: int = Field(description="How often the word occurred in the training text.")
+    known: bool = Field(description=_KNOWN_HELP)
+    count: int | None = Field(description="How often it occurred in training; null if an imported file did not say.")
 
 
 class VectorsRequest(Body):
     model_config = example(words=["congress", "senate", "qwerty"])
 
     words: Batch[Word]
-    encoding_format: EncodingFormat = Field(default="float", description="base64 holds little-endian float32.")
+    encoding_format: EncodingFormat = Field(default="float", description=ENCODING_HELP)
 
 
 class MaybeVector(BaseModel):
     word: str = Field(description="As it was sent.")
-    known: bool
+    known: bool = Field(description=_KNOWN_HELP)
     vector: list[float] | str | None = Field(description="null where the model has no vector for the word.")
 
 
@@ -47,16 +50,19 @@ async def vector(
     request: Request, word: Annotated[str, word_parameter("congress")], model: ModelName = None
 ) -> Response:
     """The vector at its own length. An unknown word is a 404 that suggests close spellings."""
-    entry = model_for(request, model).lexicon[word]
-    return answer(request, {"word": entry.word, "vector": entry.vector, "count": entry.count})
+    return answer(request, model_for(request, model).look_up(word))
 
 
 @router.post("/vectors", summary="Many words' vectors", response_model=WordVectors)
 def vectors(request: Request, body: VectorsRequest) -> Response:
     """One entry for each word, in order. An unknown word is marked and does not fail the rest."""
-    found = map(model_for(request, body.model).lexicon.get, body.words)
+    found = model_for(request, body.model).lexicon.entries(body.words)
     entries = [
-        {"word": word, "known": entry is not None, "vector": entry and encoded(entry.vector, body.encoding_format)}
+        {
+            "word": word,
+            "known": entry is not None and entry.row is not None,
+            "vector": entry and encoded(entry.vector, body.encoding_format),
+        }
         for word, entry in zip(body.words, found, strict=True)
     ]
     return answer(request, {"vectors": entries})

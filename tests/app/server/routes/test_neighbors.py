@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 
 def ranked(found):
-    return {"neighbors": [asdict(neighbor) for neighbor in found]}
+    return {"neighbors": [asdict(neighbor) for neighbor in found], "unknown": []}
 
 
 def test_neighbors_of_a_word(client, model):

@@ -15,7 +15,8 @@ def test_a_vector_comes_at_its_own_length_with_the_models_id(client, model):
 def test_any_word_can_be_asked_for(connect, publish, tmp_path, word):
     publish(tmp_path, [word, "other"], [[3, 4], [1, 0]], kind="whitespace")
     with connect([tmp_path]) as client:
-        assert client.get("/v1/vector", params={"word": word}).json() == {"word": word, "vector": [3, 4], "count": 2}
+        answer = client.get("/v1/vector", params={"word": word}).json()
+    assert answer == {"word": word, "vector": [3, 4], "known": True, "count": 2}
 
 
 def test_an_unknown_word_is_a_404_with_suggestions(client):
@@ -46,3 +47,20 @@ def test_prefix_search(client):
         *["sushi", "soup", "salad", "stream", "sea", "she"]
     }
     assert client.get("/v1/vocabulary?k=1").json() == {"words": [{"word": "the", "count": 3_000}]}
+
+
+def test_with_subwords_an_unknown_word_is_answered_and_marked_on_every_route(connect, subword_folder):
+    with connect([subword_folder]) as client:
+        single = client.get("/v1/vector?word=Rivers").json()
+        assert (single["word"], single["known"], single["count"]) == ("rivers", False, 0)
+        [entry] = client.post("/v1/vectors", json={"words": ["rivers"]}).json()["vectors"]
+        assert (entry["known"], entry["vector"]) == (False, single["vector"])
+        for response in (
+            client.get("/v1/neighbors?word=rivers"),
+            client.post("/v1/neighbors", json={"positive": ["sea"], "negative": ["rivers"]}),
+            client.get("/v1/analogy?a=sea&b=rivers&c=rice&method=3cosmul"),
+            client.get("/v1/similarity?a=sea&b=rivers"),
+            client.post("/v1/odd-one-out", json={"words": ["sea", "rivers", "rice"]}),
+            client.post("/v1/documents/similarity", json={"query": "rivers", "documents": ["sea"]}),
+        ):
+            assert response.json()["unknown"] == ["rivers"]

@@ -1,0 +1,71 @@
+"""Vectors in and out of files: `import`, `export` and `apply`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import wordkin
+from wordkin import applying
+from wordkin.documents import DEFAULT_WEIGHTING
+from wordkin.formats import exporting, importing
+from wordkin.records.options import ReadingOptions
+from wordkin.tokenizer import Tokenizer
+from wordkin_app.cli import options
+from wordkin_app.cli.options import ModelFolder, configured
+from wordkin_app.cli.output import remark, say, say_written
+from wordkin_app.cli.progress import shown_progress
+
+_Limit = Annotated[int | None, typer.Option(min=1, help="Only this many words, from the first.")]
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="word2vec, GloVe or fastText vectors; plain, compressed or zipped.")],
+    out: Annotated[Path, typer.Option(help=options.OUT_HELP)],
+    limit: _Limit = None,
+    member: Annotated[str | None, typer.Option(help="The file to take from a zip that holds several.")] = None,
+    kind: options.Kind = None,
+    case: options.LetterCase = None,
+    language: options.Language = None,
+) -> None:
+    """Make a model folder from another tool's vectors. The tokenizer and the case are inferred from the words."""
+    tokenizer = configured(Tokenizer, locals())
+    with shown_progress() as report:
+        made = importing.import_vectors(file, out, limit=limit, member=member, tokenizer=tokenizer, report=report)
+    say_written(made, out)
+
+
+def export(
+    model: ModelFolder,
+    format: Annotated[exporting.Format, typer.Option(help="word2vec is the binary one.")],
+    out: Annotated[Path, typer.Option(help="The file to write. End it in .gz to compress it.")],
+    limit: _Limit = None,
+) -> None:
+    """Write a model's vectors for another tool."""
+    written = exporting.export(wordkin.load(model), format, out, limit)
+    remark(f"Wrote {' and '.join(map(str, written))}.")
+
+
+def apply(
+    model: ModelFolder,
+    file: Annotated[str, typer.Argument(help="A table, or text with one passage a line; - for standard input.")],
+    out: Annotated[Path, typer.Option(help="A .parquet or .jsonl file.")],
+    id_column: Annotated[
+        str | None, typer.Option(help="By default a column named id, or else the rows are numbered from 1.")
+    ] = None,
+    weighting: options.WordWeights = DEFAULT_WEIGHTING,
+    text_column: options.TextColumn = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    paragraphs: options.Paragraphs = None,
+) -> None:
+    """Write an id and an embedding for every row of a file."""
+    reading, loaded = configured(ReadingOptions, locals()), wordkin.load(model)
+    with shown_progress() as report:
+        done = applying.apply(
+            loaded, file, out, reading=reading, id_column=id_column, weighting=weighting, report=report
+        )
+    say(f"Wrote {done.rows:,} embeddings of model {loaded.id} to {out}.")
+    if done.without_known_words:
+        remark(f"{done.without_known_words:,} rows have no word that the model knows, and got zeros.", "yellow")

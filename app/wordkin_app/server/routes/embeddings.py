@@ -1,0 +1,72 @@
+"""OpenAI's embeddings protocol, so that its clients work unchanged."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from wordkin import InputError
+from wordkin.documents import DEFAULT_WEIGHTING, Weighting
+from wordkin_app.server.answers import EncodingFormat, answer, encoded
+from wordkin_app.server.catalog import choose
+from wordkin_app.server.fields import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, example
+
+router = APIRouter(tags=["Documents"])
+
+
+class EmbeddingsRequest(Body):
+    # OpenAI's clients add fields of their own, such as `user`.
+    model_config = example(input=["Families need affordable health insurance."]) | ConfigDict(extra="ignore")
+
+    input: Batch[Text] = Field(description="One text, or a list of them.")
+    encoding_format: EncodingFormat | None = Field(default="float", description=ENCODING_HELP)
+    dimensions: int | None = Field(default=None, description="If given, it must be the model's own.")
+    weighting: Weighting = Field(default=DEFAULT_WEIGHTING, description=WEIGHTING_HELP)
+
+    @field_validator("input", mode="before", json_schema_input_type=Text | Batch[Text])
+    @classmethod
+    def _texts(cls, given: Any) -> Any:
+        first = given[0] if isinstance(given, list) and given else None
+        if isinstance(first, int | list):
+            raise ValueError(
+                "these are another tokenizer's ids, so send the texts themselves. "
+                "With LangChain, pass check_embedding_ctx_length=False to OpenAIEmbeddings"
+            )
+        return [given] if isinstance(given, str) else given
+
+
+class Embedding(BaseModel):
+    object: Literal["embedding"]
+    index: int
+    embedding: list[float] | str
+
+
+class Usage(BaseModel):
+    prompt_tokens: int
+    total_tokens: int
+
+
+class EmbeddingList(BaseModel):
+    object: Literal["list"]
+    data: list[Embedding]
+    model: str
+    usage: Usage
+    no_known_words: list[int] = Field(description="The indexes of the texts that got a zero vector.")
+
+
+@router.post("/embeddings", summary="Texts as vectors, as OpenAI's API gives them", response_model=EmbeddingList)
+def embeddings(request: Request, body: EmbeddingsRequest) -> Response:
+    """Each embedding is the text's weighted centroid at length 1. A text with no known word gets zeros and is
+    listed in `no_known_words`; the rest of its batch is unaffected."""
+    name, model = choose(request, body.model)
+    if body.dimensions not in (None, model.dim):
+        raise InputError(f"{name!r} has {model.dim} dimensions, not {body.dimensions}. Leave this out.", "dimensions")
+    embedded = model.embed(body.input, body.weighting)
+    data = [
+        {"object": "embedding", "index": index, "embedding": encoded(vector, body.encoding_format or "float")}
+        for index, vector in enumerate(embedded.vectors)
+    ]
+    usage = {"prompt_tokens": embedded.tokens, "total_tokens": embedded.tokens}
+    return answer(
+        request, {"object": "list", "data": data, "model": name, "usage": usage, "no_known_words": embedded.empty}
+    )

@@ -1,0 +1,54 @@
+"""From a model to another tool's vector file."""
+
+import os
+import re
+from pathlib import Path
+from typing import Literal, get_args
+
+from wordkin import storage
+from wordkin.errors import InputError
+from wordkin.formats.fasttext import write_fasttext
+from wordkin.formats.projector import labels_path, write_projector
+from wordkin.formats.rows import Rows
+from wordkin.formats.text import write_text
+from wordkin.formats.word2vec import write_binary
+from wordkin.model import Model
+from wordkin.replacing import replacing
+from wordkin.vectors import row_blocks
+
+Format = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector"]
+
+_SEPARATOR = re.compile(rb"[\s\0]|\A\Z")
+
+
+def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int | None = None) -> list[Path]:
+    """Write the served vectors of all words, or of the `limit` most frequent. Gives the files written."""
+    if format not in get_args(Format):
+        raise InputError(f"There is no format {format!r}. Choose from {get_args(Format)}.")
+    path, words = Path(out), _spellings(model, limit)
+    batches = (Rows(words[block], model.lexicon.vectors.at(block)) for block in row_blocks(len(words), 8 * model.dim))
+    with replacing(path) as file:
+        if format == "projector":
+            with replacing(labels_path(path)) as labels:
+                write_projector(file, labels, batches)
+            return [path, labels_path(path)]
+        if format == "fasttext":
+            write_fasttext(file, model, words, storage.raw_weights(model, storage.OUTPUT_WEIGHTS))
+        else:
+            if format != "glove":
+                file.write(b"%d %d\n" % (len(words), model.dim))
+            (write_binary if format == "word2vec" else write_text)(file, batches)
+    return [path]
+
+
+def _spellings(model: Model, limit: int | None) -> list[bytes]:
+    """These formats end a word at white space, so that is written as `_`."""
+    originals: dict[bytes, str] = {}
+    for word in model.vocabulary.words(limit):
+        spelling = _SEPARATOR.sub(b"_", word.encode())
+        if (other := originals.setdefault(spelling, word)) != word:
+            raise InputError(
+                f"{other!r} and {word!r} would both be written as {spelling.decode()!r}, since these formats allow "
+                f"no space in a word. --limit {len(originals)} exports the words before the clash."
+            )
+    return list(originals)

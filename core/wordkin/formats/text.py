@@ -1,0 +1,80 @@
+"""Vectors as text: a word and its numbers on each line.
+
+word2vec's text format and fastText's `.vec` begin with the line "count dim". GloVe's has no header.
+"""
+
+import itertools
+import re
+import statistics
+from array import array
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import numpy as np
+import orjson
+
+from wordkin.arrays import Floats
+from wordkin.errors import InputError
+from wordkin.formats.rows import LONGEST_WORD_BYTES, WIDEST, Rows, wrong_count
+
+_NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+|nan|inf)(?:e[-+]?\d+)?", re.IGNORECASE)
+# A word may hold spaces, as in "web 2.0", but not end in something that only a vector would hold.
+_STRAY_COMPONENT = re.compile(rb"\s(?:-\d+\.\d+|0\.\d+|\d+\.\d{3,})$")
+_LONGEST_LINE = LONGEST_WORD_BYTES + 32 * WIDEST
+_BATCH_NUMBERS = 1 << 20
+
+
+def numbers_per_line(head: bytes) -> int:
+    """How many numbers most of the first lines end in."""
+
+    def trailing(line: bytes) -> int:
+        fields = line.split()[0 if line.startswith(b" ") else 1 :]
+        return sum(1 for _ in itertools.takewhile(_NUMBER.fullmatch, reversed(fields)))
+
+    lines = [line for line in head.split(b"\n", 20)[:20] if line.strip()]
+    return statistics.mode(map(trailing, lines)) if lines else 0
+
+
+def read_text(name: str, stream: IO[bytes], count: int | None, dim: int) -> Iterator[Rows]:
+    """The rows that follow the header, if `count` says that there was one."""
+    words: list[bytes] = []
+    numbers, found = array("f"), 0
+    lines = iter(lambda: stream.readline(_LONGEST_LINE), b"")
+    for line_number, line in enumerate(lines, 1 if count is None else 2):
+        if not (fields := line.rsplit(None, dim)):
+            continue
+        if len(fields) == dim and line.startswith(b" "):
+            fields.insert(0, b" ")
+        try:
+            if len(fields) <= dim or _STRAY_COMPONENT.search(fields[0]):
+                raise ValueError
+            numbers.extend(map(float, fields[1:]))
+        except ValueError:
+            if count is not None and not line.endswith(b"\n") and found < count:
+                raise wrong_count(name, count, found) from None
+            raise InputError(
+                f"{name}, line {line_number:,}: expected a word and {dim} numbers, but found "
+                f"{line[:60].decode(errors='replace').strip()!r}. The file is damaged or cut short."
+            ) from None
+        words.append(fields[0].strip() or b" ")
+        found += 1
+        if len(numbers) >= _BATCH_NUMBERS:
+            yield Rows(words, np.frombuffer(numbers, np.float32).reshape(-1, dim))
+            words, numbers = [], array("f")
+    yield Rows(words, np.frombuffer(numbers, np.float32).reshape(-1, dim))
+    if count not in (None, found):
+        raise wrong_count(name, count or 0, found)
+
+
+def write_text(file: IO[bytes], batches: Iterable[Rows]) -> None:
+    for words, vectors in batches:
+        file.write(b"".join(b"%s %s\n" % pair for pair in zip(words, spelt_out(vectors, b" "), strict=True)))
+
+
+def spelt_out(vectors: Floats, separator: bytes) -> list[bytes]:
+    """Each row in the fewest digits that read back as the same float32."""
+    return (
+        orjson.dumps(vectors, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+        .replace(b",", separator)
+        .split(b"]%s[" % separator)
+    )

@@ -1,0 +1,92 @@
+"""Finding the table in a grid of cells, as CSV files and worksheets are: past titles, notes and empty rows."""
+
+import itertools
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wordkin.errors import InputError
+from wordkin.records.options import ReadingOptions
+from wordkin.records.table import SAMPLE_ROWS, TEXT, Table, as_text, plain
+
+HEADER_WITHIN = 30
+"""Rows, not counting empty ones."""
+
+_log = logging.getLogger(__name__)
+
+_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ t-]*")
+_LONGEST_NAME_IN_WORDS = 5
+
+Row = tuple[int, Sequence[Any]]
+"""A row's number in the file, and its cells."""
+
+
+def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_advice: str | None = None) -> Table:
+    """With `ragged_advice`, a row wider than the table is an error: its cells may have slipped out of place."""
+    rows = (row for row in grid if any(as_text(cell).strip() for cell in row[1]))
+    head = list(itertools.islice(rows, SAMPLE_ROWS))
+    if not head:
+        return Table(name, [], iter(()))
+    sample = [[plain(as_text(cell)[:200]) for cell in cells] for _, cells in head]
+    header = _header(sample, options)
+    start = 0 if header is None else header + 1
+    names = [] if header is None else [as_text(cell).strip() for cell in head[header][1]]
+    width = len(names) if names and ragged_advice else max(len(cells) for _, cells in head)
+    if header is None:
+        _log.info("%s has no header, so its columns go by number. If it has one, pass --header.", name)
+    elif header:
+        _log.info("The header of %s is row %d. What is above it is left out.", name, head[header][0])
+
+    def body() -> Iterator[Sequence[Any]]:
+        for number, cells in itertools.chain(head[start:], rows):
+            if ragged_advice and any(cell.strip() for cell in cells[width:]):
+                raise InputError(f"{name}, line {number}: {len(cells)} cells in {width} columns. {ragged_advice}")
+            # Files that were joined end to end repeat their header.
+            if header is None or width == 1 or cells != head[header][1]:
+                yield cells if len(cells) == width else [*cells[:width], *[None] * (width - len(cells))]
+
+    columns = [(names[place] if place < len(names) else "") or str(place + 1) for place in range(width)]
+    return Table(name, columns, body())
+
+
+def _header(sample: list[list[str]], options: ReadingOptions) -> int | None:
+    if options.header is False:
+        return None
+    filled = Counter(place for row in sample for place, cell in enumerate(row) if cell)
+    # The first column is often an index with no name.
+    busy = [place for place, count in filled.items() if place and 2 * count > len(sample)]
+    top = sample[:HEADER_WITHIN]
+    least = min(2, max(sum(map(bool, row)) for row in top))
+    # Titles and notes are narrower than the table under them.
+    wide = (
+        at for at, row in enumerate(top) if (all(_cell(row, p) for p in busy) if busy else sum(map(bool, row)) >= least)
+    )
+    first = next(wide, 0)
+    wanted = {plain(name) for name in options.text_column if not name.isdecimal()} or {TEXT}
+    if wanted <= set(top[first]):
+        return first
+    first_has_names = _holds_names(sample, first)
+    if options.text_column or not first_has_names or not busy or top[first][0].endswith(":"):
+        for at, row in enumerate(top):
+            if wanted <= set(row) and _holds_names(sample, at):
+                return at
+    return first if first_has_names or options.header else None
+
+
+def _holds_names(sample: list[list[str]], at: int) -> bool:
+    """Not if a cell is a number or a sentence, or recurs in its column. A survey's question is a name."""
+    row = sample[at]
+    below = [other for other in sample[at + 1 :] if other != row]
+    return not any(
+        _NUMBER_OR_DATE.fullmatch(cell)
+        or (len(cell.split()) > _LONGEST_NAME_IN_WORDS and "?" not in cell)
+        or any(_cell(other, place) == cell for other in below)
+        for place, cell in enumerate(row)
+        if cell
+    )
+
+
+def _cell(row: list[str], place: int) -> str:
+    return row[place] if place < len(row) else ""

@@ -1,0 +1,104 @@
+"""Rows under column names, whatever file they came from, and which of the columns the user means."""
+
+import datetime
+import itertools
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import regex
+
+from wordkin.errors import InputError
+
+SAMPLE_ROWS = 1_000
+TEXT = "text"
+
+_log = logging.getLogger(__name__)
+
+# A run of letters, or two characters of a script that has no spaces.
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|\p{L}\S*")
+_WORDS_IN_PROSE = 3
+_LISTED_COLUMNS = 40
+
+
+class Table:
+    """Each row has one cell for each column. Cells keep the type that the file gave them."""
+
+    def __init__(self, name: str, columns: list[str], rows: Iterator[Sequence[Any]]) -> None:
+        self.name = name
+        self.columns = columns
+        self._sample = list(itertools.islice(rows, SAMPLE_ROWS))
+        self.rows = itertools.chain(self._sample, rows)
+
+    def __bool__(self) -> bool:
+        return bool(self._sample)
+
+    def __contains__(self, name: str) -> bool:
+        return plain(name) in map(plain, self.columns)
+
+    def column(self, wanted: str, option: str) -> int:
+        """A column's place, from its name in any letter case or from its number."""
+        places = [place for place, name in enumerate(self.columns) if plain(name) == plain(wanted)]
+        if len(places) > 1:
+            places = [place for place in places if self.columns[place] == wanted] or places
+        if len(places) > 1:
+            numbers = " or ".join(str(place + 1) for place in places)
+            raise InputError(f"{self.name} has several columns named {wanted!r}. Give {option} {numbers}.")
+        if places:
+            return places[0]
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
+            return int(wanted) - 1
+        raise InputError(f"{self.name} has no column {wanted!r}. Choose a {option} from: {self._listing()}.")
+
+    def text_columns(self, wanted: Sequence[str]) -> list[int]:
+        if wanted:
+            return list(dict.fromkeys(self.column(name, "--text-column") for name in wanted))
+        if TEXT in self:
+            return [self.column(TEXT, "--text-column")]
+        words = [self._words_per_cell(place) for place in range(len(self.columns))]
+        prose = [place for place, count in enumerate(words) if count >= _WORDS_IN_PROSE]
+        candidates = prose or [place for place, count in enumerate(words) if count] or list(range(len(words)))
+        if len(candidates) != 1:
+            raise InputError(
+                f"Which column of {self.name} is the text? Choose a --text-column from: {self._listing()}."
+            )
+        if len(self.columns) > 1:
+            _log.info("Reading column %r of %s.", self.columns[candidates[0]], self.name)
+        return candidates
+
+    def _words_per_cell(self, place: int) -> float:
+        cells = [text for row in self._sample if (text := as_text(row[place])[:200].strip())]
+        return sum(len(_WORD.findall(cell)) for cell in cells) / max(len(cells), 1)
+
+    def _listing(self) -> str:
+        def describe(place: int, name: str) -> str:
+            if name.isdecimal() and self._sample:
+                return f"{name} ({as_text(self._sample[0][place])[:30]!r})"
+            return repr(name[:80])
+
+        listed = ", ".join(itertools.starmap(describe, enumerate(self.columns[:_LISTED_COLUMNS])))
+        return listed + (", ..." if len(self.columns) > _LISTED_COLUMNS else "")
+
+
+def plain(name: str) -> str:
+    """A column name without what people do not count: case, and the kind and amount of space."""
+    return " ".join(name.replace("_", " ").replace("\ufeff", "").casefold().split())
+
+
+def as_text(cell: Any) -> str:
+    match cell:
+        case str():
+            return cell
+        case None:
+            return ""
+        case float() if cell != cell:
+            return ""
+        case float() if cell.is_integer():
+            return str(int(cell))
+        case list():
+            return " ".join(map(as_text, cell))
+        case dict():
+            return " ".join(map(as_text, cell.values()))
+        case datetime.date():
+            return cell.isoformat()
+    return str(cell)

@@ -1,0 +1,86 @@
+"""MediaWiki XML dumps: the prose of the articles, without markup, references or tables."""
+
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+import mwparserfromhell
+from mwparserfromhell import nodes
+from mwparserfromhell.wikicode import Wikicode
+
+from wordkin.records.sources import Source
+from wordkin.records.table import TEXT, Table
+
+_PAGES_AT_A_TIME = 500
+_NOT_PROSE = {"ref", "references", "table", "gallery", "math", "chem", "imagemap", "timeline", "score", "graph"}
+_NOT_PROSE |= {"pre", "source", "syntaxhighlight"}
+_FILE_AND_CATEGORY = {"6", "14"}
+_EMPHASIS_OR_SWITCH = re.compile(r"''+|__[A-Z]+__")
+
+
+class Articles(Table):
+    """Unlike a table's cell, an article is many passages, one a line."""
+
+
+def wikipedia_table(source: Source, stream: io.BufferedReader, processes: int) -> Articles:
+    import joblib  # Slow to import.
+
+    def rows() -> Iterator[tuple[str, str, str]]:
+        hidden = {"file", "image", "category"}
+        pages = _pages(source, stream, hidden)
+        while batch := list(itertools.islice(pages, _PAGES_AT_A_TIME)):
+            parallel = joblib.Parallel(processes if len(batch) == _PAGES_AT_A_TIME else 1)
+            texts = parallel(joblib.delayed(prose)(markup, hidden) for _, _, markup in batch)
+            yield from ((number, title, text) for (number, title, _), text in zip(batch, texts, strict=True))
+
+    return Articles(source.name, ["id", "title", TEXT], rows())
+
+
+def prose(markup: str, hidden_namespaces: set[str]) -> str:
+    def shown(code: Wikicode) -> Iterator[str]:
+        for node in code.nodes:
+            match node:
+                case nodes.Text():
+                    yield node.value
+                case nodes.HTMLEntity():
+                    yield node.normalize()
+                case nodes.Wikilink() if not _is_hidden(str(node.title), hidden_namespaces):
+                    yield from shown(node.text or node.title)
+                case nodes.ExternalLink() | nodes.Heading() if node.title:
+                    yield from shown(node.title)
+                case nodes.Tag() if str(node.tag).lower() not in _NOT_PROSE:
+                    yield from shown(node.contents) if node.contents else " "
+
+    # Unbalanced bold and italics are common, and would make the parser give up on the markup around them.
+    text = "".join(shown(mwparserfromhell.parse(markup, skip_style_tags=True)))
+    return "\n".join(filter(None, map(str.strip, _EMPHASIS_OR_SWITCH.sub("", text).split("\n"))))
+
+
+def _is_hidden(title: str, hidden_namespaces: set[str]) -> bool:
+    """Pictures, categories, and links to the same article in other languages."""
+    prefix, colon, _ = title.partition(":")
+    return bool(
+        colon and (prefix.strip().lower() in hidden_namespaces or re.fullmatch(r"[a-z]{2,3}(-[a-z]+)*", prefix))
+    )
+
+
+def _pages(source: Source, stream: io.BufferedReader, hidden_namespaces: set[str]) -> Iterator[tuple[str, str, str]]:
+    """Each article's id, title and latest markup. Adds the wiki's own names for files and categories."""
+    with source.blamed():
+        events = ElementTree.iterparse(stream, ("start", "end"))
+        _, root = next(events)
+        markup = ""
+        for element in (element for event, element in events if event == "end"):
+            tag = element.tag.rpartition("}")[2]
+            if tag == "namespace" and element.get("key") in _FILE_AND_CATEGORY:
+                hidden_namespaces.add(element.text.lower())
+            elif tag == "revision":
+                markup = element.findtext("{*}text", "")
+                element.clear()
+            elif tag == "page":
+                if element.findtext("{*}ns", "0") == "0" and element.find("{*}redirect") is None:
+                    yield element.findtext("{*}id", ""), element.findtext("{*}title", ""), markup
+                markup = ""
+                root.clear()

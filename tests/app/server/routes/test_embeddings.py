@@ -1,0 +1,57 @@
+import numpy as np
+import openai
+import pytest
+from langchain_openai import OpenAIEmbeddings
+
+TEXTS = ["Sushi and rice", "qwerty", "", "the sea"]
+
+
+@pytest.fixture(scope="module")
+def address(running, model_folder):
+    with running("serve", model_folder, WORDKIN_API_KEY="secret") as client:
+        yield {"base_url": str(client.base_url.join("/v1")), "api_key": "secret"}
+
+
+@pytest.fixture
+def official(address):
+    with openai.OpenAI(**address) as client:
+        yield client
+
+
+@pytest.mark.parametrize("options", [{}, {"encoding_format": "float", "dimensions": 24, "user": "someone"}])
+def test_the_official_client_gets_unit_centroids_and_zeros_for_unknown_text(official, model, options):
+    answer = official.embeddings.create(model="tiny", input=TEXTS, **options)
+    vectors = np.float32([item.embedding for item in answer.data])
+    assert np.array_equal(vectors, model.embed(TEXTS).vectors)
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 0, 0, 1])
+    assert (answer.no_known_words, answer.model, answer.usage.total_tokens) == ([1, 2], "tiny", 6)
+
+
+def test_one_text_or_a_full_batch(official):
+    assert len(official.embeddings.create(model="tiny", input="sea").data) == 1
+    assert [item.index for item in official.embeddings.create(model="tiny", input=["sea"] * 2_048).data] == [
+        *range(2_048)
+    ]
+
+
+def test_the_official_client_lists_models_and_understands_errors(official):
+    assert [card.id for card in official.models.list()] == [official.models.retrieve("tiny").id] == ["tiny"]
+    with pytest.raises(openai.NotFoundError, match="This server has: tiny"):
+        official.embeddings.create(model="text-embedding-3-small", input="sea")
+    with pytest.raises(openai.BadRequestError, match="24 dimensions, not 8"):
+        official.embeddings.create(model="tiny", input="sea", dimensions=8)
+    with pytest.raises(openai.AuthenticationError):
+        official.with_options(api_key="wrong").models.list()
+
+
+@pytest.mark.parametrize("ids", [[1, 2], [[1, 2], [3]]])
+def test_token_ids_are_never_read_as_ours(official, ids):
+    with pytest.raises(openai.BadRequestError, match="check_embedding_ctx_length=False"):
+        official.embeddings.create(model="tiny", input=ids)
+
+
+def test_langchain_sending_strings(address, model):
+    theirs = OpenAIEmbeddings(model="tiny", check_embedding_ctx_length=False, **address)
+    with theirs.client._client:
+        assert np.allclose(theirs.embed_documents(TEXTS), model.embed(TEXTS).vectors)
+        assert np.allclose(theirs.embed_query("the sea"), model.embed("the sea").vectors[0])

@@ -1,0 +1,94 @@
+import csv
+import gzip
+import io
+
+import pytest
+
+from wordkin import InputError
+
+HEADER = ["id", "review", "stars"]
+ROWS = [["007", 'Good, but "slow"; very\nslow indeed', "3,5"], ["8", "NA", "1"], ["9", "null", ""], ["10", "007", "2"]]
+ROWS += [["11", "It came late, and then it broke in two", "1"], ["12", "Would buy this one again and again", "5"]]
+TEXTS = [" ".join(row[1].split()) for row in ROWS]
+
+
+def saved(rows=(HEADER, *ROWS), **dialect):
+    csv.writer(buffer := io.StringIO(), **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return buffer.getvalue()
+
+
+WAYS = {
+    "clean": saved(),
+    "semicolons": saved(delimiter=";"),
+    "tabs": saved(delimiter="\t"),
+    "pipes": saved(delimiter="|"),
+    "all quoted": saved(quoting=csv.QUOTE_ALL),
+    "windows": "\ufeff" + saved().replace("\n", "\r\n"),
+    "excel hint": "sep=;\n" + saved(delimiter=";"),
+    "header case": saved([["ID", " Review ", "STARS"], *ROWS]),
+    "empty rows": saved([[], ["", "", ""], HEADER, [], *ROWS, ["", "", ""]]),
+    "title": "Reviews, spring\n\n" + saved(delimiter=";"),
+    "padded title": saved([["Review export", "", ""], ["Made:", "2024-01-01", ""], HEADER, *ROWS]),
+    "unnamed index": saved([["", *HEADER[1:]], *ROWS]),
+    "trailing separators": saved([[*row, ""] for row in (HEADER, *ROWS)]),
+    "joined files": saved([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "one column": saved([row[1:2] for row in (HEADER, *ROWS)]),
+    "gzip": gzip.compress(saved().encode()),
+}
+
+
+@pytest.mark.parametrize("columns", [(), ("review",)], ids=["inferred", "named"])
+@pytest.mark.parametrize("way", WAYS)
+def test_a_table_reads_the_same_however_it_was_saved(passages, way, columns):
+    assert passages("reviews.CSV.gz" if way == "gzip" else "reviews.csv", WAYS[way], *columns) == TEXTS
+
+
+def test_a_table_with_no_header_loses_no_row(passages):
+    assert passages("a.csv", saved(ROWS)) == passages("a.csv", None, "2") == TEXTS
+    assert passages("a.csv", "red\ngreen\n", header=False) == ["red", "green"]
+
+
+def test_a_surveys_long_question_is_a_header(passages):
+    question = "What did you like most about the course this year?"
+    assert passages("a.csv", f"Name,{question}\nA,the labs were fun\nB,all of the talks\n") == [
+        "the labs were fun",
+        "all of the talks",
+    ]
+
+
+def test_one_column_keeps_its_unquoted_commas(passages):
+    assert passages("a.csv", "Notes from May\ntext\nwell, yes\nwell, no\n") == ["well, yes", "well, no"]
+
+
+def test_a_tsv_that_quotes_nothing_keeps_its_quotation_marks(passages):
+    texts = ['"Hello there, you', 'said "no" to it', '"Quoted" and then more', '"open to the end']
+    assert passages("a.tsv", "".join(f"ham\t{text}\n" for text in texts)) == texts
+
+
+def test_several_columns_are_separate_passages(passages):
+    content = "title,body\nthe first title,the first body\n"
+    assert passages("a.csv", content, "BODY", "title") == ["the first body", "the first title"]
+
+
+def test_naming_a_column_makes_any_file_a_table(passages):
+    assert passages("export.txt", saved(delimiter="\t").encode("utf-16"), "review", encoding="utf-16") == TEXTS
+
+
+def test_a_very_long_cell(passages):
+    assert passages("a.csv", f'id,text\n1,"{"word " * 300_000}"\n2,end\n') == [" ".join(["word"] * 300_000), "end"]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "message"),
+    [
+        ("title,body\nthe first title,the first body\n", (), "--text-column from: 'title', 'body'"),
+        (saved(), ("reveiw",), "no column 'reveiw'.*'id', 'review', 'stars'"),
+        ("text,text\na,b\n", (), "Give --text-column 1 or 2"),
+        ("id,text\n1,fine\n2,oh, dear\n", (), "line 3: 3 cells in 2 columns"),
+        ('id,text\n1,"two\nlines"\n2,"never closed\n3,lost\n', (), "line 4: a quoted cell is not closed"),
+        ("id,text\n1,café\n".encode("cp1252"), (), r"a\.csv is not utf-8.*--encoding"),
+    ],
+)
+def test_what_is_ambiguous_or_broken_is_named(passages, content, columns, message):
+    with pytest.raises(InputError, match=message):
+        passages("a.csv", content, *columns)

@@ -1,0 +1,39 @@
+import bz2
+from xml.sax.saxutils import escape
+
+import pytest
+
+from wordkin import InputError
+
+ARTICLE = """{{Infobox|name=Hidden}}
+[[Datei:River.jpg|thumb|A hidden [[caption]]]]
+The '''Elbe''' is a [[river]] in [[Central Europe|Europe]].<ref>Hidden, 1999</ref> It&nbsp;is ''long.<!-- hidden -->
+== Course ==
+{| class="wikitable"
+| hidden || cell
+|}
+* See [https://example.org the map].
+[[Category:Hidden]] [[fr:Elbe]]"""
+
+
+def page(markup, namespace=0, extra=""):
+    revisions = f"<revision><text>An old draft</text></revision><revision><text>{escape(markup)}</text></revision>"
+    return f"<page><title>Elbe</title><ns>{namespace}</ns><id>1</id>{extra}{revisions}</page>"
+
+
+DUMP = f"""<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/">
+<siteinfo><namespaces><namespace key="6">Datei</namespace></namespaces></siteinfo>
+{page("#REDIRECT [[Elbe]]", extra="<redirect/>")}{page("Hidden talk", namespace=1)}{page(ARTICLE)}</mediawiki>"""
+
+
+def test_gives_the_prose_of_articles_a_paragraph_at_a_time(passages):
+    assert passages("dump.xml-p1p9.bz2", bz2.compress(DUMP.encode())) == [
+        "The Elbe is a river in Europe. It is long.",
+        "Course",
+        "See the map.",
+    ]
+
+
+def test_a_cut_dump_is_named(passages):
+    with pytest.raises(InputError, match=r"Cannot read .*dump\.xml: it is cut short"):
+        passages("dump.xml", DUMP[:-100])
