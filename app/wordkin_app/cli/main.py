@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become messages."""
 
+import io
 import logging
 import sys
 from collections.abc import Callable, Sequence
@@ -47,6 +48,9 @@ def _wordkin(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console that cannot show some word must not stop the command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     for package in ("wordkin", "wordkin_trainer"):
         logger = logging.getLogger(package)
         logger.handlers, logger.level = [Remarks()], logging.INFO

@@ -54,7 +54,7 @@ def read_text(name: str, stream: IO[bytes], count: int | None, dim: int) -> Iter
                 raise wrong_count(name, count, found) from None
             raise InputError(
                 f"{name}, line {line_number:,}: expected a word and {dim} numbers, but found "
-                f"{line[:60].decode(errors='replace').strip()!r}. The file is damaged or cut short."
+                f"{line[:60].decode(errors='replace').strip()!r}. It is damaged, cut short, or no vector file."
             ) from None
         words.append(fields[0].strip() or b" ")
         found += 1

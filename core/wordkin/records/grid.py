@@ -18,6 +18,7 @@ _log = logging.getLogger(__name__)
 
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ t-]*")
 _LONGEST_NAME_IN_WORDS = 5
+_USUAL_NAMES = {TEXT, "answer", "body", "comment", "content", "description", "feedback", "message", "review"}
 
 Row = tuple[int, Sequence[Any]]
 """A row's number in the file, and its cells."""
@@ -67,6 +68,9 @@ def _header(sample: list[list[str]], options: ReadingOptions) -> int | None:
     wanted = {plain(name) for name in options.text_column if not name.isdecimal()} or {TEXT}
     if wanted <= set(top[first]):
         return first
+    if not busy and not options.text_column:
+        # One column shows no width to tell a title by, so only a usual name marks its header.
+        first = next((at for at, row in enumerate(top) if row[0] in _USUAL_NAMES and not any(row[1:])), first)
     first_has_names = _holds_names(sample, first)
     if options.text_column or not first_has_names or not busy or top[first][0].endswith(":"):
         for at, row in enumerate(top):

@@ -30,8 +30,9 @@ class Table:
         self._sample = list(itertools.islice(rows, SAMPLE_ROWS))
         self.rows = itertools.chain(self._sample, rows)
 
-    def __bool__(self) -> bool:
-        return bool(self._sample)
+    def __len__(self) -> int:
+        """The number of rows, up to SAMPLE_ROWS."""
+        return len(self._sample)
 
     def __contains__(self, name: str) -> bool:
         return plain(name) in map(plain, self.columns)

@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import contextlib
+import logging
 import warnings
 from collections.abc import Iterator
 from typing import IO, Any
@@ -11,9 +12,12 @@ from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import Source
 from wordkin.records.table import TEXT, Table, plain
 
+_log = logging.getLogger(__name__)
+
+_NOTES_SHARE = 0.2
+
 
 def workbook_tables(source: Source, file: IO[bytes], options: ReadingOptions) -> Iterator[Table]:
-    """The sheet named, or the only one in use; else every sheet that has the text column."""
     import openpyxl  # Slow to import.
 
     with source.blamed(), warnings.catch_warnings(action="ignore"):
@@ -25,13 +29,26 @@ def workbook_tables(source: Source, file: IO[bytes], options: ReadingOptions) ->
             if (plain(sheet.title) == plain(options.sheet) if options.sheet else sheet.sheet_state == "visible")
         ]
         tables = [table_in(f"{source.name}, sheet {sheet.title!r}", _rows(source, sheet), options) for sheet in sheets]
-        tables = [table for table in tables if table]
-        if several := len(tables) > 1:
-            tables = [table for table in tables if all(name in table for name in options.text_column or [TEXT])]
-        if not sheets or (several and not tables):
+        used = [table for table in tables if table]
+        chosen = _holding_the_text(used, options) if len(used) > 1 else used
+        if not sheets or (used and not chosen):
             titles = ", ".join(map(repr, workbook.sheetnames))
             raise InputError(f"Which sheet of {source.name} holds the text? Choose a --sheet from: {titles}.")
-        yield from tables
+        for table in used:
+            if table in chosen:
+                yield table
+            else:
+                _log.warning("Skipped %s. --sheet reads it.", table.name)
+
+
+def _holding_the_text(tables: list[Table], options: ReadingOptions) -> list[Table]:
+    """The sheets with the text column; else those laid out like the largest, if the rest are mere notes."""
+    named = [table for table in tables if all(name in table for name in options.text_column or [TEXT])]
+    if named or options.text_column:
+        return named
+    largest = max(tables, key=len)
+    alike = [table for table in tables if list(map(plain, table.columns)) == list(map(plain, largest.columns))]
+    return alike if all(table in alike or _NOTES_SHARE * len(largest) >= len(table) for table in tables) else []
 
 
 def _rows(source: Source, sheet: Any) -> Iterator[Row]:

@@ -33,6 +33,7 @@ WAYS = {
     "trailing separators": saved([[*row, ""] for row in (HEADER, *ROWS)]),
     "joined files": saved([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "one column": saved([row[1:2] for row in (HEADER, *ROWS)]),
+    "one column, title": "Spring export\n\n" + saved([row[1:2] for row in (HEADER, *ROWS)]),
     "gzip": gzip.compress(saved().encode()),
 }
 

@@ -26,11 +26,17 @@ def test_finds_the_table_past_a_cover_sheet_and_a_title(passages, name, pack):
 
 
 def test_several_sheets_with_no_obvious_one_need_a_choice(passages):
-    content = workbook(May=[["note"], ["rain"]], June=[["note"], ["sun"]])
+    content = workbook(May=[["note"], ["rain"]], June=[["sky"], ["sun"]])
     with pytest.raises(InputError, match="--sheet from: 'Sheet', 'May', 'June'"):
         passages("a.xlsx", content)
     assert passages("a.xlsx", sheet="june") == ["sun"]
-    assert passages("a.xlsx", None, "note") == ["rain", "sun"]
+    assert passages("a.xlsx", None, "note") == ["rain"]
+
+
+def test_sheets_laid_out_alike_are_all_read_and_a_short_note_is_not(passages, caplog):
+    content = workbook(About=[["by"], ["me"]], May=[["sky"], *[["rain"]] * 9], June=[["Sky"], ["sun"]])
+    assert passages("a.xlsx", content) == ["rain"] * 9 + ["sun"]
+    assert "sheet 'About'" in caplog.text
 
 
 def test_a_cut_workbook_is_named(passages):
