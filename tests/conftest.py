@@ -119,7 +119,7 @@ def in_gensim():
 def fasttext_file(tmp_path_factory, text_file):
     """A model with subwords, written by fastText itself."""
     path = tmp_path_factory.mktemp("fasttext") / "model.bin"
-    settings = {"dim": 8, "bucket": 500, "minn": 1, "maxn": 4, "epoch": 2, "thread": 11, "verbose": 0}
+    settings = {"dim": 12, "bucket": 2_000, "minn": 2, "maxn": 5, "t": 0.01, "epoch": 20, "thread": 11, "verbose": 0}
     pytest.importorskip("fasttext").train_unsupervised(str(text_file), **settings).save_model(str(path))
     return path
 

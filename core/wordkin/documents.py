@@ -40,7 +40,7 @@ def embed(lexicon: Lexicon, corpus: CorpusInfo, texts: Iterable[str], weighting:
     centroids, unknown, total = [], [], 0
     for text in texts:
         # Each word once, so that memory follows the vocabulary however long the text is.
-        repeats = Counter(lexicon.tokenizer.tokenize(text))
+        repeats = Counter(lexicon.tokenize(text))
         found = {token: lexicon.token_row(token) for token in repeats}
         rows = np.array([row for row in found.values() if row is not None], np.intp)
         weights = _weight(weighting, corpus, vocabulary.counts[rows], vocabulary.document_counts[rows])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from wordkin.arrays import Floats
 from wordkin.errors import UnknownWordError
+from wordkin.phrases import JOINER, Phrases
 from wordkin.subwords import Subwords
 from wordkin.tokenizer import Tokenizer
 from wordkin.vectors import Vectors
@@ -29,11 +30,29 @@ class Lexicon:
     vocabulary: Vocabulary
     vectors: Vectors
     subwords: Subwords | None
+    phrases: Phrases | None
+
+    def tokenize(self, text: str) -> list[str]:
+        """Cut a text as the corpus was cut. A phrase that proved too rare for the vocabulary falls apart again."""
+        tokens = self.tokenizer.tokenize(text)
+        if self.phrases is None:
+            return tokens
+        found, at = [], 0
+        for joined in self.phrases.join(tokens):
+            start, length = at, -len(JOINER)
+            while length < len(joined):
+                at, length = at + 1, length + len(JOINER) + len(tokens[at])
+            found += tokens[start:at] if self.vocabulary.find(joined) is None else [joined]
+        return found
 
     def row(self, word: str) -> int | None:
-        """Try the word as typed, then as the model's tokenizer would spell it."""
+        """Try the word as typed, then as the model's tokenizer would spell it, then as a phrase."""
         row = self.vocabulary.find(word)
-        return self.vocabulary.find(self._normalized(word)) if row is None else row
+        if row is None:
+            row = self.vocabulary.find(self._normalized(word))
+        if row is None and len(tokens := self.tokenizer.split(word)) > 1:
+            row = self.vocabulary.find(JOINER.join(tokens))
+        return row
 
     def token_row(self, token: str) -> int | None:
         """For a document's token. Rather than lose it, take `the` for `The`, and `nation` for `nation's`."""
@@ -71,4 +90,4 @@ class Lexicon:
         return sorted({row for start in spellings for row in self.vocabulary.starting_with(start, limit)})[:limit]
 
     def _normalized(self, word: str) -> str:
-        return self.tokenizer.normalize(word.strip())
+        return JOINER.join(self.tokenizer.normalize(word).split())

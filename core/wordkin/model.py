@@ -149,6 +149,10 @@ class Model:
         ranking = [Neighbor(entries[i].word, float(scores[i])) for i in np.argsort(-scores, kind="stable")]
         return OddOneOut(ranking[-1].word, ranking, self.unknown(words))
 
+    def tokenize(self, text: str) -> list[str]:
+        """The text cut as the model's corpus was, phrases included."""
+        return self.lexicon.tokenize(text)
+
     def embed(self, texts: Iterable[str], weighting: Weighting = DEFAULT_WEIGHTING) -> Embeddings:
         """Each text as the weighted centroid of its known words, at length 1."""
         return documents.embed(self.lexicon, self.manifest.corpus, _several(texts), weighting)

@@ -21,6 +21,7 @@ from wordkin.index.build import build_index
 from wordkin.index.search import Index
 from wordkin.lexicon import Lexicon
 from wordkin.model import Model
+from wordkin.phrases import Phrases
 from wordkin.subwords import Subwords
 from wordkin.vectors import Vectors, lengths, row_blocks, unit
 from wordkin.vocabulary import Vocabulary
@@ -35,11 +36,12 @@ NORMS = "norms.npy"
 INDEX = "index.faiss"
 NGRAMS = "ngrams.npy"
 NGRAM_ROWS = "ngram-rows.npy"
+PHRASES = "phrases.txt"
 INPUT_WEIGHTS = "input-weights.npy"
 OUTPUT_WEIGHTS = "output-weights.npy"
 
 # Everything that a word's or a document's vector depends on, and so everything behind `model_id`.
-_SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS)
+_SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHRASES)
 
 
 class Draft:
@@ -66,12 +68,15 @@ class Draft:
         self._generation.save_rows(name, blocks)
         return np.asarray(np.load(self._generation.path / name, mmap_mode="r"))
 
+    def add_bytes(self, name: str, content: bytes | memoryview) -> None:
+        self._generation.part(name).write_bytes(content)
+
     def add_matrix(self, name: str, matrix: Floats) -> None:
         self.add_rows(name, (matrix[block] for block in row_blocks(*matrix.shape)))
 
     def publish(self, vocabulary: Vocabulary, description: Description, cores: int) -> Manifest:
         generation = self._generation
-        generation.part(WORDS).write_bytes(vocabulary.text.data)
+        self.add_bytes(WORDS, vocabulary.text.data)
         generation.save(OFFSETS, vocabulary.offsets)
         generation.save(ALPHABETICAL, vocabulary.alphabetical)
         generation.save(COUNTS, vocabulary.counts)
@@ -144,9 +149,11 @@ def _open(stored: StoredModel) -> Model:
     index = Index.open(stored.path(INDEX) if INDEX in stored else None, vectors.units, stored.manifest.index)
     subwords = None
     if info := stored.manifest.subwords:
-        bucket_rows = stored.array(NGRAM_ROWS, np.int32, info.buckets) if info.rows != info.buckets else None
-        subwords = Subwords(info, stored.array(NGRAMS, np.float32, info.rows, dim), bucket_rows)
-    return Model(stored, Lexicon(stored.manifest.tokenizer, vocabulary, vectors, subwords), index)
+        bucket_rows = stored.array(NGRAM_ROWS, np.int32, info.buckets) if NGRAM_ROWS in stored else None
+        rows = info.buckets if bucket_rows is None else info.rows
+        subwords = Subwords(info, stored.array(NGRAMS, np.float32, rows, dim), bucket_rows)
+    phrases = Phrases(stored.bytes(PHRASES).data) if PHRASES in stored else None
+    return Model(stored, Lexicon(stored.manifest.tokenizer, vocabulary, vectors, subwords, phrases), index)
 
 
 def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInfo:

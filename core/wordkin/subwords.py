@@ -69,6 +69,11 @@ class Subwords:
                 sums[alike] = self.table[rows[firsts[alike, None] + np.arange(count)]].sum(axis=1)
             yield stretch, sums, counts
 
+    def compose_known(self, words: Sequence[bytes], own: Floats) -> Iterator[Floats]:
+        """Vectors for words that have rows of their own: the mean of that row and their n-grams' rows."""
+        for stretch, sums, counts in self.sums(words):
+            yield (own[stretch] + sums) / (1 + counts).astype(np.float32)[:, None]
+
     def compose(self, words: Sequence[str]) -> Iterator[tuple[slice, Floats]]:
         """Vectors for words outside the vocabulary: the mean of their n-grams' rows, or zeros with none."""
         for stretch, sums, counts in self.sums([word.encode(errors="replace") for word in words]):

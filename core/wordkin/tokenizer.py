@@ -37,7 +37,7 @@ _EMAIL_OR_URL = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1 | regex.IGNORECASE,
 )
-_DIGIT_GROUPS = re.compile(
+_DIGIT_GROUPS = regex.compile(
     rf"\d(?:[ \t\xa0\u2009\u202f\u3000\u2010-\u2015\u2212－ー（）().,/-]{{0,3}}+\d){{{LONG_NUMBER_DIGITS - 1},}}+"
 )
 _TWO_YEARS = re.compile(r"(?:1\d|20)\d\d\D+(?:1\d|20)\d\d")
@@ -79,7 +79,10 @@ class Tokenizer(BaseModel):
         """Blank out phone, card and account numbers: the one rule that looks across white space."""
         if self.kind == "whitespace":
             return text
-        return _DIGIT_GROUPS.sub(lambda found: found[0] if _TWO_YEARS.fullmatch(found[0]) else " ", text)
+        # Other threads run while a corpus block is scanned; for a query, handing over would cost more than the scan.
+        return _DIGIT_GROUPS.sub(
+            lambda found: found[0] if _TWO_YEARS.fullmatch(found[0]) else " ", text, concurrent=len(text) > 100_000
+        )
 
     def split(self, text: str) -> list[str]:
         """The tokens of each space-separated piece, which never depend on the pieces around it."""
@@ -93,6 +96,9 @@ class Tokenizer(BaseModel):
             else:
                 tokens += [word for word in self._words(piece) if len(word) <= LONGEST_WORD]
         return tokens
+
+    def split_each(self, texts: list[str]) -> list[list[str]]:
+        return list(map(self.split, texts))
 
     def normalize(self, word: str) -> str:
         """Spell a word as this tokenizer would, without cutting it."""

@@ -9,6 +9,7 @@ import wordkin
 from wordkin import InputError, ModelFolderError
 from wordkin.errors import TrainingError
 from wordkin.folder.reading import StoredModel
+from wordkin.formats.exporting import export
 from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
@@ -28,7 +29,16 @@ def trained(tmp_path, text):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"algorithm": "cbow"}, {"threads": 3}, {"served": "input"}, {"dim": 333, "window": 60, "negative": 17}],
+    [
+        {},
+        {"algorithm": "cbow"},
+        {"threads": 3},
+        {"served": "input"},
+        {"dim": 333, "window": 60, "negative": 17},
+        {"algorithm": "fasttext"},
+        {"algorithm": "cbow", "subwords": True},
+        {"algorithm": "glove"},
+    ],
     ids=str,
 )
 def test_words_of_one_topic_end_up_together(trained, topics, settings):
@@ -60,6 +70,23 @@ def _topic_of(topics):
     return lambda line: [line.split()[1] in topic for topic in topics]
 
 
+def test_subwords_place_a_misspelt_word_and_keep_the_table_small(trained, topics, tmp_path):
+    model = trained(algorithm="fasttext")
+    assert "compilers" not in model
+    assert model.neighbors("Compilers", k=1)[0].word == "compiler"
+    assert sum(file.size for file in model.manifest.files.values()) < 100_000
+    [path] = export(model, "fasttext", tmp_path / "out.bin")
+    words = [*model.vocabulary.words(), "compilers", "cafés", "qqq"]
+    theirs = pytest.importorskip("fasttext").load_model(str(path))
+    ours = [np.zeros(24) if vector is None else vector for vector in model.vectors(words)]
+    np.testing.assert_allclose([theirs.get_word_vector(word) for word in words], ours, atol=1e-5)
+
+
+def test_an_option_with_no_effect_is_pointed_out(trained, caplog):
+    assert "x_max" not in trained(x_max=5, epochs=1).manifest.training
+    assert "--x-max has no effect" in caplog.text
+
+
 def test_one_thread_and_one_seed_give_the_same_bytes(trained, model):
     checksums = [{name: file.sha256 for name, file in m.manifest.files.items()} for m in (trained(), model)]
     assert checksums[0] == checksums[1]
@@ -79,7 +106,8 @@ def test_the_raw_weights_are_kept_beside_the_served_vectors(model, model_folder)
     stored = StoredModel(model_folder, model.manifest)
     inputs, outputs = (stored.array(f"{name}-weights.npy", np.float32, len(model), 24) for name in ("input", "output"))
     blend = inputs + outputs / 2
-    assert np.array(model.vectors(model.vocabulary.words())) == pytest.approx(blend - blend.mean(axis=0), abs=1e-5)
+    centred = blend - np.average(blend, axis=0, weights=model.vocabulary.counts**0.75)
+    assert np.array(model.vectors(model.vocabulary.words())) == pytest.approx(centred, abs=1e-5)
 
 
 def test_private_strings_never_become_words(trained):
@@ -97,7 +125,7 @@ def test_max_words_keeps_the_most_frequent(trained, model):
     assert trained(max_words=10).vocabulary.words() == model.vocabulary.words(10)
 
 
-@pytest.mark.parametrize("algorithm", ["skipgram", "cbow"])
+@pytest.mark.parametrize("algorithm", ["skipgram", "cbow", "fasttext", "glove"])
 @pytest.mark.parametrize("lr", [3, 100])
 def test_a_diverged_run_names_the_rate_and_keeps_the_old_model(trained, tmp_path, algorithm, lr):
     before = trained(epochs=1).id

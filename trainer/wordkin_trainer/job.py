@@ -20,16 +20,19 @@ class Job:
     settings: Settings = field(default_factory=Settings)
     tokenizer: Tokenizer = field(default_factory=Tokenizer)
     reading: ReadingOptions = field(default_factory=ReadingOptions)
+    base: Path | None = None
+    """A model to go on from."""
     work_dir: Path | None = None
-    """For the encoded corpus, 4 bytes a word. By default the model folder."""
+    """For scratch files and checkpoints. By default the model folder."""
 
     def fingerprint(self) -> str | None:
         """Changes with the options and with the files' names, sizes and dates. A pipe has none."""
-        files = [(source.name, source.stamp) for source in find_sources(self.inputs)]
+        files = [(os.path.realpath(source.name), source.stamp) for source in find_sources(self.inputs)]
         if not all(stamp for _, stamp in files):
             return None
-        options = [part.model_dump_json(exclude={"threads"}) for part in (self.settings, self.tokenizer, self.reading)]
-        return hashlib.sha256(ascii((options, files)).encode()).hexdigest()[:16]
+        parts = (self.settings, self.tokenizer, self.reading)
+        options = [part.model_dump_json(exclude={"threads", "memory"}) for part in parts]
+        return hashlib.sha256(ascii((options, files, self.base and self.base.resolve())).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

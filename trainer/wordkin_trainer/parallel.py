@@ -21,4 +21,5 @@ def in_order(work: Callable[[_Job], _Result], jobs: Iterable[_Job], threads: int
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        # Not waiting, since a thread may be seconds into compiling a kernel.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,24 +1,34 @@
 """Every training option, with its default and its help text."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, field_validator, model_validator
 
 from wordkin.arrays import Ints
 from wordkin.cores import usable_cores
+from wordkin.folder.manifest import LONGEST_NGRAM
 
-Algorithm = Literal["skipgram", "cbow"]
+Algorithm = Literal["skipgram", "cbow", "fasttext", "glove"]
 Served = Literal["blended", "input"]
 
 # The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left.
 _SAMPLES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0)
+_WORD2VEC = {"window": 5, "lr": 0.05}
+_GLOVE = {"window": 15, "lr": 0.1}
+CONTINUING_RATE = 0.01
+"""Lower, since a model has something to lose."""
+
+_ONLY_WORD2VEC = {"negative", "sample", "subwords"}
+_ONLY_GLOVE = {"x_max"}
+_ONLY_SUBWORDS = {"min_n", "max_n", "buckets"}
+_ONLY_PHRASES = {"phrase_threshold"}
 
 
 def staying(counts: Ints, sample: float) -> NDArray[np.float64]:
     """How likely each word is to survive thinning: sqrt(sample / f) + sample / f, for its share f of the text."""
-    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    ratio = sample * counts.sum() / counts.clip(1) if sample else np.ones(len(counts))
     return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1), np.float64)
 
 
@@ -27,9 +37,15 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    algorithm: Algorithm = Field(default="skipgram", description="Skip-gram is more accurate; CBOW is quicker.")
+    algorithm: Algorithm = Field(default="skipgram", description="fasttext is skipgram with --subwords.")
     dim: int = Field(default=100, ge=1, le=10_000, description="Numbers in each vector.")
-    window: int = Field(default=5, ge=1, le=100_000, description="Most words of context on either side.")
+    window: int | None = Field(
+        default=None,
+        ge=1,
+        le=100_000,
+        description=f"Most words of context on either side. By default {_WORD2VEC['window']}; "
+        f"for GloVe {_GLOVE['window']}.",
+    )
     epochs: int | None = Field(
         default=None, ge=1, le=100_000, description="Passes over the text. By default, more for less text."
     )
@@ -39,38 +55,87 @@ class Settings(BaseModel):
         ge=0,
         le=1,
         description="Words with a larger share of the text than this are thinned out; 0 keeps all. "
-        "By default 0.0001, or more if that would leave under a third of the text.",
+        f"By default {_SAMPLES[0]}, or more if that would leave under a third of the text.",
     )
-    lr: float = Field(default=0.05, gt=0, le=100, description="The learning rate at the start. It falls to nearly 0.")
+    lr: float | None = Field(
+        default=None,
+        gt=0,
+        le=100,
+        description=f"The learning rate at the start. By default {_WORD2VEC['lr']}; for GloVe {_GLOVE['lr']}; "
+        f"with --from {CONTINUING_RATE}.",
+    )
     min_count: int = Field(default=5, ge=1, description="Words seen fewer times than this are left out.")
     max_words: int | None = Field(default=None, ge=2, description="Keep only this many of the most frequent words.")
     served: Served = Field(
         default="blended",
-        description="blended mixes input and output weights and removes their mean, which is more accurate; "
-        "input is plain word2vec.",
+        description="blended adds half of word2vec's output weights and removes the mean, which is more accurate; "
+        "input is the plain input weights, as always with subwords.",
+    )
+    subwords: bool = Field(default=False, description="Learn character n-grams too, so any spelling has a vector.")
+    min_n: int = Field(default=3, ge=1, le=LONGEST_NGRAM, description="Characters in the shortest n-gram.")
+    max_n: int = Field(default=6, ge=1, le=LONGEST_NGRAM, description="Characters in the longest n-gram.")
+    buckets: int | None = Field(
+        default=None, ge=1, le=10**8, description="Places that n-grams are hashed to. By default it follows the text."
+    )
+    x_max: float = Field(default=10, gt=0, description="GloVe: pairs seen this often have full weight.")
+    phrases: bool = Field(default=False, description="Learn collocations such as new_york, of up to four words.")
+    phrase_threshold: float = Field(
+        default=0.5, gt=0, le=1, description="The least normalised PMI of a phrase. Higher gives fewer."
+    )
+    memory: ByteSize = Field(
+        default="1GB",
+        validate_default=True,
+        description="For counting pairs, for GloVe and phrases. Beyond it, counts spill to disk.",
     )
     threads: int | None = Field(
         default=None, ge=1, le=1_024, description="By default, one for each core that this process may use."
     )
     seed: int = Field(default=1, ge=0, description="With one thread, the same seed gives the same model.")
 
+    @field_validator("memory")
+    @classmethod
+    def _enough(cls, memory: ByteSize) -> ByteSize:
+        if memory < 10**6:
+            raise ValueError("must be at least 1MB, and have a unit as in 500MB or 4GB")
+        return memory
+
+    @model_validator(mode="after")
+    def _ngrams_exist(self) -> Self:
+        if self.min_n > self.max_n:
+            raise ValueError(f"--min-n {self.min_n} is more than --max-n {self.max_n}")
+        return self
+
     @property
     def cores(self) -> int:
         return self.threads or usable_cores()
 
+    @property
+    def uses_subwords(self) -> bool:
+        return self.algorithm == "fasttext" or (self.subwords and self.algorithm != "glove")
+
+    @property
+    def unused(self) -> set[str]:
+        """The options that have no effect beside the others."""
+        unused = _ONLY_WORD2VEC if self.algorithm == "glove" else _ONLY_GLOVE
+        return unused.union({"served"} if self.uses_subwords else _ONLY_SUBWORDS, () if self.phrases else _ONLY_PHRASES)
+
     def plan(self, counts: Ints) -> "Plan":
         """Fill in the open choices for a corpus with these word counts. docs/benchmarks.md has the measurements."""
-        defaults = {
-            "epochs": round(min(max(10 * (17e6 / counts.sum()) ** 0.2, 3), 100)),
+        glove = self.algorithm == "glove"
+        defaults: dict[str, Any] = {
+            **(_GLOVE if glove else _WORD2VEC),
+            "epochs": round(min(max((15 if glove else 10) * (17e6 / counts.sum()) ** 0.2, 3), 100)),
             "sample": next(rate for rate in _SAMPLES if np.average(staying(counts, rate), weights=counts) >= 1 / 3),
             "threads": self.cores,
         }
-        return Plan.model_validate(defaults | self.model_dump(exclude_none=True))
+        return Plan.model_validate(defaults | self.model_dump(exclude_none=True) | {"subwords": self.uses_subwords})
 
 
 class Plan(Settings):
     """Settings with nothing left open."""
 
+    window: int
     epochs: int
     sample: float
+    lr: float
     threads: int

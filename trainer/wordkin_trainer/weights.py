@@ -1,29 +1,62 @@
-"""What an algorithm hands back, and the vectors that are served from it."""
+"""What an algorithm learns, and the vectors that are served from it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from wordkin import storage
 from wordkin.arrays import Floats
+from wordkin.subwords import Subwords
 from wordkin.vectors import row_blocks
-from wordkin_trainer.settings import Served
+from wordkin.vocabulary import Vocabulary
+from wordkin_trainer.kernels.simd import padded_rows
+from wordkin_trainer.settings import Plan
 
-# More of the output weights helps analogies and hurts word similarity.
+# Measured, as is leaving GloVe's context vectors out: they cost it analogies.
 _OUTPUT_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class Weights:
     inputs: Floats
+    """Each word's own row."""
     outputs: Floats
-    losses: list[float]
+    subwords: Subwords | None = None
 
 
-def served_vectors(weights: Weights, served: Served) -> Iterator[Floats]:
+def random_rows(count: int, dim: int, random: np.random.Generator) -> Floats:
+    """Padded rows of small numbers to start from."""
+    rows = padded_rows(count, dim)
+    for block in row_blocks(count, dim):
+        rows[block, :dim] = (2 * random.random((block.stop - block.start, dim), np.float32) - 1) / dim
+    return rows
+
+
+def store(weights: Weights, vocabulary: Vocabulary, plan: Plan, draft: storage.Draft) -> None:
+    draft.add_vectors(served_vectors(weights, vocabulary, plan))
+    # GloVe's weights predict nothing, so continued training has no use for them.
+    if plan.algorithm != "glove":
+        draft.add_matrix(storage.INPUT_WEIGHTS, weights.inputs)
+        draft.add_matrix(storage.OUTPUT_WEIGHTS, weights.outputs)
+    if subwords := weights.subwords:
+        draft.add_matrix(storage.NGRAMS, subwords.table)
+        if subwords.bucket_rows is not None:
+            draft.add_rows(storage.NGRAM_ROWS, [subwords.bucket_rows.astype(np.int32)])
+
+
+def served_vectors(weights: Weights, vocabulary: Vocabulary, plan: Plan) -> Iterator[Floats]:
     inputs, outputs = weights.inputs, weights.outputs
-    blocks = row_blocks(*inputs.shape)
-    if served == "input":
+    if weights.subwords:
+        return weights.subwords.compose_known([word.encode() for word in vocabulary.words()], inputs)
+    blocks = list(row_blocks(*inputs.shape))
+    if plan.served == "input":
         return (inputs[block] for block in blocks)
-    mean = inputs.mean(axis=0, dtype=np.float64) + _OUTPUT_SHARE * outputs.mean(axis=0, dtype=np.float64)
-    return (inputs[block] + _OUTPUT_SHARE * outputs[block] - mean.astype(np.float32) for block in blocks)
+
+    def blend(block: slice) -> Floats:
+        return inputs[block] if plan.algorithm == "glove" else inputs[block] + _OUTPUT_SHARE * outputs[block]
+
+    # Frequent words share a direction that says nothing of their meaning. An unweighted mean would miss it.
+    shares = vocabulary.counts**0.75 / (vocabulary.counts**0.75).sum()
+    mean = np.sum([np.einsum("i,ij->j", shares[block], blend(block)) for block in blocks], axis=0)
+    return (blend(block) - mean.astype(np.float32) for block in blocks)

@@ -2,7 +2,9 @@
 
 import io
 import logging
+import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Annotated, NoReturn
@@ -12,6 +14,8 @@ import typer
 from wordkin import WordkinError
 from wordkin_app.cli import demo, evaluate, files, folders, queries, serve, train
 from wordkin_app.cli.output import Remarks, remark, say
+
+_INTERRUPTED = 130
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -53,9 +57,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     for package in ("wordkin", "wordkin_trainer"):
         logger = logging.getLogger(package)
-        logger.handlers, logger.level = [Remarks()], logging.INFO
+        logger.handlers = [Remarks()]
+        logger.setLevel(logging.INFO)
     try:
         app(arguments, prog_name="wordkin")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED and threading.active_count() > 1:
+            # Everything is tidied by now. Python would still wait for a thread that is compiling a kernel.
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+        raise
     except WordkinError as error:
         _fail(str(error))
     except OSError as error:

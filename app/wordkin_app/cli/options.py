@@ -31,9 +31,11 @@ def configured(settings: type[_Settings], parameters: Mapping[str, Any]) -> _Set
         return settings(**given)
     except ValidationError as error:
         fault = error.errors()[0]
+        rule = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        if not fault["loc"]:
+            raise InputError(f"{rule}.") from None
         name = str(fault["loc"][0])
         source = _flag(name) if name in given else f"WORDKIN_{name.upper()}"
-        rule = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
         raise InputError(f"{source} {rule}, not {fault['input']!r}.") from None
 
 

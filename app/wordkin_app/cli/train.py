@@ -10,7 +10,7 @@ from wordkin.records.options import ReadingOptions
 from wordkin.tokenizer import Tokenizer
 from wordkin_app.cli import options
 from wordkin_app.cli.options import configured, option
-from wordkin_app.cli.output import say, say_table, say_written
+from wordkin_app.cli.output import remark, say, say_table, say_written
 from wordkin_app.cli.progress import shown_progress
 from wordkin_trainer.job import Job, Preview
 from wordkin_trainer.settings import Algorithm, Served, Settings
@@ -21,11 +21,11 @@ _SHOWN_TOKENS = 20
 
 def train(
     inputs: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="INPUT...", help="Text, tables or Wikipedia dumps, or folders of them; - for standard input."
         ),
-    ],
+    ] = None,
     out: Annotated[Path | None, typer.Option(help=options.OUT_HELP)] = None,
     text_column: options.TextColumn = None,
     header: options.Header = None,
@@ -37,6 +37,12 @@ def train(
     language: options.Language = None,
     min_count: Annotated[int | None, option(Settings, "min_count", options.TEXT)] = None,
     max_words: Annotated[int | None, option(Settings, "max_words", options.TEXT)] = None,
+    phrases: Annotated[bool | None, option(Settings, "phrases", options.TEXT)] = None,
+    phrase_threshold: Annotated[float | None, option(Settings, "phrase_threshold", options.TEXT)] = None,
+    base: Annotated[
+        Path | None,
+        typer.Option("--from", help="A trained or imported model to go on from.", rich_help_panel=_VECTORS),
+    ] = None,
     algorithm: Annotated[Algorithm | None, option(Settings, "algorithm", _VECTORS)] = None,
     dim: Annotated[int | None, option(Settings, "dim", _VECTORS)] = None,
     window: Annotated[int | None, option(Settings, "window", _VECTORS)] = None,
@@ -45,13 +51,23 @@ def train(
     sample: Annotated[float | None, option(Settings, "sample", _VECTORS)] = None,
     lr: Annotated[float | None, option(Settings, "lr", _VECTORS)] = None,
     served: Annotated[Served | None, option(Settings, "served", _VECTORS)] = None,
+    subwords: Annotated[bool | None, option(Settings, "subwords", _VECTORS)] = None,
+    min_n: Annotated[int | None, option(Settings, "min_n", _VECTORS)] = None,
+    max_n: Annotated[int | None, option(Settings, "max_n", _VECTORS)] = None,
+    buckets: Annotated[int | None, option(Settings, "buckets", _VECTORS)] = None,
+    x_max: Annotated[float | None, option(Settings, "x_max", _VECTORS)] = None,
+    memory: Annotated[str | None, option(Settings, "memory", _RUN)] = None,
     threads: Annotated[int | None, option(Settings, "threads", _RUN)] = None,
     seed: Annotated[int | None, option(Settings, "seed", _RUN)] = None,
     work_dir: Annotated[
-        Path | None, typer.Option(help="Where scratch files go, if not in the model folder.", rich_help_panel=_RUN)
+        Path | None,
+        typer.Option(help="Where scratch files and checkpoints go, if not in the model folder.", rich_help_panel=_RUN),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show sample tokens and counts, and stop.", rich_help_panel=_RUN)
+    ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Finish an interrupted run from its checkpoint.", rich_help_panel=_RUN)
     ] = False,
     if_changed: Annotated[
         bool,
@@ -60,9 +76,8 @@ def train(
 ) -> None:
     """Train word vectors on your text, and write a model folder."""
     given = locals()
-    job = Job(
-        inputs, configured(Settings, given), configured(Tokenizer, given), configured(ReadingOptions, given), work_dir
-    )
+    settings, tokenizer = configured(Settings, given), configured(Tokenizer, given)
+    job = Job(inputs or [], settings, tokenizer, configured(ReadingOptions, given), base, work_dir)
     from wordkin_trainer import training
 
     if dry_run:
@@ -74,8 +89,12 @@ def train(
     elif if_changed and training.is_up_to_date(job, out):
         say(f"The model in {out} is up to date.")
     else:
-        with shown_progress() as report:
-            made = training.train(job, out, report)
+        try:
+            with shown_progress() as report:
+                made = training.train(job, out, report, resume)
+        except KeyboardInterrupt:
+            remark("Stopped. The same command with --resume goes on from the last checkpoint.")
+            raise
         say_written(made, out)
 
 

@@ -13,15 +13,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.folder.manifest import FILE_NAME, GENERATION, StoredFile
+from wordkin.folder.manifest import FILE_NAME, StoredFile
 from wordkin.folder.reading import checksum
+
+MODEL, CHECKPOINT = "generation", "checkpoint"
+"""The kinds of generation, by which their names begin."""
 
 _JOURNAL = "journal.txt"
 
 
 class NewGeneration:
-    def __init__(self, folder: Path) -> None:
-        self.name = f"generation-{secrets.token_hex(6)}"
+    def __init__(self, folder: Path, kind: str = MODEL) -> None:
+        self.name = f"{kind}-{secrets.token_hex(6)}"
         self.path = folder / self.name
         self._parts: list[str] = []
         self.path.mkdir()
@@ -62,18 +65,21 @@ class NewGeneration:
         except OSError:
             shutil.copyfile(source, path)
 
+    def flush(self) -> None:
+        """Put the parts safely on disk."""
+        for name in (*self._parts, _JOURNAL):
+            sync(self.path / name)
+
     def seal(self) -> dict[str, StoredFile]:
-        """Put the parts safely on disk, and describe them."""
-        files = {}
-        for name in self._parts:
-            sync(path := self.path / name)
-            files[name] = StoredFile(path=f"{self.name}/{name}", size=path.stat().st_size, sha256=checksum(path))
-        sync(self.path / _JOURNAL)
-        return files
+        self.flush()
+        return {
+            path.name: StoredFile(path=f"{self.name}/{path.name}", size=path.stat().st_size, sha256=checksum(path))
+            for path in map(self.path.joinpath, self._parts)
+        }
 
 
-def is_generation(path: Path) -> bool:
-    return re.fullmatch(GENERATION, path.name) is not None and path.is_dir() and not path.is_symlink()
+def is_generation(path: Path, kind: str = f"{MODEL}|{CHECKPOINT}") -> bool:
+    return re.fullmatch(f"(?:{kind})-[0-9a-f]{{12}}", path.name) is not None and path.is_dir() and not path.is_symlink()
 
 
 def remove_generation(path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import filelock
 
 from wordkin.errors import ModelFolderError
-from wordkin.folder.generations import NewGeneration, is_generation, remove_generation, sync
+from wordkin.folder.generations import MODEL, NewGeneration, is_generation, remove_generation, sync
 from wordkin.folder.manifest import MANIFEST, Manifest, read_manifest
 from wordkin.folder.reading import StoredModel
 
@@ -42,7 +42,7 @@ class FolderWriter:
         """Remove every generation but the current one and the one before it."""
         kept = (current.generation, current.previous) if (current := self.current) else ()
         for path in self.folder.iterdir():
-            if is_generation(path) and path.name not in kept:
+            if is_generation(path, MODEL) and path.name not in kept:
                 remove_generation(path)
         (self.folder / _NEXT_MANIFEST).unlink(missing_ok=True)
 
@@ -90,7 +90,7 @@ def rollback(folder: Path) -> Manifest:
 
 def holds_model(folder: Path) -> bool:
     """Whether wordkin has written here, or has begun to."""
-    return (folder / LOCK).exists() or any(map(is_generation, folder.glob("generation-*")))
+    return (folder / LOCK).exists() or any(map(is_generation, folder.glob("*-*")))
 
 
 def _refuse_foreign(folder: Path) -> None:

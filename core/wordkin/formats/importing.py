@@ -142,8 +142,7 @@ def _add_fasttext(model: fasttext.FastTextFile, kept: _Words, draft: storage.Dra
     else:
         own = draft.add_rows(storage.INPUT_WEIGHTS, of_chosen(model.own_rows()))
         subwords = Subwords(model.subwords, draft.add_rows(storage.NGRAMS, model.ngram_rows()), None)
-        sums = subwords.sums([model.words[place] for place in np.flatnonzero(chosen)])
-        draft.add_vectors((own[at] + total) / (1 + counts[:, None]).astype(np.float32) for at, total, counts in sums)
+        draft.add_vectors(subwords.compose_known([model.words[place] for place in np.flatnonzero(chosen)], own))
     if model.predicts_words:
         draft.add_rows(storage.OUTPUT_WEIGHTS, of_chosen(model.output_rows()))
     else:

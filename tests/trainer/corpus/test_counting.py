@@ -1,5 +1,4 @@
 import collections
-import tempfile
 
 import numpy as np
 import pytest
@@ -8,13 +7,15 @@ from hypothesis import strategies as st
 
 from wordkin.progress import silent
 from wordkin.tokenizer import Tokenizer
-from wordkin_trainer.corpus import counting, selection
+from wordkin_trainer.corpus import counting, encoded, encoding, numbering
 from wordkin_trainer.corpus.encoded import LINE_END
+from wordkin_trainer.scratch import Scratch
+from wordkin_trainer.settings import Settings
 
 
 def encode(texts, tokenizer, min_count):
-    with tempfile.TemporaryFile() as file:
-        corpus = selection.select_words(counting.count_tokens(texts, tokenizer, file, 2, silent), file, min_count, None)
+    with Scratch(None) as scratch:
+        corpus = encoding.encode(texts, tokenizer, Settings(min_count=min_count, threads=2), None, scratch, silent)
         spelt = " ".join("\n" if row == LINE_END else corpus.vocabulary[row] for row in corpus.ids().tolist())
         return corpus, [line.split() for line in spelt.split("\n")[:-1]]
 
@@ -38,11 +39,19 @@ def test_the_fast_path_gives_exactly_the_tokenizers_tokens(kind, text, min_count
 def test_small_blocks_and_a_forgetful_cache_change_nothing(text, monkeypatch):
     whole, expected = encode([text], Tokenizer(), 1)
     monkeypatch.setattr(counting, "BLOCK", 2_000)
-    monkeypatch.setattr(counting, "_REMEMBERED_PIECES", 5)
-    monkeypatch.setattr(selection, "_IDS_AT_A_TIME", 77)
+    monkeypatch.setattr(numbering, "_REMEMBERED_PIECES", 5)
+    monkeypatch.setattr(encoded, "_IDS_AT_A_TIME", 77)
     parted, found = encode(text.splitlines(keepends=True), Tokenizer(), 1)
     assert (found, parted.info) == (expected, whole.info)
     assert np.array_equal(parted.vocabulary.document_counts, whole.vocabulary.document_counts)
+
+
+def test_tokenising_in_other_processes_changes_nothing(monkeypatch):
+    text = "".join(f"我们在北京学习第{number}课。\n" for number in range(50))
+    _, expected = encode([text], Tokenizer(), 1)
+    monkeypatch.setattr(numbering, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(Tokenizer, "split", None)
+    assert encode([text], Tokenizer(), 1)[1] == expected
 
 
 def test_a_long_line_is_whole_and_counts_as_several_documents():

@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+import wordkin
 from wordkin import InputError
 from wordkin_trainer.evaluation.similarity import evaluate_similarity
 
@@ -27,6 +28,12 @@ def test_agrees_with_gensim_however_the_file_was_saved(cased, in_gensim, tmp_pat
     report = evaluate_similarity(cased, tmp_path / "saved")
     assert (report.pearson, report.spearman) == pytest.approx((pearson[0], spearman[0]), abs=1e-6)
     assert report.coverage == pytest.approx(1 - unknown_percent / 100)
+
+
+def test_subwords_cover_unknown_words(subword_folder, tmp_path):
+    (tmp_path / "pairs").write_text("rivers lakes 9\nrivers compilers 1\n")
+    report = evaluate_similarity(wordkin.load(subword_folder), tmp_path / "pairs")
+    assert (report.coverage, report.spearman) == (1, pytest.approx(1))
 
 
 def test_too_few_known_pairs_have_no_correlation(cased, tmp_path):

@@ -1,6 +1,5 @@
 """The one pass over the text: every token is given a number, counted and written down."""
 
-from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
@@ -13,12 +12,11 @@ from wordkin.progress import Progress, Report
 from wordkin.records.text import BLOCK
 from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.corpus.encoded import LINE_END
-from wordkin_trainer.corpus.pieces import NEWLINE, Pieces, cut_into_pieces
+from wordkin_trainer.corpus.numbering import Numbering
+from wordkin_trainer.corpus.pieces import Pieces, cut_into_pieces
 from wordkin_trainer.kernels.compiling import kernel
 from wordkin_trainer.parallel import in_order
 
-_REMEMBERED_PIECES = 500_000
-_LONGEST_REMEMBERED = 48
 # More would only queue up blocks for the thread that numbers them.
 _MOST_THREADS = 4
 
@@ -35,11 +33,11 @@ def count_tokens(texts: Iterable[str], tokenizer: Tokenizer, file: IO[bytes], th
     def prepare(block: str) -> Pieces:
         return cut_into_pieces(tokenizer.drop_long_numbers(block))
 
-    numbering = _Numbering(tokenizer)
+    numbering = Numbering(tokenizer, threads)
     counts = np.zeros(0, np.int64)
     report(Progress("Reading"))
     for pieces in in_order(prepare, _joined(texts), min(threads, _MOST_THREADS)):
-        encoded = list(map(numbering.__getitem__, pieces.distinct))
+        encoded = numbering(pieces.distinct)
         table = np.frombuffer(b"".join(encoded), np.uint32)
         sizes = np.fromiter(map(len, encoded), np.int64, len(encoded)) // table.itemsize
         ids = np.empty(sizes[pieces.order].sum(), np.uint32)
@@ -47,26 +45,8 @@ def count_tokens(texts: Iterable[str], tokenizer: Tokenizer, file: IO[bytes], th
         _expand(pieces.order, np.cumsum(sizes), sizes, table, ids, counts)
         file.write(ids.data)
         report(Progress("Reading", int(counts.sum())))
+    file.flush()
     return Tally(list(numbering.words), counts)
-
-
-class _Numbering(dict[bytes, bytes]):
-    """Maps a piece to the numbers of its tokens, packed as uint32."""
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self.words: dict[str, int] = {}
-        self._split = tokenizer.split
-
-    def __missing__(self, piece: bytes) -> bytes:
-        if piece == NEWLINE:
-            return array("I", [LINE_END]).tobytes()
-        words = self.words
-        packed = array("I", [words.setdefault(word, len(words)) for word in self._split(piece.decode())]).tobytes()
-        if len(piece) <= _LONGEST_REMEMBERED:
-            if len(self) >= _REMEMBERED_PIECES:
-                self.clear()
-            self[piece] = packed
-        return packed
 
 
 def _joined(texts: Iterable[str]) -> Iterator[str]:

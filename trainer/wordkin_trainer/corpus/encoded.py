@@ -1,6 +1,6 @@
-"""The corpus as training sees it."""
+"""The corpus as training sees it: a file of uint32 word numbers, with LINE_END after each line."""
 
-import mmap
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.vocabulary import Vocabulary
+from wordkin_trainer.scratch import mapped
 
 LINE_END = 0xFFFFFFFF
+
+_IDS_AT_A_TIME = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,26 @@ class Corpus:
     vocabulary: Vocabulary
     info: CorpusInfo
     file: IO[bytes]
-    """Vocabulary rows as uint32, without the rare words, and with LINE_END after each line."""
+    """The numbers are rows of the vocabulary; rare words are left out."""
+    phrases: bytes
+    """As `Phrases` stores them."""
 
     def ids(self) -> NDArray[np.uint32]:
-        """A fresh mapping. Its pages leave the process with it, so memory does not grow with the corpus."""
-        return np.frombuffer(mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ), np.uint32)
+        return mapped(self.file, np.uint32)
+
+
+def shrink(file: IO[bytes], rewrite: Callable[[NDArray[np.uint32]], tuple[int, int]]) -> int:
+    """Rewrite the file in place, a block at a time, and give its new length in ids.
+
+    `rewrite` changes a block in place, and says how many of its ids it used and how many it left in their stead.
+    """
+    read = written = file.seek(0)
+    while data := file.read(4 * _IDS_AT_A_TIME):
+        ids = np.frombuffer(data, np.uint32).copy()
+        used, left = rewrite(ids)
+        file.seek(written)
+        written += file.write(ids[:left].data)
+        read = file.seek(read + 4 * used)
+    file.truncate(written)
+    file.flush()
+    return written // 4

@@ -10,43 +10,47 @@ from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.vocabulary import Vocabulary
 from wordkin_trainer.corpus.counting import Tally
-from wordkin_trainer.corpus.encoded import LINE_END, Corpus
+from wordkin_trainer.corpus.encoded import LINE_END, shrink
 from wordkin_trainer.kernels.compiling import kernel
+from wordkin_trainer.settings import Settings
 
 LONGEST_DOCUMENT = 1_000
 """For document counts, a longer line is several documents. Else a corpus on one line would have no IDF."""
 
-_IDS_AT_A_TIME = 1 << 20
 _DROPPED = -1
 
 
-def select_words(tally: Tally, file: IO[bytes], min_count: int, max_words: int | None) -> Corpus:
-    kept = np.argsort(-tally.counts, kind="stable")[: np.count_nonzero(tally.counts >= min_count)][:max_words]
+def select_words(
+    tally: Tally, file: IO[bytes], settings: Settings, established: Vocabulary | None
+) -> tuple[Vocabulary, CorpusInfo]:
+    """A word that is `established` needs to occur only once."""
+    eligible = tally.counts >= settings.min_count
+    if established:
+        for number in np.flatnonzero(~eligible & (tally.counts > 0)):
+            eligible[number] = established.find(tally.words[number]) is not None
+    kept = np.argsort(-tally.counts * eligible, kind="stable")[: np.count_nonzero(eligible)][: settings.max_words]
     if len(kept) < 2:
-        raise InputError(_too_few_words(tally, len(kept), min_count))
+        raise InputError(_too_few_words(tally, len(kept), settings.min_count))
     rows = np.full(len(tally.words), _DROPPED, np.int32)
     rows[kept] = np.arange(len(kept))
     document_counts, last_document = np.zeros((2, len(kept)), np.int64)
-    read = written = documents = in_line = 0
-    file.seek(0)
-    while data := file.read(4 * _IDS_AT_A_TIME):
-        read += len(data)
-        ids = np.frombuffer(data, np.uint32).copy()
-        count, documents, in_line = _renumber(ids, rows, document_counts, last_document, documents, in_line)
-        file.seek(written)
-        written += file.write(ids[:count].data)
-        file.seek(read)
-    file.truncate(written)
-    file.flush()
+    documents = in_line = 0
+
+    def rewrite(ids: NDArray[np.uint32]) -> tuple[int, int]:
+        nonlocal documents, in_line
+        left, documents, in_line = _renumber(ids, rows, document_counts, last_document, documents, in_line)
+        return len(ids), left
+
+    length = shrink(file, rewrite)
     counts = tally.counts[kept]
-    if written // 4 == 2 * counts.sum():
+    if length == 2 * counts.sum():
         raise InputError(
             "No line of the input has two words of the vocabulary, so there is no context to learn from. "
             "If the text has one word a line, join the lines with --paragraphs; otherwise lower --min-count."
         )
     vocabulary = Vocabulary.of([tally.words[number] for number in kept.tolist()], counts, document_counts)
     info = CorpusInfo(tokens=int(tally.counts.sum()), documents=documents, distinct_words=len(tally.words))
-    return Corpus(vocabulary, info, file)
+    return vocabulary, info
 
 
 def _too_few_words(tally: Tally, kept: int, min_count: int) -> str:

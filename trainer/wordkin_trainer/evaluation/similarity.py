@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.arrays import Floats
 from wordkin.errors import InputError
 from wordkin.model import Model
 from wordkin.records.text import numbered_lines
+from wordkin.vectors import unit
 from wordkin_trainer.evaluation.words import rows_ignoring_case
 
 _TOP_WORDS = 300_000
@@ -29,13 +31,20 @@ class SimilarityReport:
 
 
 def evaluate_similarity(model: Model, path: str | os.PathLike[str]) -> SimilarityReport:
-    """How well cosines follow the ratings, over the pairs whose two words the model knows."""
+    """How well cosines follow the ratings, over the pairs for whose words the model has vectors."""
     rows, _ = rows_ignoring_case(model, _TOP_WORDS)
     units = model.lexicon.vectors.units
-    pairs = [(rows.get(a.upper()), rows.get(b.upper()), rating) for a, b, rating in _pairs(path)]
+
+    def direction(word: str) -> Floats | None:
+        if (row := rows.get(word.upper())) is not None:
+            return unit(units[row])
+        [vector] = model.vectors(word) if model.lexicon.subwords else [None]
+        return None if vector is None else unit(vector)
+
+    pairs = [(direction(a), direction(b), rating) for a, b, rating in _pairs(path)]
     if not pairs:
         raise InputError(f"{path} holds no word pairs. Each line takes two words and a rating: tiger cat 7.35.")
-    known = [(units[a] @ units[b], rating) for a, b, rating in pairs if a is not None and b is not None]
+    known = [(a @ b, rating) for a, b, rating in pairs if a is not None and b is not None]
     cosines, ratings = np.array(known, np.float64).reshape(-1, 2).T
     return SimilarityReport(
         name=Path(path).name,

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -25,8 +26,9 @@ def kernel(function: _Function) -> _Function:
     """A loop called from Python. It is compiled on first use and cached on disk where a folder is writable."""
     # numba names cache files after the function and watches only the file that defines it.
     # With the digest in the name, a change to an inlined part elsewhere is noticed too.
-    function.__qualname__ += f"_{_source_digest()}"
-    compiled = numba.njit(**_OPTIONS)(function)
+    renamed = types.FunctionType(function.__code__, function.__globals__, function.__name__)
+    renamed.__qualname__ = f"{function.__qualname__}_{_source_digest()}"
+    compiled = numba.njit(**_OPTIONS)(renamed)
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
     return cast(_Function, compiled)

@@ -1,13 +1,14 @@
 """Random numbers as a pure function of a seed and a counter, so that threads share no state."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Ints
 from wordkin_trainer.kernels.compiling import inlined, kernel
 
+AliasTable = NDArray[np.void]
+
+_SLOT = np.dtype([("keep", np.uint32), ("alias", np.uint32)], align=True)
 _HALF = np.uint64(32)
 
 
@@ -36,25 +37,21 @@ def thresholds(probabilities: NDArray[np.float64]) -> NDArray[np.uint32]:
     return (np.clip(probabilities, 0, 1) * (2**32 - 1)).astype(np.uint32)
 
 
-class AliasTable(NamedTuple):
-    """Walker's method: pick a slot evenly, then keep it or take its alias. Exact for any number of words."""
-
-    keep: NDArray[np.uint32]
-    alias: NDArray[np.uint32]
-
-
 def alias_table(weights: NDArray[np.float64]) -> AliasTable:
+    """Walker's method: pick a slot evenly, then keep it or take its alias. Exact for any number of words."""
     shares = weights * (len(weights) / weights.sum())
     alias = np.arange(len(weights), dtype=np.uint32)
     _pair_up(shares, np.argsort(shares, kind="stable"), alias)
-    return AliasTable(thresholds(shares), alias)
+    table = np.empty(len(weights), _SLOT)
+    table["keep"], table["alias"] = thresholds(shares), alias
+    return table
 
 
 @inlined
 def draw(table: AliasTable, bits: np.uint64) -> np.uint32:
-    slot = np.uint32(below(bits, len(table.keep)))
-    alias: np.uint32 = table.alias[slot]
-    return slot if chance(bits, table.keep[slot]) else alias
+    slot = np.uint32(below(bits, len(table)))
+    alias: np.uint32 = table[slot]["alias"]
+    return slot if chance(bits, table[slot]["keep"]) else alias
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Vector registers as a numba type. LLVM maps them to AVX-512, AVX2, SSE or NEON, whichever the processor has.
 
-In a kernel, `load` gives a value that takes + - * / with another of its kind or with a number.
+A kernel takes a matrix as `Rows`, and `load` gives a piece of one row: a value that takes + - * / with another
+of its kind or with a number.
 """
 
 import operator
@@ -11,10 +12,14 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils, codegen, config
+from numpy.typing import NDArray
 
 from wordkin.arrays import Floats
+from wordkin_trainer.kernels.compiling import inlined
 
 Lanes: TypeAlias = Any
+Row: TypeAlias = Any
+Rows: TypeAlias = NDArray[np.void]
 
 CACHE_LINE = 16
 """Floats in a cache line. Rows are whole lines, so that two threads never write to one line for two words."""
@@ -30,6 +35,12 @@ def padded_rows(count: int, dim: int) -> Floats:
     memory = np.zeros(count * width + CACHE_LINE, np.float32)
     skip = -(memory.ctypes.data // memory.itemsize) % CACHE_LINE
     return memory[skip : skip + count * width].reshape(count, width)
+
+
+def as_rows(matrix: Floats) -> Rows:
+    """The same memory as one record a row, with its floats in `.values`. That puts the width into the type,
+    so each width gets machine code of its own, with its loops unrolled."""
+    return matrix.view(np.dtype([("values", np.float32, (matrix.shape[1],))], align=True))[:, 0]
 
 
 class _Vector(types.Type):  # type: ignore[misc]
@@ -48,9 +59,9 @@ _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intri
 _INT = ir.IntType(32)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
-    """The address of args[0][args[1]], unchecked."""
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+def _address(builder: Any, args: Any, pointee: Any) -> Any:
+    """The address of the column args[1] in the row args[0], unchecked."""
+    data = builder.bitcast(args[0], ir.FloatType().as_pointer())
     return builder.bitcast(builder.gep(data, [args[1]], inbounds=True), pointee.as_pointer())
 
 
@@ -66,10 +77,10 @@ def _widened(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector)
     return _shuffle(builder, first, first, [0] * vector.llvm.count)
 
 
-def _loader(vector: _Vector) -> Callable[[Floats, int], Lanes]:
+def _loader(vector: _Vector) -> Callable[[Row, int], Lanes]:
     def typed(_: Any, row: Any, column: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(_address(context, builder, signature, args, vector.llvm), align=4)
+            return builder.load(_address(builder, args, vector.llvm), align=4)
 
         return vector(row, types.intp), emit
 
@@ -83,9 +94,15 @@ load8 = _loader(_Vector(8))
 @_intrinsic
 def store(_: Any, row: Any, column: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args, value.llvm), align=4)
+        builder.store(args[2], _address(builder, args, value.llvm), align=4)
 
     return types.void(row, types.intp, value), emit
+
+
+@_intrinsic
+def width(_: Any, rows: Any) -> Any:
+    """Floats in each row, as a constant."""
+    return types.intp(rows), lambda context, *_: context.get_constant(types.intp, rows.dtype.size // 4)
 
 
 @_intrinsic
@@ -99,13 +116,19 @@ def prefetch(_: Any, row: Any, column: Any) -> Any:
     """Start fetching the cache line of row[column], which is about to be written."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature, args, ir.IntType(8))
+        address = _address(builder, args, ir.IntType(8))
         shape = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         for_writing, keep_close, data_cache = _INT(1), _INT(3), _INT(1)
         builder.call(function, [address, for_writing, keep_close, data_cache])
 
     return types.void(row, types.intp), emit
+
+
+@inlined
+def prefetch_row(rows: Rows, number: int) -> None:
+    for column in range(0, width(rows), CACHE_LINE):
+        prefetch(rows[number], column)
 
 
 @_intrinsic

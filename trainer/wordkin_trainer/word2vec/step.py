@@ -8,11 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Ints
 from wordkin_trainer.kernels.compiling import inlined
 from wordkin_trainer.kernels.simd import (
     LANES,
     Lanes,
+    Row,
+    Rows,
     load,
     load8,
     maximum,
@@ -20,6 +22,7 @@ from wordkin_trainer.kernels.simd import (
     prefetch,
     store,
     totals,
+    width,
     zero,
 )
 
@@ -31,54 +34,56 @@ _Six: TypeAlias = Any
 
 @inlined
 def learn(
-    inputs: Floats,
+    inputs: Rows,
     rows: Ints,
-    outputs: Floats,
+    outputs: Rows,
     targets: Ints,
     upcoming: Ints,
-    labels: Floats,
-    rates: Floats,
-    errors: Floats,
+    labels: Row,
+    rates: Row,
+    errors: Rows,
+    frozen: bool,
 ) -> None:
     """One gradient step on the logistic loss of X = inputs[rows] against Y = outputs[targets].
 
         errors = (labels - sigmoid(X Yᵀ)) * rates        X += errors Y        Y += errorsᵀ X
 
     `targets` holds GROUP ids. `labels`, `rates` and each row of `errors` hold 8 floats, of which GROUP count.
+    If `frozen`, X stays as it is.
     The output rows of `upcoming` are fetched meanwhile, a little in each round, so that no step waits for memory.
     """
-    width = inputs.shape[1]
     y = _six_rows(outputs, targets)
     nothing = (zero(), zero(), zero(), zero(), zero(), zero())
     for i in range(len(rows)):
         dots = nothing
-        for column in range(0, width, LANES):
+        for column in range(0, width(inputs), LANES):
             dots = _add_products(dots, _load_six(y, column), load(inputs[rows[i]], column))
         store(errors[i], 0, totals(dots))
     for i in range(len(rows)):
         store(errors[i], 0, (load8(labels, 0) - _sigmoid(load8(errors[i], 0))) * load8(rates, 0))
     ahead = _six_rows(outputs, upcoming)
-    for column in range(0, width, LANES):
+    for column in range(0, width(inputs), LANES):
         for row in ahead:
             prefetch(row, column)
         before, gradient = _load_six(y, column), nothing
         for i in range(len(rows)):
-            error, x = errors[i], load(inputs[rows[i]], column)
+            error, x = errors[i].values, load(inputs[rows[i]], column)
             gradient = _add_products(gradient, error, x)
-            store(inputs[rows[i]], column, _add_weighted(x, error, before))
+            if not frozen:
+                store(inputs[rows[i]], column, _add_weighted(x, error, before))
         for target in range(GROUP):
             # Loaded again, because one word may be drawn twice.
             store(y[target], column, load(y[target], column) + gradient[target])
 
 
 @inlined
-def loss(errors: Floats, rates: Floats) -> float:
+def loss(errors: Rows, rates: Row) -> float:
     """The summed logistic loss behind the `errors` that `learn` left."""
     total = 0.0
     for i in range(len(errors)):
         for target in range(GROUP):
-            if rates[target] > 0:
-                total -= np.log(max(1.0 - abs(errors[i, target] / rates[target]), 1e-7))
+            if rates.values[target] > 0:
+                total -= np.log(max(1.0 - abs(errors[i].values[target] / rates.values[target]), 1e-7))
     return total
 
 
@@ -93,7 +98,7 @@ def _sigmoid(x: Lanes) -> Lanes:
 
 
 @inlined
-def _six_rows(matrix: Floats, ids: Ints) -> _Six:
+def _six_rows(matrix: Rows, ids: Ints) -> _Six:
     return matrix[ids[0]], matrix[ids[1]], matrix[ids[2]], matrix[ids[3]], matrix[ids[4]], matrix[ids[5]]
 
 

@@ -17,7 +17,7 @@ from wordkin_trainer.kernels.randomness import (
     random_bits,
     thresholds,
 )
-from wordkin_trainer.settings import staying
+from wordkin_trainer.settings import Plan, staying
 from wordkin_trainer.word2vec.step import GROUP
 
 CHUNK = 1024
@@ -34,9 +34,10 @@ class Sampling(NamedTuple):
     negative: int
 
 
-def sampling_for(counts: Ints, sample: float, window: int, negative: int) -> Sampling:
-    noise = alias_table(counts.astype(np.float64) ** 0.75)
-    return Sampling(thresholds(staying(counts, sample)), noise, window, negative)
+def sampling_for(counts: Ints, plan: Plan) -> Sampling:
+    """Negatives follow the counts to the power of 3/4 as in word2vec, or 1/2 as in fastText."""
+    noise = alias_table(counts.astype(np.float64) ** (0.5 if plan.subwords else 0.75))
+    return Sampling(thresholds(staying(counts, plan.sample)), noise, plan.window, plan.negative)
 
 
 class Windows(NamedTuple):
@@ -56,8 +57,9 @@ def empty_windows(sampling: Sampling) -> Windows:
 
 
 @inlined
-def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, into: Windows) -> tuple[int, int]:
-    """Lay out the windows centred in ids[start:start + CHUNK], and return the range of their positions.
+def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, into: Windows) -> tuple[int, int, int]:
+    """Lay out the windows centred in ids[start:start + CHUNK]. Gives the first of their positions, the one after
+    the last, and the number of words with the margins.
 
     A word's fate depends on the seed and its place alone. So the margins, which reach into the chunks on either
     side, see the very words that those chunks keep, and the cut between chunks costs no pair.
@@ -86,7 +88,7 @@ def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, int
             # A word is never its own negative: the next in rank stands in.
             into.targets[p, n] = noise if noise != word else (word + 1) % len(sampling.keep)
         into.targets[p, draws:] = word
-    return first, count - after
+    return first, count - after, count
 
 
 @inlined

@@ -1,0 +1,123 @@
+"""Saving a run between epochs, with its encoded corpus, so that it can be finished without the original text."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from wordkin.arrays import Floats
+from wordkin.errors import TrainingError
+from wordkin.folder.generations import CHECKPOINT, NewGeneration, is_generation, remove_generation, sync
+from wordkin.folder.manifest import CorpusInfo
+from wordkin.records.options import ReadingOptions
+from wordkin.tokenizer import Tokenizer
+from wordkin.vectors import row_blocks
+from wordkin.vocabulary import Vocabulary
+from wordkin_trainer.corpus.encoded import Corpus
+from wordkin_trainer.scratch import Scratch
+from wordkin_trainer.settings import Plan
+
+LEAST_SECONDS_BETWEEN = 3.0
+_WORK_PER_SAVING = 40
+"""Training goes on for at least so many times as long as the last saving took."""
+
+_RUN, _IDS, _WORDS, _COUNTS, _PHRASES = "run.json", "ids.bin", "words.txt", "counts.npy", "phrases.txt"
+
+
+class Run(BaseModel):
+    """Everything about a run but its arrays."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    fingerprint: str | None
+    tokenizer: Tokenizer
+    reading: ReadingOptions
+    plan: Plan
+    corpus: CorpusInfo
+    base: Path | None
+    base_id: str | None
+    losses: list[float] = []
+    """One for each finished epoch."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    run: Run
+
+    def corpus(self, scratch: Scratch) -> Corpus:
+        words = (self.path / _WORDS).read_bytes().decode().split("\n")[:-1]
+        vocabulary = Vocabulary.of(words, *np.load(self.path / _COUNTS))
+        ids = scratch.enter_context((self.path / _IDS).open("rb"))
+        return Corpus(vocabulary, self.run.corpus, ids, (self.path / _PHRASES).read_bytes())
+
+    def restore(self, state: Sequence[Floats]) -> None:
+        for number, array in enumerate(state):
+            array[...] = np.load(self.path / f"state-{number}.npy", mmap_mode="r")
+
+
+class Checkpoints:
+    """Those of one model folder. They lie in it, or in a folder of their own under `work_dir`."""
+
+    def __init__(self, out: Path, work_dir: Path | None) -> None:
+        own = "wordkin-" + hashlib.sha256(os.fsencode(out.resolve())).hexdigest()[:12]
+        self._folder, self._own_folder = (work_dir / own, True) if work_dir else (out, False)
+        self._ids: Path | None = None
+        self._due = time.monotonic() + LEAST_SECONDS_BETWEEN
+
+    def latest(self) -> Checkpoint | None:
+        if not (whole := [path for path in self._all() if (path / _RUN).exists()]):
+            return None
+        path = max(whole, key=lambda path: (path / _RUN).stat().st_mtime_ns)
+        try:
+            return Checkpoint(path, Run.model_validate_json((path / _RUN).read_bytes()))
+        except ValidationError as error:
+            raise TrainingError(f"{path} is damaged, or from another version. Train without --resume.") from error
+
+    def exist(self) -> bool:
+        return any((path / _RUN).exists() for path in self._all())
+
+    def save_if_due(self, run: Run, corpus: Corpus, state: Sequence[Floats]) -> None:
+        if (began := time.monotonic()) < self._due:
+            return
+        self._folder.mkdir(exist_ok=True)
+        new = NewGeneration(self._folder, CHECKPOINT)
+        if self._ids:
+            new.adopt(_IDS, self._ids)
+        else:
+            with new.part(_IDS).open("wb") as file:
+                corpus.file.seek(0)
+                shutil.copyfileobj(corpus.file, file)
+        new.part(_WORDS).write_bytes(corpus.vocabulary.text.data)
+        new.part(_PHRASES).write_bytes(corpus.phrases)
+        new.save(_COUNTS, np.array([corpus.vocabulary.counts, corpus.vocabulary.document_counts]))
+        for number, array in enumerate(state):
+            new.save_rows(f"state-{number}.npy", (array[block] for block in row_blocks(len(array), array.shape[1])))
+        # The run's record appears last and at once, so a checkpoint that has one is whole.
+        new.part("run.next").write_text(run.model_dump_json(), encoding="utf-8")
+        new.flush()
+        (new.path / "run.next").replace(new.claim(_RUN))
+        sync(new.path)
+        self._ids = new.path / _IDS
+        self.clear(but=new.path)
+        now = time.monotonic()
+        self._due = now + min(_WORK_PER_SAVING * (now - began), 200 * LEAST_SECONDS_BETWEEN)
+
+    def clear(self, but: Path | None = None) -> None:
+        for path in self._all():
+            if path != but:
+                (path / _RUN).unlink(missing_ok=True)
+                remove_generation(path)
+        if self._own_folder:
+            with contextlib.suppress(OSError):
+                self._folder.rmdir()
+
+    def _all(self) -> list[Path]:
+        return [path for path in self._folder.glob(f"{CHECKPOINT}-*") if is_generation(path, CHECKPOINT)]

@@ -1,0 +1,50 @@
+"""Giving each distinct token a number, in order of first appearance."""
+
+from array import array
+from collections.abc import Sequence
+
+from wordkin.tokenizer import Tokenizer
+from wordkin_trainer.corpus.encoded import LINE_END
+from wordkin_trainer.corpus.pieces import NEWLINE
+
+_REMEMBERED_PIECES = 500_000
+_LONGEST_REMEMBERED = 48
+# Bytes of hard new pieces, over the whole run, that repay starting worker processes.
+_WORTH_PROCESSES = 3_000_000
+
+
+class Numbering:
+    def __init__(self, tokenizer: Tokenizer, cores: int) -> None:
+        self.words: dict[str, int] = {}
+        self._tokenizer, self._cores = tokenizer, cores
+        self._remembered: dict[bytes, bytes] = {}
+        self._hard_bytes = 0
+
+    def __call__(self, pieces: Sequence[bytes]) -> list[bytes]:
+        """The numbers of each piece's tokens, packed as uint32."""
+        words, remembered = self.words, self._remembered
+        if not 0 < len(remembered) < _REMEMBERED_PIECES:
+            remembered.clear()
+            remembered[NEWLINE] = array("I", [LINE_END]).tobytes()
+        packed = list(map(remembered.get, pieces))
+        places = [place for place, numbers in enumerate(packed) if numbers is None]
+        for place, tokens in zip(places, self._tokens([pieces[place] for place in places]), strict=True):
+            numbers = packed[place] = array("I", [words.setdefault(token, len(words)) for token in tokens]).tobytes()
+            if len(pieces[place]) <= _LONGEST_REMEMBERED:
+                remembered[pieces[place]] = numbers
+        return packed  # type: ignore[return-value]  # every None has been filled in
+
+    def _tokens(self, pieces: list[bytes]) -> list[list[str]]:
+        """Text without spaces hardly repeats a piece, and tokenising holds the interpreter lock: share it out."""
+        texts = [piece.decode() for piece in pieces]
+        hard = sum(len(piece) for piece in pieces if not piece.isalpha())
+        self._hard_bytes += hard
+        if self._cores == 1 or self._hard_bytes < _WORTH_PROCESSES or hard < _WORTH_PROCESSES // 30:
+            return self._tokenizer.split_each(texts)
+        import joblib
+
+        size = -(-len(texts) // self._cores)
+        shares = (
+            joblib.delayed(self._tokenizer.split_each)(texts[at : at + size]) for at in range(0, len(texts), size)
+        )
+        return [tokens for share in joblib.Parallel(self._cores)(shares) for tokens in share]
