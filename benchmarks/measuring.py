@@ -1,0 +1,71 @@
+"""Timing whole commands, and printing and keeping the results."""
+
+import argparse
+import json
+import lzma
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+RESULTS = Path(__file__).with_name("results")
+WORDKIN = (sys.executable, "-m", "wordkin_app")
+PEER = (sys.executable, str(Path(__file__).with_name("peers.py")))
+
+Row = dict[str, str | float | None]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: int
+    private_mb: int
+    """The peak without pages of mapped files."""
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of public data that docs/benchmarks.md describes")
+    parser.add_argument("work", type=Path, help="a folder for corpora and models, shared by all the benchmarks")
+    return parser
+
+
+def run(*command: object, environment: Mapping[str, str] | None = None) -> Cost:
+    """Memory is read from Linux's /proc, since a child's rusage starts at its parent's peak."""
+    peaks = {"VmHWM": 0, "RssAnon": 0}
+    with tempfile.TemporaryFile("w+") as output:
+        began = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=output, env=os.environ | dict(environment or {})
+        )
+        while process.poll() is None:
+            for name, size in re.findall(r"(VmHWM|RssAnon):\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                peaks[name] = max(peaks[name], int(size) * 1024 // 10**6)
+            time.sleep(0.02)
+        seconds = time.perf_counter() - began
+        if process.returncode:
+            output.seek(0)
+            sys.exit(output.read())
+    return Cost(round(seconds, 1), peaks["VmHWM"], peaks["RssAnon"])
+
+
+def wikipedia(data: Path, work: Path) -> Path:
+    work.mkdir(parents=True, exist_ok=True)
+    if not (path := work / "wiki17m.txt").exists():
+        path.write_bytes(lzma.decompress((data / "wiki17m.txt.xz").read_bytes()))
+    return path
+
+
+def report(name: str, rows: list[Row]) -> None:
+    """Print a Markdown table, and keep the rows in results/."""
+    RESULTS.mkdir(exist_ok=True)
+    (RESULTS / f"{name}.json").write_text(json.dumps(rows, indent=1) + "\n")
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    cells = [["" if row.get(column) is None else str(row[column]) for column in columns] for row in rows]
+    print(f"\n{name}\n")
+    for line in (columns, ["---"] * len(columns), *cells):
+        print(f"| {' | '.join(line)} |", flush=True)

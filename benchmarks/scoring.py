@@ -1,0 +1,47 @@
+"""The quality figures that several benchmarks share."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import wordkin
+from measuring import Row
+from wordkin_trainer.evaluation.analogies import evaluate_analogies
+from wordkin_trainer.evaluation.similarity import evaluate_similarity
+
+Ranker = Callable[[list[str], list[str]], NDArray[np.floating]]
+"""From queries and documents to a score for each pair."""
+
+
+def word_scores(folder: Path, data: Path) -> Row:
+    """Rare Words takes in unknown words where the model has subwords for them."""
+    model, words = wordkin.load(folder), data / "words"
+    rare = evaluate_similarity(model, words / "rare-words.txt")
+    scores = {
+        "analogies": evaluate_analogies(model, words / "questions-words.txt").total.accuracy,
+        "WS-353": evaluate_similarity(model, words / "wordsim353.tsv").spearman,
+        "Rare Words": rare.spearman,
+        "RW coverage": rare.coverage,
+    }
+    return {name: score and round(score, 3) for name, score in scores.items()}
+
+
+def centroids(folder: Path) -> Ranker:
+    model = wordkin.load(folder)
+    return lambda queries, documents: model.embed(queries).vectors @ model.embed(documents).vectors.T
+
+
+def ndcg_at_10(rank: Ranker, collection: Path) -> float:
+    queries, documents = (
+        [json.loads(line) for line in (collection / name).read_text().splitlines()]
+        for name in ("queries.jsonl", "documents.jsonl")
+    )
+    scores = rank([query["text"] for query in queries], [document["text"] for document in documents])
+    discounts, gains = 1 / np.log2(np.arange(2, 12)), []
+    for query, row in zip(queries, scores, strict=True):
+        hits = [documents[at]["id"] in query["relevant"] for at in np.argsort(-row)[:10]]
+        gains.append(hits @ discounts / discounts[: len(query["relevant"])].sum())
+    return round(float(np.mean(gains)), 3)
