@@ -8,7 +8,10 @@ from measuring import RESULTS
 
 JOBS = {"skipgram": "Skip-gram", "cbow": "CBOW", "fasttext": "fastText", "glove": "GloVe"}
 
-rows = [row for row in json.loads((RESULTS / "training-main.json").read_text()) if row["job"] in JOBS]
+measured = [
+    row for peer in ("gensim", "fasttext") for row in json.loads((RESULTS / f"training-{peer}.json").read_text())
+]
+rows = [row for job in JOBS for row in measured if row["job"] == job]
 plt.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "wordkin", "font.size": 10}
 figure, axes = plt.subplots(figsize=(7.5, 3.2), layout="constrained")
 bars = axes.barh(

@@ -4,7 +4,7 @@ import itertools
 import json
 import lzma
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from measuring import PEER, WORDKIN, Row, arguments, report, run, wikipedia
@@ -56,11 +56,11 @@ class Contest:
         file.unlink()
         return self._row(PEERS[kind], kind, corpus, 2, folder, *cost[:2])
 
-    def both(self, corpus: Path, dim: int = 100) -> Iterator[Row]:
-        for kind in PEERS:
-            yield self.peer(kind, corpus, dim)
+    def both(self, corpus: Path, dim: int = 100, kinds: Iterable[str] = (*PEERS, "glove")) -> Iterator[Row]:
+        for kind in kinds:
+            if kind in PEERS:
+                yield self.peer(kind, corpus, dim)
             yield self.ours(kind, corpus, dim)
-        yield self.ours("glove", corpus, dim)
 
     def _row(self, who: str, kind: str, corpus: Path, threads: int, folder: Path, seconds: float, peak: int) -> Row:
         row: Row = {"trainer": who, "job": kind, "corpus": corpus.stem, "threads": threads}
@@ -70,7 +70,8 @@ class Contest:
 
 
 PARTS: dict[str, Callable[[Contest], Iterator[Row]]] = {
-    "main": lambda c: itertools.chain(c.both(c.whole), [c.ours("defaults", c.whole)]),
+    "gensim": lambda c: c.both(c.whole, kinds=["skipgram", "cbow", "glove", "defaults"]),
+    "fasttext": lambda c: c.both(c.whole, kinds=["fasttext"]),
     "scaling": lambda c: (
         c.ours(kind, corpus, threads=threads)
         for kind in SAME_SETTINGS

@@ -8,7 +8,8 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin_trainer import checkpoints
+from wordkin.errors import TrainingError
+from wordkin_trainer import checkpoints, epochs
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
@@ -18,7 +19,8 @@ ONE_THREAD = Settings(threads=1)
 
 @pytest.fixture(autouse=True)
 def _after_every_epoch(monkeypatch):
-    monkeypatch.setattr(checkpoints, "LEAST_SECONDS_BETWEEN", 0)
+    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
+    monkeypatch.setattr(checkpoints, "_WORK_PER_SAVING", 0)
 
 
 def interrupt(job, out):
@@ -71,6 +73,14 @@ def test_a_checkpoint_cut_short_is_passed_over(text_file, tmp_path):
     assert not list(tmp_path.glob("checkpoint*"))
 
 
+def test_a_diverged_run_leaves_no_checkpoint(text_file, tmp_path, monkeypatch):
+    verdicts = iter([True, True, False])
+    monkeypatch.setattr(epochs, "_sane", lambda weights: next(verdicts))
+    with pytest.raises(TrainingError, match="epoch 3"):
+        train(Job([text_file], Settings(dim=24)), tmp_path / "model")
+    assert not (tmp_path / "model").exists()
+
+
 def test_with_no_checkpoint_resuming_starts_over_or_says_why_not(text_file, tmp_path):
     with pytest.raises(InputError, match="no checkpoint"):
         train(Job([]), tmp_path, resume=True)
@@ -80,7 +90,7 @@ def test_with_no_checkpoint_resuming_starts_over_or_says_why_not(text_file, tmp_
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_a_signalled_command_is_finished_by_resume(text_file, tmp_path, topics, cli, name, status):
-    eager = "from wordkin_trainer import checkpoints; checkpoints.LEAST_SECONDS_BETWEEN = 0"
+    eager = "from wordkin_trainer import checkpoints; checkpoints._SECONDS_TO_FIRST = 0"
     eager += "; from wordkin_app.cli.main import main; main()"
     command = [sys.executable, "-c", eager, "train", text_file, "--out", tmp_path, "--dim=24", "--epochs=100"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

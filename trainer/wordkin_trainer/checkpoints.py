@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import os
 import shutil
 import time
@@ -10,41 +11,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from wordkin.arrays import Floats
-from wordkin.errors import TrainingError
+from wordkin.errors import InputError, TrainingError
 from wordkin.folder.generations import CHECKPOINT, NewGeneration, is_generation, remove_generation, sync
-from wordkin.folder.manifest import CorpusInfo
-from wordkin.records.options import ReadingOptions
-from wordkin.tokenizer import Tokenizer
 from wordkin.vectors import row_blocks
 from wordkin.vocabulary import Vocabulary
 from wordkin_trainer.corpus.encoded import Corpus
+from wordkin_trainer.job import Job, Run
 from wordkin_trainer.scratch import Scratch
-from wordkin_trainer.settings import Plan
 
-LEAST_SECONDS_BETWEEN = 3.0
+_log = logging.getLogger(__name__)
+
+_SECONDS_TO_FIRST = 3.0
+_MOST_SECONDS_BETWEEN = 600.0
 _WORK_PER_SAVING = 40
 """Training goes on for at least so many times as long as the last saving took."""
 
 _RUN, _IDS, _WORDS, _COUNTS, _PHRASES = "run.json", "ids.bin", "words.txt", "counts.npy", "phrases.txt"
-
-
-class Run(BaseModel):
-    """Everything about a run but its arrays."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    fingerprint: str | None
-    tokenizer: Tokenizer
-    reading: ReadingOptions
-    plan: Plan
-    corpus: CorpusInfo
-    base: Path | None
-    base_id: str | None
-    losses: list[float] = []
-    """One for each finished epoch."""
 
 
 @dataclass(frozen=True)
@@ -70,19 +55,36 @@ class Checkpoints:
         own = "wordkin-" + hashlib.sha256(os.fsencode(out.resolve())).hexdigest()[:12]
         self._folder, self._own_folder = (work_dir / own, True) if work_dir else (out, False)
         self._ids: Path | None = None
-        self._due = time.monotonic() + LEAST_SECONDS_BETWEEN
+        self._due = time.monotonic() + _SECONDS_TO_FIRST
 
-    def latest(self) -> Checkpoint | None:
-        if not (whole := [path for path in self._all() if (path / _RUN).exists()]):
+    def to_resume(self, job: Job, resume: bool) -> Checkpoint | None:
+        """A run that starts over leaves an older checkpoint alone until it has one of its own."""
+        whole = [path for path in self._all() if (path / _RUN).exists()]
+        if whole and not resume:
+            _log.warning("An interrupted run is saved here. To finish it instead, stop this one and add --resume.")
+        if resume and not whole:
+            if not job.inputs:
+                raise InputError(
+                    "There is no checkpoint to resume. Give the run's --work-dir, or its text to start over."
+                )
+            _log.info("There is no checkpoint, so this run starts from the beginning.")
+        if not (resume and whole):
             return None
         path = max(whole, key=lambda path: (path / _RUN).stat().st_mtime_ns)
         try:
-            return Checkpoint(path, Run.model_validate_json((path / _RUN).read_bytes()))
+            run = Run.model_validate_json((path / _RUN).read_bytes())
         except ValidationError as error:
             raise TrainingError(f"{path} is damaged, or from another version. Train without --resume.") from error
-
-    def exist(self) -> bool:
-        return any((path / _RUN).exists() for path in self._all())
+        chosen = {*job.settings.model_fields_set, *job.tokenizer.model_fields_set} - {"threads", "memory"}
+        if (job.fingerprint() != run.fingerprint) if job.inputs else chosen:
+            raise InputError(
+                "The interrupted run had other text or options. Finish it with --resume and --out alone, "
+                "or start over without --resume."
+            )
+        _log.info("Resuming after epoch %d.", len(run.losses))
+        self._ids = path / _IDS
+        plan = run.plan.model_copy(update={"threads": job.settings.cores})
+        return Checkpoint(path, run.model_copy(update={"plan": plan}))
 
     def save_if_due(self, run: Run, corpus: Corpus, state: Sequence[Floats]) -> None:
         if (began := time.monotonic()) < self._due:
@@ -108,7 +110,12 @@ class Checkpoints:
         self._ids = new.path / _IDS
         self.clear(but=new.path)
         now = time.monotonic()
-        self._due = now + min(_WORK_PER_SAVING * (now - began), 200 * LEAST_SECONDS_BETWEEN)
+        self._due = now + min(_WORK_PER_SAVING * (now - began), _MOST_SECONDS_BETWEEN)
+
+    def abandon(self) -> None:
+        """Drop this run's checkpoint, but not another's."""
+        if self._ids:
+            self.clear()
 
     def clear(self, but: Path | None = None) -> None:
         for path in self._all():

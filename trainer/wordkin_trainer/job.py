@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import BaseModel, ConfigDict
+
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import find_sources
@@ -33,6 +35,22 @@ class Job:
         parts = (self.settings, self.tokenizer, self.reading)
         options = [part.model_dump_json(exclude={"threads", "memory"}) for part in parts]
         return hashlib.sha256(ascii((options, files, self.base and self.base.resolve())).encode()).hexdigest()[:16]
+
+
+class Run(BaseModel):
+    """A job with every choice made and its text read: everything about a run but its arrays."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    fingerprint: str | None
+    tokenizer: Tokenizer
+    reading: ReadingOptions
+    plan: Plan
+    corpus: CorpusInfo
+    base: Path | None
+    base_id: str | None
+    losses: list[float] = []
+    """One for each finished epoch."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,6 @@
 """From text to a published model folder."""
 
-import itertools
-import logging
 import os
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -11,27 +8,20 @@ from pydantic import JsonValue
 from wordkin import storage
 from wordkin.errors import InputError, ModelFolderError, TrainingError
 from wordkin.folder.manifest import Description, Manifest
-from wordkin.folder.writing import FolderWriter, writing
+from wordkin.folder.writing import writing
 from wordkin.model import Model
-from wordkin.phrases import Phrases
 from wordkin.progress import Progress, Report, silent
-from wordkin.records.reader import read_text
-from wordkin.records.sources import find_sources
-from wordkin_trainer.checkpoints import Checkpoint, Checkpoints, Run
-from wordkin_trainer.continuing import Continuation, inheriting
+from wordkin.vocabulary import Vocabulary
+from wordkin_trainer.checkpoints import Checkpoints
+from wordkin_trainer.continuing import Continuation
 from wordkin_trainer.corpus.encoded import Corpus
-from wordkin_trainer.corpus.encoding import encode
-from wordkin_trainer.epochs import run_epochs
+from wordkin_trainer.epochs import Learner, run_epochs
 from wordkin_trainer.glove.learner import glove_learner
-from wordkin_trainer.job import Job, Preview
+from wordkin_trainer.job import Job, Run
+from wordkin_trainer.preparing import prepare
 from wordkin_trainer.scratch import Scratch
-from wordkin_trainer.weights import store
+from wordkin_trainer.weights import Weights, store
 from wordkin_trainer.word2vec.learner import word2vec_learner
-
-_log = logging.getLogger(__name__)
-
-_SAMPLE_LINES = 5
-_SAMPLE_CHARACTERS = 2_000
 
 
 def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume: bool = False) -> Manifest:
@@ -41,26 +31,22 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
     """
     with writing(Path(out)) as writer, Scratch(job.work_dir or writer.folder) as scratch:
         checkpoints = Checkpoints(writer.folder, job.work_dir)
-        if checkpoint := _to_resume(job, checkpoints, resume):
-            plan = checkpoint.run.plan.model_copy(update={"threads": job.settings.cores})
-            run, corpus = checkpoint.run.model_copy(update={"plan": plan}), checkpoint.corpus(scratch)
-            base = storage.load(run.base) if run.base else None
-            if base and base.id != run.base_id:
-                raise InputError(f"{run.base} has changed since this run began. Train again without --resume.")
+        if checkpoint := checkpoints.to_resume(job, resume):
+            run, corpus, base = checkpoint.run, checkpoint.corpus(scratch), _unchanged_base(checkpoint.run)
         else:
-            fingerprint = job.fingerprint()
-            job, base = _settled(job)
-            corpus = encode(_text(job), job.tokenizer, job.settings, base, scratch, report)
-            run = Run(
-                fingerprint=fingerprint,
-                tokenizer=job.tokenizer,
-                reading=job.reading,
-                plan=job.settings.plan(corpus.vocabulary.counts),
-                corpus=corpus.info,
-                base=job.base and job.base.resolve(),
-                base_id=base.id if base else None,
-            )
-        manifest = _finish(run, corpus, base, checkpoint, checkpoints, writer, scratch, report)
+            run, corpus, base = prepare(job, scratch, report)
+        continuation = Continuation(base, corpus) if base else None
+        learner = _learner(run, corpus, continuation, scratch, report)
+        if checkpoint:
+            checkpoint.restore(learner.state)
+        run = _learn(run, corpus, learner, checkpoints, report)
+
+        report(Progress("Indexing"))
+        draft = storage.Draft(writer)
+        vocabulary, description = _fill(draft, run, corpus, learner.weights, continuation, scratch)
+        # Free the weights before the index takes its memory.
+        del learner
+        manifest = draft.publish(vocabulary, description, run.plan.threads)
         checkpoints.clear()
         return manifest
 
@@ -75,98 +61,56 @@ def is_up_to_date(job: Job, out: Path) -> bool:
     return same_base and made.fingerprint is not None and made.fingerprint == job.fingerprint()
 
 
-def preview(job: Job, report: Report = silent) -> Preview:
-    """Read and count as `train` would, and stop there."""
-    job, base = _settled(job)
-    sample: list[list[str]] = []
-
-    def sampled(texts: Iterable[str]) -> Iterator[str]:
-        for text in texts:
-            if len(sample) < _SAMPLE_LINES:
-                lines = (job.tokenizer.tokenize(line[:_SAMPLE_CHARACTERS]) for line in text.split("\n"))
-                sample.extend(itertools.islice(filter(None, lines), _SAMPLE_LINES - len(sample)))
-            yield text
-
-    with Scratch(job.work_dir) as scratch:
-        corpus = encode(sampled(_text(job)), job.tokenizer, job.settings, base, scratch, report)
-    if corpus.phrases:
-        sample = list(map(Phrases(corpus.phrases).join, sample))
-    return Preview(sample, corpus.vocabulary, corpus.info, job.settings.plan(corpus.vocabulary.counts))
+def _unchanged_base(run: Run) -> Model | None:
+    base = storage.load(run.base) if run.base else None
+    if base and base.id != run.base_id:
+        raise InputError(f"{run.base} has changed since this run began. Train again without --resume.")
+    return base
 
 
-def _text(job: Job) -> Iterator[str]:
-    return read_text(find_sources(job.inputs), job.reading, job.settings.cores)
+def _learner(run: Run, corpus: Corpus, continuation: Continuation | None, scratch: Scratch, report: Report) -> Learner:
+    if run.plan.algorithm == "glove":
+        report(Progress("Counting pairs"))
+        return glove_learner(corpus, run.plan, scratch)
+    if continuation is None:
+        return word2vec_learner(corpus, run.plan)
+    learner = word2vec_learner(corpus, run.plan, continuation.warm_up(run.plan))
+    continuation.start(learner.weights)
+    return learner
 
 
-def _settled(job: Job) -> tuple[Job, Model | None]:
-    if not job.inputs:
-        raise InputError("Name the text to train on: files, folders, or - for standard input.")
-    base = storage.load(job.base) if job.base else None
-    chosen = job.settings.model_dump(exclude_defaults=True)
-    job = inheriting(job, base) if base else job
-    for name in sorted(job.settings.unused & chosen.keys()):
-        _log.warning("--%s has no effect beside the other options.", name.replace("_", "-"))
-    return job, base
+def _learn(run: Run, corpus: Corpus, learner: Learner, checkpoints: Checkpoints, report: Report) -> Run:
+    try:
+        for loss in run_epochs(learner, run.plan, len(run.losses), corpus.info.tokens, report):
+            run = run.model_copy(update={"losses": [*run.losses, loss]})
+            if len(run.losses) < learner.epochs:
+                checkpoints.save_if_due(run, corpus, learner.state)
+        if not any(run.losses):
+            raise TrainingError(f"--sample {run.plan.sample:g} thinned out every pair of words. Try --sample 0.")
+    except TrainingError:
+        checkpoints.abandon()
+        raise
+    return run
 
 
-def _to_resume(job: Job, checkpoints: Checkpoints, resume: bool) -> Checkpoint | None:
-    if not resume:
-        if checkpoints.exist():
-            _log.warning("An interrupted run is saved here. To finish it instead, stop this one and add --resume.")
-        return None
-    if (checkpoint := checkpoints.latest()) is None:
-        if not job.inputs:
-            raise InputError("There is no checkpoint to resume. Give the run's --work-dir, or its text to start over.")
-        _log.info("There is no checkpoint, so this run starts from the beginning.")
-        return None
-    chosen = {*job.settings.model_fields_set, *job.tokenizer.model_fields_set} - {"threads", "memory"}
-    if job.fingerprint() != checkpoint.run.fingerprint if job.inputs else chosen:
-        raise InputError(
-            "The interrupted run had other text or options. Finish it with --resume and --out alone, "
-            "or start over without --resume."
-        )
-    _log.info("Resuming after epoch %d.", len(checkpoint.run.losses))
-    return checkpoint
-
-
-def _finish(
+def _fill(
+    draft: storage.Draft,
     run: Run,
     corpus: Corpus,
-    base: Model | None,
-    checkpoint: Checkpoint | None,
-    checkpoints: Checkpoints,
-    writer: FolderWriter,
+    weights: Weights,
+    continuation: Continuation | None,
     scratch: Scratch,
-    report: Report,
-) -> Manifest:
-    plan, continuation = run.plan, Continuation(base, corpus) if base else None
-    if plan.algorithm == "glove":
-        report(Progress("Counting pairs"))
-        learner = glove_learner(corpus, plan, scratch)
-    else:
-        learner = word2vec_learner(corpus, plan, continuation.warm_up(plan) if continuation else 0)
-    if checkpoint:
-        checkpoint.restore(learner.state)
-    elif continuation:
-        continuation.start(learner.weights)
-    for loss in run_epochs(learner, plan, len(run.losses), corpus.info.tokens, report):
-        run = run.model_copy(update={"losses": [*run.losses, loss]})
-        if len(run.losses) < learner.epochs:
-            checkpoints.save_if_due(run, corpus, learner.state)
-    if not any(run.losses):
-        raise TrainingError(f"--sample {plan.sample:g} thinned out every pair of words. Raise it, or use --sample 0.")
-
-    report(Progress("Indexing"))
-    vocabulary, info, weights = corpus.vocabulary, corpus.info, learner.weights
+) -> tuple[Vocabulary, Description]:
+    """Store the weights and the phrases, and give what is left to publish."""
+    plan, vocabulary, info = run.plan, corpus.vocabulary, corpus.info
     training: dict[str, JsonValue] = plan.model_dump(exclude=plan.unused | {"memory"}) | run.reading.model_dump()
     if continuation:
         vocabulary, info, weights = continuation.merged(weights, scratch)
         training |= {"from": run.base_id, "scale": continuation.scale}
-    draft = storage.Draft(writer)
     store(weights, vocabulary, plan, draft)
     if corpus.phrases:
         draft.add_bytes(storage.PHRASES, corpus.phrases)
-    description = Description(
+    return vocabulary, Description(
         tokenizer=run.tokenizer,
         corpus=info,
         subwords=weights.subwords and weights.subwords.info,
@@ -174,5 +118,3 @@ def _finish(
         losses=run.losses,
         fingerprint=run.fingerprint,
     )
-    del learner, weights
-    return draft.publish(vocabulary, description, plan.threads)

@@ -20,8 +20,9 @@ def examples(ids, sampling):
     """Each window of an epoch as (words before, word, words after, negatives)."""
     ids, windows = np.array(ids, np.uint32), empty_windows(sampling)
     for start in range(0, len(ids), CHUNK):
-        for p in range(*_fill(ids, start, sampling, np.uint64(7), windows)[:2]):
-            words = windows.words.tolist()
+        first, last, _ = _fill(ids, start, sampling, np.uint64(7), windows)
+        words = windows.words.tolist()
+        for p in range(first, last):
             noise = windows.targets[p, 1 : 1 + sampling.negative].tolist()
             yield words[windows.left[p] : p], words[p], words[p + 1 : windows.right[p]], noise
 
@@ -45,6 +46,14 @@ def test_every_word_gets_a_whole_window_within_its_line(line_length, sample):
         assert [*before, word, *after] == near[max(0, middle - reach) : middle + reach + 1]
 
 
+def test_hot_words_get_their_rows_from_the_copy():
+    plain = sampled(np.ones(6), 0, 2, 5)
+    shared, private = (
+        [noise for *_, noise in examples([5] * 50, s)] for s in (plain, plain._replace(hot=2, copy_at=10))
+    )
+    assert private == [[word + 10 if word < 2 else word for word in noise] for noise in shared]
+
+
 def test_the_reach_is_even_from_one_to_the_window():
     found = examples([0, 1] * 5_000, sampled(np.ones(2), 0, 5, 1))
     reaches = np.bincount([len(after) for _, _, after, _ in found])
@@ -53,7 +62,7 @@ def test_the_reach_is_even_from_one_to_the_window():
 
 def test_negatives_follow_the_counts_to_the_power_of_three_quarters_and_are_never_the_word():
     counts = np.array([10_000, 3_000, 500, 100, 1])
-    noise = [word for *_, negatives in examples([4] * 5_000, sampled(counts, 0, 2, 13)) for word in negatives]
-    shares = np.bincount(noise, minlength=5) / (5_000 * 13)
+    noise = [word for *_, negatives in examples([4] * 40_000, sampled(counts, 0, 2, 13)) for word in negatives]
+    shares = np.bincount(noise, minlength=5) / (40_000 * 13)
     assert shares == pytest.approx(counts**0.75 / (counts**0.75).sum(), abs=0.006)
     assert shares[4] == 0

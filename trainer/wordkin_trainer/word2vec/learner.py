@@ -11,9 +11,10 @@ from wordkin.folder.manifest import SubwordInfo
 from wordkin.subwords import Subwords
 from wordkin_trainer.corpus.encoded import Corpus
 from wordkin_trainer.epochs import Learner, Work, job_count
-from wordkin_trainer.kernels.simd import as_rows, padded_rows
+from wordkin_trainer.kernels.simd import as_rows
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.weights import Weights, random_rows
+from wordkin_trainer.word2vec.hot_rows import Outputs
 from wordkin_trainer.word2vec.ngrams import NO_PARTS, word_parts
 from wordkin_trainer.word2vec.passes import Network, train_chunks, workspace_for
 from wordkin_trainer.word2vec.windows import CHUNK, sampling_for
@@ -27,13 +28,14 @@ def word2vec_learner(corpus: Corpus, plan: Plan, warm_up: int = 0) -> Learner:
     words, dim = len(corpus.vocabulary), plan.dim
     parts, bucket_rows = word_parts(corpus.vocabulary, plan) if plan.subwords else (NO_PARTS, None)
     table_rows = 0 if bucket_rows is None else int(bucket_rows.max()) + 1
-    inputs, outputs = random_rows(words + table_rows, dim, np.random.default_rng(plan.seed)), padded_rows(words, dim)
+    inputs = random_rows(words + table_rows, dim, np.random.default_rng(plan.seed))
+    outputs = Outputs(corpus.vocabulary.counts, dim, plan.threads)
     subwords = None
     if bucket_rows is not None:
         inputs[words] = 0
         info = SubwordInfo(shortest=plan.min_n, longest=plan.max_n, buckets=len(bucket_rows), rows=table_rows)
         subwords = Subwords(info, inputs[words:, :dim], bucket_rows)
-    network = Network(as_rows(inputs), as_rows(outputs), parts, plan.algorithm == "cbow")
+    network = Network(as_rows(inputs), as_rows(outputs.matrix), parts, plan.algorithm == "cbow")
     sampling = sampling_for(corpus.vocabulary.counts, plan)
     starts = np.arange(0, len(corpus.ids()), CHUNK)
     count = job_count(
@@ -42,7 +44,10 @@ def word2vec_learner(corpus: Corpus, plan: Plan, warm_up: int = 0) -> Learner:
 
     def work(chunks: Ints, seed: np.uint64, rate: float, frozen: bool) -> NDArray[np.float64]:
         workspace = workspace_for(sampling, dim, rate, frozen)
-        train_chunks(corpus.ids(), chunks, network, sampling, seed, workspace)
+        with outputs.private_copy() as first:
+            train_chunks(
+                corpus.ids(), chunks, network, sampling._replace(hot=outputs.hot, copy_at=first), seed, workspace
+            )
         return workspace.tally
 
     def jobs(epoch: int, random: np.random.Generator) -> list[Work]:
@@ -54,6 +59,6 @@ def word2vec_learner(corpus: Corpus, plan: Plan, warm_up: int = 0) -> Learner:
             for number, chunks in enumerate(np.array_split(random.permutation(starts), count))
         ]
 
-    weights = Weights(inputs[:words, :dim], outputs[:, :dim], subwords)
+    weights = Weights(inputs[:words, :dim], outputs.shared[:, :dim], subwords)
     guessing = (1 + plan.negative) * math.log(2)
-    return Learner([inputs, outputs], weights, warm_up + plan.epochs, jobs, hopeless_loss=1.5 * guessing)
+    return Learner([inputs, outputs.shared], weights, warm_up + plan.epochs, jobs, hopeless_loss=1.5 * guessing)

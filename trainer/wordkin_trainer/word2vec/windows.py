@@ -23,6 +23,10 @@ from wordkin_trainer.word2vec.step import GROUP
 CHUNK = 1024
 """Ids in a chunk. Chunks are the unit of shuffling; lines of any length are spread over them."""
 
+_NOISE_PERIOD = 128
+"""Within a chunk, negatives come round again after so many windows: far enough to meet other words, and soon enough
+to be still in the core's own cache."""
+
 LOOKAHEAD = 2
 """How many windows ahead rows are prefetched."""
 
@@ -32,6 +36,9 @@ class Sampling(NamedTuple):
     noise: AliasTable
     window: int
     negative: int
+    hot: int = 0
+    copy_at: int = 0
+    """The output rows of the first `hot` words are taken from the copy that begins at this row."""
 
 
 def sampling_for(counts: Ints, plan: Plan) -> Sampling:
@@ -41,7 +48,7 @@ def sampling_for(counts: Ints, plan: Plan) -> Sampling:
 
 
 class Windows(NamedTuple):
-    """Position p predicts targets[p, 0] = words[p] from words[left[p]:right[p]], itself left out."""
+    """Position p predicts words[p], whose output row is targets[p, 0], from words[left[p]:right[p]], itself left out."""
 
     words: NDArray[np.uint32]
     left: NDArray[np.int64]
@@ -82,13 +89,19 @@ def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, int
         reach = 1 + below(random_bits(stream, p * draws), sampling.window)
         into.left[p] = max(into.left[p], p - reach)
         into.right[p] = min(into.right[p], p + reach + 1)
-        word = into.targets[p, 0] = into.words[p]
+        word = into.words[p]
+        into.targets[p, 0] = _output_row(word, sampling)
         for n in range(1, draws):
-            noise = draw(sampling.noise, random_bits(stream, p * draws + n))
+            noise = draw(sampling.noise, random_bits(stream, p % _NOISE_PERIOD * draws + n))
             # A word is never its own negative: the next in rank stands in.
-            into.targets[p, n] = noise if noise != word else (word + 1) % len(sampling.keep)
-        into.targets[p, draws:] = word
+            into.targets[p, n] = _output_row(noise if noise != word else (word + 1) % len(sampling.keep), sampling)
+        into.targets[p, draws:] = into.targets[p, 0]
     return first, count - after, count
+
+
+@inlined
+def _output_row(word: int, sampling: Sampling) -> int:
+    return word + sampling.copy_at * (word < sampling.hot)
 
 
 @inlined
