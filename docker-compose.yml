@@ -12,6 +12,8 @@ services:
     <<: *wordkin
     command: train /${CORPUS:+my-}text --out /models/${CORPUS:+my-}words --if-changed ${TRAIN_OPTIONS:-}
     network_mode: none
+    healthcheck:
+      disable: true
     volumes:
       - models:/models
       - ${CORPUS:-nothing}:/my-text:ro

@@ -86,8 +86,8 @@ class Lexicon:
 
     def completions(self, prefix: str, limit: int) -> list[int]:
         """The rows of the most frequent words that begin with `prefix`, as typed or normalised."""
-        spellings = {prefix, self._normalized(prefix)}
+        spellings = {prefix, self.tokenizer.normalize(prefix), self.tokenizer.normalize(prefix).replace(" ", JOINER)}
         return sorted({row for start in spellings for row in self.vocabulary.starting_with(start, limit)})[:limit]
 
     def _normalized(self, word: str) -> str:
-        return JOINER.join(self.tokenizer.normalize(word).split())
+        return self.tokenizer.normalize(word.strip())

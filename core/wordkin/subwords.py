@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from wordkin.arrays import Floats, Ints
 from wordkin.folder.manifest import SubwordInfo
 
-_END_OF_LINE = b"</s>"
+_NO_NGRAMS = b"</s>"
 _FNV_OFFSET, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
+_LONGEST_COMPOSED = 1_000
 _GATHERED_FLOATS = 1 << 22
 
 
@@ -21,7 +22,7 @@ def ngram_hashes(words: Sequence[bytes], shortest: int, longest: int) -> tuple[N
     32-bit FNV-1a over the UTF-8 bytes, each sign-extended, of every run of `shortest` to `longest` characters
     in "<word>", but for a lone "<" or ">".
     """
-    wrapped = [b"" if word == _END_OF_LINE else b"<%s>" % word for word in words]
+    wrapped = [b"" if word == _NO_NGRAMS else b"<%s>" % word for word in words]
     text = np.frombuffer(b"".join(wrapped), np.int8)
     codes = text.astype(np.uint32)
     starts = np.flatnonzero(text >= -64)
@@ -76,5 +77,6 @@ class Subwords:
 
     def compose(self, words: Sequence[str]) -> Iterator[tuple[slice, Floats]]:
         """Vectors for words outside the vocabulary: the mean of their n-grams' rows, or zeros with none."""
-        for stretch, sums, counts in self.sums([word.encode(errors="replace") for word in words]):
+        spellings = [word.encode(errors="replace") if len(word) <= _LONGEST_COMPOSED else _NO_NGRAMS for word in words]
+        for stretch, sums, counts in self.sums(spellings):
             yield stretch, sums / np.maximum(counts, 1).astype(np.float32)[:, None]

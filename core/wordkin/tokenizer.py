@@ -22,7 +22,7 @@ _ADDRESS = rf"[{_LETTER}\p{{M}}_.%+'\-]"
 _TOKEN = regex.compile(
     rf"""
       (?P<unspaced> [{_UNSPACED}&&[\p{{L}}\p{{N}}]] [[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
-    | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}}                                     # u.s.
+    | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}} (?: [\p{{Lu}}\p{{Ll}}] (?!\w) )?    # u.s., u.s.a
     | {_RUN} (?: (?: ['_·] | (?<=\d)[.,](?=\d) ) {_RUN} )*+                 # don't, new_york, 3.14
       (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?!\w) )?                               # c++, c#
     | [\p{{Extended_Pictographic}}--[©®™]]
@@ -38,13 +38,17 @@ _EMAIL_OR_URL = regex.compile(
     regex.VERBOSE | regex.VERSION1 | regex.IGNORECASE,
 )
 _DIGIT_GROUPS = regex.compile(
-    rf"\d(?:[ \t\xa0\u2009\u202f\u3000\u2010-\u2015\u2212－ー（）().,/-]{{0,3}}+\d){{{LONG_NUMBER_DIGITS - 1},}}+"
+    rf"\d(?:[ \t\xa0\u2009\u202f\u3000\u2010-\u2015\u2212－ー（）().,/_'-]{{0,3}}+\d){{{LONG_NUMBER_DIGITS - 1},}}+"
 )
+# In no word, but allowed in an address: one that holds a long number must stay whole, to be dropped whole.
+_BLANK = "%"
 _TWO_YEARS = re.compile(r"(?:1\d|20)\d\d\D+(?:1\d|20)\d\d")
 _ELISION = re.compile(r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)'(?=\w)")
 _ELIDING_LANGUAGES = {"ca", "fr", "it"}
 _DOTLESS_I_LANGUAGES = {"az", "tr"}
 _DOTLESS_I = str.maketrans("Iİ", "ıi")
+# No script stacks so many, and normalising them takes quadratic time.
+_HEAP_OF_MARKS = regex.compile(r"\p{M}{31,}+")
 # Curly apostrophes become straight; soft hyphens and direction marks vanish.
 _TYPOGRAPHY = str.maketrans("\u2019", "'", "\xad\u200e\u200f\u2060\ufeff")
 
@@ -81,7 +85,7 @@ class Tokenizer(BaseModel):
             return text
         # Other threads run while a corpus block is scanned; for a query, handing over would cost more than the scan.
         return _DIGIT_GROUPS.sub(
-            lambda found: found[0] if _TWO_YEARS.fullmatch(found[0]) else " ", text, concurrent=len(text) > 100_000
+            lambda found: found[0] if _TWO_YEARS.fullmatch(found[0]) else _BLANK, text, concurrent=len(text) > 100_000
         )
 
     def split(self, text: str) -> list[str]:
@@ -103,7 +107,7 @@ class Tokenizer(BaseModel):
     def normalize(self, word: str) -> str:
         """Spell a word as this tokenizer would, without cutting it."""
         if self.kind == "words" and not word.isascii():
-            word = unicodedata.normalize("NFC", word.translate(_TYPOGRAPHY))
+            word = unicodedata.normalize("NFC", _HEAP_OF_MARKS.sub("", word.translate(_TYPOGRAPHY)))
         return self._cased(word)
 
     def lower(self, word: str) -> str:

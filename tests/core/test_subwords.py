@@ -27,6 +27,10 @@ def test_working_in_stretches_changes_nothing(subword_folder, monkeypatch):
     assert np.allclose(model.embed([" ".join(words)]).vectors, whole[1], atol=1e-6)
 
 
+def test_an_empty_or_endless_word_has_no_vector(subword_folder):
+    assert wordkin.load(subword_folder).vectors(["", " ", "x" * 1_001]) == [None] * 3
+
+
 def test_unknown_words_count_in_a_centroid(subword_folder):
     model = wordkin.load(subword_folder)
     expected = model.vector("sea") + 2 * model.vector("rivers")

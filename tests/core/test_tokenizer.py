@@ -29,6 +29,8 @@ from wordkin.tokenizer import Tokenizer
         ("good👍🏽 ©", "good 👍"),
         ("Maße MASSE pʰa pha", "maße masse pʰa pha"),
         ("ΟΔΟΣ İstanbul", "οδος istanbul"),
+        ("the U.S.A and e.g.this", "the u.s.a and e.g. this"),
+        ("z" + "\u0301\u0316" * 16 + "algo", "zalgo"),
         ("x" * 65 + " short", "short"),
     ],
 )
@@ -60,6 +62,9 @@ def test_follows_the_language(language, text, tokens):
         "https://example.com/reset?token=abc&x=1",
         "(HTTP://EXAMPLE.COM)",
         "www.example.com",
+        "jane.doe1234567@example.com",
+        "https://example.com/12345678/secret-page",
+        "4111_1111_1111_1111",
         "example.com/people/jane",
         "4111111111111111",
         "4111 1111 1111 1111",

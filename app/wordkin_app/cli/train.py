@@ -78,11 +78,11 @@ def train(
     given = locals()
     settings, tokenizer = configured(Settings, given), configured(Tokenizer, given)
     job = Job(inputs or [], settings, tokenizer, configured(ReadingOptions, given), base, work_dir)
-    from wordkin_trainer import training
+    from wordkin_trainer import preparing, training
 
     if dry_run:
         with shown_progress() as report:
-            preview = training.preview(job, report)
+            preview = preparing.preview(job, report)
         _show(preview)
     elif out is None:
         raise InputError("Say where the model goes with --out DIR, or look first with --dry-run.")

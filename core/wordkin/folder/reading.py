@@ -64,5 +64,6 @@ class StoredModel:
     def _damaged(self, fault: str) -> ModelFolderError:
         return ModelFolderError(
             f"The model in {self.folder} is damaged: {fault}. "
-            "Copy the folder again, train again, or go back a generation with `wordkin rollback`."
+            "Copy the folder again, or go back a generation with `wordkin rollback`. "
+            "If only the index is at fault, `wordkin index` rebuilds it."
         )

@@ -18,13 +18,14 @@ _WORDS_IN_A_DOCUMENT = 100
 def suitable_tokenizer(words: Sequence[str], chosen: Tokenizer) -> Tokenizer:
     """Whatever `chosen` leaves open is set so that documents are cut into these very words."""
     sample = words[:_SAMPLE]
-    # A lower-case model may still have a few markers such as <UNK>.
-    capitalised = sum(word != word.lower() for word in sample if word[:1].isalpha())
+    # A lower-case model may still have a few markers such as UNK, but no name such as Paris.
+    with_capitals = [word for word in sample if word[:1].isalpha() and word != word.lower()]
+    cased = len(with_capitals) > _CASED_SHARE * len(sample) or not all(map(str.isupper, with_capitals))
     running_text = Tokenizer(case="keep")
     whole = sum(running_text.tokenize(word) == [word] for word in sample)
     inferred: dict[str, Any] = {
         "kind": "words" if 2 * whole >= len(sample) else "whitespace",
-        "case": "keep" if capitalised > _CASED_SHARE * len(sample) else "lower",
+        "case": "keep" if cased else "lower",
     }
     return Tokenizer(**inferred | chosen.model_dump(exclude_unset=True))
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from wordkin.errors import InputError
 from wordkin.records.grid import HEADER_WITHIN, Row, table_in
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import TEXT, Table, plain
+from wordkin.records.table import Table, plain
 
 LONGEST_CELL = 100_000_000
 
@@ -35,7 +35,6 @@ def delimited_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) 
 
 def _separator(head: list[str], options: ReadingOptions) -> str:
     """The one that shows the wanted column names side by side; else the one that gives rows of one width."""
-    wanted = {plain(name) for name in options.text_column if not name.isdecimal()} or {TEXT}
     best, best_fit = _NO_SEPARATOR, (False, 0.5)
     for separator in _SEPARATORS:
         rows: list[list[str]] = []
@@ -43,7 +42,7 @@ def _separator(head: list[str], options: ReadingOptions) -> str:
             rows += (
                 row for row in csv.reader(head, delimiter=separator, skipinitialspace=True) if "".join(row).strip()
             )
-        named = [row for row in rows[:HEADER_WITHIN] if wanted <= set(map(plain, row))]
+        named = [row for row in rows[:HEADER_WITHIN] if options.wanted_names <= set(map(plain, row))]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths or (named and max(map(len, named)) == 1):
             continue

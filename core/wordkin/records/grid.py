@@ -16,7 +16,9 @@ HEADER_WITHIN = 30
 
 _log = logging.getLogger(__name__)
 
-_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ t-]*")
+_is_number = re.compile(r"[-+]?\d[\d.,:/ t-]*").fullmatch
+"""Dates and times count too."""
+
 _LONGEST_NAME_IN_WORDS = 5
 _USUAL_NAMES = {TEXT, "answer", "body", "comment", "content", "description", "feedback", "message", "review"}
 
@@ -53,43 +55,48 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
 
 
 def _header(sample: list[list[str]], options: ReadingOptions) -> int | None:
+    """Which row of the sample holds the column names, if one does."""
     if options.header is False:
         return None
-    filled = Counter(place for row in sample for place, cell in enumerate(row) if cell)
-    # The first column is often an index with no name.
-    busy = [place for place, count in filled.items() if place and 2 * count > len(sample)]
-    top = sample[:HEADER_WITHIN]
-    least = min(2, max(sum(map(bool, row)) for row in top))
-    # Titles and notes are narrower than the table under them.
-    wide = (
-        at for at, row in enumerate(top) if (all(_cell(row, p) for p in busy) if busy else sum(map(bool, row)) >= least)
-    )
-    first = next(wide, 0)
-    wanted = {plain(name) for name in options.text_column if not name.isdecimal()} or {TEXT}
+    top, busy = sample[:HEADER_WITHIN], _busy_columns(sample)
+    first, wanted = _first_full_row(top, busy), options.wanted_names
     if wanted <= set(top[first]):
         return first
     if not busy and not options.text_column:
         # One column shows no width to tell a title by, so only a usual name marks its header.
         first = next((at for at, row in enumerate(top) if row[0] in _USUAL_NAMES and not any(row[1:])), first)
     first_has_names = _holds_names(sample, first)
-    if options.text_column or not first_has_names or not busy or top[first][0].endswith(":"):
+    might_be_a_note = not first_has_names or not busy or top[first][0].endswith(":")
+    if options.text_column or might_be_a_note:
         for at, row in enumerate(top):
             if wanted <= set(row) and _holds_names(sample, at):
                 return at
     return first if first_has_names or options.header else None
 
 
+def _busy_columns(sample: list[list[str]]) -> list[int]:
+    """Those that most rows fill. The first is left out, being often an index with no name."""
+    filled = Counter(place for row in sample for place, cell in enumerate(row) if cell)
+    return [place for place, count in filled.items() if place and 2 * count > len(sample)]
+
+
+def _first_full_row(rows: list[list[str]], busy: list[int]) -> int:
+    """Titles and notes are narrower than the table under them."""
+    full = (all(_cell(row, place) for place in busy) if busy else sum(map(bool, row)) > 1 for row in rows)
+    return next(itertools.compress(itertools.count(), full), 0)
+
+
 def _holds_names(sample: list[list[str]], at: int) -> bool:
-    """Not if a cell is a number or a sentence, or recurs in its column. A survey's question is a name."""
+    """A word over a column of numbers is a name. A number, a sentence that is no question, and a cell that recurs
+    in its column are not."""
     row = sample[at]
     below = [other for other in sample[at + 1 :] if other != row]
-    return not any(
-        _NUMBER_OR_DATE.fullmatch(cell)
-        or (len(cell.split()) > _LONGEST_NAME_IN_WORDS and "?" not in cell)
-        or any(_cell(other, place) == cell for other in below)
-        for place, cell in enumerate(row)
-        if cell
-    )
+    columns = [(cell, {_cell(other, place) for other in below} - {""}) for place, cell in enumerate(row) if cell]
+    if any(_is_number(cell) or cell in rest for cell, rest in columns):
+        return False
+    if any(rest and all(map(_is_number, rest)) for _, rest in columns):
+        return True
+    return all(len(cell.split()) <= _LONGEST_NAME_IN_WORDS or "?" in cell for cell, _ in columns)
 
 
 def _cell(row: list[str], place: int) -> str:

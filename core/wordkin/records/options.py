@@ -5,6 +5,8 @@ import io
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from wordkin.records.table import TEXT, plain
+
 
 class ReadingOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -20,6 +22,11 @@ class ReadingOptions(BaseModel):
         default=None, description="Whether a table has a row of column names. By default, judged from its look."
     )
     sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+
+    @property
+    def wanted_names(self) -> set[str]:
+        """The names by which a header is known."""
+        return {plain(name) for name in self.text_column if not name.isdecimal()} or {TEXT}
 
     @field_validator("encoding")
     @classmethod

@@ -63,8 +63,7 @@ class Table:
             raise InputError(
                 f"Which column of {self.name} is the text? Choose a --text-column from: {self._listing()}."
             )
-        if len(self.columns) > 1:
-            _log.info("Reading column %r of %s.", self.columns[candidates[0]], self.name)
+        _log.info("Reading column %r of %s.", self.columns[candidates[0]], self.name)
         return candidates
 
     def _words_per_cell(self, place: int) -> float:

@@ -57,6 +57,11 @@ def test_a_surveys_long_question_is_a_header(passages):
     ]
 
 
+def test_a_long_name_is_a_header_beside_a_name_over_numbers(passages):
+    content = "no,Please describe your visit in a few words\n1,it went very well\n2,too long a wait\n"
+    assert passages("a.csv", content) == ["it went very well", "too long a wait"]
+
+
 def test_one_column_keeps_its_unquoted_commas(passages):
     assert passages("a.csv", "Notes from May\ntext\nwell, yes\nwell, no\n") == ["well, yes", "well, no"]
 

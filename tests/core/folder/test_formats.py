@@ -1,0 +1,25 @@
+"""Model folders that releases wrote. They must open for ever, so they are never regenerated."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import wordkin
+from wordkin_trainer.job import Job
+from wordkin_trainer.training import train
+
+HERE = Path(__file__).parent
+
+
+def test_format_1_answers_as_it_did_when_it_was_written():
+    model, then = wordkin.load(HERE / "format-1"), json.loads((HERE / "format-1.json").read_text(encoding="utf-8"))
+    model.stored.verify()
+    assert model.tokenize(then["text"]) == then["tokens"]
+    assert model.embed([then["text"]]).vectors[0] == pytest.approx(then["embedding"], abs=1e-5)
+    assert [found.word for found in model.neighbors("rivers", k=3)] == then["neighbors of rivers"]
+
+
+def test_format_1_can_be_trained_on(text_file, tmp_path):
+    train(Job([text_file], base=HERE / "format-1"), tmp_path)
+    assert wordkin.load(tmp_path).unknown(["New York", "sushi"]) == []
