@@ -48,7 +48,7 @@ def sampling_for(counts: Ints, plan: Plan) -> Sampling:
 
 
 class Windows(NamedTuple):
-    """Position p predicts words[p], whose output row is targets[p, 0], from words[left[p]:right[p]], itself left out."""
+    """words[p], whose output row is targets[p, 0], is predicted from the others in words[left[p]:right[p]]."""
 
     words: NDArray[np.uint32]
     left: NDArray[np.int64]
