@@ -100,8 +100,8 @@ def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, int
 
 
 @inlined
-def _output_row(word: int, sampling: Sampling) -> int:
-    return word + sampling.copy_at * (word < sampling.hot)
+def _output_row(word: np.uint32, sampling: Sampling) -> int:
+    return int(word + sampling.copy_at * (word < sampling.hot))
 
 
 @inlined
