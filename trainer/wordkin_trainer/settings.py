@@ -64,8 +64,8 @@ class Settings(BaseModel):
         description=f"The learning rate at the start. By default {_WORD2VEC['lr']}; for GloVe {_GLOVE['lr']}; "
         f"with --from {CONTINUING_RATE}.",
     )
-    min_count: int = Field(default=5, ge=1, description="Words seen fewer times than this are left out.")
-    max_words: int | None = Field(default=None, ge=2, description="Keep only this many of the most frequent words.")
+    min_count: int = Field(default=5, ge=1, lt=2**63, description="Words seen fewer times than this are left out.")
+    max_words: int | None = Field(default=None, ge=2, lt=2**31, description="Keep only this many of the most frequent words.")
     served: Served = Field(
         default="blended",
         description="blended adds half of word2vec's output weights and removes the mean, which is more accurate; "
@@ -90,7 +90,7 @@ class Settings(BaseModel):
     threads: int | None = Field(
         default=None, ge=1, le=1_024, description="By default, one for each core that this process may use."
     )
-    seed: int = Field(default=1, ge=0, description="With one thread, the same seed gives the same model.")
+    seed: int = Field(default=1, ge=0, lt=2**63, description="With one thread, the same seed gives the same model.")
 
     @field_validator("memory")
     @classmethod

@@ -18,6 +18,12 @@ class _Stage:
         self.latest = first
         self._began, self._words_before = time.monotonic(), first.words
 
+    def advance(self, progress: Progress) -> None:
+        if progress.loss is not None and self.latest.loss is None:
+            # The first job may have waited seconds for the compiler, which would wreck the estimate.
+            self._began, self._words_before = time.monotonic(), progress.words
+        self.latest = progress
+
     def describe(self) -> str:
         now, parts = self.latest, []
         speed = (now.words - self._words_before) / max(time.monotonic() - self._began, 1e-3)
@@ -44,7 +50,8 @@ class _Lines:
         if self._stage is None or self._stage.latest.stage != progress.stage:
             self.flush()
             self._stage = _Stage(progress)
-        self._stage.latest, self._unsaid = progress, True
+        self._stage.advance(progress)
+        self._unsaid = True
         if time.monotonic() - self._said_at >= _SECONDS_BETWEEN_LINES:
             self.flush()
 
@@ -64,7 +71,7 @@ class _Bars:
             self.flush()
             self._stage = _Stage(progress)
             self._display.add_task(progress.stage, total=progress.total, details="")
-        self._stage.latest = progress
+        self._stage.advance(progress)
         self._display.update(self._display.task_ids[-1], completed=progress.words, details=self._stage.describe())
 
     def flush(self) -> None:
