@@ -65,7 +65,9 @@ class Settings(BaseModel):
         f"with --from {CONTINUING_RATE}.",
     )
     min_count: int = Field(default=5, ge=1, lt=2**63, description="Words seen fewer times than this are left out.")
-    max_words: int | None = Field(default=None, ge=2, lt=2**31, description="Keep only this many of the most frequent words.")
+    max_words: int | None = Field(
+        default=None, ge=2, lt=2**31, description="Keep only this many of the most frequent words."
+    )
     served: Served = Field(
         default="blended",
         description="blended adds half of word2vec's output weights and removes the mean, which is more accurate; "

@@ -29,7 +29,7 @@ def word2vec_learner(corpus: Corpus, plan: Plan, warm_up: int = 0) -> Learner:
     parts, bucket_rows = word_parts(corpus.vocabulary, plan) if plan.subwords else (NO_PARTS, None)
     table_rows = 0 if bucket_rows is None else int(bucket_rows.max()) + 1
     inputs = random_rows(words + table_rows, dim, np.random.default_rng(plan.seed))
-    outputs = Outputs(corpus.vocabulary.counts, dim, plan.threads)
+    outputs = Outputs(corpus.vocabulary.counts, dim, 1 if plan.subwords else plan.threads)
     subwords = None
     if bucket_rows is not None:
         inputs[words] = 0

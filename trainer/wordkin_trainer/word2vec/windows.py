@@ -1,5 +1,6 @@
 """A chunk of the corpus as training examples: which words stay, how far each looks, and its negatives."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ CHUNK = 1024
 
 _NOISE_PERIOD = 128
 """Within a chunk, negatives come round again after so many windows: far enough to meet other words, and soon enough
-to be still in the core's own cache."""
+to be still in the core's own cache. Subword models do without this and without private rows, which together
+cost them accuracy."""
 
 LOOKAHEAD = 2
 """How many windows ahead rows are prefetched."""
@@ -36,6 +38,7 @@ class Sampling(NamedTuple):
     noise: AliasTable
     window: int
     negative: int
+    period: int
     hot: int = 0
     copy_at: int = 0
     """The output rows of the first `hot` words are taken from the copy that begins at this row."""
@@ -44,7 +47,8 @@ class Sampling(NamedTuple):
 def sampling_for(counts: Ints, plan: Plan) -> Sampling:
     """Negatives follow the counts to the power of 3/4 as in word2vec, or 1/2 as in fastText."""
     noise = alias_table(counts.astype(np.float64) ** (0.5 if plan.subwords else 0.75))
-    return Sampling(thresholds(staying(counts, plan.sample)), noise, plan.window, plan.negative)
+    period = sys.maxsize if plan.subwords else _NOISE_PERIOD
+    return Sampling(thresholds(staying(counts, plan.sample)), noise, plan.window, plan.negative, period)
 
 
 class Windows(NamedTuple):
@@ -85,14 +89,16 @@ def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, int
     into.right[line_start:count] = count
 
     stream, draws = random_bits(~seed, start), sampling.negative + 1
+    turn = 0
     for p in range(first, count - after):
+        turn = turn + 1 if turn + 1 < sampling.period else 0
         reach = 1 + below(random_bits(stream, p * draws), sampling.window)
         into.left[p] = max(into.left[p], p - reach)
         into.right[p] = min(into.right[p], p + reach + 1)
         word = into.words[p]
         into.targets[p, 0] = _output_row(word, sampling)
         for n in range(1, draws):
-            noise = draw(sampling.noise, random_bits(stream, p % _NOISE_PERIOD * draws + n))
+            noise = draw(sampling.noise, random_bits(stream, turn * draws + n))
             # A word is never its own negative: the next in rank stands in.
             into.targets[p, n] = _output_row(noise if noise != word else (word + 1) % len(sampling.keep), sampling)
         into.targets[p, draws:] = into.targets[p, 0]
