@@ -17,3 +17,9 @@ def test_threads_get_copies_of_their_own_and_each_adds_back_a_share():
 
 def test_one_thread_trains_the_weights_themselves():
     assert Outputs(COUNTS, dim=16, threads=1).hot == 0
+
+
+def test_with_no_hot_rows_no_thread_waits_for_a_copy():
+    outputs = Outputs(COUNTS, dim=16, threads=1)
+    with outputs.private_copy():
+        assert not outputs._free.empty()

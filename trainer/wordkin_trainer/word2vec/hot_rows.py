@@ -37,6 +37,9 @@ class Outputs:
     @contextlib.contextmanager
     def private_copy(self) -> Iterator[int]:
         """Gives the row at which the copy begins. Afterwards a share of its change is added back."""
+        if not self.hot:
+            yield 0
+            return
         first = self._free.get()
         copy, before = self.matrix[first : first + self.hot], self.shared[: self.hot].copy()
         copy[:] = before
