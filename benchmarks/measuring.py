@@ -1,17 +1,21 @@
 """Timing whole commands, and printing and keeping the results."""
 
 import argparse
+import contextlib
 import json
 import lzma
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+import httpx2
 
 RESULTS = Path(__file__).with_name("results")
 WORDKIN = (sys.executable, "-m", "wordkin_app")
@@ -43,14 +47,39 @@ def run(*command: object, environment: Mapping[str, str] | None = None) -> Cost:
             list(map(str, command)), stdout=output, stderr=output, env=os.environ | dict(environment or {})
         )
         while process.poll() is None:
-            for name, size in re.findall(r"(VmHWM|RssAnon):\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
-                peaks[name] = max(peaks[name], int(size) * 1024 // 10**6)
+            for name, size in memory_mb(process.pid).items():
+                peaks[name] = max(peaks[name], size)
             time.sleep(0.02)
         seconds = time.perf_counter() - began
         if process.returncode:
             output.seek(0)
             sys.exit(output.read())
     return Cost(round(seconds, 1), peaks["VmHWM"], peaks["RssAnon"])
+
+
+def memory_mb(pid: int) -> dict[str, int]:
+    sizes = re.findall(r"(VmHWM|RssAnon):\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return {name: int(size) * 1024 // 10**6 for name, size in sizes}
+
+
+@contextlib.contextmanager
+def serving(*command: object) -> Iterator[tuple[httpx2.Client, int]]:
+    """Run a server that takes --port. Gives a client once it answers, and its process id."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with (
+        subprocess.Popen([*map(str, command), "--port", str(port)], stdout=subprocess.DEVNULL) as process,
+        httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=600) as client,
+    ):
+        try:
+            while process.poll() is None:
+                with contextlib.suppress(httpx2.TransportError):
+                    client.get("/health")
+                    break
+                time.sleep(0.02)
+            yield client, process.pid
+        finally:
+            process.terminate()
 
 
 def wikipedia(data: Path, work: Path) -> Path:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,14 +35,15 @@ def centroids(folder: Path) -> Ranker:
     return lambda queries, documents: model.embed(queries).vectors @ model.embed(documents).vectors.T
 
 
+def json_lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
 def ndcg_at_10(rank: Ranker, collection: Path) -> float:
-    queries, documents = (
-        [json.loads(line) for line in (collection / name).read_text().splitlines()]
-        for name in ("queries.jsonl", "documents.jsonl")
-    )
+    queries, documents = json_lines(collection / "queries.jsonl"), json_lines(collection / "documents.jsonl")
     scores = rank([query["text"] for query in queries], [document["text"] for document in documents])
     discounts, gains = 1 / np.log2(np.arange(2, 12)), []
     for query, row in zip(queries, scores, strict=True):
-        hits = [documents[at]["id"] in query["relevant"] for at in np.argsort(-row)[:10]]
+        hits = [documents[at]["id"] in query["relevant"] and row[at] > -np.inf for at in np.argsort(-row)[:10]]
         gains.append(hits @ discounts / discounts[: len(query["relevant"])].sum())
     return round(float(np.mean(gains)), 3)

@@ -1,7 +1,32 @@
-"""Uses a model: `wordkin.load(path)` opens a model folder and answers what the HTTP service answers."""
+"""`wordkin.load` opens a model and `wordkin.open_store` its collections. They answer what the service answers."""
 
-from wordkin.errors import InputError, ModelFolderError, UnknownWordError, WordkinError
+from wordkin.collections.collection import Collection
+from wordkin.collections.document import Document
+from wordkin.collections.store import Store, open_store
+from wordkin.errors import (
+    InputError,
+    ModelFolderError,
+    StoreError,
+    UnknownCollectionError,
+    UnknownDocumentError,
+    UnknownWordError,
+    WordkinError,
+)
 from wordkin.model import Model
 from wordkin.storage import load
 
-__all__ = ["InputError", "Model", "ModelFolderError", "UnknownWordError", "WordkinError", "load"]
+__all__ = [
+    "Collection",
+    "Document",
+    "InputError",
+    "Model",
+    "ModelFolderError",
+    "Store",
+    "StoreError",
+    "UnknownCollectionError",
+    "UnknownDocumentError",
+    "UnknownWordError",
+    "WordkinError",
+    "load",
+    "open_store",
+]

@@ -1,8 +1,10 @@
 """A text's vector: the weighted centroid of its words' vectors, scaled to length 1."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -16,6 +18,7 @@ from wordkin.vectors import unit
 Weighting = Literal["sif", "idf", "mean"]
 DEFAULT_WEIGHTING: Weighting = "sif"
 SIF_SMOOTHING = 1e-3
+_TEXTS_AT_ONCE = 2_048
 
 
 @dataclass(frozen=True)
@@ -32,28 +35,46 @@ class Embeddings:
         return [int(place) for place in np.flatnonzero(~self.vectors.any(axis=1))]
 
 
-def embed(lexicon: Lexicon, corpus: CorpusInfo, texts: Iterable[str], weighting: Weighting) -> Embeddings:
+def embed(lexicon: Lexicon, corpus: CorpusInfo, texts: Sequence[str], weighting: Weighting) -> Embeddings:
     if weighting not in get_args(Weighting):
         raise InputError(f"There is no weighting {weighting!r}. Choose from {get_args(Weighting)}.", "weighting")
+    centroids = np.zeros((len(texts), lexicon.vectors.dim), np.float32)
+    unknown, total = [], 0
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        # Each word once, so that memory follows the vocabulary however long a text is.
+        bags = [Counter(lexicon.tokenize(text)) for text in texts[start : start + _TEXTS_AT_ONCE]]
+        unknown += _sum_into(centroids[start:], bags, lexicon, corpus, weighting)
+        total += sum(bag.total() for bag in bags)
+    return Embeddings(unit(centroids), unknown, total)
+
+
+def _sum_into(
+    centroids: Floats, bags: list[Counter[str]], lexicon: Lexicon, corpus: CorpusInfo, weighting: Weighting
+) -> list[list[str]]:
+    """Words are looked up and weighed for all the bags at once; each sum still depends on its own bag alone."""
     vocabulary, vectors = lexicon.vocabulary, lexicon.vectors
-    unseen_weight = _weight(weighting, corpus, counts=0, document_counts=1)
-    centroids, unknown, total = [], [], 0
-    for text in texts:
-        # Each word once, so that memory follows the vocabulary however long the text is.
-        repeats = Counter(lexicon.tokenize(text))
-        found = {token: lexicon.token_row(token) for token in repeats}
-        rows = np.array([row for row in found.values() if row is not None], np.intp)
-        weights = _weight(weighting, corpus, vocabulary.counts[rows], vocabulary.document_counts[rows])
-        weights = weights * vectors.norms[rows] * [repeats[token] for token, row in found.items() if row is not None]
-        centroid = weights.astype(np.float32) @ vectors.units[rows]
-        missing = [token for token, row in found.items() if row is None]
-        if lexicon.subwords and missing:
-            for stretch, composed in lexicon.subwords.compose(missing):
-                centroid += unseen_weight * np.array([repeats[token] for token in missing[stretch]]) @ composed
-        centroids.append(centroid)
-        unknown.append(missing)
-        total += repeats.total()
-    return Embeddings(unit(np.array(centroids, np.float32).reshape(-1, vectors.dim)), unknown, total)
+    tokens = list(chain.from_iterable(bags))
+    found = {token: -1 if (row := lexicon.token_row(token)) is None else row for token in set(tokens)}
+    rows = np.fromiter(map(found.__getitem__, tokens), np.intp, len(tokens))
+    repeats = np.fromiter(chain.from_iterable(bag.values() for bag in bags), np.int64, len(tokens))
+    ends = np.cumsum([len(bag) for bag in bags])
+    known, missing = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+
+    rows = rows[known]
+    weights = _weight(weighting, corpus, vocabulary.counts[rows], vocabulary.document_counts[rows])
+    weights = (weights * vectors.norms[rows] * repeats[known]).astype(np.float32)
+    for place, (start, end) in enumerate(pairwise([0, *np.searchsorted(known, ends).tolist()])):
+        centroids[place] = weights[start:end] @ vectors.units[rows[start:end]]
+
+    unknown: list[list[str]] = [[] for _ in bags]
+    for place, at in zip(np.searchsorted(ends, missing, "right").tolist(), missing.tolist(), strict=True):
+        unknown[place].append(tokens[at])
+    if lexicon.subwords:
+        unseen_weight = _weight(weighting, corpus, counts=0, document_counts=1)
+        for place, words in filter(itemgetter(1), enumerate(unknown)):
+            for stretch, composed in lexicon.subwords.compose(words):
+                centroids[place] += unseen_weight * np.array([bags[place][word] for word in words[stretch]]) @ composed
+    return unknown
 
 
 def _weight(weighting: Weighting, corpus: CorpusInfo, counts: Ints | int, document_counts: Ints | int) -> Any:

@@ -32,5 +32,37 @@ class ModelFolderError(WordkinError):
     """A model folder that is missing, damaged, busy or not a model folder at all."""
 
 
+class UnknownCollectionError(WordkinError, LookupError):
+    """A collection that the store does not have."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"No collection is named {name!r}. Create it first.")
+
+
+class UnknownDocumentError(WordkinError, LookupError):
+    """An id that the collection does not have."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(f"The collection has no document with the id {id!r}.")
+
+
+class StoreError(WordkinError):
+    """A collection store that cannot be opened, read or written. A write that fails has changed nothing."""
+
+
+class StoreFullError(StoreError):
+    """A store whose disk has no room for a write."""
+
+
+class StoreBusyError(StoreError):
+    """Work that cannot be done yet, and will succeed if it is tried again."""
+
+
 class TrainingError(WordkinError):
     """A training run that could not give usable vectors."""
+
+
+def require_at_least(least: int, **values: int | None) -> None:
+    for name, value in values.items():
+        if value is not None and value < least:
+            raise InputError(f"{name} must be at least {least}, not {value}.", name)

@@ -1,5 +1,6 @@
 """The questions that a word model answers."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from wordkin import documents
 from wordkin.arrays import Floats, Ints
 from wordkin.documents import DEFAULT_WEIGHTING, Embeddings, Weighting
-from wordkin.errors import InputError
+from wordkin.errors import InputError, require_at_least
 from wordkin.folder.reading import StoredModel
 from wordkin.index.search import Index
 from wordkin.lexicon import Entry, Lexicon
@@ -39,6 +40,11 @@ class Model:
     def id(self) -> str:
         """Changes whenever the vectors do. Vectors from models with different ids cannot be compared."""
         return self.manifest.model_id
+
+    @property
+    def name(self) -> str:
+        """Its folder's name, with links not followed: a link named `current` serves as `current`."""
+        return os.path.basename(os.path.abspath(self.stored.folder))  # noqa: PTH100, PTH119
 
     @property
     def dim(self) -> int:
@@ -73,7 +79,7 @@ class Model:
 
     def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
         """The `k` most frequent words that begin with `prefix`."""
-        _require_positive(k=k)
+        require_at_least(1, k=k)
         return [WordCount(self.vocabulary[row], self._count(row)) for row in self.lexicon.completions(prefix, k)]
 
     def neighbors(
@@ -91,7 +97,7 @@ class Model:
         Each word counts at length 1, and none of them is among the answers. `exact` bypasses the index.
         `top_words` answers from that many most frequent words only.
         """
-        _require_positive(k=k, top_words=top_words)
+        require_at_least(1, k=k, top_words=top_words)
         added, taken = self._entries(positive), self._entries(negative)
         if (vector is None) == (not added and not taken):
             raise InputError("Give either words (positive, negative) or a vector.", "positive")
@@ -121,7 +127,7 @@ class Model:
             raise InputError(f"There is no method {method!r}. Choose from {get_args(AnalogyMethod)}.", "method")
         if method == "3cosadd":
             return self.neighbors([b, c], [a], k=k, exact=exact, top_words=top_words)
-        _require_positive(k=k, top_words=top_words)
+        require_at_least(1, k=k, top_words=top_words)
         entries = self._entries([a, b, c])
         units, asked = self.lexicon.vectors.units[:top_words], self._directions(entries)
         scores = np.empty(len(units), np.float32)
@@ -203,9 +209,3 @@ def _several(items: str | Iterable[str]) -> list[str]:
 
 def _cosines(units: Floats, direction: Floats) -> Floats:
     return np.asarray(units @ direction).clip(-1, 1)
-
-
-def _require_positive(**values: int | None) -> None:
-    for name, value in values.items():
-        if value is not None and value < 1:
-            raise InputError(f"{name} must be at least 1, not {value}.", name)

@@ -14,6 +14,8 @@ class Progress:
     epoch: tuple[int, int] | None = None
     """The epoch under way, and how many there are."""
     loss: float | None = None
+    unit: str = "words"
+    """What `words` and `total` count, where that is something else."""
 
 
 Report = Callable[[Progress], None]

@@ -42,6 +42,7 @@ _DIGIT_GROUPS = regex.compile(
 )
 # In no word, but allowed in an address: one that holds a long number must stay whole, to be dropped whole.
 _BLANK = "%"
+_CLOSING_MARKS = '.,;!?)"'
 _TWO_YEARS = re.compile(r"(?:1\d|20)\d\d\D+(?:1\d|20)\d\d")
 _ELISION = re.compile(r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)'(?=\w)")
 _ELIDING_LANGUAGES = {"ca", "fr", "it"}
@@ -93,10 +94,13 @@ class Tokenizer(BaseModel):
         if self.kind == "whitespace":
             return self.normalize(text).split()
         tokens = []
+        cased = str if self.case == "keep" else self.lower if self.language in _DOTLESS_I_LANGUAGES else str.lower
         for piece in text.split():
-            if piece.isascii() and piece.isalpha():
-                if len(piece) <= LONGEST_WORD:
-                    tokens.append(self._cased(piece))
+            # Most pieces are a plain word, perhaps with a mark after it, and need no pattern.
+            word = piece if piece.isalpha() else piece.rstrip(_CLOSING_MARKS)
+            if word.isascii() and word.isalpha() and (word is piece or word.lower() != "www"):
+                if len(word) <= LONGEST_WORD:
+                    tokens.append(cased(word))
             else:
                 tokens += [word for word in self._words(piece) if len(word) <= LONGEST_WORD]
         return tokens

@@ -1,15 +1,19 @@
 """`wordkin demo`."""
 
+import csv
 import importlib.util
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import platformdirs
 import typer
 
-from wordkin import InputError
+import wordkin
+from wordkin import Document, InputError, Model
+from wordkin.collections.store import place_beside
 from wordkin_app.cli.options import configured, option
 from wordkin_app.cli.output import say
 from wordkin_app.cli.serve import run_server
@@ -19,8 +23,8 @@ _HINTS = """
 Try, in another terminal:
   curl '{url}/v1/neighbors?word=freedom&k=5'
   curl '{url}/v1/analogy?a=army&b=soldiers&c=navy&k=3'
-  curl '{url}/v1/documents/similarity' -H 'Content-Type: application/json' \\
-    -d '{{"query": "the cost of medicine", "documents": ["our ships at sea", "health insurance"]}}'
+  curl '{url}/v1/collections/speeches/search' -H 'Content-Type: application/json' \\
+    -d '{{"query": "the cost of medicine", "k": 3, "filter": {{"year": {{"$gte": 1950}}}}}}'
 
 Then train on your own text: wordkin train my-text.txt --out my-model
 """
@@ -31,7 +35,7 @@ def demo(port: Annotated[int | None, option(ServerSettings, "port")] = None) -> 
     from wordkin_app.server.launch import check_address
 
     folder = platformdirs.user_cache_path("wordkin") / "demo"
-    settings = configured(ServerSettings, {"models": [folder], "port": port})
+    settings = configured(ServerSettings, {"models": [folder], "port": port, "store": str(place_beside([folder]))})
     check_address(settings)
     text = speeches()
     say("The text: every State of the Union address, from the American Presidency Project.")
@@ -40,7 +44,27 @@ def demo(port: Annotated[int | None, option(ServerSettings, "port")] = None) -> 
     if status := subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode:
         raise typer.Exit(status)
     say(f"The model is in {folder}.")
+    _store_paragraphs(text, wordkin.load(folder), settings.store_place)
     run_server(settings, _HINTS.format(url=settings.url))
+
+
+def _store_paragraphs(text: Path, model: Model, place: str) -> None:
+    """In one batch, so that an interrupted first start leaves no half of a collection."""
+    with wordkin.open_store(place) as store:
+        collection = store.create("speeches", model)
+        if not len(collection):
+            say("Storing their paragraphs as the collection `speeches`.")
+            collection.upsert(_paragraphs(text))
+        collection.catch_up()
+
+
+def _paragraphs(text: Path) -> Iterator[Document]:
+    with (text.parent / "metadata.csv").open(encoding="utf-8", newline="") as table:
+        for speech in csv.DictReader(table):
+            metadata = {"president": speech["president_full"], "year": int(speech["year"])}
+            lines = (text / f"{speech['fileid']}.txt").read_text(encoding="utf-8").splitlines()
+            for number, paragraph in enumerate(filter(str.strip, lines), 1):
+                yield Document(f"{speech['fileid']}-{number}", paragraph.strip(), metadata)
 
 
 def speeches() -> Path:

@@ -30,9 +30,9 @@ class _Stage:
         if now.epoch:
             parts.append(f"epoch {now.epoch[0]}/{now.epoch[1]}")
         elif now.words:
-            parts.append(f"{now.words:,} words")
+            parts.append(f"{now.words:,} {now.unit}")
         if speed:
-            parts.append(f"{speed:,.0f} words/s")
+            parts.append(f"{speed:,.0f} {now.unit}/s")
         if now.loss is not None:
             parts.append(f"loss {now.loss:.3f}")
         if speed and now.total:

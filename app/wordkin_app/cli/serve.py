@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wordkin import WordkinError
+from wordkin import WordkinError, open_store
 from wordkin_app.cli.options import configured, option
 from wordkin_app.cli.output import say
 from wordkin_app.server.settings import ServerSettings
@@ -21,6 +21,7 @@ def serve(
     host: Annotated[str | None, option(ServerSettings, "host")] = None,
     port: Annotated[int | None, option(ServerSettings, "port")] = None,
     workers: Annotated[int | None, option(ServerSettings, "workers")] = None,
+    store: Annotated[str | None, option(ServerSettings, "store")] = None,
     no_auth: Annotated[bool | None, option(ServerSettings, "no_auth")] = None,
     allowed_hosts: Annotated[list[str] | None, option(ServerSettings, "allowed_hosts")] = None,
 ) -> None:
@@ -51,6 +52,10 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
         f"Serving {name}@{model.id}: {len(model):,} words x {model.dim}"
         for name, model in load_catalog(settings.models).items()
     ]
+    with open_store(settings.store_place) as store:
+        lines.append(
+            f"Collections are kept in {Path(settings.store_place).absolute()}: {len(store.collections())} so far."
+        )
     say("\n".join(lines))
     say(f"{hints}The API is described at {settings.url}/docs. Stop with Ctrl-C.")
     launch(settings)

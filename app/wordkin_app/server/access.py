@@ -53,9 +53,8 @@ class Access:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode("latin-1"), self._key):
             return None
-        refusal = RefusalError(401, "invalid_api_key", "Send the server's key in the header Authorization: Bearer KEY.")
-        refusal.headers = {"WWW-Authenticate": "Bearer"}
-        return refusal
+        message = "Send the server's key in the header Authorization: Bearer KEY."
+        return RefusalError(401, "invalid_api_key", message, headers={"WWW-Authenticate": "Bearer"})
 
 
 def _name(host: str) -> str:

@@ -1,6 +1,5 @@
 """The models being served, and which of them a request means."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 from fastapi import Query, Request
 
 import wordkin
-from wordkin import InputError, Model
+from wordkin import Collection, InputError, Model, Store
 from wordkin_app.server.errors import RefusalError
 
 MODEL_HELP = "A served model's name; by default the first. `name@model_id` is refused once another training is served."
@@ -20,11 +19,11 @@ def load_catalog(folders: Sequence[Path]) -> dict[str, Model]:
         raise InputError("Name at least one model folder to serve, or try `wordkin demo`.")
     models: dict[str, Model] = {}
     for folder in folders:
-        # Not resolved: a link named `current` serves as `current`.
-        name = Path(os.path.abspath(folder)).name  # noqa: PTH100
-        if name in models:
-            raise InputError(f"Two folders are named {name!r}, and a model goes by its folder's name. Rename one.")
-        models[name] = wordkin.load(folder)
+        model = wordkin.load(folder)
+        if models.setdefault(model.name, model) is not model:
+            raise InputError(
+                f"Two folders are named {model.name!r}, and a model goes by its folder's name. Rename one."
+            )
     return models
 
 
@@ -54,3 +53,21 @@ def choose(request: Request, wanted: str | None) -> tuple[str, Model]:
 
 def model_for(request: Request, wanted: str | None) -> Model:
     return choose(request, wanted)[1]
+
+
+def store_of(request: Request) -> Store:
+    store: Store = request.app.state.store
+    return store
+
+
+def collection_for(request: Request, name: str, wanted: str | None = None) -> Collection:
+    """The collection with its own model, which `model` may pin to a training but cannot change."""
+    wanted = wanted or request.query_params.get("model")
+    models = dict([choose(request, wanted)]) if wanted else served(request)
+    collection = store_of(request).collection(name, models, wait=False)
+    if collection.model is not None:
+        request.state.model_id = collection.model.id
+    elif wanted:
+        own = collection.info().model
+        raise InputError(f"This collection's model is {own!r}. Leave out `model`, or change it with PUT.", "model")
+    return collection

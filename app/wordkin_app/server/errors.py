@@ -1,5 +1,6 @@
 """Every failure as one envelope, the one that OpenAI's clients read."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -7,7 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from wordkin import InputError, UnknownWordError
+from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
+from wordkin.errors import StoreBusyError, StoreFullError
 from wordkin_app.server.answers import answer
 
 
@@ -23,28 +25,42 @@ class ErrorEnvelope(BaseModel):
     error: Error
 
 
-DOCUMENTED: dict[int | str, dict[str, Any]] = {
-    status: {"model": ErrorEnvelope, "description": description}
-    for status, description in {
+def _documented(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": ErrorEnvelope, "description": meaning} for status, meaning in meanings.items()}
+
+
+DOCUMENTED = _documented(
+    {
         400: "Bad input, or a Host name that is not allowed.",
         401: "The API key is missing or wrong.",
-        404: "An unknown word or model.",
+        404: "An unknown word, model, collection or document.",
         413: "The request is past a limit of size.",
-    }.items()
-}
-_TYPES = {401: "authentication_error", 404: "not_found_error", 500: "server_error"}
+    }
+)
+STORE_FAILURES = _documented(
+    {503: "The store cannot answer now.", 507: "The store's disk is full. Nothing was changed."}
+)
+_TYPES = {401: "authentication_error", 404: "not_found_error"}
 _LONGEST_MESSAGE = 2_000
 
 
 class RefusalError(HTTPException):
-    def __init__(self, status: int, code: str, message: str, param: str | None = None, **extra: Any) -> None:
-        super().__init__(status, message)
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        message: str,
+        param: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        **extra: Any,
+    ) -> None:
+        super().__init__(status, message, headers)
         self.code, self.param, self.extra = code, param, extra
 
     def response(self, request: Request) -> Response:
         error = {
             "message": _printable(self.detail),
-            "type": _TYPES.get(self.status_code, "invalid_request_error"),
+            "type": _TYPES.get(self.status_code, "invalid_request_error" if self.status_code < 500 else "server_error"),
             "param": self.param and _printable(self.param),
             "code": self.code,
         }
@@ -57,7 +73,7 @@ def install_error_handlers(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> Response:
         return _refusal(request, error).response(request)
 
-    for kind in (InputError, UnknownWordError, RequestValidationError, HTTPException, Exception):
+    for kind in (WordkinError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, handle)
 
 
@@ -68,6 +84,16 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
         case UnknownWordError():
             param = next((name for name, value in request.query_params.items() if value == error.word), None)
             return RefusalError(404, "unknown_word", str(error), param, suggestions=error.suggestions)
+        case UnknownCollectionError():
+            return RefusalError(404, "collection_not_found", str(error), "name")
+        case UnknownDocumentError():
+            return RefusalError(404, "document_not_found", str(error), "id")
+        case StoreFullError():
+            return RefusalError(507, "store_full", str(error))
+        case StoreBusyError():
+            return RefusalError(503, "store_busy", str(error), headers={"Retry-After": "5"})
+        case StoreError():
+            return RefusalError(503, "store_unavailable", str(error))
         case InputError():
             return RefusalError(400, "invalid_input", str(error), error.param)
         case RequestValidationError():
@@ -76,9 +102,7 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
             return RefusalError(400, "invalid_json", "The body is not UTF-8 JSON, or is nested too deeply.")
         case HTTPException():
             message = f"There is no route {request.method} {request.url.path}. /docs lists the routes."
-            refusal = RefusalError(error.status_code, "no_such_route", message)
-            refusal.headers = error.headers
-            return refusal
+            return RefusalError(error.status_code, "no_such_route", message, headers=error.headers)
     return RefusalError(500, "internal_error", "The server failed. Its log has the cause.")
 
 

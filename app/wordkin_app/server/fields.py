@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Query
+from fastapi import Path, Query
 from pydantic import BaseModel, ConfigDict, Field
 
+from wordkin.collections.filters import OPERATORS
 from wordkin.documents import SIF_SMOOTHING
 from wordkin_app.server import limits
 from wordkin_app.server.catalog import MODEL_HELP
@@ -23,6 +24,20 @@ Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 K = Annotated[int, Query(ge=1, le=limits.K, description="How many results.")]
 Exact = Annotated[bool, Query(description="Compare with every word instead of asking the index.")]
 TopWords = Annotated[int | None, Query(ge=1, description="Answer only from this many of the most frequent words.")]
+Filter = Annotated[
+    dict[str, Any] | None,
+    Field(
+        description='Conditions on metadata, all of which must hold: `{"kind": "review", "stars": {"$gte": 4}}`. '
+        f"The operators are {', '.join(f'`{name}`' for name in OPERATORS)}, and `$and` and `$or` over lists of filters."
+    ),
+]
+
+
+def in_path(example: str, description: str) -> Any:
+    return Path(description=description, openapi_examples={"demo": {"value": example}})
+
+
+CollectionName = Annotated[str, in_path("speeches", "The collection's name.")]
 
 
 def word_parameter(example: str, description: str = "Tried as typed, then as the model spells it.") -> Any:

@@ -7,8 +7,8 @@ from wordkin_app.server.access import OPEN_PATHS
 from wordkin_app.server.answers import MODEL_ID_HEADER
 
 DESCRIPTION = f"""\
-Word vectors trained on your own text: look them up, find neighbours, solve analogies, compare documents.
-The examples work on the model that `wordkin demo` serves.
+Word vectors trained on your own text: look them up, find neighbours, solve analogies, store and search documents.
+The examples work on the model and the collection that `wordkin demo` serves.
 
 - Ranked lists come best first.
 - Each answer names the training behind it in the `{MODEL_ID_HEADER}` header. If you store vectors, send

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from wordkin.collections.store import place_beside
+
 _PREFIX = "WORDKIN_"
 _DEFAULT_PORT = 8000
 
@@ -21,6 +23,9 @@ class ServerSettings(BaseSettings):
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=_DEFAULT_PORT, ge=1, le=65_535, description="The port to listen on.")
     workers: int = Field(default=1, ge=1, description="Processes. They share one copy of each model.")
+    store: str | None = Field(
+        default=None, description="The file that keeps collections. By default MODEL.collections.db, beside the model."
+    )
     api_key: SecretStr | None = Field(default=None, description="The bearer token that requests must carry.")
     no_auth: bool = Field(default=False, description="Listen beyond this machine with no WORDKIN_API_KEY.")
     allowed_hosts: Annotated[list[str], NoDecode] = Field(
@@ -45,6 +50,10 @@ class ServerSettings(BaseSettings):
         return (self.api_key and self.api_key.get_secret_value().strip()) or None
 
     @property
+    def store_place(self) -> str:
+        return self.store or str(place_beside(self.models))
+
+    @property
     def loopback_only(self) -> bool:
         try:
             return ipaddress.ip_address(self.host).is_loopback
@@ -58,7 +67,7 @@ class ServerSettings(BaseSettings):
 
     def as_environment(self) -> dict[str, str]:
         """The variables from which a worker process reads these same settings."""
-        values = self.model_dump(mode="json") | {"api_key": self.key or ""}
+        values = self.model_dump(mode="json") | {"api_key": self.key or "", "store": self.store_place}
         return {
             _PREFIX + name.upper(): value if isinstance(value, str) else json.dumps(value)
             for name, value in values.items()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, JsonValue
 
 from wordkin import Model
@@ -10,6 +10,7 @@ from wordkin.folder.manifest import CorpusInfo, IndexInfo, SubwordInfo
 from wordkin.tokenizer import Tokenizer
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import ModelName, choose, served
+from wordkin_app.server.fields import in_path
 
 router = APIRouter(tags=["Service"])
 
@@ -45,9 +46,7 @@ async def models(request: Request, model: ModelName = None) -> Response:
 
 
 @router.get("/models/{name}", summary="One model", response_model=ModelCard)
-async def model_card(
-    request: Request, name: Annotated[str, Path(openapi_examples={"demo": {"value": "demo"}})]
-) -> Response:
+async def model_card(request: Request, name: Annotated[str, in_path("demo", "The model's name.")]) -> Response:
     """Its size, its tokenizer, and how it was made."""
     return answer(request, _card(*choose(request, name)))
 

@@ -1,0 +1,139 @@
+"""Keeping collections and their documents."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
+
+from wordkin import Document, UnknownCollectionError, UnknownDocumentError
+from wordkin.collections.collection import DEFAULT_PAGE
+from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
+from wordkin.collections.results import CollectionInfo, Page
+from wordkin_app.server.answers import answer
+from wordkin_app.server.catalog import ModelName, collection_for, model_for, served, store_of
+from wordkin_app.server.errors import STORE_FAILURES
+from wordkin_app.server.fields import Batch, Body, CollectionName, Filter, K, Text, example, in_path
+
+router = APIRouter(prefix="/collections", tags=["Collections"], responses=STORE_FAILURES)
+
+_NewName = Annotated[str, in_path("notes", "Up to 100 letters, digits, `_`, `.` and `-`.")]
+_ID_IN_PATH = "The document's id, percent-encoded."
+
+
+class CollectionList(BaseModel):
+    collections: list[CollectionInfo]
+
+
+class CollectionRequest(Body):
+    model_config = example(model="demo")
+
+
+class NewDocument(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: StrictStr | StrictInt | None = Field(
+        default=None, description=f"Up to {ID_CHARACTERS:,} characters. By default, a hash of the text and metadata."
+    )
+    text: Text
+    metadata: dict[str, Any] | None = Field(default=None, description=f"Any JSON object, to {METADATA_BYTES:,} bytes.")
+
+
+class UpsertRequest(Body):
+    model_config = example(
+        documents=[{"id": "draft", "text": "We shall make medicine affordable.", "metadata": {"year": 2100}}]
+    )
+
+    documents: Batch[NewDocument]
+
+
+class Upserted(BaseModel):
+    ids: list[str] = Field(description="In the order sent.")
+
+
+class DeleteRequest(Body):
+    model_config = example(filter={"year": {"$gte": 2100}})
+
+    ids: Batch[StrictStr | StrictInt] | None = None
+    filter: Filter = None
+
+
+class Deleted(BaseModel):
+    deleted: int = Field(description="How many documents were removed.")
+
+
+@router.get("", summary="The collections", response_model=CollectionList)
+def collections(request: Request) -> Response:
+    """In order of name."""
+    return answer(request, {"collections": store_of(request).collections(served(request))})
+
+
+@router.put("/{name}", summary="Create a collection, or change its model", response_model=CollectionInfo)
+def create_collection(
+    request: Request, name: _NewName, body: CollectionRequest | None = None, model: ModelName = None
+) -> Response:
+    """Safe to repeat: an existing collection keeps its documents, and its model too unless another is named. With
+    another model it is re-embedded."""
+    wanted = (body and body.model) or model
+    if not wanted:
+        try:
+            return answer(request, collection_for(request, name).info())
+        except UnknownCollectionError:
+            pass
+    return answer(request, store_of(request).create(name, model_for(request, wanted), wait=False).info())
+
+
+@router.get("/{name}", summary="One collection", response_model=CollectionInfo)
+def collection(request: Request, name: CollectionName, model: ModelName = None) -> Response:
+    """`status` is `embedding` while vectors are made for a new training, with `embedded` as the progress, and
+    `no_model` if its model is not served. In either case searches answer by keyword."""
+    return answer(request, collection_for(request, name, model).info())
+
+
+@router.delete("/{name}", summary="Delete a collection and all its documents", response_model=Deleted)
+def delete_collection(request: Request, name: _NewName) -> Response:
+    """This cannot be undone."""
+    return answer(request, {"deleted": store_of(request).drop(name)})
+
+
+@router.post("/{name}/documents", summary="Add or replace documents", response_model=Upserted)
+def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest) -> Response:
+    """All of the batch is stored, or none. Once this has answered, it is on disk and the next search sees it."""
+    ids = collection_for(request, name, body.model).upsert(vars(document) for document in body.documents)
+    return answer(request, {"ids": ids})
+
+
+@router.get("/{name}/documents", summary="Page through documents, or fetch some by id", response_model=Page)
+def documents(
+    request: Request,
+    name: CollectionName,
+    after: Annotated[str, Query(description="The `next` of the page before.")] = "",
+    limit: K = DEFAULT_PAGE,
+    id: Annotated[Batch[str], Query(description="Only these, in this order. Unknown ids are left out.")] = [],  # noqa: B006
+) -> Response:
+    """In order of id, so writes between two pages make no document appear twice."""
+    chosen = collection_for(request, name)
+    return answer(request, Page(chosen.get_many(id), None) if id else chosen.page(after, limit))
+
+
+@router.get("/{name}/documents/{id:path}", summary="One document", response_model=Document)
+def document(
+    request: Request, name: CollectionName, id: Annotated[str, in_path("1961-Kennedy-1-3", _ID_IN_PATH)]
+) -> Response:
+    """Clients rewrite an id such as `..` in a path; fetch it with `?id=` on the route above."""
+    return answer(request, collection_for(request, name).get(id))
+
+
+@router.delete("/{name}/documents/{id:path}", summary="Delete one document", response_model=Deleted)
+def delete_document(
+    request: Request, name: CollectionName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]
+) -> Response:
+    """An unknown id is a 404."""
+    if not collection_for(request, name).delete([id]):
+        raise UnknownDocumentError(id)
+    return answer(request, {"deleted": 1})
+
+
+@router.post("/{name}/delete", summary="Delete documents by id or by filter", response_model=Deleted)
+def delete_documents(request: Request, name: CollectionName, body: DeleteRequest) -> Response:
+    """Give one of the two. Unknown ids are passed over."""
+    return answer(request, {"deleted": collection_for(request, name, body.model).delete(body.ids, filter=body.filter)})

@@ -1,0 +1,81 @@
+"""Asking a collection."""
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field, StrictInt, StrictStr
+
+from wordkin.collections.ranking import DEFAULT_MODE, Mode
+from wordkin.collections.results import Found, Themes
+from wordkin.collections.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, MOST_CHOSEN
+from wordkin.model import DEFAULT_K
+from wordkin_app.server import limits
+from wordkin_app.server.answers import answer
+from wordkin_app.server.catalog import collection_for
+from wordkin_app.server.errors import STORE_FAILURES
+from wordkin_app.server.fields import Body, CollectionName, Filter, K, Text, example
+
+router = APIRouter(prefix="/collections/{name}", tags=["Search"], responses=STORE_FAILURES)
+
+
+class _Search(Body):
+    k: K = DEFAULT_K
+    mode: Mode = Field(
+        default=DEFAULT_MODE,
+        description="`keyword`: BM25 over stems. `centroid`: the cosine of word centroids. `hybrid`: both at once.",
+    )
+    filter: Filter = None
+    matches: bool = Field(default=True, description="Say which words of each hit matched which of the query.")
+
+
+class SearchRequest(_Search):
+    model_config = example(query="the cost of medicine", k=3, filter={"year": {"$gte": 1950}})
+
+    query: Text = Field(description="Plain text. No character or word in it is an operator.")
+
+
+class SimilarRequest(_Search):
+    model_config = example(id="1961-Kennedy-1-10", k=3, filter={"president": {"$ne": "John F. Kennedy"}})
+
+    id: StrictStr | StrictInt
+
+
+class ThemesRequest(Body):
+    model_config = example(k=6, examples=1, filter={"president": "Abraham Lincoln"})
+
+    k: int | None = Field(
+        default=None,
+        ge=1,
+        le=limits.THEMES,
+        description=f"How many groups at most. By default, the number up to {MOST_CHOSEN} that stand apart best.",
+    )
+    filter: Filter = None
+    words: int = Field(default=DEFAULT_WORDS, ge=0, le=limits.THEMES, description="Words for each group.")
+    examples: int = Field(default=DEFAULT_EXAMPLES, ge=0, le=limits.THEMES, description="Examples for each group.")
+    assignments: bool = Field(default=False, description="Also give each document's group, by id.")
+
+
+@router.post("/search", summary="Search a collection", response_model=Found)
+def search(request: Request, name: CollectionName, body: SearchRequest) -> Response:
+    """The filter applies before the best `k` are taken. If vectors cannot be used, as while the collection is
+    re-embedded for a retrained model, keywords answer: `mode` then says `keyword`, and `notice` says why."""
+    chosen = collection_for(request, name, body.model)
+    return answer(
+        request, chosen.search(body.query, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches)
+    )
+
+
+@router.post("/similar", summary="Documents like a stored one", response_model=Found)
+def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Response:
+    """A search with that document's text as the query. The document itself is left out."""
+    chosen = collection_for(request, name, body.model)
+    return answer(request, chosen.similar(body.id, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches))
+
+
+@router.post("/themes", summary="Group the documents by theme", response_model=Themes)
+def themes(request: Request, name: CollectionName, body: ThemesRequest | None = None) -> Response:
+    """Each group has its size, the words that set it apart, and its most typical documents. In `assignments` a
+    group goes by its place in `themes`; a document with no known word has null, and counts as `unassigned`."""
+    body = body or ThemesRequest()
+    found = collection_for(request, name, body.model).themes(
+        body.k, filter=body.filter, words=body.words, examples=body.examples, assignments=body.assignments
+    )
+    return answer(request, found)

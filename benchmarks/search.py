@@ -1,0 +1,119 @@
+"""How well collections rank, beside bm25s; and how well centroids compare sentences, beside gensim."""
+
+import csv
+import json
+import lzma
+import random
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import bm25s
+import numpy as np
+import Stemmer
+from gensim.models import KeyedVectors
+from scipy.stats import spearmanr
+
+import wordkin
+from measuring import WORDKIN, Row, arguments, report, run
+from scoring import Ranker, ndcg_at_10
+from wordkin_app.cli.demo import speeches
+
+QUERIES = 600
+
+
+def write_set(folder: Path, texts: Iterable[str], queries: Iterable[tuple[str, int]]) -> Path:
+    folder.mkdir(exist_ok=True)
+    documents = [{"id": str(id), "text": text} for id, text in enumerate(texts)]
+    asked = [{"text": text, "relevant": [str(id)]} for text, id in queries]
+    for name, rows in (("documents", documents), ("queries", asked)):
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return folder
+
+
+def with_a_sentence_taken(folder: Path, texts: list[str]) -> Path:
+    """Each query is a sentence that was cut out of the one document that it should find."""
+    chance, split = random.Random(0), [re.split(r"(?<=[a-z]{2}\.)\s+", text) for text in texts]
+    chosen = chance.sample([id for id, sentences in enumerate(split) if len(sentences) >= 4], QUERIES)
+    queries = [(split[id].pop(chance.randrange(1, len(split[id]))), id) for id in chosen]
+    return write_set(folder, map(" ".join, split), queries)
+
+
+def made_up_sets(data: Path, work: Path, pairs: list[list[str]]) -> Iterable[Path]:
+    """Tasks of other kinds than Cranfield's and CISI's, each query with one right answer."""
+    with lzma.open(data / "wiki-leads.jsonl.xz", "rt") as lines:
+        leads = list(map(json.loads, lines))
+    titles = [(leads[id]["title"], id) for id in random.Random(0).sample(range(len(leads)), QUERIES)]
+    yield write_set(work / "titles", [lead["text"] for lead in leads], titles)
+    yield with_a_sentence_taken(work / "lead-sentences", [lead["text"] for lead in leads[:5_000]])
+    paragraphs = [line for file in sorted(speeches().iterdir()) for line in file.read_text().splitlines() if line]
+    yield with_a_sentence_taken(work / "speech-sentences", paragraphs[-8_000:])
+    ids = {text: id for id, text in enumerate(dict.fromkeys(second for _, second, _ in pairs))}
+    yield write_set(work / "paraphrases", ids, [(a, ids[b]) for a, b, score in pairs if float(score) >= 3])
+
+
+def bm25(queries: list[str], documents: list[str]) -> np.ndarray:
+    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    index = bm25s.BM25()
+    index.index(bm25s.tokenize(documents, **options), show_progress=False)
+    asked = bm25s.tokenize(queries, return_ids=False, **options)
+    return np.array([index.get_scores(terms) if terms else np.zeros(len(documents)) for terms in asked])
+
+
+def searching(collection: wordkin.Collection, mode: str) -> Ranker:
+    def rank(queries: list[str], documents: list[str]) -> np.ndarray:
+        if not len(collection):
+            collection.upsert({"id": id, "text": text} for id, text in enumerate(documents))
+        scores = np.full((len(queries), len(documents)), -np.inf)
+        for row, query in zip(scores, queries, strict=True):
+            for hit in collection.search(query, mode=mode, matches=False).results:
+                row[int(hit.id)] = hit.score
+        return scores
+
+    return rank
+
+
+def ranking_row(store: wordkin.Store, folder: Path, work: Path) -> Row:
+    run(*WORDKIN, "train", folder / "documents.jsonl", "--out", work / "own")
+    row: Row = {"collection": folder.name, "bm25s": ndcg_at_10(bm25, folder)}
+    for name, model in (("own", work / "own"), ("Wikipedia", work / "defaults-wiki17m-100")):
+        collection = store.create("ranked", wordkin.load(model))
+        row.setdefault("keyword", ndcg_at_10(searching(collection, "keyword"), folder))
+        row |= {f"{mode}, {name}": ndcg_at_10(searching(collection, mode), folder) for mode in ("hybrid", "centroid")}
+    store.drop("ranked")
+    return row
+
+
+def similarity_row(store: wordkin.Store, model: wordkin.Model, pairs: list[list[str]]) -> Row:
+    """gensim gets the same vectors and the same tokens. The collection holds every sentence."""
+    peer = KeyedVectors(model.dim)
+    peer.add_vectors(model.vocabulary.words(), model.lexicon.vectors.at(slice(None)))
+    collection = store.create("sentences", model)
+    collection.upsert({"text": text, "metadata": {"text": text}} for pair in pairs for text in pair[:2])
+
+    def in_collection(a: str, b: str) -> float:
+        found = collection.search(a, mode="centroid", filter={"text": b}, matches=False).results
+        return found[0].score if found else 0
+
+    ways = {
+        "gensim": lambda a, b: peer.n_similarity(model.tokenize(a), model.tokenize(b)),
+        "two texts": lambda a, b: np.dot(*model.embed([a, b]).vectors),
+        "in a collection": in_collection,
+    }
+    truth, row = [float(score) for _, _, score in pairs], {"vectors": model.name}
+    for name, way in ways.items():
+        row[name] = round(spearmanr([way(a, b) for a, b, _ in pairs], truth).statistic, 3)
+    store.drop("sentences")
+    return row
+
+
+if __name__ == "__main__":
+    given = arguments(f"{__doc__} Run training.py and importing.py first.").parse_args()
+    with (given.data / "stsb-dev.csv").open(newline="") as table:
+        pairs = list(csv.reader(table))
+    sets = [given.data / "search/cranfield", given.data / "search/cisi", *made_up_sets(given.data, given.work, pairs)]
+    (place := given.work / "search.db").unlink(missing_ok=True)
+    with wordkin.open_store(place) as store:
+        report("search", [ranking_row(store, folder, given.work) for folder in sets])
+        models = [given.work / name for name in ("defaults-wiki17m-100", "skipgram-wiki17m-100", "glove6b")]
+        report("sentences", [similarity_row(store, wordkin.load(model), pairs) for model in models])

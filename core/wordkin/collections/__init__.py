@@ -1,0 +1,1 @@
+"""Documents that are stored once, and searched by keyword and by meaning."""

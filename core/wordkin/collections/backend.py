@@ -1,0 +1,134 @@
+"""The boundary between collections and the database that keeps them.
+
+The truth is the documents. Each gets the collection's next change number and is never altered: replacing one removes
+it and appends another. Terms and vectors are derived, and kept under the recipe that made them. All ranking is done on
+this side of the boundary, so every database ranks alike.
+"""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from wordkin.arrays import Floats, Ints
+from wordkin.collections.document import Document
+from wordkin.collections.filters import Filter
+from wordkin.collections.frame import Frame
+from wordkin.collections.terms import Terms
+
+Kind = Literal["terms", "vectors"]
+
+
+@dataclass(frozen=True)
+class Derived:
+    """The terms or the vectors of every document numbered up to `through`, and of no other."""
+
+    key: int
+    """Never used twice in a store."""
+    kind: Kind
+    recipe: str
+    """The analyzer of terms, or the `model_id` of vectors."""
+    through: int
+    documents: int
+    terms: int
+    """Content terms in all those documents together."""
+
+
+@dataclass(frozen=True)
+class State:
+    name: str
+    model: str
+    documents: int
+    derived: Sequence[Derived]
+
+    def find(self, recipe: str) -> Derived | None:
+        return next((part for part in self.derived if part.recipe == recipe), None)
+
+    def missing(self, recipe: str) -> int:
+        """How many documents the recipe has yet to be applied to."""
+        return self.documents - (part.documents if (part := self.find(recipe)) else 0)
+
+    @property
+    def terms(self) -> Derived:
+        """The newest complete terms. Writes see to it that there are some."""
+        return self.complete("terms")[-1]
+
+    def complete(self, kind: Kind) -> list[Derived]:
+        return [part for part in self.derived if part.kind == kind and part.documents == self.documents]
+
+
+class Postings(NamedTuple):
+    """One entry for each occurrence of a term, in order of document and place."""
+
+    numbers: Ints
+    places: Ints
+    lengths: Ints
+    """The content terms in that document."""
+
+
+class Reader(Protocol):
+    """One collection at one moment. Arrays of numbers are sorted, in and out; removed documents are passed over."""
+
+    @property
+    def state(self) -> State: ...
+
+    def numbers(self, ids: Sequence[str]) -> Ints: ...
+
+    def surviving(self, numbers: Ints) -> Ints: ...
+
+    def matching(self, condition: Filter | None) -> Ints: ...
+
+    def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
+        """With `longest`, texts are cut to that many characters."""
+
+    def page(self, after: str, limit: int) -> list[Document]:
+        """In order of id, by code point."""
+
+    def following(self, number: int, limit: int, characters: int) -> Ints:
+        """The next documents, up to the one that takes their texts past `characters`."""
+
+    def frequencies(self, part: Derived, terms: Sequence[str]) -> dict[str, int]:
+        """How many documents hold each of the terms that any holds."""
+
+    def postings(self, part: Derived, term: str) -> Postings: ...
+
+    def frame(self, part: Derived) -> Frame: ...
+
+    def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]: ...
+
+    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> Ints:
+        """At least `count` documents, if there are so many, that should include the nearest in the frame."""
+
+
+class Writer(Reader, Protocol):
+    """The only writer of a collection while it lasts. All its changes are durable on leaving, or none is made."""
+
+    def append(self, documents: Sequence[Document]) -> Ints: ...
+
+    def remove(self, numbers: Ints) -> None:
+        """Their terms and vectors go too."""
+
+    def begin(self, kind: Kind, recipe: str) -> Derived: ...
+
+    def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None: ...
+
+    def add_vectors(self, part: Derived, numbers: Ints, vectors: Floats) -> None: ...
+
+    def discard(self, part: Derived) -> None: ...
+
+    def use_model(self, model: str) -> None: ...
+
+    def drop(self) -> None: ...
+
+
+class Backend(Protocol):
+    """Safe to share between threads, and to open from many processes."""
+
+    def states(self) -> list[State]: ...
+
+    def reading(self, name: str) -> AbstractContextManager[Reader]: ...
+
+    def writing(self, name: str, create_for: str | None = None) -> AbstractContextManager[Writer]:
+        """With `create_for`, a model's name, a missing collection is created."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,179 @@
+"""The questions that a collection answers, and the changes that it takes."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from wordkin.collections import deriving
+from wordkin.collections.backend import Backend, Reader, State
+from wordkin.collections.document import Document, Given, checked_batch, checked_id, require_unicode
+from wordkin.collections.filters import parse_filter
+from wordkin.collections.ranking import DEFAULT_MODE, Mode, Ranking
+from wordkin.collections.results import CollectionInfo, Found, Page, Status, Themes
+from wordkin.collections.searching import search, why_no_vectors
+from wordkin.collections.terms import Analyzer
+from wordkin.collections.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, Grouping
+from wordkin.errors import InputError, StoreBusyError, StoreError, UnknownDocumentError, require_at_least
+from wordkin.model import DEFAULT_K, Model
+
+DEFAULT_PAGE = 100
+
+Where = Mapping[str, Any] | None
+
+
+def describe(state: State, model: Model | None) -> CollectionInfo:
+    embedded = state.documents - state.missing(model.id) if model else 0
+    status: Status = "no_model" if model is None else "ready" if embedded == state.documents else "embedding"
+    return CollectionInfo(state.name, state.model, state.documents, status, embedded)
+
+
+class Collection:
+    """A collection as seen with one training of its model, or with none. It may be used from many threads.
+
+    With `wait`, a query first makes any vectors that the training lacks. Without, it makes at most a few, and
+    otherwise answers by keyword until `catch_up` has made the rest.
+    """
+
+    def __init__(self, backend: Backend, name: str, model: Model | None, wait: bool) -> None:
+        self.name, self.model = name, model
+        self._backend, self._wait = backend, wait
+
+    def __len__(self) -> int:
+        return self.info().documents
+
+    def __iter__(self) -> Iterator[Document]:
+        after: str | None = ""
+        while after is not None:
+            page = self.page(after)
+            yield from page.documents
+            after = page.next
+
+    def info(self) -> CollectionInfo:
+        with self._backend.reading(self.name) as reader:
+            return describe(reader.state, self.model)
+
+    def upsert(self, documents: Iterable[Given]) -> list[str]:
+        """Add the documents, in place of any with the same ids: all of them or none. Gives their ids in order."""
+        batch = checked_batch(documents)
+        deriving.upsert(self._backend, self.name, self.model, list({held.id: held for held in batch}.values()))
+        return [document.id for document in batch]
+
+    def get(self, id: str | int) -> Document:
+        with self._backend.reading(self.name) as reader:
+            return _stored(reader, id)[1]
+
+    def get_many(self, ids: Iterable[str | int]) -> list[Document]:
+        """Those of them that exist, in the order asked for."""
+        wanted = list(dict.fromkeys(_ids(ids)))
+        with self._backend.reading(self.name) as reader:
+            found = {document.id: document for document in reader.documents(reader.numbers(wanted)).values()}
+        return [found[id] for id in wanted if id in found]
+
+    def page(self, after: str = "", limit: int = DEFAULT_PAGE) -> Page:
+        """Documents in order of id, so that writes between two pages make none appear twice."""
+        require_at_least(1, limit=limit)
+        require_unicode(after, "after")
+        with self._backend.reading(self.name) as reader:
+            documents = reader.page(after, limit + 1)
+        return Page(documents[:limit], documents[limit - 1].id if len(documents) > limit else None)
+
+    def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
+        """Remove documents by id, or all that pass a filter. Gives how many there were."""
+        condition = parse_filter(filter)
+        if (ids is None) == (condition is None):
+            raise InputError("Give either ids, or a filter with at least one condition.", "ids")
+        with self._backend.writing(self.name) as writer:
+            numbers = writer.matching(condition) if ids is None else writer.numbers(_ids(ids))
+            writer.remove(numbers)
+        return len(numbers)
+
+    def search(
+        self, query: str, *, k: int = DEFAULT_K, mode: Mode = DEFAULT_MODE, filter: Where = None, matches: bool = True
+    ) -> Found:
+        """The `k` best documents among those that pass the filter. The query is plain text, with no syntax."""
+        if not query.strip():
+            raise InputError("The query is empty. Give some words to search for.", "query")
+        require_unicode(query, "query")
+        with self._reading() as reader:
+            return search(_ranking(reader, k, filter), self.model, query, mode, matches)
+
+    def similar(
+        self,
+        id: str | int,
+        *,
+        k: int = DEFAULT_K,
+        mode: Mode = DEFAULT_MODE,
+        filter: Where = None,
+        matches: bool = True,
+    ) -> Found:
+        """Search with a stored document as the query. It is not among the results."""
+        with self._reading() as reader:
+            number, document = _stored(reader, id)
+            return search(_ranking(reader, k, filter, number), self.model, document.text, mode, matches)
+
+    def themes(
+        self,
+        k: int | None = None,
+        *,
+        filter: Where = None,
+        words: int = DEFAULT_WORDS,
+        examples: int = DEFAULT_EXAMPLES,
+        assignments: bool = False,
+    ) -> Themes:
+        """Up to `k` groups of documents; with no `k`, as many as stand apart best."""
+        require_at_least(1, k=k)
+        require_at_least(0, words=words, examples=examples)
+        condition = parse_filter(filter)
+        with self._reading() as reader:
+            if not reader.state.documents:
+                return Themes([], 0, {} if assignments else None)
+            if (vectors := deriving.usable_vectors(reader.state, self.model)) is None:
+                fault = StoreBusyError if self.model else InputError
+                raise fault(f"Themes need vectors. {why_no_vectors(reader.state, self.model)}")
+            grouping = Grouping(reader, vectors, Analyzer.from_recipe(reader.state.terms.recipe))
+            return grouping.themes(reader.matching(condition), k, words, examples, assignments)
+
+    def catch_up(self) -> None:
+        """Make every vector and term that this training lacks. Reads and writes go on meanwhile."""
+        while self.model and not deriving.is_current(self._state(), self.model):
+            self.step()
+
+    def step(self) -> bool:
+        """A fraction of a second of `catch_up`. False if another process is at the same work."""
+        return self.model is not None and deriving.step(self._backend, self.name, self.model)
+
+    def _state(self) -> State:
+        with self._backend.reading(self.name) as reader:
+            return reader.state
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[Reader]:
+        with self._backend.reading(self.name) as reader:
+            lag = deriving.lag(reader.state, self.model) if self.model else 0
+            if not lag or (lag > deriving.STEP_DOCUMENTS and not self._wait):
+                yield reader
+                return
+        if self._wait:
+            self.catch_up()
+        else:
+            # On a full disk, keywords still answer.
+            with contextlib.suppress(StoreError):
+                self.step()
+        with self._backend.reading(self.name) as reader:
+            yield reader
+
+
+def _ids(ids: Iterable[str | int]) -> list[str]:
+    return [checked_id(id) for id in ([ids] if isinstance(ids, str | int) else ids)]
+
+
+def _stored(reader: Reader, id: str | int) -> tuple[int, Document]:
+    if not (found := reader.documents(reader.numbers([checked_id(id)]))):
+        raise UnknownDocumentError(str(id))
+    return found.popitem()
+
+
+def _ranking(reader: Reader, k: int, written: Where, without: int = 0) -> Ranking:
+    require_at_least(1, k=k)
+    condition = parse_filter(written)
+    return Ranking(reader, k, None if condition is None else reader.matching(condition), without)

@@ -1,0 +1,111 @@
+"""What a collection holds, and the checks that a document passes on its way in."""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from wordkin.errors import InputError
+
+ID_CHARACTERS = 1_000
+METADATA_BYTES = 65_536
+METADATA_DEPTH = 16
+LARGEST_INTEGER = 2**63 - 1
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str
+    text: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+Given = Document | Mapping[str, Any] | str
+"""A document, its fields, or only its text."""
+
+
+def checked_batch(batch: Iterable[Given]) -> list[Document]:
+    documents: list[Document] = []
+    by_id: dict[str, Document] = {}
+    for place, given in enumerate([batch] if isinstance(batch, str | Mapping | Document) else batch):
+        try:
+            document = checked(given)
+            if by_id.setdefault(document.id, document) != document:
+                raise InputError(f"The id {document.id!r} comes twice, with different content. Keep one.", "id")
+        except InputError as error:
+            raise InputError(f"Document {place}: {error}", f"documents.{place}.{error.param}") from None
+        documents.append(document)
+    return documents
+
+
+def checked(given: Given) -> Document:
+    """With no id, a document gets a hash of its text and metadata, so that adding it again changes nothing."""
+    if isinstance(given, Document):
+        given = {"id": given.id, "text": given.text, "metadata": given.metadata}
+    fields = given if isinstance(given, Mapping) else {"text": given}
+    if strays := fields.keys() - {"id", "text", "metadata"}:
+        stray = min(map(str, strays))
+        raise InputError(f"It has a field {stray!r}. Put all but id and text under metadata.", stray)
+    text, metadata = fields.get("text"), {} if fields.get("metadata") is None else fields["metadata"]
+    if not isinstance(text, str):
+        raise InputError(f"Its text must be a string, not {type(text).__name__}.", "text")
+    require_unicode(text, "text")
+    if not isinstance(metadata, dict):
+        raise InputError(f"Its metadata must be an object, not {type(metadata).__name__}.", "metadata")
+    _require_json(metadata, METADATA_DEPTH)
+    encoded = orjson.dumps(metadata, option=orjson.OPT_SORT_KEYS)
+    if len(encoded) > METADATA_BYTES:
+        raise InputError(f"Its metadata is over {METADATA_BYTES:,} bytes. Keep long passages in the text.", "metadata")
+    if fields.get("id") is None:
+        return Document(hashlib.blake2b(encoded + text.encode(), digest_size=16).hexdigest(), text, metadata)
+    return Document(checked_id(fields["id"]), text, metadata)
+
+
+def checked_id(id: object) -> str:
+    """A whole number stands for its digits."""
+    if type(id) is int:
+        id = str(id)
+    if not isinstance(id, str) or not 0 < len(id) <= ID_CHARACTERS or _CONTROL.search(id):
+        raise InputError(
+            f"An id is a string of 1 to {ID_CHARACTERS:,} characters with no control character, not {id!r:.60}.", "id"
+        )
+    require_unicode(id, "id")
+    return id
+
+
+def require_unicode(text: str, param: str) -> None:
+    if not text.isascii() and _HALF_A_PAIR.search(text):
+        raise InputError(f"The {param} holds half of a surrogate pair: a character was cut in two. Remove it.", param)
+
+
+def require_scalar(value: object, param: str) -> None:
+    """A JSON value other than a list or an object, which every store can hold exactly."""
+    if isinstance(value, str):
+        require_unicode(value, param)
+    elif isinstance(value, int) and abs(value) > LARGEST_INTEGER:
+        raise InputError(f"The {param} holds a whole number of more than 64 bits. Send it as a string.", param)
+    elif type(value) is float and not math.isfinite(value):
+        raise InputError(f"The {param} holds {value}, which JSON does not have. Send null instead.", param)
+    elif type(value) not in (int, float, bool, type(None)):
+        raise InputError(
+            f"The {param} holds a {type(value).__name__} where a string, number, true, false or null belongs.", param
+        )
+
+
+def _require_json(value: object, depth: int) -> None:
+    if not isinstance(value, dict | list):
+        require_scalar(value, "metadata")
+        return
+    if depth == 0:
+        raise InputError(f"Its metadata is nested more than {METADATA_DEPTH} deep. Flatten it.", "metadata")
+    if isinstance(value, dict) and not all(type(key) is str for key in value):
+        raise InputError("Its metadata has a key that is not a string.", "metadata")
+    for part in [*value, *value.values()] if isinstance(value, dict) else value:
+        _require_json(part, depth - 1)

@@ -1,0 +1,120 @@
+"""Conditions on metadata, written as in MongoDB: {"president": "Lincoln", "year": {"$gte": 1863}}."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from wordkin.collections.document import require_scalar, require_unicode
+from wordkin.errors import InputError
+
+CONDITIONS = 100
+VALUES = 10_000
+
+Scalar = str | int | float | bool | None
+Comparison = Literal["<", "<=", ">", ">="]
+
+_COMPARISONS: dict[str, Comparison] = {"$lt": "<", "$lte": "<=", "$gt": ">", "$gte": ">="}
+OPERATORS = ("$eq", "$ne", "$in", "$nin", *_COMPARISONS, "$exists")
+
+
+@dataclass(frozen=True)
+class OneOf:
+    key: str
+    values: Sequence[Scalar]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Numbers compare with numbers, and strings with strings by code point."""
+
+    key: str
+    comparison: Comparison
+    value: str | int | float
+
+
+@dataclass(frozen=True)
+class Present:
+    key: str
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Filter"
+
+
+@dataclass(frozen=True)
+class Joined:
+    by: Literal["$and", "$or"]
+    parts: Sequence["Filter"]
+
+
+Filter = OneOf | Compared | Present | Not | Joined
+
+
+def fields_of(value: Any, key: str | None = None) -> Iterator[tuple[str, Scalar]]:
+    """What a filter sees of metadata: a nested key as `outer.inner`, and each item of a list under the list's key."""
+    if isinstance(value, dict):
+        for inner, part in value.items():
+            yield from fields_of(part, inner if key is None else f"{key}.{inner}")
+    elif isinstance(value, list):
+        for part in value:
+            yield from fields_of(part, key)
+    elif key is not None:
+        yield key, value
+
+
+def parse_filter(written: Mapping[str, Any] | None) -> Filter | None:
+    """None where every document passes."""
+    return None if written is None or written == {} else _Parser().all_of(written)
+
+
+class _Parser:
+    def __init__(self) -> None:
+        self._conditions = 0
+
+    def all_of(self, written: object) -> Filter:
+        if not isinstance(written, Mapping) or not written:
+            raise _bad('A filter is an object with at least one key, such as {"year": 1961}.')
+        return Joined("$and", [self._entry(str(key), wanted) for key, wanted in written.items()])
+
+    def _entry(self, key: str, wanted: object) -> Filter:
+        self._conditions += 1
+        if self._conditions > CONDITIONS:
+            raise _bad(f"The filter has more than {CONDITIONS} conditions. Use $in for a list of values.")
+        require_unicode(key, "filter")
+        if key in ("$and", "$or"):
+            if not isinstance(wanted, list) or not wanted:
+                raise _bad(f"{key} takes a list of one or more filters.")
+            return Joined("$and" if key == "$and" else "$or", [self.all_of(part) for part in wanted])
+        if key.startswith("$"):
+            raise _bad(f"A filter's keys are metadata keys, $and and $or, not {key!r}.")
+        if isinstance(wanted, Mapping) and wanted:
+            return Joined("$and", [_condition(key, operator, value) for operator, value in wanted.items()])
+        return _condition(key, "$in" if isinstance(wanted, list) else "$eq", wanted)
+
+
+def _condition(key: str, operator: str, value: Any) -> Filter:
+    if operator not in OPERATORS:
+        raise _bad(
+            f"There is no operator {operator!r}. Choose from {', '.join(OPERATORS)}; "
+            f"a nested key is written {f'{key}.{operator}'!r}."
+        )
+    if operator == "$exists":
+        if not isinstance(value, bool):
+            raise _bad("$exists takes true or false.")
+        return Present(key) if value else Not(Present(key))
+    if operator in _COMPARISONS:
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise _bad(f"{operator} takes a number or a string.")
+        require_scalar(value, "filter")
+        return Compared(key, _COMPARISONS[operator], value)
+    values = [value] if operator in ("$eq", "$ne") else value
+    if not isinstance(values, list) or len(values) > VALUES:
+        raise _bad(f"{operator} takes a list of at most {VALUES:,} values.")
+    for item in values:
+        require_scalar(item, "filter")
+    return OneOf(key, values) if operator in ("$eq", "$in") else Not(OneOf(key, values))
+
+
+def _bad(message: str) -> InputError:
+    return InputError(message, "filter")

@@ -1,0 +1,73 @@
+"""What a collection's queries return."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from wordkin.collections.document import Document
+from wordkin.collections.ranking import Mode
+
+Status = Literal["ready", "embedding", "no_model"]
+
+
+@dataclass(frozen=True)
+class CollectionInfo:
+    name: str
+    model: str
+    documents: int
+    status: Status
+    """`embedding` while vectors are being made for a new training, and `no_model` while the model is not at hand."""
+    embedded: int
+    """How many documents have a vector from the training at hand."""
+
+
+@dataclass(frozen=True)
+class Page:
+    documents: list[Document]
+    next: str | None
+    """The `after` of the next page; None on the last."""
+
+
+@dataclass(frozen=True)
+class Match:
+    query_word: str
+    word: str
+    by: Literal["keyword", "meaning"]
+    score: float
+    """1 for the same stem, and otherwise the two words' cosine."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    score: float
+    text: str
+    metadata: dict[str, Any]
+    matches: list[Match]
+
+
+@dataclass(frozen=True)
+class Found:
+    results: list[Hit]
+    mode: Mode
+    """The mode that answered."""
+    notice: str | None
+    """Why that is not the mode asked for, or why nothing could be found."""
+    unknown: list[str]
+    """The query's tokens that the model does not know. Keywords still find them."""
+
+
+@dataclass(frozen=True)
+class Theme:
+    size: int
+    words: list[str]
+    examples: list[Document]
+
+
+@dataclass(frozen=True)
+class Themes:
+    themes: list[Theme]
+    """The largest first."""
+    unassigned: int
+    """Documents with no word that the model knows."""
+    assignments: dict[str, int | None] | None
+    """Each document's place in `themes`, by id."""

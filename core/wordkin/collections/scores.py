@@ -1,0 +1,27 @@
+"""Documents' scores, by their change numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.arrays import Ints
+
+
+class Scores(NamedTuple):
+    numbers: Ints
+    """Sorted."""
+    values: NDArray[np.float64]
+
+    def where(self, kept: NDArray[np.bool_]) -> "Scores":
+        return Scores(self.numbers[kept], self.values[kept])
+
+    def best(self, count: int) -> "Scores":
+        """Best first, and no longer sorted by number. Among equals, the oldest document wins."""
+        cut = np.partition(self.values, -count)[-count] if count < len(self.values) else -np.inf
+        numbers, values = self.where(self.values >= cut)
+        order = np.argsort(-values, kind="stable")[:count]
+        return Scores(numbers[order], values[order])
+
+
+NO_SCORES = Scores(np.empty(0, np.int64), np.empty(0))

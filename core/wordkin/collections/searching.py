@@ -1,0 +1,59 @@
+"""Answering a query in the mode asked for, or in the next best that is possible."""
+
+from typing import get_args
+
+from wordkin.collections.backend import State
+from wordkin.collections.deriving import usable_vectors
+from wordkin.collections.matches import find_matches
+from wordkin.collections.ranking import Mode, Ranking
+from wordkin.collections.results import Found, Hit
+from wordkin.collections.scores import NO_SCORES, Scores
+from wordkin.collections.terms import Analyzer
+from wordkin.errors import InputError
+from wordkin.model import Model
+
+
+def search(ranking: Ranking, model: Model | None, query: str, mode: Mode, matches: bool) -> Found:
+    if mode not in get_args(Mode):
+        raise InputError(f"There is no mode {mode!r}. Choose from {get_args(Mode)}.", "mode")
+    reader = ranking.reader
+    if not reader.state.documents:
+        return Found([], mode, "The collection is empty.", [])
+    scores, mode, notice, unknown = _ranked(ranking, model, query, mode)
+    by_number = reader.documents(scores.numbers)
+    documents = [by_number[number] for number in scores.numbers.tolist()]
+    texts = [document.text if matches else "" for document in documents]
+    lexicon = model.lexicon if model and mode != "keyword" else None
+    reasons = find_matches(query, texts, Analyzer.from_recipe(reader.state.terms.recipe), lexicon)
+    hits = [
+        Hit(document.id, score, document.text, document.metadata, reason)
+        for document, score, reason in zip(documents, scores.values.tolist(), reasons, strict=True)
+    ]
+    return Found(hits, mode, notice, unknown)
+
+
+def why_no_vectors(state: State, model: Model | None) -> str:
+    if model is None:
+        return f"The collection's model {state.model!r} is not loaded. Load it, or give the collection another."
+    done = state.documents - state.missing(model.id)
+    return f"The model has changed, and {done:,} of {state.documents:,} documents are re-embedded so far."
+
+
+def _ranked(
+    ranking: Ranking, model: Model | None, query: str, mode: Mode
+) -> tuple[Scores, Mode, str | None, list[str]]:
+    state = ranking.reader.state
+    if mode == "keyword":
+        return ranking.by_keyword(query), mode, None, []
+    if model is None or (vectors := usable_vectors(state, model)) is None:
+        return ranking.by_keyword(query), "keyword", f"Answered by keyword alone. {why_no_vectors(state, model)}", []
+    embedded = model.embed([query])
+    [vector], [unknown] = embedded.vectors, embedded.unknown
+    if embedded.empty:
+        cause = "The model knows none of the query's words."
+        if mode == "centroid":
+            return NO_SCORES, mode, f"{cause} Try mode hybrid.", unknown
+        return ranking.by_keyword(query), "keyword", f"Answered by keyword alone. {cause}", unknown
+    if mode == "centroid":
+        return ranking.by_centroid(vectors, vector), mode, None, unknown
+    return ranking.by_both(vectors, query, vector, model.manifest.corpus.tokens), mode, None, unknown

@@ -1,0 +1,106 @@
+"""Reading one collection within a transaction."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import orjson
+
+from wordkin.arrays import Floats, Ints
+from wordkin.collections.backend import Derived, Postings, State
+from wordkin.collections.document import Document
+from wordkin.collections.filters import Filter
+from wordkin.collections.frame import Frame
+from wordkin.collections.sqlite import fields
+from wordkin.collections.sqlite.mirror import Mirror
+from wordkin.collections.sqlite.schema import LENGTH_BITS
+from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
+
+_VECTORS_AT_ONCE = 8_192
+# What is read as one value must stay far below SQLite's limit of a gigabyte.
+_CHARACTERS_AT_ONCE = 16_000_000
+
+
+def read_states(sql: Sql, name: str | None = None) -> dict[int, State]:
+    source, parameters = ("collections", ()) if name is None else ("collections WHERE name = ?", (name,))
+    derived = """json((
+        SELECT json_group_array(json_array(key, kind, recipe, through, documents, terms))
+        FROM derived WHERE collection = collections.key
+    ))"""
+    return {
+        key: State(name, model, documents, [Derived(*part) for part in sorted(parts)])
+        for key, name, model, documents, parts in sql.rows(
+            f"key, name, model, documents, {derived}", source, *parameters
+        )
+    }
+
+
+class SqliteReader:
+    def __init__(self, sql: Sql, key: int, state: State, mirror: Mirror) -> None:
+        self.state = state
+        self._sql, self._key, self._mirror = sql, key, mirror
+        self._documents = f"documents_{key}"
+
+    def numbers(self, ids: Sequence[str]) -> Ints:
+        return self._sql.numbers(f"{self._documents} WHERE id IN {LISTED}", listed(ids))
+
+    def surviving(self, numbers: Ints) -> Ints:
+        return self._sql.numbers(f"{self._documents} WHERE number IN {LISTED}", listed(numbers))
+
+    def sample(self, count: int) -> Ints:
+        numbers = self.matching(None)
+        return numbers[:: max(1, len(numbers) // count)]
+
+    def matching(self, condition: Filter | None) -> Ints:
+        return fields.matching(self._sql, self._key, condition)
+
+    def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
+        source, found = f"{self._documents} WHERE number IN {LISTED}", {}
+        sizes = np.array(self._sql.rows("number, characters + length(metadata)", source, listed(numbers)), np.int64)
+        numbers, characters = sizes.reshape(-1, 2).T
+        for some in np.split(numbers, np.flatnonzero(np.diff(np.cumsum(characters) // _CHARACTERS_AT_ONCE)) + 1):
+            for number, id, text, metadata in self._sql.rows("number, id, text, metadata", source, listed(some)):
+                found[number] = Document(id, text[:longest], orjson.loads(metadata))
+        return dict(sorted(found.items()))
+
+    def page(self, after: str, limit: int) -> list[Document]:
+        numbers = self._sql.numbers(
+            f"(SELECT number FROM {self._documents} WHERE id > ? ORDER BY id LIMIT ?)", after, limit
+        )
+        return sorted(self.documents(numbers).values(), key=lambda document: document.id)
+
+    def following(self, number: int, limit: int, characters: int) -> Ints:
+        rows = f"SELECT number, characters FROM {self._documents} WHERE number > ? ORDER BY number LIMIT ?"
+        before = "sum(characters) OVER (ORDER BY number) - characters AS before"
+        return self._sql.numbers(f"(SELECT number, {before} FROM ({rows})) WHERE before < ?", number, limit, characters)
+
+    def frequencies(self, part: Derived, terms: Sequence[str]) -> dict[str, int]:
+        source = f"json_each(?) CROSS JOIN frequencies_{part.key} ON term = value"
+        found = dict(self._sql.rows("term, doc", source, listed(terms)))
+        return {term: found[term] for term in terms if found.get(term)}
+
+    def postings(self, part: Derived, term: str) -> Postings:
+        query = f"SELECT group_concat(doc), group_concat(offset) FROM postings_{part.key} WHERE term = ?"
+        rows, places = map(integers, self._sql.one(query, term))
+        return Postings(rows >> LENGTH_BITS, places, rows & ((1 << LENGTH_BITS) - 1))
+
+    def frame(self, part: Derived) -> Frame:
+        return Frame.of(self._sql.one("SELECT sums FROM moments WHERE derived = ?", part.key)[0])
+
+    def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]:
+        return self._vectors(part, f"number IN {LISTED} ORDER BY number", listed(numbers))
+
+    def vectors_after(self, part: Derived, number: int) -> Iterator[tuple[Ints, Floats]]:
+        while len((block := self._vectors(part, "number > ? ORDER BY number LIMIT ?", number, _VECTORS_AT_ONCE))[0]):
+            number = int(block[0][-1])
+            yield block
+
+    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> Ints:
+        return self._mirror.nearest(self, part, query, count, among)
+
+    def _vectors(self, part: Derived, test: str, *parameters: object) -> tuple[Ints, Floats]:
+        rows = f"SELECT * FROM vectors_{part.key} WHERE {test}"
+        joined, digits = self._sql.one(
+            f"SELECT group_concat(number), group_concat(hex(vector), '') FROM ({rows})", *parameters
+        )
+        numbers, values = integers(joined), np.frombuffer(bytes.fromhex(digits or ""), "<f4")
+        return numbers, values.reshape(len(numbers), -1 if len(numbers) else 0)

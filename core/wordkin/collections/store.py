@@ -1,0 +1,92 @@
+"""A place that holds collections."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from wordkin.collections import deriving
+from wordkin.collections.backend import Backend
+from wordkin.collections.collection import Collection, describe
+from wordkin.collections.results import CollectionInfo
+from wordkin.collections.sqlite.backend import SqliteBackend
+from wordkin.errors import InputError, StoreError
+from wordkin.model import Model
+
+NAME = r"\w[\w.-]{0,99}"
+
+Models = Mapping[str, Model]
+"""The models at hand, by name."""
+
+
+def place_beside(models: Sequence[Path]) -> Path:
+    """The default store of these model folders: the one that any of them has beside it, or else the first's."""
+    places = [Path(f"{os.path.abspath(folder)}.collections.db") for folder in models]  # noqa: PTH100
+    return next(filter(os.path.exists, places), places[0])
+
+
+def open_store(place: str | os.PathLike[str]) -> "Store":
+    """The collections in a file, which is made with the first of them."""
+    if "://" in str(place):
+        raise StoreError("A store is a file. Give its path, not a URL.")
+    store = Store(SqliteBackend(Path(place).expanduser()))
+    store.collections()
+    return store
+
+
+class Store:
+    """It may be used from many threads, and by many processes at once, a running server among them."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._backend.close()
+
+    def create(self, name: str, model: Model, *, wait: bool = True) -> Collection:
+        """Make a collection if there is none of that name. An existing one keeps its documents and takes the model."""
+        with self._backend.writing(checked_name(name), create_for=model.name) as writer:
+            writer.use_model(model.name)
+            deriving.adopt(writer, model)
+        return Collection(self._backend, name, model, wait)
+
+    def collection(self, name: str, model: Model | Models | None = None, *, wait: bool = True) -> Collection:
+        """An existing collection. Given several models it takes its own; with none, it searches by keyword."""
+        with self._backend.reading(checked_name(name)) as reader:
+            own = model.get(reader.state.model) if isinstance(model, Mapping) else model
+        return Collection(self._backend, name, own, wait)
+
+    def collections(self, models: Models | None = None) -> list[CollectionInfo]:
+        return [describe(state, (models or {}).get(state.model)) for state in self._backend.states()]
+
+    def lagging(self, models: Models) -> list[Collection]:
+        """The collections that have work to do for the training of their model that is among `models`."""
+        return [
+            Collection(self._backend, state.name, models[state.model], wait=False)
+            for state in self._backend.states()
+            if state.model in models and not deriving.is_current(state, models[state.model])
+        ]
+
+    def drop(self, name: str) -> int:
+        """Remove a collection. Gives how many documents it held."""
+        with self._backend.writing(checked_name(name)) as writer:
+            documents = writer.state.documents
+            writer.drop()
+        return documents
+
+
+def checked_name(name: str) -> str:
+    if not re.fullmatch(NAME, name):
+        raise InputError(
+            f"A collection's name is up to 100 letters, digits, _ . and -, beginning with neither of the last two; "
+            f"not {name!r:.120}.",
+            "name",
+        )
+    return name

@@ -1,0 +1,44 @@
+"""An index in memory that rows are added to while it is searched."""
+
+import threading
+
+import faiss
+import numpy as np
+
+from wordkin.arrays import Floats, Ints
+from wordkin.index.build import EXACT_UP_TO
+from wordkin.index.search import threads
+
+
+class GrowingIndex:
+    """Rows go by numbers, which only rise. Many are held in 4 bits a value, which is quick to encode and to scan."""
+
+    def __init__(self, sample: Floats, expected: int) -> None:
+        kind = "Flat" if expected <= EXACT_UP_TO else "SQ4fs"
+        self._codes = faiss.index_factory(sample.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+        with threads(1):
+            self._codes.train(sample)
+        self._numbers = np.empty(expected, np.int64)
+        # FAISS crashes if rows are added during a search.
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return int(self._codes.ntotal)
+
+    def add(self, numbers: Ints, vectors: Floats) -> None:
+        with self._lock, threads(1):
+            start, end = len(self), len(self) + len(numbers)
+            if end > len(self._numbers):
+                self._numbers = np.resize(self._numbers, end + end // 4)
+            self._numbers[start:end] = numbers
+            self._codes.add(vectors)
+
+    def search(self, query: Floats, count: int, among: Ints | None) -> Ints:
+        """The numbers of about the `count` best rows."""
+        with self._lock, threads(1):
+            numbers, only = self._numbers[: len(self)], None
+            if among is not None:
+                bitmap = np.packbits(np.isin(numbers, among, assume_unique=True), bitorder="little")
+                only = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bitmap))
+            rows: Ints = self._codes.search(query[None], count, params=only)[1][0]
+            return numbers[rows[rows >= 0]]
