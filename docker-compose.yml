@@ -32,8 +32,10 @@ services:
       - 127.0.0.1:${PORT:-8000}:8000
     volumes:
       - models:/models:ro
+      - collections:/collections
     restart: unless-stopped
 
 volumes:
   models:
+  collections:
   nothing:

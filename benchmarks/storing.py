@@ -53,7 +53,7 @@ def ours(work: Path, file: Path, count: int, asked: dict[int, list[str]]) -> Row
     row: Row = {"engine": "wordkin", "documents": count}
     with serving(*command) as (client, pid):
         cost = run(*WORDKIN, "add", "wiki", file, "--id-column", "id", "--metadata", "shelf", "--url", client.base_url)
-        row |= {"added a second": round(count / cost.seconds), "peak MB adding": memory_mb(pid)["VmHWM"]}
+        row |= {"added a second": round(count / cost.seconds), "private MB adding": memory_mb(pid)["RssAnon"]}
     row["disk MB"] = (work / "storing.db").stat().st_size // 10**6
 
     began = time.perf_counter()
@@ -74,7 +74,7 @@ def ours(work: Path, file: Path, count: int, asked: dict[int, list[str]]) -> Row
                 row[f"{mode} {words} ms"] = median_ms(lambda query, mode=mode: search(query, mode=mode), some)
         row["hybrid 3, a tenth filtered ms"] = median_ms(lambda query: search(query, filter={"shelf": 3}), asked[3])
         row["add one and search ms"] = median_ms(add_and_search, asked[10])
-        row["private MB"] = memory_mb(pid)["RssAnon"]
+        row["private MB searching"] = memory_mb(pid)["RssAnon"]
     return row
 
 

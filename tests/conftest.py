@@ -88,6 +88,24 @@ def model(model_folder):
 
 
 @pytest.fixture(scope="session")
+def retrained(tmp_path_factory, text_file):
+    """Another training of the same text, under the same name."""
+    folder = tmp_path_factory.mktemp("retrained") / "tiny"
+    train(Job([text_file], Settings(dim=16, threads=1, seed=7)), folder)
+    return wordkin.load(folder)
+
+
+@pytest.fixture(scope="session")
+def documents():
+    """300 documents, each on one of the topics."""
+    chance = random.Random(1)
+    return [
+        {"id": f"d{n}", "text": " ".join(chance.choices(TOPICS[n % 3], k=4)), "metadata": {"topic": n % 3, "n": n}}
+        for n in range(300)
+    ]
+
+
+@pytest.fixture(scope="session")
 def publish():
     """Publish given vectors as a model, the most frequent word first."""
 
@@ -131,8 +149,9 @@ def subword_folder(fasttext_file):
 
 
 @pytest.fixture(scope="session")
-def connect(model_folder):
+def connect(model_folder, tmp_path_factory):
     def connect(models=(model_folder,), **options):
+        options.setdefault("store", str(tmp_path_factory.mktemp("store") / "store.db"))
         return TestClient(create_app(ServerSettings(models=list(models), **options)), base_url="http://localhost")
 
     return connect
@@ -180,6 +199,7 @@ def running():
                         client.get("/health")
                         break
                     time.sleep(0.1)
+                client.process = process
                 yield client
             finally:
                 process.terminate()

@@ -10,7 +10,9 @@ from rapidfuzz.distance import OSA
 
 from wordkin.arrays import Bytes, Ints
 
-_REMEMBERED_LOOKUPS = 50_000
+_REMEMBERED_LOOKUPS = 80_000
+_LONGEST_REMEMBERED = 64
+_SIGNPOSTS = 8_192
 _SPELLING_CANDIDATES = 100_000
 
 
@@ -30,7 +32,8 @@ class Vocabulary:
         self.document_counts = document_counts
         # Memory views give plain ints and bytes, several times faster than numpy gives its scalars.
         self._text, self._offsets, self._alphabetical = text.data, offsets.data, alphabetical.data
-        self.find = functools.lru_cache(_REMEMBERED_LOOKUPS)(self._find)
+        self._remembered: dict[str, int | None] = {}
+        self._stride = len(counts) // _SIGNPOSTS + 1
 
     @classmethod
     def of(cls, words: Sequence[str], counts: Ints, document_counts: Ints) -> "Vocabulary":
@@ -46,6 +49,18 @@ class Vocabulary:
 
     def __getitem__(self, row: int) -> str:
         return self._spelling(row).decode()
+
+    def find(self, word: str) -> int | None:
+        if (row := self._remembered.get(word, -1)) != -1:
+            return row
+        place = self._place(spelling := _encoded(word))
+        there = place < len(self) and self._spelling(self._alphabetical[place]) == spelling
+        row = self._alphabetical[place] if there else None
+        if len(self._remembered) >= _REMEMBERED_LOOKUPS:
+            self._remembered.clear()
+        if len(word) <= _LONGEST_REMEMBERED:
+            self._remembered[word] = row
+        return row
 
     def words(self, limit: int | None = None) -> list[str]:
         """All words in row order, or the `limit` most frequent."""
@@ -70,15 +85,15 @@ class Vocabulary:
     def _common(self) -> list[str]:
         return self.words(_SPELLING_CANDIDATES)
 
-    def _find(self, word: str) -> int | None:
-        spelling = _encoded(word)
-        place = self._place(spelling)
-        if place < len(self) and self._spelling(row := self._alphabetical[place]) == spelling:
-            return row
-        return None
+    @functools.cached_property
+    def _signposts(self) -> list[bytes]:
+        """Evenly spaced spellings, which take a search most of its way at the speed of C."""
+        return list(map(self._spelling, self._alphabetical[self._stride :: self._stride]))
 
     def _place(self, spelling: bytes) -> int:
-        return bisect.bisect_left(self._alphabetical, spelling, key=self._spelling)
+        start = bisect.bisect_right(self._signposts, spelling) * self._stride
+        end = min(start + self._stride, len(self))
+        return bisect.bisect_left(self._alphabetical, spelling, start, end, key=self._spelling)
 
     def _spelling(self, row: int) -> bytes:
         return self._text[self._offsets[row] : self._offsets[row + 1] - 1].tobytes()

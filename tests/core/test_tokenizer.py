@@ -108,3 +108,9 @@ def test_tokens_hold_no_white_space_and_are_already_normal(text):
     for token in tokenizer.tokenize(text):
         assert token.split() == [token]
         assert tokenizer.normalize(token) == token
+
+
+@given(st.lists(st.sampled_from(["www", "WWW", "I", "a", "c", "mailto", "Sea", *'.,;!?)"']), max_size=4).map("".join))
+def test_the_short_cut_for_plain_words_agrees_with_the_pattern(piece):
+    for tokenizer in (Tokenizer(), Tokenizer(case="keep"), Tokenizer(language="tr")):
+        assert tokenizer.split(piece) == tokenizer.split("(" + piece)

@@ -67,7 +67,7 @@ class ServerSettings(BaseSettings):
 
     def as_environment(self) -> dict[str, str]:
         """The variables from which a worker process reads these same settings."""
-        values = self.model_dump(mode="json") | {"api_key": self.key or "", "store": self.store_place}
+        values = self.model_dump(mode="json") | {"api_key": self.key or "", "store": self.store or ""}
         return {
             _PREFIX + name.upper(): value if isinstance(value, str) else json.dumps(value)
             for name, value in values.items()

@@ -96,7 +96,7 @@ class Reader(Protocol):
 
     def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]: ...
 
-    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> Ints:
+    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
         """At least `count` documents, if there are so many, that should include the nearest in the frame."""
 
 

@@ -14,6 +14,7 @@ from wordkin.errors import InputError
 ID_CHARACTERS = 1_000
 METADATA_BYTES = 65_536
 METADATA_DEPTH = 16
+KEY_CHARACTERS = 500
 LARGEST_INTEGER = 2**63 - 1
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -99,13 +100,18 @@ def require_scalar(value: object, param: str) -> None:
         )
 
 
-def _require_json(value: object, depth: int) -> None:
+def _require_json(value: object, depth: int, key_length: int = 0) -> None:
+    if key_length > KEY_CHARACTERS:
+        raise InputError(
+            f"Its metadata has a key of over {KEY_CHARACTERS} characters, counting the outer keys.", "metadata"
+        )
     if not isinstance(value, dict | list):
         require_scalar(value, "metadata")
         return
     if depth == 0:
         raise InputError(f"Its metadata is nested more than {METADATA_DEPTH} deep. Flatten it.", "metadata")
-    if isinstance(value, dict) and not all(type(key) is str for key in value):
-        raise InputError("Its metadata has a key that is not a string.", "metadata")
-    for part in [*value, *value.values()] if isinstance(value, dict) else value:
-        _require_json(part, depth - 1)
+    for key, part in value.items() if isinstance(value, dict) else (("", item) for item in value):
+        if type(key) is not str:
+            raise InputError(f"Its metadata has the key {key!r}, which is not a string.", "metadata")
+        require_unicode(key, "metadata")
+        _require_json(part, depth - 1, key_length + len(key))

@@ -45,8 +45,4 @@ class Frame:
 
     def directions(self, vectors: Floats) -> Floats:
         """Unit vectors to rank by. A zero vector stays zero."""
-        return unit(self.centred(vectors) @ self.axes)
-
-    def centred(self, vectors: Floats) -> Floats:
-        moved: Floats = (vectors - self.mean) * vectors.any(axis=-1, keepdims=True)
-        return moved
+        return unit(((vectors - self.mean) * vectors.any(axis=-1, keepdims=True)) @ self.axes)

@@ -1,4 +1,5 @@
 import importlib.util
+import re
 import sys
 
 import jsonschema
@@ -16,9 +17,10 @@ def try_every_example(client):
             query = {parameter["name"]: parameter["examples"]["demo"]["value"] for parameter in parameters}
             body = None
             if "requestBody" in operation:
-                name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+                [name] = re.findall(r"#/components/schemas/(\w+)", str(operation["requestBody"]))
                 [body] = schema["components"]["schemas"][name]["examples"]
-            yield operation, client.request(method, path.format(**query), params=query, json=body)
+            params = {name: value for name, value in query.items() if f"{{{name}}}" not in path}
+            yield operation, client.request(method, path.format(**query), params=params, json=body)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the cache folder cannot be moved there")
@@ -31,6 +33,9 @@ def test_the_demo_answers_every_example_as_documented_and_is_trained_once(runnin
             documented = operation["responses"]["200"]["content"]["application/json"]["schema"]
             jsonschema.validate(response.json(), documented | {"components": components})
         assert "sailors" in client.get("/v1/analogy?a=army&b=soldiers&c=navy&k=3").text
+        asked = {"query": "slavery", "k": 5, "filter": {"president": "Abraham Lincoln"}}
+        hits = client.post("/v1/collections/speeches/search", json=asked).json()["results"]
+        assert [1861 <= hit["metadata"]["year"] <= 1864 for hit in hits] == [True] * 5
         first = client.get("/v1/models").json()
     with running("demo", **home) as client:
         assert client.get("/v1/models").json() == first

@@ -19,6 +19,7 @@ _SETTINGS = """
     PRAGMA journal_size_limit = 67108864;
     PRAGMA wal_autocheckpoint = 8192;
     PRAGMA cache_size = -8192;
+    PRAGMA mmap_size = 2147418112;
     PRAGMA temp_store = MEMORY;
 """
 

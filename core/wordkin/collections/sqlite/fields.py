@@ -2,40 +2,44 @@
 
 import functools
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
 from wordkin.arrays import Ints
+from wordkin.collections.document import Document
 from wordkin.collections.filters import Compared, Filter, Joined, Not, OneOf, Present, Scalar, fields_of
 from wordkin.collections.sqlite.statements import Sql
 
 
-def field_rows(metadata: Mapping[int, dict[str, Any]]) -> Iterator[tuple[str, object, int]]:
-    return ((key, _stored(value), number) for number, held in metadata.items() for key, value in fields_of(held))
+def field_rows(documents: Mapping[int, Document]) -> Iterator[tuple[str, object, int]]:
+    for number, document in documents.items():
+        yield from ((key, _stored(value), number) for key, value in fields_of(document.metadata))
 
 
-def matching(sql: Sql, collection: int, condition: Filter | None) -> Ints:
-    def where(test: str, *parameters: object) -> Ints:
-        return _distinct(sql.numbers(f"fields_{collection} WHERE {test}", *parameters))
+class Matcher:
+    def __init__(self, sql: Sql, collection: int) -> None:
+        self._sql, self._collection = sql, collection
+        self._all = functools.cache(lambda: sql.numbers(f"documents_{collection}"))
 
-    match condition:
-        case None:
-            return sql.numbers(f"documents_{collection}")
-        case OneOf(key, values):
-            return where(f"key = ? AND value IN ({','.join('?' * len(values))})", key, *map(_stored, values))
-        case Compared(key, comparison, value):
-            # SQLite sorts numbers before strings, and strings before blobs.
-            same_type = "value >= '' AND value < x''" if isinstance(value, str) else "value < ''"
-            return where(f"key = ? AND value {comparison} ? AND {same_type}", key, value)
-        case Present(key):
-            return where("(key = ? OR key >= ? AND key < ?)", key, key + ".", key + "/")
-        case Not(part):
-            return np.setdiff1d(matching(sql, collection, None), matching(sql, collection, part), assume_unique=True)
-        case Joined(by, parts):
-            return functools.reduce(
-                _both if by == "$and" else _either, (matching(sql, collection, part) for part in parts)
-            )
+    def matching(self, condition: Filter | None) -> Ints:
+        match condition:
+            case None:
+                return self._all()
+            case OneOf(key, values):
+                return self._where(f"key = ? AND value IN ({','.join('?' * len(values))})", key, *map(_stored, values))
+            case Compared(key, comparison, value):
+                # SQLite sorts numbers before strings, and strings before blobs.
+                same_type = "+value >= '' AND +value < x''" if isinstance(value, str) else "+value < ''"
+                return self._where(f"key = ? AND value {comparison} ? AND {same_type}", key, value)
+            case Present(key):
+                return self._where("key = ? OR key >= ? AND key < ?", key, key + ".", key + "/")
+            case Not(part):
+                return np.setdiff1d(self._all(), self.matching(part), assume_unique=True)
+            case Joined(by, parts):
+                return functools.reduce(_both if by == "$and" else _either, map(self.matching, parts))
+
+    def _where(self, test: str, *parameters: object) -> Ints:
+        return _distinct(self._sql.numbers(f"fields_{self._collection} WHERE {test}", *parameters))
 
 
 def _stored(value: Scalar) -> object:

@@ -21,8 +21,6 @@ class Source(Protocol):
 
     def vectors_after(self, part: Derived, number: int) -> Iterator[tuple[Ints, Floats]]: ...
 
-    def surviving(self, numbers: Ints) -> Ints: ...
-
     def sample(self, count: int) -> Ints: ...
 
 
@@ -54,7 +52,9 @@ class Mirror:
         self._build: _Build | None = None
         self._lock = threading.Lock()
 
-    def nearest(self, source: Source, part: Derived, query: Floats, count: int, among: Ints | None) -> Ints:
+    def nearest(
+        self, source: Source, part: Derived, query: Floats, count: int, among: Ints | None
+    ) -> tuple[Ints, Floats]:
         with self._lock:
             if self._build is None or not self._build.serves(part):
                 self._build = None
@@ -65,8 +65,8 @@ class Mirror:
         direction, asked = build.frame.directions(query), 2 * count
         while True:
             proposed = build.index.search(direction, asked, among)
-            numbers = source.surviving(np.sort(proposed))
+            numbers, vectors = source.vectors(part, np.sort(proposed))
             build.wasted += len(proposed) - len(numbers)
             if len(numbers) >= count or len(proposed) < asked:
-                return numbers
+                return numbers, vectors
             asked *= 4

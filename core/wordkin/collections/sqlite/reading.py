@@ -10,7 +10,7 @@ from wordkin.collections.backend import Derived, Postings, State
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter
 from wordkin.collections.frame import Frame
-from wordkin.collections.sqlite import fields
+from wordkin.collections.sqlite.fields import Matcher
 from wordkin.collections.sqlite.mirror import Mirror
 from wordkin.collections.sqlite.schema import LENGTH_BITS
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
@@ -51,7 +51,7 @@ class SqliteReader:
         return numbers[:: max(1, len(numbers) // count)]
 
     def matching(self, condition: Filter | None) -> Ints:
-        return fields.matching(self._sql, self._key, condition)
+        return Matcher(self._sql, self._key).matching(condition)
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
         source, found = f"{self._documents} WHERE number IN {LISTED}", {}
@@ -94,7 +94,7 @@ class SqliteReader:
             number = int(block[0][-1])
             yield block
 
-    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> Ints:
+    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
         return self._mirror.nearest(self, part, query, count, among)
 
     def _vectors(self, part: Derived, test: str, *parameters: object) -> tuple[Ints, Floats]:
@@ -103,4 +103,4 @@ class SqliteReader:
             f"SELECT group_concat(number), group_concat(hex(vector), '') FROM ({rows})", *parameters
         )
         numbers, values = integers(joined), np.frombuffer(bytes.fromhex(digits or ""), "<f4")
-        return numbers, values.reshape(len(numbers), -1 if len(numbers) else 0)
+        return numbers, values.reshape(len(numbers), -1 if len(numbers) else len(self.frame(part).mean))

@@ -6,6 +6,7 @@ import string
 import time
 from pathlib import Path
 
+from wordkin.collections.sqlite.statements import Sql
 from wordkin.errors import StoreError
 
 APPLICATION_ID = int.from_bytes(b"wkin")
@@ -41,29 +42,36 @@ _TRIES = 100
 # Terms arrive already cut, with spaces between, so FTS5 is told that nothing else separates them.
 _IN_TERMS = string.punctuation.replace("'", "''").replace('"', '""')
 
-TABLES = {
-    "collection": {
-        "documents": """TABLE documents_{key} (
+_OBJECTS = {
+    "collection": [
+        """TABLE documents_# (
             number INTEGER PRIMARY KEY,
             id TEXT NOT NULL UNIQUE,
             characters INTEGER NOT NULL,
             metadata TEXT NOT NULL,
             text TEXT NOT NULL
         )""",
-        "fields": """TABLE fields_{key} (
-            key TEXT, value, number INTEGER, PRIMARY KEY (key, value, number)
-        ) WITHOUT ROWID""",
-    },
-    "terms": {
-        "terms": f"""VIRTUAL TABLE terms_{{key}} USING fts5(
-            terms, columnsize = 0, tokenize = "ascii tokenchars '{_IN_TERMS}'"
-        )""",
-        "frequencies": "VIRTUAL TABLE frequencies_{key} USING fts5vocab(terms_{key}, row)",
-        "postings": "VIRTUAL TABLE postings_{key} USING fts5vocab(terms_{key}, instance)",
-    },
-    "vectors": {"vectors": "TABLE vectors_{key} (number INTEGER PRIMARY KEY, vector BLOB NOT NULL)"},
+        "TABLE fields_# (key TEXT, value, number INTEGER, PRIMARY KEY (key, value, number)) WITHOUT ROWID",
+        "INDEX fields_by_document_# ON fields_# (number)",
+    ],
+    "terms": [
+        f"""VIRTUAL TABLE terms_# USING fts5(terms, columnsize = 0, tokenize = "ascii tokenchars '{_IN_TERMS}'")""",
+        "VIRTUAL TABLE frequencies_# USING fts5vocab(terms_#, row)",
+        "VIRTUAL TABLE postings_# USING fts5vocab(terms_#, instance)",
+    ],
+    "vectors": ["TABLE vectors_# (number INTEGER PRIMARY KEY, vector BLOB NOT NULL)"],
 }
-"""Each collection and each derived part has tables of its own, named with its key."""
+"""Each collection and each derived part has tables of its own, with its key in place of the #."""
+
+
+def create_objects(sql: Sql, owner: str, key: int) -> None:
+    for definition in _OBJECTS[owner]:
+        sql.run("CREATE " + definition.replace("_#", f"_{key}"))
+
+
+def drop_objects(sql: Sql, owner: str, key: int) -> None:
+    for definition in reversed(_OBJECTS[owner]):
+        sql.run(f"DROP {definition.removeprefix('VIRTUAL ').partition('#')[0]}{key}")
 
 
 def upgrade(connection: sqlite3.Connection, path: Path) -> None:

@@ -12,7 +12,7 @@ from wordkin.collections.document import Document
 from wordkin.collections.frame import moments_of
 from wordkin.collections.sqlite.fields import field_rows
 from wordkin.collections.sqlite.reading import SqliteReader, read_states
-from wordkin.collections.sqlite.schema import LENGTH_BITS, TABLES
+from wordkin.collections.sqlite.schema import LENGTH_BITS, create_objects, drop_objects
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
 from wordkin.collections.terms import Terms
 
@@ -21,7 +21,7 @@ _REMOVED_AT_ONCE = 2_048
 
 
 def create_collection(sql: Sql, name: str, model: str) -> None:
-    _create_tables(sql, "collection", sql.run("INSERT INTO collections (name, model) VALUES (?, ?)", name, model))
+    create_objects(sql, "collection", sql.run("INSERT INTO collections (name, model) VALUES (?, ?)", name, model))
 
 
 class SqliteWriter(SqliteReader):
@@ -33,8 +33,7 @@ class SqliteWriter(SqliteReader):
             for number, document in numbered.items()
         )
         self._sql.for_rows(f"INSERT INTO {self._documents} {{}}", 5, rows)
-        metadata = {number: document.metadata for number, document in numbered.items()}
-        self._sql.for_rows(f"INSERT OR IGNORE INTO fields_{self._key} {{}}", 3, field_rows(metadata))
+        self._sql.for_rows(f"INSERT OR IGNORE INTO fields_{self._key} {{}}", 3, field_rows(numbered))
         self._update("collections", self._key, "change = change + ?1, documents = documents + ?1", len(documents))
         return np.array(list(numbered), np.int64)
 
@@ -44,17 +43,13 @@ class SqliteWriter(SqliteReader):
             for part in self.state.derived:
                 if len(covered := some[some <= part.through]):
                     (self._remove_terms if part.kind == "terms" else self._remove_vectors)(part, covered)
-            source = f"{self._documents} WHERE number IN {LISTED}"
-            metadata = {n: orjson.loads(held) for n, held in self._sql.rows("number, metadata", source, listed(some))}
-            # Without the SELECT around the values, SQLite would scan the table.
-            removal = f"DELETE FROM fields_{self._key} WHERE (key, value, number) IN (SELECT * FROM ({{}}))"
-            self._sql.for_rows(removal, 3, field_rows(metadata))
-            self._sql.run(f"DELETE FROM {source}", listed(some))
-            self._update("collections", self._key, "documents = documents - ?", len(metadata))
+            for table in (f"fields_{self._key}", self._documents):
+                self._sql.run(f"DELETE FROM {table} WHERE number IN {LISTED}", listed(some))
+            self._update("collections", self._key, "documents = documents - changes()")
 
     def begin(self, kind: Kind, recipe: str) -> Derived:
         key = self._sql.run("INSERT INTO derived (collection, kind, recipe) VALUES (?, ?, ?)", self._key, kind, recipe)
-        _create_tables(self._sql, kind, key)
+        create_objects(self._sql, kind, key)
         self._refresh()
         return self.state.derived[-1]
 
@@ -72,7 +67,7 @@ class SqliteWriter(SqliteReader):
         self._count(part, len(numbers), through=int(numbers[-1]))
 
     def discard(self, part: Derived) -> None:
-        _drop_tables(self._sql, part.kind, part.key)
+        drop_objects(self._sql, part.kind, part.key)
         self._sql.run("DELETE FROM moments WHERE derived = ?", part.key)
         self._sql.run("DELETE FROM derived WHERE key = ?", part.key)
         self._refresh()
@@ -83,7 +78,7 @@ class SqliteWriter(SqliteReader):
     def drop(self) -> None:
         for part in self.state.derived:
             self.discard(part)
-        _drop_tables(self._sql, "collection", self._key)
+        drop_objects(self._sql, "collection", self._key)
         self._sql.run("DELETE FROM collections WHERE key = ?", self._key)
 
     def _remove_terms(self, part: Derived, numbers: Ints) -> None:
@@ -114,13 +109,3 @@ class SqliteWriter(SqliteReader):
 
     def _refresh(self) -> None:
         self.state = read_states(self._sql, self.state.name)[self._key]
-
-
-def _create_tables(sql: Sql, owner: str, key: int) -> None:
-    for table in TABLES[owner].values():
-        sql.run("CREATE " + table.replace("{key}", str(key)))
-
-
-def _drop_tables(sql: Sql, owner: str, key: int) -> None:
-    for table in reversed(TABLES[owner]):
-        sql.run(f"DROP TABLE {table}_{key}")

@@ -1,0 +1,149 @@
+import contextlib
+import itertools
+import sqlite3
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import pytest
+
+import wordkin
+from wordkin.collections import deriving
+
+NOTES = "/v1/collections/notes"
+
+
+@pytest.fixture
+def client(connect, documents):
+    with connect() as client:
+        client.put(NOTES).raise_for_status()
+        client.post(f"{NOTES}/documents", json={"documents": documents}).raise_for_status()
+        yield client
+
+
+def test_creating_again_keeps_the_documents_and_deleting_does_not(client):
+    info = {"name": "notes", "model": "tiny", "documents": 300, "status": "ready", "embedded": 300}
+    assert client.put(NOTES, json={}).json() == client.get(NOTES).json() == info
+    assert client.get("/v1/collections").json() == {"collections": [info]}
+    assert client.delete(NOTES).json() == {"deleted": 300}
+    assert client.get(NOTES).json()["error"]["code"] == "collection_not_found"
+    assert client.post(f"{NOTES}/documents", json={"documents": []}).status_code == 404
+
+
+def test_an_id_may_hold_what_a_path_cannot(client):
+    sent = [{"id": id, "text": "sea", "metadata": {}} for id in ("https://a.example/b?c#d", "..")]
+    assert client.post(f"{NOTES}/documents", json={"documents": sent}).json() == {"ids": [d["id"] for d in sent]}
+    path = f"{NOTES}/documents/https%3A%2F%2Fa.example%2Fb%3Fc%23d"
+    assert client.get(path).json() == sent[0]
+    assert client.get(f"{NOTES}/documents", params={"id": ".."}).json() == {"documents": sent[1:], "next": None}
+    assert client.delete(path).json() == client.post(f"{NOTES}/delete", json={"ids": [".."]}).json() == {"deleted": 1}
+    assert client.delete(path).json()["error"]["code"] == "document_not_found"
+
+
+def test_pages_follow_each_other(client):
+    first = client.get(f"{NOTES}/documents?limit=200").json()
+    second = client.get(f"{NOTES}/documents", params={"limit": 200, "after": first["next"]}).json()
+    assert (len(first["documents"]), len(second["documents"]), second["next"]) == (200, 100, None)
+
+
+@pytest.mark.parametrize(
+    "bad", ['{"text": "x", "metadata": {"a": NaN}}', '{"text": "\\ud83d"}', '{"id": true, "text": ""}']
+)
+def test_a_bad_document_is_a_400_that_stores_nothing(client, bad):
+    body = f'{{"documents": [{{"text": "fine"}}, {bad}]}}'
+    response = client.post(f"{NOTES}/documents", content=body, headers={"content-type": "application/json"})
+    assert response.status_code == 400
+    assert response.json()["error"]["param"].startswith("documents.1.")
+    assert client.get(NOTES).json()["documents"] == 300
+
+
+def test_search_similar_and_themes_answer_with_the_training_in_a_header(client, model):
+    response = client.post(f"{NOTES}/search", json={"query": "ocean", "k": 2, "filter": {"n": {"$lt": 9}}})
+    assert [hit["metadata"]["topic"] for hit in response.json()["results"]] == [2, 2]
+    assert response.headers["x-model-id"] == model.id
+    assert client.post(f"{NOTES}/similar", json={"id": "d1", "k": 1}).json()["results"][0]["metadata"]["topic"] == 1
+    assert [theme["size"] for theme in client.post(f"{NOTES}/themes").json()["themes"]] == [100] * 3
+
+
+def test_a_collection_answers_only_with_its_own_model(connect, model_folder, subword_folder):
+    with connect([model_folder, subword_folder]) as client:
+        client.put(NOTES, json={"model": "subwords"})
+        assert client.put(NOTES).json()["model"] == "subwords"
+        for model, status in (("subwords", 200), ("tiny", 400), ("subwords@0", 404)):
+            assert client.post(f"{NOTES}/search", json={"query": "sea", "model": model}).status_code == status
+
+
+def test_a_server_with_a_retrained_model_re_embeds_unasked(connect, model, retrained, documents, tmp_path, monkeypatch):
+    monkeypatch.setattr(deriving, "STEP_DOCUMENTS", 40)
+    with wordkin.open_store(place := tmp_path / "store.db") as store:
+        store.create("notes", model).upsert(documents)
+    with connect([retrained.stored.folder], store=str(place)) as client:
+        for _ in range(600):
+            if client.get(NOTES).json()["status"] == "ready":
+                break
+            time.sleep(0.05)
+        assert client.post(f"{NOTES}/search", json={"query": "sea"}).json()["mode"] == "hybrid"
+
+
+def add(client, name, count=20, text="sea"):
+    sent = [{"id": f"{name}-{n}", "text": f"{text} {name}"} for n in range(count)]
+    return client.post(f"{NOTES}/documents", json={"documents": sent})
+
+
+def assert_sound(place):
+    with contextlib.closing(sqlite3.connect(place)) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        connection.execute("INSERT INTO terms_1 (terms_1) VALUES ('integrity-check')")
+
+
+def test_a_killed_server_has_lost_no_acknowledged_write_and_kept_no_half_batch(running, model, tmp_path):
+    acknowledged, place = [], tmp_path / "store.db"
+    with running("serve", model.stored.folder, "--store", place) as client, ThreadPoolExecutor(4) as pool:
+        client.put(NOTES)
+
+        def write(writer):
+            with contextlib.suppress(httpx2.TransportError):
+                for batch in itertools.count():
+                    add(client, name := f"w{writer}b{batch}").raise_for_status()
+                    acknowledged.append(name)
+                    if len(acknowledged) >= 60:
+                        client.process.kill()
+
+        list(pool.map(write, range(4)))
+    with wordkin.open_store(place) as store:
+        collection = store.collection("notes", model)
+        assert len(acknowledged) >= 60
+        assert len(collection) % 20 == 0
+        assert collection.info().status == "ready"
+        for name in acknowledged:
+            assert len(collection.search(name, mode="keyword", k=30).results) == 20
+    assert_sound(place)
+
+
+def test_every_worker_sees_a_write_at_once(running, model_folder, tmp_path):
+    with running("serve", model_folder, "--store", tmp_path / "store.db", "--workers", 2) as client:
+        client.headers["connection"] = "close"
+        client.put(NOTES)
+        for count in range(1, 30):
+            add(client, f"b{count}", 1)
+            found = client.post(f"{NOTES}/search", json={"query": "sea", "mode": "centroid", "k": 50}).json()
+            assert len(found["results"]) == count
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits another process's file size")
+def test_a_full_disk_is_a_clear_error_and_corrupts_nothing(running, model_folder, tmp_path):
+    import resource
+
+    with running("serve", model_folder, "--store", place := tmp_path / "store.db") as client:
+        client.put(NOTES)
+        add(client, "before")
+        resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, (500_000, resource.RLIM_INFINITY))
+        response = add(client, "during", 2_000, "sea " * 100)
+        assert response.status_code == 507
+        assert "is full" in response.json()["error"]["message"]
+        assert len(client.post(f"{NOTES}/search", json={"query": "sea", "k": 50}).json()["results"]) == 20
+        resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert add(client, "after").status_code == 200
+        assert client.get(NOTES).json()["documents"] == 40
+    assert_sound(place)

@@ -1,0 +1,93 @@
+import operator
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wordkin
+from wordkin import InputError
+
+VALUES = [0, 1, 1.0, 2.5, -3, "1", "a", "B", "é", "", "' OR 1 --", True, False, None]
+METADATA = [{}, *({"a": value} for value in VALUES), *({"a": [value, 7], "b": {"c": value}} for value in VALUES)]
+ORDERS = {"$lt": operator.lt, "$lte": operator.le, "$gt": operator.gt, "$gte": operator.ge}
+
+values = st.sampled_from(VALUES)
+conditions = st.one_of(
+    st.tuples(st.sampled_from(["$eq", "$ne"]), values),
+    st.tuples(st.sampled_from(["$in", "$nin"]), st.lists(values, max_size=3)),
+    st.tuples(st.sampled_from(list(ORDERS)), st.sampled_from([1, 2.5, "a", ""])),
+    st.tuples(st.just("$exists"), st.booleans()),
+)
+filters = st.recursive(
+    st.dictionaries(
+        st.sampled_from(["a", "b.c", "z"]), st.lists(conditions, min_size=1, max_size=2).map(dict), min_size=1
+    ),
+    lambda inner: st.dictionaries(
+        st.sampled_from(["$and", "$or"]), st.lists(inner, min_size=1, max_size=2), min_size=1
+    ),
+    max_leaves=4,
+)
+
+
+def kind(value):
+    return float if type(value) is int else type(value)
+
+
+def holds(held, name, wanted):
+    if name == "$exists":
+        return bool(held) == wanted
+    if name in ORDERS:
+        return any(kind(value) is kind(wanted) and ORDERS[name](value, wanted) for value in held)
+    options = wanted if name in ("$in", "$nin") else [wanted]
+    return any(kind(a) is kind(b) and a == b for a in held for b in options) == (name in ("$eq", "$in"))
+
+
+def passes(metadata, written):
+    a = metadata.get("a", [])
+    held = {"a": a if isinstance(a, list) else [a], "b.c": list(metadata.get("b", {}).values()), "z": []}
+    return all(
+        (all if key == "$and" else any)(passes(metadata, part) for part in wanted)
+        if key.startswith("$")
+        else all(holds(held[key], *condition) for condition in wanted.items())
+        for key, wanted in written.items()
+    )
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory, model):
+    with wordkin.open_store(tmp_path_factory.mktemp("filters") / "store.db") as store:
+        collection = store.create("labelled", model)
+        collection.upsert({"id": n, "text": "sea", "metadata": metadata} for n, metadata in enumerate(METADATA))
+        yield collection
+
+
+@given(filters)
+def test_a_filter_agrees_with_checking_each_document(labelled, found, written):
+    expected = {str(n) for n, metadata in enumerate(METADATA) if passes(metadata, written)}
+    assert set(found(labelled, "sea", k=100, filter=written)) == expected
+
+
+def test_a_bare_value_means_equal_and_a_bare_list_means_any_of(labelled, found):
+    assert found(labelled, "sea", filter={"a": "B"}) == found(labelled, "sea", filter={"a": {"$eq": "B"}}) != []
+    assert len(found(labelled, "sea", filter={"a": ["B", "é"]})) == 4
+    assert len(found(labelled, "sea", k=100, filter={"b": {"$exists": True}})) == len(VALUES)
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ({"a": {"gte": 1}}, r"no operator 'gte'.*\$gte.*'a.gte'"),
+        ({"$not": {}}, "keys are"),
+        ({"$or": []}, "one or more"),
+        ({"$or": [{}]}, "at least one key"),
+        ({"a": {}}, "dict"),
+        ({"a": {"$in": 1}}, "a list"),
+        ({"a": {"$gt": True}}, "number or a string"),
+        ({"a": float("inf")}, "inf"),
+        ({"a": 2**70}, "64 bits"),
+        ({"$or": [{"a": n} for n in range(200)]}, "100 conditions"),
+    ],
+)
+def test_a_bad_filter_names_its_fault(labelled, written, cause):
+    with pytest.raises(InputError, match=cause):
+        labelled.search("sea", filter=written)
