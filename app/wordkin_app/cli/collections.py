@@ -64,6 +64,8 @@ def add(
     if documents.repeats:
         advice = "" if id_column else " To keep each, give an --id-column."
         remark(f"{documents.repeats:,} rows repeat earlier ones, and are stored once.{advice}", "yellow")
+    if documents.without_text:
+        remark(f"{documents.without_text:,} of them have an id but no text, so no search will find them.", "yellow")
     if documents.blanks:
         remark(f"{documents.blanks:,} rows have no text, and were left out.", "yellow")
 

@@ -1,19 +1,17 @@
 """A user's file as documents. The whole file is checked before the first document is given out."""
 
 import contextlib
-import datetime
-import decimal
 import hashlib
 import logging
-import math
 import os
-import re
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import orjson
 
+from wordkin.collections.cells import Column, as_json
 from wordkin.collections.document import Document, checked
 from wordkin.errors import InputError
 from wordkin.records.options import ReadingOptions
@@ -23,20 +21,18 @@ from wordkin.records.table import Table, as_text
 
 _log = logging.getLogger(__name__)
 
-# No leading zeros and no more digits than a float holds: 02134 and a card number are labels, not amounts.
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,17})?", re.ASCII)
-_TRUTH = {"true": True, "false": False}
-
 
 class FileDocuments:
     """They wait in a temporary file, so memory holds only a few bytes for each, and a pipe is read once."""
 
     def __init__(self, spool: IO[bytes]) -> None:
         self._spool = spool
-        self._kinds: dict[str, set[type]] = {}
+        self._columns: dict[str, Column] = defaultdict(Column)
         self._seen: dict[bytes, bytes] = {}
         self.repeats = 0
         """Rows left out for being the same as an earlier one."""
+        self.without_text = 0
+        """Documents that have an id and an empty text."""
         self.blanks = 0
         """Rows left out for having neither a text nor an id."""
 
@@ -44,12 +40,14 @@ class FileDocuments:
         return len(self._seen)
 
     def __iter__(self) -> Iterator[Document]:
-        # CSV has no types. A column becomes numbers, or true and false, only if every cell of it can.
-        typed = {key for key, kinds in self._kinds.items() if kinds <= {int, float} or kinds == {bool}}
+        columns = {key: column for key, column in self._columns.items() if column.has_values}
+        for key, column in columns.items():
+            if column.texts:
+                _log.warning("%s cells of %r stay text, such as %r.", f"{column.texts:,}", key, column.example[:40])
         self._spool.seek(0)
         for line in self._spool:
             id, text, metadata = orjson.loads(line)
-            metadata = {key: _typed(value) if key in typed else value for key, value in metadata.items()}
+            metadata = {key: columns[key].read(value) if key in columns else value for key, value in metadata.items()}
             yield checked({"id": id, "text": text, "metadata": metadata})
 
     def take(self, table: Table, reading: ReadingOptions, id_column: str | None, metadata: Sequence[str]) -> None:
@@ -61,7 +59,9 @@ class FileDocuments:
         for number, row in enumerate(table.rows, 1):
             text = "\n".join(filter(None, (as_text(row[place]).strip() for place in texts)))
             id = None if ids is None else as_text(row[ids]).strip()
-            values = {key: value for key, place in kept.items() if (value := _json(row[place])) is not None}
+            values = {key: value for key, place in kept.items() if (value := as_json(row[place])) is not None}
+            for key, value in () if table.typed else values.items():
+                self._columns[key].note(value)
             try:
                 self._add(id, text.replace("\r\n", "\n"), values)
             except InputError as error:
@@ -79,8 +79,7 @@ class FileDocuments:
         if key not in self._seen:
             self._seen[key] = content
             self._spool.write(line)
-            for name, value in metadata.items():
-                self._kinds.setdefault(name, set()).add(type(_typed(value)))
+            self.without_text += not text
         elif self._seen[key] == content:
             self.repeats += 1
         else:
@@ -101,38 +100,9 @@ def read_documents(
         documents = FileDocuments(spool)
         for table in read_tables(find_sources([file]), reading):
             documents.take(table, reading, id_column, metadata)
-        if not documents:
+        if len(documents) == documents.without_text:
             raise InputError(f"{file} holds no text.")
         yield documents
-
-
-def _json(cell: Any) -> Any:
-    """None for an empty cell."""
-    match cell:
-        case str():
-            return cell.strip() or None
-        case decimal.Decimal():
-            return _json(float(cell))
-        case float():
-            return None if math.isnan(cell) else int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
-        case datetime.datetime() if cell.time() == datetime.time():
-            # A spreadsheet gives a plain date as its midnight.
-            return cell.date().isoformat()
-        case list() | tuple():
-            return [item if isinstance(item, str) else _json(item) for item in cell]
-        case dict():
-            return {str(key): item if isinstance(item, str) else _json(item) for key, item in cell.items()}
-        case None | int():
-            return cell
-    return as_text(cell)
-
-
-def _typed(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    if _NUMBER.fullmatch(value):
-        return _json(float(value))
-    return _TRUTH.get(value.lower(), value)
 
 
 def _digest(content: bytes) -> bytes:

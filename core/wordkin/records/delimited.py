@@ -30,7 +30,9 @@ def delimited_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) 
     else:
         separator = _separator(head, options)
     advice = f"Put a cell that holds {separator!r} in double quotes."
-    return table_in(name, _rows(name, itertools.chain(head, text), separator), options, advice)
+    table = table_in(name, _rows(name, itertools.chain(head, text), separator), options, advice)
+    table.typed = False
+    return table
 
 
 def _separator(head: list[str], options: ReadingOptions) -> str:

@@ -27,6 +27,8 @@ class Table:
     def __init__(self, name: str, columns: list[str], rows: Iterator[Sequence[Any]]) -> None:
         self.name = name
         self.columns = columns
+        self.typed = True
+        """False where the file has only text, so that 12 and "12" look the same."""
         self._sample = list(itertools.islice(rows, SAMPLE_ROWS))
         self.rows = itertools.chain(self._sample, rows)
 

@@ -59,3 +59,23 @@ def test_ids_from_content_survive_a_reordering_and_repeats_are_stored_once(read)
 def test_a_fault_anywhere_in_the_file_is_named(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content, id_column="id")
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "warned"),
+    [
+        (["4,5", "-2.0", "1.5E+03", "４"], [4.5, -2, 1500, 4], False),
+        (["1", "2", "3", "n/a", "1,234"], [1, 2, 3, "n/a", "1,234"], True),
+        (["7", "red", "12e3"], ["7", "red", "12e3"], False),
+        (["7", "8", "4111111111111111"], ["7", "8", "4111111111111111"], False),
+    ],
+)
+def test_a_column_that_is_mostly_numbers_is_read_as_numbers(read, caplog, cells, values, warned):
+    content = "text;value\n" + "".join(f"sea;{cell}\n" for cell in cells)
+    assert repr([document.metadata["value"] for document in read(content, metadata=["value"])]) == repr(values)
+    assert ("2 cells of 'value' stay text, such as 'n/a'" in caplog.text) == warned
+
+
+def test_json_keeps_its_own_types(read):
+    [document] = read('{"text": "sea", "sku": "12", "tags": [" a", 1]}', "file.jsonl", metadata=["sku", "tags"])
+    assert document.metadata == {"sku": "12", "tags": [" a", 1]}
