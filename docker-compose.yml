@@ -4,6 +4,8 @@ name: wordkin
 
 x-wordkin: &wordkin
   build: .
+  read_only: true
+  tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
@@ -27,12 +29,15 @@ services:
         condition: service_completed_successfully
     environment:
       WORDKIN_API_KEY: ${WORDKIN_API_KEY:-}
+      WORDKIN_READ_ONLY_KEYS: ${WORDKIN_READ_ONLY_KEYS:-}
+      WORDKIN_CORS_ORIGINS: ${WORDKIN_CORS_ORIGINS:-}
       WORDKIN_ALLOWED_HOSTS: service
     ports:
       - 127.0.0.1:${PORT:-8000}:8000
     volumes:
       - models:/models:ro
       - collections:/collections
+    stop_grace_period: 2m
     restart: unless-stopped
 
 volumes:

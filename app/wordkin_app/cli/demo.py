@@ -35,7 +35,8 @@ def demo(port: Annotated[int | None, option(ServerSettings, "port")] = None) -> 
     from wordkin_app.server.launch import check_address
 
     folder = platformdirs.user_cache_path("wordkin") / "demo"
-    settings = configured(ServerSettings, {"models": [folder], "port": port, "store": str(place_beside([folder]))})
+    store = str(place_beside([folder]))
+    settings = configured(ServerSettings, {"models": [folder], "port": port, "store": store, "access_log": False})
     check_address(settings)
     text = speeches()
     say("The text: every State of the Union address, from the American Presidency Project.")

@@ -36,7 +36,9 @@ def configured(settings: type[_Settings], parameters: Mapping[str, Any]) -> _Set
             raise InputError(f"{rule}.") from None
         name = str(fault["loc"][0])
         source = _flag(name) if name in given else f"WORDKIN_{name.upper()}"
-        raise InputError(f"{source} {rule}, not {fault['input']!r}.") from None
+        raise InputError(
+            f"{source} {rule}." if "key" in name else f"{source} {rule}, not {fault['input']!r}."
+        ) from None
 
 
 def _flag(name: str) -> str:

@@ -12,6 +12,7 @@ from wordkin_app.cli.output import say
 from wordkin_app.server.settings import ServerSettings
 
 _HEALTH_SECONDS = 3
+_LIMITS = "Limits"
 
 
 def serve(
@@ -24,8 +25,24 @@ def serve(
     store: Annotated[str | None, option(ServerSettings, "store")] = None,
     no_auth: Annotated[bool | None, option(ServerSettings, "no_auth")] = None,
     allowed_hosts: Annotated[list[str] | None, option(ServerSettings, "allowed_hosts")] = None,
+    cors_origins: Annotated[list[str] | None, option(ServerSettings, "cors_origins")] = None,
+    reload: Annotated[bool | None, option(ServerSettings, "reload", flag="--reload/--no-reload")] = None,
+    access_log: Annotated[
+        bool | None, option(ServerSettings, "access_log", flag="--access-log/--no-access-log")
+    ] = None,
+    max_body_bytes: Annotated[int | None, option(ServerSettings, "max_body_bytes", _LIMITS)] = None,
+    max_batch: Annotated[int | None, option(ServerSettings, "max_batch", _LIMITS)] = None,
+    max_text_characters: Annotated[int | None, option(ServerSettings, "max_text_characters", _LIMITS)] = None,
+    max_word_characters: Annotated[int | None, option(ServerSettings, "max_word_characters", _LIMITS)] = None,
+    max_k: Annotated[int | None, option(ServerSettings, "max_k", _LIMITS)] = None,
+    max_json_depth: Annotated[int | None, option(ServerSettings, "max_json_depth", _LIMITS)] = None,
+    max_waiting: Annotated[int | None, option(ServerSettings, "max_waiting", _LIMITS)] = None,
+    max_wait_seconds: Annotated[float | None, option(ServerSettings, "max_wait_seconds", _LIMITS)] = None,
 ) -> None:
-    """Answer queries over HTTP. Set WORDKIN_API_KEY to require a key."""
+    """Answer queries over HTTP. Set WORDKIN_API_KEY, or WORDKIN_READ_ONLY_KEYS, to require a key.
+
+    Every option is also a variable: --max-k is WORDKIN_MAX_K.
+    """
     run_server(configured(ServerSettings, locals()))
 
 
@@ -44,8 +61,8 @@ def health(
 
 
 def run_server(settings: ServerSettings, hints: str = "") -> None:
-    from wordkin_app.server.catalog import load_catalog
     from wordkin_app.server.launch import check_address, launch
+    from wordkin_app.server.reloading import load_catalog
 
     check_address(settings)
     lines = [

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
@@ -12,9 +13,13 @@ from threadpoolctl import threadpool_limits
 from wordkin import open_store
 from wordkin_app.server import openapi
 from wordkin_app.server.access import DOCS_ASSETS, Access, require_protection
-from wordkin_app.server.catalog import load_catalog
+from wordkin_app.server.answers import MODEL_ID_HEADER
+from wordkin_app.server.bodies import Bodies
 from wordkin_app.server.errors import DOCUMENTED, install_error_handlers
-from wordkin_app.server.limits import BodyLimit
+from wordkin_app.server.lanes import open_lanes
+from wordkin_app.server.metrics import Metrics
+from wordkin_app.server.observing import REQUEST_ID_HEADER, Observing
+from wordkin_app.server.reloading import Catalog
 from wordkin_app.server.routes import collections, documents, embeddings, health, models, neighbors, search, words
 from wordkin_app.server.settings import ServerSettings
 from wordkin_app.server.upkeep import re_embed, repeating
@@ -24,34 +29,51 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     """The service for `settings`, by default those in the environment."""
     settings = settings or ServerSettings()
     require_protection(settings)
+    metrics = Metrics()
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.models = load_catalog(settings.models)
+        catalog = app.state.catalog = Catalog(settings.models, metrics)
         with (
             # Requests already run side by side; threads within each would only fight over the cores.
             threadpool_limits(1, "blas"),
             open_store(settings.store_place) as app.state.store,
-            repeating("re-embedding", lambda: re_embed(app.state.store, app.state.models)),
+            open_lanes(settings) as app.state.lanes,
+            repeating("Reloading", catalog.reload) if settings.reload else contextlib.nullcontext(),
+            repeating("Re-embedding", lambda: re_embed(app.state.store, catalog.models)),
         ):
             yield
 
     app = FastAPIOffline(
         title="wordkin",
         version=version("wordkin"),
-        description=openapi.DESCRIPTION,
+        description=openapi.description(settings),
         lifespan=lifespan,
         redoc_url=None,
         static_url=DOCS_ASSETS,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},
     )
-    for topic in (words, neighbors, documents, embeddings, collections, search, models):
-        app.include_router(topic.router, prefix="/v1", responses=DOCUMENTED)
-    app.include_router(health.router, responses={400: DOCUMENTED[400]})
+    app.state.metrics = metrics
+    for topic in (words, neighbors, documents, embeddings, collections, search, models, health):
+        app.include_router(topic.router, responses=DOCUMENTED)
     app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
     install_error_handlers(app)
-    app.add_middleware(BodyLimit)
-    app.add_middleware(Access, settings=settings)
-    openapi.amend(app.openapi())
+    _add_middleware(app, settings, metrics)
+    openapi.generate(app, settings)
     return app
+
+
+def _add_middleware(app: FastAPI, settings: ServerSettings, metrics: Metrics) -> None:
+    """From the innermost outwards."""
+    app.add_middleware(Bodies, limits=settings)
+    app.add_middleware(Access, settings=settings)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=[MODEL_ID_HEADER, REQUEST_ID_HEADER, "Retry-After"],
+        )
+    app.add_middleware(Observing, metrics=metrics, access_log=settings.access_log)

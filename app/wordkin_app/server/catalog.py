@@ -1,12 +1,9 @@
 """The models being served, and which of them a request means."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import Query, Request
 
-import wordkin
 from wordkin import Collection, InputError, Model, Store
 from wordkin_app.server.errors import RefusalError
 
@@ -14,21 +11,9 @@ MODEL_HELP = "A served model's name; by default the first. `name@model_id` is re
 ModelName = Annotated[str | None, Query(description=MODEL_HELP, max_length=1_000)]
 
 
-def load_catalog(folders: Sequence[Path]) -> dict[str, Model]:
-    if not folders:
-        raise InputError("Name at least one model folder to serve, or try `wordkin demo`.")
-    models: dict[str, Model] = {}
-    for folder in folders:
-        model = wordkin.load(folder)
-        if models.setdefault(model.name, model) is not model:
-            raise InputError(
-                f"Two folders are named {model.name!r}, and a model goes by its folder's name. Rename one."
-            )
-    return models
-
-
 def served(request: Request) -> dict[str, Model]:
-    models: dict[str, Model] = request.app.state.models
+    """As they were when the request first asked, whatever has been reloaded since."""
+    models: dict[str, Model] = request.scope["state"].setdefault("models", request.app.state.catalog.models)
     return models
 
 

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
 from wordkin.errors import StoreBusyError, StoreFullError
 from wordkin_app.server.answers import answer
+from wordkin_app.server.limits import PAST_LIMIT
 
 
 class Error(BaseModel):
@@ -26,21 +27,26 @@ class ErrorEnvelope(BaseModel):
 
 
 def _documented(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": ErrorEnvelope, "description": meaning} for status, meaning in meanings.items()}
+    # Spelt out, or a route that answers in plain text would be said to fail in plain text too.
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/ErrorEnvelope"}}}
+    return {status: {"description": meaning, "content": content} for status, meaning in meanings.items()}
 
 
 DOCUMENTED = _documented(
     {
         400: "Bad input, or a Host name that is not allowed.",
         401: "The API key is missing or wrong.",
+        403: "The key is read-only, or the request comes from another site's page.",
         404: "An unknown word, model, collection or document.",
         413: "The request is past a limit of size.",
+        503: "The server is overloaded, or the store cannot answer now.",
     }
 )
-STORE_FAILURES = _documented(
-    {503: "The store cannot answer now.", 507: "The store's disk is full. Nothing was changed."}
-)
-_TYPES = {401: "authentication_error", 404: "not_found_error"}
+STORE_FULL: dict[int | str, dict[str, Any]] = {
+    507: {"model": ErrorEnvelope, "description": "The store's disk is full. Nothing was changed."}
+}
+NOT_JSON = "Send a JSON object, with the header Content-Type: application/json."
+_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error"}
 _LONGEST_MESSAGE = 2_000
 
 
@@ -64,16 +70,22 @@ class RefusalError(HTTPException):
             "param": self.param and _printable(self.param),
             "code": self.code,
         }
+        request.state.error_code = self.code
         response = answer(request, {"error": error | self.extra}, self.status_code)
         response.headers.update(self.headers or {})
         return response
+
+
+def overloaded() -> RefusalError:
+    message = "The server has more work than it can take. Send the request again shortly."
+    return RefusalError(503, "overloaded", message, headers={"Retry-After": "1"})
 
 
 def install_error_handlers(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> Response:
         return _refusal(request, error).response(request)
 
-    for kind in (WordkinError, RequestValidationError, HTTPException, Exception):
+    for kind in (WordkinError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, handle)
 
 
@@ -99,11 +111,11 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
         case RequestValidationError():
             return _invalid(error)
         case HTTPException(status_code=400):
-            return RefusalError(400, "invalid_json", "The body is not UTF-8 JSON, or is nested too deeply.")
+            return RefusalError(400, "invalid_json", "The body is not UTF-8 JSON, or holds a number too long to read.")
         case HTTPException():
             message = f"There is no route {request.method} {request.url.path}. /docs lists the routes."
             return RefusalError(error.status_code, "no_such_route", message, headers=error.headers)
-    return RefusalError(500, "internal_error", "The server failed. Its log has the cause.")
+    raise error
 
 
 def _invalid(error: RequestValidationError) -> RefusalError:
@@ -113,9 +125,9 @@ def _invalid(error: RequestValidationError) -> RefusalError:
         message = f"The body is not valid JSON: {fault['ctx']['error']} at character {fault['loc'][-1]}."
         return RefusalError(400, "invalid_json", message)
     if tuple(fault["loc"]) == ("body",) and not isinstance(error.body, dict):
-        return RefusalError(400, "invalid_json", "Send a JSON object, with the header Content-Type: application/json.")
+        return RefusalError(400, "invalid_json", NOT_JSON)
     param = ".".join(map(str, fault["loc"][1:])) or "body"
-    if fault["type"] in {"too_long", "string_too_long"}:
+    if fault["type"] in {PAST_LIMIT, "string_too_long"}:
         return RefusalError(413, "too_large", f"{param}: {fault['msg']}. Send it in parts.", param)
     return RefusalError(400, "invalid_input", f"{param}: {fault['msg'].removeprefix('Value error, ')}.", param)
 

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from wordkin.collections.filters import OPERATORS
 from wordkin.documents import SIF_SMOOTHING
-from wordkin_app.server import limits
 from wordkin_app.server.catalog import MODEL_HELP
+from wordkin_app.server.limits import Limited
 
 WEIGHTING_HELP = (
     f"A word's weight in a centroid. `sif`: a / (a + its share of the training text), with a = {SIF_SMOOTHING}. "
@@ -18,10 +18,10 @@ ENCODING_HELP = "base64 holds little-endian float32."
 
 _Item = TypeVar("_Item")
 
-Batch = Annotated[list[_Item], Field(max_length=limits.BATCH, fail_fast=True)]
-Word = Annotated[str, Field(max_length=limits.WORD_CHARACTERS)]
-Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
-K = Annotated[int, Query(ge=1, le=limits.K, description="How many results.")]
+Batch = Annotated[list[_Item], Field(fail_fast=True), Limited("max_batch")]
+Word = Annotated[str, Limited("max_word_characters")]
+Text = Annotated[str, Limited("max_text_characters")]
+K = Annotated[int, Query(ge=1, description="How many results."), Limited("max_k")]
 Exact = Annotated[bool, Query(description="Compare with every word instead of asking the index.")]
 TopWords = Annotated[int | None, Query(ge=1, description="Answer only from this many of the most frequent words.")]
 Filter = Annotated[
@@ -43,7 +43,6 @@ CollectionName = Annotated[str, in_path("speeches", "The collection's name.")]
 def word_parameter(example: str, description: str = "Tried as typed, then as the model spells it.") -> Any:
     return Query(
         min_length=1,
-        max_length=limits.WORD_CHARACTERS,
         description=description,
         openapi_examples={"demo": {"value": example}},
     )
@@ -57,4 +56,4 @@ class Body(BaseModel):
     # A misspelt option must not pass silently as its default.
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    model: Word | None = Field(default=None, description=MODEL_HELP)
+    model: str | None = Field(default=None, description=MODEL_HELP, max_length=1_000)

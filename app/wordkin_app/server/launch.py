@@ -1,13 +1,20 @@
 """Running the service under uvicorn."""
 
+import contextlib
 import os
+import signal
 import socket
+import sys
 
 import uvicorn
 
 from wordkin import InputError
+from wordkin_app.server import logs
 from wordkin_app.server.access import require_protection
+from wordkin_app.server.metrics import shared_between_workers
 from wordkin_app.server.settings import ServerSettings
+
+_LONGEST_GOODBYE_SECONDS = 120
 
 
 def check_address(settings: ServerSettings) -> None:
@@ -26,13 +33,19 @@ def check_address(settings: ServerSettings) -> None:
 def launch(settings: ServerSettings) -> None:
     """Serve until stopped. Workers are spawned and load for themselves: FAISS hangs in a forked child."""
     os.environ.update(settings.as_environment())
-    uvicorn.run(
-        "wordkin_app.server.app:create_app",
-        factory=True,
-        host=settings.host,
-        port=settings.port,
-        workers=settings.workers,
-        log_level="warning",
-        # An access log would hold users' words, which travel in query strings.
-        access_log=False,
-    )
+    # uvicorn finishes the requests in flight and then raises the signal again, which would skip all tidying.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with shared_between_workers() if settings.workers > 1 else contextlib.nullcontext():
+        uvicorn.run(
+            "wordkin_app.server.app:create_app",
+            factory=True,
+            host=settings.host,
+            port=settings.port,
+            workers=settings.workers,
+            ws="none",
+            server_header=False,
+            log_config=logs.CONFIGURATION,
+            # uvicorn's own would hold users' words, which travel in query strings.
+            access_log=False,
+            timeout_graceful_shutdown=_LONGEST_GOODBYE_SECONDS,
+        )

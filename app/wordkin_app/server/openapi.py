@@ -1,28 +1,39 @@
 """The OpenAPI page: what FastAPI generates, corrected where this service differs from its defaults."""
 
-from typing import Any
+from fastapi import FastAPI
 
-from wordkin_app.server import limits
 from wordkin_app.server.access import OPEN_PATHS
 from wordkin_app.server.answers import MODEL_ID_HEADER
+from wordkin_app.server.limits import Limits, in_force
 
-DESCRIPTION = f"""\
+
+def description(limits: Limits) -> str:
+    return f"""\
 Word vectors trained on your own text: look them up, find neighbours, solve analogies, store and search documents.
 The examples work on the model and the collection that `wordkin demo` serves.
 
 - Ranked lists come best first.
 - Each answer names the training behind it in the `{MODEL_ID_HEADER}` header. If you store vectors, send
   `model=name@id`, and you will be told when the model has been retrained.
-- A request may hold {limits.BATCH:,} words or texts, {limits.TEXT_CHARACTERS:,} characters in a text and
-  {limits.BODY_BYTES // 2**20} MiB in all.
+- On this server a request may hold {limits.max_batch:,} words or texts, {limits.max_text_characters:,} characters in a
+  text and {limits.max_word_characters:,} in a word, and may ask for {limits.max_k:,} results. Its body may have
+  {limits.max_body_bytes:,} bytes and {limits.json_values:,} JSON values, nested {limits.max_json_depth} deep.
+- A 503 with `Retry-After` means that the request was not carried out, and may be sent again.
 """
 
 
-def amend(schema: dict[str, Any]) -> None:
+def generate(app: FastAPI, limits: Limits) -> None:
     """Bad input is a 400 and never FastAPI's 422; the key and the model's id pass outside the routes."""
+    token = in_force.set(limits)
+    schema = app.openapi()
+    in_force.reset(token)
     components = schema["components"]
     components["securitySchemes"] = {
-        "key": {"type": "http", "scheme": "bearer", "description": "WORDKIN_API_KEY, if the server has one."}
+        "key": {
+            "type": "http",
+            "scheme": "bearer",
+            "description": "A read-write or read-only key, if the server has any.",
+        }
     }
     for name in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(name, None)
@@ -32,4 +43,5 @@ def amend(schema: dict[str, Any]) -> None:
             operation["responses"].pop("422", None)
             if path not in OPEN_PATHS:
                 operation["security"] = [{"key": []}, {}]
+            if path.startswith("/v1/"):
                 operation["responses"]["200"]["headers"] = {MODEL_ID_HEADER: model_id}

@@ -1,7 +1,8 @@
-"""The server's options. Each is a flag of `wordkin serve` and a `WORDKIN_*` environment variable."""
+"""The server's options. Each is a `WORDKIN_*` environment variable and, but for the keys, a flag of `wordkin serve`."""
 
 import ipaddress
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,12 +10,13 @@ from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from wordkin.collections.store import place_beside
+from wordkin_app.server.limits import Limits
 
 _PREFIX = "WORDKIN_"
 _DEFAULT_PORT = 8000
 
 
-class ServerSettings(BaseSettings):
+class ServerSettings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
     models: Annotated[list[Path], NoDecode] = Field(
@@ -26,11 +28,18 @@ class ServerSettings(BaseSettings):
     store: str | None = Field(
         default=None, description="The file that keeps collections. By default MODEL.collections.db, beside the model."
     )
-    api_key: SecretStr | None = Field(default=None, description="The bearer token that requests must carry.")
+    api_key: SecretStr | None = Field(default=None, description="A read-write key.")
+    read_write_keys: Annotated[list[SecretStr], NoDecode] = Field(default=[], description="More of them.")
+    read_only_keys: Annotated[list[SecretStr], NoDecode] = Field(default=[], description="Keys that change nothing.")
     no_auth: bool = Field(default=False, description="Listen beyond this machine with no WORDKIN_API_KEY.")
     allowed_hosts: Annotated[list[str], NoDecode] = Field(
         default=[], description="With no key, a Host name to answer besides localhost. * allows any."
     )
+    cors_origins: Annotated[list[str], NoDecode] = Field(
+        default=[], description="A site whose pages may call the server, such as https://app.example. * allows any."
+    )
+    reload: bool = Field(default=True, description="Swap in a model when its folder is retrained.")
+    access_log: bool = Field(default=True, description="Log a line for each request.")
 
     @field_validator("port", mode="before")
     @classmethod
@@ -38,12 +47,27 @@ class ServerSettings(BaseSettings):
         # Kubernetes sets WORDKIN_PORT=tcp://10.0.0.1:80 in every pod beside a Service named wordkin.
         return _DEFAULT_PORT if isinstance(port, str) and "://" in port else port
 
-    @field_validator("models", "allowed_hosts", mode="before")
+    @field_validator("models", "allowed_hosts", "cors_origins", "read_write_keys", "read_only_keys", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
         return json.loads(value) if value.startswith(('["', "[]")) else [item.strip() for item in value.split(",")]
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _origins(cls, given: list[str]) -> list[str]:
+        origins = [origin.lower().rstrip("/") for origin in given]
+        if not all(re.fullmatch(r"\*|[a-z][\w+.-]*://[^/\s*]+", origin) for origin in origins):
+            raise ValueError("must be a scheme and a host, such as https://app.example")
+        return origins
+
+    @property
+    def may_write(self) -> dict[str, bool]:
+        """Every key. One that is listed as both kinds is read-only."""
+        keys = dict.fromkeys([self.key or "", *_revealed(self.read_write_keys)], True)
+        keys |= dict.fromkeys(_revealed(self.read_only_keys), False)
+        return {key: may_write for key, may_write in keys.items() if key}
 
     @property
     def key(self) -> str | None:
@@ -68,7 +92,12 @@ class ServerSettings(BaseSettings):
     def as_environment(self) -> dict[str, str]:
         """The variables from which a worker process reads these same settings."""
         values = self.model_dump(mode="json") | {"api_key": self.key or "", "store": self.store or ""}
+        values |= {name: _revealed(getattr(self, name)) for name in ("read_write_keys", "read_only_keys")}
         return {
             _PREFIX + name.upper(): value if isinstance(value, str) else json.dumps(value)
             for name, value in values.items()
         }
+
+
+def _revealed(keys: list[SecretStr]) -> list[str]:
+    return [key.get_secret_value().strip() for key in keys]

@@ -5,7 +5,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 
-from wordkin import Store, UnknownCollectionError, WordkinError
+from wordkin import Store, StoreError, UnknownCollectionError
 from wordkin.collections.store import Models
 
 _log = logging.getLogger(__name__)
@@ -14,7 +14,7 @@ _REST_SECONDS = 1.0
 
 
 @contextlib.contextmanager
-def repeating(name: str, task: Callable[[], bool]) -> Iterator[None]:
+def repeating(name: str, task: Callable[[], bool | None]) -> Iterator[None]:
     """Run `task` on a thread of its own: again at once if it says that there is more to do, and else after a rest."""
     stopped = threading.Event()
 
@@ -22,10 +22,11 @@ def repeating(name: str, task: Callable[[], bool]) -> Iterator[None]:
         more, last_failure = False, ""
         while not stopped.wait(0 if more else _REST_SECONDS):
             try:
-                more, last_failure = task(), ""
+                more, last_failure = bool(task()), ""
             except Exception as error:
                 if repr(error) != last_failure:
-                    _log.error("%s failed: %s", name, error, exc_info=not isinstance(error, WordkinError))
+                    known = isinstance(error, StoreError)
+                    _log.error("%s failed. %s", name, error if known else "", exc_info=not known)
                 more, last_failure = False, repr(error)
 
     thread = threading.Thread(target=repeat, name=name, daemon=True)

@@ -1,9 +1,14 @@
-"""Opening the files that a manifest names, without reading them through."""
+"""Opening the files that a manifest names.
+
+Those whose contents are followed as places or sizes are checksummed first, since damage there could crash a query. The
+matrices, which are most of a model, are only mapped.
+"""
 
 import hashlib
 import mmap
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -41,25 +46,32 @@ class StoredModel:
             raise self._damaged(f"{stored.path} has {size:,} bytes, not {stored.size:,}")
         return path
 
+    def checked_path(self, name: str) -> Path:
+        """The place of a file whose checksum is right, too."""
+        path, stored = self.path(name), self.manifest.files[name]
+        if checksum(path) != stored.sha256:
+            raise self._damaged(f"{stored.path} has changed since it was written")
+        return path
+
     def array(self, name: str, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
+        path = self.path(name) if dtype == np.float32 else self.checked_path(name)
         try:
-            array = np.lib.format.open_memmap(self.path(name), mode="r")
-        except ValueError as error:
+            array = np.lib.format.open_memmap(path, mode="r")
+        except (ValueError, TypeError, SyntaxError, TokenError, OverflowError) as error:
             raise self._damaged(f"{name} is not a NumPy array") from error
-        if (array.dtype, array.shape) != (dtype, shape):
+        if (array.dtype, array.shape) != (dtype, shape) or not array.flags.c_contiguous:
             raise self._damaged(f"{name} holds {array.dtype} {array.shape}, not {np.dtype(dtype)} {shape}")
         # A plain view: every operation on the memmap subclass pays for extra Python calls.
         return np.asarray(array)
 
     def bytes(self, name: str) -> Bytes:
-        with self.path(name).open("rb") as file:
+        with self.checked_path(name).open("rb") as file:
             return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
 
     def verify(self) -> None:
         """Read every file and compare its checksum."""
-        for name, stored in self.manifest.files.items():
-            if checksum(self.path(name)) != stored.sha256:
-                raise self._damaged(f"{stored.path} has changed since it was written")
+        for name in self.manifest.files:
+            self.checked_path(name)
 
     def _damaged(self, fault: str) -> ModelFolderError:
         return ModelFolderError(

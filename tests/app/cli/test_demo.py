@@ -30,8 +30,8 @@ def test_the_demo_answers_every_example_as_documented_and_is_trained_once(runnin
         components = client.get("/openapi.json").json()["components"]
         for operation, response in try_every_example(client):
             assert response.status_code == 200, response.text
-            documented = operation["responses"]["200"]["content"]["application/json"]["schema"]
-            jsonschema.validate(response.json(), documented | {"components": components})
+            if documented := operation["responses"]["200"]["content"].get("application/json"):
+                jsonschema.validate(response.json(), documented["schema"] | {"components": components})
         assert "sailors" in client.get("/v1/analogy?a=army&b=soldiers&c=navy&k=3").text
         asked = {"query": "slavery", "k": 5, "filter": {"president": "Abraham Lincoln"}}
         hits = client.post("/v1/collections/speeches/search", json=asked).json()["results"]

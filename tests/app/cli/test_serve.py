@@ -1,6 +1,13 @@
+import inspect
 import socket
 import subprocess
 import sys
+import time
+
+import pytest
+
+from wordkin_app.cli.serve import serve
+from wordkin_app.server.settings import ServerSettings
 
 
 def test_several_workers_serve_with_a_key_from_the_environment(running, model_folder):
@@ -36,3 +43,30 @@ def test_refuses_the_open_network_without_a_key(cli, model_folder):
 def test_a_bad_variable_is_named(cli, model_folder, monkeypatch):
     monkeypatch.setenv("WORDKIN_WORKERS", "many")
     assert "WORDKIN_WORKERS must be a valid integer" in cli("serve", model_folder).err
+
+
+def test_every_setting_but_the_keys_is_a_flag():
+    flags = set(inspect.signature(serve).parameters)
+    assert ServerSettings.model_fields.keys() - flags == {"api_key", "read_write_keys", "read_only_keys"}
+
+
+def test_the_store_is_named_at_start(running, model_folder, capfd):
+    with running("serve", model_folder):
+        assert f"{model_folder}.collections.db" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_sigterm_finishes_the_request_in_flight(running, model_folder, workers):
+    with running("serve", model_folder, "--workers", workers) as client:
+
+        def body():
+            yield b'{"input": '
+            client.get("/health")
+            time.sleep(0.3)
+            client.process.terminate()
+            time.sleep(1.5)
+            yield b'"sea"}'
+
+        response = client.post("/v1/embeddings", content=body(), headers={"content-type": "application/json"})
+        assert response.json()["usage"]["total_tokens"] == 1
+        assert client.process.wait(30) == 0

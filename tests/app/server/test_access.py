@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from wordkin import InputError
@@ -37,7 +39,7 @@ def test_a_key_is_required_under_any_name(connect, header, status):
 
 def test_health_and_the_docs_need_no_key(connect):
     with connect(api_key="secret") as client:
-        for path in ("/", "/health", "/docs", "/openapi.json", "/docs-assets/swagger-ui.css"):
+        for path in ("/", "/health", "/ready", "/docs", "/openapi.json", "/docs-assets/swagger-ui.css"):
             assert client.get(path).status_code == 200
         assert client.get("/v1/models").status_code == 401
 
@@ -49,3 +51,69 @@ def test_listening_beyond_loopback_needs_a_key_or_consent(connect, host, key):
         connect(host=host, api_key=key)
     with connect(host=host, no_auth=True) as client:
         assert client.get(URL).status_code == 200
+
+
+WRITES = [
+    ("PUT", "/v1/collections/notes", None),
+    ("POST", "/v1/collections/notes/documents", {"documents": [{"id": "a", "text": "sea"}]}),
+    ("DELETE", "/v1/collections/notes/documents/a", None),
+    ("POST", "/v1/collections/notes/delete", {"ids": ["a"]}),
+    ("DELETE", "/v1/collections/notes", None),
+]
+
+
+def test_a_read_only_key_reads_and_changes_nothing(connect):
+    with connect(api_key="first", read_write_keys="second,both", read_only_keys=["reader", "both"]) as client:
+
+        def status(key, method, path, body=None):
+            return client.request(method, path, json=body, headers={"authorization": f"Bearer {key}"}).status_code
+
+        for write, writer in zip(WRITES, itertools.cycle(["first", "second"])):
+            assert [status(key, *write) for key in ("reader", "both", "", writer)] == [403, 403, 401, 200]
+            if write is WRITES[1]:
+                assert status("reader", "POST", "/v1/collections/notes/search", {"query": "sea"}) == 200
+        assert [status(key, "GET", "/metrics") for key in ("reader", "")] == [200, 401]
+
+
+def test_read_only_keys_alone_protect_the_server(connect):
+    with connect(host="0.0.0.0", read_only_keys="reader, ") as client:
+        assert client.get(URL, headers={"authorization": "Bearer "}).status_code == 401
+
+
+def test_probes_may_come_by_address_and_nothing_else_may(client):
+    for path, host, status in [("/ready", "192.0.2.7:80", 200), (URL, "192.0.2.7", 400), ("/ready", "a.test", 400)]:
+        assert client.get(path, headers={"host": host}).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("site", "destination", "status"),
+    [
+        ("cross-site", "script", 403),
+        ("same-site", "empty", 403),
+        ("cross-site", "document", 200),
+        ("same-origin", "empty", 200),
+    ],
+)
+def test_with_no_key_another_sites_page_gets_no_answer_unless_its_link_is_followed(client, site, destination, status):
+    assert client.get(URL, headers={"sec-fetch-site": site, "sec-fetch-dest": destination}).status_code == status
+
+
+@pytest.mark.parametrize("content_type", [None, "text/plain", "text/plain; application/json", "multipart/form-data"])
+def test_a_body_that_a_page_could_send_unasked_is_refused(client, content_type):
+    headers = {"content-type": content_type} if content_type else {}
+    response = client.post("/v1/collections/notes/delete", content='{"ids": ["a"]}', headers=headers)
+    assert response.json()["error"]["code"] == "invalid_json"
+
+
+def test_cors_is_off_until_an_origin_is_listed(client, connect):
+    def allowed(client, origin):
+        page = {"origin": origin, "sec-fetch-site": "cross-site"}
+        preflight = client.options(URL, headers=page | {"access-control-request-method": "POST"})
+        answers = preflight, client.get(URL, headers=page | {"authorization": "Bearer secret"})
+        return [answer.is_success and answer.headers.get("access-control-allow-origin") == origin for answer in answers]
+
+    assert allowed(client, "https://app.test") == [False, False]
+    for key in (None, "secret"):
+        with connect(cors_origins=["https://App.test/"], api_key=key) as listed:
+            assert allowed(listed, "https://app.test") == [True, True]
+            assert allowed(listed, "https://other.test") == [False, False]

@@ -1,7 +1,7 @@
 import pytest
 
 from wordkin import InputError
-from wordkin_app.server.catalog import load_catalog
+from wordkin_app.server.reloading import load_catalog
 
 
 @pytest.fixture

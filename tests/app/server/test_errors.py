@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from wordkin_app.server import limits
 from wordkin_app.server.errors import ErrorEnvelope
+from wordkin_app.server.limits import Limits
 
 JSON = {"content-type": "application/json"}
 
@@ -47,7 +47,7 @@ def test_a_bad_url(client, url, expected):
         (b'{"positive": ["\\ud800"]}', (400, "invalid_input", "positive.0")),
         (b'{"\\ud800": 1}', (400, "invalid_input", "body")),
         (b'{"vector": [%s]}' % b",".join([b"Infinity"] * 24), (400, "invalid_input", "vector")),
-        (json.dumps({"positive": ["sea"] * (limits.BATCH + 1)}).encode(), (413, "too_large", "positive")),
+        (json.dumps({"positive": ["sea"] * (Limits().max_batch + 1)}).encode(), (413, "too_large", "positive")),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -68,6 +68,6 @@ def test_json_sent_as_a_form_names_the_missing_header(client):
 
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_body_past_the_limit(client, chunked):
-    body = b" " * (limits.BODY_BYTES + 1)
+    body = b" " * (Limits().max_body_bytes + 1)
     response = client.post("/v1/vectors", content=iter([body]) if chunked else body, headers=JSON)
     assert refusal(response) == (413, "too_large", None)

@@ -18,4 +18,4 @@ def test_every_route_has_a_summary_and_typed_answers_and_errors(client):
         assert {"200", "400"} <= operation["responses"].keys()
         assert "422" not in operation["responses"]
         for response in operation["responses"].values():
-            assert "$ref" in response["content"]["application/json"]["schema"]
+            assert "text/plain" in response["content"] or "$ref" in response["content"]["application/json"]["schema"]

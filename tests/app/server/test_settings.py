@@ -16,7 +16,9 @@ def test_lists_in_the_environment_are_comma_separated(monkeypatch):
 
 
 def test_workers_get_the_same_settings_through_the_environment(monkeypatch):
-    settings = ServerSettings(models=["a,b", "c"], port=1, api_key="secret", no_auth=True)
+    settings = ServerSettings(
+        models=["a,b", "c"], port=1, api_key="secret", read_only_keys=["a,b"], max_k=7, no_auth=True
+    )
     for name, value in settings.as_environment().items():
         monkeypatch.setenv(name, value)
     assert ServerSettings() == settings

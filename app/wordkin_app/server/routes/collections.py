@@ -11,10 +11,11 @@ from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
 from wordkin.collections.results import CollectionInfo, Page
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import ModelName, collection_for, model_for, served, store_of
-from wordkin_app.server.errors import STORE_FAILURES
+from wordkin_app.server.errors import STORE_FULL
 from wordkin_app.server.fields import Batch, Body, CollectionName, Filter, K, Text, example, in_path
+from wordkin_app.server.lanes import MANY_RESULTS, in_lane
 
-router = APIRouter(prefix="/collections", tags=["Collections"], responses=STORE_FAILURES)
+router = APIRouter(prefix="/v1/collections", tags=["Collections"], responses=STORE_FULL)
 
 _NewName = Annotated[str, in_path("notes", "Up to 100 letters, digits, `_`, `.` and `-`.")]
 _ID_IN_PATH = "The document's id, percent-encoded."
@@ -62,12 +63,14 @@ class Deleted(BaseModel):
 
 
 @router.get("", summary="The collections", response_model=CollectionList)
+@in_lane("store")
 def collections(request: Request) -> Response:
     """In order of name."""
     return answer(request, {"collections": store_of(request).collections(served(request))})
 
 
 @router.put("/{name}", summary="Create a collection, or change its model", response_model=CollectionInfo)
+@in_lane("write")
 def create_collection(
     request: Request, name: _NewName, body: CollectionRequest | None = None, model: ModelName = None
 ) -> Response:
@@ -83,6 +86,7 @@ def create_collection(
 
 
 @router.get("/{name}", summary="One collection", response_model=CollectionInfo)
+@in_lane("store")
 def collection(request: Request, name: CollectionName, model: ModelName = None) -> Response:
     """`status` is `embedding` while vectors are made for a new training, with `embedded` as the progress, and
     `no_model` if its model is not served. In either case searches answer by keyword."""
@@ -90,12 +94,14 @@ def collection(request: Request, name: CollectionName, model: ModelName = None) 
 
 
 @router.delete("/{name}", summary="Delete a collection and all its documents", response_model=Deleted)
+@in_lane("write")
 def delete_collection(request: Request, name: _NewName) -> Response:
     """This cannot be undone."""
     return answer(request, {"deleted": store_of(request).drop(name)})
 
 
 @router.post("/{name}/documents", summary="Add or replace documents", response_model=Upserted)
+@in_lane("write")
 def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest) -> Response:
     """All of the batch is stored, or none. Once this has answered, it is on disk and the next search sees it."""
     ids = collection_for(request, name, body.model).upsert(vars(document) for document in body.documents)
@@ -103,6 +109,7 @@ def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest
 
 
 @router.get("/{name}/documents", summary="Page through documents, or fetch some by id", response_model=Page)
+@in_lane("store", slow_if=lambda limit, **_: limit > MANY_RESULTS)
 def documents(
     request: Request,
     name: CollectionName,
@@ -116,6 +123,7 @@ def documents(
 
 
 @router.get("/{name}/documents/{id:path}", summary="One document", response_model=Document)
+@in_lane("store")
 def document(
     request: Request, name: CollectionName, id: Annotated[str, in_path("1961-Kennedy-1-3", _ID_IN_PATH)]
 ) -> Response:
@@ -124,6 +132,7 @@ def document(
 
 
 @router.delete("/{name}/documents/{id:path}", summary="Delete one document", response_model=Deleted)
+@in_lane("write")
 def delete_document(
     request: Request, name: CollectionName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]
 ) -> Response:
@@ -134,6 +143,7 @@ def delete_document(
 
 
 @router.post("/{name}/delete", summary="Delete documents by id or by filter", response_model=Deleted)
+@in_lane("write")
 def delete_documents(request: Request, name: CollectionName, body: DeleteRequest) -> Response:
     """Give one of the two. Unknown ids are passed over."""
     return answer(request, {"deleted": collection_for(request, name, body.model).delete(body.ids, filter=body.filter)})

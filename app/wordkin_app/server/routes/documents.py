@@ -8,8 +8,9 @@ from wordkin.results import DocumentRanking
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import model_for
 from wordkin_app.server.fields import WEIGHTING_HELP, Batch, Body, Text, example
+from wordkin_app.server.lanes import in_lane
 
-router = APIRouter(tags=["Documents"])
+router = APIRouter(prefix="/v1", tags=["Documents"])
 
 
 class DocumentsRequest(Body):
@@ -24,6 +25,7 @@ class DocumentsRequest(Body):
 
 
 @router.post("/documents/similarity", summary="Rank texts by likeness to a query", response_model=DocumentRanking)
+@in_lane("quick")
 def document_similarity(request: Request, body: DocumentsRequest) -> Response:
     """A text's centroid is Σ weight(word) · vector(word) over its known tokens, and a score is the cosine of two
     centroids. `unknown` lists the tokens outside the vocabulary, which count only in a model

@@ -10,8 +10,9 @@ from wordkin.documents import DEFAULT_WEIGHTING, Weighting
 from wordkin_app.server.answers import EncodingFormat, answer, encoded
 from wordkin_app.server.catalog import choose
 from wordkin_app.server.fields import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, example
+from wordkin_app.server.lanes import in_lane
 
-router = APIRouter(tags=["Documents"])
+router = APIRouter(prefix="/v1", tags=["Documents"])
 
 
 class EmbeddingsRequest(Body):
@@ -55,6 +56,7 @@ class EmbeddingList(BaseModel):
 
 
 @router.post("/embeddings", summary="Texts as vectors, as OpenAI's API gives them", response_model=EmbeddingList)
+@in_lane("quick")
 def embeddings(request: Request, body: EmbeddingsRequest) -> Response:
     """Each embedding is the text's weighted centroid at length 1. A text with no known word gets zeros and is
     listed in `no_known_words`; the rest of its batch is unaffected."""

@@ -1,9 +1,14 @@
-"""For load balancers and container health checks."""
+"""For load balancers, container health checks and Prometheus."""
 
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
+
+from wordkin_app.server.catalog import served, store_of
+from wordkin_app.server.errors import overloaded
+from wordkin_app.server.lanes import lane_of
 
 router = APIRouter(tags=["Service"])
 
@@ -14,5 +19,21 @@ class Health(BaseModel):
 
 @router.get("/health", summary="Whether the server is up")
 async def health() -> Health:
-    """Needs no key. The server listens only once its models are loaded."""
+    """For a liveness probe. It needs no key, and is answered however busy the server is."""
     return Health(status="ok")
+
+
+@router.get("/ready", summary="Whether the server can take a query")
+async def ready(request: Request) -> Health:
+    """For a readiness probe. It needs no key. The server answers only once its models are loaded, and with a 503
+    while it is turning ordinary queries away. The store plays no part: word queries need none."""
+    if lane_of(request, "quick").full:
+        raise overloaded()
+    return Health(status="ok")
+
+
+@router.get("/metrics", summary="Figures for Prometheus", response_class=PlainTextResponse)
+def metrics(request: Request) -> Response:
+    """Counts and times are those of all workers together. Either kind of key may read them."""
+    text = request.app.state.metrics.text(served(request), store_of(request))
+    return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")

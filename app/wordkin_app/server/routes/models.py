@@ -12,7 +12,7 @@ from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import ModelName, choose, served
 from wordkin_app.server.fields import in_path
 
-router = APIRouter(tags=["Service"])
+router = APIRouter(prefix="/v1", tags=["Service"])
 
 
 class ModelCard(BaseModel):

@@ -10,8 +10,11 @@ from wordkin.results import Neighbor, OddOneOut, Similarity
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import ModelName, model_for
 from wordkin_app.server.fields import Batch, Body, Exact, K, TopWords, Word, example, word_parameter
+from wordkin_app.server.lanes import MANY_RESULTS, in_lane
 
-router = APIRouter(tags=["Neighbours"])
+router = APIRouter(prefix="/v1", tags=["Neighbours"])
+
+_MANY_WORDS = 100_000
 
 
 class Neighbors(BaseModel):
@@ -38,10 +41,15 @@ class OddOneOutRequest(Body):
     words: Batch[Word] = Field(description="At least three.")
 
 
+def _scans_all(exact: bool, top_words: int | None, k: int, method: str = DEFAULT_METHOD, **_: object) -> bool:
+    return exact or (top_words or 0) > _MANY_WORDS or k > MANY_RESULTS or method != DEFAULT_METHOD
+
+
 @router.get("/neighbors", summary="A word's nearest words", response_model=Neighbors)
+@in_lane("quick", slow_if=_scans_all)
 def neighbors(
     request: Request,
-    word: Annotated[str, word_parameter("freedom")],
+    word: Annotated[Word, word_parameter("freedom")],
     k: K = DEFAULT_K,
     exact: Exact = False,
     top_words: TopWords = None,
@@ -54,6 +62,7 @@ def neighbors(
 
 
 @router.post("/neighbors", summary="The words nearest to several words, or to a vector", response_model=Neighbors)
+@in_lane("quick", slow_if=lambda body: _scans_all(**vars(body)))
 def neighbors_of_many(request: Request, body: NeighborsRequest) -> Response:
     """The query is the sum of the positive words' unit vectors minus the negative ones'. They are left out."""
     chosen = model_for(request, body.model)
@@ -64,11 +73,12 @@ def neighbors_of_many(request: Request, body: NeighborsRequest) -> Response:
 
 
 @router.get("/analogy", summary="a is to b as c is to what?", response_model=Neighbors)
+@in_lane("quick", slow_if=_scans_all)
 def analogy(
     request: Request,
-    a: Annotated[str, word_parameter("army", "This word...")],
-    b: Annotated[str, word_parameter("soldiers", "...is to this one...")],
-    c: Annotated[str, word_parameter("navy", "...as this one is to the answer.")],
+    a: Annotated[Word, word_parameter("army", "This word...")],
+    b: Annotated[Word, word_parameter("soldiers", "...is to this one...")],
+    c: Annotated[Word, word_parameter("navy", "...as this one is to the answer.")],
     k: K = DEFAULT_K,
     method: Annotated[AnalogyMethod, Query(description="How an answer is scored.")] = DEFAULT_METHOD,
     exact: Exact = False,
@@ -85,8 +95,8 @@ def analogy(
 @router.get("/similarity", summary="How alike two words are", response_model=Similarity)
 async def similarity(
     request: Request,
-    a: Annotated[str, word_parameter("army")],
-    b: Annotated[str, word_parameter("navy")],
+    a: Annotated[Word, word_parameter("army")],
+    b: Annotated[Word, word_parameter("navy")],
     model: ModelName = None,
 ) -> Response:
     """The cosine, from −1 to 1, and the Euclidean distance between the vectors that `/v1/vector` gives."""
@@ -94,6 +104,7 @@ async def similarity(
 
 
 @router.post("/odd-one-out", summary="The word that does not belong", response_model=OddOneOut)
+@in_lane("quick")
 def odd_one_out(request: Request, body: OddOneOutRequest) -> Response:
     """`ranking` gives each word's cosine to the mean of all, the best fit first. `word` is its last."""
     return answer(request, model_for(request, body.model).odd_one_out(body.words))

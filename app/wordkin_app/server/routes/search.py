@@ -10,10 +10,12 @@ from wordkin.model import DEFAULT_K
 from wordkin_app.server import limits
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import collection_for
-from wordkin_app.server.errors import STORE_FAILURES
 from wordkin_app.server.fields import Body, CollectionName, Filter, K, Text, example
+from wordkin_app.server.lanes import MANY_RESULTS, in_lane
 
-router = APIRouter(prefix="/collections/{name}", tags=["Search"], responses=STORE_FAILURES)
+router = APIRouter(prefix="/v1/collections/{name}", tags=["Search"])
+
+_LONG_QUERY = 1_000
 
 
 class _Search(Body):
@@ -54,6 +56,7 @@ class ThemesRequest(Body):
 
 
 @router.post("/search", summary="Search a collection", response_model=Found)
+@in_lane("store", slow_if=lambda body, **_: body.k > MANY_RESULTS or len(body.query) > _LONG_QUERY)
 def search(request: Request, name: CollectionName, body: SearchRequest) -> Response:
     """The filter applies before the best `k` are taken. If vectors cannot be used, as while the collection is
     re-embedded for a retrained model, keywords answer: `mode` then says `keyword`, and `notice` says why."""
@@ -64,6 +67,7 @@ def search(request: Request, name: CollectionName, body: SearchRequest) -> Respo
 
 
 @router.post("/similar", summary="Documents like a stored one", response_model=Found)
+@in_lane("store", slow_if=lambda body, **_: body.k > MANY_RESULTS)
 def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Response:
     """A search with that document's text as the query. The document itself is left out."""
     chosen = collection_for(request, name, body.model)
@@ -71,6 +75,7 @@ def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Res
 
 
 @router.post("/themes", summary="Group the documents by theme", response_model=Themes)
+@in_lane("slow")
 def themes(request: Request, name: CollectionName, body: ThemesRequest | None = None) -> Response:
     """Each group has its size, the words that set it apart, and its most typical documents. In `assignments` a
     group goes by its place in `themes`; a document with no known word has null, and counts as `unassigned`."""

@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from wordkin.model import DEFAULT_K
 from wordkin.results import WordCount
-from wordkin_app.server import limits
 from wordkin_app.server.answers import EncodingFormat, answer, encoded
 from wordkin_app.server.catalog import ModelName, model_for
 from wordkin_app.server.fields import ENCODING_HELP, Batch, Body, K, Word, example, word_parameter
+from wordkin_app.server.lanes import in_lane
 
-router = APIRouter(tags=["Words"])
+router = APIRouter(prefix="/v1", tags=["Words"])
 
 _KNOWN_HELP = "Whether it is in the vocabulary. A model with subwords composes vectors for other words too."
 
@@ -47,13 +47,14 @@ class WordList(BaseModel):
 
 @router.get("/vector", summary="A word's vector", response_model=WordVector)
 async def vector(
-    request: Request, word: Annotated[str, word_parameter("congress")], model: ModelName = None
+    request: Request, word: Annotated[Word, word_parameter("congress")], model: ModelName = None
 ) -> Response:
     """The vector at its own length. An unknown word is a 404 that suggests close spellings."""
     return answer(request, model_for(request, model).look_up(word))
 
 
 @router.post("/vectors", summary="Many words' vectors", response_model=WordVectors)
+@in_lane("quick")
 def vectors(request: Request, body: VectorsRequest) -> Response:
     """One entry for each word, in order. An unknown word is marked and does not fail the rest."""
     found = model_for(request, body.model).lexicon.entries(body.words)
@@ -69,9 +70,10 @@ def vectors(request: Request, body: VectorsRequest) -> Response:
 
 
 @router.get("/vocabulary", summary="Words that begin with a prefix", response_model=WordList)
+@in_lane("quick")
 def vocabulary(
     request: Request,
-    prefix: Annotated[str, Query(max_length=limits.WORD_CHARACTERS, openapi_examples={"demo": {"value": "free"}})] = "",
+    prefix: Annotated[Word, Query(openapi_examples={"demo": {"value": "free"}})] = "",
     k: K = DEFAULT_K,
     model: ModelName = None,
 ) -> Response:

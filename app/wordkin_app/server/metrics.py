@@ -1,0 +1,74 @@
+"""What Prometheus reads. With several workers each keeps its counts in a file, and whichever is asked adds them up."""
+
+import contextlib
+import functools
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+
+from wordkin import Store, StoreError
+from wordkin.collections.store import Models
+
+_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
+# A container has it even when nothing else is writable.
+_SHARED_MEMORY = Path("/dev/shm")
+
+
+@contextlib.contextmanager
+def shared_between_workers() -> Iterator[None]:
+    """For the parent, before it starts them."""
+    parent = _SHARED_MEMORY if os.access(_SHARED_MEMORY, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="wordkin-metrics-", dir=parent) as os.environ[_FOLDER]:
+        yield
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._own = CollectorRegistry()
+        requests = Counter("wordkin_requests", "Requests answered.", ["method", "route", "status"], registry=self._own)
+        seconds = Histogram(
+            "wordkin_request_seconds", "Time to answer.", ["method", "route"], buckets=_SECONDS, registry=self._own
+        )
+        self.reloads = Counter(
+            "wordkin_reloads", "Replaced models that workers met.", ["model", "outcome"], registry=self._own
+        )
+        self._requests, self._seconds = functools.cache(requests.labels), functools.cache(seconds.labels)
+
+    def answered(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests(method, route, status).inc()
+        self._seconds(method, route).observe(seconds)
+
+    def text(self, models: Models, store: Store) -> bytes:
+        counts = self._own
+        if _FOLDER in os.environ:
+            MultiProcessCollector(counts := CollectorRegistry())  # type: ignore[no-untyped-call]
+        return generate_latest(counts) + generate_latest(_Present(models, store))
+
+
+@dataclass(frozen=True)
+class _Present:
+    models: Models
+    store: Store
+
+    def collect(self) -> Iterator[Metric]:
+        served = GaugeMetricFamily("wordkin_model_info", "The training being served.", labels=["model", "model_id"])
+        for name, model in self.models.items():
+            served.add_metric([name, model.id], 1)
+        stored = GaugeMetricFamily("wordkin_documents", "Documents stored.", labels=["collection"])
+        embedded = GaugeMetricFamily(
+            "wordkin_documents_embedded", "Documents with a vector of the training served.", labels=["collection"]
+        )
+        up = False
+        with contextlib.suppress(StoreError):
+            for collection in self.store.collections(self.models):
+                stored.add_metric([collection.name], collection.documents)
+                embedded.add_metric([collection.name], collection.embedded)
+            up = True
+        yield from (served, stored, embedded, GaugeMetricFamily("wordkin_store_up", "Whether the store answers.", up))

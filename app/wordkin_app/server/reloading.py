@@ -1,0 +1,67 @@
+"""Following the served folders, so that a retrained model is swapped in while requests go on."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import wordkin
+from wordkin import InputError, Model, ModelFolderError
+from wordkin.folder.manifest import read_manifest
+from wordkin_app.server.logs import fields
+from wordkin_app.server.metrics import Metrics
+
+_log = logging.getLogger(__name__)
+
+
+def load_catalog(folders: Sequence[Path]) -> dict[str, Model]:
+    if not folders:
+        raise InputError("Name at least one model folder to serve, or try `wordkin demo`.")
+    models: dict[str, Model] = {}
+    for model in map(wordkin.load, folders):
+        if models.setdefault(model.name, model) is not model:
+            raise InputError(
+                f"Two folders are named {model.name!r}, and a model goes by its folder's name. Rename one."
+            )
+    return models
+
+
+class Catalog:
+    def __init__(self, folders: Sequence[Path], metrics: Metrics) -> None:
+        self.models = load_catalog(folders)
+        """Replaced whole and never changed, so a request that took it sees one training throughout."""
+        self._metrics = metrics
+        self._refused: dict[str, object] = {}
+
+    def reload(self) -> None:
+        for name, model in self.models.items():
+            with contextlib.suppress(ModelFolderError, OSError):
+                if read_manifest(model.stored.folder) == model.manifest:
+                    self._refused.pop(name, None)
+                    continue
+            # A refused folder is tried again once anything in it changes, as it does while it is being copied.
+            if (looks := _looks(model.stored.folder)) != self._refused.get(name):
+                self._refused[name] = looks
+                self._replace(name, model)
+
+    def _replace(self, name: str, old: Model) -> None:
+        try:
+            new = wordkin.load(old.stored.folder)
+            new.stored.verify()
+        except (ModelFolderError, OSError) as error:
+            self._metrics.reloads.labels(name, "refused").inc()
+            _log.error("The old model goes on serving. %s", error, extra=fields(model=name, model_id=old.id))
+        else:
+            self.models = self.models | {name: new}
+            self._metrics.reloads.labels(name, "served").inc()
+            _log.info("Serving a new training.", extra=fields(model=name, model_id=new.id, before=old.id))
+
+
+def _looks(folder: Path) -> list[tuple[str, int, int]]:
+    found = []
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with contextlib.suppress(OSError):
+                found.append((str(path), (status := path.stat()).st_size, status.st_ctime_ns))
+    return sorted(found)

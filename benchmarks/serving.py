@@ -1,0 +1,150 @@
+"""The service under wrk, beside gensim behind FastAPI; and its memory, over time and across workers."""
+
+import csv
+import json
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import httpx2
+import numpy as np
+
+import wordkin
+from measuring import WORDKIN, Row, arguments, memory_mb, report, run, serving
+from wordkin.formats.rows import Rows
+from wordkin.formats.word2vec import write_binary
+
+HERE = Path(__file__).parent
+BATCH = 256
+LARGE = 850_000, 300
+
+
+class Load(NamedTuple):
+    requests: int
+    seconds: float
+    p99_ms: float
+
+
+def wrk(client: httpx2.Client, lines: list[str], work: Path, seconds: int = 15, connections: int = 16) -> Load:
+    (file := work / "requests.txt").write_text("\n".join(lines))
+    options = f"-t1 -c{connections} -d{seconds}s --timeout 30s".split()
+    output = subprocess.check_output(["wrk", *options, "-s", HERE / "requests.lua", str(client.base_url), "--", file])
+    requests, took, p99, failed = map(float, output.splitlines()[-1].split())
+    assert not failed, output
+    return Load(int(requests), took, round(p99, 1))
+
+
+def workloads(words: list[str], sentences: list[str]) -> dict[str, list[str]]:
+    """Words are drawn from the whole vocabulary, and no run is long enough to come round to the first again."""
+    chance = random.Random(0)
+    triples = (dict(zip("abc", chance.sample(words, 3), strict=True)) for _ in range(100_000))
+    return {
+        "vector": [f"/v1/vector?{urlencode({'word': word})}" for word in chance.sample(words, len(words))],
+        "neighbours": [f"/v1/neighbors?{urlencode({'word': word})}" for word in chance.sample(words, 100_000)],
+        "analogy": [f"/v1/analogy?{urlencode(triple)}" for triple in triples],
+        "embeddings": [f"/v1/embeddings\t{json.dumps({'input': chance.sample(sentences, BATCH)})}" for _ in range(200)],
+    }
+
+
+def recall(ours: httpx2.Client, peer: httpx2.Client, paths: list[str]) -> float:
+    def found(client: httpx2.Client, path: str) -> set[str]:
+        return {neighbor["word"] for neighbor in client.get(path).json()["neighbors"]}
+
+    return round(np.mean([len(found(ours, path) & found(peer, path)) / 10 for path in paths[-500:]]), 4)
+
+
+def speed(ours: httpx2.Client, peer: httpx2.Client, loads: dict[str, list[str]], work: Path) -> list[Row]:
+    rows: list[Row] = []
+    for name, lines in loads.items():
+        mine, theirs = wrk(ours, lines, work), wrk(peer, lines, work)
+        rates = [load.requests / load.seconds * (BATCH if name == "embeddings" else 1) for load in (mine, theirs)]
+        row: Row = {"route": name, "a second": round(rates[0]), "peer's": round(rates[1])}
+        row |= {"times": round(rates[0] / rates[1], 1), "p99 ms": mine.p99_ms, "peer's p99 ms": theirs.p99_ms}
+        rows.append(row | {"recall@10": recall(ours, peer, lines) if name in ("neighbours", "analogy") else None})
+    return rows
+
+
+def beside_heavy_requests(client: httpx2.Client, loads: dict[str, list[str]], text: str, work: Path) -> list[Row]:
+    """Two clients send bodies of 15 MB without pause."""
+    (heavy := work / "heavy.txt").write_text(f"/v1/embeddings\t{json.dumps({'input': [text[:3_600]] * 4_096})}")
+    command = ["wrk", "-t1", "-c2", "-d60s", "--timeout", "60s", "-s", HERE / "requests.lua", str(client.base_url)]
+    with subprocess.Popen([*command, "--", heavy], stdout=subprocess.DEVNULL) as load:
+        time.sleep(1)
+        cheap = {"health": ["/health"], "vector": loads["vector"], "neighbours": loads["neighbours"]}
+        rows: list[Row] = [
+            {"route": name, "p99 ms": wrk(client, lines, work, 10, 1).p99_ms} for name, lines in cheap.items()
+        ]
+        load.terminate()
+    return rows
+
+
+def memory_over_time(client: httpx2.Client, pid: int, loads: dict[str, list[str]], work: Path) -> list[Row]:
+    mixed = loads["vector"][:90_000] + loads["neighbours"][:5_000] + loads["analogy"][:5_000] + loads["embeddings"]
+    rows: list[Row] = []
+    requests = 0
+    while requests < 600_000:
+        random.Random(requests).shuffle(mixed)
+        requests += wrk(client, mixed, work, 20).requests
+        rows.append({"requests": requests, "private MB": memory_mb(pid)["RssAnon"]})
+    return rows
+
+
+def large_model(work: Path) -> Path:
+    if not (folder := work / "gigabyte").exists():
+        (count, dim), chance = LARGE, np.random.default_rng(0)
+        with (file := work / "gigabyte.bin").open("wb") as out:
+            out.write(b"%d %d\n" % LARGE)
+            for start in range(0, count, 50_000):
+                words = [b"w%d" % row for row in range(start, start + 50_000)]
+                write_binary(out, [Rows(words, chance.standard_normal((50_000, dim), np.float32))])
+        run(*WORDKIN, "import", file, "--out", folder)
+        file.unlink()
+    return folder
+
+
+def worker_memory(folder: Path, work: Path) -> Row:
+    """After both workers have answered from the index, and have read every vector."""
+    model = wordkin.load(folder)
+    asked = [f"/v1/neighbors?{urlencode({'word': word})}" for word in model.vocabulary.words(20_000)]
+    with serving(*WORDKIN, "serve", folder, "--workers", 2, "--no-access-log") as (client, pid):
+        time.sleep(3)
+        for _ in range(4):
+            wrk(client, [line + "&exact=true" * (at % 50 == 0) for at, line in enumerate(asked)], work, 4)
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        workers = [child for child in children if "spawn_main" in Path(f"/proc/{child}/cmdline").read_text()]
+        sizes = [memory_mb(int(worker)) for worker in workers]
+    row: Row = {"model": folder.name, "model MB": sum(file.size for file in model.manifest.files.values()) // 10**6}
+    return row | {
+        "a worker's private MB": max(size["RssAnon"] for size in sizes),
+        "with mapped MB": min(size["VmHWM"] for size in sizes),
+    }
+
+
+if __name__ == "__main__":
+    parser = arguments(f"{__doc__} It needs wrk. Run training.py and importing.py first.")
+    parser.add_argument("glove", type=Path, help="GloVe 6B, 50 dimensions, in word2vec's binary format")
+    parser.add_argument("--parts", nargs="+", default=["speed", "memory"])
+    given = parser.parse_args()
+    work, glove = given.work, given.work / "glove6b"
+    with (given.data / "stsb-dev.csv").open(newline="") as table:
+        sentences = [text for row in csv.reader(table) for text in row[:2]]
+    loads = workloads(wordkin.load(glove).vocabulary.words(), sentences)
+    command = (*WORDKIN, "serve", glove, "--no-access-log")
+    if "speed" in given.parts:
+        with (
+            serving(*command) as (ours, _),
+            serving(sys.executable, HERE / "gensim_service.py", given.glove) as (peer, _),
+        ):
+            report("serving", speed(ours, peer, loads, work))
+            report("serving-beside-heavy", beside_heavy_requests(ours, loads, " ".join(sentences), work))
+    if "memory" in given.parts:
+        with serving(*command) as (ours, pid):
+            report("serving-memory", memory_over_time(ours, pid, loads, work))
+        report(
+            "serving-workers",
+            [worker_memory(folder, work) for folder in (work / "defaults-tenth-100", large_model(work))],
+        )

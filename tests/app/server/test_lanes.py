@@ -1,0 +1,48 @@
+import contextlib
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from wordkin import Model
+from wordkin_app.server.lanes import THREADS
+
+LARGE = {"input": ["sea " * 10_000]}
+SMALL = {"input": ["sea"]}
+
+
+@contextlib.contextmanager
+def stuck(client, monkeypatch, body, count):
+    """Send `count` requests whose work lasts as long as the block does."""
+    release, embed = threading.Event(), Model.embed
+    monkeypatch.setattr(Model, "embed", lambda *given: release.wait(30) and embed(*given))
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            yield [pool.submit(client.post, "/v1/embeddings", json=body) for _ in range(count)]
+        finally:
+            release.set()
+
+
+def test_past_the_queue_heavy_requests_are_turned_away_and_cheap_ones_go_on(connect, monkeypatch):
+    with connect(max_waiting=3) as client:
+        with stuck(client, monkeypatch, LARGE, THREADS["slow"] + 4) as requests:
+            refused = next(as_completed(requests)).result()
+            assert (refused.json()["error"]["code"], refused.headers["retry-after"]) == ("overloaded", "1")
+            for path in ("/health", "/ready", "/metrics", "/v1/vector?word=sea", "/v1/neighbors?word=sea"):
+                assert client.get(path).status_code == 200
+            assert client.put("/v1/collections/notes").status_code == 200
+            assert client.get("/v1/neighbors?word=sea&exact=true").status_code == 503
+        assert sorted(request.result().status_code for request in requests) == [200] * (THREADS["slow"] + 3) + [503]
+
+
+def test_no_request_waits_for_ever(connect, monkeypatch):
+    with connect(max_wait_seconds=0.05) as client:
+        with stuck(client, monkeypatch, LARGE, THREADS["slow"] + 1) as requests:
+            assert next(as_completed(requests)).result().status_code == 503
+        assert client.post("/v1/embeddings", json=LARGE).status_code == 200
+
+
+def test_a_server_that_turns_queries_away_is_alive_and_not_ready(connect, monkeypatch):
+    with connect(max_waiting=0) as client:
+        with stuck(client, monkeypatch, SMALL, THREADS["quick"] + 1) as requests:
+            next(as_completed(requests))
+            assert [client.get(path).status_code for path in ("/health", "/ready")] == [200, 503]
+        assert client.get("/ready").status_code == 200

@@ -1,0 +1,58 @@
+"""Generated requests, valid and not, against every route in the OpenAPI schema."""
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode, checks
+from schemathesis.specs.openapi import checks as conformance
+
+import wordkin
+from wordkin_app.server.app import create_app
+from wordkin_app.server.settings import ServerSettings
+
+PATHS = create_app(ServerSettings(no_auth=True)).openapi()["paths"]
+CHECKS = [
+    checks.not_a_server_error,
+    conformance.status_code_conformance,
+    conformance.content_type_conformance,
+    conformance.response_headers_conformance,
+    conformance.response_schema_conformance,
+]
+
+
+@pytest.fixture(scope="module")
+def served(running, publish, model, documents, tmp_path_factory):
+    """With the names and the words that the examples use, so that requests get past the look-ups."""
+    folder = tmp_path_factory.mktemp("schema")
+    words = ["congress", "freedom", "army", "soldiers", "navy", "war", "cost", "health", "sea", "0"]
+    demo = publish(folder / "demo", words, model.lexicon.vectors.units[: len(words)])
+    with wordkin.open_store(folder / "demo.collections.db") as store:
+        store.create("speeches", demo).upsert([*documents, {"id": "0", "text": "the cost of health"}])
+    limits = "--max-text-characters", 2_000, "--max-batch", 50
+    with running("serve", folder / "demo", "--no-access-log", *limits) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def api(served):
+    return schemathesis.openapi.from_url(str(served.base_url.join("/openapi.json")))
+
+
+@pytest.mark.parametrize(("path", "method"), [(path, method) for path, methods in PATHS.items() for method in methods])
+def test_no_request_fails_the_server_or_gets_an_answer_outside_the_schema(api, path, method):
+    @settings(max_examples=20, suppress_health_check=list(HealthCheck))
+    @given(st.one_of(api[path][method].as_strategy(mode) for mode in modes(PATHS[path][method])))
+    def check(case):
+        case.call_and_validate(checks=CHECKS)
+        if path.startswith("/v1/collections/{name}/"):
+            case.path_parameters = case.path_parameters | {"name": "speeches"}
+            case.call_and_validate(checks=CHECKS)
+
+    check()
+
+
+def modes(operation):
+    """A route that takes nothing cannot be asked wrongly."""
+    takes_input = operation.keys() & {"parameters", "requestBody"}
+    return list(GenerationMode) if takes_input else [GenerationMode.POSITIVE]
