@@ -20,6 +20,7 @@ from wordkin.formats.word2vec import write_binary
 
 HERE = Path(__file__).parent
 BATCH = 256
+TURNS = 4
 LARGE = 850_000, 300
 
 
@@ -29,7 +30,7 @@ class Load(NamedTuple):
     p99_ms: float
 
 
-def wrk(client: httpx2.Client, lines: list[str], work: Path, seconds: int = 15, connections: int = 16) -> Load:
+def wrk(client: httpx2.Client, lines: list[str], work: Path, seconds: int = 5, connections: int = 16) -> Load:
     (file := work / "requests.txt").write_text("\n".join(lines))
     options = f"-t1 -c{connections} -d{seconds}s --timeout 30s".split()
     output = subprocess.check_output(["wrk", *options, "-s", HERE / "requests.lua", str(client.base_url), "--", file])
@@ -60,7 +61,12 @@ def recall(ours: httpx2.Client, peer: httpx2.Client, paths: list[str]) -> float:
 def speed(ours: httpx2.Client, peer: httpx2.Client, loads: dict[str, list[str]], work: Path) -> list[Row]:
     rows: list[Row] = []
     for name, lines in loads.items():
-        mine, theirs = wrk(ours, lines, work), wrk(peer, lines, work)
+        # In turns, so that both meet the same moods of a shared machine; each turn with words of its own.
+        turns = [[wrk(server, lines[turn::TURNS], work) for server in (ours, peer)] for turn in range(TURNS)]
+        mine, theirs = (
+            Load(sum(requests), sum(seconds), max(p99))
+            for requests, seconds, p99 in (zip(*side, strict=True) for side in zip(*turns, strict=True))
+        )
         rates = [load.requests / load.seconds * (BATCH if name == "embeddings" else 1) for load in (mine, theirs)]
         row: Row = {"route": name, "a second": round(rates[0]), "peer's": round(rates[1])}
         row |= {"times": round(rates[0] / rates[1], 1), "p99 ms": mine.p99_ms, "peer's p99 ms": theirs.p99_ms}

@@ -66,7 +66,7 @@ class Lexicon:
     def entries(self, words: Sequence[str]) -> list[Entry | None]:
         """None for a word that has no vector."""
         rows = map(self.row, words)
-        found = [None if row is None else Entry(self.vocabulary[row], row, self.vectors.at(row)) for row in rows]
+        found = [None if row is None else self._entry(row) for row in rows]
         if self.subwords and (places := [place for place, entry in enumerate(found) if entry is None]):
             spellings = [self._normalized(words[place]) for place in places]
             for stretch, vectors in self.subwords.compose(spellings):
@@ -82,12 +82,16 @@ class Lexicon:
         return [entry for entry in found if entry]
 
     def __getitem__(self, word: str) -> Entry:
-        return self.require([word])[0]
+        row = self.row(word)
+        return self.require([word])[0] if row is None else self._entry(row)
 
     def completions(self, prefix: str, limit: int) -> list[int]:
         """The rows of the most frequent words that begin with `prefix`, as typed or normalised."""
         spellings = {prefix, self.tokenizer.normalize(prefix), self.tokenizer.normalize(prefix).replace(" ", JOINER)}
         return sorted({row for start in spellings for row in self.vocabulary.starting_with(start, limit)})[:limit]
+
+    def _entry(self, row: int) -> Entry:
+        return Entry(self.vocabulary[row], row, self.vectors.at(row))
 
     def _normalized(self, word: str) -> str:
         return self.tokenizer.normalize(word.strip())

@@ -14,7 +14,16 @@ from wordkin.errors import InputError, require_at_least
 from wordkin.folder.reading import StoredModel
 from wordkin.index.search import Index
 from wordkin.lexicon import Entry, Lexicon
-from wordkin.results import DocumentRanking, DocumentScore, Neighbor, OddOneOut, Similarity, WordCount, WordVector
+from wordkin.results import (
+    DocumentRanking,
+    DocumentScore,
+    Neighbor,
+    OddOneOut,
+    Question,
+    Similarity,
+    WordCount,
+    WordVector,
+)
 from wordkin.vectors import lengths, row_blocks, unit
 
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
@@ -97,19 +106,39 @@ class Model:
         Each word counts at length 1, and none of them is among the answers. `exact` bypasses the index.
         `top_words` answers from that many most frequent words only.
         """
-        require_at_least(1, k=k, top_words=top_words)
+        question = self.question(positive, negative, vector=vector, k=k)
+        return self.answers([question], exact=exact, top_words=top_words)[0]
+
+    def question(
+        self,
+        positive: str | Sequence[str] = (),
+        negative: str | Sequence[str] = (),
+        *,
+        vector: ArrayLike | None = None,
+        k: int = DEFAULT_K,
+    ) -> Question:
+        """The quick half of `neighbors`, which finds any fault in the query."""
+        require_at_least(1, k=k)
         added, taken = self._entries(positive), self._entries(negative)
         if (vector is None) == (not added and not taken):
             raise InputError("Give either words (positive, negative) or a vector.", "positive")
         if vector is None:
-            query = self._directions(added).sum(axis=0) - self._directions(taken).sum(axis=0)
+            signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
+            query = signs @ self._directions(added + taken)
         else:
             query = self._direction_of(vector)
-        if lengths(query) < _CANCELLED:
+        if (length := np.sqrt(query @ query)) < _CANCELLED:
             raise InputError("The query adds up to a zero vector, which has no neighbours. Change a word or value.")
-        own = {entry.row for entry in added + taken}
-        rows, scores = self._index.search(unit(query), k + len(own), exact=exact, top=top_words)
-        return self._ranked(rows, scores, own, k)
+        return Question(query / length, {entry.row for entry in added + taken}, k)
+
+    def answers(
+        self, questions: Sequence[Question], *, exact: bool = False, top_words: int | None = None
+    ) -> list[list[Neighbor]]:
+        """The other half, for one or more questions. Several take less time together than apart."""
+        require_at_least(1, top_words=top_words)
+        directions = np.array([question.direction for question in questions])
+        found = self._index.search(directions, max(asked.depth for asked in questions), exact=exact, top=top_words)
+        return [self._ranked(*best, asked.own, asked.k) for best, asked in zip(found, questions, strict=True)]
 
     def analogy(
         self,

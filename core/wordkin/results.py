@@ -21,6 +21,18 @@ class Neighbor:
 
 
 @dataclass(frozen=True)
+class Question:
+    direction: Floats
+    own: set[int | None]
+    """The rows of its own words, which are no answers."""
+    k: int
+
+    @property
+    def depth(self) -> int:
+        return self.k + len(self.own)
+
+
+@dataclass(frozen=True)
 class WordCount:
     word: str
     count: int | None

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from threadpoolctl import threadpool_limits
 
 import wordkin
+from wordkin.cores import usable_cores
 from wordkin_app.cli.options import AsJson, ModelFolder
 from wordkin_app.cli.output import say, say_json, say_table
 from wordkin_trainer.evaluation.analogies import TOP_WORDS, evaluate_analogies
@@ -25,7 +27,9 @@ def evaluate(
     loaded = wordkin.load(model)
     if not analogies and not similarity:
         raise wordkin.InputError("Give a test set: --analogies questions-words.txt or --similarity wordsim353.tsv.")
-    answers = evaluate_analogies(loaded, analogies, top_words) if analogies else None
+    # BLAS counts the host's cores, not a container's limit.
+    with threadpool_limits(usable_cores(), "blas"):
+        answers = evaluate_analogies(loaded, analogies, top_words) if analogies else None
     ratings = [evaluate_similarity(loaded, path) for path in similarity or ()]
     if as_json:
         say_json({"analogies": answers, "similarity": ratings})

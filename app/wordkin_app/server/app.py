@@ -14,6 +14,7 @@ from wordkin import open_store
 from wordkin_app.server import openapi
 from wordkin_app.server.access import DOCS_ASSETS, Access, require_protection
 from wordkin_app.server.answers import MODEL_ID_HEADER
+from wordkin_app.server.batches import Batches
 from wordkin_app.server.bodies import Bodies
 from wordkin_app.server.errors import DOCUMENTED, install_error_handlers
 from wordkin_app.server.lanes import open_lanes
@@ -42,6 +43,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
             repeating("Reloading", catalog.reload) if settings.reload else contextlib.nullcontext(),
             repeating("Re-embedding", lambda: re_embed(app.state.store, catalog.models)),
         ):
+            app.state.batches = Batches(app.state.lanes["nearest"])
             yield
 
     app = FastAPIOffline(
@@ -50,6 +52,8 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         description=openapi.description(settings),
         lifespan=lifespan,
         redoc_url=None,
+        # Its spans would carry query strings, and so users' words, to wherever the environment points.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         static_url=DOCS_ASSETS,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},

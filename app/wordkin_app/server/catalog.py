@@ -8,7 +8,7 @@ from wordkin import Collection, InputError, Model, Store
 from wordkin_app.server.errors import RefusalError
 
 MODEL_HELP = "A served model's name; by default the first. `name@model_id` is refused once another training is served."
-ModelName = Annotated[str | None, Query(description=MODEL_HELP, max_length=1_000)]
+ModelName = Annotated[str, Query(description=MODEL_HELP, max_length=1_000)]
 
 
 def served(request: Request) -> dict[str, Model]:

@@ -1,6 +1,6 @@
 """Where a request's work runs, so that slow requests wait only behind each other, and no queue grows without end.
 
-Work of a few microseconds runs on the event loop. The rest takes a thread in one of four lanes. Their threads are
+Work of a few microseconds runs on the event loop. The rest takes a thread in one of the lanes. Their threads are
 few because all share one interpreter lock: more would do no more work, and would keep the event loop waiting.
 """
 
@@ -10,7 +10,7 @@ import functools
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from fastapi import Request, Response
 
@@ -19,14 +19,15 @@ from wordkin_app.server.bodies import SMALL_BYTES
 from wordkin_app.server.errors import overloaded
 from wordkin_app.server.limits import Limits
 
-Name = Literal["quick", "store", "slow", "write"]
-THREADS: dict[Name, int] = {"quick": 4, "store": 4, "slow": 2, "write": 2}
+Name = Literal["nearest", "quick", "store", "slow", "write"]
+THREADS: dict[Name, int] = {"nearest": 1, "quick": 2, "store": 4, "slow": 2, "write": 2}
 MANY_RESULTS = 100
 """A request for more is no longer quick."""
 
 # Python's own 5 ms is paid at every system call of the event loop while any thread computes.
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0002
 
+_Result = TypeVar("_Result")
 _Route = Callable[..., Response]
 
 
@@ -39,7 +40,7 @@ class Lane:
     def full(self) -> bool:
         return self._free.locked() and self._waiting >= self._limits.max_waiting
 
-    async def run(self, work: Callable[[], Response]) -> Response:
+    async def run(self, work: Callable[[], _Result]) -> _Result:
         if self.full:
             raise overloaded()
         self._waiting += 1

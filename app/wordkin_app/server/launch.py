@@ -1,16 +1,19 @@
 """Running the service under uvicorn."""
 
 import contextlib
+import gc
 import os
 import signal
 import socket
 import sys
 
 import uvicorn
+from fastapi import FastAPI
 
 from wordkin import InputError
 from wordkin_app.server import logs
 from wordkin_app.server.access import require_protection
+from wordkin_app.server.app import create_app
 from wordkin_app.server.metrics import shared_between_workers
 from wordkin_app.server.settings import ServerSettings
 
@@ -30,6 +33,14 @@ def check_address(settings: ServerSettings) -> None:
         ) from error
 
 
+def worker_app() -> FastAPI:
+    app = create_app()
+    # What the imports made lives for good. Walking it would make each full collection a pause of some 50 ms.
+    gc.collect()
+    gc.freeze()
+    return app
+
+
 def launch(settings: ServerSettings) -> None:
     """Serve until stopped. Workers are spawned and load for themselves: FAISS hangs in a forked child."""
     os.environ.update(settings.as_environment())
@@ -37,7 +48,7 @@ def launch(settings: ServerSettings) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with shared_between_workers() if settings.workers > 1 else contextlib.nullcontext():
         uvicorn.run(
-            "wordkin_app.server.app:create_app",
+            f"{__name__}:worker_app",
             factory=True,
             host=settings.host,
             port=settings.port,

@@ -1,8 +1,8 @@
 """What happens to every request, however it ends: an id, a count, a line in the log."""
 
 import logging
+import random
 import re
-import secrets
 import time
 
 from fastapi import Request
@@ -34,7 +34,7 @@ class Observing:
             return
         began, status, state = time.perf_counter(), 0, scope.setdefault("state", {})
         offered = next((value for name, value in scope["headers"] if name == _ID_NAME), b"")
-        request_id = offered if _FIT_ID.fullmatch(offered) else secrets.token_hex(8).encode()
+        request_id = offered if _FIT_ID.fullmatch(offered) else b"%016x" % random.getrandbits(64)
 
         async def marking(message: Message) -> None:
             nonlocal status

@@ -39,20 +39,27 @@ class Index:
         with path.open("wb") as file:
             faiss.write_index(self.codes, faiss.PyCallbackIOWriter(file.write))
 
-    def search(self, query: Floats, k: int, *, exact: bool = False, top: int | None = None) -> tuple[Ints, Floats]:
-        """The best `k` of the first `top` rows for a unit vector, with their cosines, best first."""
+    def search(
+        self, queries: Floats, k: int, *, exact: bool = False, top: int | None = None
+    ) -> list[tuple[Ints, Floats]]:
+        """For each unit vector, the best `k` of the first `top` rows with their cosines, best first.
+
+        One pass over the codes serves all the queries, so several cost less together than apart.
+        """
         units = self.units[:top]
         candidates = max(self.info.candidates, self.info.candidates * k // (2 * RECALL_AT), k)
         with threads(1):
             if exact or self.codes is None or len(units) < len(self.units) or candidates >= len(units):
-                rows = exact_rows(units, query[None], k)[0]
+                rows = exact_rows(units, queries, k)
             else:
-                rows = self.codes.search(widened(query[None], self.codes.d), candidates)[1][0]
+                rows = self.codes.search(widened(queries, self.codes.d), candidates)[1]
+        rows.sort()
+        scores = np.einsum("qij,qj->qi", units.take(rows, axis=0), queries)
         # FAISS pads with -1 where it finds too few.
-        rows = np.sort(rows[rows >= 0])
-        scores = np.einsum("ij,j->i", units[rows], query)
-        best = np.argsort(-scores, kind="stable")[:k]
-        return rows[best], scores[best].clip(-1, 1)
+        scores[rows < 0] = -np.inf
+        best = np.argsort(-scores, kind="stable")[:, :k]
+        rows, scores = np.take_along_axis(rows, best, 1), np.take_along_axis(scores, best, 1).clip(-1, 1)
+        return [(found[found >= 0], cosines[found >= 0]) for found, cosines in zip(rows, scores, strict=True)]
 
 
 def exact_rows(units: Floats, queries: Floats, k: int) -> Ints:

@@ -70,7 +70,7 @@ def test_padding_is_dropped_and_a_search_takes_one_thread(model):
         return None, np.array([[3, -1, -1]])
 
     units, before = model.lexicon.vectors.units, faiss.omp_get_max_threads()
-    rows, _ = Index(units, model.manifest.index, SimpleNamespace(d=model.dim, search=search)).search(units[0], 3)
+    [(rows, _)] = Index(units, model.manifest.index, SimpleNamespace(d=model.dim, search=search)).search(units[:1], 3)
     assert (rows.tolist(), threads, faiss.omp_get_max_threads()) == ([3], [1], before)
 
 

@@ -72,7 +72,7 @@ def collections(request: Request) -> Response:
 @router.put("/{name}", summary="Create a collection, or change its model", response_model=CollectionInfo)
 @in_lane("write")
 def create_collection(
-    request: Request, name: _NewName, body: CollectionRequest | None = None, model: ModelName = None
+    request: Request, name: _NewName, body: CollectionRequest | None = None, model: ModelName = ""
 ) -> Response:
     """Safe to repeat: an existing collection keeps its documents, and its model too unless another is named. With
     another model it is re-embedded."""
@@ -87,7 +87,7 @@ def create_collection(
 
 @router.get("/{name}", summary="One collection", response_model=CollectionInfo)
 @in_lane("store")
-def collection(request: Request, name: CollectionName, model: ModelName = None) -> Response:
+def collection(request: Request, name: CollectionName, model: ModelName = "") -> Response:
     """`status` is `embedding` while vectors are made for a new training, with `embedded` as the progress, and
     `no_model` if its model is not served. In either case searches answer by keyword."""
     return answer(request, collection_for(request, name, model).info())

@@ -27,7 +27,7 @@ async def health() -> Health:
 async def ready(request: Request) -> Health:
     """For a readiness probe. It needs no key. The server answers only once its models are loaded, and with a 503
     while it is turning ordinary queries away. The store plays no part: word queries need none."""
-    if lane_of(request, "quick").full:
+    if lane_of(request, "quick").full or lane_of(request, "nearest").full:
         raise overloaded()
     return Health(status="ok")
 

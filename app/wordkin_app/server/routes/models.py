@@ -38,7 +38,7 @@ class ModelList(BaseModel):
 
 
 @router.get("/models", summary="The models being served", response_model=ModelList)
-async def models(request: Request, model: ModelName = None) -> Response:
+async def models(request: Request, model: ModelName = "") -> Response:
     """In the shape of OpenAI's list, with more about each. The first is the default."""
     name, chosen = choose(request, model)
     listed = {name: chosen} if model else served(request)

@@ -5,12 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from wordkin.model import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod
-from wordkin.results import Neighbor, OddOneOut, Similarity
+from wordkin.model import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Model
+from wordkin.results import Neighbor, OddOneOut, Question, Similarity
 from wordkin_app.server.answers import answer
+from wordkin_app.server.batches import Batches
 from wordkin_app.server.catalog import ModelName, model_for
 from wordkin_app.server.fields import Batch, Body, Exact, K, TopWords, Word, example, word_parameter
-from wordkin_app.server.lanes import MANY_RESULTS, in_lane
+from wordkin_app.server.lanes import MANY_RESULTS, in_lane, lane_of
 
 router = APIRouter(prefix="/v1", tags=["Neighbours"])
 
@@ -41,28 +42,37 @@ class OddOneOutRequest(Body):
     words: Batch[Word] = Field(description="At least three.")
 
 
-def _scans_all(exact: bool, top_words: int | None, k: int, method: str = DEFAULT_METHOD, **_: object) -> bool:
-    return exact or (top_words or 0) > _MANY_WORDS or k > MANY_RESULTS or method != DEFAULT_METHOD
+async def _nearest(
+    request: Request, model: Model, question: Question, exact: bool, top_words: int | None
+) -> list[Neighbor]:
+    if not exact and top_words is None and question.depth <= MANY_RESULTS:
+        batches: Batches = request.app.state.batches
+        return await batches.answer(model, question)
+    lane = lane_of(request, "slow" if _scans_many(exact, top_words, question.k) else "quick")
+    return (await lane.run(lambda: model.answers([question], exact=exact, top_words=top_words)))[0]
+
+
+def _scans_many(exact: bool, top_words: int | None, k: int) -> bool:
+    return exact or (top_words or 0) > _MANY_WORDS or k > MANY_RESULTS
 
 
 @router.get("/neighbors", summary="A word's nearest words", response_model=Neighbors)
-@in_lane("quick", slow_if=_scans_all)
-def neighbors(
+async def neighbors(
     request: Request,
     word: Annotated[Word, word_parameter("freedom")],
     k: K = DEFAULT_K,
     exact: Exact = False,
     top_words: TopWords = None,
-    model: ModelName = None,
+    model: ModelName = "",
 ) -> Response:
     """Scores are exact cosines. The word itself is left out."""
     chosen = model_for(request, model)
-    found = chosen.neighbors(word, k=k, exact=exact, top_words=top_words)
+    found = await _nearest(request, chosen, chosen.question(word, k=k), exact, top_words)
     return answer(request, {"neighbors": found, "unknown": chosen.unknown([word])})
 
 
 @router.post("/neighbors", summary="The words nearest to several words, or to a vector", response_model=Neighbors)
-@in_lane("quick", slow_if=lambda body: _scans_all(**vars(body)))
+@in_lane("quick", slow_if=lambda body: _scans_many(body.exact, body.top_words, body.k))
 def neighbors_of_many(request: Request, body: NeighborsRequest) -> Response:
     """The query is the sum of the positive words' unit vectors minus the negative ones'. They are left out."""
     chosen = model_for(request, body.model)
@@ -73,8 +83,7 @@ def neighbors_of_many(request: Request, body: NeighborsRequest) -> Response:
 
 
 @router.get("/analogy", summary="a is to b as c is to what?", response_model=Neighbors)
-@in_lane("quick", slow_if=_scans_all)
-def analogy(
+async def analogy(
     request: Request,
     a: Annotated[Word, word_parameter("army", "This word...")],
     b: Annotated[Word, word_parameter("soldiers", "...is to this one...")],
@@ -83,12 +92,17 @@ def analogy(
     method: Annotated[AnalogyMethod, Query(description="How an answer is scored.")] = DEFAULT_METHOD,
     exact: Exact = False,
     top_words: TopWords = None,
-    model: ModelName = None,
+    model: ModelName = "",
 ) -> Response:
     """`3cosadd` scores x by its cosine to b − a + c. `3cosmul` scores it by s(x, b) · s(x, c) / (s(x, a) + 10⁻⁶)
     with s = (1 + cosine) / 2, and always compares with every word. a, b and c are left out."""
     chosen = model_for(request, model)
-    found = chosen.analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
+    if method == "3cosadd":
+        found = await _nearest(request, chosen, chosen.question([b, c], [a], k=k), exact, top_words)
+    else:
+        found = await lane_of(request, "slow").run(
+            lambda: chosen.analogy(a, b, c, k=k, method=method, top_words=top_words)
+        )
     return answer(request, {"neighbors": found, "unknown": chosen.unknown([a, b, c])})
 
 
@@ -97,7 +111,7 @@ async def similarity(
     request: Request,
     a: Annotated[Word, word_parameter("army")],
     b: Annotated[Word, word_parameter("navy")],
-    model: ModelName = None,
+    model: ModelName = "",
 ) -> Response:
     """The cosine, from −1 to 1, and the Euclidean distance between the vectors that `/v1/vector` gives."""
     return answer(request, model_for(request, model).similarity(a, b))

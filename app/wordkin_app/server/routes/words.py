@@ -47,7 +47,7 @@ class WordList(BaseModel):
 
 @router.get("/vector", summary="A word's vector", response_model=WordVector)
 async def vector(
-    request: Request, word: Annotated[Word, word_parameter("congress")], model: ModelName = None
+    request: Request, word: Annotated[Word, word_parameter("congress")], model: ModelName = ""
 ) -> Response:
     """The vector at its own length. An unknown word is a 404 that suggests close spellings."""
     return answer(request, model_for(request, model).look_up(word))
@@ -75,7 +75,7 @@ def vocabulary(
     request: Request,
     prefix: Annotated[Word, Query(openapi_examples={"demo": {"value": "free"}})] = "",
     k: K = DEFAULT_K,
-    model: ModelName = None,
+    model: ModelName = "",
 ) -> Response:
     """The most frequent first. With no prefix, the most frequent words of all."""
     return answer(request, {"words": model_for(request, model).words(prefix, k)})
