@@ -1,5 +1,6 @@
 """`wordkin.load` opens a model and `wordkin.open_store` its collections. They answer what the service answers."""
 
+from wordkin.applications.translation import translate
 from wordkin.collections.collection import Collection
 from wordkin.collections.document import Document
 from wordkin.collections.store import Store, open_store
@@ -29,4 +30,5 @@ __all__ = [
     "WordkinError",
     "load",
     "open_store",
+    "translate",
 ]

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordkin import documents
+from wordkin.applications.parts import Parts
+from wordkin.applications.prediction import Predictor
 from wordkin.arrays import Floats, Ints
 from wordkin.documents import DEFAULT_WEIGHTING, Embeddings, Weighting
 from wordkin.errors import InputError, require_at_least
@@ -15,10 +17,13 @@ from wordkin.folder.reading import StoredModel
 from wordkin.index.search import Index
 from wordkin.lexicon import Entry, Lexicon
 from wordkin.results import (
+    Classification,
     DocumentRanking,
     DocumentScore,
+    Entity,
     Neighbor,
     OddOneOut,
+    Prediction,
     Question,
     Similarity,
     WordCount,
@@ -37,18 +42,24 @@ _CANCELLED = 1e-5
 class Model:
     """Word vectors, as `wordkin.load` opens them. One model may be queried from many threads."""
 
-    def __init__(self, stored: StoredModel, lexicon: Lexicon, index: Index) -> None:
+    def __init__(self, stored: StoredModel, lexicon: Lexicon, index: Index, parts: Parts) -> None:
         self.stored = stored
         self.manifest = stored.manifest
         self.lexicon = lexicon
         self.tokenizer = lexicon.tokenizer
         self.vocabulary = lexicon.vocabulary
+        self.parts = parts
         self._index = index
 
     @property
     def id(self) -> str:
         """Changes whenever the vectors do. Vectors from models with different ids cannot be compared."""
         return self.manifest.model_id
+
+    @property
+    def space(self) -> str:
+        """The same for models whose vectors can be compared: one aligned with or built on another has that one's."""
+        return self.manifest.space or self.id
 
     @property
     def name(self) -> str:
@@ -206,6 +217,37 @@ class Model:
         order = np.argsort(-scores, kind="stable").tolist()
         results = [DocumentScore(i, float(scores[i]), embedded.unknown[i]) for i in order]
         return DocumentRanking(results, asked.unknown[0])
+
+    def classify(self, texts: Iterable[str]) -> list[Classification]:
+        """Each text's likeliest label, and every label's probability."""
+        if self.parts.classifier is None:
+            raise InputError(f"{self.name!r} is not a classifier. Make one with `wordkin train-classifier`.", "model")
+        texts = _several(texts)
+        return self.parts.classifier.classify(texts, self.embed(texts).vectors)
+
+    def tag(self, texts: Iterable[str]) -> list[list[Entity]]:
+        """The names in each text, each of which is `text[start:end]`."""
+        if self.parts.tagger is None:
+            raise InputError(f"{self.name!r} is not a tagger. Make one with `wordkin train-tagger`.", "model")
+        return [self.parts.tagger.entities(text, self.lexicon) for text in _several(texts)]
+
+    def recommend(self, items: Iterable[str], k: int = DEFAULT_K) -> Prediction:
+        """What is likely to follow a history, given with the most recent item last. Its own items are left out."""
+        return self._predictor(k).recommend(_several(items), k)
+
+    def fill(self, text: str, k: int = DEFAULT_K) -> Prediction:
+        """The likeliest words for the blank, written ___."""
+        return self._predictor(k).fill(text, k, self.manifest.corpus.tokens)
+
+    def _predictor(self, k: int) -> Predictor:
+        require_at_least(1, k=k)
+        if self.parts.predictor is None:
+            raise InputError(
+                f"{self.name!r} has no output weights, which prediction needs. GloVe, most imports and derived models "
+                "have none. Use a model trained as skipgram, cbow or fasttext.",
+                "model",
+            )
+        return self.parts.predictor
 
     def _count(self, row: int | None) -> int | None:
         if self.manifest.corpus.estimated:

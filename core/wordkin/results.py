@@ -66,3 +66,25 @@ class DocumentRanking:
     results: list[DocumentScore]
     unknown: list[str]
     """The query's unknown tokens."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    neighbors: list[Neighbor]
+    unknown: list[str]
+    """Words or items of the query that the model does not know, which played no part."""
+
+
+@dataclass(frozen=True)
+class Classification:
+    label: str
+    scores: dict[str, float]
+    """Every label's probability, the likeliest first."""
+
+
+@dataclass(frozen=True)
+class Entity:
+    text: str
+    label: str
+    start: int
+    end: int

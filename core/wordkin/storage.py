@@ -1,4 +1,4 @@
-"""Which files a word model consists of: `publish` writes them and `load` maps them."""
+"""Which files a model consists of: `publish` writes them and `load` maps them."""
 
 import hashlib
 import os
@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import JsonValue
 
+from wordkin.applications import parts
+from wordkin.applications.classifier import Classifier
+from wordkin.applications.tagger import Tagger
 from wordkin.arrays import Floats
 from wordkin.cores import usable_cores
 from wordkin.errors import ModelFolderError
 from wordkin.folder.generations import NewGeneration
-from wordkin.folder.manifest import Description, IndexInfo, Manifest, StoredFile, read_manifest
+from wordkin.folder.manifest import Description, IndexInfo, Labelling, Manifest, StoredFile, read_manifest
 from wordkin.folder.reading import StoredModel
 from wordkin.folder.writing import FolderWriter, writing
 from wordkin.index.build import build_index
@@ -37,10 +41,9 @@ INDEX = "index.faiss"
 NGRAMS = "ngrams.npy"
 NGRAM_ROWS = "ngram-rows.npy"
 PHRASES = "phrases.txt"
-INPUT_WEIGHTS = "input-weights.npy"
-OUTPUT_WEIGHTS = "output-weights.npy"
+INPUT_WEIGHTS, OUTPUT_WEIGHTS = parts.INPUT_WEIGHTS, parts.OUTPUT_WEIGHTS
 
-# Everything that a word's or a document's vector depends on, and so everything behind `model_id`.
+# Everything that a word's or a document's vector depends on. With what was learnt on top, it makes `model_id`.
 _SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHRASES)
 
 
@@ -82,15 +85,43 @@ class Draft:
         generation.save(COUNTS, vocabulary.counts)
         generation.save(DOCUMENT_COUNTS, vocabulary.document_counts)
         units = np.load(generation.path / UNITS, mmap_mode="r")
-        index = _add_index(generation, units, cores)
+        return self._publish(description, len(vocabulary), units.shape[1], _add_index(generation, units, cores))
+
+    def adopt_vectors(self, base: Model) -> None:
+        """Take the base's words, vectors and index as this model's own, so that it outlives the base."""
+        for name in (*_SERVED, OFFSETS, ALPHABETICAL, INDEX):
+            if name in base.stored:
+                self._generation.adopt(name, base.stored.checked_path(name))
+
+    def publish_learnt(
+        self, base: Model, learnt: Classifier | Tagger, training: dict[str, JsonValue], held_out: dict[str, float]
+    ) -> Manifest:
+        """After `adopt_vectors`."""
+        for name, array in parts.arrays_of(learnt).items():
+            self._generation.save(name, array)
+        labels = learnt.labels if isinstance(learnt, Classifier) else learnt.tags
+        description = Description(
+            kind="classifier" if isinstance(learnt, Classifier) else "tagger",
+            tokenizer=base.tokenizer,
+            corpus=base.manifest.corpus,
+            subwords=base.manifest.subwords,
+            training={"from": base.id, **training},
+            labelling=Labelling(labels=list(labels), features=len(learnt.features)),
+            space=base.space,
+            held_out=held_out,
+        )
+        return self._publish(description, len(base), base.dim, base.manifest.index)
+
+    def _publish(self, description: Description, words: int, dim: int, index: IndexInfo) -> Manifest:
+        generation = self._generation
         files = generation.seal()
         current = self._writer.current
         manifest = Manifest(
             **dict(description),
             model_id=_model_id(files, description),
             created=datetime.now(UTC).replace(microsecond=0),
-            words=len(vocabulary),
-            dim=units.shape[1],
+            words=words,
+            dim=dim,
             index=index,
             generation=generation.name,
             previous=current.generation if current else None,
@@ -153,7 +184,8 @@ def _open(stored: StoredModel) -> Model:
         rows = info.buckets if bucket_rows is None else info.rows
         subwords = Subwords(info, stored.array(NGRAMS, np.float32, rows, dim), bucket_rows)
     phrases = Phrases(stored.bytes(PHRASES).data) if PHRASES in stored else None
-    return Model(stored, Lexicon(stored.manifest.tokenizer, vocabulary, vectors, subwords, phrases), index)
+    lexicon = Lexicon(stored.manifest.tokenizer, vocabulary, vectors, subwords, phrases)
+    return Model(stored, lexicon, index, parts.open_parts(stored, lexicon))
 
 
 def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInfo:
@@ -164,6 +196,7 @@ def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInf
 
 
 def _model_id(files: Mapping[str, StoredFile], description: Description) -> str:
-    parts = [files[name].sha256 for name in _SERVED if name in files]
-    parts.append(description.model_dump_json(include={"tokenizer", "subwords", "corpus"}))
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]
+    facts = [files[name].sha256 for name in (*_SERVED, *parts.LEARNT) if name in files]
+    facts.append(description.model_dump_json(include={"tokenizer", "subwords", "corpus"}))
+    facts += description.labelling.labels if description.labelling else []
+    return hashlib.sha256(" ".join(facts).encode()).hexdigest()[:16]

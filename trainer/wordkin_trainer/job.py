@@ -33,7 +33,10 @@ class Job:
         if not all(stamp for _, stamp in files):
             return None
         parts = (self.settings, self.tokenizer, self.reading)
-        options = [part.model_dump_json(exclude={"threads", "memory"}) for part in parts]
+        idle = {"threads", "memory"} | (
+            set() if self.reading.event_columns else {"user_column", "item_column", "time_column"}
+        )
+        options = [part.model_dump_json(exclude=idle) for part in parts]
         return hashlib.sha256(ascii((options, files, self.base and self.base.resolve())).encode()).hexdigest()[:16]
 
 

@@ -1,5 +1,6 @@
 """From a job to a run that is ready to train: read the text, and settle every choice."""
 
+import dataclasses
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ from wordkin.phrases import Phrases
 from wordkin.progress import Report, silent
 from wordkin.records.reader import read_text
 from wordkin.records.sources import find_sources
+from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.continuing import inheriting
 from wordkin_trainer.corpus.encoded import Corpus
 from wordkin_trainer.corpus.encoding import encode
@@ -31,6 +33,10 @@ def prepare(
         raise InputError("Name the text to train on: files, folders, or - for standard input.")
     fingerprint, chosen = job.fingerprint(), job.settings.model_dump(exclude_defaults=True)
     base = storage.load(job.base) if job.base else None
+    if job.reading.event_columns and "kind" not in job.tokenizer.model_fields_set:
+        job = dataclasses.replace(
+            job, tokenizer=Tokenizer(kind="whitespace", **job.tokenizer.model_dump(exclude_unset=True))
+        )
     job = inheriting(job, base) if base else job
     for name in sorted(job.settings.unused & chosen.keys()):
         _log.warning("--%s has no effect beside the other options.", name.replace("_", "-"))

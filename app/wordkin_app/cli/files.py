@@ -49,7 +49,7 @@ def export(
 def apply(
     model: ModelFolder,
     file: Annotated[str, typer.Argument(help="A table, or text with one passage a line; - for standard input.")],
-    out: Annotated[Path, typer.Option(help="A .parquet or .jsonl file.")],
+    out: Annotated[Path, typer.Option(help="A .parquet or .jsonl file; for a classifier or tagger, .csv too.")],
     id_column: Annotated[
         str | None, typer.Option(help="By default a column named id, or else the rows are numbered from 1.")
     ] = None,
@@ -60,12 +60,13 @@ def apply(
     encoding: options.Encoding = None,
     paragraphs: options.Paragraphs = None,
 ) -> None:
-    """Write an id and an embedding for every row of a file."""
+    """Write an id and an embedding for every row of a file; with a classifier its label, with a tagger its names."""
     reading, loaded = configured(ReadingOptions, locals()), wordkin.load(model)
     with shown_progress() as report:
         done = applying.apply(
             loaded, file, out, reading=reading, id_column=id_column, weighting=weighting, report=report
         )
-    say(f"Wrote {done.rows:,} embeddings of model {loaded.id} to {out}.")
+    made = {"words": "embeddings", "classifier": "labels", "tagger": "rows' names"}[loaded.manifest.kind]
+    say(f"Wrote {done.rows:,} {made} of model {loaded.id} to {out}.")
     if done.without_known_words:
         remark(f"{done.without_known_words:,} rows have no word that the model knows, and got zeros.", "yellow")

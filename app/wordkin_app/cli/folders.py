@@ -39,6 +39,10 @@ def info(
         ("Size", f"{sum(file.size for file in manifest.files.values()) / 1e6:,.1f} MB"),
         ("Rollback", "possible" if manifest.previous else "no earlier generation"),
     ]
+    if manifest.labelling:
+        facts.insert(1, (manifest.kind.capitalize(), ", ".join(manifest.labelling.labels)))
+    if manifest.held_out:
+        facts.append(("Held out", _settings(manifest.held_out)))
     say_table(facts, numeric=False)
 
 

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from wordkin import WordkinError
-from wordkin_app.cli import collections, demo, evaluate, files, folders, queries, serve, train
+from wordkin_app.cli import applications, collections, demo, evaluate, files, folders, queries, serve, train
 from wordkin_app.cli.output import Remarks, remark, say
 
 _INTERRUPTED = 130
@@ -30,6 +30,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         queries.vector,
         queries.vocabulary,
     ],
+    "Build on a model": [applications.train_classifier, applications.train_tagger, applications.align],
     "Collections": [collections.add, collections.backup],
     "Files": [files.import_, files.export, files.apply],
     "Look after a model": [folders.info, evaluate.evaluate, folders.index, folders.rollback],

@@ -15,7 +15,7 @@ from wordkin_app.cli.progress import shown_progress
 from wordkin_trainer.job import Job, Preview
 from wordkin_trainer.settings import Algorithm, Served, Settings
 
-_VECTORS, _RUN = "Vectors", "Run"
+_EVENTS, _VECTORS, _RUN = "Events", "Vectors", "Run"
 _SHOWN_TOKENS = 20
 
 
@@ -32,6 +32,9 @@ def train(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     paragraphs: options.Paragraphs = None,
+    user_column: Annotated[str | None, option(ReadingOptions, "user_column", _EVENTS)] = None,
+    item_column: Annotated[str | None, option(ReadingOptions, "item_column", _EVENTS)] = None,
+    time_column: Annotated[str | None, option(ReadingOptions, "time_column", _EVENTS)] = None,
     kind: options.Kind = None,
     case: options.LetterCase = None,
     language: options.Language = None,

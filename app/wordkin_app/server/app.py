@@ -21,7 +21,17 @@ from wordkin_app.server.lanes import open_lanes
 from wordkin_app.server.metrics import Metrics
 from wordkin_app.server.observing import REQUEST_ID_HEADER, Observing
 from wordkin_app.server.reloading import Catalog
-from wordkin_app.server.routes import collections, documents, embeddings, health, models, neighbors, search, words
+from wordkin_app.server.routes import (
+    applications,
+    collections,
+    documents,
+    embeddings,
+    health,
+    models,
+    neighbors,
+    search,
+    words,
+)
 from wordkin_app.server.settings import ServerSettings
 from wordkin_app.server.upkeep import re_embed, repeating
 
@@ -59,7 +69,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},
     )
     app.state.metrics = metrics
-    for topic in (words, neighbors, documents, embeddings, collections, search, models, health):
+    for topic in (words, neighbors, documents, embeddings, collections, search, applications, models, health):
         app.include_router(topic.router, responses=DOCUMENTED)
     app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
     install_error_handlers(app)

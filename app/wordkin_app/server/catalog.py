@@ -1,5 +1,6 @@
 """The models being served, and which of them a request means."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Query, Request
@@ -7,7 +8,10 @@ from fastapi import Query, Request
 from wordkin import Collection, InputError, Model, Store
 from wordkin_app.server.errors import RefusalError
 
-MODEL_HELP = "A served model's name; by default the first. `name@model_id` is refused once another training is served."
+MODEL_HELP = (
+    "A served model's name; by default the first that can answer. "
+    "`name@model_id` is refused once another training is served."
+)
 ModelName = Annotated[str, Query(description=MODEL_HELP, max_length=1_000)]
 
 
@@ -17,10 +21,12 @@ def served(request: Request) -> dict[str, Model]:
     return models
 
 
-def choose(request: Request, wanted: str | None) -> tuple[str, Model]:
-    """The model named in the body or the query string. The answer will carry its id."""
+def choose(request: Request, wanted: str | None, able: Callable[[Model], object] | None = None) -> tuple[str, Model]:
+    """The model named in the body or the query string, or else the first that is `able`. Answers carry its id."""
     models = served(request)
-    wanted = wanted or request.query_params.get("model") or next(iter(models))
+    wanted = wanted or request.query_params.get("model")
+    # If none is able, the first says so in its own words.
+    wanted = wanted or next((name for name, model in models.items() if not able or able(model)), next(iter(models)))
     name, pinned = (wanted, None) if wanted in models or "@" not in wanted else wanted.rsplit("@", 1)
     if name not in models:
         message = f"No model is named {name!r}. This server has: {', '.join(models)}."
@@ -36,8 +42,8 @@ def choose(request: Request, wanted: str | None) -> tuple[str, Model]:
     return name, model
 
 
-def model_for(request: Request, wanted: str | None) -> Model:
-    return choose(request, wanted)[1]
+def model_for(request: Request, wanted: str | None, able: Callable[[Model], object] | None = None) -> Model:
+    return choose(request, wanted, able)[1]
 
 
 def store_of(request: Request) -> Store:

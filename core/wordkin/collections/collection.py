@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from wordkin.applications.translation import require_one_space
 from wordkin.collections import deriving
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, Given, checked_batch, checked_id, require_unicode
@@ -88,14 +89,28 @@ class Collection:
         return len(numbers)
 
     def search(
-        self, query: str, *, k: int = DEFAULT_K, mode: Mode = DEFAULT_MODE, filter: Where = None, matches: bool = True
+        self,
+        query: str,
+        *,
+        k: int = DEFAULT_K,
+        mode: Mode = DEFAULT_MODE,
+        filter: Where = None,
+        matches: bool = True,
+        asked_in: Model | None = None,
     ) -> Found:
-        """The `k` best documents among those that pass the filter. The query is plain text, with no syntax."""
+        """The `k` best documents among those that pass the filter. The query is plain text, with no syntax.
+
+        For a query in another language, `asked_in` is that language's model, aligned with the collection's.
+        """
+        if asked_in and self.model is None:
+            raise InputError(why_no_vectors(self._state(), None), "model")
+        if asked_in and self.model:
+            require_one_space(asked_in, self.model)
         if not query.strip():
             raise InputError("The query is empty. Give some words to search for.", "query")
         require_unicode(query, "query")
         with self._reading() as reader:
-            return search(_ranking(reader, k, filter), self.model, query, mode, matches)
+            return search(_ranking(reader, k, filter), self.model, query, mode, matches, asked_in)
 
     def similar(
         self,

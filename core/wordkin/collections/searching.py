@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from wordkin.applications.translation import translate
 from wordkin.collections.backend import State
 from wordkin.collections.deriving import usable_vectors
 from wordkin.collections.matches import find_matches
@@ -9,17 +10,28 @@ from wordkin.collections.ranking import Mode, Ranking
 from wordkin.collections.results import Found, Hit
 from wordkin.collections.scores import NO_SCORES, Scores
 from wordkin.collections.terms import Analyzer
+from wordkin.documents import Embeddings
 from wordkin.errors import InputError
 from wordkin.model import Model
 
+_WORDS_TRANSLATED = 32
+_TRANSLATIONS = 2
 
-def search(ranking: Ranking, model: Model | None, query: str, mode: Mode, matches: bool) -> Found:
+
+def search(
+    ranking: Ranking, model: Model | None, query: str, mode: Mode, matches: bool, asked_in: Model | None = None
+) -> Found:
     if mode not in get_args(Mode):
         raise InputError(f"There is no mode {mode!r}. Choose from {get_args(Mode)}.", "mode")
     reader = ranking.reader
     if not reader.state.documents:
         return Found([], mode, "The collection is empty.", [])
-    scores, mode, notice, unknown = _ranked(ranking, model, query, mode)
+    embedded = None
+    if model and mode != "keyword":
+        embedded = (asked_in or model).embed([query])
+    if model and asked_in:
+        query = _translated(query, asked_in, model)
+    scores, mode, notice, unknown = _ranked(ranking, model, query, embedded, mode)
     by_number = reader.documents(scores.numbers)
     documents = [by_number[number] for number in scores.numbers.tolist()]
     texts = [document.text if matches else "" for document in documents]
@@ -40,14 +52,13 @@ def why_no_vectors(state: State, model: Model | None) -> str:
 
 
 def _ranked(
-    ranking: Ranking, model: Model | None, query: str, mode: Mode
+    ranking: Ranking, model: Model | None, query: str, embedded: Embeddings | None, mode: Mode
 ) -> tuple[Scores, Mode, str | None, list[str]]:
     state = ranking.reader.state
     if mode == "keyword":
         return ranking.by_keyword(query), mode, None, []
-    if model is None or (vectors := usable_vectors(state, model)) is None:
+    if model is None or embedded is None or (vectors := usable_vectors(state, model)) is None:
         return ranking.by_keyword(query), "keyword", f"Answered by keyword alone. {why_no_vectors(state, model)}", []
-    embedded = model.embed([query])
     [vector], [unknown] = embedded.vectors, embedded.unknown
     if embedded.empty:
         cause = "The model knows none of the query's words."
@@ -57,3 +68,12 @@ def _ranked(
     if mode == "centroid":
         return ranking.by_centroid(vectors, vector), mode, None, unknown
     return ranking.by_both(vectors, query, vector, model.manifest.corpus.tokens), mode, None, unknown
+
+
+def _translated(query: str, source: Model, target: Model) -> str:
+    """Each word with its best translations. It stays too, since names and numbers need none."""
+    analyzer, tokens = Analyzer.of(source.tokenizer), list(dict.fromkeys(source.tokenize(query)))
+    content = analyzer.stems(map(source.tokenizer.lower, tokens))
+    words = [token for token in tokens if source.tokenizer.lower(token) in content][:_WORDS_TRANSLATED]
+    known = [word for word in words if word in source and source.vector(word).any()]
+    return " ".join(words + [found.word for word in known for found in translate(source, target, word, _TRANSLATIONS)])

@@ -58,16 +58,24 @@ class SubwordInfo(_Record):
     rows: int = Field(ge=1, description="How many rows the table stores for them.")
 
 
+class Labelling(_Record):
+    labels: list[str] = Field(min_length=2, description="A classifier's labels, or a tagger's BIO tags.")
+    features: int = Field(ge=1)
+
+
 class Description(_Record):
     """What the maker of a model says about it."""
 
-    kind: Literal["words"] = "words"
+    kind: Literal["words", "classifier", "tagger"] = "words"
     tokenizer: Tokenizer
     corpus: CorpusInfo
     subwords: SubwordInfo | None = None
     training: dict[str, JsonValue] = Field(description="The settings used, with every default filled in.")
     losses: list[float] = Field(default=[], description="The mean loss of each epoch.")
     fingerprint: str | None = Field(default=None, description="A hash of the options and the inputs' file dates.")
+    labelling: Labelling | None = None
+    space: str | None = Field(default=None, description="The id of the model whose vectors these can be compared with.")
+    held_out: dict[str, float] = Field(default={}, description="Scores on examples that were kept out of training.")
 
 
 class Manifest(Description):

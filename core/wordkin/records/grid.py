@@ -37,7 +37,7 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
     start = 0 if header is None else header + 1
     names = [] if header is None else [as_text(cell).strip() for cell in head[header][1]]
     width = len(names) if names and ragged_advice else max(len(cells) for _, cells in head)
-    if header is None:
+    if header is None and options.header is None:
         _log.info("%s has no header, so its columns go by number. If it has one, pass --header.", name)
     elif header:
         _log.info("The header of %s is row %d. What is above it is left out.", name, head[header][0])
@@ -62,12 +62,12 @@ def _header(sample: list[list[str]], options: ReadingOptions) -> int | None:
     first, wanted = _first_full_row(top, busy), options.wanted_names
     if wanted <= set(top[first]):
         return first
-    if not busy and not options.text_column:
+    if not busy and not options.named_columns:
         # One column shows no width to tell a title by, so only a usual name marks its header.
         first = next((at for at, row in enumerate(top) if row[0] in _USUAL_NAMES and not any(row[1:])), first)
     first_has_names = _holds_names(sample, first)
     might_be_a_note = not first_has_names or not busy or top[first][0].endswith(":")
-    if options.text_column or might_be_a_note:
+    if options.named_columns or might_be_a_note:
         for at, row in enumerate(top):
             if wanted <= set(row) and _holds_names(sample, at):
                 return at

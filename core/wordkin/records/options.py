@@ -2,8 +2,9 @@
 
 import codecs
 import io
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from wordkin.records.table import TEXT, plain
 
@@ -22,11 +23,30 @@ class ReadingOptions(BaseModel):
         default=None, description="Whether a table has a row of column names. By default, judged from its look."
     )
     sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+    user_column: str | None = Field(default=None, description="In a table of events, whose each one is.")
+    item_column: str | None = Field(default=None, description="In a table of events, what was bought, played or seen.")
+    time_column: str | None = Field(
+        default=None, description="In a table of events, when. By default, the rows' order."
+    )
+
+    @model_validator(mode="after")
+    def _events_are_whole(self) -> Self:
+        if self.event_columns and not (self.user_column and self.item_column):
+            raise ValueError("A table of events needs both --user-column and --item-column")
+        return self
+
+    @property
+    def event_columns(self) -> list[str]:
+        return list(filter(None, (self.user_column, self.item_column, self.time_column)))
+
+    @property
+    def named_columns(self) -> list[str]:
+        return self.event_columns or self.text_column
 
     @property
     def wanted_names(self) -> set[str]:
         """The names by which a header is known."""
-        return {plain(name) for name in self.text_column if not name.isdecimal()} or {TEXT}
+        return {plain(name) for name in self.named_columns if not name.isdecimal()} or {TEXT}
 
     @field_validator("encoding")
     @classmethod

@@ -9,6 +9,7 @@ from typing import Literal
 
 from wordkin.records import text as plain_text
 from wordkin.records.delimited import delimited_table
+from wordkin.records.events import sequences
 from wordkin.records.json_lines import json_table
 from wordkin.records.options import ReadingOptions
 from wordkin.records.parquet import parquet_table
@@ -46,7 +47,11 @@ def read_tables(sources: Iterable[Source], options: ReadingOptions, processes: i
 
 
 def read_text(sources: Iterable[Source], options: ReadingOptions, processes: int = 1) -> Iterator[str]:
-    """All the text in bounded parts. A newline ends a passage: a line of a text file, or a cell of a table."""
+    """All the text in bounded parts. A newline ends a passage: a line of a text file, a cell of a table, or a
+    user's events."""
+    if options.event_columns:
+        yield from sequences(read_tables(sources, options, processes), options)
+        return
     for source in sources:
         with _opened(source) as stream:
             kind = _format(source, stream, options)
@@ -77,7 +82,7 @@ def _format(source: Source, stream: io.BufferedReader, options: ReadingOptions) 
         return _SUFFIXES[source.suffix]
     head = stream.peek()
     # Nothing marks CSV but its name, or the user's asking for one of its columns.
-    fallback: _Format = "delimited" if options.text_column and source.named else "text"
+    fallback: _Format = "delimited" if options.named_columns and source.named else "text"
     return next((kind for kind, beginning in _BEGINNINGS.items() if beginning.match(head)), fallback)
 
 

@@ -43,10 +43,10 @@ def decoded(stream: io.BufferedReader, source: Source, encoding: str) -> Iterato
         ) from error
 
 
-def numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[str, str]]:
-    """Each line of a UTF-8 file, after its place in words for an error message."""
+def numbered_lines(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tuple[str, str]]:
+    """Each line of a file, after its place in words for an error message."""
     for source in find_sources([path]):
-        with source.open() as stream, decoded(stream, source, "utf-8") as lines:
+        with source.open() as stream, decoded(stream, source, encoding) as lines:
             yield from ((f"{source.name}, line {number}", line) for number, line in enumerate(lines, 1))
 
 

@@ -43,8 +43,8 @@ def workbook_tables(source: Source, file: IO[bytes], options: ReadingOptions) ->
 
 def _holding_the_text(tables: list[Table], options: ReadingOptions) -> list[Table]:
     """The sheets with the text column; else those laid out like the largest, if the rest are mere notes."""
-    named = [table for table in tables if all(name in table for name in options.text_column or [TEXT])]
-    if named or options.text_column:
+    named = [table for table in tables if all(name in table for name in options.named_columns or [TEXT])]
+    if named or options.named_columns:
         return named
     largest = max(tables, key=len)
     alike = [table for table in tables if list(map(plain, table.columns)) == list(map(plain, largest.columns))]

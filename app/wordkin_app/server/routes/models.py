@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, JsonValue
 
 from wordkin import Model
-from wordkin.folder.manifest import CorpusInfo, IndexInfo, SubwordInfo
+from wordkin.folder.manifest import CorpusInfo, IndexInfo, Labelling, SubwordInfo
 from wordkin.tokenizer import Tokenizer
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import ModelName, choose, served
@@ -30,6 +30,9 @@ class ModelCard(BaseModel):
     training: dict[str, JsonValue]
     losses: list[float]
     index: IndexInfo
+    labelling: Labelling | None
+    space: str | None = Field(description="The `model_id` of the model that this one was aligned with or built on.")
+    held_out: dict[str, float]
 
 
 class ModelList(BaseModel):

@@ -9,7 +9,7 @@ from wordkin.collections.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, MOST_CHO
 from wordkin.model import DEFAULT_K
 from wordkin_app.server import limits
 from wordkin_app.server.answers import answer
-from wordkin_app.server.catalog import collection_for
+from wordkin_app.server.catalog import collection_for, model_for, served, store_of
 from wordkin_app.server.fields import Body, CollectionName, Filter, K, Text, example
 from wordkin_app.server.lanes import MANY_RESULTS, in_lane
 
@@ -59,10 +59,19 @@ class ThemesRequest(Body):
 @in_lane("store", slow_if=lambda body, **_: body.k > MANY_RESULTS or len(body.query) > _LONG_QUERY)
 def search(request: Request, name: CollectionName, body: SearchRequest) -> Response:
     """The filter applies before the best `k` are taken. If vectors cannot be used, as while the collection is
-    re-embedded for a retrained model, keywords answer: `mode` then says `keyword`, and `notice` says why."""
-    chosen = collection_for(request, name, body.model)
+    re-embedded for a retrained model, keywords answer: `mode` then says `keyword`, and `notice` says why.
+
+    For a query in another language, name that language's aligned model as `model`."""
+    wanted = body.model or request.query_params.get("model")
+    chosen = store_of(request).collection(name, served(request), wait=False)
+    model = model_for(request, wanted) if wanted else chosen.model
+    request.state.model_id = model and model.id
+    asked_in = None if model is chosen.model else model
     return answer(
-        request, chosen.search(body.query, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches)
+        request,
+        chosen.search(
+            body.query, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches, asked_in=asked_in
+        ),
     )
 
 

@@ -1,0 +1,83 @@
+"""Making a model from a model: `train-classifier`, `train-tagger` and `align`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import wordkin
+from wordkin.folder.manifest import Manifest
+from wordkin.records.options import ReadingOptions
+from wordkin_app.cli import options
+from wordkin_app.cli.options import configured
+from wordkin_app.cli.output import say
+from wordkin_app.cli.progress import shown_progress
+
+_Base = Annotated[Path, typer.Option(help="The word vectors to build on.")]
+_Out = Annotated[Path, typer.Option(help=options.OUT_HELP)]
+
+
+def train_classifier(
+    file: Annotated[str, typer.Argument(help="A table of texts and labels, or fastText's __label__ lines.")],
+    model: _Base,
+    out: _Out,
+    label_column: Annotated[
+        str | None, typer.Option(help="By name or number. By default `label`, or the only other column.")
+    ] = None,
+    text_column: options.TextColumn = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Learn to label texts: sentiment, spam, topics."""
+    reading, base = configured(ReadingOptions, locals()), wordkin.load(model)
+    from wordkin_trainer.applications import classifying
+
+    with shown_progress() as report:
+        made = classifying.train_classifier(file, base, out, reading=reading, label_column=label_column, report=report)
+    _say_made(made, "classifier", out)
+
+
+def train_tagger(
+    file: Annotated[
+        str, typer.Argument(help="CoNLL: a token and its tag on each line, and empty lines between sentences.")
+    ],
+    model: _Base,
+    out: _Out,
+    encoding: options.Encoding = None,
+) -> None:
+    """Learn to find names in texts."""
+    reading, base = configured(ReadingOptions, locals()), wordkin.load(model)
+    from wordkin_trainer.applications import tagging
+
+    with shown_progress() as report:
+        made = tagging.train_tagger(file, base, out, encoding=reading.encoding, report=report)
+    _say_made(made, "tagger", out)
+
+
+def align(
+    source: Annotated[Path, typer.Argument(help="The model whose vectors are moved.")],
+    target: Annotated[Path, typer.Argument(help="The model into whose space they go.")],
+    out: _Out,
+    dictionary: Annotated[
+        str | None,
+        typer.Option(help="A source word and its translation on each line. By default, words spelt alike in both."),
+    ] = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Map one language's vectors into another's space, to translate words and search across them."""
+    reading, models = configured(ReadingOptions, locals()), (wordkin.load(source), wordkin.load(target))
+    from wordkin_trainer.applications import aligning
+
+    with shown_progress() as report:
+        made = aligning.align(*models, out, dictionary=dictionary, reading=reading, report=report)
+    _say_made(made, "aligned model", out, target)
+
+
+def _say_made(made: Manifest, what: str, *folders: Path) -> None:
+    scores = (f"{name} {value:,.0f}" if value > 1 else f"{name} {value:.3f}" for name, value in made.held_out.items())
+    say(f"Held out: {', '.join(scores)}.")
+    say(f"Wrote the {what}, trained on all the examples, to {folders[0]}.")
+    say(f"Serve it with: wordkin serve {shlex.join(map(str, folders))}")

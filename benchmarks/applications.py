@@ -1,0 +1,170 @@
+"""Classifying, tagging, recommending and translating, each beside its baselines."""
+
+import csv
+import dataclasses
+import random
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import fasttext
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+import wordkin
+from measuring import WORDKIN, Row, arguments, report, run
+from wordkin.lexicon import Lexicon
+from wordkin.records.options import ReadingOptions
+from wordkin.tokenizer import Tokenizer
+from wordkin_trainer.applications import tagging
+from wordkin_trainer.applications.classifying import train_classifier
+from wordkin_trainer.applications.conll import read_conll
+from wordkin_trainer.applications.word_pairs import listed_pairs
+
+Examples = list[list[str]]
+
+
+def accuracies(train: Examples, test: Examples, base: wordkin.Model, work: Path) -> dict[str, float]:
+    """Each baseline gets the best of several settings, as judged on the test set itself."""
+    (texts, labels), (asked, truth) = zip(*train, strict=True), zip(*test, strict=True)
+    with (work / "labelled.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *train])
+    train_classifier(work / "labelled.csv", base, work / "classifier")
+    answers = {"wordkin": [[found.label for found in wordkin.load(work / "classifier").classify(asked)]]}
+    answers["TF-IDF"] = [
+        make_pipeline(
+            TfidfVectorizer(ngram_range=(1, longest), sublinear_tf=True), LogisticRegression(C=c, max_iter=500)
+        )
+        .fit(texts, labels)
+        .predict(asked)
+        for longest in (1, 2)
+        for c in (10, 100)
+    ]
+    spaced = Tokenizer().tokenize
+    (work / "labelled.txt").write_text("".join(f"__label__{label} {' '.join(spaced(text))}\n" for text, label in train))
+    peers = (
+        fasttext.train_supervised(
+            str(work / "labelled.txt"), wordNgrams=longest, lr=0.5, epoch=25, bucket=200_000, thread=11, verbose=0
+        )
+        for longest in (1, 2)
+    )
+    answers["fastText"] = [
+        [best[0].removeprefix("__label__") for best in peer.predict([" ".join(spaced(text)) for text in asked])[0]]
+        for peer in peers
+    ]
+    return {name: max(np.mean(np.array(one) == truth) for one in tried) for name, tried in answers.items()}
+
+
+def classifying(data: Path, base: wordkin.Model, work: Path) -> Iterator[Row]:
+    sst = [
+        list(csv.reader((data / f"classify/sst2-{part}.csv").read_text().splitlines()))[1:]
+        for part in ("train", "test")
+    ]
+    sms = [line.split("\t")[::-1] for line in (data / "classify/sms-spam.tsv").read_text().split("\n") if line]
+    for name, (train, test) in {
+        "SST-2": sst,
+        "SMS spam": ([row for at, row in enumerate(sms) if at % 5 != 4], sms[4::5]),
+    }.items():
+        for draws in ([train], [random.Random(seed).sample(train, 200) for seed in range(5)]):
+            runs = [accuracies(draw, test, base, work) for draw in draws]
+            yield {"set": name, "examples": len(draws[0])} | {
+                way: round(np.mean([one[way] for one in runs]), 3) for way in runs[0]
+            }
+
+
+class NoWords(Lexicon):
+    def entries(self, words):
+        return [None] * len(words)
+
+    def token_row(self, token):
+        return None
+
+
+def tagging_rows(data: Path, base: wordkin.Model) -> Iterator[Row]:
+    """The mean over five splits by document. Without vectors, the same CRF is tried with a weaker penalty too."""
+    sentences, blind = read_conll(data / "wikigold.conll"), wordkin.load(base.stored.folder)
+    blind.lexicon = NoWords(*(getattr(base.lexicon, field.name) for field in dataclasses.fields(Lexicon)))
+    for name, model, options in (
+        ("with vectors", base, ()),
+        ("without", blind, ()),
+        ("without, penalty 0.1", blind, (0.1,)),
+    ):
+        splits = (tagging.split(sentences, fifth) for fifth in range(5))
+        runs = [tagging.score(tagging.fit(kept, model, *options), model, held, kept) for kept, held in splits]
+        yield {"tagger": name} | {score: round(np.mean([one[score] for one in runs]), 3) for score in list(runs[0])[:2]}
+
+
+def recommending(data: Path, work: Path) -> Iterator[Row]:
+    """Each customer's last purchase is kept out of training, and all items are ranked."""
+    customers = [line.split() for line in (data / "purchases.txt").read_text().splitlines()]
+    (work / "histories.txt").write_text("".join(" ".join(items[:-1]) + "\n" for items in customers))
+    run(
+        *WORDKIN,
+        "train",
+        work / "histories.txt",
+        "--out",
+        work / "items",
+        "--tokenizer",
+        "whitespace",
+        "--min-count",
+        1,
+    )
+    model = wordkin.load(work / "items")
+    popular = [item for item, _ in Counter(item for items in customers for item in items[:-1]).most_common(1_000)]
+    ways = {
+        "wordkin": lambda history: [found.word for found in model.recommend(history).neighbors],
+        "nearest to the last item": lambda history: [found.word for found in model.neighbors(history[-1])],
+        "most popular": lambda history: [item for item in popular[: 10 + len(history)] if item not in history][:10],
+    }
+    for name, way in ways.items():
+        yield {
+            "method": name,
+            "hit rate at 10": round(np.mean([items[-1] in way(items[:-1]) for items in customers]), 4),
+        }
+
+
+def translating(data: Path, english: wordkin.Model, work: Path) -> Iterator[Row]:
+    folder, train = work / "german", data / "translate/en-de-train.tsv"
+    run(*WORDKIN, "import", data / "translate/german-20k.bin", "--out", folder, "--language", "de")
+    german = wordkin.load(folder)
+    listed = [line.split("\t") for line in (data / "translate/en-de-test.tsv").read_text().splitlines()]
+    test = [(a, german.look_up(b).word) for a, b in listed if a in english and b in german]
+    ours, theirs = english.lexicon.vectors.units, german.lexicon.vectors.units
+    pairs = listed_pairs(train, ReadingOptions(), english, german)
+    left, _, right = np.linalg.svd(ours[pairs[:, 0]].T @ theirs[pairs[:, 1]], full_matrices=False)
+    hits = [german.neighbors(vector=english.vector(a) @ left @ right, k=1)[0].word == b for a, b in test]
+    yield {
+        "method": "Procrustes, nearest neighbour",
+        "pairs tested": len(test),
+        "precision at 1": round(np.mean(hits), 3),
+    }
+    (short := work / "short-list.tsv").write_text(
+        "\n".join(random.Random(0).sample(train.read_text().splitlines(), 300))
+    )
+    for name, options in {
+        "5,000 pairs": ("--dictionary", train),
+        "300 pairs": ("--dictionary", short),
+        "no word list": (),
+    }.items():
+        cost = run(*WORDKIN, "align", english.stored.folder, folder, "--out", work / "aligned", *options)
+        aligned = wordkin.load(work / "aligned")
+        hits = [wordkin.translate(aligned, german, a, 1)[0].word == b for a, b in test]
+        row: Row = {"method": f"wordkin, {name}", "pairs tested": len(test), "precision at 1": round(np.mean(hits), 3)}
+        yield row | {"seconds": cost.seconds, "peak MB": cost.peak_mb}
+
+
+if __name__ == "__main__":
+    parser = arguments(f"{__doc__} Run training.py first.")
+    parser.add_argument("--parts", nargs="+", default=["classifying", "tagging", "recommending", "translating"])
+    given = parser.parse_args()
+    data, work, wikipedia = given.data, given.work, wordkin.load(given.work / "defaults-wiki17m-100")
+    parts = {
+        "classifying": classifying(data, wikipedia, work),
+        "tagging": tagging_rows(data, wikipedia),
+        "recommending": recommending(data, work),
+        "translating": translating(data, wikipedia, work),
+    }
+    for part in given.parts:
+        report(part, list(parts[part]))

@@ -1,0 +1,147 @@
+"""Training the tagger with CRFsuite, and reading its weights back into plain arrays."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from itertools import compress, cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pycrfsuite
+
+from wordkin import InputError, Model
+from wordkin.applications.tagger import OUTSIDE, VECTORS_SEEN, Tagger, features_of, vectors_of
+from wordkin.arrays import Floats
+from wordkin.folder.manifest import Manifest
+from wordkin.progress import Progress, Report, silent
+from wordkin_trainer.applications.conll import Sentence, read_conll
+from wordkin_trainer.applications.deriving import drafting
+
+FEWEST_SENTENCES = 10
+MOST_LABELS = 100
+
+_PENALTY = 0.5
+_ITERATIONS = 80
+# CRFsuite's time grows with every number that it is shown, so vectors are cut to their main directions.
+_DIRECTIONS = (32, 100, 32)
+_SCALES = (1.2, 2.0, 1.2)
+_COMMON_WORDS = 30_000
+_FIFTHS = 5
+
+
+def train_tagger(
+    file: str | os.PathLike[str],
+    base: Model,
+    out: str | os.PathLike[str],
+    *,
+    encoding: str = "utf-8",
+    report: Report = silent,
+) -> Manifest:
+    with drafting(out, base) as draft:
+        sentences = read_conll(file, encoding)
+        labels = {label for sentence in sentences for *_, label in sentence.spans}
+        if len(sentences) < FEWEST_SENTENCES:
+            raise InputError(
+                f"{file} has only {len(sentences)} sentences. Give at least {FEWEST_SENTENCES}, and if you can a "
+                "thousand, with an empty line after each."
+            )
+        if not labels:
+            raise InputError(f"Every tag in {file} is O, so it has no names to learn from. Tag some, as in B-PER.")
+        if len(labels) > MOST_LABELS:
+            raise InputError(f"{file} has {len(labels):,} kinds of name, and a tagger takes {MOST_LABELS}. Merge some.")
+        draft.adopt_vectors(base)
+        report(Progress("Scoring on held-out sentences"))
+        kept, held = split(sentences)
+        scores = score(fit(kept, base), base, held, kept)
+        report(Progress("Training on all sentences"))
+        return draft.publish_learnt(base, fit(sentences, base), {"sentences": len(sentences)}, scores)
+
+
+def split(sentences: Sequence[Sentence], fifth: int = _FIFTHS - 1) -> tuple[list[Sentence], list[Sentence]]:
+    """Names recur within a document, so whole documents are held out; where none are marked, one long stretch."""
+    documents = np.unique([sentence.document for sentence in sentences], return_inverse=True)[1]
+    fifths = (
+        documents % _FIFTHS if documents.max() >= _FIFTHS else np.arange(len(sentences)) * _FIFTHS // len(sentences)
+    )
+    return list(compress(sentences, fifths != fifth)), list(compress(sentences, fifths == fifth))
+
+
+def score(tagger: Tagger, base: Model, held: Sequence[Sentence], kept: Sequence[Sentence]) -> dict[str, float]:
+    """A name is right only with its exact span and label. It is unseen if no name in `kept` is spelt like it."""
+    seen = {tuple(one.pieces[first:end]) for one in kept for first, end, _ in one.spans}
+    true = {(at, *span) for at, one in enumerate(held) for span in one.spans}
+    found = {(at, *span) for at, one in enumerate(held) for span in tagger.spans(one.pieces, base.lexicon)}
+    unseen = {name for name in true | found if tuple(held[name[0]].pieces[name[1] : name[2]]) not in seen}
+
+    def f1(first: set[Any], second: set[Any]) -> float:
+        return round(2 * len(first & second) / max(len(first) + len(second), 1), 4)
+
+    return {"F1": f1(true, found), "F1 on unseen names": f1(true & unseen, found & unseen), "names": len(true)}
+
+
+def fit(sentences: Sequence[Sentence], base: Model, penalty: float = _PENALTY) -> Tagger:
+    views = _views(base)
+    names = [f"v{side} {axis}" for side, view in enumerate(views) for axis in range(view.shape[1])]
+    # CRFsuite drops a feature whose values add up to less than minfreq, and those of vectors may be negative.
+    settings = {
+        "c2": penalty,
+        "max_iterations": _ITERATIONS,
+        "feature.possible_transitions": True,
+        "feature.minfreq": -1e30,
+    }
+    trainer = pycrfsuite.Trainer(params=settings, verbose=False)
+    for pieces, tags in _passages(sentences):
+        vectors = vectors_of(pieces, base.lexicon)
+        hashes = features_of(pieces, [bool(row.any()) for row in vectors[1:-1]])
+        values = np.hstack([vectors[side : side + len(pieces)] @ view for side, view in enumerate(views)])
+        rows = zip(hashes.tolist(), values.tolist(), strict=True)
+        items = [
+            dict.fromkeys(map(str, own), 1.0) | {n: v for n, v in zip(names, row, strict=True) if v}
+            for own, row in rows
+        ]
+        trainer.append(items, tags)
+    with tempfile.TemporaryDirectory() as folder:
+        trainer.train(path := str(Path(folder) / "crf"))
+        with pycrfsuite.Tagger().open(path) as trained:
+            return _as_arrays(trained.info(), views)
+
+
+def _views(base: Model) -> list[Floats]:
+    common = base.lexicon.vectors.units[:_COMMON_WORDS]
+    axes = np.linalg.eigh(common.T @ common)[1][:, ::-1]
+    return [(axes[:, :count] * scale).astype(np.float32) for count, scale in zip(_DIRECTIONS, _SCALES, strict=True)]
+
+
+def _passages(sentences: Sequence[Sentence]) -> Iterator[tuple[list[str], list[str]]]:
+    """Sentences alone and in short runs, as served texts come, so that it learns where a full stop ends a name."""
+    pieces: list[str] = []
+    tags: list[str] = []
+    for sentence, last in zip(sentences, cycle([True, False, True, False, False, True])):
+        own = [OUTSIDE] * len(sentence.pieces)
+        for first, end, label in sentence.spans:
+            own[first:end] = [f"B-{label}"] + [f"I-{label}"] * (end - first - 1)
+        pieces, tags = pieces + sentence.pieces, tags + own
+        if last or pieces[-1] not in ".!?。":
+            yield pieces, tags
+            pieces, tags = [], []
+    if pieces:
+        yield pieces, tags
+
+
+def _as_arrays(crf: Any, views: list[Floats]) -> Tagger:
+    tags = {tag: place for place, tag in enumerate(sorted({*crf.labels, OUTSIDE}, reverse=True))}
+    features = sorted({int(name) for name, _ in crf.state_features if name.isdecimal()}) or [0]
+    rows = {str(feature): row for row, feature in enumerate(features)}
+    by_feature = np.zeros((len(features), len(tags)), np.float32)
+    by_vector = np.zeros((VECTORS_SEEN, len(views[0]), len(tags)), np.float32)
+    for (name, tag), weight in crf.state_features.items():
+        if name in rows:
+            by_feature[rows[name], tags[tag]] = weight
+        else:
+            side, axis = map(int, name[1:].split())
+            by_vector[side, :, tags[tag]] += weight * views[side][:, axis]
+    transitions = np.zeros((len(tags), len(tags)), np.float32)
+    for (before, after), weight in crf.transitions.items():
+        transitions[tags[before], tags[after]] = weight
+    return Tagger(list(tags), np.array(features, np.uint32), by_feature, by_vector, transitions)

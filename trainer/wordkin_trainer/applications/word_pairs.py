@@ -1,0 +1,64 @@
+"""The pairs of words that an alignment starts from, as rows of the two models."""
+
+import logging
+import os
+
+import numpy as np
+
+from wordkin import InputError, Model
+from wordkin.arrays import Ints
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import read_tables
+from wordkin.records.sources import find_sources
+from wordkin.records.table import as_text
+
+FEWEST_PAIRS = 20
+_COMMON_WORDS = 50_000
+
+_log = logging.getLogger(__name__)
+
+
+def listed_pairs(file: str | os.PathLike[str], reading: ReadingOptions, source: Model, target: Model) -> Ints:
+    """A header needs no finding: it is one more pair that the models do not know."""
+    listed = []
+    for table in read_tables(find_sources([file]), reading.model_copy(update={"header": False})):
+        for row in table.rows:
+            cells = [cell for cell in (as_text(cell).strip() for cell in row) if cell]
+            if len(cells) == 1:
+                cells = next(
+                    (parts for mark in ("\t", ";", ",", None) if len(parts := cells[0].split(mark)) > 1), cells
+                )
+            listed += [(cells[0].strip(), cells[1].strip())] if len(cells) > 1 else []
+    pairs = _known(listed, source, target)
+    if (turned := len(_known(listed, target, source))) > 2 * len(pairs) and turned >= FEWEST_PAIRS:
+        raise InputError(f"{file} seems to have the target's words first. Swap its columns, or the two models.")
+    if len(pairs) < FEWEST_PAIRS:
+        raise InputError(
+            f"The models know both words of only {len(pairs)} of the {len(listed):,} pairs in {file}. Give at least "
+            f"{FEWEST_PAIRS}, and if you can thousands: on each line a source word and then its translation."
+        )
+    _log.info("The models know %s of the %s pairs.", f"{len(pairs):,}", f"{len(listed):,}")
+    return pairs
+
+
+def identical_pairs(source: Model, target: Model) -> Ints:
+    spelt = {word.lower(): row for row, word in reversed(list(enumerate(target.vocabulary.words(_COMMON_WORDS))))}
+    words = enumerate(source.vocabulary.words(_COMMON_WORDS))
+    pairs = np.array([(row, spelt[word.lower()]) for row, word in words if word.lower() in spelt], np.int64)
+    if len(pairs) < FEWEST_PAIRS:
+        raise InputError(
+            f"Only {len(pairs)} words are spelt alike in the two models. Give a word list with --dictionary."
+        )
+    _log.info("Starting from %s words that are spelt alike.", f"{len(pairs):,}")
+    return pairs
+
+
+def _known(listed: list[tuple[str, str]], source: Model, target: Model) -> Ints:
+    rows = dict.fromkeys((_row(source, first), _row(target, second)) for first, second in listed)
+    return np.array([pair for pair in rows if None not in pair], np.int64).reshape(-1, 2)
+
+
+def _row(model: Model, word: str) -> int | None:
+    """Published lists are often in lower case, and a cased model may know only `Haus`."""
+    rows = map(model.lexicon.row, (word, word.capitalize(), word.lower()))
+    return next((row for row in rows if row is not None), None)
