@@ -26,6 +26,9 @@ from wordkin.vocabulary import Vocabulary
 from wordkin_app.cli.main import main
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
+from wordkin_trainer.applications.aligning import align
+from wordkin_trainer.applications.classifying import train_classifier
+from wordkin_trainer.applications.tagging import train_tagger
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
@@ -120,6 +123,56 @@ def publish():
         return wordkin.load(folder)
 
     return publish
+
+
+@pytest.fixture(scope="session")
+def labelled():
+    """Texts and labels. They hold only the first five words of each topic, so the rest can be known by vector alone."""
+    chance, names = random.Random(2), ["food", "code", "water"]
+    return [(" ".join(chance.choices(TOPICS[n % 3][:5], k=3)), names[n % 3]) for n in range(60)]
+
+
+@pytest.fixture(scope="session")
+def classifier(tmp_path_factory, model, labelled):
+    file = tmp_path_factory.mktemp("classifier") / "examples.csv"
+    file.write_text("text,label\n" + "".join(f"{text},{label}\n" for text, label in labelled))
+    train_classifier(file, model, file.with_name("topics"))
+    return wordkin.load(file.with_name("topics"))
+
+
+@pytest.fixture(scope="session")
+def conll():
+    """Names of one and two words, in BIO. As above, the last three words of each topic never occur."""
+    chance, sentences = random.Random(3), []
+    for _ in range(80):
+        lines = []
+        for joiner in ("saw", "and"):
+            label, topic = chance.choice([("DISH", TOPICS[0]), ("PLACE", TOPICS[2])])
+            words = chance.sample(topic[:5], chance.choice([1, 2]))
+            lines += [f"{joiner} O", *(f"{word.title()} {'BI'[at]}-{label}" for at, word in enumerate(words))]
+        sentences.append("\n".join(["we O", *lines, ". O"]))
+    return "\n\n".join(sentences) + "\n"
+
+
+@pytest.fixture(scope="session")
+def tagger(tmp_path_factory, model, conll):
+    (file := tmp_path_factory.mktemp("tagger") / "names.conll").write_text(conll)
+    train_tagger(file, model, file.with_name("names"))
+    return wordkin.load(file.with_name("names"))
+
+
+@pytest.fixture(scope="session")
+def languages(tmp_path_factory, publish):
+    """A source, its target and the source aligned. Word eN means dN, and the target is wider, turned and noisy."""
+    folder, chance = tmp_path_factory.mktemp("languages"), np.random.default_rng(0)
+    vectors, turn = chance.normal(size=(400, 12)), np.linalg.qr(chance.normal(size=(20, 12)))[0].T
+    shared = [f"name{n}" for n in range(300, 400)]
+    source = publish(folder / "english", [f"e{n}" for n in range(300)] + shared, vectors)
+    noisy = vectors @ turn + chance.normal(0.1, 0.1, (400, 20))
+    target = publish(folder / "german", [f"d{n}" for n in range(300)] + shared, noisy)
+    (folder / "pairs.tsv").write_text("".join(f"e{n}\td{n}\n" for n in range(100)))
+    align(source, target, folder / "aligned", dictionary=folder / "pairs.tsv")
+    return source, target, wordkin.load(folder / "aligned")
 
 
 @pytest.fixture(scope="session")

@@ -46,3 +46,30 @@ def test_a_failure_loses_nothing_and_leaves_nothing(model, tmp_path, out, messag
     with pytest.raises(InputError, match=message):
         apply(model, tmp_path / "in.jsonl", tmp_path / out)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
+@pytest.fixture
+def reviews(tmp_path):
+    (file := tmp_path / "reviews.csv").write_text("id,text\n=1+1,we saw Ocean Lake and Soup .\n-7,compiler\n")
+    return file
+
+
+@pytest.mark.parametrize("kind", ["classifier", "tagger"])
+def test_labels_and_names_are_the_same_in_json_lines_and_parquet(request, kind, reviews, tmp_path):
+    model = request.getfixturevalue(kind)
+    apply(model, reviews, tmp_path / "out.jsonl")
+    apply(model, reviews, tmp_path / "out.parquet")
+    rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert rows == pq.read_table(tmp_path / "out.parquet").to_pylist()
+    assert rows[1]["label"] == "code" if kind == "classifier" else rows[0]["entities"][1]["text"] == "Soup"
+
+
+def test_in_csv_no_cell_is_a_formula(classifier, tagger, reviews, tmp_path):
+    apply(tagger, reviews, out := tmp_path / "out.csv")
+    assert out.read_text().splitlines() == [
+        "id,text,label,start,end",
+        "'=1+1,Ocean Lake,PLACE,7,17",
+        "'=1+1,Soup,DISH,22,26",
+    ]
+    apply(classifier, reviews, out)
+    assert out.read_text().splitlines()[2].startswith("-7,code,0.")

@@ -54,6 +54,8 @@ def harmless():
 
 def use(model):
     model.embed(["the sea and New York", "zzz"])
+    if model.manifest.kind != "words":
+        (model.classify if model.manifest.kind == "classifier" else model.tag)("the Sea")
     for word in model.words(k=3):
         model.neighbors(word.word)
 
@@ -85,11 +87,12 @@ def test_a_vector_file(files, scratch, kind, changes):
 
 
 @pytest.fixture(scope="module")
-def folders(scratch, publish, subword_folder):
+def folders(scratch, publish, subword_folder, classifier, tagger):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(build, "EXACT_UP_TO", 0)
         publish(scratch / "indexed", [f"w{n}" for n in range(5_000)], np.random.default_rng(0).normal(size=(5_000, 8)))
-    return [scratch / "indexed", shutil.copytree(subword_folder, scratch / "subwords")]
+    others = subword_folder, classifier.stored.folder, tagger.stored.folder
+    return [scratch / "indexed", *(shutil.copytree(folder, scratch / folder.name) for folder in others)]
 
 
 @pytest.mark.parametrize("pattern", ["manifest.json", "*/index.faiss", "*/*.npy", "*/*.txt"])

@@ -10,7 +10,7 @@ from wordkin_app.server.limits import Limits, in_force
 def description(limits: Limits) -> str:
     return f"""\
 Word vectors trained on your own text: look them up, find neighbours, solve analogies, store and search documents.
-The examples work on the model and the collection that `wordkin demo` serves.
+The examples work on the model and the collection that `wordkin demo` serves, unless a route says otherwise.
 
 - Ranked lists come best first.
 - Each answer names the training behind it in the `{MODEL_ID_HEADER}` header. If you store vectors, send

@@ -29,6 +29,9 @@ def test_the_demo_answers_every_example_as_documented_and_is_trained_once(runnin
     with running("demo", **home) as client:
         components = client.get("/openapi.json").json()["components"]
         for operation, response in try_every_example(client):
+            if needed := re.match(r"Needs a model made by (`.*?`)", operation["description"]):
+                assert (response.status_code, needed[1] in response.text) == (400, True)
+                continue
             assert response.status_code == 200, response.text
             if documented := operation["responses"]["200"]["content"].get("application/json"):
                 jsonschema.validate(response.json(), documented["schema"] | {"components": components})

@@ -25,7 +25,8 @@ def test_health_follows_the_server(cli, running, model_folder):
 
 
 def test_serving_never_loads_the_compiler():
-    code = "import sys, wordkin_app.cli.main, wordkin_app.server.app; print({'numba', 'llvmlite'} & set(sys.modules))"
+    code = "import sys, wordkin_app.cli.main, wordkin_app.server.app;"
+    code += "print({'numba', 'llvmlite', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

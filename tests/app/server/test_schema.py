@@ -22,7 +22,7 @@ CHECKS = [
 
 
 @pytest.fixture(scope="module")
-def served(running, publish, model, documents, tmp_path_factory):
+def served(running, publish, model, documents, classifier, tagger, languages, tmp_path_factory):
     """With the names and the words that the examples use, so that requests get past the look-ups."""
     folder = tmp_path_factory.mktemp("schema")
     words = ["congress", "freedom", "army", "soldiers", "navy", "war", "cost", "health", "sea", "0"]
@@ -30,7 +30,13 @@ def served(running, publish, model, documents, tmp_path_factory):
     with wordkin.open_store(folder / "demo.collections.db") as store:
         store.create("speeches", demo).upsert([*documents, {"id": "0", "text": "the cost of health"}])
     limits = "--max-text-characters", 2_000, "--max-batch", 50
-    with running("serve", folder / "demo", "--no-access-log", *limits) as client:
+    with running(
+        "serve",
+        folder / "demo",
+        *(other.stored.folder for other in (classifier, tagger, *languages[1:])),
+        "--no-access-log",
+        *limits,
+    ) as client:
         yield client
 
 

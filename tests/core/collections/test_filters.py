@@ -54,23 +54,23 @@ def passes(metadata, written):
 
 
 @pytest.fixture(scope="module")
-def labelled(tmp_path_factory, model):
+def described(tmp_path_factory, model):
     with wordkin.open_store(tmp_path_factory.mktemp("filters") / "store.db") as store:
-        collection = store.create("labelled", model)
+        collection = store.create("described", model)
         collection.upsert({"id": n, "text": "sea", "metadata": metadata} for n, metadata in enumerate(METADATA))
         yield collection
 
 
 @given(filters)
-def test_a_filter_agrees_with_checking_each_document(labelled, found, written):
+def test_a_filter_agrees_with_checking_each_document(described, found, written):
     expected = {str(n) for n, metadata in enumerate(METADATA) if passes(metadata, written)}
-    assert set(found(labelled, "sea", k=100, filter=written)) == expected
+    assert set(found(described, "sea", k=100, filter=written)) == expected
 
 
-def test_a_bare_value_means_equal_and_a_bare_list_means_any_of(labelled, found):
-    assert found(labelled, "sea", filter={"a": "B"}) == found(labelled, "sea", filter={"a": {"$eq": "B"}}) != []
-    assert len(found(labelled, "sea", filter={"a": ["B", "é"]})) == 4
-    assert len(found(labelled, "sea", k=100, filter={"b": {"$exists": True}})) == len(VALUES)
+def test_a_bare_value_means_equal_and_a_bare_list_means_any_of(described, found):
+    assert found(described, "sea", filter={"a": "B"}) == found(described, "sea", filter={"a": {"$eq": "B"}}) != []
+    assert len(found(described, "sea", filter={"a": ["B", "é"]})) == 4
+    assert len(found(described, "sea", k=100, filter={"b": {"$exists": True}})) == len(VALUES)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,6 @@ def test_a_bare_value_means_equal_and_a_bare_list_means_any_of(labelled, found):
         ({"$or": [{"a": n} for n in range(200)]}, "100 conditions"),
     ],
 )
-def test_a_bad_filter_names_its_fault(labelled, written, cause):
+def test_a_bad_filter_names_its_fault(described, written, cause):
     with pytest.raises(InputError, match=cause):
-        labelled.search("sea", filter=written)
+        described.search("sea", filter=written)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import wordkin
+from wordkin.applications.tagger import features_of
 from wordkin_trainer.job import Job
 from wordkin_trainer.training import train
 
@@ -23,3 +24,11 @@ def test_format_1_answers_as_it_did_when_it_was_written():
 def test_format_1_can_be_trained_on(text_file, tmp_path):
     train(Job([text_file], base=HERE / "format-1"), tmp_path)
     assert wordkin.load(tmp_path).unknown(["New York", "sushi"]) == []
+
+
+def test_a_classifier_and_a_tagger_of_format_1_answer_as_they_did():
+    then = json.loads((HERE / "format-1-labels.json").read_text(encoding="utf-8"))
+    classifier, tagger = (wordkin.load(HERE / f"format-1-{kind}") for kind in ("classifier", "tagger"))
+    assert classifier.classify(then["text"])[0].scores == pytest.approx(then["scores"], abs=1e-5)
+    assert [[entity.label, entity.start, entity.end] for entity in tagger.tag(then["text"])[0]] == then["entities"]
+    assert features_of(["McCoy's", "3.14"], [True, False]).tolist() == then["features"]

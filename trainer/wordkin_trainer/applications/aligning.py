@@ -29,11 +29,12 @@ _MUTUAL_AMONG = 10_000
 _ENOUGH_PAIRS = 2_000
 _MOST_TUNED = 10_000
 _ROUNDS = 4
-_ALIKE = 0.7
+_ALIKE = 0.8
+_COGNATE_AMONG = 40
 _TEMPERATURE = 30
-_STIFFNESS = 300
+_STIFFNESS = 500
 _STEPS = 8
-_PULL = 0.15
+_PULL = 0.08
 _HELD_OUT_SHARE = 10
 
 
@@ -104,9 +105,9 @@ def align(
 
 
 def _learn(source: _Side, target: _Side, given: Ints, trusted: bool, withheld: Ints | None) -> _Map:
-    """A long word list needs only cognates added. A short one, or mere spellings, need rounds of self-learning."""
+    """A short word list, or mere spellings, need more rounds of self-learning than a long list does."""
     pairs, common = given, target.centred(slice(_COMMON_WORDS))
-    for _ in range(0 if trusted and len(given) >= _ENOUGH_PAIRS else _ROUNDS):
+    for _ in range(1 if trusted and len(given) >= _ENOUGH_PAIRS else _ROUNDS):
         mutual = _mutual(
             unit(source.centred(slice(_MUTUAL_AMONG)) @ _rotation(source, target, pairs)), common[:_MUTUAL_AMONG]
         )
@@ -154,8 +155,8 @@ def _mutual(mapped: Floats, targets: Floats) -> Ints:
 
 
 def _cognates(mapped: Floats, targets: Floats, source: Model, target: Model) -> Ints:
-    """Words with one of their ten nearest spelt much like them."""
-    count, found = min(NEIGHBORHOOD, len(targets)), []
+    """Words with one of their nearest spelt much like them."""
+    count, found = min(_COGNATE_AMONG, len(targets)), []
     nearest = np.concatenate([np.argpartition(block, -count)[:, -count:].copy() for block in _cosines(mapped, targets)])
     spellings = [word.lower() for word in target.vocabulary.words(len(targets))]
     for row, (word, near) in enumerate(zip(source.vocabulary.words(len(mapped)), nearest.tolist(), strict=True)):

@@ -49,10 +49,7 @@ def train_classifier(
         report(Progress("Scoring on held-out examples"))
         logits, truth = _held_out(texts, centroids, answers, labels)
         report(Progress("Training on all examples"))
-        fitted, sharpness = _fit(texts, centroids, answers, labels), np.float32(_sharpness(logits, truth))
-        calibrated = dataclasses.replace(
-            fitted, feature_weights=fitted.feature_weights * sharpness, vector_weights=fitted.vector_weights * sharpness
-        )
+        calibrated = _calibrated(_fit(texts, centroids, answers, labels), logits, truth)
         scores = {
             "accuracy": np.mean(logits.argmax(axis=1) == truth),
             "macro F1": f1_score(truth, logits.argmax(axis=1), average="macro", zero_division=0),
@@ -114,14 +111,27 @@ def _features(stretches: list[Grams], texts: int, labels: int) -> tuple[Hashes, 
     return hashes[kept], (1 + np.log((1 + texts) / (1 + holders[kept]))).astype(np.float32)
 
 
-def _sharpness(logits: Floats, truth: Ints) -> float:
-    """The factor on the logits that makes the held-out labels likeliest. As in Platt's scaling, no label is taken for
-    certain, so a few right answers do not make every probability 1."""
-    doubt = 1 / (len(truth) + 2)
-    wanted = np.full(logits.shape, doubt / (logits.shape[1] - 1))
+def _calibrated(fitted: Classifier, logits: Floats, truth: Ints) -> Classifier:
+    """Scale and shift the logits so that the held-out labels are likeliest.
+
+    The shift matters where one label is rare, since a penalised fit leans to the common one. As in Platt's scaling, no
+    label is taken for certain, so a few right answers do not make every probability 1.
+    """
+    doubt, labels = 1 / (len(truth) + 2), logits.shape[1]
+    wanted = np.full(logits.shape, doubt / (labels - 1))
     wanted[np.arange(len(truth)), truth] = 1 - doubt
+    logits = (logits - logits.max(axis=1, keepdims=True)).clip(-15)
 
-    def loss(factor: float) -> float:
-        return float(-(wanted * special.log_softmax(factor * logits, axis=1).clip(-12)).sum())
+    def loss_and_gradient(tried: Floats) -> tuple[float, Floats]:
+        factor, shifts = tried[0], tried[1:]
+        logs = special.log_softmax(factor * logits + shifts, axis=1)
+        errors = np.exp(logs) - wanted
+        return -(wanted * logs).sum() + shifts @ shifts / 2, np.r_[(errors * logits).sum(), errors.sum(axis=0) + shifts]
 
-    return float(optimize.minimize_scalar(loss, bounds=(0.1, 5)).x)
+    bounds = [(0.3, 5), *[(None, None)] * labels]
+    found = optimize.minimize(loss_and_gradient, np.r_[1, np.zeros(labels)], jac=True, bounds=bounds).x.astype(
+        np.float32
+    )
+    by_vector = fitted.vector_weights * found[0]
+    by_vector[-1] += found[1:]
+    return dataclasses.replace(fitted, feature_weights=fitted.feature_weights * found[0], vector_weights=by_vector)

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+import wordkin
+from wordkin import InputError
+from wordkin.records.options import ReadingOptions
+from wordkin_trainer.applications.aligning import align
+from wordkin_trainer.applications.word_pairs import listed_pairs
+
+
+def share_right(source, target, prefixes="ed"):
+    found = (wordkin.translate(source, target, f"{prefixes[0]}{n}", 1)[0].word for n in range(100, 300))
+    return np.mean([word == f"{prefixes[1]}{n}" for n, word in enumerate(found, 100)])
+
+
+def test_words_outside_the_list_translate_both_ways(languages):
+    _, target, aligned = languages
+    assert (aligned.dim, aligned.space) == (20, target.id)
+    assert share_right(aligned, target) > 0.97
+    assert share_right(target, aligned, "de") > 0.97
+    assert aligned.manifest.held_out == {"precision at 1": 1, "words": 10}
+
+
+def test_with_no_list_shared_spellings_suffice_even_into_fewer_dimensions(languages, tmp_path):
+    narrow, wide, _ = languages
+    align(wide, narrow, tmp_path)
+    assert share_right(wordkin.load(tmp_path), narrow, "de") > 0.97
+
+
+def test_scores_are_csls(languages):
+    _, target, aligned = languages
+    cosines = aligned.lexicon.vectors.units @ target.lexicon.vectors.units.T
+    scores = 2 * cosines[7] - np.sort(cosines[7])[-10:].mean() - np.sort(cosines, axis=0)[-10:].mean(axis=0)
+    expected = [(target.vocabulary[row], pytest.approx(scores[row], abs=1e-5)) for row in np.argsort(-scores)[:5]]
+    assert [(found.word, found.score) for found in wordkin.translate(aligned, target, "e7", 5)] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "line"),
+    [
+        ("a.txt", "", "e{0} d{0}\n"),
+        ("a.txt", "", "e{0}\td{0}\r\n"),
+        ("a.csv", "My words\n\nEnglish;German\n", "E{0}; d{0}\n"),
+    ],
+)
+def test_every_form_of_list_gives_the_same_pairs(languages, tmp_path, name, head, line):
+    (file := tmp_path / name).write_text(head + "".join(map(line.format, range(30))), newline="")
+    assert listed_pairs(file, ReadingOptions(), *languages[:2]).tolist() == [[n, n] for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("x{0} y{0}\n", "only 0 of the 30 pairs"), ("d{0} e{0}\n", "Swap its columns")]
+)
+def test_a_useless_list_is_named(languages, tmp_path, line, cause):
+    (file := tmp_path / "a.txt").write_text("".join(map(line.format, range(30))))
+    with pytest.raises(InputError, match=cause):
+        align(*languages[:2], tmp_path / "out", dictionary=file)
+
+
+def test_models_with_nothing_in_common_need_a_list(languages, model, tmp_path):
+    with pytest.raises(InputError, match="--dictionary"):
+        align(model, languages[1], tmp_path)
