@@ -49,7 +49,7 @@ def median_ms(ask: Callable[[str], object], asked: list[str]) -> float:
 def ours(work: Path, file: Path, count: int, asked: dict[int, list[str]]) -> Row:
     for stale in work.glob("storing.db*"):
         stale.unlink()
-    command = (*WORDKIN, "serve", work / "defaults-wiki17m-100", "--store", work / "storing.db")
+    command = (*WORDKIN, "serve", work / "defaults-wiki17m-100", "--store", work / "storing.db", "--no-access-log")
     row: Row = {"engine": "wordkin", "documents": count}
     with serving(*command) as (client, pid):
         cost = run(*WORDKIN, "add", "wiki", file, "--id-column", "id", "--metadata", "shelf", "--url", client.base_url)

@@ -77,7 +77,7 @@ def align(
 
 
 def _say_made(made: Manifest, what: str, *folders: Path) -> None:
-    scores = (f"{name} {value:,.0f}" if value > 1 else f"{name} {value:.3f}" for name, value in made.held_out.items())
+    scores = (f"{name} {value:{',' if isinstance(value, int) else '.3f'}}" for name, value in made.held_out.items())
     say(f"Held out: {', '.join(scores)}.")
     say(f"Wrote the {what}, trained on all the examples, to {folders[0]}.")
     say(f"Serve it with: wordkin serve {shlex.join(map(str, folders))}")

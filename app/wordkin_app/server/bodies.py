@@ -27,9 +27,14 @@ class Bodies:
             return
         in_force.set(self._limits)
         received = scope["state"]["body_bytes"] = 0
+        taken = False
 
         async def whole_body() -> Message:
-            nonlocal received
+            nonlocal received, taken
+            if taken:
+                # Later calls only wait for the client to leave.
+                return await receive()
+            taken = True
             headers, parts, more = Request(scope).headers, [], True
             self._check_size(int(headers.get("content-length", 0)))
             while more:

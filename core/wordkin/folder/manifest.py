@@ -75,7 +75,7 @@ class Description(_Record):
     fingerprint: str | None = Field(default=None, description="A hash of the options and the inputs' file dates.")
     labelling: Labelling | None = None
     space: str | None = Field(default=None, description="The id of the model whose vectors these can be compared with.")
-    held_out: dict[str, float] = Field(default={}, description="Scores on examples that were kept out of training.")
+    held_out: dict[str, int | float] = Field(default={}, description="Scores on examples kept out of training.")
 
 
 class Manifest(Description):

@@ -11,13 +11,15 @@ from wordkin.index.search import threads
 
 
 class GrowingIndex:
-    """Rows go by numbers, which only rise. Many are held in 4 bits a value, which is quick to encode and to scan."""
+    """Unit rows go by numbers, which only rise. Many are held in 4 bits a value, quick to encode and to scan."""
 
     def __init__(self, sample: Floats, expected: int) -> None:
         kind = "Flat" if expected <= EXACT_UP_TO else "SQ4fs"
         self._codes = faiss.index_factory(sample.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+        # The codes' range must suit later rows too, even if the sample is all alike.
+        ends = np.outer([-3, 3], np.ones(sample.shape[1])) / np.sqrt(sample.shape[1])
         with threads(1):
-            self._codes.train(sample)
+            self._codes.train(np.vstack([sample, ends.clip(-1, 1).astype(np.float32)]))
         self._numbers = np.empty(expected, np.int64)
         # FAISS crashes if rows are added during a search.
         self._lock = threading.Lock()

@@ -54,9 +54,8 @@ def train_classifier(
             "accuracy": np.mean(logits.argmax(axis=1) == truth),
             "macro F1": f1_score(truth, logits.argmax(axis=1), average="macro", zero_division=0),
             "accuracy of the commonest label": np.bincount(truth).max() / len(truth),
-            "examples": len(truth),
         }
-        held_out = {name: round(float(score), 4) for name, score in scores.items()}
+        held_out = {name: round(float(score), 4) for name, score in scores.items()} | {"examples": len(truth)}
         return draft.publish_learnt(base, calibrated, {"examples": len(texts)}, held_out)
 
 

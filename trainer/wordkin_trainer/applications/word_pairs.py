@@ -32,10 +32,10 @@ def listed_pairs(file: str | os.PathLike[str], reading: ReadingOptions, source: 
     pairs = _known(listed, source, target)
     if (turned := len(_known(listed, target, source))) > 2 * len(pairs) and turned >= FEWEST_PAIRS:
         raise InputError(f"{file} seems to have the target's words first. Swap its columns, or the two models.")
-    if len(pairs) < FEWEST_PAIRS:
+    if len(np.unique(pairs[:, 0])) < FEWEST_PAIRS:
         raise InputError(
             f"The models know both words of only {len(pairs)} of the {len(listed):,} pairs in {file}. Give at least "
-            f"{FEWEST_PAIRS}, and if you can thousands: on each line a source word and then its translation."
+            f"{FEWEST_PAIRS} different source words, and if you can thousands, each on a line before its translation."
         )
     _log.info("The models know %s of the %s pairs.", f"{len(pairs):,}", f"{len(listed):,}")
     return pairs

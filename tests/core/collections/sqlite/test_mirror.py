@@ -53,3 +53,13 @@ def test_one_more_document_builds_nothing_and_a_doubling_builds_once(builds, lar
     for _ in range(2):
         found(large, "w1")
     assert len(builds) == 2
+
+
+def test_an_index_begun_on_documents_with_no_known_word_serves_later_ones(builds, store, large, found):
+    texts = list(large)[:1_000]
+    late = store.create("late", large.model)
+    late.upsert({"id": f"zzz{n}", "text": "zzz", "metadata": {"n": -1}} for n in range(2_000))
+    assert found(late, "w1", mode="centroid") == []
+    late.upsert(texts)
+    assert found(late, "w1", mode="centroid") == exactly(late, "w1")
+    assert len(builds) == 1
