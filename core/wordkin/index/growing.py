@@ -9,12 +9,15 @@ from wordkin.arrays import Floats, Ints
 from wordkin.index.build import EXACT_UP_TO
 from wordkin.index.search import threads
 
+# With fewer, a row may get the lowest possible score, and fast scan never returns such a row.
+_FEWEST_CODES = 8
+
 
 class GrowingIndex:
     """Unit rows go by numbers, which only rise. Many are held in 4 bits a value, quick to encode and to scan."""
 
     def __init__(self, sample: Floats, expected: int) -> None:
-        kind = "Flat" if expected <= EXACT_UP_TO else "SQ4fs"
+        kind = "Flat" if expected <= EXACT_UP_TO or sample.shape[1] < _FEWEST_CODES else "SQ4fs"
         self._codes = faiss.index_factory(sample.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
         # The codes' range must suit later rows too, even if the sample is all alike.
         ends = np.outer([-3, 3], np.ones(sample.shape[1])) / np.sqrt(sample.shape[1])
@@ -28,6 +31,9 @@ class GrowingIndex:
         return int(self._codes.ntotal)
 
     def add(self, numbers: Ints, vectors: Floats) -> None:
+        # FAISS crashes on an empty batch.
+        if not len(numbers):
+            return
         with self._lock, threads(1):
             start, end = len(self), len(self) + len(numbers)
             if end > len(self._numbers):

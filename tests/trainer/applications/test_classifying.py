@@ -76,6 +76,7 @@ def test_a_label_in_another_case_is_the_same_label(trained):
         ("text,label\n" + "".join(f"sea,{n}\n" for n in range(12)), "a.csv", "12 different labels"),
         ("text,stars,id\nsea,1,2\n", "a.csv", "Choose a --label-column"),
         ("__label__a __label__b sea\n", "a.txt", "has 2 labels"),
+        ("id,label\n1,wet\n", "a.csv", "one column"),
         ("sea\n", "a.txt", "__label__NAME"),
     ],
 )

@@ -53,6 +53,8 @@ def _examples(table: Table, reading: ReadingOptions, label_column: str | None) -
     others = [place for place in range(len(table.columns)) if place not in texts]
     if label_column or "label" in table or len(others) > 1:
         others = [table.column(label_column or "label", "--label-column")]
+    if set(others) & set(texts):
+        raise InputError(f"In {table.name} the text and the label would be one column. Check --text-column.")
     for number, row in enumerate(table.rows, 1):
         text = "\n".join(as_text(row[place]) for place in texts)
         if others:
