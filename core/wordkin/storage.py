@@ -48,7 +48,7 @@ _SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHR
 
 
 class Draft:
-    """A word model on its way into a folder. Nobody sees it before `publish`."""
+    """A model on its way into a folder. Nobody sees it before `publish`."""
 
     def __init__(self, writer: FolderWriter) -> None:
         self._writer = writer
@@ -132,7 +132,7 @@ class Draft:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model folder. Its files are memory-mapped, so this is quick whatever the model's size."""
+    """Open a model folder. Its matrices are memory-mapped and not read, so this is quick."""
     folder = Path(path)
     manifest = read_manifest(folder)
     while True:

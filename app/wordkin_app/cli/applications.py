@@ -11,7 +11,7 @@ from wordkin.folder.manifest import Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
 from wordkin_app.cli.options import configured
-from wordkin_app.cli.output import say
+from wordkin_app.cli.output import say, say_held_out
 from wordkin_app.cli.progress import shown_progress
 
 _Base = Annotated[Path, typer.Option(help="The word vectors to build on.")]
@@ -77,7 +77,6 @@ def align(
 
 
 def _say_made(made: Manifest, what: str, *folders: Path) -> None:
-    scores = (f"{name} {value:{',' if isinstance(value, int) else '.3f'}}" for name, value in made.held_out.items())
-    say(f"Held out: {', '.join(scores)}.")
+    say_held_out(made.held_out)
     say(f"Wrote the {what}, trained on all the examples, to {folders[0]}.")
     say(f"Serve it with: wordkin serve {shlex.join(map(str, folders))}")

@@ -2,7 +2,7 @@
 
 import logging
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,11 @@ def remark(text: str, style: str | None = None) -> None:
 def say_written(model: Manifest, folder: Path) -> None:
     say(f"Wrote {model.words:,} words x {model.dim} to {folder}.")
     say(f"Serve it with: wordkin serve {shlex.quote(str(folder))}")
+
+
+def say_held_out(scores: Mapping[str, float]) -> None:
+    figures = (f"{name} {value:{',' if isinstance(value, int) else '.3f'}}" for name, value in scores.items())
+    say(f"Held out: {', '.join(figures)}.")
 
 
 def say_json(content: Any) -> None:

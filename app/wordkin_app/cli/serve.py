@@ -65,14 +65,12 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
     from wordkin_app.server.reloading import load_catalog
 
     check_address(settings)
-    lines = [
-        f"Serving {name}@{model.id}: {len(model):,} words x {model.dim}"
-        for name, model in load_catalog(settings.models).items()
-    ]
+    opened = [load_catalog(settings.models)]
+    lines = [f"Serving {name}@{model.id}: {len(model):,} words x {model.dim}" for name, model in opened[0].items()]
     with open_store(settings.store_place) as store:
         lines.append(
             f"Collections are kept in {Path(settings.store_place).absolute()}: {len(store.collections())} so far."
         )
     say("\n".join(lines))
     say(f"{hints}The API is described at {settings.url}/docs. Stop with Ctrl-C.")
-    launch(settings)
+    launch(settings, opened)

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from wordkin import InputError
+from wordkin import InputError, WordkinError
 from wordkin.records.options import ReadingOptions
 from wordkin.tokenizer import Tokenizer
 from wordkin_app.cli import options
 from wordkin_app.cli.options import configured, option
-from wordkin_app.cli.output import remark, say, say_table, say_written
+from wordkin_app.cli.output import remark, say, say_held_out, say_table, say_written
 from wordkin_app.cli.progress import shown_progress
 from wordkin_trainer.job import Job, Preview
 from wordkin_trainer.settings import Algorithm, Served, Settings
@@ -35,6 +35,15 @@ def train(
     user_column: Annotated[str | None, option(ReadingOptions, "user_column", _EVENTS)] = None,
     item_column: Annotated[str | None, option(ReadingOptions, "item_column", _EVENTS)] = None,
     time_column: Annotated[str | None, option(ReadingOptions, "time_column", _EVENTS)] = None,
+    held_out: Annotated[
+        bool | None,
+        typer.Option(
+            "--held-out/--no-held-out",
+            help="Score recommendations, by training a second time without each history's last item. "
+            "By default, for a table of events.",
+            rich_help_panel=_EVENTS,
+        ),
+    ] = None,
     kind: options.Kind = None,
     case: options.LetterCase = None,
     language: options.Language = None,
@@ -99,6 +108,21 @@ def train(
             remark("Stopped. The same command with --resume goes on from the last checkpoint.")
             raise
         say_written(made, out)
+        if held_out or (held_out is None and job.reading.event_columns and settings.algorithm != "glove"):
+            _score_recommendations(job, made.tokenizer)
+
+
+def _score_recommendations(job: Job, tokenizer: Tokenizer) -> None:
+    from wordkin_trainer.applications.recommending import held_out_hit_rate
+
+    remark("Training again without each history's last item, for a score. The model is saved already.")
+    try:
+        with shown_progress() as report:
+            scores = held_out_hit_rate(job, tokenizer, report)
+    except WordkinError as error:
+        remark(f"There is no held-out score. {error}", "yellow")
+    else:
+        say_held_out(scores)
 
 
 def _show(preview: Preview) -> None:

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
-from wordkin import open_store
+from wordkin import Model, open_store
 from wordkin_app.server import openapi
 from wordkin_app.server.access import DOCS_ASSETS, Access, require_protection
 from wordkin_app.server.answers import MODEL_ID_HEADER
@@ -20,7 +20,7 @@ from wordkin_app.server.errors import DOCUMENTED, install_error_handlers
 from wordkin_app.server.lanes import open_lanes
 from wordkin_app.server.metrics import Metrics
 from wordkin_app.server.observing import REQUEST_ID_HEADER, Observing
-from wordkin_app.server.reloading import Catalog
+from wordkin_app.server.reloading import Catalog, load_catalog
 from wordkin_app.server.routes import (
     applications,
     collections,
@@ -36,15 +36,18 @@ from wordkin_app.server.settings import ServerSettings
 from wordkin_app.server.upkeep import re_embed, repeating
 
 
-def create_app(settings: ServerSettings | None = None) -> FastAPI:
-    """The service for `settings`, by default those in the environment."""
+def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Model]] | None = None) -> FastAPI:
+    """The service for `settings`, by default those in the environment.
+
+    Models that are open already are taken out of `opened`, so that nothing keeps them once they are replaced.
+    """
     settings = settings or ServerSettings()
     require_protection(settings)
     metrics = Metrics()
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        catalog = app.state.catalog = Catalog(settings.models, metrics)
+        catalog = app.state.catalog = Catalog(opened.pop() if opened else load_catalog(settings.models), metrics)
         with (
             # Requests already run side by side; threads within each would only fight over the cores.
             threadpool_limits(1, "blas"),

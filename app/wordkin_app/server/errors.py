@@ -42,6 +42,7 @@ DOCUMENTED = _documented(
         503: "The server is overloaded, or the store cannot answer now.",
     }
 )
+# Naming the model here is also what puts it among the schema's components.
 STORE_FULL: dict[int | str, dict[str, Any]] = {
     507: {"model": ErrorEnvelope, "description": "The store's disk is full. Nothing was changed."}
 }

@@ -1,6 +1,7 @@
 """Running the service under uvicorn."""
 
 import contextlib
+import functools
 import gc
 import os
 import signal
@@ -10,7 +11,7 @@ import sys
 import uvicorn
 from fastapi import FastAPI
 
-from wordkin import InputError
+from wordkin import InputError, Model
 from wordkin_app.server import logs
 from wordkin_app.server.access import require_protection
 from wordkin_app.server.app import create_app
@@ -33,22 +34,24 @@ def check_address(settings: ServerSettings) -> None:
         ) from error
 
 
-def worker_app() -> FastAPI:
-    app = create_app()
+def worker_app(opened: list[dict[str, Model]] | None = None) -> FastAPI:
+    app = create_app(opened=opened)
     # What the imports made lives for good. Walking it would make each full collection a pause of some 50 ms.
     gc.collect()
     gc.freeze()
     return app
 
 
-def launch(settings: ServerSettings) -> None:
-    """Serve until stopped. Workers are spawned and load for themselves: FAISS hangs in a forked child."""
+def launch(settings: ServerSettings, opened: list[dict[str, Model]]) -> None:
+    """Serve until stopped. Several workers are spawned and load for themselves: FAISS hangs in a forked child."""
     os.environ.update(settings.as_environment())
+    if settings.workers > 1:
+        opened.clear()
     # uvicorn finishes the requests in flight and then raises the signal again, which would skip all tidying.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with shared_between_workers() if settings.workers > 1 else contextlib.nullcontext():
         uvicorn.run(
-            f"{__name__}:worker_app",
+            functools.partial(worker_app, opened) if opened else f"{__name__}:worker_app",
             factory=True,
             host=settings.host,
             port=settings.port,

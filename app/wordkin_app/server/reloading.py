@@ -28,8 +28,8 @@ def load_catalog(folders: Sequence[Path]) -> dict[str, Model]:
 
 
 class Catalog:
-    def __init__(self, folders: Sequence[Path], metrics: Metrics) -> None:
-        self.models = load_catalog(folders)
+    def __init__(self, models: dict[str, Model], metrics: Metrics) -> None:
+        self.models = models
         """Replaced whole and never changed, so a request that took it sees one training throughout."""
         self._metrics = metrics
         self._refused: dict[str, object] = {}

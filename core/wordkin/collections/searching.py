@@ -72,8 +72,9 @@ def _ranked(
 
 def _translated(query: str, source: Model, target: Model) -> str:
     """Each word with its best translations. It stays too, since names and numbers need none."""
-    analyzer, tokens = Analyzer.of(source.tokenizer), list(dict.fromkeys(source.tokenize(query)))
-    content = analyzer.stems(map(source.tokenizer.lower, tokens))
-    words = [token for token in tokens if source.tokenizer.lower(token) in content][:_WORDS_TRANSLATED]
-    known = [word for word in words if word in source and source.vector(word).any()]
+    analyzer = Analyzer.of(source.tokenizer)
+    content = analyzer.stems(words := list(dict.fromkeys(analyzer.words(query))))
+    words = [word for word in words if word in content][:_WORDS_TRANSLATED]
+    spellings = (next((one for one in (word, word.capitalize()) if one in source), None) for word in words)
+    known = [word for word in spellings if word and source.vector(word).any()]
     return " ".join(words + [found.word for word in known for found in translate(source, target, word, _TRANSLATIONS)])

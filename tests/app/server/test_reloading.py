@@ -11,7 +11,7 @@ import pytest
 
 from wordkin.folder.writing import rollback
 from wordkin_app.server.metrics import Metrics
-from wordkin_app.server.reloading import Catalog
+from wordkin_app.server.reloading import Catalog, load_catalog
 
 WORDS = ["sea", "lake", "rust"]
 
@@ -58,7 +58,7 @@ def flip_a_byte(path):
 @pytest.mark.parametrize("damage", [flip_a_byte, lambda path: path.unlink()])
 @pytest.mark.parametrize("name", ["vectors.npy", "manifest.json"])
 def test_a_damaged_replacement_is_logged_once_and_served_when_mended(publish, tmp_path, caplog, damage, name):
-    old, catalog = publish(tmp_path, WORDS, np.eye(3)), Catalog([tmp_path], Metrics())
+    old, catalog = publish(tmp_path, WORDS, np.eye(3)), Catalog(load_catalog([tmp_path]), Metrics())
     new = publish(tmp_path, WORDS, np.eye(3, 4))
     path = new.stored.path(name) if name in new.stored else tmp_path / name
     whole = path.read_bytes()
@@ -76,7 +76,7 @@ def test_a_rollback_and_a_moved_link_are_followed_and_a_removed_folder_is_outliv
     first = publish(tmp_path / "a", WORDS, np.eye(3))
     publish(tmp_path / "a", WORDS, np.eye(3, 4))
     (link := tmp_path / "current").symlink_to("a")
-    catalog = Catalog([link], Metrics())
+    catalog = Catalog(load_catalog([link]), Metrics())
     rollback(tmp_path / "a")
     catalog.reload()
     assert catalog.models["current"].id == first.id
@@ -92,7 +92,7 @@ def test_a_rollback_and_a_moved_link_are_followed_and_a_removed_folder_is_outliv
 
 def test_the_old_model_is_freed_at_once(publish, tmp_path):
     publish(tmp_path, WORDS, np.eye(3))
-    catalog = Catalog([tmp_path], Metrics())
+    catalog = Catalog(load_catalog([tmp_path]), Metrics())
     catalog.models[tmp_path.name].neighbors("sea")
     old = weakref.ref(catalog.models[tmp_path.name].vocabulary)
     publish(tmp_path, WORDS, np.eye(3, 4))
