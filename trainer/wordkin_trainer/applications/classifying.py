@@ -96,7 +96,8 @@ def _fit(texts: Sequence[str], centroids: Floats, answers: Ints, labels: list[st
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             # Beside the warning above, scikit-learn has one for many labels in few examples.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            learner = LogisticRegression(C=_INVERSE_PENALTY, max_iter=300).fit(matrix, answers)
+            # Weighing every example up is weakening the penalty, whose own option differs between versions.
+            learner = LogisticRegression(max_iter=300).fit(matrix, answers, np.full(len(texts), _INVERSE_PENALTY))
         learnt = np.vstack([learner.coef_.T, learner.intercept_])
         weights[:, present] = learnt if len(present) > 2 else learnt * [-0.5, 0.5]
     weights[len(features) : -1] *= share
