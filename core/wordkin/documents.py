@@ -77,7 +77,11 @@ def _sum_into(
     return unknown
 
 
+def sif_weights(counts: Ints | int, corpus_tokens: int) -> Any:
+    return SIF_SMOOTHING / (SIF_SMOOTHING + counts / corpus_tokens)
+
+
 def _weight(weighting: Weighting, corpus: CorpusInfo, counts: Ints | int, document_counts: Ints | int) -> Any:
     if weighting == "sif":
-        return SIF_SMOOTHING / (SIF_SMOOTHING + counts / corpus.tokens)
+        return sif_weights(counts, corpus.tokens)
     return np.log((1 + corpus.documents) / document_counts) if weighting == "idf" else 1.0

@@ -29,7 +29,7 @@ from wordkin.results import (
     WordCount,
     WordVector,
 )
-from wordkin.vectors import lengths, row_blocks, unit
+from wordkin.vectors import best_rows, lengths, row_blocks, unit
 
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
 DEFAULT_METHOD: AnalogyMethod = "3cosadd"
@@ -174,9 +174,7 @@ class Model:
         for block in row_blocks(*units.shape):
             to_a, to_b, to_c = ((1 + units[block] @ asked.T) / 2).clip(0, 1).T
             scores[block] = to_b * to_c / (to_a + _COSMUL_EPSILON)
-        depth = min(k + len(entries), len(scores))
-        rows = np.argpartition(-scores, depth - 1)[:depth]
-        rows = rows[np.lexsort((rows, -scores[rows]))]
+        rows = best_rows(scores, k + len(entries))
         return self._ranked(rows, scores[rows], {entry.row for entry in entries}, k)
 
     def similarity(self, a: str, b: str) -> Similarity:

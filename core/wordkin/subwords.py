@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
 from wordkin.folder.manifest import SubwordInfo
+from wordkin.vectors import stretches
 
 _NO_NGRAMS = b"</s>"
 _FNV_OFFSET, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
@@ -59,9 +60,7 @@ class Subwords:
     def sums(self, words: Sequence[bytes]) -> Iterator[tuple[slice, Floats, Ints]]:
         """For one stretch of `words` after another: the sum of each word's n-gram rows, and their number."""
         dim = self.table.shape[1]
-        cost = np.cumsum([len(word) + 2 for word in words]) * self.info.longest * dim // _GATHERED_FLOATS
-        bounds = [*np.flatnonzero(np.diff(cost, prepend=-1)).tolist(), len(words)]
-        for stretch in map(slice, bounds, bounds[1:]):
+        for stretch in stretches([(len(word) + 2) * self.info.longest * dim for word in words], _GATHERED_FLOATS):
             hashes, counts = ngram_hashes(words[stretch], self.info.shortest, self.info.longest)
             rows, firsts = self.rows_of(hashes % self.info.buckets), np.cumsum(counts) - counts
             sums = np.zeros((len(counts), dim), np.float32)

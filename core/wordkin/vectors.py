@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from wordkin.arrays import Floats, Ints
 
@@ -41,3 +42,21 @@ def row_blocks(rows: int, dim: int) -> Iterator[slice]:
     """Slices that cover `rows` rows about 16 MB at a time, for work that must not copy a whole matrix."""
     step = max(1, _BLOCK_FLOATS // dim)
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def run_starts(ordered: Ints) -> Ints:
+    """Where each run of equal values begins, in sorted numbers that are not negative."""
+    return np.flatnonzero(np.diff(ordered, prepend=-1))
+
+
+def stretches(costs: ArrayLike, budget: int) -> Iterator[slice]:
+    """Slices that cover some items, with each slice's costs adding up to about the budget."""
+    spent = np.cumsum(costs) // budget
+    bounds = [*run_starts(spent).tolist(), len(spent)]
+    return map(slice, bounds, bounds[1:])
+
+
+def best_rows(scores: Floats, count: int) -> Ints:
+    """The rows of the highest scores, best first."""
+    rows = np.argpartition(-scores, min(count, len(scores)) - 1)[:count]
+    return rows[np.lexsort((rows, -scores[rows]))]

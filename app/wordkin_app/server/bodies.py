@@ -42,11 +42,9 @@ class Bodies:
                 if message["type"] != "http.request":
                     return message
                 parts.append(part := message.get("body", b""))
-                received, self._held, more = (
-                    received + len(part),
-                    self._held + len(part),
-                    message.get("more_body", False),
-                )
+                received += len(part)
+                self._held += len(part)
+                more = message.get("more_body", False)
                 self._check_size(received)
             scope["state"]["body_bytes"] = received
             await self._check_content(body := b"".join(parts), headers.get("content-type", ""))

@@ -11,6 +11,7 @@ from wordkin.applications.pieces import PIECE, Hashes, hashed, plain, rows_of
 from wordkin.arrays import Floats, Ints
 from wordkin.results import Classification
 from wordkin.subwords import ngram_hashes
+from wordkin.vectors import stretches
 
 CHARACTERS_READ = 100_000
 _CHARACTERS_AT_ONCE = 200_000
@@ -34,9 +35,8 @@ class Grams(NamedTuple):
 
 def grams_in(texts: Sequence[str]) -> Iterator[tuple[slice, Grams]]:
     """For one stretch of the texts after another, which are numbered from its start."""
-    load = np.cumsum([min(len(text), CHARACTERS_READ) + 100 for text in texts]) // _CHARACTERS_AT_ONCE
-    for start, end in pairwise([*np.flatnonzero(np.diff(load, prepend=-1)).tolist(), len(texts)]):
-        yield slice(start, end), _grams(texts[start:end])
+    for stretch in stretches([min(len(text), CHARACTERS_READ) + 100 for text in texts], _CHARACTERS_AT_ONCE):
+        yield stretch, _grams(texts[stretch])
 
 
 def _grams(texts: Sequence[str]) -> Grams:

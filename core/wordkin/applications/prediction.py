@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordkin.arrays import Floats
+from wordkin.documents import sif_weights
 from wordkin.errors import InputError, UnknownWordError
 from wordkin.lexicon import Lexicon
 from wordkin.results import Neighbor, Prediction
-from wordkin.vectors import unit
+from wordkin.vectors import best_rows, unit
 
 RECENCY = 0.4
 """Each item of a history weighs this much of the one after it."""
@@ -23,7 +24,6 @@ _LIKENESS = 5
 _POPULARITY = 1.2
 _FILL_WINDOW = 5
 _FILL_FREQUENCY = 0.5
-_FILL_SMOOTHING = 1e-3
 _BLANK = re.compile(r"_{2,}|\[mask\]|<mask>", re.IGNORECASE)
 
 
@@ -63,8 +63,8 @@ class Predictor:
         if not context:
             raise InputError("The model knows no word near the blank. Give it some words of context.", "text")
         distances, rows = (list(column) for column in zip(*context, strict=True))
-        shares = self.lexicon.vocabulary.counts[rows] / corpus_tokens
-        weights = (_FILL_SMOOTHING / (_FILL_SMOOTHING + shares) / np.sqrt(distances)).astype(np.float32)
+        rarities = sif_weights(self.lexicon.vocabulary.counts[rows], corpus_tokens)
+        weights = (rarities / np.sqrt(distances)).astype(np.float32)
         scores = self.outputs @ (weights / np.sqrt(weights @ weights) @ self._inputs(rows))
         unknown = [token for token, row in found.items() if row is None]
         return Prediction(self._best(scores, _FILL_FREQUENCY, rows, k), unknown)
@@ -80,6 +80,5 @@ class Predictor:
         vocabulary = self.lexicon.vocabulary
         scores = scores + frequency * np.log(vocabulary.counts.clip(1), dtype=np.float32)
         scores[without] = -np.inf
-        rows = np.argpartition(-scores, min(k, len(scores)) - 1)[:k]
-        rows = rows[np.lexsort((rows, -scores[rows]))]
+        rows = best_rows(scores, k)
         return [Neighbor(vocabulary[row], float(scores[row])) for row in rows.tolist() if scores[row] > -np.inf]

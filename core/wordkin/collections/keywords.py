@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from wordkin.arrays import Ints
 from wordkin.collections.backend import Derived, Postings, Reader
 from wordkin.collections.scores import NO_SCORES, Scores
 from wordkin.collections.terms import Terms
+from wordkin.vectors import run_starts
 
 K1 = 1.8
 B = 0.75
@@ -36,7 +36,7 @@ def keyword_scores(reader: Reader, part: Derived, query: Terms) -> Scores:
     ]
     numbers, values = map(np.concatenate, zip(NO_SCORES, *parts, strict=True))
     order = np.argsort(numbers, kind="stable")
-    starts = _starts(numbers := numbers[order])
+    starts = run_starts(numbers := numbers[order])
     return Scores(numbers[starts], np.add.reduceat(values[order], starts))
 
 
@@ -49,7 +49,7 @@ def _affordable(reader: Reader, part: Derived, repeats: Counter[str]) -> list[st
 
 
 def _scored(part: Derived, postings: Postings, weight: float) -> Scores:
-    starts = _starts(postings.numbers)
+    starts = run_starts(postings.numbers)
     counts = np.diff(starts, append=len(postings.numbers))
     idf = math.log(1 + (part.documents - len(starts) + 0.5) / (len(starts) + 0.5))
     relative_lengths = postings.lengths[starts] * (part.documents / max(part.terms, 1))
@@ -61,7 +61,3 @@ def _adjacent(first: Postings, second: Postings) -> Postings:
     wanted, held = (first.numbers << _PLACE_BITS) + first.places + 1, (second.numbers << _PLACE_BITS) + second.places
     followed = held[np.searchsorted(held, wanted).clip(max=len(held) - 1)] == wanted
     return Postings(*(column[followed] for column in first))
-
-
-def _starts(ordered: Ints) -> Ints:
-    return np.flatnonzero(np.diff(ordered, prepend=0))

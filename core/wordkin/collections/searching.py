@@ -7,7 +7,7 @@ from wordkin.collections.backend import State
 from wordkin.collections.deriving import usable_vectors
 from wordkin.collections.matches import find_matches
 from wordkin.collections.ranking import Mode, Ranking
-from wordkin.collections.results import Found, Hit
+from wordkin.collections.results import Found, Hit, Match
 from wordkin.collections.scores import NO_SCORES, Scores
 from wordkin.collections.terms import Analyzer
 from wordkin.documents import Embeddings
@@ -34,9 +34,11 @@ def search(
     scores, mode, notice, unknown = _ranked(ranking, model, query, embedded, mode)
     by_number = reader.documents(scores.numbers)
     documents = [by_number[number] for number in scores.numbers.tolist()]
-    texts = [document.text if matches else "" for document in documents]
-    lexicon = model.lexicon if model and mode != "keyword" else None
-    reasons = find_matches(query, texts, Analyzer.from_recipe(reader.state.terms.recipe), lexicon)
+    reasons: list[list[Match]] = [[] for _ in documents]
+    if matches:
+        texts = [document.text for document in documents]
+        lexicon = model.lexicon if model and mode != "keyword" else None
+        reasons = find_matches(query, texts, Analyzer.from_recipe(reader.state.terms.recipe), lexicon)
     hits = [
         Hit(document.id, score, document.text, document.metadata, reason)
         for document, score, reason in zip(documents, scores.values.tolist(), reasons, strict=True)

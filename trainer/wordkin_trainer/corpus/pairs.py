@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Ints
+from wordkin.vectors import stretches
 from wordkin_trainer.corpus.encoded import LINE_END
 from wordkin_trainer.kernels.compiling import inlined, kernel
 from wordkin_trainer.parallel import in_order
@@ -63,9 +64,8 @@ def count_pairs(
             sizes = np.empty(rows.stop - rows.start, np.int64)
             return cells[: fill(rows, _Row(np.zeros(words), np.empty(words + 1, np.uint32)), cells, sizes)], sizes
 
-        bounds = [*np.flatnonzero(np.diff(np.cumsum(costs) // job_size, prepend=-1)).tolist(), words]
         file, sizes = scratch.file(), [np.zeros(1, np.int64)]
-        for cells, part in in_order(work, map(slice, bounds, bounds[1:]), threads):
+        for cells, part in in_order(work, stretches(costs, job_size), threads):
             file.write(cells.view(np.uint8).data)
             sizes.append(part.astype(np.int64))
         file.flush()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wordkin.collections.sqlite.database import Database, explained, require_fit_place
 from wordkin.errors import StoreError
+from wordkin.folder.generations import sync
 
 
 def back_up(store: str | os.PathLike[str], out: str | os.PathLike[str]) -> None:
@@ -25,8 +26,7 @@ def back_up(store: str | os.PathLike[str], out: str | os.PathLike[str]) -> None:
             connection.execute("VACUUM INTO ?", [str(partial)])
             with contextlib.closing(sqlite3.connect(partial)) as copy:
                 copy.execute("PRAGMA journal_mode = WAL")
-            with partial.open("r+b") as file:
-                os.fsync(file.fileno())
+            sync(partial)
             partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from wordkin.arrays import Ints
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Compared, Filter, Joined, Not, OneOf, Present, Scalar, fields_of
 from wordkin.collections.sqlite.statements import Sql
+from wordkin.vectors import run_starts
 
 
 def field_rows(documents: Mapping[int, Document]) -> Iterator[tuple[str, object, int]]:
@@ -56,4 +57,4 @@ def _either(first: Ints, second: Ints) -> Ints:
 
 
 def _distinct(ordered: Ints) -> Ints:
-    return ordered[np.flatnonzero(np.diff(ordered, prepend=0))]
+    return ordered[run_starts(ordered)]

@@ -14,6 +14,7 @@ from wordkin.collections.sqlite.fields import Matcher
 from wordkin.collections.sqlite.mirror import Mirror
 from wordkin.collections.sqlite.schema import LENGTH_BITS
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
+from wordkin.vectors import stretches
 
 _VECTORS_AT_ONCE = 8_192
 # What is read as one value must stay far below SQLite's limit of a gigabyte.
@@ -57,8 +58,9 @@ class SqliteReader:
         source, found = f"{self._documents} WHERE number IN {LISTED}", {}
         sizes = np.array(self._sql.rows("number, characters + length(metadata)", source, listed(numbers)), np.int64)
         numbers, characters = sizes.reshape(-1, 2).T
-        for some in np.split(numbers, np.flatnonzero(np.diff(np.cumsum(characters) // _CHARACTERS_AT_ONCE)) + 1):
-            for number, id, text, metadata in self._sql.rows("number, id, text, metadata", source, listed(some)):
+        for stretch in stretches(characters, _CHARACTERS_AT_ONCE):
+            some = listed(numbers[stretch])
+            for number, id, text, metadata in self._sql.rows("number, id, text, metadata", source, some):
                 found[number] = Document(id, text[:longest], orjson.loads(metadata))
         return dict(sorted(found.items()))
 

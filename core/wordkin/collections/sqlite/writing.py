@@ -47,11 +47,10 @@ class SqliteWriter(SqliteReader):
                 self._sql.run(f"DELETE FROM {table} WHERE number IN {LISTED}", listed(some))
             self._update("collections", self._key, "documents = documents - changes()")
 
-    def begin(self, kind: Kind, recipe: str) -> Derived:
+    def begin(self, kind: Kind, recipe: str) -> None:
         key = self._sql.run("INSERT INTO derived (collection, kind, recipe) VALUES (?, ?, ?)", self._key, kind, recipe)
         create_objects(self._sql, kind, key)
         self._refresh()
-        return self.state.derived[-1]
 
     def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None:
         lengths = np.minimum([len(held.content) for held in terms], _LONGEST)
