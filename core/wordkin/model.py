@@ -12,6 +12,7 @@ from wordkin.applications.parts import Parts
 from wordkin.applications.prediction import Predictor
 from wordkin.arrays import Floats, Ints
 from wordkin.documents import DEFAULT_WEIGHTING, Embeddings, Weighting
+from wordkin.elmo.contextual import Elmo, Layer, OneLayer, Sentence
 from wordkin.errors import InputError, require_at_least
 from wordkin.folder.reading import StoredModel
 from wordkin.index.search import Index
@@ -25,11 +26,14 @@ from wordkin.results import (
     OddOneOut,
     Prediction,
     Question,
+    SenseSimilarity,
     Similarity,
+    TokenVectors,
     WordCount,
     WordVector,
 )
 from wordkin.vectors import best_rows, lengths, row_blocks, unit
+from wordkin.vocabulary import Vocabulary
 
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
 DEFAULT_METHOD: AnalogyMethod = "3cosadd"
@@ -42,14 +46,29 @@ _CANCELLED = 1e-5
 class Model:
     """Word vectors, as `wordkin.load` opens them. One model may be queried from many threads."""
 
-    def __init__(self, stored: StoredModel, lexicon: Lexicon, index: Index, parts: Parts) -> None:
+    def __init__(self, stored: StoredModel, table: tuple[Lexicon, Index] | None, parts: Parts) -> None:
         self.stored = stored
         self.manifest = stored.manifest
-        self.lexicon = lexicon
-        self.tokenizer = lexicon.tokenizer
-        self.vocabulary = lexicon.vocabulary
+        self.tokenizer = stored.manifest.tokenizer
         self.parts = parts
-        self._index = index
+        self._table = table
+
+    def require_words(self) -> tuple[Lexicon, Index]:
+        if self._table is None:
+            raise InputError(
+                f"{self.name!r} has vectors only for words in sentences. For everything else, import it again with "
+                "--vocabulary and a list of words.",
+                "model",
+            )
+        return self._table
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.require_words()[0]
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.lexicon.vocabulary
 
     @property
     def id(self) -> str:
@@ -71,7 +90,11 @@ class Model:
         return self.manifest.dim
 
     def __len__(self) -> int:
-        return len(self.vocabulary)
+        return self.manifest.words
+
+    def __bool__(self) -> bool:
+        """True even with no vocabulary."""
+        return True
 
     def __contains__(self, word: str) -> bool:
         """Whether the word is in the vocabulary. A model with subwords has vectors for other words too."""
@@ -148,7 +171,8 @@ class Model:
         """The other half, for one or more questions. Several take less time together than apart."""
         require_at_least(1, top_words=top_words)
         directions = np.array([question.direction for question in questions])
-        found = self._index.search(directions, max(asked.depth for asked in questions), exact=exact, top=top_words)
+        _, index = self.require_words()
+        found = index.search(directions, max(asked.depth for asked in questions), exact=exact, top=top_words)
         return [self._ranked(*best, asked.own, asked.k) for best, asked in zip(found, questions, strict=True)]
 
     def analogy(
@@ -227,7 +251,7 @@ class Model:
         """The names in each text, each of which is `text[start:end]`."""
         if self.parts.tagger is None:
             raise InputError(f"{self.name!r} is not a tagger. Make one with `wordkin train-tagger`.", "model")
-        return [self.parts.tagger.entities(text, self.lexicon) for text in _several(texts)]
+        return self.parts.tagger.entities(_several(texts), self.lexicon, self.parts.elmo)
 
     def recommend(self, items: Iterable[str], k: int = DEFAULT_K) -> Prediction:
         """What is likely to follow a history, given with the most recent item last. Its own items are left out."""
@@ -236,6 +260,32 @@ class Model:
     def fill(self, text: str, k: int = DEFAULT_K) -> Prediction:
         """The likeliest words for the blank, written ___."""
         return self._predictor(k).fill(text, k, self.manifest.corpus.tokens)
+
+    def contextual(self, sentences: Iterable[Sentence], layer: Layer = "mean") -> list[TokenVectors]:
+        """A vector for each token of each sentence, which is a text or a list of tokens."""
+        return self.elmo.vectors([sentences] if isinstance(sentences, str) else list(sentences), layer)
+
+    def contextual_similarity(
+        self,
+        a: Sentence,
+        b: Sentence,
+        word: str | None = None,
+        *,
+        positions: tuple[int, int] | None = None,
+        layer: OneLayer = "top",
+    ) -> SenseSimilarity:
+        """How alike a word is in two sentences; or the tokens at two `positions`, which may be spelt differently."""
+        return self.elmo.similarity(a, b, word, positions, layer)
+
+    @property
+    def elmo(self) -> Elmo:
+        if self.parts.elmo is None:
+            raise InputError(
+                f"{self.name!r} has one vector for each word, whatever the sentence. Make a model with "
+                "`wordkin train --algorithm elmo`, or import published ELMo weights.",
+                "model",
+            )
+        return self.parts.elmo
 
     def _predictor(self, k: int) -> Predictor:
         require_at_least(1, k=k)

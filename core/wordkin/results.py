@@ -88,3 +88,18 @@ class Entity:
     label: str
     start: int
     end: int
+
+
+@dataclass(frozen=True)
+class TokenVectors:
+    tokens: list[str]
+    vectors: Floats
+    """Tokens x numbers; or for all layers, layers x tokens x numbers."""
+
+
+@dataclass(frozen=True)
+class SenseSimilarity:
+    cosine: float
+    tokens: list[list[str]]
+    positions: list[int]
+    """Of the two tokens that were compared."""

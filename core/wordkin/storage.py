@@ -16,9 +16,10 @@ from wordkin.applications.classifier import Classifier
 from wordkin.applications.tagger import Tagger
 from wordkin.arrays import Floats
 from wordkin.cores import usable_cores
+from wordkin.elmo.architecture import NETWORK, Architecture
 from wordkin.errors import ModelFolderError
 from wordkin.folder.generations import NewGeneration
-from wordkin.folder.manifest import Description, IndexInfo, Labelling, Manifest, StoredFile, read_manifest
+from wordkin.folder.manifest import Description, IndexInfo, Labelling, Manifest, Recall, StoredFile, read_manifest
 from wordkin.folder.reading import StoredModel
 from wordkin.folder.writing import FolderWriter, writing
 from wordkin.index.build import build_index
@@ -44,7 +45,7 @@ PHRASES = "phrases.txt"
 INPUT_WEIGHTS, OUTPUT_WEIGHTS = parts.INPUT_WEIGHTS, parts.OUTPUT_WEIGHTS
 
 # Everything that a word's or a document's vector depends on. With what was learnt on top, it makes `model_id`.
-_SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHRASES)
+_SERVED = (WORDS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHRASES, NETWORK)
 
 
 class Draft:
@@ -77,6 +78,14 @@ class Draft:
     def add_matrix(self, name: str, matrix: Floats) -> None:
         self.add_rows(name, (matrix[block] for block in row_blocks(*matrix.shape)))
 
+    def add_network(self, architecture: Architecture, weights: Mapping[str, Floats]) -> None:
+        self._generation.save_rows(NETWORK, architecture.packed(weights))
+
+    def publish_network(self, description: Description, dim: int) -> Manifest:
+        """An ELMo network with no vocabulary."""
+        no_index = IndexInfo(kind="exact", candidates=0, recall=Recall(words=1, analogies=1))
+        return self._publish(description, 0, dim, no_index)
+
     def publish(self, vocabulary: Vocabulary, description: Description, cores: int) -> Manifest:
         generation = self._generation
         self.add_bytes(WORDS, vocabulary.text.data)
@@ -89,6 +98,7 @@ class Draft:
 
     def adopt_vectors(self, base: Model) -> None:
         """Take the base's words, vectors and index as this model's own, so that it outlives the base."""
+        base.require_words()
         for name in (*_SERVED, OFFSETS, ALPHABETICAL, INDEX):
             if name in base.stored:
                 self._generation.adopt(name, base.stored.checked_path(name))
@@ -105,6 +115,7 @@ class Draft:
             tokenizer=base.tokenizer,
             corpus=base.manifest.corpus,
             subwords=base.manifest.subwords,
+            elmo=base.manifest.elmo,
             training={"from": base.id, **training},
             labelling=Labelling(labels=list(labels), features=len(learnt.features)),
             space=base.space,
@@ -155,6 +166,8 @@ def reindex(folder: Path) -> Manifest:
     read_manifest(folder)
     with writing(folder) as writer:
         current = read_manifest(folder)
+        if not current.words:
+            raise ModelFolderError(f"{folder} has no vocabulary to index. Import it again with --vocabulary.")
         kept = {name: file for name, file in current.files.items() if name != INDEX}
         stored = StoredModel(folder, current.model_copy(update={"files": kept}))
         stored.verify()
@@ -169,6 +182,8 @@ def reindex(folder: Path) -> Manifest:
 
 def _open(stored: StoredModel) -> Model:
     words, dim = stored.manifest.words, stored.manifest.dim
+    if not words:
+        return Model(stored, None, parts.Parts(None, None, None, parts.open_elmo(stored)))
     vocabulary = Vocabulary(
         stored.bytes(WORDS),
         stored.array(OFFSETS, np.int64, words + 1),
@@ -185,7 +200,7 @@ def _open(stored: StoredModel) -> Model:
         subwords = Subwords(info, stored.array(NGRAMS, np.float32, rows, dim), bucket_rows)
     phrases = Phrases(stored.bytes(PHRASES).data) if PHRASES in stored else None
     lexicon = Lexicon(stored.manifest.tokenizer, vocabulary, vectors, subwords, phrases)
-    return Model(stored, lexicon, index, parts.open_parts(stored, lexicon))
+    return Model(stored, (lexicon, index), parts.open_parts(stored, lexicon))
 
 
 def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInfo:
@@ -198,5 +213,6 @@ def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInf
 def _model_id(files: Mapping[str, StoredFile], description: Description) -> str:
     facts = [files[name].sha256 for name in (*_SERVED, *parts.LEARNT) if name in files]
     facts.append(description.model_dump_json(include={"tokenizer", "subwords", "corpus"}))
+    facts += [description.elmo.model_dump_json()] if description.elmo else []
     facts += description.labelling.labels if description.labelling else []
     return hashlib.sha256(" ".join(facts).encode()).hexdigest()[:16]

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from wordkin.applications.classifier import Classifier
 from wordkin.applications.prediction import Predictor
 from wordkin.applications.tagger import VECTORS_SEEN, Tagger
+from wordkin.elmo.architecture import NETWORK
+from wordkin.elmo.contextual import Elmo
+from wordkin.elmo.encoder import Encoder
 from wordkin.errors import ModelFolderError
 from wordkin.folder.reading import StoredModel
 from wordkin.lexicon import Lexicon
@@ -21,8 +24,9 @@ FEATURE_IDF = "feature-idf.npy"
 FEATURE_WEIGHTS = "feature-weights.npy"
 VECTOR_WEIGHTS = "vector-weights.npy"
 TRANSITIONS = "transitions.npy"
+CONTEXT_WEIGHTS = "context-weights.npy"
 
-LEARNT = (FEATURES, FEATURE_IDF, FEATURE_WEIGHTS, VECTOR_WEIGHTS, TRANSITIONS)
+LEARNT = (FEATURES, FEATURE_IDF, FEATURE_WEIGHTS, VECTOR_WEIGHTS, TRANSITIONS, CONTEXT_WEIGHTS)
 
 
 @dataclass(frozen=True)
@@ -30,10 +34,13 @@ class Parts:
     predictor: Predictor | None
     classifier: Classifier | None
     tagger: Tagger | None
+    elmo: Elmo | None
 
 
 def arrays_of(learnt: Classifier | Tagger) -> dict[str, NDArray[Any]]:
     own = {FEATURE_IDF: learnt.idf} if isinstance(learnt, Classifier) else {TRANSITIONS: learnt.transitions}
+    if isinstance(learnt, Tagger) and learnt.context_weights is not None:
+        own[CONTEXT_WEIGHTS] = learnt.context_weights
     return {
         FEATURES: learnt.features,
         FEATURE_WEIGHTS: learnt.feature_weights,
@@ -43,7 +50,7 @@ def arrays_of(learnt: Classifier | Tagger) -> dict[str, NDArray[Any]]:
 
 
 def open_parts(stored: StoredModel, lexicon: Lexicon) -> Parts:
-    manifest, classifier, tagger = stored.manifest, None, None
+    manifest, elmo, classifier, tagger = stored.manifest, open_elmo(stored), None, None
     if info := manifest.labelling:
         count, dim = len(info.labels), manifest.dim
         features = stored.array(FEATURES, np.uint32, info.features)
@@ -55,10 +62,19 @@ def open_parts(stored: StoredModel, lexicon: Lexicon) -> Parts:
             )
         else:
             by_vector = stored.array(VECTOR_WEIGHTS, np.float32, VECTORS_SEEN, dim, count)
-            tagger = Tagger(
-                info.labels, features, weights, by_vector, stored.array(TRANSITIONS, np.float32, count, count)
+            transitions = stored.array(TRANSITIONS, np.float32, count, count)
+            by_context = (
+                stored.array(CONTEXT_WEIGHTS, np.float32, elmo.numbers_per_token("all"), count) if elmo else None
             )
-    return Parts(_predictor(stored, lexicon), classifier, tagger)
+            tagger = Tagger(info.labels, features, weights, by_vector, transitions, by_context)
+    return Parts(_predictor(stored, lexicon), classifier, tagger, elmo)
+
+
+def open_elmo(stored: StoredModel) -> Elmo | None:
+    if (info := stored.manifest.elmo) is None:
+        return None
+    weights = info.architecture.unpacked(stored.array(NETWORK, np.float32, info.architecture.size))
+    return Elmo(Encoder(info.architecture, weights), stored.manifest.tokenizer, info.punctuation)
 
 
 def _predictor(stored: StoredModel, lexicon: Lexicon) -> Predictor | None:

@@ -1,15 +1,16 @@
 """A linear-chain CRF over each piece's spelling, shape and vector, and those of the pieces around it."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, groupby, islice, tee
 
 import numpy as np
 import regex
 
 from wordkin.applications.pieces import PIECE, Hashes, hashed, plain, rows_of
 from wordkin.arrays import Floats
+from wordkin.elmo.contextual import Elmo
 from wordkin.lexicon import Lexicon
 from wordkin.results import Entity
 from wordkin.vectors import unit
@@ -24,6 +25,7 @@ Span = tuple[int, int, str]
 _SHAPES = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Nd": "0", "Mn": "", "Mc": ""}
 _PARAGRAPH_END = regex.compile(r"\n[^\S\n]*\n")
 _PIECES_AT_ONCE = 1_000
+_PASSAGES_AT_ONCE = 64
 
 
 def features_of(pieces: Sequence[str], known: Sequence[bool]) -> Hashes:
@@ -53,6 +55,14 @@ def vectors_of(pieces: Sequence[str], lexicon: Lexicon) -> Floats:
     return unit(vectors)
 
 
+def in_context(passages: Iterable[Sequence[str]], elmo: Elmo | None) -> Iterator[tuple[Sequence[str], Floats]]:
+    """Each passage with a row for each piece, which has no columns without ELMo."""
+    waiting = iter(passages)
+    while some := list(islice(waiting, _PASSAGES_AT_ONCE)):
+        rows = elmo.of_pieces(some) if elmo else [np.zeros((len(pieces), 0), np.float32) for pieces in some]
+        yield from zip(some, rows, strict=True)
+
+
 def spans_of(tags: Sequence[str]) -> list[Span]:
     """From IO, BIO, BIOES or BILOU tags. An inner tag that continues nothing begins a span."""
     spans: list[Span] = []
@@ -70,21 +80,30 @@ class Tagger:
     feature_weights: Floats
     vector_weights: Floats
     transitions: Floats
+    context_weights: Floats | None
+    """For a tagger over ELMo."""
 
-    def entities(self, text: str, lexicon: Lexicon) -> list[Entity]:
-        found = []
-        for places in _passages(text):
-            for first, end, label in self.spans([text[start:stop] for start, stop in places], lexicon):
+    def entities(self, texts: Sequence[str], lexicon: Lexicon, elmo: Elmo | None) -> list[list[Entity]]:
+        found: list[list[Entity]] = [[] for _ in texts]
+        passages, ahead = tee((at, places) for at, text in enumerate(texts) for places in _passages(text))
+        pieces = ([texts[at][start:stop] for start, stop in places] for at, places in ahead)
+        for (at, places), spans in zip(passages, self.spans(pieces, lexicon, elmo), strict=True):
+            for first, end, label in spans:
                 start, stop = places[first][0], places[end - 1][1]
-                found.append(Entity(text[start:stop], label, start, stop))
+                found[at].append(Entity(texts[at][start:stop], label, start, stop))
         return found
 
-    def spans(self, pieces: Sequence[str], lexicon: Lexicon) -> list[Span]:
+    def spans(self, passages: Iterable[Sequence[str]], lexicon: Lexicon, elmo: Elmo | None) -> Iterator[list[Span]]:
+        return (self._spans(pieces, context, lexicon) for pieces, context in in_context(passages, elmo))
+
+    def _spans(self, pieces: Sequence[str], context: Floats, lexicon: Lexicon) -> list[Span]:
         vectors = vectors_of(pieces, lexicon)
         rows = rows_of(features_of(pieces, [bool(row.any()) for row in vectors[1:-1]]), self.features)
         scores = np.einsum("pft,pf->pt", self.feature_weights[rows], (rows >= 0).astype(np.float32))
         for shift, weights in enumerate(self.vector_weights):
             scores += vectors[shift : shift + len(pieces)] @ weights
+        if self.context_weights is not None:
+            scores += context @ self.context_weights
         return spans_of([self.tags[at] for at in _best_path(scores, self.transitions)])
 
 

@@ -52,6 +52,7 @@ class Store:
 
     def create(self, name: str, model: Model, *, wait: bool = True) -> Collection:
         """Make a collection if there is none of that name. An existing one keeps its documents and takes the model."""
+        model.require_words()
         with self._backend.writing(checked_name(name), create_for=model.name) as writer:
             writer.use_model(model.name)
             deriving.adopt(writer, model)

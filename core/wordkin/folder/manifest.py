@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
+from wordkin.elmo.architecture import Architecture
 from wordkin.errors import ModelFolderError
 from wordkin.tokenizer import Tokenizer
 
@@ -63,15 +64,21 @@ class Labelling(_Record):
     features: int = Field(ge=1)
 
 
+class ElmoInfo(_Record):
+    architecture: Architecture
+    punctuation: bool = Field(description="Whether marks were tokens of its text, as in the published models.")
+
+
 class Description(_Record):
     """What the maker of a model says about it."""
 
-    kind: Literal["words", "classifier", "tagger"] = "words"
+    kind: Literal["words", "elmo", "classifier", "tagger"] = "words"
     tokenizer: Tokenizer
     corpus: CorpusInfo
     subwords: SubwordInfo | None = None
+    elmo: ElmoInfo | None = None
     training: dict[str, JsonValue] = Field(description="The settings used, with every default filled in.")
-    losses: list[float] = Field(default=[], description="The mean loss of each epoch.")
+    losses: list[float] = Field(default=[], description="The mean loss of each epoch; for ELMo, of each 2% of the run.")
     fingerprint: str | None = Field(default=None, description="A hash of the options and the inputs' file dates.")
     labelling: Labelling | None = None
     space: str | None = Field(default=None, description="The id of the model whose vectors these can be compared with.")
@@ -83,7 +90,7 @@ class Manifest(Description):
     format_version: int = FORMAT_VERSION
     model_id: str = Field(pattern="^[0-9a-f]{16}$")
     created: datetime
-    words: int = Field(ge=1)
+    words: int = Field(ge=0)
     dim: int = Field(ge=1)
     index: IndexInfo
     generation: Generation

@@ -21,7 +21,7 @@ _PICKLE = (
 _OTHER_FORMATS = {
     rb"\x80[\x02-\x05]": _PICKLE,
     rb"\x93NUMPY": "a NumPy array, which has no words. Write each word and its numbers on a line of text",
-    rb"\x89HDF": "an HDF5 file. Write each word and its numbers on a line of text",
+    rb"\x89HDF": "an HDF5 file. If it holds ELMo's weights, unpack it and import it with its options.json",
     rb"(?i)\s*<(!doctype|html)": "a web page. Download the vectors themselves",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",

@@ -1,0 +1,99 @@
+"""What an ELMo model answers: a vector for each token of a sentence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from wordkin.arrays import Floats
+from wordkin.elmo.encoder import Encoder
+from wordkin.elmo.punctuated import with_punctuation
+from wordkin.errors import InputError
+from wordkin.results import SenseSimilarity, TokenVectors
+from wordkin.tokenizer import Tokenizer
+from wordkin.vectors import unit
+
+Sentence = str | Sequence[str]
+"""A text, or its tokens."""
+OneLayer = Literal["mean", "top"] | int
+Layer = OneLayer | Literal["all"]
+
+LONGEST_SENTENCE = 1_000
+
+
+@dataclass(frozen=True)
+class Elmo:
+    encoder: Encoder
+    tokenizer: Tokenizer
+    punctuation: bool
+
+    def tokens(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        cut = [self.cut(sentence) if isinstance(sentence, str) else list(sentence) for sentence in sentences]
+        for place, tokens in enumerate(cut):
+            if len(tokens) > LONGEST_SENTENCE:
+                raise InputError(
+                    f"Sentence {place} has {len(tokens):,} tokens, and one may have {LONGEST_SENTENCE:,}. "
+                    "Cut the text into sentences or paragraphs.",
+                    "sentences",
+                )
+        return cut
+
+    def cut(self, text: str) -> list[str]:
+        marks = self.punctuation and self.tokenizer.kind == "words"
+        return with_punctuation(text) if marks else self.tokenizer.tokenize(text)
+
+    def numbers_per_token(self, layer: Layer) -> int:
+        return self.encoder.dim * (self.encoder.architecture.layers + 1 if layer == "all" else 1)
+
+    def vectors(self, sentences: Sequence[Sentence], layer: Layer) -> list[TokenVectors]:
+        top = self.encoder.architecture.layers
+        if layer not in ("mean", "top", "all", *range(top + 1)):
+            raise InputError(f"There is no layer {layer!r}. Choose mean, top, all, or 0 to {top}.", "layer")
+        cut, found = self.tokens(sentences), {}
+        for place, layers in self.encoder.sentences([list(map(self.tokenizer.normalize, one)) for one in cut]):
+            chosen = layers.mean(axis=0) if layer == "mean" else layers if layer == "all" else layers[_number(layer)]
+            found[place] = TokenVectors(cut[place], chosen.copy())
+        return [found[place] for place in range(len(cut))]
+
+    def similarity(
+        self, a: Sentence, b: Sentence, word: str | None, positions: tuple[int, int] | None, layer: OneLayer
+    ) -> SenseSimilarity:
+        if (word is None) == (positions is None):
+            raise InputError("Give either the word, or its positions in the two sentences.", "word")
+        pair = self.vectors([a, b], layer)
+        places = positions or [self._place(word or "", one.tokens, side) for one, side in zip(pair, "ab", strict=True)]
+        for one, place, side in zip(pair, places, "ab", strict=True):
+            if not 0 <= place < len(one.tokens):
+                raise InputError(
+                    f"Sentence {side} has {len(one.tokens)} tokens, numbered from 0, and none is {place}.", "positions"
+                )
+        first, second = (unit(one.vectors[place]) for one, place in zip(pair, places, strict=True))
+        return SenseSimilarity(float((first @ second).clip(-1, 1)), [one.tokens for one in pair], list(places))
+
+    def of_pieces(self, passages: Sequence[Sequence[str]]) -> list[Floats]:
+        """For a tagger: each piece's layers side by side, or zeros for a piece that the model's text never had."""
+        read = [
+            [at for at, piece in enumerate(pieces) if self.punctuation or self.tokenizer.tokenize(piece)]
+            for pieces in passages
+        ]
+        spelt = [[self.tokenizer.normalize(one[at]) for at in own] for one, own in zip(passages, read, strict=True)]
+        found = [np.zeros((len(pieces), self.numbers_per_token("all")), np.float32) for pieces in passages]
+        for place, layers in self.encoder.sentences(spelt):
+            found[place][read[place]] = np.hstack(list(layers))
+        return found
+
+    def _place(self, word: str, tokens: list[str], side: str) -> int:
+        """Of its first occurrence as typed, or else in any case."""
+        for spell in (str, lambda token: self.tokenizer.lower(self.tokenizer.normalize(token))):
+            if spell(word.strip()) in (spellings := list(map(spell, tokens))):
+                return spellings.index(spell(word.strip()))
+        raise InputError(
+            f"{word!r} is not a token of sentence {side}: {' | '.join(tokens)[:300]}. "
+            "Spell it as it stands there, or give positions.",
+            "word",
+        )
+
+
+def _number(layer: OneLayer) -> int:
+    return layer if isinstance(layer, int) else -1

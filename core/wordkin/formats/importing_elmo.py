@@ -1,0 +1,98 @@
+"""From published ELMo weights to a model folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from wordkin import storage
+from wordkin.arrays import Floats
+from wordkin.cores import usable_cores
+from wordkin.elmo.encoder import Encoder
+from wordkin.errors import InputError
+from wordkin.folder.manifest import CorpusInfo, Description, ElmoInfo, Manifest
+from wordkin.folder.writing import writing
+from wordkin.formats import elmo
+from wordkin.formats.inferring import corpus_behind, counts_from_rank
+from wordkin.progress import Progress, Report, silent
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import read_tables
+from wordkin.records.sources import find_sources, single_source
+from wordkin.records.table import as_text
+from wordkin.tokenizer import Tokenizer
+from wordkin.vocabulary import Vocabulary
+
+# The published models were trained on sentence after sentence, and never saw a state of zeros. These lean no way.
+_WARM_UP = """\
+It was not the first time that the question had come up .
+Some of those who were there said that they had expected more , but others did not agree .
+There is still a good deal to be done , and nobody knows how long it will take .
+They will look at it again next week .
+That was all that could be said for now ."""
+_MARKERS = {"<S>", "</S>", "<UNK>"}
+_WORDS_AT_ONCE = 4_096
+
+
+def holds_hdf5(file: Path) -> bool:
+    if not file.is_file() or file.suffix.lower() == ".zip":
+        return False
+    with single_source(file).open() as stream:
+        return stream.peek().startswith(elmo.MAGIC)
+
+
+def import_elmo(
+    file: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    options: str | os.PathLike[str] | None = None,
+    vocabulary: str | os.PathLike[str] | None = None,
+    limit: int | None = None,
+    zero_state: bool = False,
+    tokenizer: Tokenizer | None = None,
+    report: Report = silent,
+) -> Manifest:
+    """The words of `vocabulary`, one a line and the most frequent first, get static vectors too: up to `limit`."""
+    source = single_source(Path(file))
+    architecture = elmo.read_options(single_source(Path(options or elmo.options_beside(Path(file)))))
+    words = _listed(vocabulary)[:limit] if vocabulary else []
+    with writing(Path(out)) as writer:
+        report(Progress("Reading"))
+        with source.open() as stream, source.seekable(stream) as stored:
+            weights = elmo.read_weights(source, stored, architecture)
+        encoder = Encoder(architecture, weights)
+        if not zero_state:
+            weights |= encoder.states_after([line.split() for line in _WARM_UP.splitlines()])
+        draft = storage.Draft(writer)
+        draft.add_network(architecture, weights)
+        description = Description(
+            kind="elmo",
+            tokenizer=Tokenizer.model_validate(
+                {"case": "keep"} | (tokenizer or Tokenizer()).model_dump(exclude_unset=True)
+            ),
+            corpus=CorpusInfo(tokens=1, documents=1, distinct_words=0, estimated=True),
+            elmo=ElmoInfo(architecture=architecture, punctuation=True),
+            training={"imported": "elmo", "first_state": "zero" if zero_state else "warm"},
+        )
+        if not words:
+            return draft.publish_network(description, architecture.projection)
+        draft.add_vectors(_vectors(encoder, words, report))
+        report(Progress("Indexing"))
+        corpus, document_counts = corpus_behind(counts := counts_from_rank(words), None)
+        description = description.model_copy(update={"corpus": corpus})
+        return draft.publish(Vocabulary.of(words, counts, document_counts), description, usable_cores())
+
+
+def _listed(file: str | os.PathLike[str]) -> list[str]:
+    """What follows a word on its line, such as a count, is passed over."""
+    words: dict[str, None] = {}
+    for table in read_tables(find_sources([file]), ReadingOptions()):
+        column = table.text_columns([])[0]
+        words |= dict.fromkeys(word for row in table.rows for word in as_text(row[column]).split()[:1])
+    if not (listed := [word for word in words if word not in _MARKERS]):
+        raise InputError(f"{file} holds no words. A vocabulary has one on each line, the most frequent first.")
+    return listed
+
+
+def _vectors(encoder: Encoder, words: list[str], report: Report) -> Iterator[Floats]:
+    for start in range(0, len(words), _WORDS_AT_ONCE):
+        report(Progress("Encoding the vocabulary", start, len(words)))
+        yield encoder.words(words[start : start + _WORDS_AT_ONCE])
