@@ -1,4 +1,4 @@
-"""Saving a run between epochs, with its encoded corpus, so that it can be finished without the original text."""
+"""Saving a run as it goes, with its encoded corpus, so that it can be finished without the original text."""
 
 import contextlib
 import hashlib
@@ -39,9 +39,10 @@ class Checkpoint:
 
     def corpus(self, scratch: Scratch) -> Corpus:
         words = (self.path / _WORDS).read_bytes().decode().split("\n")[:-1]
-        vocabulary = Vocabulary.of(words, *np.load(self.path / _COUNTS))
+        counts, document_counts = np.load(self.path / _COUNTS)
+        vocabulary = Vocabulary.of(words[: len(counts)], counts, document_counts)
         ids = scratch.enter_context((self.path / _IDS).open("rb"))
-        return Corpus(vocabulary, self.run.corpus, ids, (self.path / _PHRASES).read_bytes())
+        return Corpus(vocabulary, self.run.corpus, ids, (self.path / _PHRASES).read_bytes(), words[len(counts) :])
 
     def restore(self, state: Sequence[Floats]) -> None:
         for number, array in enumerate(state):
@@ -81,14 +82,17 @@ class Checkpoints:
                 "The interrupted run had other text or options. Finish it with --resume and --out alone, "
                 "or start over without --resume."
             )
-        _log.info("Resuming after epoch %d.", len(run.losses))
+        _log.info("Resuming after %s.", f"{run.done:.0%} of the run" if run.steps else f"epoch {len(run.losses)}")
         self._ids = path / _IDS
         plan = run.plan.model_copy(update={"threads": job.settings.cores})
         return Checkpoint(path, run.model_copy(update={"plan": plan}))
 
-    def save_if_due(self, run: Run, corpus: Corpus, state: Sequence[Floats]) -> None:
-        if (began := time.monotonic()) < self._due:
-            return
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def save(self, run: Run, corpus: Corpus, state: Sequence[Floats]) -> None:
+        began = time.monotonic()
         self._folder.mkdir(exist_ok=True)
         new = NewGeneration(self._folder, CHECKPOINT)
         if self._ids:
@@ -97,7 +101,7 @@ class Checkpoints:
             with new.part(_IDS).open("wb") as file:
                 corpus.file.seek(0)
                 shutil.copyfileobj(corpus.file, file)
-        new.part(_WORDS).write_bytes(corpus.vocabulary.text.data)
+        new.part(_WORDS).write_bytes(corpus.vocabulary.text.tobytes() + "\n".join([*corpus.rare, ""]).encode())
         new.part(_PHRASES).write_bytes(corpus.phrases)
         new.save(_COUNTS, np.array([corpus.vocabulary.counts, corpus.vocabulary.document_counts]))
         for number, array in enumerate(state):

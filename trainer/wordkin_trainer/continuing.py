@@ -33,6 +33,13 @@ def inheriting(job: Job, base: Model) -> Job:
     chosen = job.settings.model_dump(exclude_unset=True, exclude_none=True)
     if job.settings.algorithm == "glove":
         raise InputError("GloVe cannot go on from a model, whose counts are gone. Leave out --algorithm or --from.")
+    if job.settings.algorithm == "elmo":
+        raise InputError("ELMo cannot go on from a model, whose softmax is gone. Leave out --algorithm or --from.")
+    if base.manifest.elmo and "algorithm" not in chosen:
+        raise InputError(
+            "The model given to --from is ELMo, which cannot be trained further. To go on from its static vectors "
+            "alone, add --algorithm skipgram."
+        )
     if job.settings.uses_subwords and not subwords:
         raise InputError("The model given to --from has no subwords, and cannot gain them. Leave out --algorithm.")
     fixed: dict[str, Any] = {"dim": base.dim, "subwords": bool(subwords)}
@@ -45,7 +52,7 @@ def inheriting(job: Job, base: Model) -> Job:
                 f"The model given to --from has --{flag} {has}, which cannot become {value}. Leave it out."
             )
     suggested: dict[str, Any] = {"lr": CONTINUING_RATE, "served": "input"}
-    if training.get("algorithm") not in (None, "glove"):
+    if training.get("algorithm") not in (None, "glove", "elmo"):
         suggested |= {
             name: training[name] for name in ("algorithm", "window", "negative", "served") if name in training
         }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.records.options import ReadingOptions
@@ -53,7 +53,16 @@ class Run(BaseModel):
     base: Path | None
     base_id: str | None
     losses: list[float] = []
-    """One for each finished epoch."""
+    """One for each finished epoch; for ELMo, as the manifest says."""
+    steps: int = 0
+    done: float = 0
+    seconds: float = 0
+    """How far ELMo has come: its batches, its share of the run, and the time that it has spent."""
+
+    @property
+    def choices(self) -> dict[str, JsonValue]:
+        """Those that had an effect."""
+        return self.plan.model_dump(exclude=self.plan.unused | {"memory"}) | self.reading.model_dump()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Every training option, with its default and its help text."""
 
+import math
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,8 +10,9 @@ from pydantic import BaseModel, ByteSize, ConfigDict, Field, field_validator, mo
 from wordkin.arrays import Ints
 from wordkin.cores import usable_cores
 from wordkin.folder.manifest import LONGEST_NGRAM
+from wordkin_trainer.elmo.presets import PRESETS, Size
 
-Algorithm = Literal["skipgram", "cbow", "fasttext", "glove"]
+Algorithm = Literal["skipgram", "cbow", "fasttext", "glove", "elmo"]
 Served = Literal["blended", "input"]
 
 # The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left.
@@ -24,6 +26,9 @@ _ONLY_WORD2VEC = {"negative", "sample", "subwords"}
 _ONLY_GLOVE = {"x_max"}
 _ONLY_SUBWORDS = {"min_n", "max_n", "buckets"}
 _ONLY_PHRASES = {"phrase_threshold"}
+_ONLY_ELMO = {"size", "max_minutes"}
+_NOT_ELMO = {"window", "served", "phrases"}
+_ELMO_TOKENS = 20e6
 
 
 def staying(counts: Ints, sample: float) -> NDArray[np.float64]:
@@ -38,7 +43,9 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     algorithm: Algorithm = Field(default="skipgram", description="fasttext is skipgram with --subwords.")
-    dim: int = Field(default=100, ge=1, le=10_000, description="Numbers in each vector.")
+    dim: int = Field(
+        default=100, ge=1, le=10_000, description="Numbers in each vector. For ELMo, --size sets the default."
+    )
     window: int | None = Field(
         default=None,
         ge=1,
@@ -62,7 +69,7 @@ class Settings(BaseModel):
         gt=0,
         le=100,
         description=f"The learning rate at the start. By default {_WORD2VEC['lr']}; for GloVe {_GLOVE['lr']}; "
-        f"with --from {CONTINUING_RATE}.",
+        f"with --from {CONTINUING_RATE}; for ELMo, by --size.",
     )
     min_count: int = Field(default=5, ge=1, lt=2**63, description="Words seen fewer times than this are left out.")
     max_words: int | None = Field(
@@ -80,6 +87,10 @@ class Settings(BaseModel):
         default=None, ge=1, le=10**8, description="Places that n-grams are hashed to. By default it follows the text."
     )
     x_max: float = Field(default=10, gt=0, description="GloVe: pairs seen this often have full weight.")
+    size: Size = Field(default="small", description="ELMo: small suits a laptop, and the larger ones need a GPU.")
+    max_minutes: float | None = Field(
+        default=None, gt=0, description="ELMo: be done in about this time, even if the epochs are not."
+    )
     phrases: bool = Field(default=False, description="Learn collocations such as new_york, of up to four words.")
     phrase_threshold: float = Field(
         default=0.5, gt=0, le=1, description="The least normalised PMI of a phrase. Higher gives fewer."
@@ -107,18 +118,30 @@ class Settings(BaseModel):
             raise ValueError(f"--min-n {self.min_n} is more than --max-n {self.max_n}")
         return self
 
+    @model_validator(mode="after")
+    def _elmo_reads_words(self) -> Self:
+        if self.algorithm == "elmo" and self.phrases:
+            raise ValueError("ELMo gives each word a vector of its own, so leave out --phrases")
+        return self
+
+    @property
+    def seconds(self) -> float:
+        return 60 * (self.max_minutes or math.inf)
+
     @property
     def cores(self) -> int:
         return self.threads or usable_cores()
 
     @property
     def uses_subwords(self) -> bool:
-        return self.algorithm == "fasttext" or (self.subwords and self.algorithm != "glove")
+        return self.algorithm == "fasttext" or (self.subwords and self.algorithm not in ("glove", "elmo"))
 
     @property
     def unused(self) -> set[str]:
         """The options that have no effect beside the others."""
-        unused = _ONLY_WORD2VEC if self.algorithm == "glove" else _ONLY_GLOVE
+        if self.algorithm == "elmo":
+            return _NOT_ELMO | _ONLY_WORD2VEC | _ONLY_GLOVE | _ONLY_SUBWORDS | _ONLY_PHRASES
+        unused = _ONLY_ELMO | (_ONLY_WORD2VEC if self.algorithm == "glove" else _ONLY_GLOVE)
         return unused.union({"served"} if self.uses_subwords else _ONLY_SUBWORDS, () if self.phrases else _ONLY_PHRASES)
 
     def plan(self, counts: Ints) -> "Plan":
@@ -130,7 +153,12 @@ class Settings(BaseModel):
             "sample": next(rate for rate in _SAMPLES if np.average(staying(counts, rate), weights=counts) >= 1 / 3),
             "threads": self.cores,
         }
-        return Plan.model_validate(defaults | self.model_dump(exclude_none=True) | {"subwords": self.uses_subwords})
+        chosen = self.model_dump(exclude_none=True) | {"subwords": self.uses_subwords}
+        if self.algorithm == "elmo":
+            preset = PRESETS[self.size]
+            defaults |= {"lr": preset.lr, "epochs": min(math.ceil(_ELMO_TOKENS / counts.sum()), 10)}
+            chosen |= {} if "dim" in self.model_fields_set else {"dim": preset.architecture.projection}
+        return Plan.model_validate(defaults | chosen)
 
 
 class Plan(Settings):

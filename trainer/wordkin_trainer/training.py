@@ -1,18 +1,18 @@
 """From text to a published model folder."""
 
 import os
+import time
 from pathlib import Path
-
-from pydantic import JsonValue
 
 from wordkin import storage
 from wordkin.errors import InputError, ModelFolderError, TrainingError
+from wordkin.extras import require
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.folder.writing import writing
 from wordkin.model import Model
 from wordkin.progress import Progress, Report, silent
 from wordkin.vocabulary import Vocabulary
-from wordkin_trainer.checkpoints import Checkpoints
+from wordkin_trainer.checkpoints import Checkpoint, Checkpoints
 from wordkin_trainer.continuing import Continuation
 from wordkin_trainer.corpus.encoded import Corpus
 from wordkin_trainer.epochs import Learner, run_epochs
@@ -29,23 +29,31 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
 
     With `resume`, an interrupted run goes on from its checkpoint, and the job needs no inputs.
     """
+    began = time.monotonic()
+    if job.settings.algorithm == "elmo":
+        _require_jax(job.settings.cores)
     with writing(Path(out)) as writer, Scratch(job.work_dir or writer.folder) as scratch:
         checkpoints = Checkpoints(writer.folder, job.work_dir)
         if checkpoint := checkpoints.to_resume(job, resume):
             run, corpus, base = checkpoint.run, checkpoint.corpus(scratch), _unchanged_base(checkpoint.run)
         else:
             run, corpus, base = prepare(job, scratch, report)
-        continuation = Continuation(base, corpus) if base else None
-        learner = _learner(run, corpus, continuation, scratch, report)
-        if checkpoint:
-            checkpoint.restore(learner.state)
-        run = _learn(run, corpus, learner, checkpoints, report)
-
-        report(Progress("Indexing"))
         draft = storage.Draft(writer)
-        vocabulary, description = _fill(draft, run, corpus, learner.weights, continuation, scratch)
-        # Free the weights before the index takes its memory.
-        del learner
+        try:
+            if run.plan.algorithm == "elmo":
+                _require_jax(run.plan.threads)
+                from wordkin_trainer.elmo.learning import Learning
+
+                learning = Learning(run, corpus, checkpoints, began, report)
+                vocabulary, description = corpus.vocabulary, learning.into(draft, checkpoint, scratch)
+            else:
+                vocabulary, description = _words_into(
+                    draft, run, corpus, base, checkpoint, checkpoints, scratch, report
+                )
+        except TrainingError:
+            checkpoints.abandon()
+            raise
+        report(Progress("Indexing"))
         manifest = draft.publish(vocabulary, description, run.plan.threads)
         checkpoints.clear()
         return manifest
@@ -59,6 +67,37 @@ def is_up_to_date(job: Job, out: Path) -> bool:
         return False
     same_base = not job.base or storage.load(job.base).id in (made.training.get("from"), made.model_id)
     return same_base and made.fingerprint is not None and made.fingerprint == job.fingerprint()
+
+
+def _require_jax(threads: int) -> None:
+    # XLA reads this once, as it starts.
+    os.environ.setdefault("PJRT_NPROC", str(threads))
+    require("optax", "Training ELMo")
+
+
+def _words_into(
+    draft: storage.Draft,
+    run: Run,
+    corpus: Corpus,
+    base: Model | None,
+    checkpoint: Checkpoint | None,
+    checkpoints: Checkpoints,
+    scratch: Scratch,
+    report: Report,
+) -> tuple[Vocabulary, Description]:
+    """A function of its own, so that the weights are freed before the index takes its memory."""
+    continuation = Continuation(base, corpus) if base else None
+    learner = _learner(run, corpus, continuation, scratch, report)
+    if checkpoint:
+        checkpoint.restore(learner.state)
+    for loss in run_epochs(learner, run.plan, len(run.losses), corpus.info.tokens, report):
+        run = run.model_copy(update={"losses": [*run.losses, loss]})
+        if len(run.losses) < learner.epochs and checkpoints.due:
+            checkpoints.save(run, corpus, learner.state)
+    if not any(run.losses):
+        raise TrainingError(f"--sample {run.plan.sample:g} thinned out every pair of words. Try --sample 0.")
+    report(Progress("Indexing"))
+    return _fill(draft, run, corpus, learner.weights, continuation, scratch)
 
 
 def _unchanged_base(run: Run) -> Model | None:
@@ -79,20 +118,6 @@ def _learner(run: Run, corpus: Corpus, continuation: Continuation | None, scratc
     return learner
 
 
-def _learn(run: Run, corpus: Corpus, learner: Learner, checkpoints: Checkpoints, report: Report) -> Run:
-    try:
-        for loss in run_epochs(learner, run.plan, len(run.losses), corpus.info.tokens, report):
-            run = run.model_copy(update={"losses": [*run.losses, loss]})
-            if len(run.losses) < learner.epochs:
-                checkpoints.save_if_due(run, corpus, learner.state)
-        if not any(run.losses):
-            raise TrainingError(f"--sample {run.plan.sample:g} thinned out every pair of words. Try --sample 0.")
-    except TrainingError:
-        checkpoints.abandon()
-        raise
-    return run
-
-
 def _fill(
     draft: storage.Draft,
     run: Run,
@@ -102,8 +127,7 @@ def _fill(
     scratch: Scratch,
 ) -> tuple[Vocabulary, Description]:
     """Store the weights and the phrases, and give what is left to publish."""
-    plan, vocabulary, info = run.plan, corpus.vocabulary, corpus.info
-    training: dict[str, JsonValue] = plan.model_dump(exclude=plan.unused | {"memory"}) | run.reading.model_dump()
+    plan, vocabulary, info, training = run.plan, corpus.vocabulary, corpus.info, run.choices
     if continuation:
         vocabulary, info, weights = continuation.merged(weights, scratch)
         training |= {"from": run.base_id, "scale": continuation.scale}

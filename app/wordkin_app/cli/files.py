@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import wordkin
-from wordkin import applying
+from wordkin import InputError, applying
 from wordkin.documents import DEFAULT_WEIGHTING
-from wordkin.formats import exporting, importing
+from wordkin.formats import exporting, importing, importing_elmo
 from wordkin.records.options import ReadingOptions
 from wordkin.tokenizer import Tokenizer
 from wordkin_app.cli import options
@@ -16,22 +16,50 @@ from wordkin_app.cli.options import ModelFolder, configured
 from wordkin_app.cli.output import remark, say, say_written
 from wordkin_app.cli.progress import shown_progress
 
+_ELMO = "ELMo"
 _Limit = Annotated[int | None, typer.Option(min=1, help="Only this many words, from the first.")]
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="word2vec, GloVe or fastText vectors; plain, compressed or zipped.")],
+    file: Annotated[
+        Path, typer.Argument(help="word2vec, GloVe or fastText vectors, plain, compressed or zipped; or ELMo's HDF5.")
+    ],
     out: Annotated[Path, typer.Option(help=options.OUT_HELP)],
     limit: _Limit = None,
     member: Annotated[str | None, typer.Option(help="The file to take from a zip that holds several.")] = None,
     kind: options.Kind = None,
     case: options.LetterCase = None,
     language: options.Language = None,
+    elmo_options: Annotated[
+        Path | None, typer.Option("--options", help="By default options.json beside the file.", rich_help_panel=_ELMO)
+    ] = None,
+    vocabulary: Annotated[
+        Path | None,
+        typer.Option(help="Words to give static vectors: one a line, the most frequent first.", rich_help_panel=_ELMO),
+    ] = None,
+    zero_state: Annotated[
+        bool,
+        typer.Option("--zero-state", help="Begin sentences from zeros, not from a warm state.", rich_help_panel=_ELMO),
+    ] = False,
 ) -> None:
     """Make a model folder from another tool's vectors. The tokenizer and the case are inferred from the words."""
     tokenizer = configured(Tokenizer, locals())
     with shown_progress() as report:
-        made = importing.import_vectors(file, out, limit=limit, member=member, tokenizer=tokenizer, report=report)
+        if importing_elmo.holds_hdf5(file):
+            made = importing_elmo.import_elmo(
+                file,
+                out,
+                options=elmo_options,
+                vocabulary=vocabulary,
+                limit=limit,
+                zero_state=zero_state,
+                tokenizer=tokenizer,
+                report=report,
+            )
+        elif file.exists() and (elmo_options or vocabulary or zero_state):
+            raise InputError(f"--options, --vocabulary and --zero-state are for ELMo, and {file} is not an HDF5 file.")
+        else:
+            made = importing.import_vectors(file, out, limit=limit, member=member, tokenizer=tokenizer, report=report)
     say_written(made, out)
 
 
@@ -66,7 +94,7 @@ def apply(
         done = applying.apply(
             loaded, file, out, reading=reading, id_column=id_column, weighting=weighting, report=report
         )
-    made = {"words": "embeddings", "classifier": "labels", "tagger": "rows' names"}[loaded.manifest.kind]
+    made = {"classifier": "labels", "tagger": "rows' names"}.get(loaded.manifest.kind, "embeddings")
     say(f"Wrote {done.rows:,} {made} of model {loaded.id} to {out}.")
     if done.without_known_words:
         remark(f"{done.without_known_words:,} rows have no word that the model knows, and got zeros.", "yellow")

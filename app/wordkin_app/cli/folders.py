@@ -10,7 +10,7 @@ from wordkin import storage
 from wordkin.folder import writing
 from wordkin.folder.manifest import IndexInfo
 from wordkin_app.cli.options import AsJson, ModelFolder
-from wordkin_app.cli.output import remark, say, say_json, say_table
+from wordkin_app.cli.output import contents, remark, say, say_json, say_table
 
 
 def info(
@@ -30,17 +30,19 @@ def info(
     facts = [
         ("Model id", manifest.model_id),
         ("Created", f"{manifest.created:%Y-%m-%d %H:%M} UTC"),
-        ("Vectors", f"{manifest.words:,} words x {manifest.dim}"),
+        ("Vectors", contents(manifest)),
         ("Corpus", "unknown" if corpus.estimated else f"{corpus.tokens:,} tokens"),
         ("Subwords", _settings(manifest.subwords.model_dump()) if manifest.subwords else "none"),
         ("Tokenizer", _settings(manifest.tokenizer.model_dump(exclude={"rules"}))),
         ("Training", _settings(manifest.training)),
-        ("Index", _index(manifest.index)),
+        ("Index", _index(manifest.index) if manifest.words else "none"),
         ("Size", f"{sum(file.size for file in manifest.files.values()) / 1e6:,.1f} MB"),
         ("Rollback", "possible" if manifest.previous else "no earlier generation"),
     ]
     if manifest.labelling:
         facts.insert(1, (manifest.kind.capitalize(), ", ".join(manifest.labelling.labels)))
+    if manifest.elmo:
+        facts.append(("ELMo", _settings(manifest.elmo.architecture.model_dump())))
     if manifest.held_out:
         facts.append(("Held out", _settings(manifest.held_out)))
     say_table(facts, numeric=False)

@@ -32,8 +32,13 @@ def remark(text: str, style: str | None = None) -> None:
     console.print(harmless(text), style=style)
 
 
+def contents(model: Manifest) -> str:
+    table = [f"{model.words:,} words x {model.dim}"] if model.words else []
+    return " and ".join(table + ([f"ELMo x {2 * model.elmo.architecture.projection}"] if model.elmo else []))
+
+
 def say_written(model: Manifest, folder: Path) -> None:
-    say(f"Wrote {model.words:,} words x {model.dim} to {folder}.")
+    say(f"Wrote {contents(model)} to {folder}.")
     say(f"Serve it with: wordkin serve {shlex.quote(str(folder))}")
 
 

@@ -8,7 +8,7 @@ import typer
 
 from wordkin import WordkinError, open_store
 from wordkin_app.cli.options import configured, option
-from wordkin_app.cli.output import say
+from wordkin_app.cli.output import contents, say
 from wordkin_app.server.settings import ServerSettings
 
 _HEALTH_SECONDS = 3
@@ -35,6 +35,7 @@ def serve(
     max_text_characters: Annotated[int | None, option(ServerSettings, "max_text_characters", _LIMITS)] = None,
     max_word_characters: Annotated[int | None, option(ServerSettings, "max_word_characters", _LIMITS)] = None,
     max_k: Annotated[int | None, option(ServerSettings, "max_k", _LIMITS)] = None,
+    max_contextual_numbers: Annotated[int | None, option(ServerSettings, "max_contextual_numbers", _LIMITS)] = None,
     max_json_depth: Annotated[int | None, option(ServerSettings, "max_json_depth", _LIMITS)] = None,
     max_waiting: Annotated[int | None, option(ServerSettings, "max_waiting", _LIMITS)] = None,
     max_wait_seconds: Annotated[float | None, option(ServerSettings, "max_wait_seconds", _LIMITS)] = None,
@@ -66,7 +67,7 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
 
     check_address(settings)
     opened = [load_catalog(settings.models)]
-    lines = [f"Serving {name}@{model.id}: {len(model):,} words x {model.dim}" for name, model in opened[0].items()]
+    lines = [f"Serving {name}@{model.id}: {contents(model.manifest)}" for name, model in opened[0].items()]
     with open_store(settings.store_place) as store:
         lines.append(
             f"Collections are kept in {Path(settings.store_place).absolute()}: {len(store.collections())} so far."

@@ -12,6 +12,7 @@ from wordkin_app.cli import options
 from wordkin_app.cli.options import configured, option
 from wordkin_app.cli.output import remark, say, say_held_out, say_table, say_written
 from wordkin_app.cli.progress import shown_progress
+from wordkin_trainer.elmo.presets import Size
 from wordkin_trainer.job import Job, Preview
 from wordkin_trainer.settings import Algorithm, Served, Settings
 
@@ -68,6 +69,8 @@ def train(
     max_n: Annotated[int | None, option(Settings, "max_n", _VECTORS)] = None,
     buckets: Annotated[int | None, option(Settings, "buckets", _VECTORS)] = None,
     x_max: Annotated[float | None, option(Settings, "x_max", _VECTORS)] = None,
+    size: Annotated[Size | None, option(Settings, "size", _VECTORS)] = None,
+    max_minutes: Annotated[float | None, option(Settings, "max_minutes", _RUN)] = None,
     memory: Annotated[str | None, option(Settings, "memory", _RUN)] = None,
     threads: Annotated[int | None, option(Settings, "threads", _RUN)] = None,
     seed: Annotated[int | None, option(Settings, "seed", _RUN)] = None,
@@ -107,8 +110,10 @@ def train(
         except KeyboardInterrupt:
             remark("Stopped. The same command with --resume goes on from the last checkpoint.")
             raise
+        if made.held_out:
+            say_held_out(made.held_out)
         say_written(made, out)
-        if held_out or (held_out is None and job.reading.event_columns and settings.algorithm != "glove"):
+        if held_out or (held_out is None and job.reading.event_columns and settings.algorithm not in ("glove", "elmo")):
             _score_recommendations(job, made.tokenizer)
 
 

@@ -24,6 +24,7 @@ from wordkin_app.server.reloading import Catalog, load_catalog
 from wordkin_app.server.routes import (
     applications,
     collections,
+    contextual,
     documents,
     embeddings,
     health,
@@ -71,8 +72,19 @@ def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Mo
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},
     )
-    app.state.metrics = metrics
-    for topic in (words, neighbors, documents, embeddings, collections, search, applications, models, health):
+    app.state.metrics, app.state.limits = metrics, settings
+    for topic in (
+        words,
+        neighbors,
+        documents,
+        embeddings,
+        contextual,
+        collections,
+        search,
+        applications,
+        models,
+        health,
+    ):
         app.include_router(topic.router, responses=DOCUMENTED)
     app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
     install_error_handlers(app)

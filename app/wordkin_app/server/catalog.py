@@ -21,12 +21,15 @@ def served(request: Request) -> dict[str, Model]:
     return models
 
 
-def choose(request: Request, wanted: str | None, able: Callable[[Model], object] | None = None) -> tuple[str, Model]:
-    """The model named in the body or the query string, or else the first that is `able`. Answers carry its id."""
+def choose(request: Request, wanted: str | None, able: Callable[[Model], object] = len) -> tuple[str, Model]:
+    """The model named in the body or the query string, or else the first that is `able`: by default, that has words.
+
+    Answers carry its id.
+    """
     models = served(request)
     wanted = wanted or request.query_params.get("model")
     # If none is able, the first says so in its own words.
-    wanted = wanted or next((name for name, model in models.items() if not able or able(model)), next(iter(models)))
+    wanted = wanted or next((name for name, model in models.items() if able(model)), next(iter(models)))
     name, pinned = (wanted, None) if wanted in models or "@" not in wanted else wanted.rsplit("@", 1)
     if name not in models:
         message = f"No model is named {name!r}. This server has: {', '.join(models)}."
@@ -42,7 +45,7 @@ def choose(request: Request, wanted: str | None, able: Callable[[Model], object]
     return name, model
 
 
-def model_for(request: Request, wanted: str | None, able: Callable[[Model], object] | None = None) -> Model:
+def model_for(request: Request, wanted: str | None, able: Callable[[Model], object] = len) -> Model:
     return choose(request, wanted, able)[1]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pycrfsuite
 
 from wordkin import InputError, Model
-from wordkin.applications.tagger import OUTSIDE, VECTORS_SEEN, Tagger, features_of, vectors_of
+from wordkin.applications.tagger import OUTSIDE, VECTORS_SEEN, Tagger, features_of, in_context, vectors_of
 from wordkin.arrays import Floats
 from wordkin.folder.manifest import Manifest
 from wordkin.progress import Progress, Report, silent
@@ -26,6 +26,7 @@ _ITERATIONS = 80
 # CRFsuite's time grows with every number that it is shown, so vectors are cut to their main directions.
 _DIRECTIONS = (32, 100, 32)
 _SCALES = (1.2, 2.0, 1.2)
+_CONTEXT_DIRECTIONS, _CONTEXT_SCALE, _CONTEXT_PASSAGES = 128, 3.0, 1_000
 _COMMON_WORDS = 30_000
 _FIFTHS = 5
 
@@ -71,7 +72,8 @@ def score(tagger: Tagger, base: Model, held: Sequence[Sentence], kept: Sequence[
     """A name is right only with its exact span and label. It is unseen if no name in `kept` is spelt like it."""
     seen = {tuple(one.pieces[first:end]) for one in kept for first, end, _ in one.spans}
     true = {(at, *span) for at, one in enumerate(held) for span in one.spans}
-    found = {(at, *span) for at, one in enumerate(held) for span in tagger.spans(one.pieces, base.lexicon)}
+    tagged = tagger.spans((one.pieces for one in held), base.lexicon, base.parts.elmo)
+    found = {(at, *span) for at, spans in enumerate(tagged) for span in spans}
     unseen = {name for name in true | found if tuple(held[name[0]].pieces[name[1] : name[2]]) not in seen}
 
     def f1(first: set[Any], second: set[Any]) -> float:
@@ -81,7 +83,8 @@ def score(tagger: Tagger, base: Model, held: Sequence[Sentence], kept: Sequence[
 
 
 def fit(sentences: Sequence[Sentence], base: Model, penalty: float = _PENALTY) -> Tagger:
-    views = _views(base)
+    passages, answers = zip(*_passages(sentences), strict=True)
+    views = [*_views(base), _context_view(passages, base)]
     names = [f"v{side} {axis}" for side, view in enumerate(views) for axis in range(view.shape[1])]
     # CRFsuite drops a feature whose values add up to less than minfreq, and those of vectors may be negative.
     settings = {
@@ -91,10 +94,11 @@ def fit(sentences: Sequence[Sentence], base: Model, penalty: float = _PENALTY) -
         "feature.minfreq": -1e30,
     }
     trainer = pycrfsuite.Trainer(params=settings, verbose=False)
-    for pieces, tags in _passages(sentences):
+    for (pieces, context), tags in zip(in_context(passages, base.parts.elmo), answers, strict=True):
         vectors = vectors_of(pieces, base.lexicon)
         hashes = features_of(pieces, [bool(row.any()) for row in vectors[1:-1]])
-        values = np.hstack([vectors[side : side + len(pieces)] @ view for side, view in enumerate(views)])
+        seen = [*(vectors[side : side + len(pieces)] for side in range(VECTORS_SEEN)), context]
+        values = np.hstack([rows @ view for rows, view in zip(seen, views, strict=True)])
         rows = zip(hashes.tolist(), values.tolist(), strict=True)
         items = [
             dict.fromkeys(map(str, own), 1.0) | {n: v for n, v in zip(names, row, strict=True) if v}
@@ -111,6 +115,16 @@ def _views(base: Model) -> list[Floats]:
     common = base.lexicon.vectors.units[:_COMMON_WORDS]
     axes = np.linalg.eigh(common.T @ common)[1][:, ::-1]
     return [(axes[:, :count] * scale).astype(np.float32) for count, scale in zip(_DIRECTIONS, _SCALES, strict=True)]
+
+
+def _context_view(passages: Sequence[Sequence[str]], base: Model) -> Floats:
+    """ELMo's main directions in this very text, scaled alike whatever the size of the network."""
+    if base.parts.elmo is None:
+        return np.zeros((0, 0), np.float32)
+    sample = passages[:: len(passages) // _CONTEXT_PASSAGES + 1]
+    rows = np.vstack([context for _, context in in_context(sample, base.parts.elmo)])
+    variances, axes = (part[..., -_CONTEXT_DIRECTIONS:] for part in np.linalg.eigh(np.cov(rows.T)))
+    return np.asarray(axes * _CONTEXT_SCALE / np.sqrt(variances.sum() or 1), np.float32)
 
 
 def _passages(sentences: Sequence[Sentence]) -> Iterator[tuple[list[str], list[str]]]:
@@ -134,14 +148,15 @@ def _as_arrays(crf: Any, views: list[Floats]) -> Tagger:
     features = sorted({int(name) for name, _ in crf.state_features if name.isdecimal()}) or [0]
     rows = {str(feature): row for row, feature in enumerate(features)}
     by_feature = np.zeros((len(features), len(tags)), np.float32)
-    by_vector = np.zeros((VECTORS_SEEN, len(views[0]), len(tags)), np.float32)
+    by_view = [np.zeros((len(view), len(tags)), np.float32) for view in views]
     for (name, tag), weight in crf.state_features.items():
         if name in rows:
             by_feature[rows[name], tags[tag]] = weight
         else:
             side, axis = map(int, name[1:].split())
-            by_vector[side, :, tags[tag]] += weight * views[side][:, axis]
+            by_view[side][:, tags[tag]] += weight * views[side][:, axis]
     transitions = np.zeros((len(tags), len(tags)), np.float32)
     for (before, after), weight in crf.transitions.items():
         transitions[tags[before], tags[after]] = weight
-    return Tagger(list(tags), np.array(features, np.uint32), by_feature, by_vector, transitions)
+    by_vector, by_context = np.stack(by_view[:-1]), by_view[-1] if len(by_view[-1]) else None
+    return Tagger(list(tags), np.array(features, np.uint32), by_feature, by_vector, transitions, by_context)

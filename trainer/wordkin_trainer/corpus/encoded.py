@@ -1,6 +1,6 @@
 """The corpus as training sees it: a file of uint32 word numbers, with LINE_END after each line."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO
 
@@ -21,9 +21,11 @@ class Corpus:
     vocabulary: Vocabulary
     info: CorpusInfo
     file: IO[bytes]
-    """The numbers are rows of the vocabulary; rare words are left out."""
+    """The numbers are rows of the vocabulary; rare words are left out, unless `rare` lists them."""
     phrases: bytes
     """As `Phrases` stores them."""
+    rare: Sequence[str] = ()
+    """For ELMo, which reads every spelling: the words whose numbers follow the vocabulary's."""
 
     def ids(self) -> NDArray[np.uint32]:
         return mapped(self.file, np.uint32)

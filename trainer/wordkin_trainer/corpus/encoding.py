@@ -28,5 +28,5 @@ def encode(
         if pairs := learn_round(tally, file, settings, scratch):
             tally = join_round(tally, file, pairs)
             rounds.append(pairs)
-    vocabulary, info = select_words(tally, file, settings, base.vocabulary if base else None)
-    return Corpus(vocabulary, info, file, Phrases.encode(rounds))
+    vocabulary, info, rare = select_words(tally, file, settings, base.vocabulary if base else None)
+    return Corpus(vocabulary, info, file, Phrases.encode(rounds), rare)

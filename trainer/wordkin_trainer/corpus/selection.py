@@ -22,8 +22,8 @@ _DROPPED = -1
 
 def select_words(
     tally: Tally, file: IO[bytes], settings: Settings, established: Vocabulary | None
-) -> tuple[Vocabulary, CorpusInfo]:
-    """A word that is `established` needs to occur only once."""
+) -> tuple[Vocabulary, CorpusInfo, list[str]]:
+    """A word that is `established` needs to occur only once. Last come the rare words that stay in the file."""
     eligible = tally.counts >= settings.min_count
     if established:
         for number in np.flatnonzero(~eligible & (tally.counts > 0)):
@@ -31,9 +31,10 @@ def select_words(
     kept = np.argsort(-tally.counts * eligible, kind="stable")[: np.count_nonzero(eligible)][: settings.max_words]
     if len(kept) < 2:
         raise InputError(_too_few_words(tally, len(kept), settings.min_count))
-    rows = np.full(len(tally.words), _DROPPED, np.int32)
-    rows[kept] = np.arange(len(kept))
-    document_counts, last_document = np.zeros((2, len(kept)), np.int64)
+    rare = np.setdiff1d(np.arange(len(tally.words)), kept) if settings.algorithm == "elmo" else kept[:0]
+    rows, staying = np.full(len(tally.words), _DROPPED, np.int32), np.append(kept, rare)
+    rows[staying] = np.arange(len(staying))
+    document_counts, last_document = np.zeros((2, len(staying)), np.int64)
     documents = in_line = 0
 
     def rewrite(ids: NDArray[np.uint32]) -> tuple[int, int]:
@@ -42,15 +43,15 @@ def select_words(
         return len(ids), left
 
     length = shrink(file, rewrite)
-    counts = tally.counts[kept]
-    if length == 2 * counts.sum():
+    if length == 2 * tally.counts[staying].sum():
         raise InputError(
             "No line of the input has two words of the vocabulary, so there is no context to learn from. "
             "If the text has one word a line, join the lines with --paragraphs; otherwise lower --min-count."
         )
-    vocabulary = Vocabulary.of([tally.words[number] for number in kept.tolist()], counts, document_counts)
+    words = [tally.words[number] for number in staying.tolist()]
+    vocabulary = Vocabulary.of(words[: len(kept)], tally.counts[kept], document_counts[: len(kept)])
     info = CorpusInfo(tokens=int(tally.counts.sum()), documents=documents, distinct_words=len(tally.words))
-    return vocabulary, info
+    return vocabulary, info, words[len(kept) :]
 
 
 def _too_few_words(tally: Tally, kept: int, min_count: int) -> str:

@@ -105,7 +105,7 @@ def translate(
 
     def partner_of(one: Model) -> Model | None:
         # A classifier or tagger shares its base's space, and its language too.
-        models = (other for other in served(request).values() if other.manifest.kind == "words")
+        models = (other for other in served(request).values() if other.manifest.labelling is None)
         return next((other for other in models if other.id != one.id and other.space == one.space), None)
 
     into = model_for(request, target) if target else None

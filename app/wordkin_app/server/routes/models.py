@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, JsonValue
 
 from wordkin import Model
-from wordkin.folder.manifest import CorpusInfo, IndexInfo, Labelling, SubwordInfo
+from wordkin.folder.manifest import CorpusInfo, ElmoInfo, IndexInfo, Labelling, SubwordInfo
 from wordkin.tokenizer import Tokenizer
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import ModelName, choose, served
@@ -27,6 +27,7 @@ class ModelCard(BaseModel):
     tokenizer: Tokenizer
     corpus: CorpusInfo
     subwords: SubwordInfo | None
+    elmo: ElmoInfo | None
     training: dict[str, JsonValue]
     losses: list[float]
     index: IndexInfo

@@ -1,0 +1,91 @@
+"""Vectors that depend on the sentence."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Discriminator, Field, StrictInt, Tag
+
+from wordkin.arrays import Floats
+from wordkin.elmo.contextual import LONGEST_SENTENCE
+from wordkin.results import SenseSimilarity
+from wordkin_app.server.answers import EncodingFormat, answer, encoded
+from wordkin_app.server.catalog import model_for
+from wordkin_app.server.errors import RefusalError
+from wordkin_app.server.fields import ENCODING_HELP, Batch, Body, Text, Word, example
+from wordkin_app.server.lanes import in_lane
+
+router = APIRouter(prefix="/v1", tags=["In context"])
+
+_FRUIT, _EVENING = "Her favorite fruit to eat is a date", "Joe took Alexandria out on a date"
+_LAYER_HELP = "`mean` of the layers, the `top` one, or one by number, where 0 is the spelling alone"
+
+_Sentence = Annotated[
+    Annotated[Text, Tag("text")] | Annotated[Batch[Word], Tag("tokens")],
+    Discriminator(lambda sentence: "tokens" if isinstance(sentence, list) else "text"),
+    Field(description=f"A text, or a list of its tokens: up to {LONGEST_SENTENCE:,}."),
+]
+
+
+class ContextualRequest(Body):
+    model_config = example(sentences=[_FRUIT, _EVENING.split()])
+
+    sentences: Batch[_Sentence]
+    layer: Literal["mean", "top", "all"] | StrictInt = Field(default="mean", description=f"{_LAYER_HELP}; or `all`.")
+    encoding_format: EncodingFormat = Field(default="float", description=ENCODING_HELP)
+
+
+class SentenceVectors(BaseModel):
+    tokens: list[str]
+    vectors: list[list[float] | str] | list[list[list[float] | str]] = Field(
+        description="One for each token. With `all`, such a list for each layer."
+    )
+
+
+class ContextualVectors(BaseModel):
+    results: list[SentenceVectors]
+
+
+class SensesRequest(Body):
+    model_config = example(word="date", a=_FRUIT, b=_EVENING)
+
+    a: _Sentence
+    b: _Sentence
+    word: Word | None = Field(default=None, description="Its first occurrence in each sentence counts.")
+    positions: tuple[StrictInt, StrictInt] | None = Field(
+        default=None, description="In place of `word`: a token of each sentence, numbered from 0."
+    )
+    layer: Literal["mean", "top"] | StrictInt = Field(default="top", description=f"{_LAYER_HELP}.")
+
+
+@router.post("/contextual", summary="A vector for each token of a sentence", response_model=ContextualVectors)
+@in_lane("slow")
+def contextual(request: Request, body: ContextualRequest) -> Response:
+    """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights, which the demo does not
+    have. Any spelling gets a vector. A sentence gets the same numbers alone, in a batch and after any other."""
+    elmo = model_for(request, body.model, lambda model: model.parts.elmo).elmo
+    sentences, most = elmo.tokens(body.sentences), request.app.state.limits.max_contextual_numbers
+    if (numbers := sum(map(len, sentences)) * elmo.numbers_per_token(body.layer)) > most:
+        message = (
+            f"The answer would hold {numbers:,} numbers, and this server gives {most:,} (--max-contextual-numbers). "
+            "Send the sentences in parts."
+        )
+        raise RefusalError(413, "too_large", message, "sentences")
+    results = [
+        {"tokens": one.tokens, "vectors": one.vectors if body.encoding_format == "float" else _base64(one.vectors)}
+        for one in elmo.vectors(sentences, body.layer)
+    ]
+    return answer(request, {"results": results})
+
+
+@router.post("/contextual/similarity", summary="How alike a word is in two sentences", response_model=SenseSimilarity)
+@in_lane("slow")
+def contextual_similarity(request: Request, body: SensesRequest) -> Response:
+    """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights, which the demo does not
+    have. The cosine of the word's two vectors: the lower, the likelier that it means two things."""
+    model = model_for(request, body.model, lambda model: model.parts.elmo)
+    found = model.contextual_similarity(body.a, body.b, body.word, positions=body.positions, layer=body.layer)
+    return answer(request, found)
+
+
+def _base64(vectors: Floats) -> object:
+    return encoded(vectors, "base64") if vectors.ndim == 1 else list(map(_base64, vectors))

@@ -1,0 +1,126 @@
+"""An ELMo run from its corpus to its draft: until the epochs or the minutes are used up, whichever comes first."""
+
+import logging
+import math
+import time
+
+import jax
+import numpy as np
+
+from wordkin.arrays import Floats
+from wordkin.errors import TrainingError
+from wordkin.folder.manifest import Description, ElmoInfo
+from wordkin.progress import Progress, Report
+from wordkin.storage import Draft
+from wordkin.vectors import row_blocks
+from wordkin_trainer.checkpoints import Checkpoint, Checkpoints
+from wordkin_trainer.corpus.encoded import Corpus
+from wordkin_trainer.elmo import starting
+from wordkin_trainer.elmo.language_model import LanguageModel, softmax_table
+from wordkin_trainer.elmo.presets import PRESETS
+from wordkin_trainer.elmo.sampling import Sampler
+from wordkin_trainer.elmo.stream import WINDOW, Speller, Stream
+from wordkin_trainer.job import Run
+from wordkin_trainer.scratch import Scratch
+
+_log = logging.getLogger(__name__)
+
+_LOSSES = 50
+_WARM_UP_STEPS = 20
+_FALLING_SHARE = 0.7
+"""The rates fall to zero over this last share of the run."""
+_SECONDS_TO_FINISH, _SHARE_TO_FINISH = 30, 0.1
+
+
+class Learning:
+    def __init__(self, run: Run, corpus: Corpus, checkpoints: Checkpoints, began: float, report: Report) -> None:
+        """The run's clock has been going since `began`, by time.monotonic."""
+        self._run, self._plan, self._corpus, self._report = run, run.plan, corpus, report
+        self._checkpoints, self._began = checkpoints, began - run.seconds
+        self._preset, self._stream = PRESETS[run.plan.size], Stream(corpus)
+        architecture = self._preset.architecture.model_copy(update={"projection": run.plan.dim})
+        self._architecture = self._stream.fitted(architecture)
+        self._speller = Speller(corpus, self._stream, self._architecture)
+
+    def into(self, draft: Draft, checkpoint: Checkpoint | None, scratch: Scratch) -> Description:
+        """Train, store the network and the static vectors, and give what is left to publish."""
+        _log.info("ELMo has %s weights. Device: %s.", f"{self._architecture.size:,}", jax.devices()[0].device_kind)
+        model, vectors = self._resumed(checkpoint) if checkpoint else self._started(scratch)
+        self._learn(model, vectors)
+        self._report(Progress("Scoring on held-out text"))
+        held_out = self._speller.batch(self._stream.held_out())
+        forward, backward = model.perplexities(held_out)
+        draft.add_vectors(vectors[block] for block in row_blocks(*vectors.shape))
+        draft.add_network(self._architecture, model.weights)
+        read = self._run.steps * self._preset.windows * WINDOW
+        return Description(
+            kind="elmo",
+            tokenizer=self._run.tokenizer,
+            corpus=self._corpus.info,
+            elmo=ElmoInfo(architecture=self._architecture, punctuation=self._run.tokenizer.kind != "words"),
+            training=self._run.choices | {"tokens_read": read},
+            losses=self._run.losses,
+            fingerprint=self._run.fingerprint,
+            held_out={
+                "forward perplexity": round(forward, 1),
+                "backward perplexity": round(backward, 1),
+                "tokens": held_out.targets[0].size,
+            },
+        )
+
+    def _started(self, scratch: Scratch) -> tuple[LanguageModel, Floats]:
+        plan, counts = self._plan, self._corpus.vocabulary.counts
+        vectors, outputs = starting.skipgram(self._corpus, self._stream, plan, scratch, self._report)
+        weights = starting.random_weights(self._architecture, np.random.default_rng(plan.seed))
+        weights |= starting.fit_spellings(
+            self._architecture, weights, self._speller.spelt, vectors, counts, plan, self._report
+        )
+        return LanguageModel(self._architecture, weights, softmax_table(outputs, self._stream.counts)), vectors
+
+    def _resumed(self, checkpoint: Checkpoint) -> tuple[LanguageModel, Floats]:
+        vectors = np.zeros((len(self._corpus.vocabulary), self._plan.dim), np.float32)
+        weights = starting.random_weights(self._architecture, np.random.default_rng(self._plan.seed))
+        model = LanguageModel(self._architecture, weights, softmax_table(vectors, self._stream.counts))
+        state = model.state
+        checkpoint.restore([vectors, *state])
+        model.state = state
+        return model, vectors
+
+    def _learn(self, model: LanguageModel, vectors: Floats) -> None:
+        plan, windows, epoch_windows = self._plan, self._preset.windows, len(self._stream)
+        sampler, steps = Sampler(self._stream.counts, self._preset.samples), -(-plan.epochs * epoch_windows // windows)
+        deadline = plan.seconds - min(_SECONDS_TO_FINISH, _SHARE_TO_FINISH * plan.seconds)
+        step, done, losses, recent = self._run.steps, self._run.done, list(self._run.losses), []
+        while done < 1:
+            before, epoch = self._seconds(), step * windows // epoch_windows
+            batch = self._speller.batch(self._stream.windows(step * windows, windows, plan.seed))
+            pace = min((step + 1) / _WARM_UP_STEPS, 1, (1 - done) / _FALLING_SHARE)
+            # Text that is read for the first time cannot be learnt by heart.
+            loss = model.learn(batch, sampler, np.random.default_rng([plan.seed, step]), plan.lr, pace, epoch > 0)
+            recent.append(loss)
+            step, spent = step + 1, self._seconds() - before
+            # Each step takes its share of the time that is left. Compiling must not use up a short budget alone.
+            by_time = done + min((1 - done) * spent / max(deadline - before, 1e-9), 1 / _WARM_UP_STEPS)
+            done = max(step / steps, min(by_time + (self._seconds() >= deadline) / _WARM_UP_STEPS, 1))
+            self._check(loss, done)
+            read = step * windows * WINDOW
+            self._report(
+                Progress("Training", read, round(read / done), (epoch + 1, plan.epochs), float(np.mean(recent)))
+            )
+            if done * _LOSSES >= len(losses) + 1:
+                losses, recent = [*losses, float(np.mean(recent))], []
+            changes = {"steps": step, "done": done, "seconds": self._seconds(), "losses": losses}
+            self._run = self._run.model_copy(update=changes)
+            if self._checkpoints.due and done < 1:
+                self._checkpoints.save(self._run, self._corpus, [vectors, *model.state])
+
+    def _check(self, loss: float, done: float) -> None:
+        guessing = math.log(len(self._stream.counts))
+        if not math.isfinite(loss) or (done >= _FALLING_SHARE and loss > 1.5 * guessing + 1):
+            raise TrainingError(
+                f"Training diverged: the learning rate {self._plan.lr:g} is too high for this text. No model was "
+                f"written. Try --lr {min(self._plan.lr, self._preset.lr * 4) / 4:g}."
+            )
+
+    def _seconds(self) -> float:
+        return time.monotonic() - self._began

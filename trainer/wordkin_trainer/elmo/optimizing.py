@@ -1,0 +1,42 @@
+"""The network on JAX, and the rule by which its weights move."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+
+from wordkin.elmo.network import Array, Engine
+
+Weights = dict[str, Array]
+
+
+def _scan(step: Callable[..., Any], state: Any, inputs: Array) -> Any:
+    # Working the gates out again for the gradient is quicker than storing them.
+    sparing = jax.checkpoint(step, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)
+    return jax.lax.scan(sparing, state, inputs)
+
+
+JAX = Engine(jnp, jnp.dot, _scan)
+
+compiled: Callable[..., Any] = functools.partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+
+
+class Optimizer:
+    """Muon for the matrices, which learns more from a step than Adam does, and Adam for the rest."""
+
+    def __init__(self, weights: Weights) -> None:
+        matrices = {name for name, values in weights.items() if values.ndim == 2} - {"characters"}
+
+        def axes(tree: Weights) -> Weights:
+            return {name: optax.contrib.MuonDimensionNumbers() if name in matrices else None for name in tree}
+
+        muon = optax.contrib.muon(1.0, ns_steps=3, consistent_rms=0.2, muon_weight_dimension_numbers=axes)
+        self._rule = optax.chain(optax.clip_by_global_norm(1.0), muon)
+        self.start = jax.jit(self._rule.init)
+
+    def step(self, weights: Weights, gradients: Weights, memory: Any, rate: Array) -> tuple[Weights, Any]:
+        moves, memory = self._rule.update(gradients, memory, weights)
+        return {name: values + rate * moves[name] for name, values in weights.items()}, memory
