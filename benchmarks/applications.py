@@ -20,7 +20,7 @@ from wordkin.records.options import ReadingOptions
 from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.applications import tagging
 from wordkin_trainer.applications.classifying import train_classifier
-from wordkin_trainer.applications.conll import read_conll
+from wordkin_trainer.applications.conll import Sentence, read_conll
 from wordkin_trainer.applications.word_pairs import listed_pairs
 
 Examples = list[list[str]]
@@ -82,18 +82,24 @@ class NoWords(Lexicon):
         return None
 
 
+def mean_tagging_scores(sentences: list[Sentence], base: wordkin.Model, *options: float) -> Row:
+    """Over five splits by document."""
+    splits = (tagging.split(sentences, fifth) for fifth in range(5))
+    runs = [tagging.score(tagging.fit(kept, base, *options), base, held, kept) for kept, held in splits]
+    return {score: round(np.mean([one[score] for one in runs]), 3) for score in list(runs[0])[:2]}
+
+
 def tagging_rows(data: Path, base: wordkin.Model) -> Iterator[Row]:
-    """The mean over five splits by document. Without vectors, the same CRF is tried with a weaker penalty too."""
-    sentences, blind = read_conll(data / "wikigold.conll"), wordkin.load(base.stored.folder)
-    blind.lexicon = NoWords(*(getattr(base.lexicon, field.name) for field in dataclasses.fields(Lexicon)))
+    """Without vectors, the same CRF is tried with a weaker penalty too."""
+    sentences = read_conll(data / "wikigold.conll")
+    lexicon = NoWords(*(getattr(base.lexicon, field.name) for field in dataclasses.fields(Lexicon)))
+    blind = wordkin.Model(base.stored, (lexicon, base.require_words()[1]), base.parts)
     for name, model, options in (
         ("with vectors", base, ()),
         ("without", blind, ()),
         ("without, penalty 0.1", blind, (0.1,)),
     ):
-        splits = (tagging.split(sentences, fifth) for fifth in range(5))
-        runs = [tagging.score(tagging.fit(kept, model, *options), model, held, kept) for kept, held in splits]
-        yield {"tagger": name} | {score: round(np.mean([one[score] for one in runs]), 3) for score in list(runs[0])[:2]}
+        yield {"tagger": name} | mean_tagging_scores(sentences, model, *options)
 
 
 def recommending(data: Path, work: Path) -> Iterator[Row]:

@@ -33,6 +33,8 @@ from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
 
+pytest_plugins = ["fixtures.elmo", "fixtures.postgres"]
+
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -53,6 +55,13 @@ PEOPLE = {
 def _no_settings_from_outside(monkeypatch):
     for name in [name for name in os.environ if name.startswith("WORDKIN_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _a_cache_of_its_own(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ CHECKS = [
 
 
 @pytest.fixture(scope="module")
-def served(running, publish, model, documents, classifier, tagger, languages, tmp_path_factory):
+def served(running, publish, model, documents, classifier, tagger, elmo, languages, tmp_path_factory):
     """With the names and the words that the examples use, so that requests get past the look-ups."""
     folder = tmp_path_factory.mktemp("schema")
     words = ["congress", "freedom", "army", "soldiers", "navy", "war", "cost", "health", "sea", "0"]
@@ -33,7 +33,7 @@ def served(running, publish, model, documents, classifier, tagger, languages, tm
     with running(
         "serve",
         folder / "demo",
-        *(other.stored.folder for other in (classifier, tagger, *languages[1:])),
+        *(other.stored.folder for other in (classifier, tagger, elmo, *languages[1:])),
         "--no-access-log",
         *limits,
     ) as client:

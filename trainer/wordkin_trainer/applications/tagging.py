@@ -26,7 +26,7 @@ _ITERATIONS = 80
 # CRFsuite's time grows with every number that it is shown, so vectors are cut to their main directions.
 _DIRECTIONS = (32, 100, 32)
 _SCALES = (1.2, 2.0, 1.2)
-_CONTEXT_DIRECTIONS, _CONTEXT_SCALE, _CONTEXT_PASSAGES = 128, 3.0, 1_000
+_CONTEXT_DIRECTIONS, _CONTEXT_SCALE, _CONTEXT_PASSAGES = 128, 2.0, 1_000
 _COMMON_WORDS = 30_000
 _FIFTHS = 5
 

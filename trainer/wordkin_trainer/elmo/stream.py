@@ -80,7 +80,7 @@ class Stream:
             if self._order[0] != epoch:
                 self._order = epoch, np.random.default_rng([seed, epoch]).permutation(self._starts)
             starts.append(self._order[1][place])
-        return np.take(self._corpus.ids(), np.arange(WINDOW + 1)[:, None] + starts)
+        return np.asarray(self._corpus.ids()[np.arange(WINDOW + 1)[:, None] + starts])
 
     def held_out(self) -> NDArray[np.uint32]:
         """Steps x stretches. A stretch's first id is left out, since the window before ends on it."""
