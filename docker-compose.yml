@@ -1,5 +1,6 @@
 # docker compose up                      trains on the demo text and serves it as `words`
 # CORPUS=./my-folder docker compose up   trains on your folder and serves it as `my-words`
+# docker compose up balancer             serves from two replicas on PostgreSQL: the profile `replicas`
 name: wordkin
 
 x-wordkin: &wordkin
@@ -20,18 +21,18 @@ services:
       - models:/models
       - ${CORPUS:-nothing}:/my-text:ro
 
-  service:
+  service: &service
     <<: *wordkin
     # The port is published on loopback alone. A key, if one is set, is still required.
     command: serve /models/${CORPUS:+my-}words --no-auth
     depends_on:
       trainer:
         condition: service_completed_successfully
-    environment:
+    environment: &environment
       WORDKIN_API_KEY: ${WORDKIN_API_KEY:-}
       WORDKIN_READ_ONLY_KEYS: ${WORDKIN_READ_ONLY_KEYS:-}
       WORDKIN_CORS_ORIGINS: ${WORDKIN_CORS_ORIGINS:-}
-      WORDKIN_ALLOWED_HOSTS: service
+      WORDKIN_ALLOWED_HOSTS: service,balancer
     ports:
       - 127.0.0.1:${PORT:-8000}:8000
     volumes:
@@ -40,7 +41,59 @@ services:
     stop_grace_period: 2m
     restart: unless-stopped
 
+  postgres:
+    profiles: [replicas]
+    image: pgvector/pgvector:pg18
+    # With no network it needs no password: only containers that mount its socket can reach it.
+    network_mode: none
+    environment:
+      POSTGRES_USER: wordkin
+      POSTGRES_HOST_AUTH_METHOD: trust
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, wordkin]
+      interval: 2s
+      retries: 30
+    volumes:
+      - database:/var/lib/postgresql
+      - socket:/var/run/postgresql
+    restart: unless-stopped
+
+  replica:
+    <<: *service
+    profiles: [replicas]
+    deploy:
+      replicas: 2
+    depends_on:
+      trainer:
+        condition: service_completed_successfully
+      postgres:
+        condition: service_healthy
+    environment:
+      <<: *environment
+      WORDKIN_STORE: postgresql://wordkin@/wordkin?host=/socket
+    ports: []
+    volumes:
+      - models:/models:ro
+      - socket:/socket
+
+  balancer:
+    profiles: [replicas]
+    image: nginxinc/nginx-unprivileged:1.28-alpine
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    depends_on:
+      replica:
+        condition: service_healthy
+    ports:
+      - 127.0.0.1:${BALANCER_PORT:-8080}:8080
+    volumes:
+      - ./docker/nginx.conf:/etc/nginx/nginx.conf:ro
+    restart: unless-stopped
+
 volumes:
   models:
+  database:
+  socket:
   collections:
   nothing:

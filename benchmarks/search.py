@@ -84,6 +84,14 @@ def ranking_row(store: wordkin.Store, folder: Path, work: Path) -> Row:
     return row
 
 
+def by_store(stores: dict[str, wordkin.Store], folder: Path, work: Path) -> Iterable[Row]:
+    for name, store in stores.items():
+        collection = store.create("ranked", wordkin.load(work / "defaults-wiki17m-100"))
+        scores = {mode: ndcg_at_10(searching(collection, mode), folder) for mode in ("hybrid", "keyword", "centroid")}
+        yield {"collection": folder.name, "store": name} | scores
+        store.drop("ranked")
+
+
 def similarity_row(store: wordkin.Store, model: wordkin.Model, pairs: list[list[str]]) -> Row:
     """gensim gets the same vectors and the same tokens. The collection holds every sentence."""
     peer = KeyedVectors(model.dim)
@@ -108,12 +116,20 @@ def similarity_row(store: wordkin.Store, model: wordkin.Model, pairs: list[list[
 
 
 if __name__ == "__main__":
-    given = arguments(f"{__doc__} Run training.py and importing.py first.").parse_args()
+    parser = arguments(f"{__doc__} Run training.py and importing.py first.")
+    parser.add_argument("--postgres", metavar="URL", help="an empty database: compare the two stores, and nothing else")
+    given = parser.parse_args()
     with (given.data / "stsb-dev.csv").open(newline="") as table:
         pairs = list(csv.reader(table))
-    sets = [given.data / "search/cranfield", given.data / "search/cisi", *made_up_sets(given.data, given.work, pairs)]
+    sets = [given.data / "search/cranfield", given.data / "search/cisi"]
     (place := given.work / "search.db").unlink(missing_ok=True)
     with wordkin.open_store(place) as store:
-        report("search", [ranking_row(store, folder, given.work) for folder in sets])
-        models = [given.work / name for name in ("defaults-wiki17m-100", "skipgram-wiki17m-100", "glove6b")]
-        report("sentences", [similarity_row(store, wordkin.load(model), pairs) for model in models])
+        if given.postgres:
+            with wordkin.open_store(given.postgres) as other:
+                stores = {"SQLite": store, "PostgreSQL": other}
+                report("search-postgres", [row for folder in sets for row in by_store(stores, folder, given.work)])
+        else:
+            sets += made_up_sets(given.data, given.work, pairs)
+            report("search", [ranking_row(store, folder, given.work) for folder in sets])
+            models = [given.work / name for name in ("defaults-wiki17m-100", "skipgram-wiki17m-100", "glove6b")]
+            report("sentences", [similarity_row(store, wordkin.load(model), pairs) for model in models])

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import bm25s
+import psycopg
 import Stemmer
 
 from measuring import WORDKIN, Row, arguments, memory_mb, report, run, serving, wikipedia
@@ -46,15 +47,23 @@ def median_ms(ask: Callable[[str], object], asked: list[str]) -> float:
     return round(statistics.median(seconds) * 1_000, 1)
 
 
-def ours(work: Path, file: Path, count: int, asked: dict[int, list[str]]) -> Row:
+def disk_mb(store: Path | str) -> int:
+    if isinstance(store, Path):
+        return store.stat().st_size // 10**6
+    with psycopg.connect(store) as connection:
+        return connection.execute("SELECT pg_database_size(current_database())").fetchone()[0] // 10**6
+
+
+def ours(work: Path, file: Path, count: int, asked: dict[int, list[str]], postgres: str | None) -> Row:
     for stale in work.glob("storing.db*"):
         stale.unlink()
-    command = (*WORDKIN, "serve", work / "defaults-wiki17m-100", "--store", work / "storing.db", "--no-access-log")
-    row: Row = {"engine": "wordkin", "documents": count}
+    store = postgres or work / "storing.db"
+    command = (*WORDKIN, "serve", work / "defaults-wiki17m-100", "--store", store, "--no-access-log")
+    row: Row = {"engine": "wordkin on PostgreSQL" if postgres else "wordkin", "documents": count}
     with serving(*command) as (client, pid):
         cost = run(*WORDKIN, "add", "wiki", file, "--id-column", "id", "--metadata", "shelf", "--url", client.base_url)
         row |= {"added a second": round(count / cost.seconds), "private MB adding": memory_mb(pid)["RssAnon"]}
-    row["disk MB"] = (work / "storing.db").stat().st_size // 10**6
+    row["disk MB"] = disk_mb(store)
 
     began = time.perf_counter()
     with serving(*command) as (client, pid):
@@ -75,6 +84,13 @@ def ours(work: Path, file: Path, count: int, asked: dict[int, list[str]]) -> Row
         row["hybrid 3, a tenth filtered ms"] = median_ms(lambda query: search(query, filter={"shelf": 3}), asked[3])
         row["add one and search ms"] = median_ms(add_and_search, asked[10])
         row["private MB searching"] = memory_mb(pid)["RssAnon"]
+        # Asking for far more leaves hardly any of the true ten out.
+        tops = [
+            (search(query, mode="centroid"), search(query, mode="centroid", k=1_000, matches=False))
+            for query in asked[3][:50]
+        ]
+        row["centroid recall"] = round(statistics.mean(len({*ten} & {*many[:10]}) / 10 for ten, many in tops if ten), 3)
+        client.delete(PATH)
     return row
 
 
@@ -94,6 +110,9 @@ def peer(documents: list[str], asked: dict[int, list[str]]) -> Row:
 if __name__ == "__main__":
     parser = arguments(f"{__doc__} Run training.py first.")
     parser.add_argument("--sizes", type=int, nargs="+", default=[30_000, 300_000])
+    parser.add_argument(
+        "--postgres", metavar="URL", help="an empty database, to measure beside SQLite instead of bm25s"
+    )
     given = parser.parse_args()
     paragraphs, rows = wikipedia(given.data, given.work).read_text().splitlines(), []
     for count in given.sizes:
@@ -101,7 +120,9 @@ if __name__ == "__main__":
             for id, text in enumerate(texts(paragraphs, count)):
                 out.write(json.dumps({"id": id, "text": text, "shelf": id % 10}) + "\n")
         asked = {words: queries(paragraphs[:count], words) for words in (3, 10)}
-        rows.append(ours(given.work, file, count, asked))
-        if count <= PEER_UP_TO:
+        rows.append(ours(given.work, file, count, asked, None))
+        if given.postgres:
+            rows.append(ours(given.work, file, count, asked, given.postgres))
+        elif count <= PEER_UP_TO:
             rows.append(peer(paragraphs[:count], asked))
-    report("storing", rows)
+    report("storing-postgres" if given.postgres else "storing", rows)

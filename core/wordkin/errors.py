@@ -47,11 +47,15 @@ class UnknownDocumentError(WordkinError, LookupError):
 
 
 class StoreError(WordkinError):
-    """A collection store that cannot be opened, read or written. A write that fails has changed nothing."""
+    """A collection store that cannot be opened, read or written. A write is made whole or not at all."""
 
 
 class StoreFullError(StoreError):
     """A store whose disk has no room for a write."""
+
+
+class StoreUnreachableError(StoreError):
+    """A database that does not answer. A write that was under way may have been made."""
 
 
 class StoreBusyError(StoreError):
@@ -60,6 +64,10 @@ class StoreBusyError(StoreError):
 
 class TrainingError(WordkinError):
     """A training run that could not give usable vectors."""
+
+
+class ClusterError(WordkinError):
+    """A cluster that cannot be reached, or has no worker that can do the work."""
 
 
 def require_at_least(least: int, **values: int | None) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 from wordkin.errors import WordkinError
 
 
-def require(module: str, purpose: str) -> Any:
+def require(module: str, purpose: str, packages: str | None = None) -> Any:
     try:
         return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        package = module.partition(".")[0]
-        raise WordkinError(f"{purpose} needs {package}. Run: pip install {package}") from error
+    except ImportError as error:
+        name = module.partition(".")[0]
+        raise WordkinError(f"{purpose} needs {name}. Run: pip install {packages or name}") from error

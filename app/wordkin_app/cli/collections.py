@@ -1,4 +1,4 @@
-"""Looking after collections: `add` and `backup`."""
+"""Looking after collections: `add`, `backup` and `copy`."""
 
 import shlex
 from pathlib import Path
@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from wordkin import WordkinError
+from wordkin import InputError, WordkinError, open_store
 from wordkin.collections.loading import read_documents
 from wordkin.collections.sqlite.backup import back_up
-from wordkin.collections.store import place_beside
+from wordkin.collections.store import is_url, place_beside
 from wordkin.progress import Progress
 from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
@@ -72,10 +72,34 @@ def add(
 
 def backup(
     store: Annotated[
-        Path, typer.Argument(envvar="WORDKIN_STORE", help="The store, or the model folder that it lies beside.")
+        str, typer.Argument(envvar="WORDKIN_STORE", help="The store, or the model folder that it lies beside.")
     ],
     out: Annotated[Path, typer.Option(help="A new file.")],
 ) -> None:
     """Copy a collection store, safely even while it is served."""
-    back_up(place_beside([store]) if store.is_dir() else store, out)
+    if is_url(store):
+        raise InputError("That store is a database. Back it up with pg_dump, or into a file with `wordkin copy`.")
+    back_up(_place(store), out)
     say(f"Wrote {out}. To restore it: wordkin serve MODEL --store {shlex.quote(str(out))}")
+
+
+def copy(
+    source: Annotated[str, typer.Argument(help="A store's file or postgresql:// URL, or the model folder beside it.")],
+    target: Annotated[str, typer.Argument(help="The same. It is created if need be.")],
+    collection: Annotated[list[str] | None, typer.Option(help="By default, all. Repeatable.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite collections that the target has.")] = False,
+) -> None:
+    """Copy collections, with their vectors, from one store to another. Both may be in use meanwhile."""
+    with open_store(_place(source)) as old, open_store(_place(target)) as new:
+        if not (names := collection or [info.name for info in old.collections()]):
+            raise InputError(
+                f"There are no collections in {old.place}. `wordkin serve` prints their place as it starts."
+            )
+        for name in names:
+            with shown_progress() as report:
+                count = old.copy_to(new, name, replace=replace, report=report)
+            say(f"Copied {name} to {new.place}: {count:,} documents.")
+
+
+def _place(store: str) -> str:
+    return str(place_beside([Path(store)])) if not is_url(store) and Path(store).is_dir() else store

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
-from wordkin.errors import StoreBusyError, StoreFullError
+from wordkin.errors import StoreBusyError, StoreFullError, StoreUnreachableError
 from wordkin_app.server.answers import answer
 from wordkin_app.server.limits import PAST_LIMIT
 
@@ -105,6 +105,8 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
             return RefusalError(507, "store_full", str(error))
         case StoreBusyError():
             return RefusalError(503, "store_busy", str(error), headers={"Retry-After": "5"})
+        case StoreUnreachableError():
+            return RefusalError(503, "store_unavailable", str(error), headers={"Retry-After": "5"})
         case StoreError():
             return RefusalError(503, "store_unavailable", str(error))
         case InputError():

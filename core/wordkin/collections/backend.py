@@ -17,6 +17,8 @@ from wordkin.collections.frame import Frame
 from wordkin.collections.terms import Terms
 
 Kind = Literal["terms", "vectors"]
+LONGEST = 65_535
+"""A document with more content terms counts as having this many."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,9 @@ class Writer(Reader, Protocol):
 
 class Backend(Protocol):
     """Safe to share between threads, and to open from many processes."""
+
+    place: str
+    """Where it is, in words that hold no password."""
 
     def states(self) -> list[State]: ...
 

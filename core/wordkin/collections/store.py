@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from wordkin.collections import deriving
+from wordkin.collections import copying, deriving
 from wordkin.collections.backend import Backend
 from wordkin.collections.collection import Collection, describe
 from wordkin.collections.results import CollectionInfo
 from wordkin.collections.sqlite.backend import SqliteBackend
 from wordkin.errors import InputError, StoreError
+from wordkin.extras import require
 from wordkin.model import Model
+from wordkin.progress import Report, silent
 
 NAME = r"\w[\w.-]{0,99}"
 
@@ -26,20 +28,36 @@ def place_beside(models: Sequence[Path]) -> Path:
     return next(filter(os.path.exists, places), places[0])
 
 
-def open_store(place: str | os.PathLike[str]) -> "Store":
-    """The collections in a file, which is made with the first of them."""
-    if "://" in str(place):
-        raise StoreError("A store is a file. Give its path, not a URL.")
-    store = Store(SqliteBackend(Path(place).expanduser()))
-    store.collections()
-    return store
+def is_url(place: str | os.PathLike[str]) -> bool:
+    """Also one that has been through `Path`, which leaves one slash of the two."""
+    return re.match(r"[\w+]{2,}:/", str(place)) is not None
+
+
+def open_store(place: str | os.PathLike[str], *, check: bool = True) -> "Store":
+    """The collections in a file, which is made with the first of them, or at a postgresql:// URL.
+
+    Without `check`, a store that cannot be used is not noticed until it is asked something.
+    """
+    backend: Backend
+    if str(place).startswith(("postgresql://", "postgres://")):
+        require("psycopg", "A store in PostgreSQL", '"psycopg[binary]"')
+        from wordkin.collections.postgres.backend import PostgresBackend
+
+        backend = PostgresBackend(str(place))
+    elif is_url(place):
+        raise StoreError("A store is the path of a file, or a URL that begins with postgresql://.")
+    else:
+        backend = SqliteBackend(Path(place).expanduser())
+    if check:
+        backend.states()
+    return Store(backend)
 
 
 class Store:
     """It may be used from many threads, and by many processes at once, a running server among them."""
 
     def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+        self._backend, self.place = backend, backend.place
 
     def __enter__(self) -> Self:
         return self
@@ -74,6 +92,12 @@ class Store:
             for state in self._backend.states()
             if state.model in models and not deriving.is_current(state, models[state.model])
         ]
+
+    def copy_to(self, target: "Store", name: str, *, replace: bool = False, report: Report = silent) -> int:
+        """Copy a collection whole, with its vectors, or not at all. Gives how many documents it holds."""
+        if target.place == self.place:
+            raise InputError("The source and the target are the same store. Name another target.")
+        return copying.copy(self._backend, target._backend, checked_name(name), replace, report)
 
     def drop(self, name: str) -> int:
         """Remove a collection. Gives how many documents it held."""

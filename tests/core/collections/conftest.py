@@ -3,9 +3,17 @@ import pytest
 import wordkin
 
 
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def new_place(request, tmp_path_factory):
+    """Whatever takes a store from here is a test of the contract, and runs on both kinds."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database
+    return lambda: tmp_path_factory.mktemp("store") / "store.db"
+
+
 @pytest.fixture
-def place(tmp_path):
-    return tmp_path / "store.db"
+def place(new_place):
+    return new_place()
 
 
 @pytest.fixture

@@ -81,6 +81,14 @@ def test_pages_hold_each_document_once_despite_writes_between_them(filled, docum
     assert seen == sorted(document["id"] for document in documents)
 
 
+def test_the_longest_ids_and_words_are_told_apart_and_paged_in_order(store, publish, tmp_path, found):
+    ids = ["😀" * 999 + last for last in "cab"]
+    notes = store.create("notes", publish(tmp_path / "ids", ["x", "y"], [[1, 0], [0, 1]], kind="whitespace"))
+    notes.upsert({"id": id, "text": id} for id in ids)
+    assert [held.id for held in notes.page(ids[1], 1).documents] == [ids[2]]
+    assert found(notes, ids[0], mode="keyword") == ids[:1]
+
+
 def test_many_are_fetched_in_the_order_asked_for(filled):
     assert [document.id for document in filled.get_many(["d9", "nope", "d10"])] == ["d9", "d10"]
     with pytest.raises(UnknownDocumentError, match="nope"):

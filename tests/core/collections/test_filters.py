@@ -54,8 +54,8 @@ def passes(metadata, written):
 
 
 @pytest.fixture(scope="module")
-def described(tmp_path_factory, model):
-    with wordkin.open_store(tmp_path_factory.mktemp("filters") / "store.db") as store:
+def described(new_place, model):
+    with wordkin.open_store(new_place()) as store:
         collection = store.create("described", model)
         collection.upsert({"id": n, "text": "sea", "metadata": metadata} for n, metadata in enumerate(METADATA))
         yield collection
@@ -71,6 +71,14 @@ def test_a_bare_value_means_equal_and_a_bare_list_means_any_of(described, found)
     assert found(described, "sea", filter={"a": "B"}) == found(described, "sea", filter={"a": {"$eq": "B"}}) != []
     assert len(found(described, "sea", filter={"a": ["B", "é"]})) == 4
     assert len(found(described, "sea", k=100, filter={"b": {"$exists": True}})) == len(VALUES)
+
+
+def test_long_strings_and_large_numbers_compare_exactly(empty, found):
+    long, large = "ü\0" * 5_000, 2**53
+    empty.upsert({"id": n, "text": "sea", "metadata": {"s": f"{long}{n}", "n": large + n}} for n in range(3))
+    for wanted in ({"s": f"{long}1"}, {"s": {"$gt": f"{long}0", "$lt": f"{long}2"}}, {"n": large + 1}):
+        assert found(empty, "sea", filter=wanted) == ["1"]
+    assert found(empty, "sea", filter={"n": {"$lte": float(large)}}) == ["0"]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from wordkin.errors import UnknownCollectionError
 class SqliteBackend:
     def __init__(self, path: Path) -> None:
         require_fit_place(path)
-        self._database = Database(path)
+        self._database, self.place = Database(path), str(path.resolve())
         self._mirrors: dict[int, Mirror] = {}
 
     def states(self) -> list[State]:

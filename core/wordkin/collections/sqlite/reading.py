@@ -10,7 +10,8 @@ from wordkin.collections.backend import Derived, Postings, State
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter
 from wordkin.collections.frame import Frame
-from wordkin.collections.sqlite.fields import Matcher
+from wordkin.collections.matching import Test, passing
+from wordkin.collections.sqlite.fields import where
 from wordkin.collections.sqlite.mirror import Mirror
 from wordkin.collections.sqlite.schema import LENGTH_BITS
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
@@ -52,7 +53,7 @@ class SqliteReader:
         return numbers[:: max(1, len(numbers) // count)]
 
     def matching(self, condition: Filter | None) -> Ints:
-        return Matcher(self._sql, self._key).matching(condition)
+        return passing(condition, lambda: self._sql.numbers(self._documents), self._tested)
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
         source, found = f"{self._documents} WHERE number IN {LISTED}", {}
@@ -98,6 +99,10 @@ class SqliteReader:
 
     def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
         return self._mirror.nearest(self, part, query, count, among)
+
+    def _tested(self, test: Test) -> Ints:
+        clause, parameters = where(test)
+        return self._sql.numbers(f"fields_{self._key} WHERE {clause}", *parameters)
 
     def _vectors(self, part: Derived, test: str, *parameters: object) -> tuple[Ints, Floats]:
         rows = f"SELECT * FROM vectors_{part.key} WHERE {test}"

@@ -7,7 +7,7 @@ import orjson
 from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
-from wordkin.collections.backend import Derived, Kind
+from wordkin.collections.backend import LONGEST, Derived, Kind
 from wordkin.collections.document import Document
 from wordkin.collections.frame import moments_of
 from wordkin.collections.sqlite.fields import field_rows
@@ -16,7 +16,6 @@ from wordkin.collections.sqlite.schema import LENGTH_BITS, create_objects, drop_
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
 from wordkin.collections.terms import Terms
 
-_LONGEST = (1 << LENGTH_BITS) - 1
 _REMOVED_AT_ONCE = 2_048
 
 
@@ -53,7 +52,7 @@ class SqliteWriter(SqliteReader):
         self._refresh()
 
     def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None:
-        lengths = np.minimum([len(held.content) for held in terms], _LONGEST)
+        lengths = np.minimum([len(held.content) for held in terms], LONGEST)
         texts = (" ".join(held.content + held.stops) for held in terms)
         rows = zip((numbers << LENGTH_BITS | lengths).tolist(), texts, strict=True)
         self._sql.for_rows(f"INSERT INTO terms_{part.key} (rowid, terms) {{}}", 2, rows)
@@ -81,11 +80,11 @@ class SqliteWriter(SqliteReader):
         self._sql.run("DELETE FROM collections WHERE key = ?", self._key)
 
     def _remove_terms(self, part: Derived, numbers: Ints) -> None:
-        within = f"held.rowid BETWEEN value << {LENGTH_BITS} AND (value << {LENGTH_BITS}) + {_LONGEST}"
+        within = f"held.rowid BETWEEN value << {LENGTH_BITS} AND (value << {LENGTH_BITS}) + {LONGEST}"
         query = f"SELECT group_concat(held.rowid) FROM json_each(?) CROSS JOIN terms_{part.key} AS held ON {within}"
         rows = integers(self._sql.one(query, listed(numbers))[0])
         self._sql.run(f"DELETE FROM terms_{part.key} WHERE rowid IN {LISTED}", listed(rows))
-        self._count(part, -len(rows), -int((rows & _LONGEST).sum()))
+        self._count(part, -len(rows), -int((rows & LONGEST).sum()))
 
     def _remove_vectors(self, part: Derived, numbers: Ints) -> None:
         numbers, vectors = self.vectors(part, numbers)

@@ -1,0 +1,107 @@
+"""One training's vectors, and finding the nearest among them with pgvector.
+
+Beside each vector lies its direction in the frame of some earlier moment, by which the database proposes candidates.
+While a collection is small, that frame is renewed each time the collection has doubled, and every row is compared.
+Once it is large, the frame is renewed a last time and the directions get an HNSW index.
+"""
+
+import functools
+import struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.arrays import Floats, Ints
+from wordkin.collections.frame import Frame, moments_of
+from wordkin.collections.postgres.statements import LISTED, NUMBERS, Sql, integers, listed
+
+SCANNED_UP_TO = 20_000
+
+_WIDEST = 4_000
+"""That pgvector indexes. A frame's last axes are those along which documents differ most."""
+_ROWS_AT_ONCE = 8_192
+_PACKED = f"{NUMBERS}, string_agg(vector, '')"
+# The same number again makes up for the halved precision and the aged frame.
+_PROPOSED_PER_WANTED = 2
+_EFFORT = (200, 1_000)
+
+
+class VectorTable:
+    def __init__(self, sql: Sql, key: int) -> None:
+        self._sql, self._key, self._table = sql, key, f"vectors_{key}"
+
+    @functools.cached_property
+    def frame(self) -> Frame:
+        """As it was when this transaction first asked."""
+        return Frame.of(self._column("moments"))
+
+    def vectors(self, numbers: Ints) -> tuple[Ints, Floats]:
+        return self._read(f"number = {LISTED}", listed(numbers))
+
+    def nearest(self, query: Floats, count: int, among: Ints | None, documents: int) -> tuple[Ints, Floats]:
+        direction = Frame.of(self._column("frame")).directions(query)[-_WIDEST:]
+        test, given = ("direction IS NOT NULL", []) if among is None else (f"number = {LISTED}", [listed(among)])
+        asked = _PROPOSED_PER_WANTED * count
+
+        def nearest_by(column: str) -> tuple[Ints, Floats]:
+            literal = str(direction.round(5).astype(np.float64).tolist())
+            return self._read(f"{test} ORDER BY {column} <#> %s::halfvec LIMIT %s", *given, literal, asked)
+
+        if (documents if among is None else len(among)) > SCANNED_UP_TO:
+            effort = min(max(asked, _EFFORT[0]), _EFFORT[1])
+            self._sql.run(f"SET LOCAL hnsw.ef_search = {effort}; SET LOCAL hnsw.iterative_scan = relaxed_order")
+            # The index gives up after a while, where the filter's documents are all far from the query.
+            if len((found := nearest_by(f"direction::halfvec({len(direction)})"))[0]) == asked:
+                return found
+        return nearest_by("direction")
+
+    def add(self, numbers: Ints, vectors: Floats) -> None:
+        self._write(numbers, vectors, self._column("frame"))
+        self._add_moments(moments_of(vectors))
+
+    def remove(self, numbers: Ints) -> None:
+        self._add_moments(-moments_of(self.vectors(numbers)[1]))
+        self._sql.run(f"DELETE FROM {self._table} WHERE number = {LISTED}", listed(numbers))
+
+    def settle(self) -> None:
+        """At the end of a write, so that a large one is framed and indexed once."""
+        columns = "documents, framed_documents, through - framed_through"
+        documents, framed, added = self._sql.one(f"SELECT {columns} FROM derived WHERE key = %s", self._key)
+        changed = added + max(framed - documents, 0)
+        if framed > SCANNED_UP_TO or (changed <= framed and documents <= SCANNED_UP_TO):
+            return
+        frame, last = self._column("moments"), 0
+        while len((block := self._read("number > %s ORDER BY number LIMIT %s", last, _ROWS_AT_ONCE))[0]):
+            self._sql.run(
+                f"DELETE FROM {self._table} WHERE number > %s AND number <= %s", last, last := int(block[0][-1])
+            )
+            self._write(*block, frame)
+        changes = "frame = moments, framed_documents = documents, framed_through = through"
+        self._sql.run(f"UPDATE derived SET {changes} WHERE key = %s", self._key)
+        if documents > SCANNED_UP_TO:
+            column = f"direction::halfvec({min(len(Frame.of(frame).mean), _WIDEST)})"
+            # Workers would need that much shared memory, which a container does not have by default.
+            self._sql.run("SET LOCAL maintenance_work_mem = '512MB'; SET LOCAL max_parallel_maintenance_workers = 0")
+            self._sql.run(f"CREATE INDEX ON {self._table} USING hnsw (({column}) halfvec_ip_ops)")
+
+    def _read(self, test: str, *parameters: object) -> tuple[Ints, Floats]:
+        rows = f"SELECT number, vector FROM {self._table} WHERE {test}"
+        packed, values = self._sql.one(f"SELECT {_PACKED} FROM ({rows}) AS found", *parameters)
+        order = np.argsort(numbers := integers(packed))
+        vectors = np.frombuffer(values or b"", "<f4").reshape(len(numbers), -1 if values else len(self.frame.mean))
+        return numbers[order], vectors[order]
+
+    def _write(self, numbers: Ints, vectors: Floats, frame: bytes) -> None:
+        """A direction is sent in halfvec's own layout: its length, two spare bytes, and big-endian halves."""
+        directions = Frame.of(frame).directions(vectors)[:, -_WIDEST:] if frame else np.zeros((len(vectors), 0))
+        head = struct.pack(">hh", directions.shape[1], 0)
+        halves = (head + row.tobytes() if row.any() else None for row in directions.astype(">f2"))
+        rows = zip(numbers.tolist(), halves, map(bytes, vectors.astype("<f4")), strict=True)
+        self._sql.insert(self._table, "int8 bytea bytea", rows)
+
+    def _add_moments(self, change: NDArray[np.float64]) -> None:
+        sums = change.ravel() + (np.frombuffer(held, "<f8") if (held := self._column("moments")) else 0)
+        self._sql.run("UPDATE derived SET moments = %s WHERE key = %s", sums.astype("<f8").tobytes(), self._key)
+
+    def _column(self, name: str) -> bytes:
+        return bytes(self._sql.one(f"SELECT {name} FROM derived WHERE key = %s", self._key)[0] or b"")

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def place(postgres):
+    return postgres.new_database()
