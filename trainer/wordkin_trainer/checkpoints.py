@@ -37,6 +37,11 @@ class Checkpoint:
     path: Path
     run: Run
 
+    @property
+    def holds_text(self) -> bool:
+        """A cluster's does not."""
+        return (self.path / _IDS).stat().st_size > 0
+
     def corpus(self, scratch: Scratch) -> Corpus:
         words = (self.path / _WORDS).read_bytes().decode().split("\n")[:-1]
         counts, document_counts = np.load(self.path / _COUNTS)
@@ -95,7 +100,7 @@ class Checkpoints:
         began = time.monotonic()
         self._folder.mkdir(exist_ok=True)
         new = NewGeneration(self._folder, CHECKPOINT)
-        if self._ids:
+        if self._ids and self._ids.stat().st_size:
             new.adopt(_IDS, self._ids)
         else:
             with new.part(_IDS).open("wb") as file:

@@ -33,11 +33,15 @@ class Learner:
     jobs: Callable[[int, np.random.Generator], list[Work]]
     hopeless_loss: float = math.inf
     """A run that ends above this has diverged, even if its weights look sane."""
+    threads: int | None = None
+    """That run its jobs, if not the plan's."""
+    figures: Callable[[], dict[str, int]] = dict
+    """What it adds to the record of the training."""
 
 
 def job_count(parts: int, work: float, plan: Plan) -> int:
     """Into how many jobs to gather an epoch's parts: enough for every thread, and for a rate to fall smoothly."""
-    return min(parts, max(math.ceil(work / _JOB_WORK), 4 * plan.threads, 100 // plan.epochs))
+    return max(min(parts, max(math.ceil(work / _JOB_WORK), 4 * plan.threads, 100 // plan.epochs)), 1)
 
 
 def run_epochs(learner: Learner, plan: Plan, done: int, tokens: int, report: Report) -> Iterator[float]:
@@ -49,7 +53,7 @@ def run_epochs(learner: Learner, plan: Plan, done: int, tokens: int, report: Rep
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would have.
         jobs = learner.jobs(epoch, np.random.default_rng([plan.seed, epoch]))
         tally = np.zeros(2)
-        for finished, part in enumerate(in_order(operator.call, jobs, plan.threads), 1):
+        for finished, part in enumerate(in_order(operator.call, jobs, learner.threads or plan.threads), 1):
             tally += part
             loss = float(tally[0] / max(tally[1], 1))
             seen = tokens * epoch + tokens * finished // len(jobs)

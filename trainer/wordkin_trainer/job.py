@@ -26,6 +26,8 @@ class Job:
     """A model to go on from."""
     work_dir: Path | None = None
     """For scratch files and checkpoints. By default the model folder."""
+    cluster: str | None = None
+    """The address of a Dask scheduler, whose workers do the reading and the training."""
 
     def fingerprint(self) -> str | None:
         """Changes with the options and with the files' names, sizes and dates. A pipe has none."""

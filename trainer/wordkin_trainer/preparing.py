@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from wordkin import storage
 from wordkin.errors import InputError
@@ -24,11 +24,17 @@ _log = logging.getLogger(__name__)
 _SAMPLE_LINES = 5
 _SAMPLE_CHARACTERS = 2_000
 
+Encode = Callable[[Job, Model | None, Scratch, Report], Corpus]
+
+
+def encode_here(job: Job, base: Model | None, scratch: Scratch, report: Report) -> Corpus:
+    return encode(_text(job), job.tokenizer, job.settings, base, scratch, report)
+
 
 def prepare(
-    job: Job, scratch: Scratch, report: Report, watched: Callable[[Iterator[str]], Iterable[str]] = iter
+    job: Job, scratch: Scratch, report: Report, encoded: Encode = encode_here
 ) -> tuple[Run, Corpus, Model | None]:
-    """Gives the run, its corpus, and the model that it goes on from. The text passes through `watched`."""
+    """Gives the run, its corpus, and the model that it goes on from."""
     if not job.inputs:
         raise InputError("Name the text to train on: files, folders, or - for standard input.")
     fingerprint, chosen = job.fingerprint(), job.settings.model_dump(exclude_defaults=True)
@@ -40,8 +46,7 @@ def prepare(
     job = inheriting(job, base) if base else job
     for name in sorted(job.settings.unused & chosen.keys()):
         _log.warning("--%s has no effect beside the other options.", name.replace("_", "-"))
-    texts = watched(read_text(find_sources(job.inputs), job.reading, job.settings.cores))
-    corpus = encode(texts, job.tokenizer, job.settings, base, scratch, report)
+    corpus = encoded(job, base, scratch, report)
     run = Run(
         fingerprint=fingerprint,
         tokenizer=job.tokenizer,
@@ -65,7 +70,16 @@ def preview(job: Job, report: Report = silent) -> Preview:
                 lines.extend(itertools.islice(filled, _SAMPLE_LINES - len(lines)))
             yield text
 
+    def encoded(job: Job, base: Model | None, scratch: Scratch, report: Report) -> Corpus:
+        return encode(sampled(_text(job)), job.tokenizer, job.settings, base, scratch, report)
+
+    if job.cluster:
+        raise InputError("--dry-run reads on this machine. Leave out --cluster, and name a part of the text.")
     with Scratch(job.work_dir) as scratch:
-        run, corpus, _ = prepare(job, scratch, report, sampled)
+        run, corpus, _ = prepare(job, scratch, report, encoded)
     sample = [Phrases(corpus.phrases).join(run.tokenizer.tokenize(line)) for line in lines]
     return Preview(sample, corpus.vocabulary, corpus.info, run.plan)
+
+
+def _text(job: Job) -> Iterator[str]:
+    return read_text(find_sources(job.inputs), job.reading, job.settings.cores)

@@ -41,7 +41,7 @@ def train(
         typer.Option(
             "--held-out/--no-held-out",
             help="Score recommendations, by training a second time without each history's last item. "
-            "By default, for a table of events.",
+            "By default, for a table of events on one machine.",
             rich_help_panel=_EVENTS,
         ),
     ] = None,
@@ -78,6 +78,10 @@ def train(
         Path | None,
         typer.Option(help="Where scratch files and checkpoints go, if not in the model folder.", rich_help_panel=_RUN),
     ] = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers read and train.", rich_help_panel=_RUN),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show sample tokens and counts, and stop.", rich_help_panel=_RUN)
     ] = False,
@@ -92,7 +96,7 @@ def train(
     """Train word vectors on your text, and write a model folder."""
     given = locals()
     settings, tokenizer = configured(Settings, given), configured(Tokenizer, given)
-    job = Job(inputs or [], settings, tokenizer, configured(ReadingOptions, given), base, work_dir)
+    job = Job(inputs or [], settings, tokenizer, configured(ReadingOptions, given), base, work_dir, cluster)
     from wordkin_trainer import preparing, training
 
     if dry_run:
@@ -113,7 +117,8 @@ def train(
         if made.held_out:
             say_held_out(made.held_out)
         say_written(made, out)
-        if held_out or (held_out is None and job.reading.event_columns and settings.algorithm not in ("glove", "elmo")):
+        predicts = job.reading.event_columns and settings.algorithm not in ("glove", "elmo")
+        if held_out or (held_out is None and predicts and not cluster):
             _score_recommendations(job, made.tokenizer)
 
 

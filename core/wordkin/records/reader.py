@@ -66,6 +66,15 @@ def read_text(sources: Iterable[Source], options: ReadingOptions, processes: int
                     yield from (as_text(row[place]).replace("\n", line_break) + "\n" for place in places)
 
 
+def is_plain_text(source: Source, options: ReadingOptions) -> bool:
+    """Whether it is a file of text that lies on disk as it is read."""
+    if source.path is None:
+        return False
+    with source.open() as stream, source.raw() as file:
+        head = stream.peek()
+        return _format(source, stream, options) == "text" and file.read(len(head)) == head and b"\0" not in head
+
+
 @contextlib.contextmanager
 def _opened(source: Source) -> Iterator[io.BufferedReader]:
     try:

@@ -40,7 +40,7 @@ def held_out_hit_rate(job: Job, tokenizer: Tokenizer, report: Report = silent) -
         if not asked:
             raise InputError(f"No history has {_SHORTEST} items or more.")
         trial = dataclasses.replace(
-            job, inputs=[shortened], tokenizer=tokenizer, reading=ReadingOptions(), work_dir=None
+            job, inputs=[shortened], tokenizer=tokenizer, reading=ReadingOptions(), work_dir=None, cluster=None
         )
         train(trial, Path(folder) / "model", report)
         return _scores(wordkin.load(Path(folder) / "model"), asked)

@@ -24,16 +24,24 @@ _keep_strongest: Any = kernel(keep_strongest)
 
 
 def learn_round(tally: Tally, file: IO[bytes], settings: Settings, scratch: Scratch) -> Round:
-    """The pairs whose normalised PMI, ln(p(ab) / (p(a) p(b))) / -ln p(ab), reaches the threshold (Bouma 2009)."""
     pairs = count_pairs(file, len(tally.words), 1, False, settings, scratch)
     with pairs.file:
-        found = list(_frequent(pairs, max(settings.min_count, _FEWEST_SIGHTINGS)))
+        found = list(_frequent(pairs, fewest_sightings(settings)))
     if not found:
         return []
     left, right, together = map(np.concatenate, zip(*found, strict=True))
+    return strong_pairs(tally, left, right, together, settings)
+
+
+def fewest_sightings(settings: Settings) -> int:
+    return max(settings.min_count, _FEWEST_SIGHTINGS)
+
+
+def strong_pairs(tally: Tally, left: Ints, right: Ints, together: NDArray[np.float64], settings: Settings) -> Round:
+    """The pairs whose normalised PMI, ln(p(ab) / (p(a) p(b))) / -ln p(ab), reaches the threshold (Bouma 2009)."""
     shares, share = tally.counts / tally.counts.sum(), together / tally.counts.sum()
     scores = np.log(share / (shares[left] * shares[right])) / -np.log(share)
-    best = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= settings.phrase_threshold)]
+    best = np.lexsort((right, left, -scores))[: np.count_nonzero(scores >= settings.phrase_threshold)]
     return [(tally.words[a], tally.words[b]) for a, b in zip(left[best], right[best], strict=True)]
 
 

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.vocabulary import Vocabulary
+from wordkin_trainer.epochs import Learner
 from wordkin_trainer.scratch import mapped
+from wordkin_trainer.settings import Plan
 
 LINE_END = 0xFFFFFFFF
 
@@ -26,6 +28,8 @@ class Corpus:
     """As `Phrases` stores them."""
     rare: Sequence[str] = ()
     """For ELMo, which reads every spelling: the words whose numbers follow the vocabulary's."""
+    elsewhere: Callable[[Plan, int], Learner] | None = None
+    """Where the ids are on a cluster and the file is empty: a learner there, for a plan and its warm-up epochs."""
 
     def ids(self) -> NDArray[np.uint32]:
         return mapped(self.file, np.uint32)

@@ -9,7 +9,7 @@ from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.corpus.collocations import ROUNDS, join_round, learn_round
 from wordkin_trainer.corpus.counting import count_tokens
 from wordkin_trainer.corpus.encoded import Corpus
-from wordkin_trainer.corpus.selection import select_words
+from wordkin_trainer.corpus.selection import Selection, renumber
 from wordkin_trainer.scratch import Scratch
 from wordkin_trainer.settings import Settings
 
@@ -28,5 +28,6 @@ def encode(
         if pairs := learn_round(tally, file, settings, scratch):
             tally = join_round(tally, file, pairs)
             rounds.append(pairs)
-    vocabulary, info, rare = select_words(tally, file, settings, base.vocabulary if base else None)
+    selection = Selection.of(tally, settings, base.vocabulary if base else None)
+    vocabulary, info, rare = selection.outcome(renumber(file, selection.rows, len(selection.staying)))
     return Corpus(vocabulary, info, file, Phrases.encode(rounds), rare)

@@ -1,6 +1,7 @@
 """Choosing the vocabulary, and rewriting the counted tokens as its rows."""
 
-from typing import IO
+from dataclasses import dataclass
+from typing import IO, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,21 +21,54 @@ LONGEST_DOCUMENT = 1_000
 _DROPPED = -1
 
 
-def select_words(
-    tally: Tally, file: IO[bytes], settings: Settings, established: Vocabulary | None
-) -> tuple[Vocabulary, CorpusInfo, list[str]]:
-    """A word that is `established` needs to occur only once. Last come the rare words that stay in the file."""
-    eligible = tally.counts >= settings.min_count
-    if established:
-        for number in np.flatnonzero(~eligible & (tally.counts > 0)):
-            eligible[number] = established.find(tally.words[number]) is not None
-    kept = np.argsort(-tally.counts * eligible, kind="stable")[: np.count_nonzero(eligible)][: settings.max_words]
-    if len(kept) < 2:
-        raise InputError(_too_few_words(tally, len(kept), settings.min_count))
-    rare = np.setdiff1d(np.arange(len(tally.words)), kept) if settings.algorithm == "elmo" else kept[:0]
-    rows, staying = np.full(len(tally.words), _DROPPED, np.int32), np.append(kept, rare)
-    rows[staying] = np.arange(len(staying))
-    document_counts, last_document = np.zeros((2, len(staying)), np.int64)
+class Renumbered(NamedTuple):
+    """Those of the parts of a text add up to that of the whole."""
+
+    length: int
+    documents: int
+    document_counts: Ints
+
+
+@dataclass(frozen=True)
+class Selection:
+    tally: Tally
+    staying: Ints
+    """The numbers of the vocabulary's words, and for ELMo then those of the rare words."""
+    size: int
+    """Of the vocabulary."""
+    rows: Ints
+    """What each number becomes."""
+
+    @classmethod
+    def of(cls, tally: Tally, settings: Settings, established: Vocabulary | None) -> Self:
+        """A word that is `established` needs to occur only once."""
+        eligible = tally.counts >= settings.min_count
+        if established:
+            for number in np.flatnonzero(~eligible & (tally.counts > 0)):
+                eligible[number] = established.find(tally.words[number]) is not None
+        kept = np.argsort(-tally.counts * eligible, kind="stable")[: np.count_nonzero(eligible)][: settings.max_words]
+        if len(kept) < 2:
+            raise InputError(_too_few_words(tally, len(kept), settings.min_count))
+        rare = np.setdiff1d(np.arange(len(tally.words)), kept) if settings.algorithm == "elmo" else kept[:0]
+        rows, staying = np.full(len(tally.words), _DROPPED, np.int32), np.append(kept, rare)
+        rows[staying] = np.arange(len(staying))
+        return cls(tally, staying, len(kept), rows)
+
+    def outcome(self, text: Renumbered) -> tuple[Vocabulary, CorpusInfo, list[str]]:
+        """Last come the rare words that stay."""
+        tally, size, counts = self.tally, self.size, self.tally.counts[self.staying]
+        if text.length == 2 * counts.sum():
+            raise InputError(
+                "No line of the input has two words of the vocabulary, so there is no context to learn from. "
+                "If the text has one word a line, join the lines with --paragraphs; otherwise lower --min-count."
+            )
+        words = [tally.words[number] for number in self.staying.tolist()]
+        info = CorpusInfo(tokens=int(tally.counts.sum()), documents=text.documents, distinct_words=len(tally.words))
+        return Vocabulary.of(words[:size], counts[:size], text.document_counts[:size]), info, words[size:]
+
+
+def renumber(file: IO[bytes], rows: Ints, words: int) -> Renumbered:
+    document_counts, last_document = np.zeros((2, words), np.int64)
     documents = in_line = 0
 
     def rewrite(ids: NDArray[np.uint32]) -> tuple[int, int]:
@@ -42,16 +76,7 @@ def select_words(
         left, documents, in_line = _renumber(ids, rows, document_counts, last_document, documents, in_line)
         return len(ids), left
 
-    length = shrink(file, rewrite)
-    if length == 2 * tally.counts[staying].sum():
-        raise InputError(
-            "No line of the input has two words of the vocabulary, so there is no context to learn from. "
-            "If the text has one word a line, join the lines with --paragraphs; otherwise lower --min-count."
-        )
-    words = [tally.words[number] for number in staying.tolist()]
-    vocabulary = Vocabulary.of(words[: len(kept)], tally.counts[kept], document_counts[: len(kept)])
-    info = CorpusInfo(tokens=int(tally.counts.sum()), documents=documents, distinct_words=len(tally.words))
-    return vocabulary, info, words[len(kept) :]
+    return Renumbered(shrink(file, rewrite), documents, document_counts)
 
 
 def _too_few_words(tally: Tally, kept: int, min_count: int) -> str:

@@ -21,7 +21,7 @@ from wordkin_trainer.corpus.encoded import Corpus
 from wordkin_trainer.elmo.optimizing import JAX, Optimizer, Weights, compiled
 from wordkin_trainer.elmo.stream import Stream
 from wordkin_trainer.epochs import run_epochs
-from wordkin_trainer.scratch import Scratch
+from wordkin_trainer.scratch import Scratch, mapped
 from wordkin_trainer.settings import Plan, Settings
 from wordkin_trainer.weights import served_vectors
 from wordkin_trainer.word2vec.learner import word2vec_learner
@@ -51,7 +51,7 @@ def skipgram(corpus: Corpus, stream: Stream, plan: Plan, scratch: Scratch, repor
     affordable = _SKIPGRAM_SHARE * plan.seconds * _SKIPGRAM_TOKENS_A_SECOND * plan.threads / corpus.info.tokens
     own = own.model_copy(update={"epochs": max(int(min(own.epochs, affordable)), 1)})
     stream.write_known(file := scratch.file())
-    learner = word2vec_learner(dataclasses.replace(corpus, file=file), own)
+    learner = word2vec_learner(corpus.vocabulary, lambda: mapped(file, np.uint32), own)
     for _ in run_epochs(
         learner, own, 0, corpus.info.tokens, lambda now: report(dataclasses.replace(now, stage="Static vectors"))
     ):

@@ -1,17 +1,16 @@
 """GloVe, set up for the epoch loop."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Ints
-from wordkin_trainer.corpus.encoded import Corpus
-from wordkin_trainer.corpus.pairs import count_pairs
+from wordkin_trainer.corpus.pairs import Cells
 from wordkin_trainer.epochs import Learner, Work, job_count
 from wordkin_trainer.glove.step import SQUARES, Rule, Side, fit_stretches
 from wordkin_trainer.kernels.simd import as_rows
-from wordkin_trainer.scratch import Scratch
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.weights import Weights, random_rows
 
@@ -20,25 +19,23 @@ _STRETCH = 32
 _MOST_STRETCHES = 1 << 23
 
 
-def glove_learner(corpus: Corpus, plan: Plan, scratch: Scratch) -> Learner:
-    count, dim = len(corpus.vocabulary), plan.dim
-    pairs = count_pairs(corpus.file, count, plan.window, True, plan, scratch)
+def glove_learner(starts: Ints, cells: Callable[[], Cells], plan: Plan) -> Learner:
+    """Word i's counts are cells()[starts[i]:starts[i + 1]]."""
+    count, dim = len(starts) - 1, plan.dim
     random = np.random.default_rng(plan.seed)
     vectors = [random_rows(count, dim, random) for _ in range(2)]
     extras = np.zeros((2, count, 2), np.float32)
     extras[..., SQUARES] = 1
     words, contexts = (Side(as_rows(vectors[side]), as_rows(extras[side])) for side in range(2))
     rule = Rule(plan.lr, float(plan.x_max), dim)
-    cells = int(pairs.starts[-1])
-    bounds = np.union1d(pairs.starts, np.arange(0, cells, max(_STRETCH, cells // _MOST_STRETCHES)))
-    rows = (np.searchsorted(pairs.starts, bounds[:-1], "right") - 1).astype(np.uint32)
-    shares = job_count(len(rows), cells * 20 * max(dim, 100), plan)
+    size = int(starts[-1])
+    bounds = np.union1d(starts, np.arange(0, size, max(_STRETCH, size // _MOST_STRETCHES)))
+    rows = (np.searchsorted(starts, bounds[:-1], "right") - 1).astype(np.uint32)
+    shares = job_count(len(rows), size * 20 * max(dim, 100), plan)
 
     def work(chosen: Ints) -> NDArray[np.float64]:
         tally, sums = np.zeros(2), as_rows(np.zeros((2, 8), np.float32))
-        fit_stretches(
-            rows[chosen], bounds[chosen], bounds[chosen + 1], pairs.cells(), words, contexts, rule, sums, tally
-        )
+        fit_stretches(rows[chosen], bounds[chosen], bounds[chosen + 1], cells(), words, contexts, rule, sums, tally)
         return tally
 
     def jobs(epoch: int, random: np.random.Generator) -> list[Work]:

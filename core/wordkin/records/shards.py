@@ -1,0 +1,66 @@
+"""Input in parts that can be read apart, and that together give the text of the whole."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from wordkin.records import text as plain_text
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import is_plain_text, read_text
+from wordkin.records.sources import Source
+from wordkin.vectors import stretches
+
+_LARGEST = 1 << 26
+_CUT_WITHIN = 1 << 20
+_LINE, _PARAGRAPH = re.compile(rb"\n"), re.compile(rb"\n[ \t\r]*\n")
+# For a text on one line: before a letter, so never within a long number.
+_WORD = re.compile(rb" (?=[A-Za-z\xc3-\xed])")
+
+
+@dataclass(frozen=True)
+class Shard:
+    sources: Sequence[Source]
+    span: tuple[int, int] | None = None
+    """Bytes of its one source, if not all."""
+
+    def text(self, options: ReadingOptions) -> Iterator[str]:
+        if self.span is None:
+            yield from read_text(self.sources, options)
+            return
+        [source], (start, end) = self.sources, self.span
+        with source.blamed(), source.raw() as file:
+            file.seek(start)
+            stream: io.BufferedReader = io.BufferedReader(io.BytesIO(file.read(end - start)))
+        with plain_text.decoded(stream, source, options.encoding) as text:
+            yield from plain_text.blocks(text, options.paragraphs)
+
+
+def shards_of(sources: Sequence[Source], options: ReadingOptions, fewest: int) -> list[Shard]:
+    """In order. Small files are gathered. Of large ones, only uncompressed UTF-8 text can be cut."""
+    if options.event_columns:
+        return [Shard(sources)]
+    sizes = [source.stamp[0] if source.stamp else 0 for source in sources]
+    size, shards = min(sum(sizes) // fewest + 1, _LARGEST), []
+    for group in stretches(sizes, size):
+        # A large file always begins a group.
+        first, *others = sources[group]
+        if sizes[group.start] > size and options.encoding == "utf-8" and is_plain_text(first, options):
+            shards += [Shard([first], span) for span in pairwise(_cuts(first, sizes[group.start], size, options))]
+            shards += [Shard(others)] if others else []
+        else:
+            shards.append(Shard(sources[group]))
+    return shards
+
+
+def _cuts(source: Source, length: int, size: int, options: ReadingOptions) -> list[int]:
+    cuts = {0, length}
+    with source.raw() as file:
+        for near in range(size, length, size):
+            file.seek(near)
+            ahead = file.read(_CUT_WITHIN)
+            ending = (_PARAGRAPH if options.paragraphs else _LINE).search(ahead)
+            if found := ending or (len(ahead) == _CUT_WITHIN and _WORD.search(ahead)):
+                cuts.add(near + found.end())
+    return sorted(cuts)

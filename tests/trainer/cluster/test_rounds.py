@@ -1,0 +1,123 @@
+"""On a real cluster of separate processes."""
+
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import wordkin
+from wordkin import InputError
+from wordkin.errors import ClusterError
+from wordkin_trainer import checkpoints
+from wordkin_trainer.cluster import connection
+from wordkin_trainer.job import Job
+from wordkin_trainer.settings import Settings
+from wordkin_trainer.training import train
+
+
+class LocalCluster(contextlib.ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self._file, self.workers = folder / "scheduler.json", []
+        self._start("scheduler", "--port=0", "--dashboard-address=127.0.0.1:0")
+        while not (self._file.exists() and self._file.read_text().endswith("}")):
+            time.sleep(0.05)
+        self.address = json.loads(self._file.read_text())["address"]
+
+    def add_worker(self):
+        self.workers.append(self._start("worker", "--no-nanny", "--nthreads=1", "--dashboard-address=127.0.0.1:0"))
+        with connection.connected(self.address) as cluster:
+            cluster._client.wait_for_workers(len(self.workers))
+
+    def _start(self, *command):
+        options = "--host=127.0.0.1", "--no-dashboard", f"--scheduler-file={self._file}"
+        process = self.enter_context(subprocess.Popen([sys.executable, "-m", "dask", *command, *options]))
+        self.callback(process.kill)
+        return process
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with LocalCluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.add_worker()
+        cluster.add_worker()
+        yield cluster
+
+
+def assert_knows_the_topics(folder, topics):
+    model = wordkin.load(folder)
+    assert all(model.neighbors(word, k=1)[0].word in topic for topic in topics for word in topic)
+
+
+@pytest.mark.parametrize("options", [{}, {"algorithm": "fasttext"}, {"algorithm": "glove"}], ids=str)
+def test_a_cluster_writes_one_machines_folder_with_as_good_vectors(cluster, text_file, topics, tmp_path, options):
+    settings = Settings(dim=24, epochs=20, **options)
+    here = train(Job([text_file], settings), tmp_path / "here")
+    there = train(Job([text_file], settings, cluster=cluster.address), tmp_path / "there")
+    assert (there.corpus, there.files.keys(), there.training["workers"]) == (here.corpus, here.files.keys(), 2)
+    for name in ("words.txt", "counts.npy", "document-counts.npy"):
+        assert there.files[name].sha256 == here.files[name].sha256
+    assert there.losses[-1] == pytest.approx(here.losses[-1], rel=0.5)
+    assert_knows_the_topics(tmp_path / "there", topics)
+
+
+def test_phrases_and_a_base_model_work_as_on_one_machine(cluster, text, model_folder, tmp_path):
+    (file := tmp_path / "text.txt").write_text(text.replace("sea ", "new york ").replace("rust ", "new york times "))
+    settings = Settings(epochs=2, phrases=True, phrase_threshold=0.3)
+    for name, address in {"here": None, "there": cluster.address}.items():
+        train(Job([file], settings, base=model_folder, cluster=address), tmp_path / name)
+    here, there = (wordkin.load(tmp_path / name) for name in ("here", "there"))
+    assert "new_york_times" in there
+    assert dict(zip(there.vocabulary.words(), there.vocabulary.counts, strict=True)) == dict(
+        zip(here.vocabulary.words(), here.vocabulary.counts, strict=True)
+    )
+    assert np.dot(*(model.vector("sushi") / np.linalg.norm(model.vector("sushi")) for model in (here, there))) > 0.95
+
+
+def test_an_interrupted_run_is_finished_by_repeating_the_command(cluster, text_file, topics, tmp_path, monkeypatch):
+    def stop(progress):
+        if progress.epoch == (5, 10):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
+    job, seen = Job([text_file], Settings(dim=24, epochs=10), cluster=cluster.address), []
+    with pytest.raises(KeyboardInterrupt):
+        train(job, tmp_path, stop)
+    with pytest.raises(InputError, match="Repeat the whole command"):
+        train(Job([]), tmp_path, resume=True)
+    assert len(train(job, tmp_path, seen.append, resume=True).losses) == 10
+    assert min(progress.epoch for progress in seen if progress.epoch) > (1, 10)
+    assert_knows_the_topics(tmp_path, topics)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"\xff\xfa word " * 999, "not utf-8"), (b"\0\1", "binary"), (b"", "no words")]
+)
+def test_a_workers_complaint_reaches_the_user_as_it_is(cluster, tmp_path, cli, content, cause):
+    (tmp_path / "text.txt").write_bytes(content)
+    done = cli("train", tmp_path / "text.txt", "--out", tmp_path / "model", "--cluster", cluster.address)
+    assert (done.status, cause in done.err) == (1, True)
+
+
+def test_a_scheduler_that_is_not_there_is_named(text_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(ClusterError, match="No Dask scheduler"):
+            train(Job([text_file], cluster=f"tcp://127.0.0.1:{reserved.getsockname()[1]}"), tmp_path / "model")
+
+
+def test_a_worker_killed_in_mid_run_costs_nothing_but_time(cluster, text_file, topics, tmp_path):
+    def kill(progress):
+        if progress.epoch == (4, 10) and len(cluster.workers) == 2:
+            cluster.workers.pop().kill()
+
+    made = train(Job([text_file], Settings(dim=24, epochs=10), cluster=cluster.address), tmp_path, kill)
+    assert (len(cluster.workers), len(made.losses)) == (1, 10)
+    assert_knows_the_topics(tmp_path, topics)
+    cluster.add_worker()
