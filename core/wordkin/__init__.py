@@ -13,6 +13,7 @@ from wordkin.errors import (
     UnknownWordError,
     WordkinError,
 )
+from wordkin.layout.projection import project
 from wordkin.model import Model
 from wordkin.storage import load
 
@@ -30,5 +31,6 @@ __all__ = [
     "WordkinError",
     "load",
     "open_store",
+    "project",
     "translate",
 ]

@@ -20,7 +20,7 @@ from wordkin_app.cli.serve import run_server
 from wordkin_app.server.settings import ServerSettings
 
 _HINTS = """
-Try, in another terminal:
+Or try, in another terminal:
   curl '{url}/v1/neighbors?word=freedom&k=5'
   curl '{url}/v1/analogy?a=army&b=soldiers&c=navy&k=3'
   curl '{url}/v1/collections/speeches/search' -H 'Content-Type: application/json' \\

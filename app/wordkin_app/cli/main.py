@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from wordkin import WordkinError
-from wordkin_app.cli import applications, collections, demo, evaluate, files, folders, queries, serve, train
+from wordkin_app.cli import applications, collections, demo, evaluate, files, folders, plot, queries, serve, train
 from wordkin_app.cli.output import Remarks, remark, say
 
 _INTERRUPTED = 130
@@ -29,9 +29,10 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         queries.documents,
         queries.vector,
         queries.vocabulary,
+        plot.plot,
     ],
     "Build on a model": [applications.train_classifier, applications.train_tagger, applications.align],
-    "Collections": [collections.add, collections.backup],
+    "Collections": [collections.add, collections.backup, collections.copy],
     "Files": [files.import_, files.export, files.apply],
     "Look after a model": [folders.info, evaluate.evaluate, folders.index, folders.rollback],
 }

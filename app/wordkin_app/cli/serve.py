@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from wordkin import WordkinError, open_store
+from wordkin.errors import StoreUnreachableError
 from wordkin_app.cli.options import configured, option
-from wordkin_app.cli.output import contents, say
+from wordkin_app.cli.output import contents, remark, say
 from wordkin_app.server.settings import ServerSettings
 
 _HEALTH_SECONDS = 3
@@ -26,6 +27,7 @@ def serve(
     no_auth: Annotated[bool | None, option(ServerSettings, "no_auth")] = None,
     allowed_hosts: Annotated[list[str] | None, option(ServerSettings, "allowed_hosts")] = None,
     cors_origins: Annotated[list[str] | None, option(ServerSettings, "cors_origins")] = None,
+    map_words: Annotated[int | None, option(ServerSettings, "map_words")] = None,
     reload: Annotated[bool | None, option(ServerSettings, "reload", flag="--reload/--no-reload")] = None,
     access_log: Annotated[
         bool | None, option(ServerSettings, "access_log", flag="--access-log/--no-access-log")
@@ -68,10 +70,12 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
     check_address(settings)
     opened = [load_catalog(settings.models)]
     lines = [f"Serving {name}@{model.id}: {contents(model.manifest)}" for name, model in opened[0].items()]
-    with open_store(settings.store_place) as store:
-        lines.append(
-            f"Collections are kept in {Path(settings.store_place).absolute()}: {len(store.collections())} so far."
-        )
+    try:
+        with open_store(settings.store_place) as store:
+            lines.append(f"Collections are kept in {store.place}: {len(store.collections())} so far.")
+    except StoreUnreachableError as error:
+        remark(f"{error} Until then, only collections are unavailable.", "yellow")
     say("\n".join(lines))
+    say(f"\nExplore it in a browser at {settings.url}/")
     say(f"{hints}The API is described at {settings.url}/docs. Stop with Ctrl-C.")
     launch(settings, opened)

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wordkin import InputError
 from wordkin_app.server.errors import RefusalError
+from wordkin_app.server.explorer import ASSETS
 from wordkin_app.server.settings import ServerSettings
 
 DOCS_ASSETS = "/docs-assets"
@@ -87,7 +88,7 @@ class Access:
 
 
 def _is_open(path: str) -> bool:
-    return path in OPEN_PATHS or path.startswith(DOCS_ASSETS + "/")
+    return path in OPEN_PATHS or path.startswith((DOCS_ASSETS + "/", ASSETS + "/"))
 
 
 def _digest(key: bytes) -> bytes:

@@ -6,7 +6,6 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
@@ -17,7 +16,9 @@ from wordkin_app.server.answers import MODEL_ID_HEADER
 from wordkin_app.server.batches import Batches
 from wordkin_app.server.bodies import Bodies
 from wordkin_app.server.errors import DOCUMENTED, install_error_handlers
+from wordkin_app.server.explorer import add_explorer
 from wordkin_app.server.lanes import open_lanes
+from wordkin_app.server.maps import Maps
 from wordkin_app.server.metrics import Metrics
 from wordkin_app.server.observing import REQUEST_ID_HEADER, Observing
 from wordkin_app.server.reloading import Catalog, load_catalog
@@ -28,6 +29,7 @@ from wordkin_app.server.routes import (
     documents,
     embeddings,
     health,
+    layout,
     models,
     neighbors,
     search,
@@ -52,7 +54,7 @@ def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Mo
         with (
             # Requests already run side by side; threads within each would only fight over the cores.
             threadpool_limits(1, "blas"),
-            open_store(settings.store_place) as app.state.store,
+            open_store(settings.store_place, check=False) as app.state.store,
             open_lanes(settings) as app.state.lanes,
             repeating("Reloading", catalog.reload) if settings.reload else contextlib.nullcontext(),
             repeating("Re-embedding", lambda: re_embed(app.state.store, catalog.models)),
@@ -72,7 +74,7 @@ def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Mo
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},
     )
-    app.state.metrics, app.state.limits = metrics, settings
+    app.state.metrics, app.state.limits, app.state.maps = metrics, settings, Maps(settings.map_words)
     for topic in (
         words,
         neighbors,
@@ -82,11 +84,12 @@ def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Mo
         collections,
         search,
         applications,
+        layout,
         models,
         health,
     ):
         app.include_router(topic.router, responses=DOCUMENTED)
-    app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
+    add_explorer(app)
     install_error_handlers(app)
     _add_middleware(app, settings, metrics)
     openapi.generate(app, settings)

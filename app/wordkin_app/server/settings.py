@@ -10,6 +10,7 @@ from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from wordkin.collections.store import place_beside
+from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS
 from wordkin_app.server.limits import Limits
 
 _PREFIX = "WORDKIN_"
@@ -26,7 +27,9 @@ class ServerSettings(BaseSettings, Limits):
     port: int = Field(default=_DEFAULT_PORT, ge=1, le=65_535, description="The port to listen on.")
     workers: int = Field(default=1, ge=1, description="Processes. They share one copy of each model.")
     store: str | None = Field(
-        default=None, description="The file that keeps collections. By default MODEL.collections.db, beside the model."
+        default=None,
+        repr=False,
+        description="Where collections are kept: a file, or a postgresql:// URL. By default MODEL.collections.db.",
     )
     api_key: SecretStr | None = Field(default=None, description="A read-write key.")
     read_write_keys: Annotated[list[SecretStr], NoDecode] = Field(default=[], description="More of them.")
@@ -38,6 +41,7 @@ class ServerSettings(BaseSettings, Limits):
     cors_origins: Annotated[list[str], NoDecode] = Field(
         default=[], description="A site whose pages may call the server, such as https://app.example. * allows any."
     )
+    map_words: int = Field(default=DEFAULT_WORDS, ge=1, le=MOST_WORDS, description="Words on the explorer's map.")
     reload: bool = Field(default=True, description="Swap in a model when its folder is retrained.")
     access_log: bool = Field(default=True, description="Log a line for each request.")
 

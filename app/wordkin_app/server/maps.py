@@ -1,0 +1,39 @@
+"""Each served model's map: by PCA from its first use, and by t-SNE as soon as a thread beside the requests has that."""
+
+import logging
+import threading
+from collections.abc import Collection
+
+from wordkin import Model
+from wordkin.layout.word_map import WordMap
+from wordkin_app.server.logs import fields
+
+_log = logging.getLogger(__name__)
+
+
+class Maps:
+    def __init__(self, words: int) -> None:
+        self._words = words
+        self._maps: dict[str, tuple[WordMap, bool]] = {}
+        self._changing, self._one_at_a_time = threading.Lock(), threading.Lock()
+
+    def of(self, model: Model, served: Collection[str]) -> tuple[WordMap, bool]:
+        """The best so far, and whether a better is on its way. The maps of ids that are not `served` are let go."""
+        if found := self._maps.get(model.id):
+            return found
+        with self._changing:
+            self._maps = {id: found for id, found in self._maps.items() if id in served}
+            if model.id not in self._maps:
+                self._maps[model.id] = (first := WordMap.of(model, self._words)), True
+                threading.Thread(target=self._improve, args=(model.id, first), name="t-SNE", daemon=True).start()
+            return self._maps[model.id]
+
+    def _improve(self, id: str, layout: WordMap) -> None:
+        with self._one_at_a_time:
+            try:
+                layout = layout.by_tsne() if id in self._maps else layout
+            except Exception:
+                _log.exception("t-SNE failed, so the map stays in its PCA layout.", extra=fields(model_id=id))
+        with self._changing:
+            if id in self._maps:
+                self._maps[id] = layout, False

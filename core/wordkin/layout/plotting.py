@@ -1,0 +1,81 @@
+"""A map as a picture file."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from wordkin.errors import InputError
+from wordkin.extras import require
+from wordkin.layout.word_map import WordMap
+from wordkin.replacing import replacing
+
+_log = logging.getLogger(__name__)
+
+_INCHES, _DOTS_PER_INCH = (12, 12), 150
+_LONGEST_LABEL = 30
+_FEW_WORDS = 300
+_UNFIT = regex.compile(r"[\p{Cc}\p{Cs}\ufffe\uffff]")
+
+
+def check_picture(path: Path) -> None:
+    """Before the layout, which takes a while."""
+    require("matplotlib", "Plotting")
+    if path.suffix.lower() not in (".png", ".svg") or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}. Name a .png or .svg file, in a folder that exists.")
+
+
+def plot(layout: WordMap, path: Path) -> None:
+    """As in the explorer, frequent words are labelled first, the very commonest last, and none over another."""
+    check_picture(path)
+    from matplotlib import rc_context
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    few, kind = len(layout.words) <= _FEW_WORDS, path.suffix.lower()[1:]
+    with (
+        rc_context({"svg.fonttype": "none", "text.parse_math": False, "text.usetex": False}),
+        warnings.catch_warnings(record=True, action="always") as caught,
+    ):
+        figure = Figure(_INCHES, _DOTS_PER_INCH)
+        renderer, axes = FigureCanvasAgg(figure).get_renderer(), figure.add_axes((0.02, 0.07, 0.96, 0.91))  # type: ignore[no-untyped-call]
+        dots = [
+            axes.scatter(own[:, 0], own[:, 1], s=40 if few else 14, c=cluster.colour, alpha=0.75, lw=0)
+            for group, cluster in enumerate(layout.clusters)
+            for own in [layout.places[layout.groups == group]]
+        ]
+        if len(dots) > 1:
+            names = [", ".join(map(_label, cluster.words)) for cluster in layout.clusters]
+            figure.legend(dots, names, loc="lower center", ncols=4, frameon=False, markerscale=1 if few else 2.5)
+        axes.set_axis_off()
+        axes.set_aspect("equal", "datalim")
+        figure.draw_without_rendering()
+        taken = np.empty((0, 4))
+        for row in np.roll(range(len(layout.words)), -(len(layout.words) // 50)):
+            word, (x, y) = layout.words[row], layout.places[row]
+            at = axes.transData.transform((x, y)) + np.array([0, 12])
+            if ((taken[:, :2] < at) & (at < taken[:, 2:])).all(axis=1).any():
+                continue
+            label = axes.annotate(
+                _label(word),
+                (x, y),
+                (0, 4 if few else 2),
+                textcoords="offset points",
+                ha="center",
+                size=11 if few else 8,
+            )
+            box = label.get_window_extent(renderer).padded(1 if few else 7).extents
+            if ((taken[:, :2] < box[2:]) & (box[:2] < taken[:, 2:])).all(axis=1).any():
+                label.remove()
+            else:
+                taken = np.vstack([taken, box])
+        with replacing(path) as file:
+            figure.savefig(file, format=kind)
+    if kind == "png" and any("missing from" in str(warning.message) for warning in caught):
+        _log.warning("The font lacks some of these words' letters. Write an .svg, which takes its viewer's fonts.")
+
+
+def _label(word: str) -> str:
+    return _UNFIT.sub("\ufffd", word if len(word) <= _LONGEST_LABEL else word[: _LONGEST_LABEL - 1] + "…")

@@ -1,0 +1,118 @@
+"""A model's map: its most frequent words in the plane, in clusters."""
+
+import contextlib
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import filelock
+import numpy as np
+import platformdirs
+
+from wordkin.arrays import Floats, Ints
+from wordkin.errors import InputError
+from wordkin.index.clusters import centres
+from wordkin.layout.planes import Method, pca, tsne
+from wordkin.layout.projection import Point, directions_of, rounded
+from wordkin.model import Model
+from wordkin.replacing import replacing
+from wordkin.vectors import best_rows, unit
+
+DEFAULT_WORDS = 5_000
+MOST_WORDS = 20_000
+
+# Of middling lightness, to stand out on both white and black.
+_COLOURS = "#3b82d6 #e8833a #2fa876 #d9537a #8f6bd8 #c9a21b #22a5bd #b8603e #7fa630 #cb62c4 #7d8aa3 #e0524a".split()  # noqa: SIM905
+_WORDS_PER_CLUSTER = 8
+_NAMING_WORDS = 3
+_ANCHORS = 6
+_SAME_REGION = 0.12
+
+
+@dataclass(frozen=True)
+class MapPoint(Point):
+    cluster: int
+
+
+@dataclass(frozen=True)
+class Cluster:
+    words: list[str]
+    """Frequent and typical ones."""
+    size: int
+    colour: str
+
+
+@dataclass(frozen=True)
+class WordMap:
+    words: list[str]
+    units: Floats
+    groups: Ints
+    clusters: list[Cluster]
+    method: Method
+    places: Floats
+    key: str | None
+    """Under which its t-SNE layout is kept."""
+
+    @classmethod
+    def of(cls, model: Model, words: int | Sequence[str] = DEFAULT_WORDS) -> Self:
+        """By PCA, which is quick: for so many of the most frequent words, or for those listed."""
+        if isinstance(words, int):
+            listed = model.vocabulary.words(words)
+            units, key = np.array(model.lexicon.vectors.units[:words]), f"{model.id}-{len(listed)}"
+        else:
+            model.lexicon.require(words)
+            (listed, units), key = directions_of(model, list(dict.fromkeys(words))), None
+        if not 1 <= len(listed) <= MOST_WORDS:
+            raise InputError(f"A map has 1 to {MOST_WORDS:,} words, not {len(listed):,}.", "words")
+        return cls(listed, units, *_clustered(listed, units), "pca", pca(units), key)
+
+    def by_tsne(self) -> Self:
+        """A model's layout is kept in the user's cache folder, if that is writable, and made by one process."""
+        file = platformdirs.user_cache_path("wordkin") / "maps" / f"{self.key}.f32"
+        with contextlib.ExitStack() as stack:
+            kept = b""
+            with contextlib.suppress(OSError):
+                if self.key:
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    stack.enter_context(filelock.FileLock(file.with_suffix(".lock")))
+                    kept = file.read_bytes()
+            if len(kept) != self.places.nbytes:
+                kept = tsne(self.units).tobytes()
+                with contextlib.suppress(OSError, InputError):
+                    if self.key:
+                        with replacing(file) as output:
+                            output.write(kept)
+        return dataclasses.replace(self, method="tsne", places=np.frombuffer(kept, np.float32).reshape(-1, 2))
+
+    def points(self) -> list[MapPoint]:
+        rows = zip(self.words, rounded(self.places), self.groups.tolist(), strict=True)
+        return [MapPoint(word, x, y, group) for word, (x, y), group in rows]
+
+    def points_for(self, model: Model, words: Sequence[str]) -> list[MapPoint]:
+        """Of those that have a vector. A word that is not on the map goes among its nearest that are."""
+        points = []
+        for word, direction in zip(*directions_of(model, words), strict=True):
+            cosines, row = self.units @ direction, model.lexicon.row(word)
+            rows = np.array([row]) if row is not None and row < len(self.words) else best_rows(cosines, _ANCHORS)
+            # Between two far regions lie only unrelated words, so the nearest word's region wins.
+            rows = rows[np.linalg.norm(self.places[rows] - self.places[rows[0]], axis=1) < _SAME_REGION]
+            x, y = rounded(np.average(self.places[rows], axis=0, weights=np.exp(10 * cosines[rows]))[None])[0]
+            points.append(MapPoint(word, x, y, int(self.groups[rows[0]])))
+        return points
+
+
+def _clustered(words: list[str], units: Floats) -> tuple[Ints, list[Cluster]]:
+    """The largest first."""
+    centred = unit(units - units.mean(axis=0))
+    cosines = centred @ centres(centred, min(max(len(words) // _WORDS_PER_CLUSTER, 1), len(_COLOURS)), starts=3).T
+    nearest, fits = cosines.argmax(axis=1), cosines.max(axis=1)
+    groups, clusters = np.zeros(len(words), np.int64), list[Cluster]()
+    for group in np.argsort(-np.bincount(nearest), kind="stable"):
+        if len(members := np.flatnonzero(nearest == group)):
+            typical = np.sort(members[best_rows(fits[members], max(len(members) // 10, _NAMING_WORDS))])
+            groups[members] = len(clusters)
+            clusters.append(
+                Cluster([words[row] for row in typical[:_NAMING_WORDS]], len(members), _COLOURS[len(clusters)])
+            )
+    return groups, clusters

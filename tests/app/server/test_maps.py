@@ -1,0 +1,29 @@
+import queue
+import time
+
+import pytest
+
+from wordkin import WordkinError
+from wordkin.layout.word_map import WordMap
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_pca_answers_while_one_tsne_is_made_beside_the_requests(connect, monkeypatch, fails):
+    go, started = queue.SimpleQueue(), []
+
+    def by_tsne(layout):
+        started.append(layout)
+        if go.get():
+            raise WordkinError("out of memory")
+        return WordMap(**vars(layout) | {"method": "tsne"})
+
+    monkeypatch.setattr(WordMap, "by_tsne", by_tsne)
+    with connect(map_words=20) as client:
+        assert started == []
+        for found in (client.get("/v1/map").json() for _ in range(3)):
+            assert (found["method"], found["pending"], len(found["points"])) == ("pca", True, 20)
+        go.put(fails)
+        while (found := client.get("/v1/map?word=sea&word=nope").json())["pending"]:
+            time.sleep(0.01)
+    assert (found["method"], len(started)) == ("pca" if fails else "tsne", 1)
+    assert [point["word"] for point in found["points"]] == ["sea"]
