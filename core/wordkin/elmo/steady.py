@@ -16,8 +16,9 @@ def _dot(rows: Floats, matrix: Floats) -> Floats:
     count = len(flat)
     if count % ROWS:
         flat = np.concatenate([flat, np.zeros((-count % ROWS, len(matrix)), np.float32)])
-    products = flat.reshape(-1, ROWS, len(matrix)) @ matrix
-    return products.reshape(len(flat), -1)[:count].reshape(*rows.shape[:-1], -1)
+    # Transposed, the rows lie side by side in the lanes of BLAS's registers, which are all treated alike.
+    products = matrix.T @ flat.reshape(-1, ROWS, len(matrix)).mT
+    return products.mT.reshape(len(flat), -1)[:count].reshape(*rows.shape[:-1], -1)
 
 
 def _scan(step: Callable[[State, Floats], tuple[State, Floats]], state: State, inputs: Floats) -> tuple[State, Floats]:
