@@ -29,6 +29,8 @@ _ONLY_PHRASES = {"phrase_threshold"}
 _ONLY_ELMO = {"size", "max_minutes"}
 _NOT_ELMO = {"window", "served", "phrases"}
 _ELMO_TOKENS = 20e6
+# With more, it learns a small text by heart and predicts other text worse.
+_MOST_ELMO_EPOCHS = 4
 
 
 def staying(counts: Ints, sample: float) -> NDArray[np.float64]:
@@ -156,7 +158,7 @@ class Settings(BaseModel):
         chosen = self.model_dump(exclude_none=True) | {"subwords": self.uses_subwords}
         if self.algorithm == "elmo":
             preset = PRESETS[self.size]
-            defaults |= {"lr": preset.lr, "epochs": min(math.ceil(_ELMO_TOKENS / counts.sum()), 10)}
+            defaults |= {"lr": preset.lr, "epochs": min(math.ceil(_ELMO_TOKENS / counts.sum()), _MOST_ELMO_EPOCHS)}
             chosen |= {} if "dim" in self.model_fields_set else {"dim": preset.architecture.projection}
         return Plan.model_validate(defaults | chosen)
 

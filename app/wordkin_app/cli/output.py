@@ -43,7 +43,9 @@ def say_written(model: Manifest, folder: Path) -> None:
 
 
 def say_held_out(scores: Mapping[str, float]) -> None:
-    figures = (f"{name} {value:{',' if isinstance(value, int) else '.3f'}}" for name, value in scores.items())
+    figures = (
+        f"{name} {value:{'.3f' if isinstance(value, float) and value <= 1 else ','}}" for name, value in scores.items()
+    )
     say(f"Held out: {', '.join(figures)}.")
 
 

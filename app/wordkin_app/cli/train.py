@@ -1,5 +1,6 @@
 """`wordkin train`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -112,7 +113,12 @@ def train(
             with shown_progress() as report:
                 made = training.train(job, out, report, resume)
         except KeyboardInterrupt:
-            remark("Stopped. The same command with --resume goes on from the last checkpoint.")
+            again = (
+                "the same command with --resume"
+                if cluster or work_dir
+                else f"wordkin train --resume --out {shlex.quote(str(out))}"
+            )
+            remark(f"Stopped. To go on from the last checkpoint: {again}")
             raise
         if made.held_out:
             say_held_out(made.held_out)

@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -22,6 +23,12 @@ def corpus(tmp_path_factory):
     (file := tmp_path_factory.mktemp("counted") / "text.txt").write_text(" ".join(f"w{n}" for n in range(7_000)))
     with Scratch(None) as scratch:
         yield prepare(Job([file], Settings(algorithm="elmo", min_count=1, max_words=3_500)), scratch, silent)[1]
+
+
+@pytest.fixture(autouse=True)
+def _in_full_precision_on_a_gpu_too():
+    with jax.default_matmul_precision("highest"):
+        yield
 
 
 def test_the_trainer_and_the_server_give_the_same_vectors_and_so_the_same_perplexity(corpus):

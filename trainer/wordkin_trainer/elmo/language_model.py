@@ -1,5 +1,6 @@
 """Predicting the next class in each direction: a sampled softmax to learn by, and the full one to be judged by."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -73,43 +74,32 @@ class LanguageModel:
         """One step, with every rate times `pace`. Gives the batch's loss."""
         rivals, log_chances = sampler.draw(random)
         classes, places = np.unique(np.append(rivals, batch.targets), return_inverse=True)
-        classes = np.pad(
-            classes,
-            (0, len(batch.spelt) + len(rivals) + batch.targets.shape[2] - len(classes)),
-            constant_values=len(self._table),
-        )
-        sample = _Sample(classes, places[len(rivals) :], places[: len(rivals)], log_chances)
-        share = np.float32(1 - _DROPOUT * dropout)
-        masks = (
-            random.random((2, len(DIRECTIONS), 1, batch.inputs.shape[2], self._architecture.projection)) < share
-        ) / share
+        # No more classes than tokens, so the padded size follows from the batch's.
+        padding = np.full(len(batch.spelt) + len(rivals) - len(classes), len(self._table))
+        sample = _Sample(np.append(classes, padding), places[len(rivals) :], places[: len(rivals)], log_chances)
+        kept = 1 - _DROPOUT * dropout
+        shape = (2, len(DIRECTIONS), 1, batch.inputs.shape[2], self._architecture.projection)
+        masks = (random.random(shape) < kept) / np.float32(kept)
         self._weights, self._memory, self._table, loss = self._step(
-            self._weights, self._memory, self._table, batch, sample, masks.astype(np.float32), lr, pace
+            self._weights, self._memory, self._table, batch, sample, masks, lr, pace
         )
         return float(loss)
 
     def perplexities(self, batch: Batch) -> list[float]:
         """Forwards and backwards."""
-        tops = np.asarray(self.tops(batch)).reshape(len(DIRECTIONS), -1, self._architecture.projection)
-        surprise = compiled(_surprise)
-        return [
-            float(
-                np.exp(
-                    sum(
-                        float(surprise(own[block], targets[block], self._table))
-                        for block in row_blocks(len(own), len(self._table))
-                    )
-                    / len(own)
-                )
-            )
-            for own, targets in zip(tops, batch.targets.reshape(len(DIRECTIONS), -1), strict=True)
-        ]
+        surprise, found = compiled(_surprise), []
+        for tops, targets in zip(np.asarray(self.tops(batch)), batch.targets.reshape(len(DIRECTIONS), -1), strict=True):
+            rows, blocks = tops.reshape(len(targets), -1), row_blocks(len(targets), len(self._table))
+            total = sum(float(surprise(rows[block], targets[block], self._table)) for block in blocks)
+            found.append(math.exp(total / len(targets)))
+        return found
 
     def tops(self, batch: Batch) -> Array:
         """The top layer: directions x steps x windows x projection."""
         return compiled(self._tops)(self._weights, batch, np.ones((2, len(DIRECTIONS)), np.float32))
 
     def _tops(self, weights: Weights, batch: Batch, masks: Array) -> Array:
+        """`masks` are for dropout: of the inputs and of the outputs, in each direction."""
         network = Network(self._architecture, weights | self._first_states, JAX)
         words = network.words(batch.spelt)
         return jnp.stack(

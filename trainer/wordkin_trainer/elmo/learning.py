@@ -2,13 +2,12 @@
 
 import logging
 import math
-import time
 
 import jax
 import numpy as np
 
 from wordkin.arrays import Floats
-from wordkin.errors import TrainingError
+from wordkin.errors import TrainingError, WordkinError
 from wordkin.folder.manifest import Description, ElmoInfo
 from wordkin.progress import Progress, Report
 from wordkin.storage import Draft
@@ -19,6 +18,7 @@ from wordkin_trainer.elmo import starting
 from wordkin_trainer.elmo.language_model import LanguageModel, softmax_table
 from wordkin_trainer.elmo.presets import PRESETS
 from wordkin_trainer.elmo.sampling import Sampler
+from wordkin_trainer.elmo.schedule import FALLING_SHARE, Schedule
 from wordkin_trainer.elmo.stream import WINDOW, Speller, Stream
 from wordkin_trainer.job import Run
 from wordkin_trainer.scratch import Scratch
@@ -26,10 +26,6 @@ from wordkin_trainer.scratch import Scratch
 _log = logging.getLogger(__name__)
 
 _LOSSES = 50
-_WARM_UP_STEPS = 20
-_FALLING_SHARE = 0.7
-"""The rates fall to zero over this last share of the run."""
-_SECONDS_TO_FINISH, _SHARE_TO_FINISH = 30, 0.1
 
 
 class Learning:
@@ -45,8 +41,13 @@ class Learning:
     def into(self, draft: Draft, checkpoint: Checkpoint | None, scratch: Scratch) -> Description:
         """Train, store the network and the static vectors, and give what is left to publish."""
         _log.info("ELMo has %s weights. Device: %s.", f"{self._architecture.size:,}", jax.devices()[0].device_kind)
-        model, vectors = self._resumed(checkpoint) if checkpoint else self._started(scratch)
-        self._learn(model, vectors)
+        try:
+            model, vectors = self._resumed(checkpoint) if checkpoint else self._started(scratch)
+            self._learn(model, vectors)
+        except jax.errors.JaxRuntimeError as error:
+            if "RESOURCE_EXHAUSTED" not in str(error):
+                raise
+            raise WordkinError("The device is out of memory. Choose a smaller --size, or --max-words.") from error
         self._report(Progress("Scoring on held-out text"))
         held_out = self._speller.batch(self._stream.held_out())
         forward, backward = model.perplexities(held_out)
@@ -87,40 +88,30 @@ class Learning:
         return model, vectors
 
     def _learn(self, model: LanguageModel, vectors: Floats) -> None:
-        plan, windows, epoch_windows = self._plan, self._preset.windows, len(self._stream)
-        sampler, steps = Sampler(self._stream.counts, self._preset.samples), -(-plan.epochs * epoch_windows // windows)
-        deadline = plan.seconds - min(_SECONDS_TO_FINISH, _SHARE_TO_FINISH * plan.seconds)
-        step, done, losses, recent = self._run.steps, self._run.done, list(self._run.losses), []
-        while done < 1:
-            before, epoch = self._seconds(), step * windows // epoch_windows
-            batch = self._speller.batch(self._stream.windows(step * windows, windows, plan.seed))
-            pace = min((step + 1) / _WARM_UP_STEPS, 1, (1 - done) / _FALLING_SHARE)
+        plan, stream, windows = self._plan, self._stream, self._preset.windows
+        steps = math.ceil(plan.epochs * len(stream) / windows)
+        schedule = Schedule(steps, plan.seconds, self._began, self._run.steps, self._run.done)
+        sampler, losses, recent = Sampler(stream.counts, self._preset.samples), self._run.losses, list[float]()
+        while schedule.done < 1:
+            first, random = schedule.step * windows, np.random.default_rng([plan.seed, schedule.step])
+            batch, epoch = self._speller.batch(stream.windows(first, windows, plan.seed)), first // len(stream)
             # Text that is read for the first time cannot be learnt by heart.
-            loss = model.learn(batch, sampler, np.random.default_rng([plan.seed, step]), plan.lr, pace, epoch > 0)
-            recent.append(loss)
-            step, spent = step + 1, self._seconds() - before
-            # Each step takes its share of the time that is left. Compiling must not use up a short budget alone.
-            by_time = done + min((1 - done) * spent / max(deadline - before, 1e-9), 1 / _WARM_UP_STEPS)
-            done = max(step / steps, min(by_time + (self._seconds() >= deadline) / _WARM_UP_STEPS, 1))
-            self._check(loss, done)
-            read = step * windows * WINDOW
-            self._report(
-                Progress("Training", read, round(read / done), (epoch + 1, plan.epochs), float(np.mean(recent)))
-            )
-            if done * _LOSSES >= len(losses) + 1:
-                losses, recent = [*losses, float(np.mean(recent))], []
-            changes = {"steps": step, "done": done, "seconds": self._seconds(), "losses": losses}
+            recent.append(model.learn(batch, sampler, random, plan.lr, schedule.pace, dropout=epoch > 0))
+            schedule.advance()
+            self._check(recent[-1], schedule.done)
+            read, loss = schedule.step * windows * WINDOW, float(np.mean(recent))
+            self._report(Progress("Training", read, round(read / schedule.done), (epoch + 1, plan.epochs), loss))
+            if schedule.done * _LOSSES >= len(losses) + 1:
+                losses, recent = [*losses, loss], []
+            changes = {"steps": schedule.step, "done": schedule.done, "seconds": schedule.seconds, "losses": losses}
             self._run = self._run.model_copy(update=changes)
-            if self._checkpoints.due and done < 1:
+            if self._checkpoints.due and schedule.done < 1:
                 self._checkpoints.save(self._run, self._corpus, [vectors, *model.state])
 
     def _check(self, loss: float, done: float) -> None:
         guessing = math.log(len(self._stream.counts))
-        if not math.isfinite(loss) or (done >= _FALLING_SHARE and loss > 1.5 * guessing + 1):
+        if not math.isfinite(loss) or (done >= FALLING_SHARE and loss > 1.5 * guessing + 1):
             raise TrainingError(
                 f"Training diverged: the learning rate {self._plan.lr:g} is too high for this text. No model was "
                 f"written. Try --lr {min(self._plan.lr, self._preset.lr * 4) / 4:g}."
             )
-
-    def _seconds(self) -> float:
-        return time.monotonic() - self._began
