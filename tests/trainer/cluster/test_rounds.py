@@ -24,7 +24,7 @@ class LocalCluster(contextlib.ExitStack):
     def __init__(self, folder):
         super().__init__()
         self._file, self.workers = folder / "scheduler.json", []
-        self._start("scheduler", "--port=0", "--dashboard-address=127.0.0.1:0")
+        self.scheduler = self._start("scheduler", "--port=0", "--dashboard-address=127.0.0.1:0")
         while not (self._file.exists() and self._file.read_text().endswith("}")):
             time.sleep(0.05)
         self.address = json.loads(self._file.read_text())["address"]
@@ -112,12 +112,26 @@ def test_a_scheduler_that_is_not_there_is_named(text_file, tmp_path, monkeypatch
             train(Job([text_file], cluster=f"tcp://127.0.0.1:{reserved.getsockname()[1]}"), tmp_path / "model")
 
 
-def test_a_worker_killed_in_mid_run_costs_nothing_but_time(cluster, text_file, topics, tmp_path):
+def test_a_scheduler_that_dies_is_named_without_a_traceback(text_file, tmp_path):
+    with LocalCluster(tmp_path) as own:
+        own.add_worker()
+        options = "--cluster", own.address, "--epochs", "10000", "--out", tmp_path / "model"
+        command = [sys.executable, "-m", "wordkin_app", "train", text_file, *options]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as training:
+            next(line for line in training.stderr if line.startswith("Training"))
+            own.scheduler.kill()
+            said = training.stderr.read()
+    assert (training.returncode, "has gone" in said, "Traceback" in said) == (1, True, False)
+
+
+@pytest.mark.parametrize("algorithm", ["skipgram", "glove"])
+def test_a_worker_killed_in_mid_run_costs_nothing_but_time(cluster, text_file, topics, tmp_path, algorithm):
     def kill(progress):
-        if progress.epoch == (4, 10) and len(cluster.workers) == 2:
+        if progress.epoch == (4, 20) and len(cluster.workers) == 2:
             cluster.workers.pop().kill()
 
-    made = train(Job([text_file], Settings(dim=24, epochs=10), cluster=cluster.address), tmp_path, kill)
-    assert (len(cluster.workers), len(made.losses)) == (1, 10)
+    settings = Settings(algorithm=algorithm, dim=24, epochs=20)
+    made = train(Job([text_file], settings, cluster=cluster.address), tmp_path, kill)
+    assert (len(cluster.workers), len(made.losses)) == (1, 20)
     assert_knows_the_topics(tmp_path, topics)
     cluster.add_worker()

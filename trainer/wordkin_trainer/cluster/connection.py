@@ -98,6 +98,8 @@ class Cluster:
 
 
 class _Carrying:
+    """Unlike an argument, its value is not searched for tasks, which takes long in a list of words."""
+
     def __init__(self, value: object) -> None:
         self._value = value
 
@@ -106,8 +108,19 @@ class _Carrying:
 
 
 @contextlib.contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Dask's client logs its attempts to find a lost scheduler, and we raise an error that says it all."""
+    log = logging.getLogger("distributed.client")
+    log.addFilter(plain := lambda record: not record.exc_info)
+    try:
+        yield
+    finally:
+        log.removeFilter(plain)
+
+
+@contextlib.contextmanager
 def connected(address: str) -> Iterator[Cluster]:
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}), _without_tracebacks():
         try:
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:

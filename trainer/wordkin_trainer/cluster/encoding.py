@@ -17,7 +17,8 @@ from wordkin.records.shards import shards_of
 from wordkin.records.sources import STANDARD_INPUT, find_sources
 from wordkin_trainer.cluster import reading
 from wordkin_trainer.cluster.connection import Cluster, Future
-from wordkin_trainer.cluster.rounds import Rounds
+from wordkin_trainer.cluster.glove import glove_on
+from wordkin_trainer.cluster.word2vec import word2vec_on
 from wordkin_trainer.corpus.collocations import ROUNDS, fewest_sightings, strong_pairs
 from wordkin_trainer.corpus.counting import Tally
 from wordkin_trainer.corpus.encoded import Corpus
@@ -64,7 +65,9 @@ def encode(cluster: Cluster, job: Job, base: Model | None, scratch: Scratch, rep
 
     def learner(plan: Plan, warm_up: int) -> Learner:
         plan = plan.model_copy(update={"threads": settings.threads or cluster.threads})
-        return Rounds(cluster, lanes, vocabulary, plan, warm_up).learner
+        if plan.algorithm == "glove":
+            return glove_on(cluster, lanes, len(vocabulary), plan)
+        return word2vec_on(cluster, lanes, vocabulary, plan, warm_up)
 
     return Corpus(vocabulary, info, scratch.file(), Phrases.encode(rounds), elsewhere=learner)
 

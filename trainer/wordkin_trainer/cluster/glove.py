@@ -1,0 +1,68 @@
+"""GloVe: in a round the lanes fit blocks of the counts that share no word, so there is nothing to merge."""
+
+import operator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from wordkin.arrays import Floats
+from wordkin_trainer.cluster.connection import Cluster, Future
+from wordkin_trainer.cluster.reading import Matrix, pair_counts
+from wordkin_trainer.cluster.rounds import Played, in_rounds
+from wordkin_trainer.cluster.tournament import Tournament
+from wordkin_trainer.corpus.pairs import CELL
+from wordkin_trainer.epochs import Learner
+from wordkin_trainer.glove.learner import glove_learner
+from wordkin_trainer.parallel import in_order
+from wordkin_trainer.settings import Plan
+
+_FIRST_TURNS = 4
+"""The first epoch plays the tournament this often, on a share of each block. Left alone for long at the start, each
+block would settle on axes of its own."""
+
+
+def glove_on(cluster: Cluster, lanes: list[Future], words: int, plan: Plan) -> Learner:
+    tournament = Tournament(words, len(lanes))
+    counted = [
+        cluster.submit(pair_counts, ids, words, plan.window, True, plan, lane=lane) for lane, ids in enumerate(lanes)
+    ]
+
+    def block(round: int, lane: int) -> Future:
+        return cluster.summed([cluster.submit(tournament.block, counts, round, lane) for counts in counted], lane)
+
+    blocks = [[block(round, lane) for lane in range(len(lanes))] for round in range(tournament.rounds)]
+    driver = _learner(sparse.csr_array((words, words), dtype=np.float32), plan)
+    turns = [_FIRST_TURNS] + [1] * (plan.epochs - 1)
+
+    def play(epoch: int, number: int) -> Played:
+        turn, round = divmod(number, tournament.rounds)
+        rows, share = [tournament.rows(round, lane) for lane in range(len(lanes))], slice(turn, None, turns[epoch])
+        working = [
+            cluster.submit(_fit, counts, [part[..., own, :] for part in driver.state], plan, epoch, share, lane=lane)
+            for lane, (counts, own) in enumerate(zip(blocks[round], rows, strict=True))
+        ]
+        states, tallies = zip(*map(cluster.result, working), strict=True)
+        for own, state in zip(rows, states, strict=True):
+            for part, fitted in zip(driver.state, state, strict=True):
+                part[..., own, :] = fitted
+        return Played(np.sum(tallies, axis=0), 2 * sum(part.nbytes for part in driver.state))
+
+    return in_rounds(cluster, driver, [count * tournament.rounds for count in turns], play)
+
+
+def _learner(counts: Matrix, plan: Plan) -> Learner:
+    cells = np.empty(counts.nnz, CELL)
+    # As a mapped file is, so that the same machine code serves.
+    cells["word"], cells["count"], cells.flags.writeable = counts.indices, counts.data, False
+    return glove_learner(counts.indptr.astype(np.int64), lambda: cells, plan)
+
+
+def _fit(
+    counts: Matrix, state: list[Floats], plan: Plan, epoch: int, share: slice
+) -> tuple[list[Floats], NDArray[np.float64]]:
+    learner = _learner(counts, plan)
+    for own, given in zip(learner.state, state, strict=True):
+        own[...] = given
+    jobs = learner.jobs(epoch, np.random.default_rng([plan.seed, epoch]))[share]
+    return list(learner.state), sum(in_order(operator.call, jobs, plan.threads), np.zeros(2))
