@@ -106,7 +106,9 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
         case StoreBusyError():
             return RefusalError(503, "store_busy", str(error), headers={"Retry-After": "5"})
         case StoreUnreachableError():
-            return RefusalError(503, "store_unavailable", str(error), headers={"Retry-After": "5"})
+            # Its own message names the database's host and user, which are no business of a caller's.
+            message = "The collections' database does not answer; the server's log says why. Try again shortly."
+            return RefusalError(503, "store_unavailable", message, headers={"Retry-After": "5"})
         case StoreError():
             return RefusalError(503, "store_unavailable", str(error))
         case InputError():

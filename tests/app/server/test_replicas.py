@@ -31,6 +31,7 @@ def test_while_the_database_is_down_words_are_answered_and_afterwards_everything
             assert [(one.status_code, one.json()["error"]["code"]) for one in refused] == [
                 (503, "store_unavailable")
             ] * 2
+            assert url.rpartition("host=")[2] not in refused[0].text
             assert [client.get(path).status_code for path in ("/v1/neighbors?word=sea", "/ready")] == [200, 200]
             assert "wordkin_store_up 0" in client.get("/metrics").text
             with running("serve", model_folder, "--store", url) as late:
