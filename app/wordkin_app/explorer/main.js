@@ -1,9 +1,9 @@
 // The frame around the views: which one is shown, for which model, and the call behind it.
 //
 // A view is {name, title, able(model), open(context)}. `open` gives {element, output, show(params, ask)}, and `show`
-// is called whenever the address changes. An optional view has a tab only where a model is able.
+// is called whenever the address changes. A view that `needs` a special model has a tab only where one is served.
 
-import { asCurl, get, send } from "./api.js";
+import { asCurl, get, Refusal, send } from "./api.js";
 import { fill, h } from "./dom.js";
 import { hint, problem } from "./parts.js";
 import { changed, go, here, link } from "./place.js";
@@ -58,7 +58,8 @@ async function route(models) {
   main.ariaBusy = "true";
   try {
     if (params.model && !models.some((one) => one.id === params.model)) {
-      throw new Error(`This server has no model named “${params.model}”. Choose one at the top of the page.`);
+      const message = `This server has no model named “${params.model}”.`;
+      throw new Refusal({ message, param: "model", suggestions: able.map(({ id }) => id) });
     }
     await opened.show(params, ask);
   } catch (error) {

@@ -16,7 +16,6 @@ from wordkin.index.clusters import centres
 from wordkin.layout.planes import Method, pca, tsne
 from wordkin.layout.projection import Point, directions_of, rounded
 from wordkin.model import Model
-from wordkin.replacing import replacing
 from wordkin.vectors import best_rows, unit
 
 DEFAULT_WORDS = 5_000
@@ -68,22 +67,8 @@ class WordMap:
         return cls(listed, units, *_clustered(listed, units), "pca", pca(units), key)
 
     def by_tsne(self) -> Self:
-        """A model's layout is kept in the user's cache folder, if that is writable, and made by one process."""
-        file = platformdirs.user_cache_path("wordkin") / "maps" / f"{self.key}.f32"
-        with contextlib.ExitStack() as stack:
-            kept = b""
-            with contextlib.suppress(OSError):
-                if self.key:
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    stack.enter_context(filelock.FileLock(file.with_suffix(".lock")))
-                    kept = file.read_bytes()
-            if len(kept) != self.places.nbytes:
-                kept = tsne(self.units).tobytes()
-                with contextlib.suppress(OSError, InputError):
-                    if self.key:
-                        with replacing(file) as output:
-                            output.write(kept)
-        return dataclasses.replace(self, method="tsne", places=np.frombuffer(kept, np.float32).reshape(-1, 2))
+        places = _kept_layout(self.key, self.units) if self.key else tsne(self.units)
+        return dataclasses.replace(self, method="tsne", places=places)
 
     def points(self) -> list[MapPoint]:
         rows = zip(self.words, rounded(self.places), self.groups.tolist(), strict=True)
@@ -100,6 +85,21 @@ class WordMap:
             x, y = rounded(np.average(self.places[rows], axis=0, weights=np.exp(10 * cosines[rows]))[None])[0]
             points.append(MapPoint(word, x, y, int(self.groups[rows[0]])))
         return points
+
+
+def _kept_layout(key: str, units: Floats) -> Floats:
+    """From the user's cache folder, where one process puts it while the others wait. That need not be writable."""
+    file = platformdirs.user_cache_path("wordkin") / "maps" / f"{key}.f32"
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(filelock.FileLock(file.with_suffix(".lock")))
+            if len(kept := np.fromfile(file, np.float32)) == 2 * len(units):
+                return kept.reshape(-1, 2)
+        places = tsne(units)
+        with contextlib.suppress(OSError):
+            places.tofile(file)
+        return places
 
 
 def _clustered(words: list[str], units: Floats) -> tuple[Ints, list[Cluster]]:

@@ -8,6 +8,8 @@ import { Scatter } from "../scatter.js";
 const NEIGHBOURS = 15;
 const POLL_MS = 1500;
 
+const edition = ({ method, clusters }) => JSON.stringify([method, clusters]);
+
 function legend(clusters, chosen) {
   const row = ({ words, size, colour }, cluster) =>
     h(
@@ -54,11 +56,12 @@ export const map = {
     );
     const whole = get("map", { model: model.id });
     const places = (word) => get("map", { word, model: model.id });
-    let layout;
+    let layout, waiting;
     let lit = [];
 
     function adopt(found) {
       scatter.load((layout = found));
+      if (found.pending) waiting ??= awaitTsne().finally(() => (waiting = null));
       const method = found.method === "tsne" ? "t-SNE" : "PCA";
       fill(
         status,
@@ -87,8 +90,8 @@ export const map = {
       const [entry, placed] = await Promise.all(
         [get("vector", { word, model: model.id }), places(words)].map((request) => ask(request, { quietly: true })),
       );
-      // Each worker of a server has its own map, and one may still be waiting for t-SNE.
-      if (placed.method !== layout.method && !placed.pending) adopt(await ask(whole, { quietly: true }));
+      // The model may have been retrained, or t-SNE finished, since the map was fetched.
+      if (edition(placed) !== edition(layout)) adopt(await ask(whole, { quietly: true }));
       lit = words;
       scatter.light(placed.points.map((point, place) => (place ? point : { ...point, word: entry.word })));
       const colours = new Map(placed.points.map((point) => [point.word, placed.clusters[point.cluster].colour]));
@@ -129,9 +132,8 @@ export const map = {
         restore(search, params);
         scatter.hover();
         if (!layout || !word) {
-          const [first, found] = [!layout, await ask(whole, { quietly: Boolean(word) })];
-          if (first || (layout.pending && !found.pending)) adopt(found);
-          if (first) awaitTsne();
+          const found = await ask(whole, { quietly: Boolean(word) });
+          if (!layout || edition(found) !== edition(layout)) adopt(found);
         }
         if (word) fill(output, await showWord(word, ask));
         else {
