@@ -32,3 +32,11 @@ def test_a_classifier_and_a_tagger_of_format_1_answer_as_they_did():
     assert classifier.classify(then["text"])[0].scores == pytest.approx(then["scores"], abs=1e-5)
     assert [[entity.label, entity.start, entity.end] for entity in tagger.tag(then["text"])[0]] == then["entities"]
     assert features_of(["McCoy's", "3.14"], [True, False]).tolist() == then["features"]
+
+
+def test_a_tagger_over_elmo_of_format_1_answers_as_it_did():
+    model, then = wordkin.load(HERE / "format-1-elmo"), json.loads((HERE / "format-1-elmo.json").read_text())
+    [found] = model.contextual(then["text"])
+    assert found.tokens == then["tokens"]
+    assert found.vectors[2] == pytest.approx(then["third vector"], abs=1e-5)
+    assert [[entity.label, entity.start, entity.end] for entity in model.tag(then["text"])[0]] == then["entities"]

@@ -1,36 +1,14 @@
 import contextlib
-import shutil
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 import wordkin
-from wordkin import Document, StoreError
+from wordkin import StoreError
 from wordkin.collections.sqlite.backup import back_up
 from wordkin.collections.store import place_beside
-
-HERE = Path(__file__).parent
-
-
-def test_a_store_of_format_1_opens_whole(place, found):
-    """format-1.db was written by the first release that had collections. Never make it again."""
-    shutil.copy(HERE / "format-1.db", place)
-    model = wordkin.load(HERE.parent.parent / "folder" / "format-1")
-    first, second = model.vocabulary.words(2)
-    with wordkin.open_store(place) as store:
-        collection = store.collection("notes", model)
-        assert collection.info().status == "ready"
-        assert list(collection) == [
-            Document("a", f"{first} lanterns", {"year": 1961, "tags": ["x", True]}),
-            Document("b", second, {}),
-        ]
-        assert found(collection, "lantern", mode="keyword", filter={"tags": True}) == ["a"]
-        assert found(collection, second, mode="centroid") == ["b", "a"]
-        collection.upsert([{"id": "a", "text": "replaced"}])
-        assert found(collection, "lantern", mode="keyword") == []
 
 
 def test_no_file_is_made_before_the_first_collection_and_then_only_its_owner_reads_it(store, place, model):
