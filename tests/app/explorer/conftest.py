@@ -20,7 +20,7 @@ LABELS = """
 @pytest.fixture(scope="module")
 def browser():
     if not (program := os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(
             "Chromium is not on the PATH, so the explorer is not tested."
         )
     with sync_playwright() as playwright:
