@@ -25,7 +25,7 @@ RUNS = {
     "algorithms": [
         {"algorithm": algorithm} | cluster
         for algorithm in ("cbow", "fasttext", "glove")
-        for cluster in ({}, {"workers": 2})
+        for cluster in ({}, {"workers": 2}, {"workers": 4})
     ],
 }
 
@@ -36,7 +36,7 @@ def measured(data: Path, work: Path, workers: int = 0, rule: str = "", killed: b
         cluster = None
         if workers:
             local = distributed.LocalCluster(
-                n_workers=workers, threads_per_worker=1, dashboard_address=None, silence_logs=logging.CRITICAL
+                n_workers=workers, threads_per_worker=1, dashboard_address="127.0.0.1:0", silence_logs=logging.CRITICAL
             )
             cluster = stack.enter_context(local)
         if rule:
