@@ -13,7 +13,7 @@ from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import find_sources
 from wordkin.tokenizer import Tokenizer
 from wordkin.vocabulary import Vocabulary
-from wordkin_trainer.settings import Plan, Settings
+from wordkin_trainer.settings import ONLY_ELMO, Plan, Settings
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,11 @@ class Job:
         if not all(stamp for _, stamp in files):
             return None
         parts = (self.settings, self.tokenizer, self.reading)
-        idle = {"threads", "memory"} | (
-            set() if self.reading.event_columns else {"user_column", "item_column", "time_column"}
-        )
+        idle = {"threads", "memory"}
+        if not self.reading.event_columns:
+            idle |= {"user_column", "item_column", "time_column"}
+        # Unless it is given, ELMo's dimension is its size's and not the default.
+        idle |= {"dim"} - self.settings.model_fields_set if self.settings.algorithm == "elmo" else ONLY_ELMO
         options = [part.model_dump_json(exclude=idle) for part in parts]
         return hashlib.sha256(ascii((options, files, self.base and self.base.resolve())).encode()).hexdigest()[:16]
 

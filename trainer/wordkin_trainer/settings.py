@@ -26,7 +26,7 @@ _ONLY_WORD2VEC = {"negative", "sample", "subwords"}
 _ONLY_GLOVE = {"x_max"}
 _ONLY_SUBWORDS = {"min_n", "max_n", "buckets"}
 _ONLY_PHRASES = {"phrase_threshold"}
-_ONLY_ELMO = {"size", "max_minutes"}
+ONLY_ELMO = {"size", "max_minutes"}
 _NOT_ELMO = {"window", "served", "phrases"}
 _ELMO_TOKENS = 20e6
 # With more, it learns a small text by heart and predicts other text worse.
@@ -143,7 +143,7 @@ class Settings(BaseModel):
         """The options that have no effect beside the others."""
         if self.algorithm == "elmo":
             return _NOT_ELMO | _ONLY_WORD2VEC | _ONLY_GLOVE | _ONLY_SUBWORDS | _ONLY_PHRASES
-        unused = _ONLY_ELMO | (_ONLY_WORD2VEC if self.algorithm == "glove" else _ONLY_GLOVE)
+        unused = ONLY_ELMO | (_ONLY_WORD2VEC if self.algorithm == "glove" else _ONLY_GLOVE)
         return unused.union({"served"} if self.uses_subwords else _ONLY_SUBWORDS, () if self.phrases else _ONLY_PHRASES)
 
     def plan(self, counts: Ints) -> "Plan":
