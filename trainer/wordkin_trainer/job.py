@@ -39,7 +39,7 @@ class Job:
         if not self.reading.event_columns:
             idle |= {"user_column", "item_column", "time_column"}
         # Unless it is given, ELMo's dimension is its size's and not the default.
-        idle |= {"dim"} - self.settings.model_fields_set if self.settings.algorithm == "elmo" else ONLY_ELMO
+        idle |= ({"dim"} - self.settings.model_fields_set) if self.settings.algorithm == "elmo" else ONLY_ELMO
         options = [part.model_dump_json(exclude=idle) for part in parts]
         return hashlib.sha256(ascii((options, files, self.base and self.base.resolve())).encode()).hexdigest()[:16]
 

@@ -1,7 +1,5 @@
 """GloVe: in a round the lanes fit blocks of the counts that share no word, so there is nothing to merge."""
 
-import operator
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -9,12 +7,11 @@ from scipy import sparse
 from wordkin.arrays import Floats
 from wordkin_trainer.cluster.connection import Cluster, Future
 from wordkin_trainer.cluster.reading import Matrix, pair_counts
-from wordkin_trainer.cluster.rounds import Played, in_rounds
+from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
 from wordkin_trainer.cluster.tournament import Tournament
 from wordkin_trainer.corpus.pairs import CELL
 from wordkin_trainer.epochs import Learner
 from wordkin_trainer.glove.learner import glove_learner
-from wordkin_trainer.parallel import in_order
 from wordkin_trainer.settings import Plan
 
 _FIRST_TURNS = 4
@@ -62,7 +59,5 @@ def _fit(
     counts: Matrix, state: list[Floats], plan: Plan, epoch: int, share: slice
 ) -> tuple[list[Floats], NDArray[np.float64]]:
     learner = _learner(counts, plan)
-    for own, given in zip(learner.state, state, strict=True):
-        own[...] = given
     jobs = learner.jobs(epoch, np.random.default_rng([plan.seed, epoch]))[share]
-    return list(learner.state), sum(in_order(operator.call, jobs, plan.threads), np.zeros(2))
+    return list(learner.state), train_from(state, learner, jobs, plan.threads)

@@ -1,6 +1,7 @@
 """Training in rounds: the driver sends weights out, each lane trains on its share, and the driver takes them back."""
 
 import dataclasses
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -8,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.arrays import Floats
 from wordkin_trainer.cluster.connection import Cluster
 from wordkin_trainer.epochs import Learner, Work
+from wordkin_trainer.parallel import in_order
 
 
 class Played(NamedTuple):
@@ -35,3 +38,10 @@ def in_rounds(cluster: Cluster, driver: Learner, rounds: list[int], play: Callab
         return {"workers": cluster.lanes, "rounds": sum(rounds), "bytes_per_round": round(np.mean(moved))}
 
     return dataclasses.replace(driver, jobs=jobs, threads=1, figures=figures)
+
+
+def train_from(state: list[Floats], learner: Learner, jobs: list[Work], threads: int) -> NDArray[np.float64]:
+    """A worker's part in a round: its learner takes the driver's weights, and does some of its jobs."""
+    for own, given in zip(learner.state, state, strict=True):
+        own[...] = given
+    return sum(in_order(operator.call, jobs, threads), np.zeros(2))

@@ -1,7 +1,6 @@
 """Skip-gram, CBOW and fastText: each lane trains a copy of the weights on its own text, and the changes are merged."""
 
 import math
-import operator
 import secrets
 from dataclasses import dataclass
 
@@ -13,13 +12,12 @@ from wordkin.vocabulary import Vocabulary
 from wordkin_trainer.cluster import merging
 from wordkin_trainer.cluster.connection import Cluster, Future
 from wordkin_trainer.cluster.reading import Ids
-from wordkin_trainer.cluster.rounds import Played, in_rounds
+from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
 from wordkin_trainer.epochs import Learner
-from wordkin_trainer.parallel import in_order
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.word2vec.learner import word2vec_learner
 
-FEWEST_ROUNDS = 30
+_FEWEST_ROUNDS = 30
 """In a run, however long its text: what a round costs follows the weights, and must not grow with the text too."""
 
 _learners: dict[tuple[str, int], Learner] = {}
@@ -45,7 +43,7 @@ class _Setup:
 
 
 def word2vec_on(cluster: Cluster, lanes: list[Future], vocabulary: Vocabulary, plan: Plan, warm_up: int) -> Learner:
-    rounds = math.ceil(FEWEST_ROUNDS / plan.epochs)
+    rounds = math.ceil(_FEWEST_ROUNDS / plan.epochs)
     setup = _Setup(secrets.token_hex(8), plan, vocabulary.words(), vocabulary.counts, warm_up, rounds)
     shared, driver = cluster.shared(setup), setup.learner(np.zeros(0, np.uint32))
 
@@ -69,11 +67,9 @@ def _train(
     for key in [key for key in _learners.copy() if key[0] != setup.run]:
         _learners.pop(key, None)
     learner = _learners.pop((setup.run, lane), None) or setup.learner(ids)
-    for own, given in zip(learner.state, state, strict=True):
-        own[...] = given
     jobs = learner.jobs(epoch, np.random.default_rng([setup.plan.seed, epoch, lane]))
     jobs = jobs[len(jobs) * number // setup.rounds : len(jobs) * (number + 1) // setup.rounds]
-    tally = sum(in_order(operator.call, jobs, setup.plan.threads), np.zeros(2))
+    tally = train_from(state, learner, jobs, setup.plan.threads)
     changes = list(map(merging.Change.between, state, learner.state))
     if (epoch + 1, number + 1) != (learner.epochs, setup.rounds):
         _learners[setup.run, lane] = learner
