@@ -62,6 +62,14 @@ class StoreBusyError(StoreError):
     """Work that cannot be done yet, and will succeed if it is tried again."""
 
 
+class StoreTimeoutError(StoreError):
+    """Work that the database cancelled for taking longer than it allows."""
+
+
+class ReembeddingError(StoreBusyError):
+    """A query that needs vectors while they are being made for a new model version."""
+
+
 class TrainingError(WordkinError):
     """A training run that could not give usable vectors."""
 

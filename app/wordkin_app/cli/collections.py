@@ -1,5 +1,6 @@
-"""Looking after collections: `add`, `backup` and `copy`."""
+"""Looking after collections: `add`, `backup`, `restore` and `copy`."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -7,9 +8,9 @@ from typing import Annotated
 import typer
 
 from wordkin import InputError, WordkinError, open_store
+from wordkin.collections import backups
 from wordkin.collections.loading import read_documents
-from wordkin.collections.sqlite.backup import back_up
-from wordkin.collections.store import is_url, place_beside
+from wordkin.collections.places import is_database, place_beside
 from wordkin.progress import Progress
 from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
@@ -74,13 +75,32 @@ def backup(
     store: Annotated[
         str, typer.Argument(envvar="WORDKIN_STORE", help="The store, or the model folder that it lies beside.")
     ],
-    out: Annotated[Path, typer.Option(help="A new file.")],
+    out: Annotated[str, typer.Option(metavar="FILE", help="A new file.")],
 ) -> None:
-    """Copy a collection store, safely even while it is served."""
-    if is_url(store):
-        raise InputError("That store is a database. Back it up with pg_dump, or into a file with `wordkin copy`.")
-    back_up(_place(store), out)
-    say(f"Wrote {out}. To restore it: wordkin serve MODEL --store {shlex.quote(str(out))}")
+    """Write a collection store to one file, safely even while it is served."""
+    with shown_progress() as report:
+        backups.back_up(place := _served_place(store), out, report)
+    say(f"Wrote {'the database' if is_database(place) else place} to {out}.")
+    say(f"To restore it: wordkin restore {shlex.quote(out)} --store STORE --replace")
+
+
+def restore(
+    backup: Annotated[str, typer.Argument(help="A file that `wordkin backup` wrote.")],
+    store: Annotated[
+        str, typer.Option(envvar="WORDKIN_STORE", help="The store, or the model folder that it lies beside.")
+    ],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a store that is there. What it holds is kept in a file.")
+    ] = False,
+) -> None:
+    """Check a backup, and put it in a store's place. Stop the server first."""
+    with shown_progress() as report:
+        kept = backups.restore(backup, place := _served_place(store), replace=replace, report=report)
+    with open_store(place) as restored:
+        counts = [info.documents for info in restored.collections()]
+        say(f"Restored {restored.place}. Collections: {len(counts):,}. Documents: {sum(counts):,}.")
+    if kept:
+        say(f"What it held before is in {kept}. Remove that once you no longer need it.")
 
 
 def copy(
@@ -102,4 +122,15 @@ def copy(
 
 
 def _place(store: str) -> str:
-    return str(place_beside([Path(store)])) if not is_url(store) and Path(store).is_dir() else store
+    """A model folder stands for the store beside it."""
+    if is_database(store) or not Path(store).is_dir():
+        return store
+    return str(place_beside([Path(store)]))
+
+
+def _served_place(store: str) -> str:
+    """As `_place`, unless a server started in this environment would keep that model's collections elsewhere."""
+    place, served = _place(store), os.environ.get("WORDKIN_STORE")
+    if place != store and served and (is_database(served) or Path(served).resolve() != Path(place).resolve()):
+        raise InputError(f"WORDKIN_STORE names another store than {place}. Give that file itself, or give no store.")
+    return place

@@ -13,7 +13,7 @@ import typer
 
 import wordkin
 from wordkin import Document, InputError, Model
-from wordkin.collections.store import place_beside
+from wordkin.collections.places import place_beside
 from wordkin_app.cli.options import configured, option
 from wordkin_app.cli.output import say
 from wordkin_app.cli.serve import run_server

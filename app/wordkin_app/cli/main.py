@@ -32,7 +32,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         plot.plot,
     ],
     "Build on a model": [applications.train_classifier, applications.train_tagger, applications.align],
-    "Collections": [collections.add, collections.backup, collections.copy],
+    "Collections": [collections.add, collections.backup, collections.restore, collections.copy],
     "Files": [files.import_, files.export, files.apply],
     "Look after a model": [folders.info, evaluate.evaluate, folders.index, folders.rollback],
 }

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wordkin import WordkinError, open_store
-from wordkin.errors import StoreUnreachableError
+from wordkin.errors import StoreFullError, StoreUnreachableError
 from wordkin_app.cli.options import configured, option
 from wordkin_app.cli.output import contents, remark, say
 from wordkin_app.server.settings import ServerSettings
@@ -73,7 +73,7 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
     try:
         with open_store(settings.store_place) as store:
             lines.append(f"Collections are kept in {store.place}: {len(store.collections())} so far.")
-    except StoreUnreachableError as error:
+    except (StoreUnreachableError, StoreFullError) as error:
         remark(f"{error} Until then, only collections are unavailable.", "yellow")
     say("\n".join(lines))
     say(f"\nExplore it in a browser at {settings.url}/")

@@ -36,7 +36,7 @@ from wordkin_app.server.routes import (
     words,
 )
 from wordkin_app.server.settings import ServerSettings
-from wordkin_app.server.upkeep import re_embed, repeating
+from wordkin_app.server.upkeep import Reembedding, repeating
 
 
 def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Model]] | None = None) -> FastAPI:
@@ -57,7 +57,7 @@ def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Mo
             open_store(settings.store_place, check=False) as app.state.store,
             open_lanes(settings) as app.state.lanes,
             repeating("Reloading", catalog.reload) if settings.reload else contextlib.nullcontext(),
-            repeating("Re-embedding", lambda: re_embed(app.state.store, catalog.models)),
+            repeating("Re-embedding", Reembedding(app.state.store, lambda: catalog.models)),
         ):
             app.state.batches = Batches(app.state.lanes["nearest"])
             yield

@@ -1,5 +1,6 @@
 """Every failure as one envelope, the one that OpenAI's clients read."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
-from wordkin.errors import StoreBusyError, StoreFullError, StoreUnreachableError
+from wordkin.errors import ReembeddingError, StoreBusyError, StoreFullError, StoreTimeoutError, StoreUnreachableError
 from wordkin_app.server.answers import answer
 from wordkin_app.server.limits import PAST_LIMIT
 
@@ -49,6 +50,16 @@ STORE_FULL: dict[int | str, dict[str, Any]] = {
 NOT_JSON = "Send a JSON object, with the header Content-Type: application/json."
 _TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error"}
 _LONGEST_MESSAGE = 2_000
+_STORE_FAILURES: dict[type[StoreError], tuple[int, str, str, bool]] = {
+    StoreFullError: (507, "store_full", "The store's disk is full. Nothing was changed. Make room, or delete.", False),
+    StoreBusyError: (503, "store_busy", "The store is busy with other work. Try again shortly.", True),
+    StoreTimeoutError: (503, "store_timeout", "The database's time limit was reached. Send less at a time.", False),
+    StoreUnreachableError: (503, "store_unavailable", "The database does not answer. Try again shortly.", True),
+    StoreError: (503, "store_unavailable", "The store cannot be used. The server's log says why.", False),
+}
+"""Each kind's status, code and message, and whether waiting will help."""
+
+_log = logging.getLogger(__name__)
 
 
 class RefusalError(HTTPException):
@@ -101,16 +112,13 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
             return RefusalError(404, "collection_not_found", str(error), "name")
         case UnknownDocumentError():
             return RefusalError(404, "document_not_found", str(error), "id")
-        case StoreFullError():
-            return RefusalError(507, "store_full", str(error))
-        case StoreBusyError():
+        case ReembeddingError():
             return RefusalError(503, "store_busy", str(error), headers={"Retry-After": "5"})
-        case StoreUnreachableError():
-            # Its own message names the database's host and user, which are no business of a caller's.
-            message = "The collections' database does not answer; the server's log says why. Try again shortly."
-            return RefusalError(503, "store_unavailable", message, headers={"Retry-After": "5"})
         case StoreError():
-            return RefusalError(503, "store_unavailable", str(error))
+            # Its own message names a path or a host, which are no business of a caller's.
+            _log.error("%s", error)
+            status, code, message, retry = _STORE_FAILURES.get(type(error), _STORE_FAILURES[StoreError])
+            return RefusalError(status, code, message, headers={"Retry-After": "5"} if retry else None)
         case InputError():
             return RefusalError(400, "invalid_input", str(error), error.param)
         case RequestValidationError():

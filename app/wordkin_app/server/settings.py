@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from wordkin.collections.store import place_beside
+from wordkin.collections.places import place_beside
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS
 from wordkin_app.server.limits import Limits
 
@@ -29,7 +29,7 @@ class ServerSettings(BaseSettings, Limits):
     store: str | None = Field(
         default=None,
         repr=False,
-        description="Where collections are kept: a file, or a postgresql:// URL. By default MODEL.collections.db.",
+        description="Where collections are kept: a file, or a PostgreSQL address. By default MODEL.collections.db.",
     )
     api_key: SecretStr | None = Field(default=None, description="A read-write key.")
     read_write_keys: Annotated[list[SecretStr], NoDecode] = Field(default=[], description="More of them.")

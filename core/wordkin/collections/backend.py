@@ -17,8 +17,6 @@ from wordkin.collections.frame import Frame
 from wordkin.collections.terms import Terms
 
 Kind = Literal["terms", "vectors"]
-LONGEST = 65_535
-"""A document with more content terms counts as having this many."""
 
 
 @dataclass(frozen=True)
@@ -135,5 +133,8 @@ class Backend(Protocol):
 
     def writing(self, name: str, create_for: str | None = None) -> AbstractContextManager[Writer]:
         """With `create_for`, a model's name, a missing collection is created."""
+
+    def extra_room(self) -> AbstractContextManager[None]:
+        """On a full disk, whatever space can be had for a deletion."""
 
     def close(self) -> None: ...

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from wordkin.applications.translation import require_one_space
-from wordkin.collections import deriving
+from wordkin.collections import deriving, removal
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, Given, checked_batch, checked_id, require_unicode
 from wordkin.collections.filters import parse_filter
@@ -14,7 +14,7 @@ from wordkin.collections.results import CollectionInfo, Found, Page, Status, The
 from wordkin.collections.searching import search, why_no_vectors
 from wordkin.collections.terms import Analyzer
 from wordkin.collections.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, Grouping
-from wordkin.errors import InputError, StoreBusyError, StoreError, UnknownDocumentError, require_at_least
+from wordkin.errors import InputError, ReembeddingError, StoreError, UnknownDocumentError, require_at_least
 from wordkin.model import DEFAULT_K, Model
 
 DEFAULT_PAGE = 100
@@ -83,10 +83,10 @@ class Collection:
         condition = parse_filter(filter)
         if (ids is None) == (condition is None):
             raise InputError("Give either ids, or a filter with at least one condition.", "ids")
-        with self._backend.writing(self.name) as writer:
-            numbers = writer.matching(condition) if ids is None else writer.numbers(_ids(ids))
-            writer.remove(numbers)
-        return len(numbers)
+        if ids is None:
+            return removal.remove(self._backend, self.name, lambda reader: reader.matching(condition))
+        wanted = _ids(ids)
+        return removal.remove(self._backend, self.name, lambda reader: reader.numbers(wanted))
 
     def search(
         self,
@@ -143,7 +143,7 @@ class Collection:
             if not reader.state.documents:
                 return Themes([], 0, {} if assignments else None)
             if (vectors := deriving.usable_vectors(reader.state, self.model)) is None:
-                fault = StoreBusyError if self.model else InputError
+                fault = ReembeddingError if self.model else InputError
                 raise fault(f"Themes need vectors. {why_no_vectors(reader.state, self.model)}")
             grouping = Grouping(reader, vectors, Analyzer.from_recipe(reader.state.terms.recipe))
             return grouping.themes(reader.matching(condition), k, words, examples, assignments)

@@ -1,20 +1,23 @@
 """A place that holds collections."""
 
-import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from wordkin.collections import copying, deriving
+from wordkin.collections import copying, deriving, removal
 from wordkin.collections.backend import Backend
 from wordkin.collections.collection import Collection, describe
+from wordkin.collections.places import Place, is_database
 from wordkin.collections.results import CollectionInfo
 from wordkin.collections.sqlite.backend import SqliteBackend
-from wordkin.errors import InputError, StoreError
+from wordkin.errors import InputError
 from wordkin.extras import require
 from wordkin.model import Model
 from wordkin.progress import Report, silent
+
+if TYPE_CHECKING:
+    from wordkin.collections.postgres.backend import PostgresBackend
 
 NAME = r"\w[\w.-]{0,99}"
 
@@ -22,35 +25,22 @@ Models = Mapping[str, Model]
 """The models at hand, by name."""
 
 
-def place_beside(models: Sequence[Path]) -> Path:
-    """The default store of these model folders: the one that any of them has beside it, or else the first's."""
-    places = [Path(f"{os.path.abspath(folder)}.collections.db") for folder in models]  # noqa: PTH100
-    return next(filter(os.path.exists, places), places[0])
-
-
-def is_url(place: str | os.PathLike[str]) -> bool:
-    """Also one that has been through `Path`, which leaves one slash of the two."""
-    return re.match(r"[\w+]{2,}:/", str(place)) is not None
-
-
-def open_store(place: str | os.PathLike[str], *, check: bool = True) -> "Store":
-    """The collections in a file, which is made with the first of them, or at a postgresql:// URL.
+def open_store(place: Place, *, check: bool = True) -> "Store":
+    """The collections in a file, which is made with the first of them, or in the PostgreSQL at an address.
 
     Without `check`, a store that cannot be used is not noticed until it is asked something.
     """
-    backend: Backend
-    if str(place).startswith(("postgresql://", "postgres://")):
-        require("psycopg", "A store in PostgreSQL", '"psycopg[binary]"')
-        from wordkin.collections.postgres.backend import PostgresBackend
-
-        backend = PostgresBackend(str(place))
-    elif is_url(place):
-        raise StoreError("A store is the path of a file, or a URL that begins with postgresql://.")
-    else:
-        backend = SqliteBackend(Path(place).expanduser())
+    backend = postgres_backend(str(place)) if is_database(place) else SqliteBackend(Path(place).expanduser())
     if check:
         backend.states()
     return Store(backend)
+
+
+def postgres_backend(address: str) -> "PostgresBackend":
+    require("psycopg", "A store in PostgreSQL", '"psycopg[binary]"')
+    from wordkin.collections.postgres.backend import PostgresBackend
+
+    return PostgresBackend(address)
 
 
 class Store:
@@ -101,10 +91,7 @@ class Store:
 
     def drop(self, name: str) -> int:
         """Remove a collection. Gives how many documents it held."""
-        with self._backend.writing(checked_name(name)) as writer:
-            documents = writer.state.documents
-            writer.drop()
-        return documents
+        return removal.drop(self._backend, checked_name(name))
 
 
 def checked_name(name: str) -> str:

@@ -3,17 +3,25 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import wordkin
 from wordkin import Document
 
 HERE = Path(__file__).parent
 
 
-def test_a_store_of_format_1_opens_whole(place, found, request):
-    if isinstance(place, Path):
-        shutil.copy(HERE / "sqlite/format-1.db", place)
-    else:
-        request.getfixturevalue("postgres").execute(place, (HERE / "postgres/format-1.sql").read_text())
+@pytest.fixture
+def place(tmp_path, request):
+    if request.param.endswith(".db"):
+        return shutil.copy(HERE / request.param, tmp_path)
+    postgres = request.getfixturevalue("postgres")
+    postgres.execute(url := postgres.new_database(), (HERE / request.param).read_text())
+    return url
+
+
+@pytest.mark.parametrize("place", ["sqlite/format-1.db", "sqlite/format-2.db", "postgres/format-1.sql"], indirect=True)
+def test_a_released_store_opens_whole(place, found):
     model = wordkin.load(HERE.parent / "folder" / "format-1")
     first, second = model.vocabulary.words(2)
     with wordkin.open_store(place) as store:

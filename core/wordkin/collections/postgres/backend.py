@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from wordkin.collections.backend import State
 from wordkin.collections.postgres.database import Database
+from wordkin.collections.postgres.hnsw import IndexBuilder
 from wordkin.collections.postgres.reading import PostgresReader, read_states
 from wordkin.collections.postgres.schema import create_tables
 from wordkin.collections.postgres.statements import Sql
@@ -15,8 +16,9 @@ _CREATION = "INSERT INTO collections (name, model) VALUES (%s, %s) ON CONFLICT D
 
 
 class PostgresBackend:
-    def __init__(self, url: str) -> None:
-        self._database = Database(url)
+    def __init__(self, address: str) -> None:
+        self._database = Database(address)
+        self._builder = IndexBuilder(self._database.session)
         self.place = self._database.place
 
     def states(self) -> list[State]:
@@ -26,7 +28,7 @@ class PostgresBackend:
     @contextlib.contextmanager
     def reading(self, name: str) -> Iterator[PostgresReader]:
         with self._database.transaction(write=False) as sql:
-            yield PostgresReader(sql, *_found(sql, name))
+            yield PostgresReader(sql, self._builder, *_found(sql, name))
 
     @contextlib.contextmanager
     def writing(self, name: str, create_for: str | None = None) -> Iterator[PostgresWriter]:
@@ -36,8 +38,15 @@ class PostgresBackend:
                     raise UnknownCollectionError(name)
                 for [key] in sql.rows(_CREATION, name, create_for):
                     create_tables(sql, "collection", key)
-            yield (writer := PostgresWriter(sql, *_found(sql, name)))
+            yield (writer := PostgresWriter(sql, self._builder, *_found(sql, name)))
             writer.settle()
+        writer.see_to_indexes()
+
+    def extra_room(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def require_unshared(self) -> None:
+        self._database.require_unshared()
 
     def close(self) -> None:
         self._database.close()

@@ -1,18 +1,19 @@
-"""The server: connections, transactions, and PostgreSQL's failures in plain words."""
+"""The server: its address, connections and transactions."""
 
 import contextlib
+import re
+import time
 from collections.abc import Iterator
 
 import psycopg
-from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
 from wordkin.collections.postgres import schema
+from wordkin.collections.postgres.failures import WAIT_SECONDS, explained
 from wordkin.collections.postgres.statements import Sql
-from wordkin.errors import StoreBusyError, StoreError, StoreFullError, StoreUnreachableError
+from wordkin.errors import StoreError
 
 _KEPT_CONNECTIONS = 8
-_WAIT_SECONDS = 30
 # Unless the URL says otherwise. Without them, a machine that has vanished is waited for some hours.
 _DEFAULTS = {
     "connect_timeout": 3,
@@ -24,7 +25,7 @@ _DEFAULTS = {
 }
 # Set for each transaction, so that a pooler may share connections. New tables have no statistics to plan by.
 _SETTINGS = f"""
-    SET LOCAL lock_timeout = '{_WAIT_SECONDS}s';
+    SET LOCAL lock_timeout = '{WAIT_SECONDS}s';
     SET LOCAL idle_in_transaction_session_timeout = '5min';
     SET LOCAL enable_seqscan = off;
     SET LOCAL jit = off;
@@ -35,32 +36,18 @@ class Database:
     """Connections are made as they are needed, not by a pool that retries: that would make requests wait for a
     database that is down, and go on waiting for a while once it is back."""
 
-    def __init__(self, url: str) -> None:
-        try:
-            given = conninfo_to_dict(url)
-        except (psycopg.Error, UnicodeError):
-            # Its message would quote the URL, password and all.
-            raise StoreError(
-                "The store's URL is not of the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE. "
-                "Percent-encode any of @ / ? % in the password, or set PGPASSWORD."
-            ) from None
-        if (
-            "@" in f"{given.get('host')}{given.get('dbname')}"
-            or not str(given.get("port", 0)).replace(",", "").isdecimal()
-        ):
-            raise StoreError(
-                "The store's URL has a stray @ or /. Percent-encode them in the password, or set PGPASSWORD."
-            )
+    def __init__(self, address: str) -> None:
+        given = _parsed(address)
         self._options = _DEFAULTS | given | {"client_encoding": "utf8"}
-        address = ":".join(str(given[part]) for part in ("host", "port") if part in given)
-        self.place = f"the PostgreSQL database {given.get('dbname', '')} at {address or 'its default address'}"
+        where = ":".join(str(given[part]) for part in ("host", "port") if part in given)
+        self.place = f"the PostgreSQL database {given.get('dbname', '')} at {where or 'its default address'}"
         self._idle: list[psycopg.Connection] = []
         self._search_path: str | None = None
 
     @contextlib.contextmanager
     def transaction(self, *, write: bool) -> Iterator[Sql]:
         """A reader sees one moment. A writer sees the latest, and locks its collection."""
-        with _explained(self.place):
+        with explained(self.place):
             connection = self._begun("READ COMMITTED" if write else "REPEATABLE READ READ ONLY")
             try:
                 yield Sql(connection)
@@ -72,6 +59,25 @@ class Database:
                     connection.close()
                 else:
                     self._idle.append(connection)
+
+    @contextlib.contextmanager
+    def session(self) -> Iterator[Sql]:
+        """A connection of its own with no time limit, for work that cannot be done in a transaction."""
+        with explained(self.place), self._connect() as connection:
+            (sql := Sql(connection)).run(f"SET statement_timeout = 0; SET search_path = {self._search_path}")
+            yield sql
+
+    def require_unshared(self) -> None:
+        """Refuse if another wordkin is connected. One that has just left may take a moment to be gone."""
+        self.close()
+        others = "datname = current_database() AND application_name = %s AND pid <> pg_backend_pid()"
+        name = self._options.get("application_name", _DEFAULTS["fallback_application_name"])
+        for _ in range(10):
+            with self.transaction(write=False) as sql:
+                if not sql.rows(f"SELECT FROM pg_stat_activity WHERE {others}", name):
+                    return
+            time.sleep(0.1)
+        raise StoreError(f"Another wordkin is using {self.place}. Stop every replica first.")
 
     def close(self) -> None:
         idle, self._idle = self._idle, []
@@ -86,8 +92,10 @@ class Database:
             except psycopg.Error:
                 # The database has restarted, so the other kept connections are dead too.
                 self.close()
-        fresh = psycopg.connect(autocommit=True, prepare_threshold=None, **self._options)  # type: ignore[arg-type]
-        return self._begin(fresh, isolation, check=True)
+        return self._begin(self._connect(), isolation, check=True)
+
+    def _connect(self) -> psycopg.Connection:
+        return psycopg.connect(autocommit=True, prepare_threshold=None, **self._options)  # type: ignore[arg-type]
 
     def _begin(self, connection: psycopg.Connection, isolation: str, check: bool = False) -> psycopg.Connection:
         sql = Sql(connection)
@@ -101,29 +109,22 @@ class Database:
         return connection
 
 
-@contextlib.contextmanager
-def _explained(place: str) -> Iterator[None]:
+def _parsed(address: str) -> dict[str, str]:
+    """libpq's settings. It would quote a password in its errors, and so would we if one had slipped into another."""
     try:
-        yield
-    except psycopg.Error as error:
-        cause = error.diag.message_primary or str(error).partition("\n")[0].rpartition("failed: ")[2].rstrip(".")
-        match error:
-            case errors.DiskFull():
-                raise StoreFullError(
-                    f"The disk of {place} is full. Nothing was changed. Make room and try again."
-                ) from error
-            case errors.LockNotAvailable() | errors.DeadlockDetected():
-                raise StoreBusyError(
-                    f"Another process has held the collection for {_WAIT_SECONDS} s. Try again."
-                ) from error
-            case errors.UndefinedTable():
-                raise StoreBusyError("The collection was dropped or rebuilt during the request. Try again.") from error
-            case errors.InsufficientPrivilege() | errors.ReadOnlySqlTransaction():
-                raise StoreError(
-                    f"Cannot use {place}: {cause}. Connect to the primary, as a user who may create there."
-                ) from error
-            case psycopg.OperationalError() | errors.IdleInTransactionSessionTimeout():
-                raise StoreUnreachableError(
-                    f"Cannot reach {place}: {cause}. Any request may be repeated once it is back."
-                ) from error
-        raise
+        given = {name: str(value) for name, value in conninfo_to_dict(address).items()}
+    except (psycopg.Error, UnicodeError):
+        given = None
+    if given is None or _has_slipped(given, "://" in address):
+        raise StoreError(
+            "The store's address is neither of the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE nor "
+            "host=HOST dbname=DATABASE. In a URL, percent-encode any of @ / ? % in the password; or set PGPASSWORD."
+        )
+    return given
+
+
+def _has_slipped(given: dict[str, str], url: bool) -> bool:
+    shown = " ".join(value for name, value in given.items() if "password" not in name)
+    stray_at = url and "@" in given.get("host", "") + given.get("dbname", "")
+    stray_slash = re.search(r"[^\d,]", given.get("port", ""))
+    return bool(stray_at or stray_slash or re.search(r"(?i)(password|pwd)\s*=|://", shown))

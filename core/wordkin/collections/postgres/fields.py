@@ -6,9 +6,9 @@ from itertools import accumulate
 
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Compared, OneOf, Present, Scalar, fields_of
+from wordkin.collections.inverted_index import hashed
 from wordkin.collections.matching import Test
 from wordkin.collections.postgres.schema import INDEXED_BYTES
-from wordkin.collections.postgres.statements import hashed
 
 COLUMNS = "int8 int8 numeric bytea"
 

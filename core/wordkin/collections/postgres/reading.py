@@ -11,6 +11,7 @@ from wordkin.collections.filters import Filter
 from wordkin.collections.frame import Frame
 from wordkin.collections.matching import Test, passing
 from wordkin.collections.postgres.fields import where
+from wordkin.collections.postgres.hnsw import IndexBuilder
 from wordkin.collections.postgres.postings import InvertedIndex
 from wordkin.collections.postgres.schema import INDEXED_BYTES
 from wordkin.collections.postgres.statements import LISTED, Sql, listed
@@ -33,9 +34,9 @@ def read_states(sql: Sql, name: str | None = None) -> dict[int, State]:
 
 
 class PostgresReader:
-    def __init__(self, sql: Sql, key: int, state: State) -> None:
+    def __init__(self, sql: Sql, builder: IndexBuilder, key: int, state: State) -> None:
         self.state = state
-        self._sql, self._key, self._documents = sql, key, f"documents_{key}"
+        self._sql, self._builder, self._key, self._documents = sql, builder, key, f"documents_{key}"
         self._tables: dict[int, VectorTable] = {}
 
     def numbers(self, ids: Sequence[str]) -> Ints:
@@ -83,7 +84,7 @@ class PostgresReader:
         return self._table(part).nearest(query, count, among, part.documents)
 
     def _table(self, part: Derived) -> VectorTable:
-        return self._tables.setdefault(part.key, VectorTable(self._sql, part.key))
+        return self._tables.setdefault(part.key, VectorTable(self._sql, self._builder, part.key))
 
     def _tested(self, test: Test) -> Ints:
         clause, parameters = where(test)

@@ -89,6 +89,10 @@ def upgrade(sql: Sql, place: str) -> str:
             sql.run("CREATE SCHEMA wordkin")
         sql.run(f"{''.join(steps)} UPDATE wordkin.format SET version = {VERSION}; COMMIT")
     [home] = sql.one("SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
+    for name in ("wordkin", home):
+        if not sql.one("SELECT has_schema_privilege(%s::text::regnamespace, 'USAGE')", name)[0]:
+            [user] = sql.one("SELECT quote_ident(current_user)")
+            raise StoreError(f"The user may not use a schema in {place}. Run: GRANT USAGE ON SCHEMA {name} TO {user}")
     return f"wordkin, {home}"
 
 

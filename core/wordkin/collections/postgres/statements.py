@@ -1,6 +1,5 @@
 """Running SQL with many rows to a step: they go in by COPY, and numbers come out packed into one value."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -22,11 +21,6 @@ def listed(numbers: Ints) -> str:
 
 def integers(packed: bytes | None) -> Ints:
     return np.frombuffer(packed or b"", ">i8").astype(np.int64)
-
-
-def hashed(text: str) -> int:
-    """Terms and metadata keys are stored as this, since they may be longer than an index entry can be."""
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 class Sql:

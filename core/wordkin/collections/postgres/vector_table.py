@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
 from wordkin.collections.frame import Frame, moments_of
+from wordkin.collections.postgres.hnsw import IndexBuilder
 from wordkin.collections.postgres.statements import LISTED, NUMBERS, Sql, integers, listed
 
 SCANNED_UP_TO = 20_000
@@ -27,8 +28,10 @@ _EFFORT = (200, 1_000)
 
 
 class VectorTable:
-    def __init__(self, sql: Sql, key: int) -> None:
-        self._sql, self._key, self._table = sql, key, f"vectors_{key}"
+    def __init__(self, sql: Sql, builder: IndexBuilder, key: int) -> None:
+        self._sql, self._builder, self._key, self._table = sql, builder, key, f"vectors_{key}"
+        self._indexed_dim = 0
+        """Set by `settle` if the table is large enough to need an index."""
 
     @functools.cached_property
     def frame(self) -> Frame:
@@ -48,6 +51,7 @@ class VectorTable:
             return self._read(f"{test} ORDER BY {column} <#> %s::halfvec LIMIT %s", *given, literal, asked)
 
         if (documents if among is None else len(among)) > SCANNED_UP_TO:
+            self._builder.ensure(self._key, len(direction))
             effort = min(max(asked, _EFFORT[0]), _EFFORT[1])
             self._sql.run(f"SET LOCAL hnsw.ef_search = {effort}; SET LOCAL hnsw.iterative_scan = relaxed_order")
             # The index gives up after a while, where the filter's documents are all far from the query.
@@ -64,9 +68,11 @@ class VectorTable:
         self._sql.run(f"DELETE FROM {self._table} WHERE number = {LISTED}", listed(numbers))
 
     def settle(self) -> None:
-        """At the end of a write, so that a large one is framed and indexed once."""
+        """At the end of a write, so that a large one is framed once."""
         columns = "documents, framed_documents, through - framed_through"
         documents, framed, added = self._sql.one(f"SELECT {columns} FROM derived WHERE key = %s", self._key)
+        if documents > SCANNED_UP_TO:
+            self._indexed_dim = min(len(self.frame.mean), _WIDEST)
         changed = added + max(framed - documents, 0)
         if framed > SCANNED_UP_TO or (changed <= framed and documents <= SCANNED_UP_TO):
             return
@@ -78,11 +84,10 @@ class VectorTable:
             self._write(*block, frame)
         changes = "frame = moments, framed_documents = documents, framed_through = through"
         self._sql.run(f"UPDATE derived SET {changes} WHERE key = %s", self._key)
-        if documents > SCANNED_UP_TO:
-            column = f"direction::halfvec({min(len(Frame.of(frame).mean), _WIDEST)})"
-            # Workers would need that much shared memory, which a container does not have by default.
-            self._sql.run("SET LOCAL maintenance_work_mem = '512MB'; SET LOCAL max_parallel_maintenance_workers = 0")
-            self._sql.run(f"CREATE INDEX ON {self._table} USING hnsw (({column}) halfvec_ip_ops)")
+
+    def see_to_index(self) -> None:
+        if self._indexed_dim:
+            self._builder.ensure(self._key, self._indexed_dim)
 
     def _read(self, test: str, *parameters: object) -> tuple[Ints, Floats]:
         rows = f"SELECT number, vector FROM {self._table} WHERE {test}"

@@ -78,6 +78,11 @@ class PostgresWriter(PostgresReader):
         for table in self._tables.values():
             table.settle()
 
+    def see_to_indexes(self) -> None:
+        """After the commit, which building an index would have to wait for."""
+        for table in self._tables.values():
+            table.see_to_index()
+
     def _extend(self, part: Derived, numbers: Ints, terms: int) -> None:
         changes = f"documents = documents + {len(numbers)}, terms = terms + {terms}, through = {int(numbers[-1])}"
         self._change("derived", part.key, changes)

@@ -1,29 +1,37 @@
 """SQLite behind the boundary."""
 
 import contextlib
+import os
+import threading
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
 from wordkin.collections.backend import State
-from wordkin.collections.sqlite.database import Database, require_fit_place
+from wordkin.collections.sqlite.connections import require_fit_place
+from wordkin.collections.sqlite.database import Database
 from wordkin.collections.sqlite.mirror import Mirror
 from wordkin.collections.sqlite.reading import SqliteReader, read_states
 from wordkin.collections.sqlite.statements import Sql
-from wordkin.collections.sqlite.writing import SqliteWriter, create_collection
+from wordkin.collections.sqlite.writing import SqliteWriter
 from wordkin.errors import UnknownCollectionError
 
 
 class SqliteBackend:
+    """The file is made by the first write, so a server that keeps no collections needs no writable disk."""
+
     def __init__(self, path: Path) -> None:
         require_fit_place(path)
-        self._database, self.place = Database(path), str(path.resolve())
+        self._path, self.place = path.absolute(), str(path.resolve())
+        self._database: Database | None = None
+        self._opening = threading.Lock()
         self._mirrors: dict[int, Mirror] = {}
 
     def states(self) -> list[State]:
-        if not self._database.exists:
+        if not self._exists:
             return []
         mirrored = set(self._mirrors)
-        with self._database.transaction(write=False) as sql:
+        with self._opened().reading() as sql:
             states = read_states(sql)
         for dropped in mirrored - states.keys():
             self._mirrors.pop(dropped, None)
@@ -31,23 +39,41 @@ class SqliteBackend:
 
     @contextlib.contextmanager
     def reading(self, name: str) -> Iterator[SqliteReader]:
-        if not self._database.exists:
+        if not self._exists:
             raise UnknownCollectionError(name)
-        with self._database.transaction(write=False) as sql:
+        with self._opened().reading() as sql:
             yield SqliteReader(sql, *self._found(sql, name))
 
     @contextlib.contextmanager
     def writing(self, name: str, create_for: str | None = None) -> Iterator[SqliteWriter]:
-        if create_for is None and not self._database.exists:
+        if create_for is None and not self._exists:
             raise UnknownCollectionError(name)
-        with self._database.transaction(write=True) as sql:
+        with self._opened().writing() as sql:
             if create_for is not None and not read_states(sql, name):
-                create_collection(sql, name, create_for)
+                sql.run("INSERT INTO collections (name, model) VALUES (?, ?)", name, create_for)
             yield SqliteWriter(sql, *self._found(sql, name))
+
+    def extra_room(self) -> contextlib.AbstractContextManager[None]:
+        return self._opened().extra_room()
 
     def close(self) -> None:
         self._mirrors.clear()
-        self._database.close()
+        with self._opening:
+            if self._database:
+                self._database = None
+                self._close_database()
+
+    @property
+    def _exists(self) -> bool:
+        return bool(self._database) or os.path.exists(self._path)  # noqa: PTH110 (Path.exists raises if forbidden)
+
+    def _opened(self) -> Database:
+        with self._opening:
+            if self._database is None:
+                self._database = Database(self._path)
+                # Also if the store is never closed: its connections must close in order.
+                self._close_database = weakref.finalize(self, self._database.close)
+            return self._database
 
     def _found(self, sql: Sql, name: str) -> tuple[int, State, Mirror]:
         if not (states := read_states(sql, name)):

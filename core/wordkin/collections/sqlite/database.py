@@ -1,125 +1,203 @@
-"""The file: connections, transactions, and SQLite's failures in plain words."""
+"""A store's file while it is open: its connections and transactions, and the tidying that goes on beside them."""
 
 import contextlib
-import os
+import logging
+import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from wordkin.collections.sqlite import schema
+from wordkin.collections.sqlite import identity
+from wordkin.collections.sqlite.connections import connect, explained, require_fit_place, side_file
+from wordkin.collections.sqlite.migration import migrate
+from wordkin.collections.sqlite.reserve import hold_reserve, release_reserve
 from wordkin.collections.sqlite.statements import Sql
-from wordkin.errors import StoreBusyError, StoreError, StoreFullError
-from wordkin.folder.writing import holds_model
+from wordkin.errors import StoreError, StoreFullError
 
-_WAIT_SECONDS = 30
+TIDY_SECONDS = 10
+COMPACTED_BYTES_A_SECOND = 2_000_000
+"""Compaction rewrites the whole file, so a larger one waits longer between two. That keeps it to 2% of the time."""
+
+_log = logging.getLogger(__name__)
+
 _KEPT_CONNECTIONS = 8
+_CHECKPOINT_WAIT_SECONDS = 1
 _SETTINGS = """
     PRAGMA synchronous = FULL;
     PRAGMA journal_size_limit = 67108864;
     PRAGMA wal_autocheckpoint = 8192;
     PRAGMA cache_size = -8192;
-    PRAGMA mmap_size = 2147418112;
     PRAGMA temp_store = MEMORY;
 """
 
 
 class Database:
-    """The file is made by the first write, so a server that keeps no collections needs no writable disk."""
-
     def __init__(self, path: Path) -> None:
-        self.path = path.absolute()
+        """Open the file, which is made if there is none."""
+        self._path, self._has_written = path, False
         self._idle: list[sqlite3.Connection] = []
-        self._ready = False
-        self._opening = threading.Lock()
         # SQLite makes a waiting writer poll. Within a process, a lock hands over at once.
-        self._writing = threading.Lock()
-
-    @property
-    def exists(self) -> bool:
-        return self._ready or os.path.exists(self.path)  # noqa: PTH110 (Path.exists raises in a forbidden folder)
-
-    @contextlib.contextmanager
-    def transaction(self, *, write: bool) -> Iterator[Sql]:
-        with self._writing if write else contextlib.nullcontext(), self.connection() as connection:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            try:
-                yield Sql(connection)
-                connection.commit()
-            finally:
-                connection.rollback()
+        self._writing, self._closed = threading.Lock(), threading.Event()
+        require_fit_place(path)
+        try:
+            self._open()
+        except StoreFullError:
+            release_reserve(path)
+            self._open()
+        self._resize_reserve()
+        self._tidying = threading.Thread(target=self._keep_tidy, name="Tidying the store", daemon=True)
+        self._tidying.start()
 
     @contextlib.contextmanager
-    def connection(self) -> Iterator[sqlite3.Connection]:
-        with explained(self.path):
-            self._prepare()
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
-            try:
-                yield connection
-            finally:
-                if len(self._idle) < _KEPT_CONNECTIONS:
-                    self._idle.append(connection)
-                else:
-                    connection.close()
+    def reading(self) -> Iterator[Sql]:
+        with self._transaction("BEGIN") as sql:
+            yield sql
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[Sql]:
+        with self._writing:
+            if not self._has_written:
+                # Someone may have copied the file as it lay closed. The log must not fit that copy too.
+                with self._stamped():
+                    pass
+                self._empty_log()
+                self._has_written = True
+            with self._stamped() as sql:
+                yield sql
+
+    @contextlib.contextmanager
+    def extra_room(self) -> Iterator[None]:
+        """The reserve is taken back at once, before whatever filled the disk takes that too."""
+        with explained(self._path):
+            release_reserve(self._path)
+        try:
+            self._empty_log()
+            yield
+        finally:
+            with contextlib.suppress(StoreError):
+                self._empty_log()
+            self._resize_reserve()
+
+    def tidy(self) -> None:
+        """Leave no deleted text in the store's files.
+
+        A deletion overwrites its rows, but the log has their older pages. And SQLite leaves a stray copy of some rows
+        that it moves between pages, which only compaction removes.
+        """
+        try:
+            self._compact()
+        finally:
+            if self._watch.is_same() and side_file(self._path, "-wal").stat().st_size:
+                self._empty_log()
+                self._resize_reserve()
 
     def close(self) -> None:
-        idle, self._idle = self._idle, []
-        for connection in idle:
+        self._closed.set()
+        if threading.current_thread() is not self._tidying:
+            self._tidying.join()
+            with contextlib.suppress(StoreError):
+                self.tidy()
+        # The last connection to close writes the log into the file, unless it is read-only.
+        connections = [self._read_only, *self._idle] if self._watch.is_same() else [*self._idle, self._read_only]
+        self._idle = []
+        for connection in connections:
             connection.close()
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    def _open(self) -> None:
+        with explained(self._path), contextlib.ExitStack() as on_failure:
+            identity.disown_foreign_log(self._path)
+            if not self._path.exists():
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                # It will hold people's texts. SQLite gives its other files the same mode.
+                self._path.touch(0o600)
+            migrate(self._path)
+            first = on_failure.enter_context(contextlib.closing(self._connect()))
+            self._read_only = on_failure.enter_context(contextlib.closing(self._connect("mode=ro")))
+            self._watch, self._idle = identity.Watch(self._path), [first]
+            on_failure.pop_all()
+
+    def _connect(self, options: str = "mode=rw") -> sqlite3.Connection:
+        connection = connect(self._path, options)
         try:
-            connection.executescript(_SETTINGS)
+            connection.executescript(_SETTINGS + "SELECT * FROM store")
         except sqlite3.Error:
             connection.close()
             raise
         return connection
 
-    def _prepare(self) -> None:
-        with self._opening:
-            if self._ready:
+    @contextlib.contextmanager
+    def _transaction(self, begin: str) -> Iterator[Sql]:
+        self._watch.require_same()
+        with explained(self._path):
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                connection.execute(begin)
+                yield Sql(connection)
+                connection.commit()
+            finally:
+                connection.rollback()
+                if len(self._idle) < _KEPT_CONNECTIONS:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
+
+    @contextlib.contextmanager
+    def _stamped(self) -> Iterator[Sql]:
+        with self._transaction("BEGIN IMMEDIATE") as sql:
+            before = _size(sql)
+            yield sql
+            self._watch.require_same()
+            identity.stamp(sql, self._path)
+            if (size := _size(sql)) > before:
+                hold_reserve(self._path, size)
+        self._watch.require_same()
+
+    def _empty_log(self) -> None:
+        """Move the log into the file. If a reader still needs it, as a backup does, that is left for the next time."""
+        self._watch.require_same()
+        with (
+            explained(self._path),
+            contextlib.closing(connect(self._path, wait=_CHECKPOINT_WAIT_SECONDS)) as connection,
+        ):
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _resize_reserve(self) -> None:
+        with contextlib.suppress(StoreError), self.reading() as sql:
+            hold_reserve(self._path, _size(sql), shrink=True)
+
+    def _compact(self) -> None:
+        due = "removals > removals_compacted AND compaction_due <= ?"
+        with self.reading() as sql:
+            if not sql.one(f"SELECT 1 FROM store WHERE {due}", time.time()):
                 return
-            require_fit_place(self.path)
-            if not self.exists:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                # It will hold people's texts. SQLite gives its other files the same mode.
-                self.path.touch(0o600)
-            with contextlib.closing(self._connect()) as connection:
-                schema.upgrade(connection, self.path)
-            self._ready = True
+            # One copy is built in a temporary file, and another goes through the log.
+            if shutil.disk_usage(self._path).free < 2 * (size := _size(sql)):
+                raise StoreFullError(f"The disk of {self._path} has no room to compact it. Free twice its size.")
+        with self.writing() as sql:
+            # Of several processes, the first to get here does it.
+            if not (claimed := sql.one(f"SELECT removals FROM store WHERE {due}", time.time())):
+                return
+            sql.run("UPDATE store SET compaction_due = ?", time.time() + size / COMPACTED_BYTES_A_SECOND)
+        with explained(self._path), contextlib.closing(connect(self._path)) as connection:
+            connection.execute("VACUUM")
+        with self.writing() as sql:
+            sql.run("UPDATE store SET removals_compacted = ?", *claimed)
+
+    def _keep_tidy(self) -> None:
+        last_failure = ""
+        while not self._closed.wait(TIDY_SECONDS):
+            try:
+                self.tidy()
+            except StoreError as error:
+                if str(error) != last_failure:
+                    _log.warning("Deleted text may stay in the store's files for now. %s", error)
+                last_failure = str(error)
 
 
-def require_fit_place(path: Path) -> None:
-    if os.path.isdir(path):  # noqa: PTH112
-        raise StoreError(f"{path} is a folder, and a store is a file. Name one, such as {path}.collections.db.")
-    for folder in path.resolve().parents:
-        if os.access(folder, os.R_OK | os.X_OK) and holds_model(folder):
-            raise StoreError(f"{path} is inside the model folder {folder}, which training replaces. Put it elsewhere.")
-
-
-@contextlib.contextmanager
-def explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StoreError(f"Cannot write {path}: {error.strerror}. Choose another place, or make room.") from error
-    except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", 0)
-        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE):
-            raise StoreFullError(
-                f"The disk of {path} is full, or refuses to write. Nothing was changed. Make room and try again."
-            ) from error
-        match code & 0xFF:
-            case sqlite3.SQLITE_BUSY:
-                raise StoreBusyError(f"Another process has held {path} for {_WAIT_SECONDS} s. Try again.") from error
-            case sqlite3.SQLITE_NOTADB:
-                raise StoreError(f"{path} is not a collection store. Name a store, or a new file.") from error
-            case sqlite3.SQLITE_CORRUPT:
-                raise StoreError(f"{path} is damaged. Put a backup in its place.") from error
-            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM | sqlite3.SQLITE_IOERR:
-                raise StoreError(f"Cannot use {path}: {error}. The file and its folder must be writable.") from error
-        raise
+def _size(sql: Sql) -> int:
+    return int(sql.one("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0])

@@ -21,7 +21,7 @@ def where(test: Test) -> tuple[str, list[object]]:
             same_type = "+value >= '' AND +value < x''" if isinstance(value, str) else "+value < ''"
             return f"key = ? AND value {comparison} ? AND {same_type}", [key, value]
         case Present(key):
-            return "key = ? OR key >= ? AND key < ?", [key, key + ".", key + "/"]
+            return "key >= ?1 AND key < ?1 || '/' AND (key = ?1 OR key >= ?1 || '.')", [key]
 
 
 def _stored(value: Scalar) -> object:

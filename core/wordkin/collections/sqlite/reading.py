@@ -13,7 +13,7 @@ from wordkin.collections.frame import Frame
 from wordkin.collections.matching import Test, passing
 from wordkin.collections.sqlite.fields import where
 from wordkin.collections.sqlite.mirror import Mirror
-from wordkin.collections.sqlite.schema import LENGTH_BITS
+from wordkin.collections.sqlite.postings import InvertedIndex
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
 from wordkin.vectors import stretches
 
@@ -40,13 +40,14 @@ class SqliteReader:
     def __init__(self, sql: Sql, key: int, state: State, mirror: Mirror) -> None:
         self.state = state
         self._sql, self._key, self._mirror = sql, key, mirror
-        self._documents = f"documents_{key}"
+        self._documents = f"documents WHERE collection = {key}"
+        self._indexes: dict[int, InvertedIndex] = {}
 
     def numbers(self, ids: Sequence[str]) -> Ints:
-        return self._sql.numbers(f"{self._documents} WHERE id IN {LISTED}", listed(ids))
+        return self._sql.numbers(f"{self._documents} AND id IN {LISTED}", listed(ids))
 
     def surviving(self, numbers: Ints) -> Ints:
-        return self._sql.numbers(f"{self._documents} WHERE number IN {LISTED}", listed(numbers))
+        return self._sql.numbers(f"{self._documents} AND number IN {LISTED}", listed(numbers))
 
     def sample(self, count: int) -> Ints:
         numbers = self.matching(None)
@@ -56,7 +57,7 @@ class SqliteReader:
         return passing(condition, lambda: self._sql.numbers(self._documents), self._tested)
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
-        source, found = f"{self._documents} WHERE number IN {LISTED}", {}
+        source, found = f"{self._documents} AND number IN {LISTED}", {}
         sizes = np.array(self._sql.rows("number, characters + length(metadata)", source, listed(numbers)), np.int64)
         numbers, characters = sizes.reshape(-1, 2).T
         for stretch in stretches(characters, _CHARACTERS_AT_ONCE):
@@ -67,24 +68,20 @@ class SqliteReader:
 
     def page(self, after: str, limit: int) -> list[Document]:
         numbers = self._sql.numbers(
-            f"(SELECT number FROM {self._documents} WHERE id > ? ORDER BY id LIMIT ?)", after, limit
+            f"(SELECT number FROM {self._documents} AND id > ? ORDER BY id LIMIT ?)", after, limit
         )
         return sorted(self.documents(numbers).values(), key=lambda document: document.id)
 
     def following(self, number: int, limit: int, characters: int) -> Ints:
-        rows = f"SELECT number, characters FROM {self._documents} WHERE number > ? ORDER BY number LIMIT ?"
+        rows = f"SELECT number, characters FROM {self._documents} AND number > ? ORDER BY number LIMIT ?"
         before = "sum(characters) OVER (ORDER BY number) - characters AS before"
         return self._sql.numbers(f"(SELECT number, {before} FROM ({rows})) WHERE before < ?", number, limit, characters)
 
     def frequencies(self, part: Derived, terms: Sequence[str]) -> dict[str, int]:
-        source = f"json_each(?) CROSS JOIN frequencies_{part.key} ON term = value"
-        found = dict(self._sql.rows("term, doc", source, listed(terms)))
-        return {term: found[term] for term in terms if found.get(term)}
+        return self._index(part).frequencies(terms)
 
     def postings(self, part: Derived, term: str) -> Postings:
-        query = f"SELECT group_concat(doc), group_concat(offset) FROM postings_{part.key} WHERE term = ?"
-        rows, places = map(integers, self._sql.one(query, term))
-        return Postings(rows >> LENGTH_BITS, places, rows & ((1 << LENGTH_BITS) - 1))
+        return self._index(part).postings(term)
 
     def frame(self, part: Derived) -> Frame:
         return Frame.of(self._sql.one("SELECT sums FROM moments WHERE derived = ?", part.key)[0])
@@ -100,12 +97,15 @@ class SqliteReader:
     def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
         return self._mirror.nearest(self, part, query, count, among)
 
+    def _index(self, part: Derived) -> InvertedIndex:
+        return self._indexes.setdefault(part.key, InvertedIndex(self._sql, part.key))
+
     def _tested(self, test: Test) -> Ints:
         clause, parameters = where(test)
-        return self._sql.numbers(f"fields_{self._key} WHERE {clause}", *parameters)
+        return self._sql.numbers(f"fields WHERE collection = {self._key} AND {clause}", *parameters)
 
     def _vectors(self, part: Derived, test: str, *parameters: object) -> tuple[Ints, Floats]:
-        rows = f"SELECT * FROM vectors_{part.key} WHERE {test}"
+        rows = f"SELECT number, vector FROM vectors WHERE derived = {part.key} AND {test}"
         joined, digits = self._sql.one(
             f"SELECT group_concat(number), group_concat(hex(vector), '') FROM ({rows})", *parameters
         )

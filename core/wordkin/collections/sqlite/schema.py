@@ -1,21 +1,23 @@
-"""The tables, and the version that says which they are. Users keep stores for years: a change needs a new step."""
+"""The tables of a store in the current format. Users keep stores for years, so a change needs a new format."""
 
-import contextlib
 import sqlite3
-import string
-import time
 from pathlib import Path
 
-from wordkin.collections.sqlite.statements import Sql
 from wordkin.errors import StoreError
 
 APPLICATION_ID = int.from_bytes(b"wkin")
+VERSION = 2
 
-LENGTH_BITS = 16
-"""A row of terms is numbered `document number << 16 | length`, so that postings bring the length that BM25 needs."""
-
-_STEPS = [
-    """
+# All collections share them: SQLite reads through its whole schema for each table that is created.
+# `store` comes first, which puts its one row on the page where `identity` looks for it.
+TABLES = """
+    CREATE TABLE store (
+        stamp TEXT NOT NULL DEFAULT '',
+        removals INTEGER NOT NULL DEFAULT 0,
+        removals_compacted INTEGER NOT NULL DEFAULT 0,
+        compaction_due REAL NOT NULL DEFAULT 0
+    );
+    INSERT INTO store DEFAULT VALUES;
     CREATE TABLE collections (
         key INTEGER PRIMARY KEY AUTOINCREMENT,
         name TEXT NOT NULL UNIQUE,
@@ -34,67 +36,27 @@ _STEPS = [
         UNIQUE (collection, recipe)
     );
     CREATE TABLE moments (derived INTEGER PRIMARY KEY, sums BLOB NOT NULL);
-    """
-]
-VERSION = len(_STEPS)
-_TRIES = 100
-
-# Terms arrive already cut, with spaces between, so FTS5 is told that nothing else separates them.
-_IN_TERMS = string.punctuation.replace("'", "''").replace('"', '""')
-
-_OBJECTS = {
-    "collection": [
-        """TABLE documents_# (
-            number INTEGER PRIMARY KEY,
-            id TEXT NOT NULL UNIQUE,
-            characters INTEGER NOT NULL,
-            metadata TEXT NOT NULL,
-            text TEXT NOT NULL
-        )""",
-        "TABLE fields_# (key TEXT, value, number INTEGER, PRIMARY KEY (key, value, number)) WITHOUT ROWID",
-        "INDEX fields_by_document_# ON fields_# (number)",
-    ],
-    "terms": [
-        f"""VIRTUAL TABLE terms_# USING fts5(terms, columnsize = 0, tokenize = "ascii tokenchars '{_IN_TERMS}'")""",
-        "VIRTUAL TABLE frequencies_# USING fts5vocab(terms_#, row)",
-        "VIRTUAL TABLE postings_# USING fts5vocab(terms_#, instance)",
-    ],
-    "vectors": ["TABLE vectors_# (number INTEGER PRIMARY KEY, vector BLOB NOT NULL)"],
-}
-"""Each collection and each derived part has tables of its own, with its key in place of the #."""
+    CREATE TABLE documents (
+        collection INTEGER, number INTEGER, id TEXT, characters INTEGER, metadata TEXT, text TEXT,
+        UNIQUE (collection, number), UNIQUE (collection, id)
+    );
+    CREATE TABLE fields (
+        collection INTEGER, key TEXT, value, number INTEGER, PRIMARY KEY (collection, key, value, number)
+    ) WITHOUT ROWID;
+    CREATE INDEX fields_by_document ON fields (collection, number);
+    CREATE TABLE terms (
+        derived INTEGER, number INTEGER, segment INTEGER, length INTEGER, terms BLOB, UNIQUE (derived, number)
+    );
+    CREATE TABLE postings (
+        derived INTEGER, shelf INTEGER, term INTEGER, segment INTEGER, documents INTEGER, entries BLOB
+    );
+    CREATE INDEX postings_by_term ON postings (derived, shelf, term, segment, documents);
+    CREATE TABLE vectors (derived INTEGER, number INTEGER, vector BLOB, UNIQUE (derived, number))
+"""
 
 
-def create_objects(sql: Sql, owner: str, key: int) -> None:
-    for definition in _OBJECTS[owner]:
-        sql.run("CREATE " + definition.replace("_#", f"_{key}"))
-
-
-def drop_objects(sql: Sql, owner: str, key: int) -> None:
-    for definition in reversed(_OBJECTS[owner]):
-        sql.run(f"DROP {definition.removeprefix('VIRTUAL ').partition('#')[0]}{key}")
-
-
-def upgrade(connection: sqlite3.Connection, path: Path) -> None:
-    """Other processes may be doing the same."""
-    if _version(connection, path) == VERSION:
-        return
-    for _ in range(_TRIES):
-        # The one statement that fails at once, instead of waiting, when the file is locked.
-        with contextlib.suppress(sqlite3.OperationalError):
-            connection.execute("PRAGMA journal_mode = WAL")
-            break
-        time.sleep(0.02)
-    else:
-        connection.execute("PRAGMA journal_mode = WAL")
-    with connection:
-        connection.execute("BEGIN IMMEDIATE")
-        for statement in ";".join(_STEPS[_version(connection, path) :]).split(";"):
-            connection.execute(statement)
-        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {VERSION}")
-
-
-def _version(connection: sqlite3.Connection, path: Path) -> int:
+def version_of(connection: sqlite3.Connection, path: Path) -> int:
+    """The file's format, or 0 for an empty file. Any file that this release cannot open is refused."""
     owner, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()

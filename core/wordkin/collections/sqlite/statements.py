@@ -17,10 +17,10 @@ from wordkin.arrays import Ints
 LISTED = "(SELECT value FROM json_each(?))"
 """For `IN`, with `listed` as the parameter."""
 
-_PARAMETERS = 4_000
+_ROWS_AT_ONCE = 1_024
 
 
-def listed(values: Ints | Sequence[str]) -> str:
+def listed(values: Ints | Sequence[str] | Sequence[int]) -> str:
     return orjson.dumps(values.tolist() if isinstance(values, np.ndarray) else values).decode()
 
 
@@ -32,9 +32,8 @@ class Sql:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
-    def run(self, statement: str, *parameters: object) -> int:
-        """The row id that an INSERT gave."""
-        return self._connection.execute(statement, parameters).lastrowid or 0
+    def run(self, statement: str, *parameters: object) -> None:
+        self._connection.execute(statement, parameters)
 
     def one(self, query: str, *parameters: object) -> Any:
         return self._connection.execute(query, parameters).fetchone()
@@ -46,12 +45,17 @@ class Sql:
     def numbers(self, source: str, *parameters: object) -> Ints:
         return np.sort(integers(self.one(f"SELECT group_concat(number) FROM {source}", *parameters)[0]))
 
-    def for_rows(self, statement: str, width: int, rows: Iterable[Sequence[object]]) -> None:
-        """Run `statement` with the rows in place of its `{}`."""
-        marks, rows = f"({','.join('?' * width)})", iter(rows)
-        while some := list(islice(rows, _PARAMETERS // width)):
+    def delete(self, source: str, *parameters: object) -> None:
+        self.run(f"DELETE FROM {source}", *parameters)
+
+    def insert(self, table: str, owner: int, rows: Iterable[Sequence[object]], verb: str = "INSERT") -> None:
+        """Each row goes in after the key of its `owner`, which is a collection or a derived part."""
+        rows = iter(rows)
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            marks = f"(?1{',?' * len(some[0])})"
             # Whole powers of two, or every batch size would leave a compiled statement of its own in the cache.
             while some:
                 count = 1 << (len(some).bit_length() - 1)
-                self.run(statement.format("VALUES " + ",".join([marks] * count)), *chain.from_iterable(some[:count]))
+                values = chain.from_iterable(some[:count])
+                self.run(f"{verb} INTO {table} VALUES {','.join([marks] * count)}", owner, *values)
                 del some[:count]

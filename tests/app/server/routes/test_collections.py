@@ -94,7 +94,6 @@ def add(client, name, count=20, text="sea"):
 def assert_sound(place):
     with contextlib.closing(sqlite3.connect(place)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        connection.execute("INSERT INTO terms_1 (terms_1) VALUES ('integrity-check')")
 
 
 def test_a_killed_server_has_lost_no_acknowledged_write_and_kept_no_half_batch(running, model, tmp_path):
@@ -142,6 +141,7 @@ def test_a_full_disk_is_a_clear_error_and_corrupts_nothing(running, model_folder
         response = add(client, "during", 2_000, "sea " * 100)
         assert response.status_code == 507
         assert "is full" in response.json()["error"]["message"]
+        assert place.name not in response.text
         assert len(client.post(f"{NOTES}/search", json={"query": "sea", "k": 50}).json()["results"]) == 20
         resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         assert add(client, "after").status_code == 200

@@ -1,9 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 
 import wordkin
 from wordkin import StoreError
+from wordkin.errors import StoreTimeoutError
 
 
 def test_replicas_that_start_together_make_one_schema_and_one_collection(place, model):
@@ -45,17 +47,32 @@ def test_dropping_leaves_no_table_behind(postgres, place, store, filled):
     assert tables == [("collections",), ("derived",), ("format",)]
 
 
+def test_a_schema_that_the_user_may_not_use_is_named(postgres, place):
+    name = place.partition("@/")[2].partition("?")[0]
+    postgres.execute(place, f"CREATE USER user_{name}; CREATE SCHEMA wordkin AUTHORIZATION user_{name}")
+    postgres.execute(place, "CREATE SCHEMA extras; CREATE EXTENSION vector SCHEMA extras")
+    with pytest.raises(StoreError, match=f"GRANT USAGE ON SCHEMA extras TO user_{name}"):
+        wordkin.open_store(postgres.url(name, f"user_{name}"))
+
+
 @pytest.mark.parametrize(
-    "url",
-    [
-        "postgresql://me:s3cret@/db?host={}",
-        "postgresql://me:s3cret%zz@/db?host={}",
-        "postgresql://me:x@s3cret@/db",
-        "postgresql://me:s3cret/x@/db",
-        "postgresql+psycopg://me:s3cret@/db",
-    ],
+    ("database", "user", "fix"), [("none", "admin", "CREATE DATABASE"), ("postgres", "x", "log in")]
 )
-def test_no_message_holds_the_password(tmp_path, cli, url):
-    for command in (("copy", url.format(tmp_path), tmp_path / "a.db"), ("backup", url, "--out", tmp_path / "a.db")):
-        done = cli(*command)
-        assert (done.status, "s3cret" in done.out + done.err) == (1, False)
+def test_a_refusal_is_no_outage(postgres, database, user, fix):
+    with pytest.raises(StoreError, match=fix) as refusal:
+        wordkin.open_store(postgres.url(database, user))
+    assert type(refusal.value) is StoreError
+
+
+def test_a_timeout_is_no_outage(place, filled):
+    with wordkin.open_store(place + "&options=-cstatement_timeout%3D300") as store, psycopg.connect(place) as other:
+        other.execute("SELECT FROM wordkin.collections FOR UPDATE")
+        with pytest.raises(StoreTimeoutError, match="statement_timeout"):
+            store.drop("notes")
+
+
+@pytest.mark.parametrize("form", ["host={1} user=admin dbname={0} password=S", "postgresql://admin@%2Fnone,{2}/{0}"])
+def test_what_libpq_takes_is_taken(place, filled, form):
+    database, folder = place.partition("@/")[2].split("?host=")
+    with wordkin.open_store(form.format(database, folder, folder.replace("/", "%2F"))) as store:
+        assert len(store.collection("notes")) == len(filled)

@@ -1,14 +1,17 @@
 import contextlib
+import random
+import re
 import sqlite3
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fixtures.waiting import wait_until
 
 import wordkin
 from wordkin import StoreError
-from wordkin.collections.sqlite.backup import back_up
-from wordkin.collections.store import place_beside
+from wordkin.collections.sqlite import database
 
 
 def test_no_file_is_made_before_the_first_collection_and_then_only_its_owner_reads_it(store, place, model):
@@ -54,19 +57,49 @@ def test_a_store_is_never_inside_a_model_folder(model_folder):
         wordkin.open_store(model_folder / "deep" / "store.db")
 
 
-def test_the_default_place_is_beside_a_model_and_survives_reordering_them(tmp_path):
-    assert place_beside([tmp_path / "a", tmp_path / "b"]) == tmp_path / "a.collections.db"
-    (tmp_path / "a.collections.db").touch()
-    assert place_beside([tmp_path / "b", tmp_path / "a"]) == tmp_path / "a.collections.db"
+def held_in(folder):
+    return b"".join(file.read_bytes() for file in folder.iterdir())
 
 
-def test_a_backup_is_a_whole_store_in_one_file_and_overwrites_nothing(filled, place, model, tmp_path):
-    back_up(place, copy := tmp_path / "copy.db")
-    assert [file.name for file in tmp_path.glob("*copy*")] == ["copy.db"]
-    with wordkin.open_store(copy) as restored:
-        assert list(restored.collection("notes")) == list(filled)
-        assert restored.collection("notes", model).search("sea rust") == filled.search("sea rust")
-    with pytest.raises(StoreError, match="exists already"):
-        back_up(copy, place)
-    with pytest.raises(StoreError, match="no store at"):
-        back_up(tmp_path / "nothing.db", tmp_path / "other.db")
+def test_deleted_and_replaced_text_leaves_the_files_of_an_open_store_by_itself(place, model, monkeypatch):
+    """So many rows are moved between pages that overwriting the deleted ones would leave stray copies."""
+    monkeypatch.setattr(database, "TIDY_SECONDS", 0.05)
+    monkeypatch.setattr(database, "COMPACTED_BYTES_A_SECOND", 1e12)
+    chance, live = random.Random(0), {}
+    with wordkin.open_store(place) as store:
+        notes = store.create("notes", model)
+        for batch in range(40):
+            new = {f"card{batch}n{n}x": "sea " * chance.randrange(150) for n in range(100)}
+            notes.upsert({"id": id, "text": f"{id} {text}", "metadata": {id: id}} for id, text in new.items())
+            live |= new
+            notes.delete(gone := chance.sample(sorted(live), 70))
+            live = {id: text for id, text in live.items() if id not in gone}
+        notes.upsert([{"id": "last", "text": "card0n0x0x"}, {"id": "kept", "text": "sea"}])
+        notes.upsert([{"id": "last", "text": "sea"}])
+        # In another process, since closing a file here would release this one's locks on it.
+        listing = ["grep", "-rahoE", "card[0-9]+n[0-9x]+x", place.parent]
+        wait_until(lambda: set(subprocess.check_output(listing, text=True).split()) == set(live))
+
+
+def test_closing_leaves_no_text_of_a_dropped_collection(place, model):
+    with wordkin.open_store(place) as store:
+        store.create("notes", model).upsert(["4111111111111111 lanterns"])
+        store.drop("notes")
+    assert re.search(b"41111111|lantern", held_in(place.parent)) is None
+
+
+def test_more_collections_need_no_more_tables(store, place, model):
+    def tables():
+        with contextlib.closing(sqlite3.connect(place)) as connection:
+            return connection.execute("SELECT sql FROM sqlite_master").fetchall()
+
+    store.create("first", model)
+    before = tables()
+    store.create("second", model).upsert(["sea"])
+    assert tables() == before
+
+
+def test_an_old_sqlite_is_named(store, model, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(StoreError, match=r"needs SQLite 3\.32"):
+        store.create("notes", model)

@@ -1,0 +1,84 @@
+"""Connecting to a store's file, and SQLite's failures in plain words."""
+
+import contextlib
+import errno
+import os
+import shlex
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from wordkin.errors import StoreBusyError, StoreError, StoreFullError
+from wordkin.folder.writing import holds_model
+
+WAIT_SECONDS = 30
+OLDEST_SQLITE = (3, 32)
+"""The first that takes more than 999 values in a statement."""
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+
+
+def connect(path: Path, options: str = "mode=rw", wait: float = WAIT_SECONDS) -> sqlite3.Connection:
+    """Open a file that exists. Nothing is read from it yet."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StoreError(
+            f"A store needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
+            f"{sqlite3.sqlite_version}. Install a newer Python, as uv does, or keep the collections in PostgreSQL."
+        )
+    address = f"{path.absolute().as_uri()}?{options}"
+    connection = sqlite3.connect(address, timeout=wait, isolation_level=None, check_same_thread=False, uri=True)
+    connection.execute("PRAGMA secure_delete = ON")
+    return connection
+
+
+def side_file(path: Path, ending: str) -> Path:
+    """A file that belongs to the store, such as its write-ahead log, `-wal`. Links are followed, as SQLite does."""
+    return Path(f"{path.resolve()}{ending}")
+
+
+def require_fit_place(path: Path) -> None:
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises in a forbidden folder)
+        raise StoreError(f"{path} is a folder, and a store is a file. Name one, such as {path}.collections.db.")
+    for folder in path.resolve().parents:
+        if os.access(folder, os.R_OK | os.X_OK) and holds_model(folder):
+            raise StoreError(f"{path} is inside the model folder {folder}, which training replaces. Put it elsewhere.")
+
+
+def is_sound(connection: sqlite3.Connection) -> bool:
+    """Read the whole database, and check its structure."""
+    try:
+        return bool(connection.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",))
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:
+        return False
+
+
+def damaged(path: Path, fault: str = "is damaged") -> StoreError:
+    restore = f"wordkin restore BACKUP --store {shlex.quote(str(path))} --replace"
+    return StoreError(f"{path} {fault}. Put a backup in its place with: {restore}")
+
+
+@contextlib.contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.DatabaseError) as error:
+        code = getattr(error, "sqlite_errorcode", 0)
+        if code in _FULL or getattr(error, "errno", None) in _NO_ROOM:
+            raise StoreFullError(
+                f"The disk of {path} is full, or refuses to write. Nothing was changed. Make room and try again."
+            ) from error
+        if isinstance(error, OSError):
+            raise StoreError(f"Cannot use {path}: {error.strerror}. Choose another place.") from error
+        match code & 0xFF:
+            case sqlite3.SQLITE_BUSY:
+                raise StoreBusyError(f"Another process has held {path} for {WAIT_SECONDS} s. Try again.") from error
+            case sqlite3.SQLITE_NOTADB:
+                raise StoreError(f"{path} is not a collection store. Name a store, or a new file.") from error
+            case sqlite3.SQLITE_CORRUPT:
+                raise damaged(path) from error
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM | sqlite3.SQLITE_IOERR:
+                raise StoreError(f"Cannot use {path}: {error}. The file and its folder must be writable.") from error
+        raise
