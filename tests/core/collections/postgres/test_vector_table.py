@@ -7,7 +7,10 @@ import wordkin
 from wordkin.collections import ranking
 from wordkin.collections.postgres import hnsw, vector_table
 
-INDEXES = "SELECT indexrelid FROM pg_index WHERE indisvalid AND pg_get_indexdef(indexrelid) LIKE '%hnsw%'"
+INDEXES = """
+    SELECT indexrelid FROM pg_index JOIN pg_class ON oid = indexrelid JOIN pg_am ON pg_am.oid = relam
+    WHERE indisvalid AND amname = 'hnsw'
+"""
 
 
 @pytest.fixture
