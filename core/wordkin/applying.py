@@ -41,11 +41,9 @@ def apply(
     """A row's id comes from `id_column`, else from a column named id, else it is the row's number from 1."""
     reading, path = reading or ReadingOptions(), Path(out)
     writer, sources = writer_for(path, model.manifest), find_sources([file])
-    if path.exists() and any(source.path and source.path.samefile(path) for source in sources):
-        raise InputError(f"{path} is also the input, which would be lost. Choose another --out.")
     records = _records(read_tables(sources, reading), reading, id_column)
     rows = empty = 0
-    with replacing(path) as output, writer(output, model.manifest) as write:
+    with replacing(path, model.stored.folder, sources) as output, writer(output, model.manifest) as write:
         while batch := list(itertools.islice(records, _BATCH)):
             columns, zeros = _answers(model, [text for _, text in batch], weighting)
             write({ID: [name for name, _ in batch], **columns})

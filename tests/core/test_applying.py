@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -73,3 +74,19 @@ def test_in_csv_no_cell_is_a_formula(classifier, tagger, reviews, tmp_path):
     ]
     apply(classifier, reviews, out)
     assert out.read_text().splitlines()[2].startswith("-7,code,0.")
+
+
+def test_standard_input_is_not_replaced(model, tmp_path, monkeypatch):
+    (file := tmp_path / "in.jsonl").write_text('{"text": "sea"}\n')
+    with file.open() as redirected:
+        monkeypatch.setattr("sys.stdin", redirected)
+        with pytest.raises(InputError, match="also the input"):
+            apply(model, "-", file)
+    assert file.read_text() == '{"text": "sea"}\n'
+
+
+def test_an_archive_that_is_being_read_is_not_replaced(model, tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "in.jsonl.zip", "w") as archive:
+        archive.writestr("in.txt", "sea")
+    with pytest.raises(InputError, match="also the input"):
+        apply(model, tmp_path, file)

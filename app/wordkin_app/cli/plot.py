@@ -23,7 +23,7 @@ def plot(
     ] = None,
 ) -> None:
     """Draw the explorer's map, or some words of your choice."""
-    plotting.check_picture(out)
+    plotting.check_picture(out, model)
     layout = WordMap.of(wordkin.load(model), words or top_words)
     if method == "tsne" or not (method or words):
         remark(f"Laying out {len(layout.words):,} words by t-SNE.")

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from wordkin import storage
 from wordkin.errors import InputError
 from wordkin.formats.fasttext import write_fasttext
-from wordkin.formats.projector import labels_path, write_projector
+from wordkin.formats.projector import holds_labels, labels_path, write_projector
 from wordkin.formats.rows import Rows
 from wordkin.formats.text import write_text
 from wordkin.formats.word2vec import write_binary
@@ -27,9 +27,10 @@ def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int
         raise InputError(f"There is no format {format!r}. Choose from {get_args(Format)}.")
     path, words = Path(out), _spellings(model, limit)
     batches = (Rows(words[block], model.lexicon.vectors.at(block)) for block in row_blocks(len(words), 8 * model.dim))
-    with replacing(path) as file:
+    with replacing(path, model.stored.folder) as file:
         if format == "projector":
-            with replacing(labels_path(path)) as labels:
+            with replacing(labels_path(path), model.stored.folder) as labels:
+                _require_own_labels(labels_path(path), model)
                 write_projector(file, labels, batches)
             return [path, labels_path(path)]
         if format == "fasttext":
@@ -41,11 +42,24 @@ def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int
     return [path]
 
 
-def _spellings(model: Model, limit: int | None) -> list[bytes]:
+def _require_own_labels(path: Path, model: Model) -> None:
+    """The user never named this file, so it is replaced only if an export of this model would give it back."""
+    if path.is_file() and not holds_labels(path, map(_spelling, model.vocabulary.words())):
+        raise InputError(
+            f"The words would go to {path}, which holds something other than this model's words. "
+            "Remove that file, or choose another --out."
+        )
+
+
+def _spelling(word: str) -> bytes:
     """These formats end a word at white space, so that is written as `_`."""
+    return _SEPARATOR.sub(b"_", word.encode())
+
+
+def _spellings(model: Model, limit: int | None) -> list[bytes]:
     originals: dict[bytes, str] = {}
     for word in model.vocabulary.words(limit):
-        spelling = _SEPARATOR.sub(b"_", word.encode())
+        spelling = _spelling(word)
         if (other := originals.setdefault(spelling, word)) != word:
             raise InputError(
                 f"{other!r} and {word!r} would both be written as {spelling.decode()!r}, since these formats allow "

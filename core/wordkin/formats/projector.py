@@ -15,6 +15,15 @@ def labels_path(vectors_path: Path) -> Path:
     return vectors_path.with_name(f"{vectors_path.stem}.metadata.tsv")
 
 
+def holds_labels(path: Path, words: Iterable[bytes]) -> bool:
+    """Whether the file is exactly the labels of these words, or of the first few of them."""
+    with path.open("rb") as file:
+        for line in (_label(word) + b"\n" for word in words):
+            if (found := file.read(len(line))) != line:
+                return not found
+        return not file.read(1)
+
+
 def write_projector(vectors_file: IO[bytes], labels_file: IO[bytes], batches: Iterable[Rows]) -> None:
     for words, vectors in batches:
         vectors_file.write(b"\n".join(spelt_out(vectors, b"\t")) + b"\n")

@@ -10,7 +10,7 @@ import regex
 from wordkin.errors import InputError
 from wordkin.extras import require
 from wordkin.layout.word_map import WordMap
-from wordkin.replacing import replacing
+from wordkin.replacing import replacing, require_replaceable
 
 _log = logging.getLogger(__name__)
 
@@ -20,11 +20,12 @@ _FEW_WORDS = 300
 _UNFIT = regex.compile(r"[\p{Cc}\p{Cs}\ufffe\uffff]")
 
 
-def check_picture(path: Path) -> None:
+def check_picture(path: Path, model: Path | None = None) -> None:
     """Before the layout, which takes a while."""
     require("matplotlib", "Plotting")
     if path.suffix.lower() not in (".png", ".svg") or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}. Name a .png or .svg file, in a folder that exists.")
+    require_replaceable(path, model)
 
 
 def plot(layout: WordMap, path: Path) -> None:

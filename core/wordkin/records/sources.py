@@ -34,6 +34,8 @@ class Source:
     """Size and time of change, which a pipe does not have."""
     path: Path | None = None
     """Where it is an ordinary file."""
+    status: os.stat_result | None = None
+    """That of the file it comes from, even as standard input or from within an archive."""
 
     @property
     def suffix(self) -> str:
@@ -103,12 +105,20 @@ def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
 
 def single_source(path: Path, named: bool = True) -> Source:
     if str(path) == STANDARD_INPUT:
-        return Source("standard input", lambda: contextlib.nullcontext(sys.stdin.buffer), named)
+        return Source("standard input", lambda: contextlib.nullcontext(sys.stdin.buffer), named, status=_piped())
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
     status = path.stat()
     stamp, ordinary = ((status.st_size, status.st_mtime_ns), path) if path.is_file() else (None, None)
-    return Source(str(path), lambda: path.open("rb"), named, stamp, ordinary)
+    return Source(str(path), lambda: path.open("rb"), named, stamp, ordinary, status)
+
+
+def _piped() -> os.stat_result | None:
+    try:
+        return os.fstat(sys.stdin.fileno())
+    # A program may have closed it, or put an object of its own in its place.
+    except (OSError, ValueError, AttributeError):
+        return None
 
 
 def _files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
@@ -129,7 +139,7 @@ def zip_members(path: Path) -> list[Source]:
     with whole.blamed(), zipfile.ZipFile(path) as archive:
         members = sorted(member.filename for member in archive.infolist() if not member.is_dir())
     return [
-        Source(f"{path}/{member}", partial(_open_member, path, member), False, whole.stamp)
+        Source(f"{path}/{member}", partial(_open_member, path, member), False, whole.stamp, status=whole.status)
         for member in members
         if not any(map(_hidden, PurePosixPath(member).parts))
     ]

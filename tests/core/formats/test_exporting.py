@@ -67,3 +67,19 @@ def test_a_models_own_files_cannot_be_overwritten(model, model_folder):
     for path in (model_folder / "manifest.json", model.stored.path("vectors.npy")):
         with pytest.raises(InputError, match="belongs to a model"):
             export(model, "glove", path)
+
+
+def test_a_projector_export_can_be_repeated_with_any_limit(model, tmp_path):
+    for limit in (3, 3, None, 2):
+        _, labels = export(model, "projector", tmp_path / "out.tsv", limit)
+        assert labels.read_text().split() == model.vocabulary.words(limit)
+
+
+@pytest.mark.parametrize("edit", [str.upper, lambda words: words + "my note\n", lambda words: words[:-2]])
+def test_labels_that_the_export_did_not_write_are_kept(model, tmp_path, edit):
+    _, labels = export(model, "projector", tmp_path / "out.tsv")
+    labels.write_text(edit(labels.read_text()))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(InputError, match=r"out\.metadata\.tsv, which holds something other"):
+        export(model, "projector", tmp_path / "out.tsv", limit=2)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
