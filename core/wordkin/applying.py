@@ -14,7 +14,7 @@ from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
-from wordkin.records.table import Table, as_text
+from wordkin.records.table import Table, as_text, row_text
 from wordkin.replacing import replacing
 from wordkin.writing_rows import ID, Columns, writer_for
 
@@ -72,4 +72,4 @@ def _records(tables: Iterable[Table], reading: ReadingOptions, id_column: str | 
         ids = table.column(id_column or ID, "--id-column") if id_column or ID in table else None
         for row, number in zip(table.rows, numbers, strict=False):
             name = str(number) if ids is None else as_text(row[ids]).strip().encode(errors="replace").decode()
-            yield name, "\n".join(as_text(row[place]) for place in texts)
+            yield name, row_text(row, texts)

@@ -17,7 +17,7 @@ from wordkin.errors import InputError
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
-from wordkin.records.table import Table, as_text
+from wordkin.records.table import Table, as_text, row_text
 
 _log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class FileDocuments:
         if ids is None and "id" in table:
             _log.info("Ids come from the content. To use the id column of %s, give --id-column id.", table.name)
         for number, row in enumerate(table.rows, 1):
-            text = "\n".join(filter(None, (as_text(row[place]).strip() for place in texts)))
+            text = row_text(row, texts, trimmed=True)
             id = None if ids is None else as_text(row[ids]).strip()
             values = {key: value for key, place in kept.items() if (value := as_json(row[place])) is not None}
             for key, value in () if table.typed else values.items():

@@ -14,7 +14,7 @@ from wordkin.records.json_lines import json_table
 from wordkin.records.options import ReadingOptions
 from wordkin.records.parquet import parquet_table
 from wordkin.records.sources import Source
-from wordkin.records.table import TEXT, Table, as_text
+from wordkin.records.table import TEXT, Table, cell_texts
 from wordkin.records.wikipedia import Articles, wikipedia_table
 from wordkin.records.workbook import workbook_tables
 
@@ -63,7 +63,7 @@ def read_text(sources: Iterable[Source], options: ReadingOptions, processes: int
                 places = table.text_columns(options.text_column)
                 line_break = "\n" if isinstance(table, Articles) else " "
                 for row in table.rows:
-                    yield from (as_text(row[place]).replace("\n", line_break) + "\n" for place in places)
+                    yield from (cell.replace("\n", line_break) + "\n" for cell in cell_texts(row, places))
 
 
 def is_plain_text(source: Source, options: ReadingOptions) -> bool:

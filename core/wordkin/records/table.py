@@ -87,6 +87,20 @@ def plain(name: str) -> str:
     return " ".join(name.replace("_", " ").replace("\ufeff", "").casefold().split())
 
 
+def cell_texts(row: Sequence[Any], places: Sequence[int]) -> list[str]:
+    """The text of each of a row's text columns."""
+    return [as_text(row[place]) for place in places]
+
+
+def row_text(row: Sequence[Any], places: Sequence[int], *, trimmed: bool = False) -> str:
+    """A row's text columns as one text, a line each. `trimmed` drops empty cells and the space around the others.
+
+    The ids of stored documents are hashes of the trimmed text, so it may never change.
+    """
+    texts = cell_texts(row, places)
+    return "\n".join(filter(None, map(str.strip, texts)) if trimmed else texts)
+
+
 def as_text(cell: Any) -> str:
     match cell:
         case str():

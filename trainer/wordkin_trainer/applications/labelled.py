@@ -11,7 +11,7 @@ from wordkin import InputError
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
-from wordkin.records.table import Table, as_text
+from wordkin.records.table import Table, as_text, row_text
 
 MOST_LABELS = 1_000
 FEWEST_EXAMPLES = 10
@@ -56,7 +56,7 @@ def _examples(table: Table, reading: ReadingOptions, label_column: str | None) -
     if set(others) & set(texts):
         raise InputError(f"In {table.name} the text and the label would be one column. Check --text-column.")
     for number, row in enumerate(table.rows, 1):
-        text = "\n".join(as_text(row[place]) for place in texts)
+        text = row_text(row, texts)
         if others:
             cell = row[others[0]]
             labels = [

@@ -13,7 +13,7 @@ from wordkin.records.events import sequences
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
-from wordkin.records.table import as_text
+from wordkin.records.table import cell_texts
 from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.job import Job
 from wordkin_trainer.training import train
@@ -53,7 +53,7 @@ def _histories(job: Job) -> Iterator[str]:
         return
     for table in tables:
         places = table.text_columns(job.reading.text_column)
-        yield from (as_text(row[place]) for row in table.rows for place in places)
+        yield from (text for row in table.rows for text in cell_texts(row, places))
 
 
 def _scores(model: Model, asked: list[list[str]]) -> dict[str, float]:
