@@ -1,10 +1,12 @@
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import wordkin
 from wordkin import InputError
+from wordkin.applications import classifier as classifier_module
 from wordkin_trainer.applications.classifying import train_classifier
 
 
@@ -95,3 +97,9 @@ def test_it_outlives_its_base_and_never_replaces_it(trained, model_folder, tmp_p
     made = wordkin.load(tmp_path / "out")
     made.stored.verify()
     assert made.classify("lake")[0].label == "wet"
+
+
+def test_the_n_grams_are_found_once_for_all_the_folds(trained, monkeypatch):
+    monkeypatch.setattr(classifier_module, "_grams", spy := Mock(wraps=classifier_module._grams))
+    trained("text,label\n" + "".join(f"sea {n},wet\nrice {n},dry\n" for n in range(10)))
+    assert spy.call_count == 1

@@ -2,13 +2,11 @@
 
 import dataclasses
 import os
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import optimize, sparse, special
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from wordkin import Model
@@ -20,13 +18,46 @@ from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
 from wordkin_trainer.applications.deriving import drafting
 from wordkin_trainer.applications.labelled import read_labelled
+from wordkin_trainer.applications.logistic import fit_logistic
 
 _FOLDS = 5
 _ALL_FOLDS_UP_TO = 2_000
-_INVERSE_PENALTY = 30
+_PENALTY = 1 / 30
 _MOST_WEIGHTS = 10_000_000
 _MOST_FEATURES = 500_000
 _ABSENT_LOGIT = -30
+
+
+@dataclasses.dataclass(frozen=True)
+class _Examples:
+    """Labelled texts with their n-grams, which are found once for all the fits."""
+
+    stretches: list[tuple[slice, Grams]]
+    centroids: Floats
+    answers: Ints
+    labels: list[str]
+
+    def features(self, chosen: NDArray[np.bool_]) -> tuple[Hashes, Floats]:
+        """The n-grams that the most of the chosen texts hold, and their IDF."""
+        held = [grams.hashes[chosen[stretch][grams.texts]] for stretch, grams in self.stretches]
+        hashes, holders = np.unique(np.concatenate(held), return_counts=True)
+        kept = np.sort(np.argsort(-holders, kind="stable")[: min(_MOST_FEATURES, _MOST_WEIGHTS // len(self.labels))])
+        return hashes[kept], (1 + np.log((1 + chosen.sum()) / (1 + holders[kept]))).astype(np.float32)
+
+    def matrix(self, chosen: NDArray[np.bool_], features: Hashes, idf: Floats, share: float = 1) -> sparse.csr_array:
+        """A row for each chosen text: the TF-IDF of its n-grams, and then its centroid times `share`."""
+        blocks = []
+        for stretch, grams in self.stretches:
+            wanted = chosen[stretch][grams.texts]
+            owners, rows, values = Grams._make(column[wanted] for column in grams).weighted(features, idf)
+            places = owners.astype(np.int32), rows.astype(np.int32)
+            block = sparse.csr_array((values, places), (stretch.stop - stretch.start, len(features)))
+            blocks.append(block[chosen[stretch]])
+        return sparse.hstack([sparse.vstack(blocks), sparse.csr_array(self.centroids[chosen] * share)], "csr")
+
+    def logits(self, chosen: NDArray[np.bool_], fitted: Classifier) -> Floats:
+        weights = np.vstack([fitted.feature_weights, fitted.vector_weights])
+        return np.asarray(self.matrix(chosen, fitted.features, fitted.idf) @ weights[:-1] + weights[-1])
 
 
 def train_classifier(
@@ -47,9 +78,10 @@ def train_classifier(
             base.embed(texts).vectors,
         )
         report(Progress("Scoring on held-out examples"))
-        logits, truth = _held_out(texts, centroids, answers, labels)
+        examples = _Examples(list(grams_in(texts)), centroids, answers, labels)
+        logits, truth = _held_out(texts, examples)
         report(Progress("Training on all examples"))
-        calibrated = _calibrated(_fit(texts, centroids, answers, labels), logits, truth)
+        calibrated = _calibrated(_fit(examples, np.full(len(texts), True)), logits, truth)
         scores = {
             "accuracy": np.mean(logits.argmax(axis=1) == truth),
             "macro F1": f1_score(truth, logits.argmax(axis=1), average="macro", zero_division=0),
@@ -59,7 +91,7 @@ def train_classifier(
         return draft.publish_learnt(base, calibrated, {"examples": len(texts)}, held_out)
 
 
-def _held_out(texts: Sequence[str], centroids: Floats, answers: Ints, labels: list[str]) -> tuple[Floats, Ints]:
+def _held_out(texts: Sequence[str], examples: _Examples) -> tuple[Floats, Ints]:
     """A fifth of many examples, or each fifth of a few in turn. Copies of a text stay on one side."""
     numbers: dict[str, int] = {}
     firsts = np.array([numbers.setdefault(text, place) for place, text in enumerate(texts)])
@@ -67,48 +99,29 @@ def _held_out(texts: Sequence[str], centroids: Floats, answers: Ints, labels: li
         firsts = np.arange(len(texts))
     distinct = np.random.default_rng(0).permutation(np.unique(firsts))
     folds = np.zeros(len(texts), int)
-    folds[distinct[np.argsort(answers[distinct], kind="stable")]] = np.arange(len(distinct)) % _FOLDS
+    folds[distinct[np.argsort(examples.answers[distinct], kind="stable")]] = np.arange(len(distinct)) % _FOLDS
     logits, truth = [], []
     for fold in range(_FOLDS if len(texts) <= _ALL_FOLDS_UP_TO else 1):
-        kept, held = np.flatnonzero(folds[firsts] != fold), np.flatnonzero(folds[firsts] == fold)
-        fitted = _fit([texts[at] for at in kept.tolist()], centroids[kept], answers[kept], labels)
-        logits.append(fitted.logits([texts[at] for at in held.tolist()], centroids[held]))
-        truth.append(answers[held])
+        held = folds[firsts] == fold
+        logits.append(examples.logits(held, _fit(examples, ~held)))
+        truth.append(examples.answers[held])
     return np.concatenate(logits), np.concatenate(truth)
 
 
-def _fit(texts: Sequence[str], centroids: Floats, answers: Ints, labels: list[str]) -> Classifier:
-    stretches = list(grams_in(texts))
-    features, idf = _features([grams for _, grams in stretches], len(texts), len(labels))
-    blocks = []
-    for stretch, grams in stretches:
-        owners, rows, values = grams.weighted(features, idf)
-        places = owners.astype(np.int32), rows.astype(np.int32)
-        blocks.append(sparse.csr_array((values, places), (stretch.stop - stretch.start, len(features))))
+def _fit(examples: _Examples, chosen: NDArray[np.bool_]) -> Classifier:
+    answers, labels = examples.answers[chosen], examples.labels
+    features, idf = examples.features(chosen)
     # Vectors carry a few examples far. With thousands, the n-grams know better.
-    share = np.float32(np.clip((500 / len(texts)) ** 0.25, 0.5, 1))
-    matrix = sparse.hstack([sparse.vstack(blocks), sparse.csr_array(centroids * share)], "csr")
-    weights = np.zeros((matrix.shape[1] + 1, len(labels)), np.float32)
+    share = float(np.clip((500 / len(answers)) ** 0.25, 0.5, 1))
+    matrix = examples.matrix(chosen, features, idf, share)
+    present, numbered = np.unique(answers, return_inverse=True)
+    # With two labels, each column holds half of the one difference between them.
+    learnt = fit_logistic(matrix, numbered, _PENALTY * (2 if len(present) == 2 else 1))
+    weights = np.zeros((len(learnt), len(labels)), np.float32)
     weights[-1] = _ABSENT_LOGIT
-    if len(present := np.unique(answers)) == 1:
-        weights[-1, present] = 0
-    else:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            # Beside the warning above, scikit-learn has one for many labels in few examples.
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            # Weighing every example up is weakening the penalty, whose own option differs between versions.
-            learner = LogisticRegression(max_iter=300).fit(matrix, answers, np.full(len(texts), _INVERSE_PENALTY))
-        learnt = np.vstack([learner.coef_.T, learner.intercept_])
-        weights[:, present] = learnt if len(present) > 2 else learnt * [-0.5, 0.5]
+    weights[:, present] = learnt
     weights[len(features) : -1] *= share
     return Classifier(labels, features, idf, weights[: len(features)], weights[len(features) :])
-
-
-def _features(stretches: list[Grams], texts: int, labels: int) -> tuple[Hashes, Floats]:
-    """The n-grams that the most texts hold."""
-    hashes, holders = np.unique(np.concatenate([grams.hashes for grams in stretches]), return_counts=True)
-    kept = np.sort(np.argsort(-holders, kind="stable")[: min(_MOST_FEATURES, _MOST_WEIGHTS // labels)])
-    return hashes[kept], (1 + np.log((1 + texts) / (1 + holders[kept]))).astype(np.float32)
 
 
 def _calibrated(fitted: Classifier, logits: Floats, truth: Ints) -> Classifier:
