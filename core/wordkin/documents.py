@@ -1,7 +1,8 @@
 """A text's vector: the weighted centroid of its words' vectors, scaled to length 1."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from operator import itemgetter
@@ -13,12 +14,15 @@ from wordkin.arrays import Floats, Ints
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.lexicon import Lexicon
+from wordkin.phrases import JOINER
 from wordkin.vectors import unit
 
 Weighting = Literal["sif", "idf", "mean"]
 DEFAULT_WEIGHTING: Weighting = "sif"
 SIF_SMOOTHING = 1e-3
 _TEXTS_AT_ONCE = 2_048
+_CHARACTERS_AT_ONCE = 1_000_000
+_AFTER_SPACE = re.compile(r"(?<=\s)\S+")
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,36 @@ def embed(lexicon: Lexicon, corpus: CorpusInfo, texts: Sequence[str], weighting:
     unknown, total = [], 0
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         # Each word once, so that memory follows the vocabulary however long a text is.
-        bags = [Counter(lexicon.tokenize(text)) for text in texts[start : start + _TEXTS_AT_ONCE]]
+        bags = [_bag(lexicon, text) for text in texts[start : start + _TEXTS_AT_ONCE]]
         unknown += _sum_into(centroids[start:], bags, lexicon, corpus, weighting)
         total += sum(bag.total() for bag in bags)
     return Embeddings(unit(centroids), unknown, total)
+
+
+def _bag(lexicon: Lexicon, text: str) -> Counter[str]:
+    if len(text) <= _CHARACTERS_AT_ONCE:
+        return Counter(lexicon.tokenize(text))
+    return Counter(chain.from_iterable(map(lexicon.tokenize, _parts(lexicon, text))))
+
+
+def _parts(lexicon: Lexicon, text: str) -> Iterator[str]:
+    """A long text in parts whose tokens are exactly those of the whole: none ends within a number or a phrase."""
+    text, start = lexicon.tokenizer.drop_long_numbers(text), 0
+    rounds = lexicon.phrases.rounds if lexicon.phrases else []
+    seams = {_seam(left, right) for pairs in rounds for left, right in pairs}
+    while len(text) - start > _CHARACTERS_AT_ONCE:
+        pieces = _AFTER_SPACE.finditer(text, start + _CHARACTERS_AT_ONCE)
+        worded = ((piece.start(), tokens) for piece in pieces if (tokens := lexicon.tokenizer.split(piece[0])))
+        cuts = (at for (_, left), (at, right) in pairwise(worded) if _seam(left[-1], right[0]) not in seams)
+        end = next(cuts, len(text))
+        yield text[start:end]
+        start = end
+    yield text[start:]
+
+
+def _seam(left: str, right: str) -> tuple[str, str]:
+    """The two words that would meet if these tokens or phrases were joined."""
+    return left.rpartition(JOINER)[2], right.partition(JOINER)[0]
 
 
 def _sum_into(

@@ -1,9 +1,12 @@
+import dataclasses
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
 
-from wordkin import InputError
+from wordkin import InputError, documents
+from wordkin.phrases import Phrases
 
 
 @pytest.mark.parametrize("weighting", ["mean", "sif", "idf"])
@@ -36,3 +39,30 @@ def test_a_document_with_no_known_word_scores_zero(model):
 def test_a_query_with_no_known_word_is_refused(model, query, message):
     with pytest.raises(InputError, match=message):
         model.document_similarity(query, ["sea"])
+
+
+@pytest.mark.parametrize("kind", ["words", "whitespace"])
+def test_a_long_text_gives_the_same_vector_in_parts_as_whole(publish, tmp_path, monkeypatch, kind):
+    words = ["new", "york", "times", "new_york", "new_york_times", "ha", "ha_ha", "555", "1999", "2000", "οδος"]
+    chance = np.random.default_rng(0)
+    model = publish(tmp_path / "model", words, chance.normal(size=(len(words), 8)), kind=kind, case="lower")
+    phrases = Phrases(Phrases.encode([[("new", "york"), ("ha", "ha")], [("new_york", "times")]]))
+    lexicon = dataclasses.replace(model.lexicon, phrases=phrases)
+    pieces = [*words, "new york times", "new - york", "555 555 555", "(555)", "ΟΔΟΣ", "qwerty", "a@b.org", "\n"]
+    texts = [" ".join(chance.choice(pieces, 200)) for _ in range(20)]
+    whole = documents.embed(lexicon, model.manifest.corpus, texts, "sif")
+    for size in (1, 7, 50):
+        monkeypatch.setattr(documents, "_CHARACTERS_AT_ONCE", size)
+        parted = documents.embed(lexicon, model.manifest.corpus, texts, "sif")
+        assert np.array_equal(parted.vectors, whole.vectors)
+        assert (parted.unknown, parted.tokens) == (whole.unknown, whole.tokens)
+
+
+def test_a_long_texts_tokens_are_not_all_held_at_once(model, monkeypatch):
+    monkeypatch.setattr(documents, "_CHARACTERS_AT_ONCE", 1_000)
+    text = "the sea " * 20_000
+    tracemalloc.start()
+    model.embed([text])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * len(text)
