@@ -11,6 +11,7 @@ from wordkin.documents import DEFAULT_WEIGHTING, Weighting
 from wordkin.errors import InputError
 from wordkin.model import Model
 from wordkin.progress import Progress, Report, silent
+from wordkin.records.limits import take
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
@@ -19,6 +20,8 @@ from wordkin.replacing import replacing
 from wordkin.writing_rows import ID, Columns, writer_for
 
 _BATCH = 4_096
+_BATCH_CHARACTERS = 4_000_000
+_BATCH_SCORES = 500_000
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,11 @@ def apply(
     reading, path = reading or ReadingOptions(), Path(out)
     writer, sources = writer_for(path, model.manifest), find_sources([file])
     records = _records(read_tables(sources, reading), reading, id_column)
+    labels = model.manifest.labelling.labels if model.manifest.labelling else []
+    most = min(_BATCH, _BATCH_SCORES // max(len(labels), 1))
     rows = empty = 0
     with replacing(path, model.stored.folder, sources) as output, writer(output, model.manifest) as write:
-        while batch := list(itertools.islice(records, _BATCH)):
+        while batch := take(records, most, _BATCH_CHARACTERS):
             columns, zeros = _answers(model, [text for _, text in batch], weighting)
             write({ID: [name for name, _ in batch], **columns})
             rows, empty = rows + len(batch), empty + zeros

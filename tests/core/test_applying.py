@@ -90,3 +90,11 @@ def test_an_archive_that_is_being_read_is_not_replaced(model, tmp_path):
         archive.writestr("in.txt", "sea")
     with pytest.raises(InputError, match="also the input"):
         apply(model, tmp_path, file)
+
+
+def test_long_rows_go_in_smaller_batches(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(applying, "_BATCH_CHARACTERS", 1_000)
+    (tmp_path / "in.txt").write_text(("sea " * 150 + "\n") * 5)
+    reports = []
+    apply(model, tmp_path / "in.txt", tmp_path / "out.jsonl", report=reports.append)
+    assert [progress.words for progress in reports] == [2, 4, 5]

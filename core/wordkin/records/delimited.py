@@ -10,10 +10,9 @@ from collections.abc import Iterator
 
 from wordkin.errors import InputError
 from wordkin.records.grid import HEADER_WITHIN, Row, table_in
+from wordkin.records.limits import LONGEST_TEXT, lines_of, take
 from wordkin.records.options import ReadingOptions
 from wordkin.records.table import Table, plain
-
-LONGEST_CELL = 100_000_000
 
 # Among equally good ones the first wins, being the least likely to be mere punctuation.
 _SEPARATORS = "\t|;,"
@@ -23,14 +22,15 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
 def delimited_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    head = text.readlines(_SAMPLE_CHARACTERS)
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT))
+    lines = lines_of(name, text)
+    head = take(lines, _SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS)
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         separator, head[0] = hint[1], "\n"
     else:
         separator = _separator(head, options)
     advice = f"Put a cell that holds {separator!r} in double quotes."
-    table = table_in(name, _rows(name, itertools.chain(head, text), separator), options, advice)
+    table = table_in(name, _rows(name, itertools.chain(head, lines), separator), options, advice)
     table.typed = False
     return table
 

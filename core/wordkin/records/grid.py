@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wordkin.errors import InputError
+from wordkin.records.limits import sample_of
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import SAMPLE_ROWS, TEXT, Table, as_text, plain
+from wordkin.records.table import TEXT, Table, as_text, plain
 
 HEADER_WITHIN = 30
 """Rows, not counting empty ones."""
@@ -29,7 +30,7 @@ Row = tuple[int, Sequence[Any]]
 def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_advice: str | None = None) -> Table:
     """With `ragged_advice`, a row wider than the table is an error: its cells may have slipped out of place."""
     rows = (row for row in grid if any(as_text(cell).strip() for cell in row[1]))
-    head = list(itertools.islice(rows, SAMPLE_ROWS))
+    head = sample_of(rows)
     if not head:
         return Table(name, [], iter(()))
     sample = [[plain(as_text(cell)[:200]) for cell in cells] for _, cells in head]

@@ -4,20 +4,53 @@ import functools
 import io
 import itertools
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wordkin.errors import InputError
+from wordkin.records.limits import lines_of, sample_of
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import SAMPLE_ROWS, TEXT, Table, plain
+from wordkin.records.table import TEXT, Table, plain
 
 _DEEPEST = 50
+_LONGEST_PREFIX = 200
 _plain = functools.lru_cache(10_000)(plain)
+
+
+class _Row(Sequence[Any]):
+    """A row that holds only the cells its record has. Where the keys are ids, those are a few of very many."""
+
+    def __init__(self, cells: dict[int, Any], width: int) -> None:
+        self.cells, self._places = cells, range(width)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.cells.get(self._places[place])
+
+
+class _JsonTable(Table):
+    def __init__(self, name: str, columns: list[str], head: list[_Row], rest: Iterator[_Row]) -> None:
+        super().__init__(name, columns, iter(head))
+        self._head, self._rows = head, itertools.chain(head, rest)
+
+    @functools.cached_property
+    def _by_column(self) -> dict[int, list[Any]]:
+        cells = defaultdict(list)
+        for row in self._head:
+            for place, cell in row.cells.items():
+                cells[place].append(cell)
+        return cells
+
+    def _sampled(self, place: int) -> list[Any]:
+        return self._by_column.get(place, [])
 
 
 def json_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) -> Table:
     records = _records(name, text)
-    head = list(itertools.islice(records, SAMPLE_ROWS))
+    head, following = sample_of(records), list(itertools.islice(records, 1))
     # Records may spell one field differently, but two spellings within a record are two fields.
     spellings: dict[str, list[str]] = {}
     for record in head:
@@ -25,21 +58,21 @@ def json_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) -> Ta
             known = spellings.setdefault(_plain(key), [key])
             if key not in known and known[0] in record:
                 known.append(key)
-    if len(head) == SAMPLE_ROWS and any(plain(wanted) in spellings for wanted in options.text_column):
+    if following and any(plain(wanted) in spellings for wanted in options.text_column):
         # A rare field may first appear further down.
         spellings |= {plain(wanted): [wanted] for wanted in options.text_column if plain(wanted) not in spellings}
     columns = [key for keys in spellings.values() for key in keys]
     place_of_spelling = {key: place for place, key in enumerate(columns)}
     place_of_name = {name: place_of_spelling[keys[0]] for name, keys in spellings.items()}
 
-    def row(record: dict[str, Any]) -> list[Any]:
-        cells: list[Any] = [None] * len(columns)
+    def row(record: dict[str, Any]) -> _Row:
+        cells = {}
         for key, value in record.items():
             if (place := place_of_spelling.get(key, place_of_name.get(_plain(key)))) is not None:
                 cells[place] = value
-        return cells
+        return _Row(cells, len(columns))
 
-    return Table(name, columns, map(row, itertools.chain(head, records)))
+    return _JsonTable(name, columns, list(map(row, head)), map(row, itertools.chain(following, records)))
 
 
 def flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
@@ -47,12 +80,16 @@ def flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[
         raise RecursionError
     flat: dict[str, Any] = {}
     for key, value in record.items():
-        flat |= flattened(value, f"{prefix}{key}.", depth + 1) if isinstance(value, dict) else {prefix + key: value}
+        # An object with a very long name stays one cell, or each of its fields would repeat that name.
+        if isinstance(value, dict) and len(prefix + key) <= _LONGEST_PREFIX:
+            flat |= flattened(value, f"{prefix}{key}.", depth + 1)
+        else:
+            flat[prefix + key] = value
     return flat
 
 
 def _records(name: str, text: io.TextIOWrapper) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(text, 1):
+    for number, line in enumerate(lines_of(name, text), 1):
         if not (line := line.strip().lstrip("\ufeff")):
             continue
         try:

@@ -12,7 +12,7 @@ from wordkin.records.delimited import delimited_table
 from wordkin.records.events import sequences
 from wordkin.records.json_lines import json_table
 from wordkin.records.options import ReadingOptions
-from wordkin.records.parquet import parquet_table
+from wordkin.records.parquet import ParquetTable
 from wordkin.records.sources import Source
 from wordkin.records.table import TEXT, Table, cell_texts
 from wordkin.records.wikipedia import Articles, wikipedia_table
@@ -102,10 +102,10 @@ def _tables(
         yield wikipedia_table(source, stream, processes)
     elif kind in ("workbook", "parquet"):
         with source.seekable(stream) as file:
-            yield from workbook_tables(source, file, options) if kind == "workbook" else [parquet_table(source, file)]
+            yield from workbook_tables(source, file, options) if kind == "workbook" else [ParquetTable(source, file)]
     else:
         with plain_text.decoded(stream, source, options.encoding) as text:
             if kind == "text":
-                yield Table(source.name, [TEXT], zip(plain_text.passages(text, options.paragraphs)))
+                yield Table(source.name, [TEXT], zip(plain_text.passages(source.name, text, options.paragraphs)))
             else:
                 yield (json_table if kind == "json" else delimited_table)(source.name, text, options)

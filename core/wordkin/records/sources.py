@@ -66,7 +66,7 @@ class Source:
     def blamed(self) -> Iterator[None]:
         try:
             yield
-        except WordkinError:
+        except (WordkinError, MemoryError):
             raise
         # Each decompressor and parser has exception classes of its own.
         except Exception as error:

@@ -9,8 +9,8 @@ from typing import Any
 import regex
 
 from wordkin.errors import InputError
+from wordkin.records.limits import sample_of
 
-SAMPLE_ROWS = 1_000
 TEXT = "text"
 
 _log = logging.getLogger(__name__)
@@ -29,11 +29,17 @@ class Table:
         self.columns = columns
         self.typed = True
         """False where the file has only text, so that 12 and "12" look the same."""
-        self._sample = list(itertools.islice(rows, SAMPLE_ROWS))
-        self.rows = itertools.chain(self._sample, rows)
+        self._sample = sample_of(rows)
+        self._rows = itertools.chain(self._sample, rows)
+        self._chosen: set[int] = set()
+
+    @property
+    def rows(self) -> Iterator[Sequence[Any]]:
+        """The rows, to be read once. If `column` or `text_columns` has chosen columns, others may be left empty."""
+        return self._rows
 
     def __len__(self) -> int:
-        """The number of rows, up to SAMPLE_ROWS."""
+        """The number of rows, up to the size of a sample."""
         return len(self._sample)
 
     def __contains__(self, name: str) -> bool:
@@ -47,11 +53,12 @@ class Table:
         if len(places) > 1:
             numbers = " or ".join(str(place + 1) for place in places)
             raise InputError(f"{self.name} has several columns named {wanted!r}. Give {option} {numbers}.")
-        if places:
-            return places[0]
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
-            return int(wanted) - 1
-        raise InputError(f"{self.name} has no column {wanted!r}. Choose a {option} from: {self._listing()}.")
+        if not places and wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
+            places = [int(wanted) - 1]
+        if not places:
+            raise InputError(f"{self.name} has no column {wanted!r}. Choose a {option} from: {self._listing()}.")
+        self._chosen.update(places)
+        return places[0]
 
     def text_columns(self, wanted: Sequence[str]) -> list[int]:
         if wanted:
@@ -66,16 +73,21 @@ class Table:
                 f"Which column of {self.name} is the text? Choose a --text-column from: {self._listing()}."
             )
         _log.info("Reading column %r of %s.", self.columns[candidates[0]], self.name)
+        self._chosen.update(candidates)
         return candidates
 
+    def _sampled(self, place: int) -> list[Any]:
+        """A column's cells in the first rows. Those that a row lacks may be left out."""
+        return [row[place] for row in self._sample]
+
     def _words_per_cell(self, place: int) -> float:
-        cells = [text for row in self._sample if (text := as_text(row[place])[:200].strip())]
+        cells = [text for cell in self._sampled(place) if (text := as_text(cell)[:200].strip())]
         return sum(len(_WORD.findall(cell)) for cell in cells) / max(len(cells), 1)
 
     def _listing(self) -> str:
         def describe(place: int, name: str) -> str:
-            if name.isdecimal() and self._sample:
-                return f"{name} ({as_text(self._sample[0][place])[:30]!r})"
+            if name.isdecimal() and (cells := self._sampled(place)):
+                return f"{name} ({as_text(cells[0])[:30]!r})"
             return repr(name[:80])
 
         listed = ", ".join(itertools.starmap(describe, enumerate(self.columns[:_LISTED_COLUMNS])))

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import regex
 
 from wordkin.errors import InputError
+from wordkin.records import limits
 from wordkin.records.sources import Source, find_sources
 
 BLOCK = 1 << 21
@@ -46,8 +47,9 @@ def decoded(stream: io.BufferedReader, source: Source, encoding: str) -> Iterato
 def numbered_lines(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tuple[str, str]]:
     """Each line of a file, after its place in words for an error message."""
     for source in find_sources([path]):
-        with source.open() as stream, decoded(stream, source, encoding) as lines:
-            yield from ((f"{source.name}, line {number}", line) for number, line in enumerate(lines, 1))
+        with source.open() as stream, decoded(stream, source, encoding) as text:
+            for number, line in enumerate(limits.lines_of(source.name, text), 1):
+                yield f"{source.name}, line {number}", line
 
 
 def blocks(text: io.TextIOWrapper, paragraphs: bool) -> Iterator[str]:
@@ -62,15 +64,17 @@ def blocks(text: io.TextIOWrapper, paragraphs: bool) -> Iterator[str]:
     yield (_WRAP.sub(" ", rest + more) if paragraphs else rest + more) + "\n"
 
 
-def passages(text: io.TextIOWrapper, paragraphs: bool) -> Iterator[str]:
+def passages(name: str, text: io.TextIOWrapper, paragraphs: bool) -> Iterator[str]:
     """Whole passages, without the empty ones."""
     begun: list[str] = []
     for block in blocks(text, paragraphs):
         *ended, unfinished = block.split("\n")
+        if sum(map(len, begun)) + len(ended[0] if ended else unfinished) > limits.LONGEST_TEXT:
+            raise limits.TooLongError(f"A {'paragraph' if paragraphs else 'line'} of {name}")
         for part in ended:
-            if passage := "".join([*begun, part]).strip():
+            passage, begun = "".join([*begun, part]).strip(), []
+            if passage:
                 yield passage
-            begun = []
         begun.append(unfinished)
 
 

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from wordkin.records.options import ReadingOptions
@@ -16,3 +18,11 @@ def passages(tmp_path):
         return [" ".join(line.split()) for line in "".join(text).split("\n") if line.strip()]
 
     return passages
+
+
+@pytest.fixture
+def peak():
+    """The most bytes that Python has held since the test began."""
+    tracemalloc.start()
+    yield lambda: tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()

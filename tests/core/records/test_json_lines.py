@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from wordkin import InputError
@@ -29,3 +31,15 @@ def test_a_field_may_first_appear_far_down(passages):
 def test_a_broken_line_is_named(passages, content, message):
     with pytest.raises(InputError, match=message):
         passages("a.json", content)
+
+
+def test_keys_that_differ_in_each_record_take_no_room_in_the_others(passages, peak):
+    records = ({"body": "three good words", "ratings": {f"u{n}.{k}": 4 for k in range(10)}} for n in range(1_000))
+    assert passages("a.jsonl", "\n".join(map(json.dumps, records))) == ["three good words"] * 1_000
+    assert peak() < 20e6
+    assert passages("a.jsonl", None, "ratings.u999.0") == ["4"]
+
+
+def test_a_long_name_is_not_repeated_for_each_field_under_it(passages, peak):
+    assert passages("a.jsonl", json.dumps({"text": "sea", "k" * 20_000: dict.fromkeys(range(1_000))})) == ["sea"]
+    assert peak() < 10e6

@@ -1,10 +1,12 @@
 import sys
+from unittest.mock import Mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from wordkin import InputError, WordkinError
+from wordkin.collections.loading import read_documents
 
 
 @pytest.fixture
@@ -27,4 +29,52 @@ def test_a_cut_file_is_named(passages, file):
 def test_without_pyarrow_says_what_to_install(passages, file, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(WordkinError, match="pip install pyarrow"):
+        passages(file.name)
+
+
+def test_an_unused_column_is_not_decoded(passages, tmp_path):
+    pq.write_table(pa.table({"notes": ["a", "b"], "text": ["sea", "rice"]}), file := tmp_path / "a.parquet")
+    notes = pq.read_metadata(file).row_group(0).column(0)
+    with file.open("r+b") as raw:
+        raw.seek(notes.data_page_offset)
+        raw.write(b"\xff" * 20)
+    assert passages(file.name) == ["sea", "rice"]
+    with pytest.raises(InputError, match="damaged"):
+        passages(file.name, None, "notes")
+
+
+def test_columns_that_share_a_name_go_by_number(passages, tmp_path):
+    pq.write_table(pa.table([[b"\0"], ["one"], ["two"], ["three"]], ["a", "a", "b", "a"]), tmp_path / "a.parquet")
+    assert passages("a.parquet", None, "3", "2") == ["three", "two"]
+    assert passages("a.parquet", None, "1") == ["one"]
+
+
+def test_times_in_nanoseconds_are_kept_as_metadata(tmp_path):
+    columns = {
+        "text": ["a", "b", "c", "d"],
+        "at": pa.array([1_500_000_007, -1, 10**9, None], pa.timestamp("ns", "+01:00")),
+        "clock": pa.array([1_001] * 4, pa.time64("ns")),
+        "took": pa.array([1_001] * 4, pa.duration("ns")),
+        "edits": pa.array([[1_001]] * 4, pa.list_(pa.timestamp("ns"))),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    with read_documents(tmp_path / "a.parquet", metadata=list(columns)[1:]) as documents:
+        *found, last = (document.metadata for document in documents)
+    assert [metadata["at"] for metadata in found] == [
+        "1970-01-01T01:00:01.500000007+01:00",
+        "1970-01-01T00:59:59.999999999+01:00",
+        "1970-01-01T01:00:01+01:00",
+    ]
+    assert last == {"clock": "00:00:00.000001", "took": "0:00:00.000001", "edits": ["1970-01-01T00:00:00.000001"]}
+
+
+def test_times_in_nanoseconds_order_events(passages, tmp_path):
+    times = pa.array([1_700_000_000 * 10**9 + n for n in (2_000_001, 1, 1_000_000)], pa.timestamp("ns"))
+    pq.write_table(pa.table({"user": [1] * 3, "item": ["c", "a", "b"], "at": times}), tmp_path / "a.parquet")
+    assert passages("a.parquet", user_column="user", item_column="item", time_column="at") == ["a b c"]
+
+
+def test_running_out_of_memory_is_not_called_damage(passages, file, monkeypatch):
+    monkeypatch.setattr(pq.ParquetFile, "iter_batches", Mock(side_effect=pa.ArrowMemoryError))
+    with pytest.raises(MemoryError):
         passages(file.name)
