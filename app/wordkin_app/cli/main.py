@@ -75,7 +75,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except MemoryError:
-        _fail("Out of memory. Use a smaller vocabulary or fewer dimensions.")
+        training = "train" in (arguments or sys.argv[1:])[:1]
+        advice = "a smaller vocabulary or fewer dimensions" if training else "a smaller input or a machine with more"
+        _fail(f"Out of memory. Use {advice}.")
 
 
 def _fail(message: str) -> NoReturn:

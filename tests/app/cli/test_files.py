@@ -1,5 +1,6 @@
 import json
 import shlex
+from unittest.mock import Mock
 
 import wordkin
 
@@ -19,3 +20,9 @@ def test_apply_takes_the_readers_options_and_reports_empty_rows(cli, model_folde
     rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert [(row["id"], any(row["embedding"])) for row in rows] == [("k1", True), ("k2", False)]
     assert "1 rows have no word" in run.err
+
+
+def test_running_out_of_memory_in_apply_does_not_blame_the_vocabulary(cli, model_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("wordkin.applying.apply", Mock(side_effect=MemoryError))
+    run = cli("apply", model_folder, "in.txt", "--out", tmp_path / "out.jsonl")
+    assert "Out of memory. Use a smaller input" in run.err
