@@ -11,7 +11,7 @@ from wordkin.documents import DEFAULT_WEIGHTING, Weighting
 from wordkin.errors import InputError
 from wordkin.model import Model
 from wordkin.progress import Progress, Report, silent
-from wordkin.records.limits import take
+from wordkin.records.limits import LONGEST_TEXT, take
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
@@ -77,4 +77,9 @@ def _records(tables: Iterable[Table], reading: ReadingOptions, id_column: str | 
         ids = table.column(id_column or ID, "--id-column") if id_column or ID in table else None
         for row, number in zip(table.rows, numbers, strict=False):
             name = str(number) if ids is None else as_text(row[ids]).strip().encode(errors="replace").decode()
-            yield name, row_text(row, texts)
+            if len(text := row_text(row, texts)) > LONGEST_TEXT:
+                raise InputError(
+                    f"The text of row {number:,}, in {table.name}, is longer than {LONGEST_TEXT:,} characters. "
+                    "Split it into several rows."
+                )
+            yield name, text

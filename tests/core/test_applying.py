@@ -2,6 +2,7 @@ import json
 import zipfile
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -98,3 +99,10 @@ def test_long_rows_go_in_smaller_batches(model, tmp_path, monkeypatch):
     reports = []
     apply(model, tmp_path / "in.txt", tmp_path / "out.jsonl", report=reports.append)
     assert [progress.words for progress in reports] == [2, 4, 5]
+
+
+def test_a_text_past_the_limit_is_refused_in_any_format(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(applying, "LONGEST_TEXT", 10)
+    pq.write_table(pa.table({"text": ["x" * 10, "x" * 11]}), tmp_path / "in.parquet")
+    with pytest.raises(InputError, match=r"row 2, .* longer than 10 characters"):
+        apply(model, tmp_path / "in.parquet", tmp_path / "out.jsonl")
