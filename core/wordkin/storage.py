@@ -192,7 +192,7 @@ def _open(stored: StoredModel) -> Model:
         stored.array(DOCUMENT_COUNTS, np.int64, words),
     )
     vectors = Vectors(stored.array(UNITS, np.float32, words, dim), stored.array(NORMS, np.float32, words))
-    index = Index.open(stored.checked_path(INDEX) if INDEX in stored else None, vectors.units, stored.manifest.index)
+    index = Index.open(stored, INDEX, vectors.units)
     subwords = None
     if info := stored.manifest.subwords:
         bucket_rows = stored.array(NGRAM_ROWS, np.int32, info.buckets) if NGRAM_ROWS in stored else None

@@ -8,9 +8,10 @@ from pathlib import Path
 import faiss
 import numpy as np
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Bytes, Floats, Ints
 from wordkin.errors import ModelFolderError
 from wordkin.folder.manifest import IndexInfo
+from wordkin.folder.reading import StoredModel
 
 RECALL_AT = 10
 
@@ -23,11 +24,13 @@ class Index:
     """None where searching means scanning `units`."""
 
     @classmethod
-    def open(cls, path: Path | None, units: Floats, info: IndexInfo) -> "Index":
-        if path is None:
+    def open(cls, stored: StoredModel, name: str, units: Floats) -> "Index":
+        info = stored.manifest.index
+        if name not in stored:
             return cls(units, info, None)
+        path = stored.path(name)
         try:
-            codes = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY)
+            codes = _read(stored.bytes(name))
         except (RuntimeError, MemoryError) as error:
             raise ModelFolderError(f"{path} is damaged. Run `wordkin index` to rebuild it.") from error
         if codes.ntotal != len(units) or codes.d < units.shape[1]:
@@ -60,6 +63,14 @@ class Index:
         best = np.argsort(-scores, kind="stable")[:, :k]
         rows, scores = np.take_along_axis(rows, best, 1), np.take_along_axis(scores, best, 1).clip(-1, 1)
         return [(found[found >= 0], cosines[found >= 0]) for found, cosines in zip(rows, scores, strict=True)]
+
+
+def _read(content: Bytes) -> faiss.Index:
+    """FAISS is given mapped bytes and never a path, since on Windows it cannot open one that is not ASCII."""
+    codes = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(content), len(content)))
+    # The index points into them.
+    codes.referenced_objects = [content]
+    return codes
 
 
 def exact_rows(units: Floats, queries: Floats, k: int) -> Ints:

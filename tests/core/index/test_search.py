@@ -1,3 +1,4 @@
+import gc
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -5,6 +6,7 @@ import faiss
 import numpy as np
 import pytest
 
+import wordkin
 from wordkin.index import build
 from wordkin.index.search import Index
 from wordkin.vectors import unit
@@ -80,3 +82,21 @@ def test_vectors_that_defeat_the_codes_are_searched_exactly(publish, tmp_path, m
     model = publish(tmp_path, [f"w{row}" for row in range(len(vectors))], vectors)
     assert model.manifest.index.kind == "exact"
     assert [found.word for found in model.neighbors("w0")] == list(brute_force(unit(vectors), vectors[0], {0}))
+
+
+def test_faiss_is_never_given_a_path(case, monkeypatch):
+    sources, read_index = [], faiss.read_index
+    monkeypatch.setattr(faiss, "read_index", lambda source, *flags: sources.append(source) or read_index(source))
+    model = wordkin.load(case.model.stored.folder)
+    assert [isinstance(source, faiss.IOReader) for source in sources] == [True]
+    gc.collect()
+    assert model.neighbors("w7") == case.model.neighbors("w7")
+
+
+def test_an_exact_index_reads_its_file_and_not_a_copy(publish, tmp_path):
+    model = publish(tmp_path / "modèle", ["a", "b"], np.eye(2))
+    codes = Index.open(model.stored, "index.faiss", model.lexicon.vectors.units).codes
+    with model.stored.path("index.faiss").open("r+b") as file:
+        file.seek(-4, 2)
+        file.write(np.float32(7).tobytes())
+    assert codes.reconstruct(1).tolist() == [0, 7]
