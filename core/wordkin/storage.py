@@ -142,13 +142,17 @@ class Draft:
         return manifest
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model folder. Its matrices are memory-mapped and not read, so this is quick."""
+def load(path: str | os.PathLike[str], *, verify: bool = False) -> Model:
+    """Open a model folder. Its matrices are memory-mapped and not read, so this is quick.
+
+    With `verify`, every file is first read through and its checksum compared.
+    """
     folder = Path(path)
     manifest = read_manifest(folder)
     while True:
         try:
-            return _open(StoredModel(folder, manifest))
+            stored = StoredModel(folder, manifest)
+            return _open(stored.verify() if verify else stored)
         except (ModelFolderError, FileNotFoundError):
             # A writer may have retired the generation since its manifest was read.
             if (latest := read_manifest(folder)) == manifest:

@@ -47,8 +47,7 @@ class Catalog:
 
     def _replace(self, name: str, old: Model) -> None:
         try:
-            new = wordkin.load(old.stored.folder)
-            new.stored.verify()
+            new = wordkin.load(old.stored.folder, verify=True)
         except (ModelFolderError, OSError) as error:
             self._metrics.reloads.labels(name, "refused").inc()
             _log.error("The old model goes on serving. %s", error, extra=fields(model=name, model_id=old.id))

@@ -6,7 +6,7 @@ matrices, which are most of a model, are only mapped.
 
 import hashlib
 import mmap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -30,6 +30,8 @@ class StoredModel:
 
     folder: Path
     manifest: Manifest
+    is_verified: bool = False
+    """Whether every checksum was just compared, so that opening need compare none again."""
 
     def __contains__(self, name: str) -> bool:
         return name in self.manifest.files
@@ -48,10 +50,9 @@ class StoredModel:
 
     def checked_path(self, name: str) -> Path:
         """The place of a file whose checksum is right, too."""
-        path, stored = self.path(name), self.manifest.files[name]
-        if checksum(path) != stored.sha256:
-            raise self._damaged(f"{stored.path} has changed since it was written")
-        return path
+        if not self.is_verified:
+            self._compare_checksum(name)
+        return self.path(name)
 
     def array(self, name: str, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
         path = self.path(name) if dtype == np.float32 else self.checked_path(name)
@@ -68,14 +69,24 @@ class StoredModel:
         with self.checked_path(name).open("rb") as file:
             return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
 
-    def verify(self) -> None:
-        """Read every file and compare its checksum."""
+    def verify(self) -> "StoredModel":
+        """Read every file and compare its checksum, and give this generation marked as verified."""
+        # Sizes first, so that a copy in progress is refused without being read.
         for name in self.manifest.files:
-            self.checked_path(name)
+            self.path(name)
+        for name in self.manifest.files:
+            self._compare_checksum(name)
+        return replace(self, is_verified=True)
+
+    def _compare_checksum(self, name: str) -> None:
+        path, stored = self.path(name), self.manifest.files[name]
+        if checksum(path) != stored.sha256:
+            raise self._damaged(f"{stored.path} has changed since it was written")
 
     def _damaged(self, fault: str) -> ModelFolderError:
         return ModelFolderError(
             f"The model in {self.folder} is damaged: {fault}. "
-            "Copy the folder again, or go back a generation with `wordkin rollback`. "
+            "If it is being copied, wait for that to end. Otherwise restore it with `rsync -a --checksum`, which "
+            "replaces files whole and so is safe under a server, or go back a generation with `wordkin rollback`. "
             "If only the index is at fault, `wordkin index` rebuilds it."
         )

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from wordkin.folder import reading
 from wordkin.folder.writing import rollback
 from wordkin_app.server.metrics import Metrics
 from wordkin_app.server.reloading import Catalog, load_catalog
@@ -102,3 +103,12 @@ def test_the_old_model_is_freed_at_once(publish, tmp_path):
         assert old() is None
     finally:
         gc.enable()
+
+
+def test_a_reload_checksums_each_file_once(publish, tmp_path, monkeypatch):
+    publish(tmp_path, WORDS, np.eye(3))
+    catalog, read, checksum = Catalog(load_catalog([tmp_path]), Metrics()), [], reading.checksum
+    new = publish(tmp_path, WORDS, np.eye(3, 4))
+    monkeypatch.setattr(reading, "checksum", lambda path: read.append(path.name) or checksum(path))
+    catalog.reload()
+    assert sorted(read) == sorted(new.manifest.files)
