@@ -1,7 +1,7 @@
 import queue
-import time
 
 import pytest
+from fixtures.waiting import eventually
 
 from wordkin import WordkinError
 from wordkin.layout.word_map import WordMap
@@ -13,7 +13,7 @@ def test_pca_answers_while_one_tsne_is_made_beside_the_requests(connect, monkeyp
 
     def by_tsne(layout):
         started.append(layout)
-        if go.get():
+        if go.get(timeout=60):
             raise WordkinError("out of memory")
         return WordMap(**vars(layout) | {"method": "tsne"})
 
@@ -23,7 +23,7 @@ def test_pca_answers_while_one_tsne_is_made_beside_the_requests(connect, monkeyp
         for found in (client.get("/v1/map").json() for _ in range(3)):
             assert (found["method"], found["pending"], len(found["points"])) == ("pca", True, 20)
         go.put(fails)
-        while (found := client.get("/v1/map?word=sea&word=nope").json())["pending"]:
-            time.sleep(0.01)
+        eventually(lambda: not client.get("/v1/map").json()["pending"])
+        found = client.get("/v1/map?word=sea&word=nope").json()
     assert (found["method"], len(started)) == ("pca" if fails else "tsne", 1)
     assert [point["word"] for point in found["points"]] == ["sea"]
