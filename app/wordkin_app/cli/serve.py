@@ -23,6 +23,7 @@ def serve(
     host: Annotated[str | None, option(ServerSettings, "host")] = None,
     port: Annotated[int | None, option(ServerSettings, "port")] = None,
     workers: Annotated[int | None, option(ServerSettings, "workers")] = None,
+    keep_alive_seconds: Annotated[int | None, option(ServerSettings, "keep_alive_seconds")] = None,
     store: Annotated[str | None, option(ServerSettings, "store")] = None,
     no_auth: Annotated[bool | None, option(ServerSettings, "no_auth")] = None,
     allowed_hosts: Annotated[list[str] | None, option(ServerSettings, "allowed_hosts")] = None,
@@ -68,8 +69,10 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
     from wordkin_app.server.reloading import load_catalog
 
     check_address(settings)
-    opened = [load_catalog(settings.models)]
-    lines = [f"Serving {name}@{model.id}: {contents(model.manifest)}" for name, model in opened[0].items()]
+    lines = [
+        f"Serving {name}@{model.id}: {contents(model.manifest)}"
+        for name, model in load_catalog(settings.models).items()
+    ]
     try:
         with open_store(settings.store_place) as store:
             lines.append(f"Collections are kept in {store.place}: {len(store.collections())} so far.")
@@ -78,4 +81,4 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
     say("\n".join(lines))
     say(f"\nExplore it in a browser at {settings.url}/")
     say(f"{hints}The API is described at {settings.url}/docs. Stop with Ctrl-C.")
-    launch(settings, opened)
+    launch(settings)

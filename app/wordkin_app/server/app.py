@@ -1,6 +1,7 @@
 """Putting the service together."""
 
 import contextlib
+import functools
 from collections.abc import AsyncIterator
 from importlib.metadata import version
 
@@ -9,7 +10,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
-from wordkin import Model, open_store
+from wordkin import open_store
 from wordkin_app.server import openapi
 from wordkin_app.server.access import DOCS_ASSETS, Access, require_protection
 from wordkin_app.server.answers import MODEL_ID_HEADER
@@ -39,10 +40,10 @@ from wordkin_app.server.settings import ServerSettings
 from wordkin_app.server.upkeep import Reembedding, repeating
 
 
-def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Model]] | None = None) -> FastAPI:
+def create_app(settings: ServerSettings | None = None, *, restarted: bool = False) -> FastAPI:
     """The service for `settings`, by default those in the environment.
 
-    Models that are open already are taken out of `opened`, so that nothing keeps them once they are replaced.
+    A model folder that cannot be opened stops it from starting, unless it is `restarted`: then it waits for the folder.
     """
     settings = settings or ServerSettings()
     require_protection(settings)
@@ -50,12 +51,17 @@ def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Mo
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        catalog = app.state.catalog = Catalog(opened.pop() if opened else load_catalog(settings.models), metrics)
+        catalog = app.state.catalog = Catalog({} if restarted else load_catalog(settings.models), metrics)
+        recover = functools.partial(catalog.recover, settings.models)
+        recover()
         with (
             # Requests already run side by side; threads within each would only fight over the cores.
             threadpool_limits(1, "blas"),
             open_store(settings.store_place, check=False) as app.state.store,
             open_lanes(settings) as app.state.lanes,
+            repeating("Recovering", recover)
+            if restarted
+            else contextlib.nullcontext(),
             repeating("Reloading", catalog.reload) if settings.reload else contextlib.nullcontext(),
             repeating("Re-embedding", Reembedding(app.state.store, lambda: catalog.models)),
         ):
@@ -67,12 +73,14 @@ def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Mo
         version=version("wordkin"),
         description=openapi.description(settings),
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
+        # Relative to the schema's own address, which a proxy may have put under a prefix.
+        servers=[{"url": "."}],
         # Its spans would carry query strings, and so users' words, to wherever the environment points.
         telemetry={"tracing": False, "metrics": False, "logs": False},
         static_url=DOCS_ASSETS,
         generate_unique_id_function=lambda route: route.name,
-        swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},
     )
     app.state.metrics, app.state.limits, app.state.maps = metrics, settings, Maps(settings.map_words)
     for topic in (
@@ -89,6 +97,7 @@ def create_app(settings: ServerSettings | None = None, opened: list[dict[str, Mo
         health,
     ):
         app.include_router(topic.router, responses=DOCUMENTED)
+    app.add_route("/docs", openapi.page, include_in_schema=False)
     add_explorer(app)
     install_error_handlers(app)
     _add_middleware(app, settings, metrics)

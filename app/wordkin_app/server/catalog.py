@@ -18,6 +18,9 @@ ModelName = Annotated[str, Query(description=MODEL_HELP, max_length=1_000)]
 def served(request: Request) -> dict[str, Model]:
     """As they were when the request first asked, whatever has been reloaded since."""
     models: dict[str, Model] = request.scope["state"].setdefault("models", request.app.state.catalog.models)
+    if not models:
+        message = "A model's folder is incomplete, as while it is being copied; the server's log says which. Try again."
+        raise RefusalError(503, "model_unavailable", message, headers={"Retry-After": "1"})
     return models
 
 

@@ -40,7 +40,7 @@ DOCUMENTED = _documented(
         403: "The key is read-only, or the request comes from another site's page.",
         404: "An unknown word, model, collection or document.",
         413: "The request is past a limit of size.",
-        503: "The server is overloaded, or the store cannot answer now.",
+        503: "The server is overloaded, or a model or the store cannot answer now.",
     }
 )
 # Naming the model here is also what puts it among the schema's components.

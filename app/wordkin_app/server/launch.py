@@ -1,65 +1,54 @@
-"""Running the service under uvicorn."""
+"""Opening the port and starting the workers that answer on it."""
 
 import contextlib
 import functools
-import gc
-import os
-import signal
+import logging.config
 import socket
-import sys
+from multiprocessing.connection import Connection
 
-import uvicorn
-from fastapi import FastAPI
-
-from wordkin import InputError, Model
+from wordkin import InputError
 from wordkin_app.server import logs
 from wordkin_app.server.access import require_protection
-from wordkin_app.server.app import create_app
 from wordkin_app.server.metrics import shared_between_workers
 from wordkin_app.server.settings import ServerSettings
+from wordkin_app.server.supervisor import supervise
 
-_LONGEST_GOODBYE_SECONDS = 120
+_WAITING_CONNECTIONS = 2_048
 
 
 def check_address(settings: ServerSettings) -> None:
-    """Fail now, in plain words, where starting would fail later in a worker's log."""
+    """Fail now if the address cannot be used, before any slow work."""
+    _listen(settings).close()
+
+
+def launch(settings: ServerSettings) -> None:
+    """Serve until stopped."""
+    logging.config.dictConfig(logs.CONFIGURATION)
+    with _listen(settings) as listener, shared_between_workers() if settings.workers > 1 else contextlib.nullcontext():
+        supervise(functools.partial(_work, settings), listener, settings.workers)
+
+
+def _work(settings: ServerSettings, listener: socket.socket, lifeline: Connection, restarted: bool) -> None:
+    # Imported here, so that the parent spends neither time nor memory on the routes.
+    from wordkin_app.server.worker import serve
+
+    serve(settings, listener, lifeline, restarted)
+
+
+def _listen(settings: ServerSettings) -> socket.socket:
     require_protection(settings)
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        socket.create_server((settings.host, settings.port), family=family).close()
+        listener = socket.create_server(
+            (settings.host, settings.port),
+            family=socket.AF_INET6 if ":" in settings.host else socket.AF_INET,
+            backlog=_WAITING_CONNECTIONS,
+            dualstack_ipv6=settings.host == "::" and socket.has_dualstack_ipv6(),
+        )
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise InputError(
             f"Cannot listen on {settings.host} port {settings.port}: {cause}. Choose another --port or --host."
         ) from error
-
-
-def worker_app(opened: list[dict[str, Model]] | None = None) -> FastAPI:
-    app = create_app(opened=opened)
-    # What the imports made lives for good. Walking it would make each full collection a pause of some 50 ms.
-    gc.collect()
-    gc.freeze()
-    return app
-
-
-def launch(settings: ServerSettings, opened: list[dict[str, Model]]) -> None:
-    """Serve until stopped. Several workers are spawned and load for themselves: FAISS hangs in a forked child."""
-    os.environ.update(settings.as_environment())
-    if settings.workers > 1:
-        opened.clear()
-    # uvicorn finishes the requests in flight and then raises the signal again, which would skip all tidying.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with shared_between_workers() if settings.workers > 1 else contextlib.nullcontext():
-        uvicorn.run(
-            functools.partial(worker_app, opened) if opened else f"{__name__}:worker_app",
-            factory=True,
-            host=settings.host,
-            port=settings.port,
-            workers=settings.workers,
-            ws="none",
-            server_header=False,
-            log_config=logs.CONFIGURATION,
-            # uvicorn's own would hold users' words, which travel in query strings.
-            access_log=False,
-            timeout_graceful_shutdown=_LONGEST_GOODBYE_SECONDS,
-        )
+    # Connections inherit it. asyncio sets it only on sockets of its own making.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

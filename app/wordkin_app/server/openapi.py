@@ -1,8 +1,9 @@
 """The OpenAPI page: what FastAPI generates, corrected where this service differs from its defaults."""
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 
-from wordkin_app.server.access import OPEN_PATHS
+from wordkin_app.server.access import DOCS_ASSETS, OPEN_PATHS
 from wordkin_app.server.answers import MODEL_ID_HEADER
 from wordkin_app.server.limits import Limits, in_force
 
@@ -20,6 +21,18 @@ The examples work on the model and the collection that `wordkin demo` serves, un
   {limits.max_body_bytes:,} bytes and {limits.json_values:,} JSON values, nested {limits.max_json_depth} deep.
 - A 503 with `Retry-After` means that the request may be sent again.
 """
+
+
+async def page(request: Request) -> Response:
+    """Swagger UI with relative links only, so that it works under any path prefix that a proxy strips."""
+    return get_swagger_ui_html(
+        openapi_url="./openapi.json",
+        title="wordkin - Swagger UI",
+        swagger_js_url=f".{DOCS_ASSETS}/swagger-ui-bundle.js",
+        swagger_css_url=f".{DOCS_ASSETS}/swagger-ui.css",
+        swagger_favicon_url=f".{DOCS_ASSETS}/favicon.png",
+        swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},
+    )
 
 
 def generate(app: FastAPI, limits: Limits) -> None:

@@ -15,11 +15,11 @@ from wordkin_app.server.metrics import Metrics
 _log = logging.getLogger(__name__)
 
 
-def load_catalog(folders: Sequence[Path]) -> dict[str, Model]:
+def load_catalog(folders: Sequence[Path], verify: bool = False) -> dict[str, Model]:
     if not folders:
         raise InputError("Name at least one model folder to serve, or try `wordkin demo`.")
     models: dict[str, Model] = {}
-    for model in map(wordkin.load, folders):
+    for model in (wordkin.load(folder, verify=verify) for folder in folders):
         if models.setdefault(model.name, model) is not model:
             raise InputError(
                 f"Two folders are named {model.name!r}, and a model goes by its folder's name. Rename one."
@@ -30,9 +30,25 @@ def load_catalog(folders: Sequence[Path]) -> dict[str, Model]:
 class Catalog:
     def __init__(self, models: dict[str, Model], metrics: Metrics) -> None:
         self.models = models
-        """Replaced whole and never changed, so a request that took it sees one training throughout."""
+        """Replaced whole and never changed, so a request that took it sees one training throughout.
+
+        It is empty while a restarted worker waits for its folders.
+        """
         self._metrics = metrics
         self._refused: dict[str, object] = {}
+        self._incomplete: object = None
+
+    def recover(self, folders: Sequence[Path]) -> None:
+        """If no model is served yet, load them all once every folder is whole."""
+        if self.models or (looks := list(map(_looks, folders))) == self._incomplete:
+            return
+        self._incomplete = looks
+        try:
+            self.models = load_catalog(folders, verify=True)
+        except (ModelFolderError, OSError) as error:
+            _log.error("Queries get a 503 until the model folders are whole. %s", error)
+        else:
+            _log.info("Serving again.")
 
     def reload(self) -> None:
         for name, model in self.models.items():

@@ -13,12 +13,11 @@ from wordkin.collections.places import place_beside
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS
 from wordkin_app.server.limits import Limits
 
-_PREFIX = "WORDKIN_"
 _DEFAULT_PORT = 8000
 
 
 class ServerSettings(BaseSettings, Limits):
-    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix="WORDKIN_", env_ignore_empty=True, frozen=True)
 
     models: Annotated[list[Path], NoDecode] = Field(
         default=[], description="Model folders. Each is served under its folder's name; the first is the default."
@@ -26,6 +25,9 @@ class ServerSettings(BaseSettings, Limits):
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=_DEFAULT_PORT, ge=1, le=65_535, description="The port to listen on.")
     workers: int = Field(default=1, ge=1, description="Processes. They share one copy of each model.")
+    keep_alive_seconds: int = Field(
+        default=75, ge=1, description="How long an idle connection stays open. Keep it above a load balancer's own."
+    )
     store: str | None = Field(
         default=None,
         repr=False,
@@ -92,15 +94,6 @@ class ServerSettings(BaseSettings, Limits):
     def url(self) -> str:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
-
-    def as_environment(self) -> dict[str, str]:
-        """The variables from which a worker process reads these same settings."""
-        values = self.model_dump(mode="json") | {"api_key": self.key or "", "store": self.store or ""}
-        values |= {name: _revealed(getattr(self, name)) for name in ("read_write_keys", "read_only_keys")}
-        return {
-            _PREFIX + name.upper(): value if isinstance(value, str) else json.dumps(value)
-            for name, value in values.items()
-        }
 
 
 def _revealed(keys: list[SecretStr]) -> list[str]:

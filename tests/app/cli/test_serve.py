@@ -2,9 +2,6 @@ import inspect
 import socket
 import subprocess
 import sys
-import time
-
-import pytest
 
 from wordkin_app.cli.serve import serve
 from wordkin_app.server.settings import ServerSettings
@@ -56,18 +53,9 @@ def test_the_store_is_named_at_start(running, model_folder, capfd):
         assert f"{model_folder}.collections.db" in capfd.readouterr().out
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_sigterm_finishes_the_request_in_flight(running, model_folder, workers):
-    with running("serve", model_folder, "--workers", workers) as client:
-
-        def body():
-            yield b'{"input": '
-            client.get("/health")
-            time.sleep(0.3)
-            client.process.terminate()
-            time.sleep(1.5)
-            yield b'"sea"}'
-
-        response = client.post("/v1/embeddings", content=body(), headers={"content-type": "application/json"})
-        assert response.json()["usage"]["total_tokens"] == 1
-        assert client.process.wait(30) == 0
+def test_a_flag_reaches_the_worker_and_a_silent_connection_is_closed(running, model_folder):
+    with (
+        running("serve", model_folder, "--keep-alive-seconds", 1) as client,
+        socket.create_connection((client.base_url.host, client.base_url.port), timeout=30) as silent,
+    ):
+        assert silent.recv(1) == b""

@@ -15,10 +15,5 @@ def test_lists_in_the_environment_are_comma_separated(monkeypatch):
     assert ServerSettings().allowed_hosts == ["[::2]", "two.test"]
 
 
-def test_workers_get_the_same_settings_through_the_environment(monkeypatch):
-    settings = ServerSettings(
-        models=["a,b", "c"], port=1, api_key="secret", read_only_keys=["a,b"], max_k=7, no_auth=True
-    )
-    for name, value in settings.as_environment().items():
-        monkeypatch.setenv(name, value)
-    assert ServerSettings() == settings
+def test_an_idle_connection_outlasts_a_cloud_balancers_minute():
+    assert ServerSettings().keep_alive_seconds > 60

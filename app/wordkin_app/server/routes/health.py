@@ -25,8 +25,9 @@ async def health() -> Health:
 
 @router.get("/ready", summary="Whether the server can take a query")
 async def ready(request: Request) -> Health:
-    """For a readiness probe. It needs no key. The server answers only once its models are loaded, and with a 503
-    while it is turning ordinary queries away. The store plays no part: word queries need none."""
+    """For a readiness probe. It needs no key. It is a 503 while the server waits for a model's folder, or is
+    turning ordinary queries away. The store plays no part: word queries need none."""
+    served(request)
     if lane_of(request, "quick").full or lane_of(request, "nearest").full:
         raise overloaded()
     return Health(status="ok")
@@ -35,5 +36,5 @@ async def ready(request: Request) -> Health:
 @router.get("/metrics", summary="Figures for Prometheus", response_class=PlainTextResponse)
 def metrics(request: Request) -> Response:
     """Counts and times are those of all workers together. Either kind of key may read them."""
-    text = request.app.state.metrics.text(served(request), store_of(request))
+    text = request.app.state.metrics.text(request.app.state.catalog.models, store_of(request))
     return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")
