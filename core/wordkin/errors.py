@@ -1,6 +1,6 @@
 """Everything wordkin raises on purpose. Each message gives the bad value and the fix."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 class WordkinError(Exception):
@@ -18,10 +18,19 @@ class InputError(WordkinError, ValueError):
 class UnknownWordError(WordkinError, LookupError):
     """A word that the model has no vector for."""
 
-    def __init__(self, word: str, suggestions: Sequence[str] = ()) -> None:
-        super().__init__(word, suggestions)
-        self.word = word
-        self.suggestions = list(suggestions)
+    def __init__(self, word: str, suggestions: Sequence[str] | Callable[[], Sequence[str]] = ()) -> None:
+        super().__init__(word)
+        self.word, self._suggestions = word, suggestions
+
+    @property
+    def suggestions(self) -> list[str]:
+        """Close spellings that the model knows. Finding them takes milliseconds, so it waits for the first use."""
+        if callable(self._suggestions):
+            self._suggestions = self._suggestions()
+        return list(self._suggestions)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.word, self.suggestions)
 
     def __str__(self) -> str:
         hint = f" Did you mean {', '.join(map(repr, self.suggestions))}?" if self.suggestions else ""

@@ -1,5 +1,6 @@
 """From what a user typed to a vector: the one place that decides whether a model knows a word."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -78,7 +79,7 @@ class Lexicon:
         found = self.entries(words)
         for word, entry in zip(words, found, strict=True):
             if entry is None:
-                raise UnknownWordError(word, self.vocabulary.close_spellings(self._normalized(word)))
+                raise UnknownWordError(word, functools.partial(self.vocabulary.close_spellings, self._normalized(word)))
         return [entry for entry in found if entry]
 
     def __getitem__(self, word: str) -> Entry:

@@ -14,6 +14,8 @@ _REMEMBERED_LOOKUPS = 80_000
 _LONGEST_REMEMBERED = 64
 _SIGNPOSTS = 8_192
 _SPELLING_CANDIDATES = 100_000
+# RapidFuzz holds the interpreter lock throughout a call, so other threads run only between calls.
+_SPELLINGS_AT_ONCE = 1_000
 
 
 class Vocabulary:
@@ -78,12 +80,17 @@ class Vocabulary:
     def close_spellings(self, word: str, limit: int = 5) -> list[str]:
         """Common words an edit or two away: the closest first and, among equals, the most frequent."""
         edits = 1 if len(word) <= 4 else 2
-        found = process.extract(word, self._common, scorer=OSA.distance, score_cutoff=edits, limit=limit)
-        return [spelling for spelling, _, _ in found]
+        found = [
+            match
+            for some in self._common
+            for match in process.extract(word, some, scorer=OSA.distance, score_cutoff=edits, limit=limit)
+        ]
+        return [spelling for spelling, _, _ in sorted(found, key=lambda match: match[1])[:limit]]
 
     @functools.cached_property
-    def _common(self) -> list[str]:
-        return self.words(_SPELLING_CANDIDATES)
+    def _common(self) -> list[list[str]]:
+        words = self.words(_SPELLING_CANDIDATES)
+        return [words[start : start + _SPELLINGS_AT_ONCE] for start in range(0, len(words), _SPELLINGS_AT_ONCE)]
 
     @functools.cached_property
     def _signposts(self) -> list[bytes]:

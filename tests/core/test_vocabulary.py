@@ -28,3 +28,9 @@ def test_half_a_surrogate_pair_is_simply_unknown():
 def test_close_spellings_come_closest_first_then_most_frequent():
     vocabulary = _vocabulary(["deceive", "relieve", "banana", "receive"])
     assert vocabulary.close_spellings("recieve") == ["relieve", "receive", "deceive"]
+
+
+def test_close_spellings_keep_their_order_across_a_large_vocabulary():
+    words = [f"filler{n}" for n in range(5_000)]
+    words[10], words[1_500], words[3_000], words[4_999] = "deceive", "relieve", "reprieve", "receive"
+    assert _vocabulary(words).close_spellings("recieve", 3) == ["relieve", "receive", "deceive"]
