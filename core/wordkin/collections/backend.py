@@ -79,10 +79,10 @@ class Reader(Protocol):
     def matching(self, condition: Filter | None) -> Ints: ...
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
-        """With `longest`, texts are cut to that many characters."""
+        """With `longest`, texts are cut to that many characters. Without, they are charged to the `allowance`."""
 
-    def page(self, after: str, limit: int) -> list[Document]:
-        """In order of id, by code point."""
+    def page(self, after: str, limit: int) -> dict[str, int]:
+        """The next ids in order of code point, each with about the number of characters in its document."""
 
     def following(self, number: int, limit: int, characters: int) -> Ints:
         """The next documents, up to the one that takes their texts past `characters`."""

@@ -1,6 +1,7 @@
 """The questions that a collection answers, and the changes that it takes."""
 
 import contextlib
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ from wordkin.errors import InputError, ReembeddingError, StoreError, UnknownDocu
 from wordkin.model import DEFAULT_K, Model
 
 DEFAULT_PAGE = 100
+PAGE_CHARACTERS = 2_000_000
 
 Where = Mapping[str, Any] | None
 
@@ -71,12 +73,18 @@ class Collection:
         return [found[id] for id in wanted if id in found]
 
     def page(self, after: str = "", limit: int = DEFAULT_PAGE) -> Page:
-        """Documents in order of id, so that writes between two pages make none appear twice."""
+        """Documents in order of id, so that writes between two pages make none appear twice.
+
+        A page ends early rather than pass `PAGE_CHARACTERS`, but holds at least one document.
+        """
         require_at_least(1, limit=limit)
         require_unicode(after, "after")
         with self._backend.reading(self.name) as reader:
-            documents = reader.page(after, limit + 1)
-        return Page(documents[:limit], documents[limit - 1].id if len(documents) > limit else None)
+            sizes = reader.page(after, limit + 1)
+            fitting = sum(total <= PAGE_CHARACTERS for total in itertools.accumulate(sizes.values()))
+            ids = list(sizes)[: min(max(fitting, 1), limit)]
+            documents = sorted(reader.documents(reader.numbers(ids)).values(), key=lambda document: document.id)
+        return Page(documents, ids[-1] if len(ids) < len(sizes) else None)
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
         """Remove documents by id, or all that pass a filter. Gives how many there were."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import orjson
 
 from wordkin.arrays import Floats, Ints
+from wordkin.collections import allowance
 from wordkin.collections.backend import Derived, Postings, State
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter
@@ -19,6 +20,7 @@ from wordkin.collections.postgres.vector_table import VectorTable
 
 _ID_START = f"substr(id, 1, {INDEXED_BYTES})"
 _BYTES_PER_CHARACTER = 4
+_SIZE = "length(id) + characters + length(metadata)"
 
 
 def read_states(sql: Sql, name: str | None = None) -> dict[int, State]:
@@ -51,6 +53,9 @@ class PostgresReader:
         return passing(condition, lambda: self._sql.numbers(self._documents), self._tested)
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
+        if longest is None:
+            total = f"SELECT coalesce(sum({_SIZE}), 0) FROM {self._documents} WHERE number = {LISTED}"
+            allowance.spend(lambda: self._sql.one(total, listed(numbers))[0])
         text = "text" if longest is None else f"substr(text, 1, {_BYTES_PER_CHARACTER * longest})"
         query = f"SELECT number, id, {text}, metadata FROM {self._documents} WHERE number = {LISTED} ORDER BY number"
         return {
@@ -58,10 +63,11 @@ class PostgresReader:
             for number, id, text, metadata in self._sql.rows(query, listed(numbers))
         }
 
-    def page(self, after: str, limit: int) -> list[Document]:
-        rows = f"SELECT number FROM {self._documents} WHERE {_ID_START} >= %s AND id > %s ORDER BY {_ID_START}, id"
-        numbers = self._sql.numbers(f"({rows} LIMIT %s) AS page", after.encode()[:INDEXED_BYTES], after.encode(), limit)
-        return sorted(self.documents(numbers).values(), key=lambda document: document.id)
+    def page(self, after: str, limit: int) -> dict[str, int]:
+        source = f"{self._documents} WHERE {_ID_START} >= %s AND id > %s ORDER BY {_ID_START}, id LIMIT %s"
+        start = after.encode()
+        rows = self._sql.rows(f"SELECT id, {_SIZE} FROM {source}", start[:INDEXED_BYTES], start, limit)
+        return {id.decode(): size for id, size in rows}
 
     def following(self, number: int, limit: int, characters: int) -> Ints:
         before = "sum(characters) OVER (ORDER BY number) - characters AS before"

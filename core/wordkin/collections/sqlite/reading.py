@@ -6,6 +6,7 @@ import numpy as np
 import orjson
 
 from wordkin.arrays import Floats, Ints
+from wordkin.collections import allowance
 from wordkin.collections.backend import Derived, Postings, State
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter
@@ -20,6 +21,7 @@ from wordkin.vectors import stretches
 _VECTORS_AT_ONCE = 8_192
 # What is read as one value must stay far below SQLite's limit of a gigabyte.
 _CHARACTERS_AT_ONCE = 16_000_000
+_SIZE = "length(id) + characters + length(metadata)"
 
 
 def read_states(sql: Sql, name: str | None = None) -> dict[int, State]:
@@ -58,19 +60,19 @@ class SqliteReader:
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
         source, found = f"{self._documents} AND number IN {LISTED}", {}
-        sizes = np.array(self._sql.rows("number, characters + length(metadata)", source, listed(numbers)), np.int64)
+        sizes = np.array(self._sql.rows(f"number, {_SIZE}", source, listed(numbers)), np.int64)
         numbers, characters = sizes.reshape(-1, 2).T
+        if longest is None:
+            allowance.spend(lambda: int(characters.sum()))
         for stretch in stretches(characters, _CHARACTERS_AT_ONCE):
             some = listed(numbers[stretch])
             for number, id, text, metadata in self._sql.rows("number, id, text, metadata", source, some):
                 found[number] = Document(id, text[:longest], orjson.loads(metadata))
         return dict(sorted(found.items()))
 
-    def page(self, after: str, limit: int) -> list[Document]:
-        numbers = self._sql.numbers(
-            f"(SELECT number FROM {self._documents} AND id > ? ORDER BY id LIMIT ?)", after, limit
-        )
-        return sorted(self.documents(numbers).values(), key=lambda document: document.id)
+    def page(self, after: str, limit: int) -> dict[str, int]:
+        source = f"(SELECT id, {_SIZE} AS size FROM {self._documents} AND id > ? ORDER BY id LIMIT ?)"
+        return dict(sorted(self._sql.rows("id, size", source, after, limit)))
 
     def following(self, number: int, limit: int, characters: int) -> Ints:
         rows = f"SELECT number, characters FROM {self._documents} AND number > ? ORDER BY number LIMIT ?"

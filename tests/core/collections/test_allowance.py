@@ -1,0 +1,36 @@
+import tracemalloc
+
+import pytest
+
+from wordkin import Document
+from wordkin.collections import collection
+from wordkin.collections.allowance import AllowanceError, allowing
+
+
+def test_a_page_of_long_documents_ends_early_and_none_is_lost(empty, monkeypatch):
+    monkeypatch.setattr(collection, "PAGE_CHARACTERS", 1_000)
+    lengths = {"e": 1, "d": 2_000, "c": 400, "b": 400, "a": 400}
+    empty.upsert(Document(id, "x" * length, {}) for id, length in lengths.items())
+    pages = [empty.page(after) for after in ("", "b", "c", "d", "e")]
+    assert ["".join(held.id for held in page.documents) for page in pages] == ["ab", "c", "d", "e", ""]
+    assert [page.next for page in pages] == ["b", "c", "d", None, None]
+
+
+def test_an_allowance_counts_metadata_adds_up_and_ends_with_its_block(empty):
+    empty.upsert([Document("a", "sea", {"note": "x" * 600})])
+    with allowing(1_000):
+        assert len(empty.get_many(["a", "unknown"])) == 1
+        with pytest.raises(AllowanceError):
+            empty.get_many(["a"])
+    assert len(empty.get_many(["a"])) == 1
+
+
+def test_refused_documents_are_not_read(empty):
+    ids = empty.upsert(Document(str(n), " " * 500_000 + "sea", {}) for n in range(4))
+    tracemalloc.start()
+    try:
+        with allowing(1_000_000), pytest.raises(AllowanceError):
+            empty.get_many(ids)
+        assert tracemalloc.get_traced_memory()[1] < 500_000
+    finally:
+        tracemalloc.stop()
