@@ -39,6 +39,7 @@ def serve(
     max_word_characters: Annotated[int | None, option(ServerSettings, "max_word_characters", _LIMITS)] = None,
     max_k: Annotated[int | None, option(ServerSettings, "max_k", _LIMITS)] = None,
     max_contextual_numbers: Annotated[int | None, option(ServerSettings, "max_contextual_numbers", _LIMITS)] = None,
+    max_answer_characters: Annotated[int | None, option(ServerSettings, "max_answer_characters", _LIMITS)] = None,
     max_json_depth: Annotated[int | None, option(ServerSettings, "max_json_depth", _LIMITS)] = None,
     max_waiting: Annotated[int | None, option(ServerSettings, "max_waiting", _LIMITS)] = None,
     max_wait_seconds: Annotated[float | None, option(ServerSettings, "max_wait_seconds", _LIMITS)] = None,

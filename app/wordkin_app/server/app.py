@@ -59,9 +59,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
             threadpool_limits(1, "blas"),
             open_store(settings.store_place, check=False) as app.state.store,
             open_lanes(settings) as app.state.lanes,
-            repeating("Recovering", recover)
-            if restarted
-            else contextlib.nullcontext(),
+            repeating("Recovering", recover) if restarted else contextlib.nullcontext(),
             repeating("Reloading", catalog.reload) if settings.reload else contextlib.nullcontext(),
             repeating("Re-embedding", Reembedding(app.state.store, lambda: catalog.models)),
         ):

@@ -1,7 +1,8 @@
 """Every failure as one envelope, the one that OpenAI's clients read."""
 
+import contextlib
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -10,6 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
+from wordkin.collections.allowance import AllowanceError, allowing
 from wordkin.errors import ReembeddingError, StoreBusyError, StoreFullError, StoreTimeoutError, StoreUnreachableError
 from wordkin_app.server.answers import answer
 from wordkin_app.server.limits import PAST_LIMIT
@@ -93,12 +95,37 @@ def overloaded() -> RefusalError:
     return RefusalError(503, "overloaded", message, headers={"Retry-After": "1"})
 
 
+@contextlib.contextmanager
+def refusing_large_answers(request: Request) -> Iterator[None]:
+    """Refuse the request before the block reads more of the stored documents than an answer may hold."""
+    most = request.app.state.limits.max_answer_characters
+    try:
+        with allowing(most):
+            yield
+    except AllowanceError:
+        message = (
+            f"The answer's documents would hold over {most:,} characters (--max-answer-characters). "
+            "Ask for fewer of them at a time."
+        )
+        raise RefusalError(413, "too_large", message) from None
+
+
 def install_error_handlers(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> Response:
+        if isinstance(error, UnknownWordError):
+            error = await _with_suggestions(request, error)
         return _refusal(request, error).response(request)
 
     for kind in (WordkinError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, handle)
+
+
+async def _with_suggestions(request: Request, error: UnknownWordError) -> UnknownWordError:
+    """Search for close spellings off the event loop, and do without them if too many searches are waiting."""
+    try:
+        return UnknownWordError(error.word, await request.app.state.lanes["spelling"].run(lambda: error.suggestions))
+    except RefusalError:
+        return UnknownWordError(error.word)
 
 
 def _refusal(request: Request, error: Exception) -> RefusalError:

@@ -19,8 +19,8 @@ from wordkin_app.server.bodies import SMALL_BYTES
 from wordkin_app.server.errors import overloaded
 from wordkin_app.server.limits import Limits
 
-Name = Literal["nearest", "quick", "store", "slow", "write"]
-THREADS: dict[Name, int] = {"nearest": 1, "quick": 2, "store": 4, "slow": 2, "write": 2}
+Name = Literal["nearest", "quick", "store", "slow", "write", "spelling"]
+THREADS: dict[Name, int] = {"nearest": 1, "quick": 2, "store": 4, "slow": 2, "write": 2, "spelling": 1}
 MANY_RESULTS = 100
 """A request for more is no longer quick."""
 

@@ -1,8 +1,12 @@
+import asyncio
 import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+import pytest
+
 from wordkin import Model
+from wordkin.vocabulary import Vocabulary
 from wordkin_app.server.lanes import THREADS
 
 LARGE = {"input": ["sea " * 10_000]}
@@ -46,3 +50,23 @@ def test_a_server_that_turns_queries_away_is_alive_and_not_ready(connect, monkey
             next(as_completed(requests))
             assert [client.get(path).status_code for path in ("/health", "/ready")] == [200, 503]
         assert client.get("/ready").status_code == 200
+
+
+@pytest.mark.parametrize("path", ["vector?word=x", "neighbors?word=x", "similarity?a=sea&b=x", "analogy?a=x&b=x&c=x"])
+def test_spellings_are_suggested_off_the_event_loop(client, monkeypatch, path):
+    def close_spellings(vocabulary, word):
+        with pytest.raises(RuntimeError, match="no running event loop"):
+            asyncio.get_running_loop()
+        return ["sea"]
+
+    monkeypatch.setattr(Vocabulary, "close_spellings", close_spellings)
+    assert client.get(f"/v1/{path}").json()["error"]["suggestions"] == ["sea"]
+
+
+def test_a_flood_of_misspellings_is_answered_without_suggestions(connect, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(Vocabulary, "close_spellings", lambda *_: release.wait(30) and ["sea"])
+    with connect(max_waiting=0) as client, ThreadPoolExecutor(2) as pool:
+        first = next(as_completed([pool.submit(client.get, "/v1/vector?word=x") for _ in range(2)])).result()
+        release.set()
+    assert (first.status_code, first.json()["error"]["suggestions"]) == (404, [])

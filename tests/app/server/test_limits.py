@@ -50,3 +50,23 @@ def test_each_schema_states_its_own_servers_limits(strict, client):
         word, k, *_ = (parameter["schema"] for parameter in schema["paths"]["/v1/neighbors"]["get"]["parameters"])
         assert (words["maxItems"], k["maximum"], k["minimum"]) == (limits.max_batch, limits.max_k, 1)
         assert words["items"]["maxLength"] == word["maxLength"] == limits.max_word_characters
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "within", "past"),
+    [
+        ("GET", "documents", {"params": {"id": ["d1"]}}, {"params": {"id": [f"d{n}" for n in range(50)]}}),
+        ("POST", "search", {"json": {"query": "sea", "k": 3}}, {"json": {"query": "sea", "k": 50}}),
+        ("POST", "similar", {"json": {"id": "d1", "k": 3}}, {"json": {"id": "d1", "k": 50}}),
+        ("POST", "themes", {"json": {"k": 3, "examples": 1}}, {"json": {"k": 3, "examples": 12}}),
+    ],
+)
+def test_an_answer_of_too_many_stored_characters_is_refused(connect, documents, method, path, within, past):
+    notes = "/v1/collections/notes"
+    with connect(max_answer_characters=1_000) as client:
+        client.put(notes)
+        client.post(f"{notes}/documents", json={"documents": documents}).raise_for_status()
+        refused = client.request(method, f"{notes}/{path}", **past)
+        assert (refused.status_code, "--max-answer-characters" in refused.text) == (413, True)
+        assert client.request(method, f"{notes}/{path}", **within).status_code == 200
+        assert len(client.get(f"{notes}/documents").json()["documents"]) == 100

@@ -11,7 +11,7 @@ from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
 from wordkin.collections.results import CollectionInfo, Page
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import ModelName, collection_for, model_for, served, store_of
-from wordkin_app.server.errors import STORE_FULL
+from wordkin_app.server.errors import STORE_FULL, refusing_large_answers
 from wordkin_app.server.fields import Batch, Body, CollectionName, Filter, K, Text, example, in_path
 from wordkin_app.server.lanes import MANY_RESULTS, in_lane
 
@@ -117,9 +117,13 @@ def documents(
     limit: K = DEFAULT_PAGE,
     id: Annotated[Batch[str], Query(description="Only these, in this order. Unknown ids are left out.")] = [],  # noqa: B006
 ) -> Response:
-    """In order of id, so writes between two pages make no document appear twice."""
+    """In order of id, so writes between two pages make no document appear twice. A page of long documents ends
+    before `limit`, so go on until `next` is null."""
     chosen = collection_for(request, name)
-    return answer(request, Page(chosen.get_many(id), None) if id else chosen.page(after, limit))
+    if not id:
+        return answer(request, chosen.page(after, limit))
+    with refusing_large_answers(request):
+        return answer(request, Page(chosen.get_many(id), None))
 
 
 @router.get("/{name}/documents/{id:path}", summary="One document", response_model=Document)

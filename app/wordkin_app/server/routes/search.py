@@ -10,6 +10,7 @@ from wordkin.model import DEFAULT_K
 from wordkin_app.server import limits
 from wordkin_app.server.answers import answer
 from wordkin_app.server.catalog import collection_for, model_for, served, store_of
+from wordkin_app.server.errors import refusing_large_answers
 from wordkin_app.server.fields import Body, CollectionName, Filter, K, Text, example
 from wordkin_app.server.lanes import MANY_RESULTS, in_lane
 
@@ -67,12 +68,11 @@ def search(request: Request, name: CollectionName, body: SearchRequest) -> Respo
     model = model_for(request, wanted) if wanted else chosen.model
     request.state.model_id = model and model.id
     asked_in = None if model is chosen.model else model
-    return answer(
-        request,
-        chosen.search(
+    with refusing_large_answers(request):
+        found = chosen.search(
             body.query, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches, asked_in=asked_in
-        ),
-    )
+        )
+    return answer(request, found)
 
 
 @router.post("/similar", summary="Documents like a stored one", response_model=Found)
@@ -80,7 +80,9 @@ def search(request: Request, name: CollectionName, body: SearchRequest) -> Respo
 def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Response:
     """A search with that document's text as the query. The document itself is left out."""
     chosen = collection_for(request, name, body.model)
-    return answer(request, chosen.similar(body.id, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches))
+    with refusing_large_answers(request):
+        found = chosen.similar(body.id, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches)
+    return answer(request, found)
 
 
 @router.post("/themes", summary="Group the documents by theme", response_model=Themes)
@@ -89,7 +91,8 @@ def themes(request: Request, name: CollectionName, body: ThemesRequest | None = 
     """Each group has its size, the words that set it apart, and its most typical documents. In `assignments` a
     group goes by its place in `themes`; a document with no known word has null, and counts as `unassigned`."""
     body = body or ThemesRequest()
-    found = collection_for(request, name, body.model).themes(
-        body.k, filter=body.filter, words=body.words, examples=body.examples, assignments=body.assignments
-    )
+    with refusing_large_answers(request):
+        found = collection_for(request, name, body.model).themes(
+            body.k, filter=body.filter, words=body.words, examples=body.examples, assignments=body.assignments
+        )
     return answer(request, found)
