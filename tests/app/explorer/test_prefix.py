@@ -17,12 +17,17 @@ def proxy(client):
             if not self.path.startswith(PREFIX + "/"):
                 self.send_error(404)
                 return
-            response = client.get(self.path.removeprefix(PREFIX), follow_redirects=False)
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            headers = {"content-type": "application/json"}
+            response = client.request(self.command, self.path.removeprefix(PREFIX), content=body, headers=headers)
             self.send_response(response.status_code)
             for name, value in response.headers.items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(response.content)
+
+        def do_POST(self):
+            self.do_GET()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Stripping) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
