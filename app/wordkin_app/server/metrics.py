@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,6 +28,12 @@ def shared_between_workers() -> Iterator[None]:
     parent = _SHARED_MEMORY if os.access(_SHARED_MEMORY, os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="wordkin-metrics-", dir=parent) as os.environ[_FOLDER]:
         yield
+
+
+def remove_shared() -> None:
+    """For a worker whose parent was killed before it could remove the workers' counts."""
+    if _FOLDER in os.environ:
+        shutil.rmtree(os.environ[_FOLDER], ignore_errors=True)
 
 
 class Metrics:

@@ -1,6 +1,7 @@
 """One worker process: the service under uvicorn, on the socket that its parent opened."""
 
 import gc
+import multiprocessing
 import threading
 from multiprocessing.connection import Connection, wait
 from socket import socket
@@ -10,6 +11,7 @@ import uvicorn
 from wordkin_app.server import logs
 from wordkin_app.server.app import create_app
 from wordkin_app.server.connections import WatchedConnection
+from wordkin_app.server.metrics import remove_shared
 from wordkin_app.server.settings import ServerSettings
 
 _LONGEST_GOODBYE_SECONDS = 120
@@ -40,3 +42,5 @@ def serve(settings: ServerSettings, listener: socket, lifeline: Connection, rest
     gc.collect()
     gc.freeze()
     server.run([listener])
+    if settings.workers > 1 and (parent := multiprocessing.parent_process()) and not parent.is_alive():
+        remove_shared()
