@@ -11,7 +11,6 @@ import ipaddress
 from fastapi import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from wordkin import InputError
 from wordkin_app.server.errors import RefusalError
 from wordkin_app.server.explorer import ASSETS
 from wordkin_app.server.settings import ServerSettings
@@ -20,14 +19,6 @@ DOCS_ASSETS = "/docs-assets"
 PROBES = {"/health", "/ready"}
 OPEN_PATHS = {"/", "/docs", "/openapi.json", *PROBES}
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
-
-
-def require_protection(settings: ServerSettings) -> None:
-    if not (settings.loopback_only or settings.may_write or settings.no_auth):
-        raise InputError(
-            f"Listening on {settings.host!r} lets other machines read your vectors and documents. "
-            "Set WORDKIN_API_KEY to a secret, or pass --no-auth if the network is trusted."
-        )
 
 
 def require_write_key(request: Request) -> None:

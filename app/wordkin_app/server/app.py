@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from wordkin import open_store
 from wordkin_app.server import openapi
-from wordkin_app.server.access import DOCS_ASSETS, Access, require_protection
+from wordkin_app.server.access import DOCS_ASSETS, Access
 from wordkin_app.server.answers import MODEL_ID_HEADER
 from wordkin_app.server.batches import Batches
 from wordkin_app.server.bodies import Bodies
@@ -36,7 +36,7 @@ from wordkin_app.server.routes import (
     search,
     words,
 )
-from wordkin_app.server.settings import ServerSettings
+from wordkin_app.server.settings import ServerSettings, require_protection
 from wordkin_app.server.upkeep import Reembedding, repeating
 
 

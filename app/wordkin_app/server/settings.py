@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from wordkin import InputError
 from wordkin.collections.places import place_beside
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS
 from wordkin_app.server.limits import Limits
@@ -94,6 +95,14 @@ class ServerSettings(BaseSettings, Limits):
     def url(self) -> str:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+def require_protection(settings: ServerSettings) -> None:
+    if not (settings.loopback_only or settings.may_write or settings.no_auth):
+        raise InputError(
+            f"Listening on {settings.host!r} lets other machines read your vectors and documents. "
+            "Set WORDKIN_API_KEY to a secret, or pass --no-auth if the network is trusted."
+        )
 
 
 def _revealed(keys: list[SecretStr]) -> list[str]:

@@ -59,3 +59,9 @@ def test_a_flag_reaches_the_worker_and_a_silent_connection_is_closed(running, mo
         socket.create_connection((client.base_url.host, client.base_url.port), timeout=30) as silent,
     ):
         assert silent.recv(1) == b""
+
+
+def test_the_parent_of_the_workers_does_without_fastapi():
+    code = "import sys, wordkin_app.cli.main, wordkin_app.server.launch, wordkin_app.server.reloading;"
+    code += "print('fastapi' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
