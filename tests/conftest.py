@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import httpx2
 import numpy as np
+import psutil
 import pytest
 from fastapi.testclient import TestClient
 from gensim.models import KeyedVectors
@@ -262,6 +263,8 @@ def running():
                         break
                     time.sleep(0.1)
                 client.process = process
+                children = psutil.Process(process.pid).children()
+                client.workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
                 yield client
             finally:
                 process.terminate()

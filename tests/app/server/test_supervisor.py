@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import httpx2
 import numpy as np
@@ -43,8 +44,9 @@ def test_a_copy_over_the_served_files_is_outlived_and_explained(running, publish
 
 def test_workers_end_with_a_killed_parent(running, model_folder):
     with running("serve", model_folder, "--workers", 2) as client:
+        counts = Path(client.workers[0].environ()["PROMETHEUS_MULTIPROC_DIR"])
         client.process.kill()
-        eventually(lambda: refuses(client))
+        eventually(lambda: refuses(client) and not counts.exists())
 
 
 @pytest.mark.parametrize(("workers", "stop"), [(1, signal.SIGTERM), (2, signal.SIGTERM), (1, signal.SIGINT)])

@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
+import psutil
 import pytest
 
 import wordkin
@@ -108,6 +109,8 @@ def test_a_killed_server_has_lost_no_acknowledged_write_and_kept_no_half_batch(r
                     acknowledged.append(name)
                     if len(acknowledged) >= 60:
                         client.process.kill()
+                        with contextlib.suppress(psutil.NoSuchProcess):
+                            client.workers[0].kill()
 
         list(pool.map(write, range(4)))
     with wordkin.open_store(place) as store:
@@ -137,13 +140,13 @@ def test_a_full_disk_is_a_clear_error_and_corrupts_nothing(running, model_folder
     with running("serve", model_folder, "--store", place := tmp_path / "store.db") as client:
         client.put(NOTES)
         add(client, "before")
-        resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, (500_000, resource.RLIM_INFINITY))
+        resource.prlimit(client.workers[0].pid, resource.RLIMIT_FSIZE, (500_000, resource.RLIM_INFINITY))
         response = add(client, "during", 2_000, "sea " * 100)
         assert response.status_code == 507
         assert "is full" in response.json()["error"]["message"]
         assert place.name not in response.text
         assert len(client.post(f"{NOTES}/search", json={"query": "sea", "k": 50}).json()["results"]) == 20
-        resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        resource.prlimit(client.workers[0].pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         assert add(client, "after").status_code == 200
         assert client.get(NOTES).json()["documents"] == 40
     assert_sound(place)
