@@ -30,7 +30,7 @@ def load_catalog(folders: Sequence[Path], verify: bool = False) -> dict[str, Mod
 class Catalog:
     def __init__(self, models: dict[str, Model], metrics: Metrics) -> None:
         self.models = models
-        """Replaced whole and never changed, so a request that took it sees one training throughout.
+        """Replaced whole and never changed, so a request that took it sees one model version throughout.
 
         It is empty while a restarted worker waits for its folders.
         """
