@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import httpx2
+import psutil
 
 RESULTS = Path(__file__).with_name("results")
 WORDKIN = (sys.executable, "-m", "wordkin_app")
@@ -64,7 +65,7 @@ def memory_mb(pid: int) -> dict[str, int]:
 
 @contextlib.contextmanager
 def serving(*command: object) -> Iterator[tuple[httpx2.Client, int]]:
-    """Run a server that takes --port. Gives a client once it answers, and its process id."""
+    """Run a server that takes --port. Gives a client once it answers, and the id of the process that answers."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with (
@@ -77,7 +78,8 @@ def serving(*command: object) -> Iterator[tuple[httpx2.Client, int]]:
                     client.get("/health")
                     break
                 time.sleep(0.02)
-            yield client, process.pid
+            workers = [child for child in psutil.Process(process.pid).children() if "spawn_main" in str(child.cmdline())]
+            yield client, (workers or [process])[0].pid
         finally:
             process.terminate()
 

@@ -18,7 +18,7 @@ from wordkin.folder.writing import holds_model
 from wordkin.records.sources import Source
 
 _SQLITE = b"SQLite format 3\0"
-_SIDE_FILE = re.compile(r"-(wal|shm|journal|mj[0-9a-f]+)$", re.IGNORECASE)
+_SIDE_FILE = re.compile(r"-(wal|shm|reserve|journal|mj[0-9a-f]+)$", re.IGNORECASE)
 
 
 @contextlib.contextmanager

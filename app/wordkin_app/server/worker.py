@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import os
 import threading
 from multiprocessing.connection import Connection, wait
 from socket import socket
@@ -36,11 +37,15 @@ def serve(settings: ServerSettings, listener: socket, lifeline: Connection, rest
     def stop_with_parent() -> None:
         wait([lifeline])
         server.should_exit = True
+        if parent := multiprocessing.parent_process():
+            # A parent that stops in order waits for its workers, so this is reached only if it was killed.
+            parent.join()
+            if settings.workers > 1:
+                remove_shared()
+            os._exit(1)
 
     threading.Thread(target=stop_with_parent, name="Lifeline", daemon=True).start()
     # What the imports made lives for good. Walking it would make each full collection a pause of some 50 ms.
     gc.collect()
     gc.freeze()
     server.run([listener])
-    if settings.workers > 1 and (parent := multiprocessing.parent_process()) and not parent.is_alive():
-        remove_shared()

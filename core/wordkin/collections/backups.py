@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wordkin.collections.places import Place, is_database
 from wordkin.collections.sqlite import snapshots
-from wordkin.collections.sqlite.connections import explained, require_fit_place, side_file
+from wordkin.collections.sqlite.connections import explained, is_side_file, require_fit_place, side_file
 from wordkin.collections.sqlite.identity import set_aside_name
 from wordkin.collections.store import Store, open_store, postgres_backend
 from wordkin.errors import StoreError, UnknownCollectionError
@@ -19,8 +19,8 @@ def back_up(store: Place, out: Place, report: Report = silent) -> None:
     """Write a store to a new file, which is itself a store. It may be in use meanwhile."""
     source, target = None if is_database(store) else _existing(store), _file(out)
     require_fit_place(target)
-    if target.exists() or side_file(target, "-wal").exists():
-        raise StoreError(f"{out} exists already, or its -wal file does. Give the backup a new name.")
+    if target.exists() or side_file(target, "-wal").exists() or is_side_file(target):
+        raise StoreError(f"{out} exists already, or belongs to a store. Give the backup a new name.")
     with _partial(target) as partial:
         if source:
             snapshots.take_snapshot(source, partial)

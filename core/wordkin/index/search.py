@@ -31,7 +31,7 @@ class Index:
         path = stored.path(name)
         try:
             codes = _read(stored.bytes(name))
-        except (RuntimeError, MemoryError) as error:
+        except RuntimeError as error:
             raise ModelFolderError(f"{path} is damaged. Run `wordkin index` to rebuild it.") from error
         if codes.ntotal != len(units) or codes.d < units.shape[1]:
             raise ModelFolderError(f"{path} belongs to other vectors. Run `wordkin index` to rebuild it.")

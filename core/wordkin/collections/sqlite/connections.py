@@ -37,6 +37,10 @@ def side_file(path: Path, ending: str) -> Path:
     return Path(f"{path.resolve()}{ending}")
 
 
+def is_side_file(path: Path) -> bool:
+    return path.name.endswith(("-wal", "-shm", "-journal", "-reserve"))
+
+
 def require_fit_place(path: Path) -> None:
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises in a forbidden folder)
         raise StoreError(f"{path} is a folder, and a store is a file. Name one, such as {path}.collections.db.")

@@ -1,7 +1,7 @@
 import numpy as np
 import psycopg
 import pytest
-from fixtures.waiting import wait_until
+from fixtures.waiting import eventually
 
 import wordkin
 from wordkin.collections import ranking
@@ -23,7 +23,7 @@ def indexed(store, postgres, place, publish, tmp_path, monkeypatch):
     notes = store.create("notes", publish(tmp_path / "model", [f"w{n}" for n in range(1_000)], vectors))
     for start in range(0, 1_000, 125):
         notes.upsert({"id": n, "text": f"w{n}", "metadata": {"odd": n % 2}} for n in range(start, start + 125))
-    wait_until(lambda: postgres.execute(place, INDEXES))
+    eventually(lambda: postgres.execute(place, INDEXES))
     return notes
 
 
@@ -44,11 +44,11 @@ def test_no_write_waits_for_the_index_and_no_time_limit_stops_it(postgres, place
         old.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
         notes.upsert({"id": word, "text": word} for word in ("sea", "rust", "soup"))
         building = "SELECT 1 FROM pg_stat_activity WHERE query LIKE 'CREATE INDEX%' AND now() - query_start > '1.2s'"
-        wait_until(lambda: postgres.execute(place, building))
+        eventually(lambda: postgres.execute(place, building))
         notes.upsert([{"id": "queen", "text": "queen"}])
         assert found(notes, "queen", mode="centroid", k=1) == ["queen"]
         old.rollback()
-        wait_until(lambda: postgres.execute(place, INDEXES))
+        eventually(lambda: postgres.execute(place, INDEXES))
 
 
 def test_an_old_pgvector_never_vacuums_the_index_and_builds_it_anew_instead(indexed, postgres, place, monkeypatch):
@@ -57,9 +57,9 @@ def test_an_old_pgvector_never_vacuums_the_index_and_builds_it_anew_instead(inde
         return postgres.execute(place, "SELECT reloptions FROM pg_class WHERE relname = 'vectors_2'")[0][0]
 
     monkeypatch.setattr(hnsw, "SAFE_TO_VACUUM", [99])
-    wait_until(lambda: options() == ["vacuum_index_cleanup=off"])
+    eventually(lambda: options() == ["vacuum_index_cleanup=off"])
     first = postgres.execute(place, INDEXES)
     indexed.delete(range(700))
-    wait_until(lambda: options() and postgres.execute(place, INDEXES) not in ([], first))
+    eventually(lambda: options() and postgres.execute(place, INDEXES) not in ([], first))
     monkeypatch.setattr(hnsw, "SAFE_TO_VACUUM", [0])
-    wait_until(lambda: options() is None)
+    eventually(lambda: options() is None)

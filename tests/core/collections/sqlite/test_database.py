@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from fixtures.waiting import wait_until
+from fixtures.waiting import eventually
 
 import wordkin
 from wordkin import StoreError
@@ -78,7 +78,7 @@ def test_deleted_and_replaced_text_leaves_the_files_of_an_open_store_by_itself(p
         notes.upsert([{"id": "last", "text": "sea"}])
         # In another process, since closing a file here would release this one's locks on it.
         listing = ["grep", "-rahoE", "card[0-9]+n[0-9x]+x", place.parent]
-        wait_until(lambda: set(subprocess.check_output(listing, text=True).split()) == set(live))
+        eventually(lambda: set(subprocess.check_output(listing, text=True).split()) == set(live))
 
 
 def test_closing_leaves_no_text_of_a_dropped_collection(place, model):
