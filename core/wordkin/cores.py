@@ -1,4 +1,15 @@
-"""How many threads are worth starting."""
+"""How many cores there are to use, and sharing Python's work among them."""
+
+import functools
+import multiprocessing
+import multiprocessing.connection
+import os
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 
 
 def usable_cores() -> int:
@@ -6,3 +17,25 @@ def usable_cores() -> int:
     import joblib  # Slow to import, and most commands never ask.
 
     return int(joblib.cpu_count())
+
+
+def in_processes(work: Callable[[_Job], _Result], jobs: Iterable[_Job], processes: int) -> list[_Result]:
+    """Do the jobs in child processes, which serve later calls too and end with this one, even if it is killed."""
+    import joblib
+
+    parallel = joblib.Parallel(processes, initializer=_end_with_the_parent, initargs=(_lifeline()[0],))
+    return list(parallel(map(joblib.delayed(work), jobs)))
+
+
+@functools.cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe that is never written to. Every system closes its writing end when this process dies."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _end_with_the_parent(lifeline: Any) -> None:
+    def watch() -> None:
+        multiprocessing.connection.wait([lifeline])
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

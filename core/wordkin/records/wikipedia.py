@@ -4,12 +4,14 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
+from functools import partial
 from xml.etree import ElementTree
 
 import mwparserfromhell
 from mwparserfromhell import nodes
 from mwparserfromhell.wikicode import Wikicode
 
+from wordkin.cores import in_processes
 from wordkin.records.sources import Source
 from wordkin.records.table import TEXT, Table
 
@@ -25,14 +27,12 @@ class Articles(Table):
 
 
 def wikipedia_table(source: Source, stream: io.BufferedReader, processes: int) -> Articles:
-    import joblib  # Slow to import.
-
     def rows() -> Iterator[tuple[str, str, str]]:
         hidden = {"file", "image", "category"}
         pages = _pages(source, stream, hidden)
         while batch := list(itertools.islice(pages, _PAGES_AT_A_TIME)):
-            parallel = joblib.Parallel(processes if len(batch) == _PAGES_AT_A_TIME else 1)
-            texts = parallel(joblib.delayed(prose)(markup, hidden) for _, _, markup in batch)
+            markups, parse = (markup for _, _, markup in batch), partial(prose, hidden_namespaces=hidden)
+            texts = in_processes(parse, markups, processes if len(batch) == _PAGES_AT_A_TIME else 1)
             yield from ((number, title, text) for (number, title, _), text in zip(batch, texts, strict=True))
 
     return Articles(source.name, ["id", "title", TEXT], rows())

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 
+from wordkin.cores import in_processes
 from wordkin.tokenizer import Tokenizer
 from wordkin_trainer.corpus.encoded import LINE_END
 from wordkin_trainer.corpus.pieces import NEWLINE
@@ -41,10 +42,6 @@ class Numbering:
         self._hard_bytes += hard
         if self._cores == 1 or self._hard_bytes < _WORTH_PROCESSES or hard < _WORTH_PROCESSES // 30:
             return self._tokenizer.split_each(texts)
-        import joblib
-
         size = -(-len(texts) // self._cores)
-        shares = (
-            joblib.delayed(self._tokenizer.split_each)(texts[at : at + size]) for at in range(0, len(texts), size)
-        )
-        return [tokens for share in joblib.Parallel(self._cores)(shares) for tokens in share]
+        shares = (texts[at : at + size] for at in range(0, len(texts), size))
+        return [tokens for share in in_processes(self._tokenizer.split_each, shares, self._cores) for tokens in share]
