@@ -74,10 +74,10 @@ def test_a_checkpoint_cut_short_is_passed_over(text_file, tmp_path):
 
 
 def test_a_diverged_run_leaves_no_checkpoint(text_file, tmp_path, monkeypatch):
-    verdicts = iter([True, True, False])
-    monkeypatch.setattr(epochs, "_sane", lambda weights: next(verdicts))
+    verdicts = iter([False, False, True])
+    monkeypatch.setattr(epochs, "_diverged", lambda *_, last: next(verdicts))
     with pytest.raises(TrainingError, match="epoch 3"):
-        train(Job([text_file], Settings(dim=24)), tmp_path / "model")
+        train(Job([text_file], Settings(dim=24, lr=0.05)), tmp_path / "model")
     assert not (tmp_path / "model").exists()
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError
+from wordkin.errors import TrainingError
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
 from wordkin.tokenizer import Tokenizer
@@ -65,6 +66,19 @@ def test_counts_add_up_and_a_known_word_needs_no_min_count(model_folder, model, 
     train(Job([tmp_path / "more"], base=model_folder), tmp_path / "model")
     new = wordkin.load(tmp_path / "model")
     assert (new.look_up("sushi").count, "unheard" in new) == (model.look_up("sushi").count + 1, False)
+
+
+@pytest.mark.parametrize("lr", [None, 0.01])
+def test_a_loss_that_the_base_brought_with_it_is_no_divergence(model_folder, topics, tmp_path, lr):
+    (tmp_path / "more").write_text("\n".join(map(" ".join, zip(topics[0], topics[1], strict=True))), "utf-8")
+    made = train(Job([tmp_path / "more"], Settings(lr=lr, epochs=3), base=model_folder), tmp_path / "model")
+    guessing = 6 * np.log(2)
+    assert (made.training["lr"], made.losses[-1] > 1.5 * guessing) == (0.01, True)
+
+
+def test_a_rate_that_is_too_high_is_caught(base, more, tmp_path):
+    with pytest.raises(TrainingError, match="diverged"):
+        train(Job([more], Settings(lr=3, threads=1), base=base), tmp_path)
 
 
 def test_only_missing_output_weights_are_learnt_first(model, model_folder, more, tmp_path):

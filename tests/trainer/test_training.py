@@ -134,6 +134,20 @@ def test_a_diverged_run_names_the_rate_and_keeps_the_old_model(trained, tmp_path
     assert wordkin.load(tmp_path / "model").id == before
 
 
+def test_a_default_rate_that_is_too_high_for_the_text_is_lowered_but_a_given_one_is_not(trained):
+    text = "health care " * 2000
+    with pytest.raises(TrainingError, match="diverged"):
+        trained(text, algorithm="fasttext", dim=100, lr=0.05)
+    made = trained(text, algorithm="fasttext", dim=100).manifest
+    assert (made.training["lr"], len(made.losses)) == (0.0125, made.training["epochs"])
+    assert made.losses[-1] < 3
+
+
+def test_a_text_whose_only_pair_comes_late_is_learnt(trained):
+    losses = trained("war\npeace\n" * 50 + "war peace\n", sample=0).manifest.losses
+    assert 0 < losses[-1] < losses[0]
+
+
 @pytest.mark.parametrize(
     ("text", "settings", "advice"),
     [

@@ -18,9 +18,14 @@ from wordkin_trainer.weights import Weights
 # Multiply-adds in one job: long enough to hide the call from Python, short enough for a prompt Ctrl-C.
 _JOB_WORK = 5e8
 _LARGEST_SANE_WEIGHT = 1e3
+_SUSPECT_GROWTH = 2
 
 Work = Callable[[], NDArray[np.float64]]
 """Does a share of an epoch. Gives a summed loss and the number of terms in the sum."""
+
+
+class DivergenceError(TrainingError):
+    """The learning rate was too high for the text."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Learner:
     jobs: Callable[[int, np.random.Generator], list[Work]]
     hopeless_loss: float = math.inf
     """A run that ends above this has diverged, even if its weights look sane."""
+    largest_inherited: float = 0
+    """The size of the largest weight that it took over from a base model."""
     threads: int | None = None
     """That run its jobs, if not the plan's."""
     figures: Callable[[], dict[str, int]] = dict
@@ -58,15 +65,18 @@ def run_epochs(learner: Learner, plan: Plan, done: int, tokens: int, report: Rep
             loss = float(tally[0] / max(tally[1], 1))
             seen = tokens * epoch + tokens * finished // len(jobs)
             report(Progress("Training", seen, total, (epoch + 1, learner.epochs), loss))
-        last = epoch == learner.epochs - 1
-        if not (math.isfinite(loss) and _sane(learner.weights)) or (last and loss > learner.hopeless_loss):
-            raise TrainingError(
+        if _diverged(learner, loss, last=epoch == learner.epochs - 1):
+            raise DivergenceError(
                 f"Training diverged in epoch {epoch + 1}: the learning rate {plan.lr:g} is too high for this text. "
                 f"No model was written. Try --lr {min(plan.lr / 4, 0.025):g}."
             )
         yield loss
 
 
-def _sane(weights: Weights) -> bool:
-    ends = [end for matrix in (weights.inputs, weights.outputs) for end in (matrix.min(), matrix.max())]
-    return all(abs(end) < _LARGEST_SANE_WEIGHT for end in ends)
+def _diverged(learner: Learner, loss: float, last: bool) -> bool:
+    """A base model's loss on unfamiliar text may be high, so the rate is blamed only if the weights have grown."""
+    largest = learner.weights.largest
+    if not (math.isfinite(loss) and math.isfinite(largest)):
+        return True
+    grown = largest > _SUSPECT_GROWTH * learner.largest_inherited
+    return grown and (largest >= _LARGEST_SANE_WEIGHT or (last and loss > learner.hopeless_loss))

@@ -56,6 +56,8 @@ class Run(BaseModel):
     corpus: CorpusInfo
     base: Path | None
     base_id: str | None
+    default_rate: bool = False
+    """Whether the user left the learning rate open, so that it may be lowered."""
     losses: list[float] = []
     """One for each finished epoch; for ELMo, as the manifest says."""
     steps: int = 0

@@ -55,6 +55,7 @@ def prepare(
         corpus=corpus.info,
         base=job.base and job.base.resolve(),
         base_id=base.id if base else None,
+        default_rate="lr" not in chosen,
     )
     return run, corpus, base
 

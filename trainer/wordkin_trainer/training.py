@@ -98,4 +98,4 @@ def _prepared(
     if not job.inputs:
         raise InputError("A cluster reads the text again. Repeat the whole command, with --resume.")
     again, corpus, _ = prepare(job, scratch, report, encode)
-    return again.model_copy(update={"losses": run.losses}), corpus, base
+    return again.model_copy(update={"plan": run.plan, "losses": run.losses}), corpus, base

@@ -24,6 +24,11 @@ class Weights:
     outputs: Floats
     subwords: Subwords | None = None
 
+    @property
+    def largest(self) -> float:
+        """The largest absolute value among the words' weights, or NaN if one of them is."""
+        return float(np.abs([(matrix.min(), matrix.max()) for matrix in (self.inputs, self.outputs)]).max())
+
 
 def random_rows(count: int, dim: int, random: np.random.Generator) -> Floats:
     """Padded rows of small numbers to start from."""

@@ -87,7 +87,7 @@ def train_chunks(
     inputs, slots = space.ring.now if subwords else network.inputs, len(space.ring.now) - 1
     for start in starts:
         first, last, size = fill_windows(ids, start, sampling, seed, windows)
-        entered = left = 0
+        entered = left = trained = 0
         for p in range(first, last):
             if subwords:
                 left = _leave(network, space, left, p - reach)
@@ -99,7 +99,8 @@ def train_chunks(
                 context[count] = q & slots if subwords else windows.words[q]
                 count += q != p
             if count > 0:
-                _train_window(inputs, context[:count], network, p, space, (p - first) % _LOSS_EVERY == 0)
+                _train_window(inputs, context[:count], network, p, space, trained % _LOSS_EVERY == 0)
+                trained += 1
         _leave(network, space, left, entered)
 
 
