@@ -7,11 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from xml.etree import ElementTree
 
-import mwparserfromhell
-from mwparserfromhell import nodes
-from mwparserfromhell.wikicode import Wikicode
-
 from wordkin.cores import in_processes
+from wordkin.extras import require
 from wordkin.records.sources import Source
 from wordkin.records.table import TEXT, Table
 
@@ -27,6 +24,8 @@ class Articles(Table):
 
 
 def wikipedia_table(source: Source, stream: io.BufferedReader, processes: int) -> Articles:
+    require("mwparserfromhell", "Reading a Wikipedia dump")
+
     def rows() -> Iterator[tuple[str, str, str]]:
         hidden = {"file", "image", "category"}
         pages = _pages(source, stream, hidden)
@@ -39,7 +38,9 @@ def wikipedia_table(source: Source, stream: io.BufferedReader, processes: int) -
 
 
 def prose(markup: str, hidden_namespaces: set[str]) -> str:
-    def shown(code: Wikicode) -> Iterator[str]:
+    from mwparserfromhell import nodes, parse, wikicode
+
+    def shown(code: wikicode.Wikicode) -> Iterator[str]:
         for node in code.nodes:
             match node:
                 case nodes.Text():
@@ -54,7 +55,7 @@ def prose(markup: str, hidden_namespaces: set[str]) -> str:
                     yield from shown(node.contents) if node.contents else " "
 
     # Unbalanced bold and italics are common, and would make the parser give up on the markup around them.
-    text = "".join(shown(mwparserfromhell.parse(markup, skip_style_tags=True)))
+    text = "".join(shown(parse(markup, skip_style_tags=True)))
     return "\n".join(filter(None, map(str.strip, _EMPHASIS_OR_SWITCH.sub("", text).split("\n"))))
 
 

@@ -28,7 +28,7 @@ def test_a_cut_file_is_named(passages, file):
 
 def test_without_pyarrow_says_what_to_install(passages, file, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(WordkinError, match="pip install pyarrow"):
+    with pytest.raises(WordkinError, match=r'pip install "\.\[parquet\]"'):
         passages(file.name)
 
 

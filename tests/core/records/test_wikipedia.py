@@ -1,9 +1,10 @@
 import bz2
+import sys
 from xml.sax.saxutils import escape
 
 import pytest
 
-from wordkin import InputError
+from wordkin import InputError, WordkinError
 
 ARTICLE = """{{Infobox|name=Hidden}}
 [[Datei:River.jpg|thumb|A hidden [[caption]]]]
@@ -37,3 +38,9 @@ def test_gives_the_prose_of_articles_a_paragraph_at_a_time(passages):
 def test_a_cut_dump_is_named(passages):
     with pytest.raises(InputError, match=r"Cannot read .*dump\.xml: it is cut short"):
         passages("dump.xml", DUMP[:-100])
+
+
+def test_without_the_parser_says_what_to_install(passages, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mwparserfromhell", None)
+    with pytest.raises(WordkinError, match=r'pip install "\.\[wikipedia\]"'):
+        passages("dump.xml", DUMP)

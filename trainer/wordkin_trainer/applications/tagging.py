@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pycrfsuite
 
 from wordkin import InputError, Model
 from wordkin.applications.tagger import OUTSIDE, VECTORS_SEEN, Tagger, features_of, in_context, vectors_of
 from wordkin.arrays import Floats
+from wordkin.extras import require
 from wordkin.folder.manifest import Manifest
 from wordkin.progress import Progress, Report, silent
 from wordkin_trainer.applications.conll import Sentence, read_conll
@@ -93,6 +93,8 @@ def fit(sentences: Sequence[Sentence], base: Model, penalty: float = _PENALTY) -
         "feature.possible_transitions": True,
         "feature.minfreq": -1e30,
     }
+    # The base install has it wherever there is a wheel.
+    pycrfsuite = require("pycrfsuite", "Training a tagger", "python-crfsuite")
     trainer = pycrfsuite.Trainer(params=settings, verbose=False)
     for (pieces, context), tags in zip(in_context(passages, base.parts.elmo), answers, strict=True):
         vectors = vectors_of(pieces, base.lexicon)
