@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import logging
 import socket
 import subprocess
 import sys
 import time
 
+import distributed
 import numpy as np
 import pytest
 
@@ -122,6 +124,67 @@ def test_a_scheduler_that_dies_is_named_without_a_traceback(text_file, tmp_path)
             own.scheduler.kill()
             said = training.stderr.read()
     assert (training.returncode, "has gone" in said, "Traceback" in said) == (1, True, False)
+
+
+def test_a_message_sent_before_the_client_notices_its_loss_logs_no_traceback(cluster, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tornado.application"), "handlers", [caplog.handler])
+    with connection.connected(cluster.address) as held:
+        client = held._client
+
+        def send_too_late():
+            with monkeypatch.context() as patch:
+                patch.setattr(client.scheduler_comm.comm, "closed", lambda: True)
+                client._send_to_scheduler_safe({"op": "heartbeat-client"})
+
+        client.loop.add_callback(send_too_late)
+        client.nthreads()
+    assert "Traceback" not in caplog.text
+
+
+def test_an_error_is_blamed_on_the_scheduler_only_if_that_has_gone(cluster):
+    with pytest.raises(OSError, match="disk"), connection.connected(cluster.address):
+        raise OSError("disk")
+
+    def submit_after_closing():
+        with connection.connected(cluster.address) as held:
+            held._client.close()
+            held.submit(int)
+
+    with pytest.raises(ClusterError, match="has gone"):
+        submit_after_closing()
+
+
+@pytest.mark.parametrize(
+    ("machine", "change", "complaint"),
+    [
+        ("worker", lambda report: report["host"].update(python="3.9.1.final.0"), "has Python 3.9, but"),
+        ("worker", lambda report: report["packages"].update(wordkin="0.0.1"), "has wordkin 0.0.1, but"),
+        ("scheduler", lambda report: report["packages"].update(wordkin=None), "has no wordkin, but"),
+    ],
+)
+def test_a_machine_with_other_versions_is_named_before_it_is_sent_code(
+    cluster, text_file, tmp_path, monkeypatch, machine, change, complaint
+):
+    def changed(client, packages, ask=distributed.Client.get_versions):
+        found = ask(client, packages=packages)
+        change(found["scheduler"] if machine == "scheduler" else next(iter(found["workers"].values())))
+        return found
+
+    monkeypatch.setattr(distributed.Client, "get_versions", changed)
+    monkeypatch.delattr(distributed.Client, "run")
+    with pytest.raises(ClusterError, match=rf"The {machine} at tcp://\S+ {complaint}.*\[cluster\]"):
+        train(Job([text_file], cluster=cluster.address), tmp_path / "model")
+
+
+def test_a_worker_that_joins_later_must_see_the_text_too(cluster, tmp_path):
+    (file := tmp_path / "text.txt").touch()
+    with connection.connected(cluster.address) as held:
+        held.require_ready([str(file)])
+        file.unlink()
+        held.regroup()
+        held._checked.pop()
+        with pytest.raises(ClusterError, match=r"cannot see .*text\.txt"):
+            held.regroup()
 
 
 @pytest.mark.parametrize("algorithm", ["skipgram", "glove"])

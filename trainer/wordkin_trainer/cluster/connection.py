@@ -1,18 +1,19 @@
 """The driver's hold on a cluster: who is there, where a lane's work goes, and waiting for results."""
 
 import contextlib
-import importlib.metadata
 import logging
 import operator
-import os
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import dask
 import distributed
+from distributed.versions import VersionMismatchWarning
 
-from wordkin.errors import ClusterError
+from wordkin.errors import ClusterError, WordkinError
+from wordkin_trainer.cluster.readiness import require_paths, require_versions
 
 Future = Any
 
@@ -20,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 120
+_CLIENT_LOGGERS = "distributed.client", "distributed.batched", "tornado.application", "asyncio"
 
 
 class Cluster:
@@ -27,6 +29,9 @@ class Cluster:
 
     def __init__(self, client: Any) -> None:
         self._client, self._alone_since = client, time.monotonic()
+        self._paths: Sequence[str] = ()
+        self._checked: set[str] = set()
+        require_versions(client)
         if not self._workers():
             _log.info("Waiting for a worker.")
         while not (workers := self._workers()):
@@ -35,17 +40,9 @@ class Cluster:
         self.lanes, self.threads = len(workers), min(workers.values())
 
     def require_ready(self, paths: Sequence[str]) -> None:
-        def lacking() -> str | None:
-            """Sent as it is, so it may use nothing of wordkin."""
-            if [found.version for found in importlib.metadata.distributions(name="wordkin")][:1] != [version]:
-                return f"needs wordkin {version}, as here. Install it there"
-            unseen = next((path for path in paths if not os.path.exists(path)), None)  # noqa: PTH110
-            return unseen and f"cannot see {unseen}. Put the text where every worker has it under the same path"
-
-        version = importlib.metadata.version("wordkin")
-        for address, fault in self._client.run(lacking).items():
-            if fault:
-                raise ClusterError(f"The worker at {address} {fault}.")
+        """Make sure that every worker sees the text, now and whenever one joins."""
+        self._paths = paths
+        require_paths(self._client, paths)
 
     def submit(self, work: Callable[..., Any], *arguments: object, lane: int | None = None) -> Future:
         """A lane's tasks go where its data is, or anywhere if that worker has gone."""
@@ -73,6 +70,10 @@ class Cluster:
                 raise ClusterError(
                     "Workers die at this work, most likely for lack of memory. Give them more, or add some."
                 ) from error
+            except Exception:
+                # A worker that has only just joined may be the cause.
+                self._workers()
+                raise
 
     def regroup(self) -> None:
         """A lane whose worker has gone moves to the least busy, and a worker with none takes one from a busier."""
@@ -94,6 +95,10 @@ class Cluster:
             raise ClusterError(
                 f"The cluster has had no worker for {_PATIENCE_SECONDS} s. Start some with `dask worker`."
             )
+        if not workers.keys() <= self._checked:
+            require_versions(self._client)
+            require_paths(self._client, self._paths)
+            self._checked.update(workers)
         return workers
 
 
@@ -109,20 +114,33 @@ class _Carrying:
 
 @contextlib.contextmanager
 def _without_tracebacks() -> Iterator[None]:
-    """Dask's client logs its attempts to find a lost scheduler, and we raise an error that says it all."""
-    log = logging.getLogger("distributed.client")
-    log.addFilter(plain := lambda record: not record.exc_info)
-    try:
+    """Dask's client and its event loop log each failure to reach a lost scheduler, and our error says it all."""
+
+    def plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    with contextlib.ExitStack() as stack:
+        for log in map(logging.getLogger, _CLIENT_LOGGERS):
+            log.addFilter(plain)
+            stack.callback(log.removeFilter, plain)
         yield
-    finally:
-        log.removeFilter(plain)
+
+
+def _answers(client: Any) -> bool:
+    """Whether the scheduler is still there. The client's status alone lags behind its death."""
+    with contextlib.suppress(Exception):
+        if client.status == "running":
+            return bool(client.sync(client.scheduler.identity, callback_timeout=_CONNECT_SECONDS))
+    return False
 
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[Cluster]:
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}), _without_tracebacks():
         try:
-            client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            # The differences that matter are errors of ours.
+            with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
+                client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise ClusterError(
                 f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the address that "
@@ -131,7 +149,9 @@ def connected(address: str) -> Iterator[Cluster]:
         with client:
             try:
                 yield Cluster(client)
-            except (distributed.CancelledError, OSError) as error:
-                if client.status == "running" and getattr(error, "errno", None):
+            except Exception as error:
+                # Which error a lost scheduler causes depends on the instant at which it died.
+                cancelled = isinstance(error, distributed.CancelledError)
+                if isinstance(error, WordkinError) or (not cancelled and _answers(client)):
                     raise
                 raise ClusterError(f"The scheduler at {address} has gone. Start it again, and add --resume.") from error
