@@ -78,7 +78,9 @@ def serving(*command: object) -> Iterator[tuple[httpx2.Client, int]]:
                     client.get("/health")
                     break
                 time.sleep(0.02)
-            workers = [child for child in psutil.Process(process.pid).children() if "spawn_main" in str(child.cmdline())]
+            workers = [
+                child for child in psutil.Process(process.pid).children() if "spawn_main" in str(child.cmdline())
+            ]
             yield client, (workers or [process])[0].pid
         finally:
             process.terminate()

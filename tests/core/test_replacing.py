@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from wordkin import InputError
-from wordkin.collections.store import place_beside
+from wordkin.collections.places import place_beside
 from wordkin.folder.writing import LOCK
 from wordkin.replacing import replacing
 

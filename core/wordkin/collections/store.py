@@ -37,7 +37,7 @@ def open_store(place: Place, *, check: bool = True) -> "Store":
 
 
 def postgres_backend(address: str) -> "PostgresBackend":
-    require("psycopg", "A store in PostgreSQL", '"psycopg[binary]"')
+    require("psycopg", "A store in PostgreSQL")
     from wordkin.collections.postgres.backend import PostgresBackend
 
     return PostgresBackend(address)

@@ -11,13 +11,15 @@ from wordkin.index.search import threads
 
 # With fewer, a row may get the lowest possible score, and fast scan never returns such a row.
 _FEWEST_CODES = 8
+# Before FAISS 1.16, which has no wheels for macOS 14, the same codes have only a slower scan.
+_CODES = "SQ4fs" if hasattr(faiss, "IndexSQFastScan") else "SQ4"
 
 
 class GrowingIndex:
     """Unit rows go by numbers, which only rise. Many are held in 4 bits a value, quick to encode and to scan."""
 
     def __init__(self, sample: Floats, expected: int) -> None:
-        kind = "Flat" if expected <= EXACT_UP_TO or sample.shape[1] < _FEWEST_CODES else "SQ4fs"
+        kind = "Flat" if expected <= EXACT_UP_TO or sample.shape[1] < _FEWEST_CODES else _CODES
         self._codes = faiss.index_factory(sample.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
         # The codes' range must suit later rows too, even if the sample is all alike.
         ends = np.outer([-3, 3], np.ones(sample.shape[1])) / np.sqrt(sample.shape[1])
