@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 
 import fasttext
 import numpy as np
@@ -15,9 +16,9 @@ from sklearn.pipeline import make_pipeline
 
 import wordkin
 from measuring import WORDKIN, Row, arguments, report, run
-from wordkin.lexicon import Lexicon
 from wordkin.records.options import ReadingOptions
-from wordkin.tokenizer import Tokenizer
+from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.lexicon import Lexicon
 from wordkin_trainer.applications import tagging
 from wordkin_trainer.applications.classifying import train_classifier
 from wordkin_trainer.applications.conll import Sentence, read_conll
@@ -85,7 +86,7 @@ class NoWords(Lexicon):
 def mean_tagging_scores(sentences: list[Sentence], base: wordkin.Model, *options: float) -> Row:
     """Over five splits by document."""
     splits = (tagging.split(sentences, fifth) for fifth in range(5))
-    runs = [tagging.score(tagging.fit(kept, base, *options), base, held, kept) for kept, held in splits]
+    runs = [tagging.score(tagging.fit(kept, base, *options), held, kept) for kept, held in splits]
     return {score: round(np.mean([one[score] for one in runs]), 3) for score in list(runs[0])[:2]}
 
 
@@ -93,7 +94,7 @@ def tagging_rows(data: Path, base: wordkin.Model) -> Iterator[Row]:
     """Without vectors, the same CRF is tried with a weaker penalty too."""
     sentences = read_conll(data / "wikigold.conll")
     lexicon = NoWords(*(getattr(base.lexicon, field.name) for field in dataclasses.fields(Lexicon)))
-    blind = wordkin.Model(base.stored, (lexicon, base.require_words()[1]), base.parts)
+    blind = SimpleNamespace(lexicon=lexicon, get=base.get)
     for name, model, options in (
         ("with vectors", base, ()),
         ("without", blind, ()),

@@ -12,13 +12,13 @@ from sklearn.metrics import roc_auc_score
 import wordkin
 from applications import mean_tagging_scores
 from measuring import WORDKIN, Row, arguments, report, run, serving, wikipedia
+from wordkin.arrays import unit
 from wordkin.progress import silent
-from wordkin.vectors import unit
 from wordkin_trainer.applications.conll import read_conll
+from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.elmo.stream import Stream
 from wordkin_trainer.job import Job
-from wordkin_trainer.preparing import prepare
-from wordkin_trainer.scratch import Scratch
+from wordkin_trainer.prepare import prepare
 from wordkin_trainer.settings import Settings
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import wordkin
 from measuring import Row, arguments, report
-from wordkin.results import Neighbor
+from wordkin.words.queries import Neighbor
 
 QUERIES = 1_000
 

@@ -12,7 +12,7 @@ import psycopg
 import Stemmer
 
 from measuring import WORDKIN, Row, arguments, memory_mb, report, run, serving, wikipedia
-from wordkin.collections.stop_words import STOP_WORDS
+from wordkin.collections.analyzer import STOP_WORDS
 
 QUERIES = 200
 PATH = "/v1/collections/wiki"

@@ -10,7 +10,7 @@ from pathlib import Path
 from measuring import PEER, WORDKIN, Row, arguments, report, run, wikipedia
 from scoring import word_scores
 from wordkin.formats.importing import import_vectors
-from wordkin.tokenizer import Tokenizer
+from wordkin.text.tokenizer import Tokenizer
 
 _GENSIMS = "--epochs 5 --sample 1e-3 --lr 0.025 --served input"
 SAME_SETTINGS = {

@@ -13,13 +13,14 @@ from scoring import Ranker, centroids, ndcg_at_10, word_scores
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
 from wordkin.formats.rows import Rows
-from wordkin.formats.text import write_text
+from wordkin.formats.word2vec_text import write_text
 from wordkin.progress import silent
-from wordkin.tokenizer import Tokenizer
-from wordkin_trainer.corpus.encoding import encode
-from wordkin_trainer.corpus.pairs import count_pairs
+from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer.corpus.cooccurrence import count_pairs
+from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.evaluation.analogies import evaluate_analogies
-from wordkin_trainer.scratch import Scratch
+from wordkin_trainer.job import Job
+from wordkin_trainer.prepare import prepare
 from wordkin_trainer.settings import Settings
 
 
@@ -37,7 +38,7 @@ def bag_of_words(idf: bool) -> Ranker:
 def ppmi_svd(text: Path, folder: Path) -> None:
     """Window 5, contexts smoothed by 3/4, singular values to the power 1/2 (Levy, Goldberg and Dagan 2015)."""
     with Scratch(None) as scratch:
-        corpus = encode([text.read_text()], Tokenizer(), Settings(), None, scratch, silent)
+        corpus = prepare(Job([text]), scratch, silent)[1]
         words = corpus.vocabulary.words()
         pairs = count_pairs(corpus.file, len(words), 5, True, Settings(), scratch)
         cells = pairs.cells()

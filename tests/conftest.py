@@ -18,12 +18,14 @@ from gensim.models import KeyedVectors
 from hypothesis import settings
 
 import wordkin
+from wordkin import kinds
+from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import CorpusInfo, Description
 from wordkin.folder.writing import writing
 from wordkin.formats.importing import import_vectors
-from wordkin.storage import Draft
-from wordkin.tokenizer import Tokenizer
-from wordkin.vocabulary import Vocabulary
+from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.files import add_vectors, add_vocabulary
+from wordkin.words.vocabulary import Vocabulary
 from wordkin_app.cli.main import main
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
@@ -127,9 +129,10 @@ def publish():
         corpus = CorpusInfo(tokens=counts.sum(), documents=len(words), distinct_words=len(words))
         with writing(folder) as writer:
             draft = Draft(writer)
-            draft.add_vectors([np.asarray(vectors, np.float32)])
+            add_vectors(draft, [np.asarray(vectors, np.float32)])
             description = Description(tokenizer=Tokenizer(**tokenizer), corpus=corpus, training={})
-            draft.publish(Vocabulary.of(words, counts, counts), description, cores=2)
+            add_vocabulary(draft, Vocabulary.of(words, counts, counts), cores=2)
+            kinds.publish(draft, description)
         return wordkin.load(folder)
 
     return publish

@@ -1,6 +1,5 @@
 """`wordkin.load` opens a model and `wordkin.open_store` its collections. They answer what the service answers."""
 
-from wordkin.applications.translation import translate
 from wordkin.collections.collection import Collection
 from wordkin.collections.document import Document
 from wordkin.collections.store import Store, open_store
@@ -14,8 +13,7 @@ from wordkin.errors import (
     WordkinError,
 )
 from wordkin.layout.projection import project
-from wordkin.model import Model
-from wordkin.storage import load
+from wordkin.model import Model, load, translate
 
 __all__ = [
     "Collection",

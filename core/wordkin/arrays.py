@@ -1,10 +1,49 @@
-"""Names for the array types that pass between modules."""
+"""The array types that pass between modules, and small operations on them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
 Bytes = NDArray[np.uint8]
+
+_BLOCK_FLOATS = 1 << 22
+
+
+def lengths(vectors: Floats) -> Floats:
+    """The length along the last axis, summed in float64 so that no square overflows."""
+    squares = np.einsum("...i,...i->...", vectors, vectors, dtype=np.float64)
+    return np.asarray(np.sqrt(squares), np.float32)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale to length 1 along the last axis. A zero vector stays zero."""
+    norms = lengths(vectors)[..., None]
+    return np.divide(vectors, norms, out=np.zeros(vectors.shape, np.float32), where=norms > 0)
+
+
+def row_blocks(rows: int, dim: int) -> Iterator[slice]:
+    """Slices that cover `rows` rows about 16 MB at a time, for work that must not copy a whole matrix."""
+    step = max(1, _BLOCK_FLOATS // dim)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def run_starts(ordered: Ints) -> Ints:
+    """Where each run of equal values begins, in sorted numbers that are not negative."""
+    return np.flatnonzero(np.diff(ordered, prepend=-1))
+
+
+def batch_slices(costs: ArrayLike, budget: int) -> Iterator[slice]:
+    """Slices that cover some items, with each slice's costs adding up to about the budget."""
+    spent = np.cumsum(costs) // budget
+    bounds = [*run_starts(spent).tolist(), len(spent)]
+    return map(slice, bounds, bounds[1:])
+
+
+def best_rows(scores: Floats, count: int) -> Ints:
+    """The rows of the highest scores, best first."""
+    rows = np.argpartition(-scores, min(count, len(scores)) - 1)[:count]
+    return rows[np.lexsort((rows, -scores[rows]))]

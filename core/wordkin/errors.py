@@ -1,6 +1,7 @@
 """Everything wordkin raises on purpose. Each message gives the bad value and the fix."""
 
 from collections.abc import Callable, Sequence
+from typing import Any, get_args
 
 
 class WordkinError(Exception):
@@ -91,3 +92,10 @@ def require_at_least(least: int, **values: int | None) -> None:
     for name, value in values.items():
         if value is not None and value < least:
             raise InputError(f"{name} must be at least {least}, not {value}.", name)
+
+
+def require_one_of(choices: Any, **values: object) -> None:
+    """`choices` is a Literal type."""
+    for name, value in values.items():
+        if value not in get_args(choices):
+            raise InputError(f"There is no {name} {value!r}. Choose from {get_args(choices)}.", name)

@@ -1,70 +1,52 @@
-"""The questions that a word model answers."""
+"""A stored model, and the questions that it answers."""
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Literal, get_args
+from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from wordkin import documents
-from wordkin.applications.parts import Parts
-from wordkin.applications.prediction import Predictor
-from wordkin.arrays import Floats, Ints
-from wordkin.documents import DEFAULT_WEIGHTING, Embeddings, Weighting
-from wordkin.elmo.contextual import Elmo, Layer, OneLayer, Sentence
-from wordkin.errors import InputError, require_at_least
+from wordkin.arrays import Floats, lengths, unit
+from wordkin.elmo.contextual import Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
+from wordkin.elmo.files import ELMO
+from wordkin.encoders.files import ENCODER
+from wordkin.encoders.interface import DocumentRanking, Embeddings, Weighting, rank_texts
+from wordkin.errors import InputError, ModelFolderError, require_at_least, require_one_of
+from wordkin.folder.capability import Capabilities
+from wordkin.folder.manifest import read_manifest
 from wordkin.folder.reading import StoredModel
-from wordkin.index.search import Index
-from wordkin.lexicon import Entry, Lexicon
-from wordkin.results import (
-    Classification,
-    DocumentRanking,
-    DocumentScore,
-    Entity,
+from wordkin.heads.classifier import CLASSIFIER, Classification
+from wordkin.heads.tagger import TAGGER, Entity
+from wordkin.kinds import capabilities_of
+from wordkin.words import queries, translation
+from wordkin.words.files import WORDS
+from wordkin.words.lexicon import Lexicon
+from wordkin.words.prediction import PREDICTOR, Prediction
+from wordkin.words.queries import (
+    DEFAULT_K,
+    DEFAULT_METHOD,
+    AnalogyMethod,
     Neighbor,
     OddOneOut,
-    Prediction,
-    Question,
-    SenseSimilarity,
     Similarity,
-    TokenVectors,
     WordCount,
     WordVector,
 )
-from wordkin.vectors import best_rows, lengths, row_blocks, unit
-from wordkin.vocabulary import Vocabulary
-
-AnalogyMethod = Literal["3cosadd", "3cosmul"]
-DEFAULT_METHOD: AnalogyMethod = "3cosadd"
-DEFAULT_K = 10
-_COSMUL_EPSILON = 1e-6
-# Unit vectors that cancel leave rounding noise about this long, which has no meaningful direction.
-_CANCELLED = 1e-5
+from wordkin.words.vocabulary import Vocabulary
 
 
 class Model:
-    """Word vectors, as `wordkin.load` opens them. One model may be queried from many threads."""
+    """A model as `wordkin.load` opens it. It may be queried from many threads."""
 
-    def __init__(self, stored: StoredModel, table: tuple[Lexicon, Index] | None, parts: Parts) -> None:
-        self.stored = stored
-        self.manifest = stored.manifest
-        self.tokenizer = stored.manifest.tokenizer
-        self.parts = parts
-        self._table = table
-
-    def require_words(self) -> tuple[Lexicon, Index]:
-        if self._table is None:
-            raise InputError(
-                f"{self.name!r} has vectors only for words in sentences. For everything else, import it again with "
-                "--vocabulary and a list of words.",
-                "model",
-            )
-        return self._table
+    def __init__(self, stored: StoredModel) -> None:
+        self.stored, self.manifest, self.tokenizer = stored, stored.manifest, stored.manifest.tokenizer
+        opened = Capabilities(stored, capabilities_of(stored.manifest))
+        self.get, self.require = opened.get, opened.require
+        """Ask for a capability. If the model lacks it, `get` gives None, and `require` refuses and names the fix."""
 
     @property
     def lexicon(self) -> Lexicon:
-        return self.require_words()[0]
+        return self.require(WORDS)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -82,8 +64,7 @@ class Model:
 
     @property
     def name(self) -> str:
-        """Its folder's name, with links not followed: a link named `current` serves as `current`."""
-        return os.path.basename(os.path.abspath(self.stored.folder))  # noqa: PTH100, PTH119
+        return self.stored.name
 
     @property
     def dim(self) -> int:
@@ -114,7 +95,7 @@ class Model:
     def look_up(self, word: str) -> WordVector:
         """The word's vector, with what else the model knows of it."""
         entry = self.lexicon[word]
-        return WordVector(entry.word, entry.vector, entry.row is not None, self._count(entry.row))
+        return WordVector(entry.word, entry.vector, entry.row is not None, self.lexicon.count(entry.row))
 
     def unknown(self, words: Iterable[str]) -> list[str]:
         """Those of `words` that are outside the vocabulary."""
@@ -123,7 +104,7 @@ class Model:
     def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
         """The `k` most frequent words that begin with `prefix`."""
         require_at_least(1, k=k)
-        return [WordCount(self.vocabulary[row], self._count(row)) for row in self.lexicon.completions(prefix, k)]
+        return [WordCount(self.vocabulary[row], self.lexicon.count(row)) for row in self.lexicon.completions(prefix, k)]
 
     def neighbors(
         self,
@@ -140,40 +121,8 @@ class Model:
         Each word counts at length 1, and none of them is among the answers. `exact` bypasses the index.
         `top_words` answers from that many most frequent words only.
         """
-        question = self.question(positive, negative, vector=vector, k=k)
-        return self.answers([question], exact=exact, top_words=top_words)[0]
-
-    def question(
-        self,
-        positive: str | Sequence[str] = (),
-        negative: str | Sequence[str] = (),
-        *,
-        vector: ArrayLike | None = None,
-        k: int = DEFAULT_K,
-    ) -> Question:
-        """The quick half of `neighbors`, which finds any fault in the query."""
-        require_at_least(1, k=k)
-        added, taken = self._entries(positive), self._entries(negative)
-        if (vector is None) == (not added and not taken):
-            raise InputError("Give either words (positive, negative) or a vector.", "positive")
-        if vector is None:
-            signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
-            query = signs @ self._directions(added + taken)
-        else:
-            query = self._direction_of(vector)
-        if (length := np.sqrt(query @ query)) < _CANCELLED:
-            raise InputError("The query adds up to a zero vector, which has no neighbours. Change a word or value.")
-        return Question(query / length, {entry.row for entry in added + taken}, k)
-
-    def answers(
-        self, questions: Sequence[Question], *, exact: bool = False, top_words: int | None = None
-    ) -> list[list[Neighbor]]:
-        """The other half, for one or more questions. Several take less time together than apart."""
-        require_at_least(1, top_words=top_words)
-        directions = np.array([question.direction for question in questions])
-        _, index = self.require_words()
-        found = index.search(directions, max(asked.depth for asked in questions), exact=exact, top=top_words)
-        return [self._ranked(*best, asked.own, asked.k) for best, asked in zip(found, questions, strict=True)]
+        query = queries.neighbor_query(self.lexicon, k, _several(positive), _several(negative), vector)
+        return queries.nearest(self.lexicon, [query], exact, top_words)[0]
 
     def analogy(
         self,
@@ -186,84 +135,56 @@ class Model:
         exact: bool = False,
         top_words: int | None = None,
     ) -> list[Neighbor]:
-        """`a` is to `b` as `c` is to what? 3CosMul (Levy and Goldberg 2014) always scans every word."""
-        if method not in get_args(AnalogyMethod):
-            raise InputError(f"There is no method {method!r}. Choose from {get_args(AnalogyMethod)}.", "method")
+        """`a` is to `b` as `c` is to what? `3cosmul` always scans every word."""
+        require_one_of(AnalogyMethod, method=method)
         if method == "3cosadd":
             return self.neighbors([b, c], [a], k=k, exact=exact, top_words=top_words)
-        require_at_least(1, k=k, top_words=top_words)
-        entries = self._entries([a, b, c])
-        units, asked = self.lexicon.vectors.units[:top_words], self._directions(entries)
-        scores = np.empty(len(units), np.float32)
-        for block in row_blocks(*units.shape):
-            to_a, to_b, to_c = ((1 + units[block] @ asked.T) / 2).clip(0, 1).T
-            scores[block] = to_b * to_c / (to_a + _COSMUL_EPSILON)
-        rows = best_rows(scores, k + len(entries))
-        return self._ranked(rows, scores[rows], {entry.row for entry in entries}, k)
+        return queries.cosmul(self.lexicon, [a, b, c], k, top_words)
 
     def similarity(self, a: str, b: str) -> Similarity:
         """The cosine of two words, and the distance between their vectors at their own lengths."""
         first, second = self.vector(a), self.vector(b)
-        cosine = float(_cosines(unit(first), unit(second)))
+        cosine = float((unit(first) @ unit(second)).clip(-1, 1))
         return Similarity(cosine, float(lengths(first - second)), self.unknown([a, b]))
 
     def odd_one_out(self, words: Sequence[str]) -> OddOneOut:
         """The word furthest from the mean of all."""
-        entries = self._entries(words)
-        if len(entries) < 3:
-            raise InputError(f"An odd one out needs at least 3 words, not {len(entries)}.", "words")
-        directions = self._directions(entries)
-        scores = _cosines(directions, unit(directions.mean(axis=0)))
-        ranking = [Neighbor(entries[i].word, float(scores[i])) for i in np.argsort(-scores, kind="stable")]
+        ranking = queries.by_fit(self.lexicon, _several(words))
         return OddOneOut(ranking[-1].word, ranking, self.unknown(words))
 
     def tokenize(self, text: str) -> list[str]:
         """The text cut as the model's corpus was, phrases included."""
         return self.lexicon.tokenize(text)
 
-    def embed(self, texts: Iterable[str], weighting: Weighting = DEFAULT_WEIGHTING) -> Embeddings:
+    def embed(self, texts: Iterable[str], weighting: Weighting | None = None) -> Embeddings:
         """Each text as the weighted centroid of its known words, at length 1."""
-        return documents.embed(self.lexicon, self.manifest.corpus, _several(texts), weighting)
+        return self.require(ENCODER).embed(_several(texts), weighting)
 
     def document_similarity(
-        self, query: str, texts: Iterable[str], weighting: Weighting = DEFAULT_WEIGHTING
+        self, query: str, texts: Iterable[str], weighting: Weighting | None = None
     ) -> DocumentRanking:
-        """Rank `texts` by the cosine of their centroids to the query's. One with no known word scores 0."""
-        asked = self.embed([query], weighting)
-        if asked.empty:
-            unknown = ", ".join(map(repr, asked.unknown[0][:10]))
-            cause = f"The model knows none of the query's words: {unknown}." if unknown else "The query has no words."
-            raise InputError(f"{cause} Use words from the text that the model was trained on.", "query")
-        embedded = self.embed(texts, weighting)
-        scores = _cosines(embedded.vectors, asked.vectors[0])
-        order = np.argsort(-scores, kind="stable").tolist()
-        results = [DocumentScore(i, float(scores[i]), embedded.unknown[i]) for i in order]
-        return DocumentRanking(results, asked.unknown[0])
+        """Rank `texts` by the cosine of their embeddings to the query's. One with no known word scores 0."""
+        return rank_texts(self.require(ENCODER), query, _several(texts), weighting)
 
     def classify(self, texts: Iterable[str]) -> list[Classification]:
         """Each text's likeliest label, and every label's probability."""
-        if self.parts.classifier is None:
-            raise InputError(f"{self.name!r} is not a classifier. Make one with `wordkin train-classifier`.", "model")
-        texts = _several(texts)
-        return self.parts.classifier.classify(texts, self.embed(texts).vectors)
+        return self.require(CLASSIFIER).classify(_several(texts))
 
     def tag(self, texts: Iterable[str]) -> list[list[Entity]]:
         """The names in each text, each of which is `text[start:end]`."""
-        if self.parts.tagger is None:
-            raise InputError(f"{self.name!r} is not a tagger. Make one with `wordkin train-tagger`.", "model")
-        return self.parts.tagger.entities(_several(texts), self.lexicon, self.parts.elmo)
+        return self.require(TAGGER).entities(_several(texts))
 
     def recommend(self, items: Iterable[str], k: int = DEFAULT_K) -> Prediction:
         """What is likely to follow a history, given with the most recent item last. Its own items are left out."""
-        return self._predictor(k).recommend(_several(items), k)
+        return self.require(PREDICTOR).recommend(_several(items), k)
 
     def fill(self, text: str, k: int = DEFAULT_K) -> Prediction:
         """The likeliest words for the blank, written ___."""
-        return self._predictor(k).fill(text, k, self.manifest.corpus.tokens)
+        return self.require(PREDICTOR).fill(text, k)
 
     def contextual(self, sentences: Iterable[Sentence], layer: Layer = "mean") -> list[TokenVectors]:
         """A vector for each token of each sentence, which is a text or a list of tokens."""
-        return self.elmo.vectors([sentences] if isinstance(sentences, str) else list(sentences), layer)
+        return self.require(ELMO).vectors([sentences] if isinstance(sentences, str) else list(sentences), layer)
 
     def contextual_similarity(
         self,
@@ -275,56 +196,40 @@ class Model:
         layer: OneLayer = "top",
     ) -> SenseSimilarity:
         """How alike a word is in two sentences; or the tokens at two `positions`, which may be spelt differently."""
-        return self.elmo.similarity(a, b, word, positions, layer)
+        return self.require(ELMO).similarity(a, b, word, positions, layer)
 
-    @property
-    def elmo(self) -> Elmo:
-        if self.parts.elmo is None:
-            raise InputError(
-                f"{self.name!r} has one vector for each word, whatever the sentence. Make a model with "
-                "`wordkin train --algorithm elmo`, or import published ELMo weights.",
-                "model",
-            )
-        return self.parts.elmo
 
-    def _predictor(self, k: int) -> Predictor:
-        require_at_least(1, k=k)
-        if self.parts.predictor is None:
-            raise InputError(
-                f"{self.name!r} has no output weights, which prediction needs. GloVe, most imports and derived models "
-                "have none. Use a model trained as skipgram, cbow or fasttext.",
-                "model",
-            )
-        return self.parts.predictor
+def load(path: str | os.PathLike[str], *, verify: bool = False) -> Model:
+    """Open a model folder. Its matrices are memory-mapped and not read, so this is quick.
 
-    def _count(self, row: int | None) -> int | None:
-        if self.manifest.corpus.estimated:
-            return None
-        return 0 if row is None else int(self.vocabulary.counts[row])
+    With `verify`, every file is first read through and its checksum compared.
+    """
+    manifest = read_manifest(folder := Path(path))
+    while True:
+        try:
+            stored = StoredModel(folder, manifest)
+            return Model(stored.verify() if verify else stored)
+        except (ModelFolderError, FileNotFoundError):
+            # A writer may have retired the generation since its manifest was read.
+            if (latest := read_manifest(folder)) == manifest:
+                raise
+            manifest = latest
 
-    def _entries(self, words: str | Iterable[str]) -> list[Entry]:
-        return self.lexicon.require(_several(words))
 
-    def _directions(self, entries: Sequence[Entry]) -> Floats:
-        return unit(np.array([entry.vector for entry in entries], np.float32).reshape(-1, self.dim))
+def translate(source: Model, target: Model, word: str, k: int = DEFAULT_K) -> list[Neighbor]:
+    """A word's translations in another model, with which the first was aligned."""
+    require_one_space(source, target)
+    return translation.translations(source.lexicon, target.lexicon, word, k)
 
-    def _direction_of(self, vector: ArrayLike) -> Floats:
-        values = np.asarray(vector, np.float64)
-        if values.shape != (self.dim,):
-            raise InputError(f"The vector has {values.size} values, and the model's have {self.dim}.", "vector")
-        if not np.isfinite(values).all():
-            raise InputError("The vector holds NaN or infinity. Send finite numbers.", "vector")
-        # Scaled first, since any finite float64 is fair input and few of them fit a float32.
-        return unit((values / (np.abs(values).max() or 1)).astype(np.float32))
 
-    def _ranked(self, rows: Ints, scores: Floats, without: set[int | None], k: int) -> list[Neighbor]:
-        pairs = zip(rows.tolist(), scores.tolist(), strict=True)
-        return [Neighbor(self.vocabulary[row], score) for row, score in pairs if row not in without][:k]
+def require_one_space(source: Model, target: Model) -> None:
+    if source.space != target.space:
+        raise InputError(
+            f"{source.name!r} and {target.name!r} were never aligned, or one was retrained since, so their vectors "
+            "cannot be compared. Run `wordkin align SOURCE TARGET --out DIR`, and use DIR in the source's place.",
+            "model",
+        )
 
 
 def _several(items: str | Iterable[str]) -> list[str]:
     return [items] if isinstance(items, str) else list(items)
-
-
-def _cosines(units: Floats, direction: Floats) -> Floats:
-    return np.asarray(units @ direction).clip(-1, 1)

@@ -5,9 +5,9 @@ from wordkin_trainer.settings import Settings
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "option", "matters"),
-    [("elmo", {"dim": 100}, True), ("elmo", {"size": "tiny"}, True), ("skipgram", {"size": "tiny"}, False)],
+    ("option", "matters"),
+    [({"dim": 100}, True), ({"size": "tiny"}, True), ({"threads": 1}, False), ({"memory": "9MB"}, False)],
 )
-def test_elmos_options_change_the_fingerprint_where_they_change_the_model(text_file, algorithm, option, matters):
-    plain, changed = (Job([text_file], Settings(algorithm=algorithm, **given)).fingerprint() for given in ({}, option))
-    assert (plain != changed) == matters
+def test_every_option_that_may_change_the_model_changes_the_fingerprint(text_file, option, matters):
+    jobs = (Job([text_file], Settings(algorithm="elmo", **given)) for given in ({}, option))
+    assert len({job.fingerprint(job.sources()) for job in jobs}) == 1 + matters

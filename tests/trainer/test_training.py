@@ -10,9 +10,10 @@ from wordkin import InputError, ModelFolderError
 from wordkin.errors import TrainingError
 from wordkin.folder.reading import StoredModel
 from wordkin.formats.exporting import export
-from wordkin.tokenizer import Tokenizer
+from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
+from wordkin_trainer.static.word2vec.algorithm import WORD2VEC
 from wordkin_trainer.training import is_up_to_date, train
 
 
@@ -173,8 +174,8 @@ def test_a_wrong_folder_is_refused_before_any_work(text_file):
 
 
 def test_epochs_follow_the_size_of_the_corpus():
-    assert [Settings().plan(np.full(10_000, each)).epochs for each in (20, 1_700, 10**6)] == [24, 10, 3]
-    assert Settings(epochs=7, sample=0).plan(np.ones(5)).model_dump(include={"epochs", "sample"}) == {
+    assert [WORD2VEC.plan(Settings(), np.full(10_000, each)).epochs for each in (20, 1_700, 10**6)] == [24, 10, 3]
+    assert WORD2VEC.plan(Settings(epochs=7, sample=0), np.ones(5)).model_dump(include={"epochs", "sample"}) == {
         "epochs": 7,
         "sample": 0,
     }

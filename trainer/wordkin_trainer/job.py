@@ -10,10 +10,9 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.records.options import ReadingOptions
-from wordkin.records.sources import find_sources
-from wordkin.tokenizer import Tokenizer
-from wordkin.vocabulary import Vocabulary
-from wordkin_trainer.settings import ONLY_ELMO, Plan, Settings
+from wordkin.records.sources import STANDARD_INPUT, Source, find_sources
+from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer.settings import Plan, Settings
 
 
 @dataclass(frozen=True)
@@ -29,18 +28,18 @@ class Job:
     cluster: str | None = None
     """The address of a Dask scheduler, whose workers do the reading and the training."""
 
-    def fingerprint(self) -> str | None:
-        """Changes with the options and with the files' names, sizes and dates. A pipe has none."""
-        files = [(os.path.realpath(source.name), source.stamp) for source in find_sources(self.inputs)]
+    def sources(self) -> list[Source]:
+        """The files to read. A cluster's workers need their whole paths."""
+        absolute = (name if name == STANDARD_INPUT else Path(name).absolute() for name in self.inputs)
+        return find_sources(absolute if self.cluster else self.inputs)
+
+    def fingerprint(self, sources: Sequence[Source]) -> str | None:
+        """Changes with the options that were given, and with the files' names, sizes and dates. A pipe has none."""
+        files = [(os.path.realpath(source.name), source.stamp) for source in sources]
         if not all(stamp for _, stamp in files):
             return None
         parts = (self.settings, self.tokenizer, self.reading)
-        idle = {"threads", "memory"}
-        if not self.reading.event_columns:
-            idle |= {"user_column", "item_column", "time_column"}
-        # Unless it is given, ELMo's dimension is its size's and not the default.
-        idle |= ({"dim"} - self.settings.model_fields_set) if self.settings.algorithm == "elmo" else ONLY_ELMO
-        options = [part.model_dump_json(exclude=idle) for part in parts]
+        options = [part.model_dump_json(exclude={"threads", "memory"}, exclude_unset=True) for part in parts]
         return hashlib.sha256(ascii((options, files, self.base and self.base.resolve())).encode()).hexdigest()[:16]
 
 
@@ -56,6 +55,8 @@ class Run(BaseModel):
     corpus: CorpusInfo
     base: Path | None
     base_id: str | None
+    unused: set[str] = set()
+    """The options that have no effect in this run."""
     default_rate: bool = False
     """Whether the user left the learning rate open, so that it may be lowered."""
     losses: list[float] = []
@@ -68,14 +69,4 @@ class Run(BaseModel):
     @property
     def choices(self) -> dict[str, JsonValue]:
         """Those that had an effect."""
-        return self.plan.model_dump(exclude=self.plan.unused | {"memory"}) | self.reading.model_dump()
-
-
-@dataclass(frozen=True)
-class Preview:
-    """What a job would train on."""
-
-    sample: list[list[str]]
-    vocabulary: Vocabulary
-    corpus: CorpusInfo
-    plan: Plan
+        return self.plan.model_dump(exclude=self.unused | {"memory"}) | self.reading.model_dump()

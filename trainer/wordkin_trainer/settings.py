@@ -1,7 +1,7 @@
 """Every training option, with its default and its help text."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,51 +10,35 @@ from pydantic import BaseModel, ByteSize, ConfigDict, Field, field_validator, mo
 from wordkin.arrays import Ints
 from wordkin.cores import usable_cores
 from wordkin.folder.manifest import LONGEST_NGRAM
-from wordkin_trainer.elmo.presets import PRESETS, Size
 
-Algorithm = Literal["skipgram", "cbow", "fasttext", "glove", "elmo"]
 Served = Literal["blended", "input"]
+Size = Literal["tiny", "small", "medium", "original"]
 
-# The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left.
-_SAMPLES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0)
-_WORD2VEC = {"window": 5, "lr": 0.05}
-_GLOVE = {"window": 15, "lr": 0.1}
+SAMPLES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0)
+"""The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left."""
 CONTINUING_RATE = 0.01
-"""Lower, since a model has something to lose."""
-
-_ONLY_WORD2VEC = {"negative", "sample", "subwords"}
-_ONLY_GLOVE = {"x_max"}
-_ONLY_SUBWORDS = {"min_n", "max_n", "buckets"}
-_ONLY_PHRASES = {"phrase_threshold"}
-ONLY_ELMO = {"size", "max_minutes"}
-_NOT_ELMO = {"window", "served", "phrases"}
-_ELMO_TOKENS = 20e6
-# With more, it learns a small text by heart and predicts other text worse.
-_MOST_ELMO_EPOCHS = 4
+"""The learning rate with --from. It is lower, since a model has something to lose."""
 
 
-def staying(counts: Ints, sample: float) -> NDArray[np.float64]:
-    """How likely each word is to survive thinning: sqrt(sample / f) + sample / f, for its share f of the text."""
+def keep_chances(counts: Ints, sample: float) -> NDArray[np.float64]:
+    """How likely each word is to survive subsampling: sqrt(sample / f) + sample / f, for its share f of the text."""
     ratio = sample * counts.sum() / counts.clip(1) if sample else np.ones(len(counts))
     return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1), np.float64)
 
 
+def epochs_for(counts: Ints, at_17m_words: int) -> int:
+    """More for less text."""
+    return round(min(max(at_17m_words * math.pow(17e6 / counts.sum(), 0.2), 3), 100))
+
+
 class Settings(BaseModel):
-    """What the user chose. None leaves the choice to `plan`, which knows the corpus."""
+    """What the user chose. None leaves the choice to the algorithm, which knows the corpus."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    algorithm: Algorithm = Field(default="skipgram", description="fasttext is skipgram with --subwords.")
-    dim: int = Field(
-        default=100, ge=1, le=10_000, description="Numbers in each vector. For ELMo, --size sets the default."
-    )
-    window: int | None = Field(
-        default=None,
-        ge=1,
-        le=100_000,
-        description=f"Most words of context on either side. By default {_WORD2VEC['window']}; "
-        f"for GloVe {_GLOVE['window']}.",
-    )
+    algorithm: str = Field(default="skipgram", description="fasttext is skipgram with --subwords.")
+    dim: int | None = Field(default=None, ge=1, le=10_000, description="Numbers in each vector.")
+    window: int | None = Field(default=None, ge=1, le=100_000, description="Most words of context on either side.")
     epochs: int | None = Field(
         default=None, ge=1, le=100_000, description="Passes over the text. By default, more for less text."
     )
@@ -64,14 +48,13 @@ class Settings(BaseModel):
         ge=0,
         le=1,
         description="Words with a larger share of the text than this are thinned out; 0 keeps all. "
-        f"By default {_SAMPLES[0]}, or more if that would leave under a third of the text.",
+        f"By default {SAMPLES[0]}, or more if that would leave under a third of the text.",
     )
     lr: float | None = Field(
         default=None,
         gt=0,
         le=100,
-        description=f"The learning rate at the start. By default {_WORD2VEC['lr']}; for GloVe {_GLOVE['lr']}; "
-        f"with --from {CONTINUING_RATE}; for ELMo, by --size.",
+        description=f"The learning rate at the start. With --from, by default {CONTINUING_RATE}.",
     )
     min_count: int = Field(default=5, ge=1, lt=2**63, description="Words seen fewer times than this are left out.")
     max_words: int | None = Field(
@@ -120,12 +103,6 @@ class Settings(BaseModel):
             raise ValueError(f"--min-n {self.min_n} is more than --max-n {self.max_n}")
         return self
 
-    @model_validator(mode="after")
-    def _elmo_reads_words(self) -> Self:
-        if self.algorithm == "elmo" and self.phrases:
-            raise ValueError("ELMo gives each word a vector of its own, so leave out --phrases")
-        return self
-
     @property
     def seconds(self) -> float:
         return 60 * (self.max_minutes or math.inf)
@@ -134,40 +111,13 @@ class Settings(BaseModel):
     def cores(self) -> int:
         return self.threads or usable_cores()
 
-    @property
-    def uses_subwords(self) -> bool:
-        return self.algorithm == "fasttext" or (self.subwords and self.algorithm not in ("glove", "elmo"))
-
-    @property
-    def unused(self) -> set[str]:
-        """The options that have no effect beside the others."""
-        if self.algorithm == "elmo":
-            return _NOT_ELMO | _ONLY_WORD2VEC | _ONLY_GLOVE | _ONLY_SUBWORDS | _ONLY_PHRASES
-        unused = ONLY_ELMO | (_ONLY_WORD2VEC if self.algorithm == "glove" else _ONLY_GLOVE)
-        return unused.union({"served"} if self.uses_subwords else _ONLY_SUBWORDS, () if self.phrases else _ONLY_PHRASES)
-
-    def plan(self, counts: Ints) -> "Plan":
-        """Fill in the open choices for a corpus with these word counts. docs/benchmarks.md has the measurements."""
-        glove = self.algorithm == "glove"
-        defaults: dict[str, Any] = {
-            **(_GLOVE if glove else _WORD2VEC),
-            "epochs": round(min(max((15 if glove else 10) * (17e6 / counts.sum()) ** 0.2, 3), 100)),
-            "sample": next(rate for rate in _SAMPLES if np.average(staying(counts, rate), weights=counts) >= 1 / 3),
-            "threads": self.cores,
-        }
-        chosen = self.model_dump(exclude_none=True) | {"subwords": self.uses_subwords}
-        if self.algorithm == "elmo":
-            preset = PRESETS[self.size]
-            defaults |= {"lr": preset.lr, "epochs": min(math.ceil(_ELMO_TOKENS / counts.sum()), _MOST_ELMO_EPOCHS)}
-            chosen |= {} if "dim" in self.model_fields_set else {"dim": preset.architecture.projection}
-        return Plan.model_validate(defaults | chosen)
-
 
 class Plan(Settings):
     """Settings with nothing left open."""
 
-    window: int
+    dim: int
+    window: int = 0
     epochs: int
-    sample: float
+    sample: float = 0
     lr: float
     threads: int

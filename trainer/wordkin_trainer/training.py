@@ -3,23 +3,27 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from wordkin import storage
+from wordkin import Model, load
 from wordkin.errors import InputError, ModelFolderError, TrainingError
 from wordkin.extras import require
-from wordkin.folder.manifest import Manifest
+from wordkin.folder.draft import Draft
+from wordkin.folder.manifest import Description, Manifest
 from wordkin.folder.writing import writing
-from wordkin.model import Model
-from wordkin.progress import Progress, Report, silent
-from wordkin_trainer.checkpoints import Checkpoint, Checkpoints
-from wordkin_trainer.corpus.encoded import Corpus
+from wordkin.kinds import publish
+from wordkin.progress import Report, silent
+from wordkin_trainer.algorithms import algorithm_of
+from wordkin_trainer.corpus.scratch import Scratch
+from wordkin_trainer.corpus.word_ids import Corpus
 from wordkin_trainer.job import Job, Run
-from wordkin_trainer.preparing import Encode, encode_here, prepare
-from wordkin_trainer.scratch import Scratch
-from wordkin_trainer.static import StaticLearning
+from wordkin_trainer.prepare import Read, prepare, read_here
+from wordkin_trainer.run.checkpoints import Checkpoint, Checkpoints
+from wordkin_trainer.run.interface import RunContext
+
+_Train = Callable[[RunContext], Description]
 
 
 def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume: bool = False) -> Manifest:
@@ -28,28 +32,20 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
     With `resume`, an interrupted run goes on from its checkpoint. On one machine, the job then needs no inputs.
     """
     began = time.monotonic()
-    if job.settings.algorithm == "elmo":
-        _require_jax(job)
-    with writing(Path(out)) as writer, Scratch(job.work_dir or writer.folder) as scratch, _encoder(job) as encode:
-        checkpoints, draft = Checkpoints(writer.folder, job.work_dir), storage.Draft(writer)
-        checkpoint = checkpoints.to_resume(job, resume)
-        run, corpus, base = _prepared(job, checkpoint, scratch, report, encode)
+    algorithm_of(job.settings).require_fit(job)
+    algorithm_of(job.settings).set_up(job.settings)
+    with writing(Path(out)) as writer, Scratch(job.work_dir or writer.folder) as scratch, _site(job) as (read, learn):
+        checkpoints, draft = Checkpoints(writer.folder, job.work_dir), Draft(writer)
+        resumed = checkpoints.to_resume(job, resume)
+        run, corpus, base = (
+            _resume(job, resumed, scratch, report, read) if resumed else prepare(job, scratch, report, read)
+        )
         try:
-            if run.plan.algorithm == "elmo":
-                _require_jax(job)
-                from wordkin_trainer.elmo.learning import Learning
-
-                made = (
-                    corpus.vocabulary,
-                    Learning(run, corpus, checkpoints, began, report).into(draft, checkpoint, scratch),
-                )
-            else:
-                made = StaticLearning(run, corpus, base, checkpoints, report).into(draft, checkpoint, scratch)
+            description = learn(RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report))
         except TrainingError:
             checkpoints.abandon()
             raise
-        report(Progress("Indexing"))
-        manifest = draft.publish(*made, job.settings.cores)
+        manifest = publish(draft, description)
         checkpoints.clear()
         return manifest
 
@@ -57,45 +53,39 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
 def is_up_to_date(job: Job, out: Path) -> bool:
     """Whether `out` holds a model that opens and was made from the same files, options and base model."""
     try:
-        made = storage.load(out).manifest
+        made = load(out).manifest
     except ModelFolderError:
         return False
-    same_base = not job.base or storage.load(job.base).id in (made.training.get("from"), made.model_id)
-    return same_base and made.fingerprint is not None and made.fingerprint == job.fingerprint()
-
-
-def _require_jax(job: Job) -> None:
-    if job.cluster:
-        raise InputError("ELMo trains on one machine, and its GPU if it has one. Leave out --cluster.")
-    # XLA reads this once, as it starts.
-    os.environ.setdefault("PJRT_NPROC", str(job.settings.cores))
-    require("optax", "Training ELMo")
+    same_base = not job.base or load(job.base).id in (made.training.get("from"), made.model_id)
+    return same_base and made.fingerprint is not None and made.fingerprint == job.fingerprint(job.sources())
 
 
 @contextlib.contextmanager
-def _encoder(job: Job) -> Iterator[Encode]:
+def _site(job: Job) -> Iterator[tuple[Read, _Train]]:
+    """Where the text is read and the model is trained: on this machine, or on a cluster."""
     if job.cluster is None:
-        yield encode_here
+        yield read_here, lambda context: algorithm_of(context.run.plan).run(context)
         return
     require("distributed", "Training on a cluster")
-    from wordkin_trainer.cluster import connection, encoding
+    from wordkin_trainer.cluster.connection import connected
+    from wordkin_trainer.cluster.corpus import ShardedText
+    from wordkin_trainer.cluster.training import train_on_cluster
 
-    with connection.connected(job.cluster) as cluster:
-        yield partial(encoding.encode, cluster)
+    with connected(job.cluster) as cluster:
+        yield partial(ShardedText, cluster), train_on_cluster
 
 
-def _prepared(
-    job: Job, checkpoint: Checkpoint | None, scratch: Scratch, report: Report, encode: Encode
+def _resume(
+    job: Job, checkpoint: Checkpoint, scratch: Scratch, report: Report, read: Read
 ) -> tuple[Run, Corpus, Model | None]:
-    if checkpoint is None:
-        return prepare(job, scratch, report, encode)
     run = checkpoint.run
-    base = storage.load(run.base) if run.base else None
+    algorithm_of(run.plan).require_fit(job)
+    algorithm_of(run.plan).set_up(run.plan)
+    base = load(run.base) if run.base else None
     if base and base.id != run.base_id:
         raise InputError(f"{run.base} has changed since this run began. Train again without --resume.")
     if checkpoint.holds_text and not job.cluster:
         return run, checkpoint.corpus(scratch), base
     if not job.inputs:
         raise InputError("A cluster reads the text again. Repeat the whole command, with --resume.")
-    again, corpus, _ = prepare(job, scratch, report, encode)
-    return again.model_copy(update={"plan": run.plan, "losses": run.losses}), corpus, base
+    return run, *prepare(job, scratch, report, read)[1:]

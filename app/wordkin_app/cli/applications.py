@@ -10,7 +10,7 @@ import wordkin
 from wordkin.folder.manifest import Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
-from wordkin_app.cli.options import configured
+from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import say, say_held_out
 from wordkin_app.cli.progress import shown_progress
 
@@ -25,13 +25,11 @@ def train_classifier(
     label_column: Annotated[
         str | None, typer.Option(help="By name or number. By default `label`, or the only other column.")
     ] = None,
-    text_column: options.TextColumn = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: options.TableFlags,
 ) -> None:
     """Learn to label texts: sentiment, spam, topics."""
-    reading, base = configured(ReadingOptions, locals()), wordkin.load(model)
+    base = wordkin.load(model)
     from wordkin_trainer.applications import classifying
 
     with shown_progress() as report:
@@ -45,10 +43,10 @@ def train_tagger(
     ],
     model: _Base,
     out: _Out,
-    encoding: options.Encoding = None,
+    reading: Annotated[ReadingOptions, Flags("encoding", panel=options.TEXT)],
 ) -> None:
     """Learn to find names in texts."""
-    reading, base = configured(ReadingOptions, locals()), wordkin.load(model)
+    base = wordkin.load(model)
     from wordkin_trainer.applications import tagging
 
     with shown_progress() as report:
@@ -64,11 +62,11 @@ def align(
         str | None,
         typer.Option(help="A source word and its translation on each line. By default, words spelt alike in both."),
     ] = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: Annotated[ReadingOptions, Flags("sheet", "encoding", panel=options.TEXT)],
 ) -> None:
     """Map one language's vectors into another's space, to translate words and search across them."""
-    reading, models = configured(ReadingOptions, locals()), (wordkin.load(source), wordkin.load(target))
+    models = (wordkin.load(source), wordkin.load(target))
     from wordkin_trainer.applications import aligning
 
     with shown_progress() as report:

@@ -9,10 +9,9 @@ import typer
 
 from wordkin import InputError, WordkinError, open_store
 from wordkin.collections import backups
-from wordkin.collections.loading import read_documents
+from wordkin.collections.from_file import read_documents
 from wordkin.collections.places import is_database, place_beside
 from wordkin.progress import Progress
-from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
 from wordkin_app.cli.options import configured
 from wordkin_app.cli.output import remark, say
@@ -33,16 +32,13 @@ def add(
     model: Annotated[
         str | None, typer.Option(help="The served model to use. By default the collection's own, or else the first.")
     ] = None,
-    text_column: options.TextColumn = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    paragraphs: options.Paragraphs = None,
+    *,
+    reading: options.ReadingFlags,
 ) -> None:
     """Send a file's documents to a running server. If it has a key, set WORDKIN_API_KEY."""
     from wordkin_app.cli.remote import RemoteCollection, batches, connect
 
-    reading, settings = configured(ReadingOptions, locals()), configured(ServerSettings, {})
+    settings = configured(ServerSettings)
     with connect(url or settings.url, settings.key) as client:
         remote, sent = RemoteCollection(client, collection), 0
         remote.require_server()

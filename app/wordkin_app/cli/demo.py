@@ -15,7 +15,7 @@ import wordkin
 from wordkin import Document, InputError, Model
 from wordkin.collections.places import place_beside
 from wordkin.extras import install_command
-from wordkin_app.cli.options import configured, option
+from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import say
 from wordkin_app.cli.serve import run_server
 from wordkin_app.server.settings import ServerSettings
@@ -31,13 +31,13 @@ Then train on your own text: wordkin train my-text.txt --out my-model
 """
 
 
-def demo(port: Annotated[int | None, option(ServerSettings, "port")] = None) -> None:
+def demo(address: Annotated[ServerSettings, Flags("port")]) -> None:
     """Train on the State of the Union addresses, once, and serve the model."""
     from wordkin_app.server.launch import check_address
 
     folder = platformdirs.user_cache_path("wordkin") / "demo"
     store = str(place_beside([folder]))
-    settings = configured(ServerSettings, {"models": [folder], "port": port, "store": store, "access_log": False})
+    settings = address.model_copy(update={"models": [folder], "store": store, "access_log": False})
     check_address(settings)
     text = speeches()
     say("The text: every State of the Union address, from the American Presidency Project.")

@@ -11,7 +11,6 @@ from wordkin.cores import usable_cores
 from wordkin_app.cli.options import AsJson, ModelFolder
 from wordkin_app.cli.output import say, say_json, say_table
 from wordkin_trainer.evaluation.analogies import TOP_WORDS, evaluate_analogies
-from wordkin_trainer.evaluation.similarity import evaluate_similarity
 
 
 def evaluate(
@@ -24,6 +23,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on analogies and word similarity."""
+    from wordkin_trainer.evaluation.similarity import evaluate_similarity  # SciPy is slow to import.
+
     loaded = wordkin.load(model)
     if not analogies and not similarity:
         raise wordkin.InputError("Give a test set: --analogies questions-words.txt or --similarity wordsim353.tsv.")

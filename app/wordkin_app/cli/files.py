@@ -6,13 +6,11 @@ from typing import Annotated
 import typer
 
 import wordkin
-from wordkin import InputError, applying
-from wordkin.documents import DEFAULT_WEIGHTING
+from wordkin import InputError
 from wordkin.formats import exporting, importing, importing_elmo
-from wordkin.records.options import ReadingOptions
-from wordkin.tokenizer import Tokenizer
+from wordkin.records.apply import apply as apply_to_file
 from wordkin_app.cli import options
-from wordkin_app.cli.options import ModelFolder, configured
+from wordkin_app.cli.options import ModelFolder
 from wordkin_app.cli.output import remark, say, say_written
 from wordkin_app.cli.progress import shown_progress
 
@@ -27,9 +25,8 @@ def import_(
     out: Annotated[Path, typer.Option(help=options.OUT_HELP)],
     limit: _Limit = None,
     member: Annotated[str | None, typer.Option(help="The file to take from a zip that holds several.")] = None,
-    kind: options.Kind = None,
-    case: options.LetterCase = None,
-    language: options.Language = None,
+    *,
+    tokenizer: options.TokenizerFlags,
     elmo_options: Annotated[
         Path | None, typer.Option("--options", help="By default options.json beside the file.", rich_help_panel=_ELMO)
     ] = None,
@@ -43,7 +40,6 @@ def import_(
     ] = False,
 ) -> None:
     """Make a model folder from another tool's vectors. The tokenizer and the case are inferred from the words."""
-    tokenizer = configured(Tokenizer, locals())
     with shown_progress() as report:
         if importing_elmo.holds_hdf5(file):
             made = importing_elmo.import_elmo(
@@ -81,20 +77,16 @@ def apply(
     id_column: Annotated[
         str | None, typer.Option(help="By default a column named id, or else the rows are numbered from 1.")
     ] = None,
-    weighting: options.WordWeights = DEFAULT_WEIGHTING,
-    text_column: options.TextColumn = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    paragraphs: options.Paragraphs = None,
+    weighting: options.WordWeights = None,
+    *,
+    reading: options.ReadingFlags,
 ) -> None:
     """Write an id and an embedding for every row of a file; with a classifier its label, with a tagger its names."""
-    reading, loaded = configured(ReadingOptions, locals()), wordkin.load(model)
+    loaded = wordkin.load(model)
     with shown_progress() as report:
-        done = applying.apply(
+        done = apply_to_file(
             loaded, file, out, reading=reading, id_column=id_column, weighting=weighting, report=report
         )
-    made = {"classifier": "labels", "tagger": "rows' names"}.get(loaded.manifest.kind, "embeddings")
-    say(f"Wrote {done.rows:,} {made} of model {loaded.id} to {out}.")
+    say(f"Wrote {done.rows:,} {done.noun} of model {loaded.id} to {out}.")
     if done.without_known_words:
         remark(f"{done.without_known_words:,} rows have no word that the model knows, and got zeros.", "yellow")

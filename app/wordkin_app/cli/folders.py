@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 import wordkin
-from wordkin import storage
 from wordkin.folder import writing
-from wordkin.folder.manifest import IndexInfo
+from wordkin.folder.manifest import read_manifest
+from wordkin.kinds import capabilities_of, describe
+from wordkin.words.files import reindex
 from wordkin_app.cli.options import AsJson, ModelFolder
-from wordkin_app.cli.output import contents, remark, say, say_json, say_table
+from wordkin_app.cli.output import remark, say, say_json, say_table
 
 
 def info(
@@ -19,10 +20,8 @@ def info(
     as_json: AsJson = False,
 ) -> None:
     """Describe a model."""
-    stored = wordkin.load(model).stored
-    manifest, corpus = stored.manifest, stored.manifest.corpus
+    corpus = (manifest := wordkin.load(model, verify=verify).manifest).corpus
     if verify:
-        stored.verify()
         remark(f"All {len(manifest.files)} files match their checksums.")
     if as_json:
         say_json(manifest.model_dump(mode="json"))
@@ -30,38 +29,30 @@ def info(
     facts = [
         ("Model id", manifest.model_id),
         ("Created", f"{manifest.created:%Y-%m-%d %H:%M} UTC"),
-        ("Vectors", contents(manifest)),
+        *describe(manifest).items(),
         ("Corpus", "unknown" if corpus.estimated else f"{corpus.tokens:,} tokens"),
-        ("Subwords", _settings(manifest.subwords.model_dump()) if manifest.subwords else "none"),
-        ("Tokenizer", _settings(manifest.tokenizer.model_dump(exclude={"rules"}))),
-        ("Training", _settings(manifest.training)),
-        ("Index", _index(manifest.index) if manifest.words else "none"),
+        ("Tokenizer", manifest.tokenizer.model_dump(exclude={"rules"})),
+        ("Training", manifest.training),
+        ("Held out", manifest.held_out),
         ("Size", f"{sum(file.size for file in manifest.files.values()) / 1e6:,.1f} MB"),
-        ("Rollback", "possible" if manifest.previous else "no earlier generation"),
+        ("Rollback", "possible" if manifest.previous else "no earlier version"),
     ]
-    if manifest.labelling:
-        facts.insert(1, (manifest.kind.capitalize(), ", ".join(manifest.labelling.labels)))
-    if manifest.elmo:
-        facts.append(("ELMo", _settings(manifest.elmo.architecture.model_dump())))
-    if manifest.held_out:
-        facts.append(("Held out", _settings(manifest.held_out)))
-    say_table(facts, numeric=False)
+    say_table(((name, _shown(fact)) for name, fact in facts if fact), numeric=False)
 
 
 def index(model: ModelFolder) -> None:
     """Rebuild a model's search index."""
-    say(f"Index: {_index(storage.reindex(model).index)}")
+    capabilities_of(read_manifest(model))
+    say(f"Index: {describe(reindex(model))['Index']}")
 
 
 def rollback(model: ModelFolder) -> None:
-    """Go back to the model before the last one written. Doing it again undoes it."""
+    """Go back to the model's previous version. Doing it again undoes it."""
     manifest = writing.rollback(model)
     say(f"{model} is now {manifest.model_id}, of {manifest.created:%Y-%m-%d %H:%M} UTC.")
 
 
-def _index(index: IndexInfo) -> str:
-    return f"{index.kind}, recall@10 {index.recall.words:.3f} for words and {index.recall.analogies:.3f} for analogies"
-
-
-def _settings(values: Mapping[str, object]) -> str:
-    return " ".join(f"{name}={value}" for name, value in values.items() if value not in (None, []))
+def _shown(fact: object) -> str:
+    if not isinstance(fact, Mapping):
+        return str(fact)
+    return " ".join(f"{name}={value}" for name, value in fact.items() if value not in (None, []))

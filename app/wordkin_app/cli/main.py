@@ -13,6 +13,7 @@ import typer
 
 from wordkin import WordkinError
 from wordkin_app.cli import applications, collections, demo, evaluate, files, folders, plot, queries, serve, train
+from wordkin_app.cli.options import with_flags
 from wordkin_app.cli.output import Remarks, remark, say
 
 _INTERRUPTED = 130
@@ -38,7 +39,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(command)
+        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(with_flags(command))
 
 
 def _show_version(wanted: bool) -> None:

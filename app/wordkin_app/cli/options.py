@@ -1,32 +1,74 @@
 """Command-line options made from the fields of a settings model, where their defaults and help are written."""
 
-from collections.abc import Mapping
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 import typer
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ByteSize, ValidationError
 
 from wordkin import InputError
-from wordkin.documents import Weighting
+from wordkin.encoders.interface import Weighting
 from wordkin.records.options import ReadingOptions
-from wordkin.tokenizer import Case, Tokenizer, TokenizerKind
+from wordkin.text.tokenizer import Tokenizer
 
 _Settings = TypeVar("_Settings", bound=BaseModel)
 
 TEXT = "Text"
 OUT_HELP = "The model folder: new, empty, or a model to replace."
 
-
-def option(settings: type[BaseModel], name: str, panel: str | None = None, flag: str | None = None) -> Any:
-    """Give the parameter the field's name and a default of None, so that `configured` sees what was typed."""
-    field = settings.model_fields[name]
-    shown = str(field.default) if field.default and not field.default_factory else False
-    return typer.Option(flag or _flag(name), help=field.description, show_default=shown, rich_help_panel=panel)
+_RENAMED = {"kind": "tokenizer"}
 
 
-def configured(settings: type[_Settings], parameters: Mapping[str, Any]) -> _Settings:
-    given = {name: parameters[name] for name in settings.model_fields if parameters.get(name) not in (None, (), [])}
+class Flags:
+    """Marks a command's parameter whose type is a settings model. Each of these fields becomes an option."""
+
+    def __init__(self, *names: str, panel: str | None = None, notes: Mapping[str, str] | None = None) -> None:
+        """`notes` add to the help of some."""
+        self.names, self.panel, self.notes = names, panel, notes or {}
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer should see it: with an option for each flag, in place of the settings that they make."""
+    parameters, gathered = list[inspect.Parameter](), dict[str, tuple[Any, list[str]]]()
+    for parameter in inspect.signature(command).parameters.values():
+        settings, *marks = get_args(parameter.annotation) or [None]
+        if flags := [option for mark in marks if isinstance(mark, Flags) for option in _options(settings, mark)]:
+            gathered[parameter.name] = settings, [option.name for option in flags]
+        parameters += flags or [parameter.replace(kind=parameter.KEYWORD_ONLY)]
+
+    @functools.wraps(command)
+    def run(**typed: Any) -> None:
+        made = {
+            name: configured(model, **{one: typed.pop(one) for one in own}) for name, (model, own) in gathered.items()
+        }
+        command(**typed, **made)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _options(settings: Any, flags: Flags) -> Iterator[inspect.Parameter]:
+    """Each has a default of None, so that the settings can tell what was typed."""
+    for name in flags.names:
+        field, flag = settings.model_fields[name], _flag(name)
+        kind = str if field.annotation is ByteSize else field.annotation
+        if kind in (bool, bool | None) and field.default is not False:
+            flag += f"/--no-{flag[2:]}"
+        shown = str(field.default) if field.default and not field.default_factory else False
+        help = f"{field.description} {flags.notes.get(name, '')}".strip()
+        option = typer.Option(flag, help=help, show_default=shown, rich_help_panel=flags.panel)
+        yield inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+        )
+
+
+def configured(settings: type[_Settings], **typed: Any) -> _Settings:
+    """The settings, or an error that names the option or the variable at fault."""
+    given = {name: value for name, value in typed.items() if value not in (None, (), [])}
     try:
         return settings(**given)
     except ValidationError as error:
@@ -42,19 +84,14 @@ def configured(settings: type[_Settings], parameters: Mapping[str, Any]) -> _Set
 
 
 def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + _RENAMED.get(name, name).replace("_", "-")
 
 
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-WordWeights = Annotated[Weighting, typer.Option(help="How much each word counts in a text's centroid.")]
-
-Kind = Annotated[TokenizerKind | None, option(Tokenizer, "kind", TEXT, "--tokenizer")]
-LetterCase = Annotated[Case | None, option(Tokenizer, "case", TEXT)]
-Language = Annotated[str | None, option(Tokenizer, "language", TEXT)]
-
-TextColumn = Annotated[list[str] | None, option(ReadingOptions, "text_column", TEXT)]
-Header = Annotated[bool | None, option(ReadingOptions, "header", TEXT, "--header/--no-header")]
-Sheet = Annotated[str | None, option(ReadingOptions, "sheet", TEXT)]
-Encoding = Annotated[str | None, option(ReadingOptions, "encoding", TEXT)]
-Paragraphs = Annotated[bool | None, option(ReadingOptions, "paragraphs", TEXT)]
+WordWeights = Annotated[
+    Weighting | None, typer.Option(help="How much each word counts in a text's embedding. By default sif.")
+]
+TokenizerFlags = Annotated[Tokenizer, Flags("kind", "case", "language", panel=TEXT)]
+TableFlags = Annotated[ReadingOptions, Flags("text_column", "header", "sheet", "encoding", panel=TEXT)]
+ReadingFlags = Annotated[TableFlags, Flags("paragraphs", panel=TEXT)]

@@ -13,6 +13,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from wordkin.folder.manifest import Manifest
+from wordkin.kinds import describe
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -32,13 +33,8 @@ def remark(text: str, style: str | None = None) -> None:
     console.print(harmless(text), style=style)
 
 
-def contents(model: Manifest) -> str:
-    table = [f"{model.words:,} words x {model.dim}"] if model.words else []
-    return " and ".join(table + ([f"ELMo x {2 * model.elmo.architecture.projection}"] if model.elmo else []))
-
-
 def say_written(model: Manifest, folder: Path) -> None:
-    say(f"Wrote {contents(model)} to {folder}.")
+    say(f"Wrote {describe(model)['Vectors']} to {folder}.")
     say(f"Serve it with: wordkin serve {shlex.quote(str(folder))}")
 
 

@@ -7,7 +7,7 @@ import typer
 
 import wordkin
 from wordkin.layout import plotting
-from wordkin.layout.planes import Method
+from wordkin.layout.reduction import Method
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS, WordMap
 from wordkin_app.cli.options import ModelFolder
 from wordkin_app.cli.output import remark, say

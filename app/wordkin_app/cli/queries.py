@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 import wordkin
-from wordkin.documents import DEFAULT_WEIGHTING
-from wordkin.model import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod
-from wordkin.results import Neighbor
+from wordkin.words.queries import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Neighbor
 from wordkin_app.cli.options import AsJson, ModelFolder, WordWeights
 from wordkin_app.cli.output import remark, say, say_json, say_table
 
@@ -93,7 +91,7 @@ def documents(
     model: ModelFolder,
     query: str,
     texts: list[str],
-    weighting: WordWeights = DEFAULT_WEIGHTING,
+    weighting: WordWeights = None,
     as_json: AsJson = False,
 ) -> None:
     """Rank texts by their likeness to a query."""

@@ -2,23 +2,40 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wordkin import InputError, WordkinError
-from wordkin.records.options import ReadingOptions
-from wordkin.tokenizer import Tokenizer
+from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.files import OUTPUT_WEIGHTS
 from wordkin_app.cli import options
-from wordkin_app.cli.options import configured, option
+from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import remark, say, say_held_out, say_table, say_written
 from wordkin_app.cli.progress import shown_progress
-from wordkin_trainer.elmo.presets import Size
-from wordkin_trainer.job import Job, Preview
-from wordkin_trainer.settings import Algorithm, Served, Settings
+from wordkin_trainer.algorithms import ALGORITHMS
+from wordkin_trainer.job import Job
+from wordkin_trainer.settings import Settings
+
+if TYPE_CHECKING:
+    from wordkin_trainer.prepare import Preview
 
 _EVENTS, _VECTORS, _RUN = "Events", "Vectors", "Run"
+_TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
+_RUN_FLAGS = "max_minutes", "memory", "threads", "seed"
+_VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _TEXT_FLAGS + _RUN_FLAGS]
 _SHOWN_TOKENS = 20
+
+
+def _default(name: str) -> str:
+    """As help: the first algorithm's default, and those that differ from it."""
+    first, *_ = (values := {one: ALGORITHMS[one].defaults.get(name, "its own") for one in ALGORITHMS}).values()
+    return "".join(
+        [f"By default {first}", *(f"; for {one}, {value}" for one, value in values.items() if value != first), "."]
+    )
+
+
+_NOTES = {"algorithm": f"One of {', '.join(ALGORITHMS)}."} | {name: _default(name) for name in ("dim", "window", "lr")}
 
 
 def train(
@@ -29,14 +46,8 @@ def train(
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help=options.OUT_HELP)] = None,
-    text_column: options.TextColumn = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    paragraphs: options.Paragraphs = None,
-    user_column: Annotated[str | None, option(ReadingOptions, "user_column", _EVENTS)] = None,
-    item_column: Annotated[str | None, option(ReadingOptions, "item_column", _EVENTS)] = None,
-    time_column: Annotated[str | None, option(ReadingOptions, "time_column", _EVENTS)] = None,
+    *,
+    reading: Annotated[options.ReadingFlags, Flags("user_column", "item_column", "time_column", panel=_EVENTS)],
     held_out: Annotated[
         bool | None,
         typer.Option(
@@ -46,35 +57,17 @@ def train(
             rich_help_panel=_EVENTS,
         ),
     ] = None,
-    kind: options.Kind = None,
-    case: options.LetterCase = None,
-    language: options.Language = None,
-    min_count: Annotated[int | None, option(Settings, "min_count", options.TEXT)] = None,
-    max_words: Annotated[int | None, option(Settings, "max_words", options.TEXT)] = None,
-    phrases: Annotated[bool | None, option(Settings, "phrases", options.TEXT)] = None,
-    phrase_threshold: Annotated[float | None, option(Settings, "phrase_threshold", options.TEXT)] = None,
+    tokenizer: options.TokenizerFlags,
     base: Annotated[
         Path | None,
         typer.Option("--from", help="A trained or imported model to go on from.", rich_help_panel=_VECTORS),
     ] = None,
-    algorithm: Annotated[Algorithm | None, option(Settings, "algorithm", _VECTORS)] = None,
-    dim: Annotated[int | None, option(Settings, "dim", _VECTORS)] = None,
-    window: Annotated[int | None, option(Settings, "window", _VECTORS)] = None,
-    epochs: Annotated[int | None, option(Settings, "epochs", _VECTORS)] = None,
-    negative: Annotated[int | None, option(Settings, "negative", _VECTORS)] = None,
-    sample: Annotated[float | None, option(Settings, "sample", _VECTORS)] = None,
-    lr: Annotated[float | None, option(Settings, "lr", _VECTORS)] = None,
-    served: Annotated[Served | None, option(Settings, "served", _VECTORS)] = None,
-    subwords: Annotated[bool | None, option(Settings, "subwords", _VECTORS)] = None,
-    min_n: Annotated[int | None, option(Settings, "min_n", _VECTORS)] = None,
-    max_n: Annotated[int | None, option(Settings, "max_n", _VECTORS)] = None,
-    buckets: Annotated[int | None, option(Settings, "buckets", _VECTORS)] = None,
-    x_max: Annotated[float | None, option(Settings, "x_max", _VECTORS)] = None,
-    size: Annotated[Size | None, option(Settings, "size", _VECTORS)] = None,
-    max_minutes: Annotated[float | None, option(Settings, "max_minutes", _RUN)] = None,
-    memory: Annotated[str | None, option(Settings, "memory", _RUN)] = None,
-    threads: Annotated[int | None, option(Settings, "threads", _RUN)] = None,
-    seed: Annotated[int | None, option(Settings, "seed", _RUN)] = None,
+    settings: Annotated[
+        Settings,
+        Flags(*_TEXT_FLAGS, panel=options.TEXT),
+        Flags(*_VECTOR_FLAGS, panel=_VECTORS, notes=_NOTES),
+        Flags(*_RUN_FLAGS, panel=_RUN),
+    ],
     work_dir: Annotated[
         Path | None,
         typer.Option(help="Where scratch files and checkpoints go, if not in the model folder.", rich_help_panel=_RUN),
@@ -95,14 +88,12 @@ def train(
     ] = False,
 ) -> None:
     """Train word vectors on your text, and write a model folder."""
-    given = locals()
-    settings, tokenizer = configured(Settings, given), configured(Tokenizer, given)
-    job = Job(inputs or [], settings, tokenizer, configured(ReadingOptions, given), base, work_dir, cluster)
-    from wordkin_trainer import preparing, training
+    from wordkin_trainer import prepare, training
 
+    job = Job(inputs or [], settings, tokenizer, reading, base, work_dir, cluster)
     if dry_run:
         with shown_progress() as report:
-            preview = preparing.preview(job, report)
+            preview = prepare.preview(job, report)
         _show(preview)
     elif out is None:
         raise InputError("Say where the model goes with --out DIR, or look first with --dry-run.")
@@ -123,7 +114,7 @@ def train(
         if made.held_out:
             say_held_out(made.held_out)
         say_written(made, out)
-        predicts = job.reading.event_columns and settings.algorithm not in ("glove", "elmo")
+        predicts = job.reading.event_columns and OUTPUT_WEIGHTS in made.files
         if held_out or (held_out is None and predicts and not cluster):
             _score_recommendations(job, made.tokenizer)
 
@@ -141,7 +132,7 @@ def _score_recommendations(job: Job, tokenizer: Tokenizer) -> None:
         say_held_out(scores)
 
 
-def _show(preview: Preview) -> None:
+def _show(preview: "Preview") -> None:
     vocabulary, corpus = preview.vocabulary, preview.corpus
     for tokens in preview.sample:
         say(" | ".join(tokens[:_SHOWN_TOKENS]) + (" | ..." if len(tokens) > _SHOWN_TOKENS else ""))

@@ -12,32 +12,32 @@ from threadpoolctl import threadpool_limits
 
 from wordkin import open_store
 from wordkin_app.server import openapi
-from wordkin_app.server.access import DOCS_ASSETS, Access
-from wordkin_app.server.answers import MODEL_ID_HEADER
+from wordkin_app.server.background import Reembedding, repeating
 from wordkin_app.server.batches import Batches
-from wordkin_app.server.bodies import Bodies
+from wordkin_app.server.catalog import Catalog, load_catalog
 from wordkin_app.server.errors import DOCUMENTED, install_error_handlers
-from wordkin_app.server.explorer import add_explorer
-from wordkin_app.server.lanes import open_lanes
 from wordkin_app.server.maps import Maps
 from wordkin_app.server.metrics import Metrics
-from wordkin_app.server.observing import REQUEST_ID_HEADER, Observing
-from wordkin_app.server.reloading import Catalog, load_catalog
+from wordkin_app.server.middleware.access import DOCS_ASSETS, Access
+from wordkin_app.server.middleware.bodies import Bodies
+from wordkin_app.server.middleware.request_log import REQUEST_ID_HEADER, RequestLog
+from wordkin_app.server.queues import open_queues
+from wordkin_app.server.responses import MODEL_ID_HEADER
 from wordkin_app.server.routes import (
     applications,
     collections,
     contextual,
-    documents,
     embeddings,
     health,
     layout,
     models,
     neighbors,
     search,
+    text_similarity,
     words,
 )
+from wordkin_app.server.routes.explorer import add_explorer
 from wordkin_app.server.settings import ServerSettings, require_protection
-from wordkin_app.server.upkeep import Reembedding, repeating
 
 
 def create_app(settings: ServerSettings | None = None, *, restarted: bool = False) -> FastAPI:
@@ -58,12 +58,12 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
             # Requests already run side by side; threads within each would only fight over the cores.
             threadpool_limits(1, "blas"),
             open_store(settings.store_place, check=False) as app.state.store,
-            open_lanes(settings) as app.state.lanes,
+            open_queues(settings) as app.state.queues,
             repeating("Recovering", recover) if restarted else contextlib.nullcontext(),
             repeating("Reloading", catalog.reload) if settings.reload else contextlib.nullcontext(),
             repeating("Re-embedding", Reembedding(app.state.store, lambda: catalog.models)),
         ):
-            app.state.batches = Batches(app.state.lanes["nearest"])
+            app.state.batches = Batches(app.state.queues["nearest"])
             yield
 
     app = FastAPIOffline(
@@ -84,7 +84,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
     for topic in (
         words,
         neighbors,
-        documents,
+        text_similarity,
         embeddings,
         contextual,
         collections,
@@ -115,4 +115,4 @@ def _add_middleware(app: FastAPI, settings: ServerSettings, metrics: Metrics) ->
             allow_headers=["*"],
             expose_headers=[MODEL_ID_HEADER, REQUEST_ID_HEADER, "Retry-After"],
         )
-    app.add_middleware(Observing, metrics=metrics, access_log=settings.access_log)
+    app.add_middleware(RequestLog, metrics=metrics, access_log=settings.access_log)

@@ -1,70 +1,82 @@
-"""The models being served, and which of them a request means."""
+"""The models being served. Their folders are followed, so that a new version is swapped in while requests go on."""
 
-from collections.abc import Callable
-from typing import Annotated
+import contextlib
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
 
-from fastapi import Query, Request
+import wordkin
+from wordkin import InputError, Model, ModelFolderError
+from wordkin.folder.manifest import read_manifest
+from wordkin_app.server.logs import fields
+from wordkin_app.server.metrics import Metrics
 
-from wordkin import Collection, InputError, Model, Store
-from wordkin_app.server.errors import RefusalError
-
-MODEL_HELP = (
-    "A served model's name; by default the first that can answer. "
-    "`name@model_id` is refused once another training is served."
-)
-ModelName = Annotated[str, Query(description=MODEL_HELP, max_length=1_000)]
+_log = logging.getLogger(__name__)
 
 
-def served(request: Request) -> dict[str, Model]:
-    """As they were when the request first asked, whatever has been reloaded since."""
-    models: dict[str, Model] = request.scope["state"].setdefault("models", request.app.state.catalog.models)
-    if not models:
-        message = "A model's folder is incomplete, as while it is being copied; the server's log says which. Try again."
-        raise RefusalError(503, "model_unavailable", message, headers={"Retry-After": "1"})
+def load_catalog(folders: Sequence[Path], verify: bool = False) -> dict[str, Model]:
+    if not folders:
+        raise InputError("Name at least one model folder to serve, or try `wordkin demo`.")
+    models: dict[str, Model] = {}
+    for model in (wordkin.load(folder, verify=verify) for folder in folders):
+        if models.setdefault(model.name, model) is not model:
+            raise InputError(
+                f"Two folders are named {model.name!r}, and a model goes by its folder's name. Rename one."
+            )
     return models
 
 
-def choose(request: Request, wanted: str | None, able: Callable[[Model], object] = len) -> tuple[str, Model]:
-    """The model named in the body or the query string, or else the first that is `able`: by default, that has words.
+class Catalog:
+    def __init__(self, models: dict[str, Model], metrics: Metrics) -> None:
+        self.models = models
+        """Replaced whole and never changed, so a request that took it sees one model version throughout.
 
-    Answers carry its id.
-    """
-    models = served(request)
-    wanted = wanted or request.query_params.get("model")
-    # If none is able, the first says so in its own words.
-    wanted = wanted or next((name for name, model in models.items() if able(model)), next(iter(models)))
-    name, pinned = (wanted, None) if wanted in models or "@" not in wanted else wanted.rsplit("@", 1)
-    if name not in models:
-        message = f"No model is named {name!r}. This server has: {', '.join(models)}."
-        raise RefusalError(404, "model_not_found", message, "model")
-    model = models[name]
-    request.state.model_id = model.id
-    if pinned not in (None, model.id):
-        message = (
-            f"{name!r} is now training {model.id}, not {pinned}. Vectors from the two cannot be compared: "
-            f"fetch them again with model={name}@{model.id}."
-        )
-        raise RefusalError(404, "model_changed", message, "model")
-    return name, model
+        It is empty while a restarted worker waits for its folders.
+        """
+        self._metrics = metrics
+        self._refused: dict[str, object] = {}
+        self._incomplete: object = None
+
+    def recover(self, folders: Sequence[Path]) -> None:
+        """If no model is served yet, load them all once every folder is whole."""
+        if self.models or (looks := list(map(_looks, folders))) == self._incomplete:
+            return
+        self._incomplete = looks
+        try:
+            self.models = load_catalog(folders, verify=True)
+        except (ModelFolderError, OSError) as error:
+            _log.error("Queries get a 503 until the model folders are whole. %s", error)
+        else:
+            _log.info("Serving again.")
+
+    def reload(self) -> None:
+        for name, model in self.models.items():
+            with contextlib.suppress(ModelFolderError, OSError):
+                if read_manifest(model.stored.folder) == model.manifest:
+                    self._refused.pop(name, None)
+                    continue
+            # A refused folder is tried again once anything in it changes, as it does while it is being copied.
+            if (looks := _looks(model.stored.folder)) != self._refused.get(name):
+                self._refused[name] = looks
+                self._replace(name, model)
+
+    def _replace(self, name: str, old: Model) -> None:
+        try:
+            new = wordkin.load(old.stored.folder, verify=True)
+        except (ModelFolderError, OSError) as error:
+            self._metrics.reloads.labels(name, "refused").inc()
+            _log.error("The old model goes on serving. %s", error, extra=fields(model=name, model_id=old.id))
+        else:
+            self.models = self.models | {name: new}
+            self._metrics.reloads.labels(name, "served").inc()
+            _log.info("Serving a new training.", extra=fields(model=name, model_id=new.id, before=old.id))
 
 
-def model_for(request: Request, wanted: str | None, able: Callable[[Model], object] = len) -> Model:
-    return choose(request, wanted, able)[1]
-
-
-def store_of(request: Request) -> Store:
-    store: Store = request.app.state.store
-    return store
-
-
-def collection_for(request: Request, name: str, wanted: str | None = None) -> Collection:
-    """The collection with its own model, which `model` may pin to a training but cannot change."""
-    wanted = wanted or request.query_params.get("model")
-    models = dict([choose(request, wanted)]) if wanted else served(request)
-    collection = store_of(request).collection(name, models, wait=False)
-    if collection.model is not None:
-        request.state.model_id = collection.model.id
-    elif wanted:
-        own = collection.info().model
-        raise InputError(f"This collection's model is {own!r}. Leave out `model`, or change it with PUT.", "model")
-    return collection
+def _looks(folder: Path) -> list[tuple[str, int, int]]:
+    found = []
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with contextlib.suppress(OSError):
+                found.append((str(path), (status := path.stat()).st_size, status.st_ctime_ns))
+    return sorted(found)

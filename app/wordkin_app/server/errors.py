@@ -13,8 +13,8 @@ from starlette.exceptions import HTTPException
 from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
 from wordkin.collections.allowance import AllowanceError, allowing
 from wordkin.errors import ReembeddingError, StoreBusyError, StoreFullError, StoreTimeoutError, StoreUnreachableError
-from wordkin_app.server.answers import answer
 from wordkin_app.server.limits import PAST_LIMIT
+from wordkin_app.server.responses import answer
 
 
 class Error(BaseModel):
@@ -123,7 +123,7 @@ def install_error_handlers(app: FastAPI) -> None:
 async def _with_suggestions(request: Request, error: UnknownWordError) -> UnknownWordError:
     """Search for close spellings off the event loop, and do without them if too many searches are waiting."""
     try:
-        return UnknownWordError(error.word, await request.app.state.lanes["spelling"].run(lambda: error.suggestions))
+        return UnknownWordError(error.word, await request.app.state.queues["spelling"].run(lambda: error.suggestions))
     except RefusalError:
         return UnknownWordError(error.word)
 

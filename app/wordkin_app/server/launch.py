@@ -9,8 +9,8 @@ from multiprocessing.connection import Connection
 from wordkin import InputError
 from wordkin_app.server import logs
 from wordkin_app.server.metrics import shared_between_workers
+from wordkin_app.server.processes.supervisor import supervise
 from wordkin_app.server.settings import ServerSettings, require_protection
-from wordkin_app.server.supervisor import supervise
 
 _WAITING_CONNECTIONS = 2_048
 
@@ -29,7 +29,7 @@ def launch(settings: ServerSettings) -> None:
 
 def _work(settings: ServerSettings, listener: socket.socket, lifeline: Connection, restarted: bool) -> None:
     # Imported here, so that the parent spends neither time nor memory on FastAPI.
-    from wordkin_app.server.worker import serve
+    from wordkin_app.server.processes.worker import serve
 
     serve(settings, listener, lifeline, restarted)
 

@@ -24,7 +24,7 @@ class Limits(BaseModel):
         default=2**25, description="Characters of stored documents in search hits, themes or documents by id."
     )
     max_json_depth: int = Field(default=32, ge=4, le=200, description="Nesting of a body's lists and objects.")
-    max_waiting: int = Field(default=128, ge=0, description="Requests that may wait for a thread, in each lane.")
+    max_waiting: int = Field(default=128, ge=0, description="Requests that may wait for a thread, in each queue.")
     max_wait_seconds: float = Field(default=10, gt=0, description="How long a request may wait for a thread.")
 
     @property

@@ -3,9 +3,9 @@
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 
-from wordkin_app.server.access import DOCS_ASSETS, OPEN_PATHS
-from wordkin_app.server.answers import MODEL_ID_HEADER
 from wordkin_app.server.limits import Limits, in_force
+from wordkin_app.server.middleware.access import DOCS_ASSETS, OPEN_PATHS
+from wordkin_app.server.responses import MODEL_ID_HEADER
 
 
 def description(limits: Limits) -> str:

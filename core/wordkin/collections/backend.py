@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from wordkin.arrays import Floats, Ints
+from wordkin.collections.analyzer import Terms
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter
-from wordkin.collections.frame import Frame
-from wordkin.collections.terms import Terms
+from wordkin.collections.whitening import Whitening
+from wordkin.encoders.interface import TextEncoder
 
-Kind = Literal["terms", "vectors"]
+DerivedKind = Literal["terms", "vectors"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Derived:
 
     key: int
     """Never used twice in a store."""
-    kind: Kind
+    kind: DerivedKind
     recipe: str
     """The analyzer of terms, or the `model_id` of vectors."""
     through: int
@@ -48,12 +49,16 @@ class State:
         """How many documents the recipe has yet to be applied to."""
         return self.documents - (part.documents if (part := self.find(recipe)) else 0)
 
+    def usable_vectors(self, encoder: TextEncoder | None) -> Derived | None:
+        """Only ever this encoder's, and only once every document has one."""
+        return self.find(encoder.id) if encoder and not self.missing(encoder.id) else None
+
     @property
     def terms(self) -> Derived:
         """The newest complete terms. Writes see to it that there are some."""
         return self.complete("terms")[-1]
 
-    def complete(self, kind: Kind) -> list[Derived]:
+    def complete(self, kind: DerivedKind) -> list[Derived]:
         return [part for part in self.derived if part.kind == kind and part.documents == self.documents]
 
 
@@ -92,12 +97,12 @@ class Reader(Protocol):
 
     def postings(self, part: Derived, term: str) -> Postings: ...
 
-    def frame(self, part: Derived) -> Frame: ...
+    def whitening(self, part: Derived) -> Whitening: ...
 
     def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]: ...
 
     def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
-        """At least `count` documents, if there are so many, that should include the nearest in the frame."""
+        """At least `count` documents, if there are so many, that should include the nearest after whitening."""
 
 
 class Writer(Reader, Protocol):
@@ -108,7 +113,7 @@ class Writer(Reader, Protocol):
     def remove(self, numbers: Ints) -> None:
         """Their terms and vectors go too."""
 
-    def begin(self, kind: Kind, recipe: str) -> None: ...
+    def begin(self, kind: DerivedKind, recipe: str) -> None: ...
 
     def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None: ...
 

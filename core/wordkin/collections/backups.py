@@ -1,17 +1,18 @@
 """Backing up a store of either kind into one file, and restoring it from one."""
 
 import contextlib
-import secrets
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from wordkin.collections.places import Place, is_database
 from wordkin.collections.sqlite import snapshots
 from wordkin.collections.sqlite.connections import explained, is_side_file, require_fit_place, side_file
-from wordkin.collections.sqlite.identity import set_aside_name
+from wordkin.collections.sqlite.reserve import release_reserve
+from wordkin.collections.sqlite.stamps import set_aside_name
 from wordkin.collections.store import Store, open_store, postgres_backend
 from wordkin.errors import StoreError, UnknownCollectionError
-from wordkin.folder.generations import sync
+from wordkin.folder.atomic import commit, partial_file
 from wordkin.progress import Report, silent
 
 
@@ -28,10 +29,7 @@ def back_up(store: Place, out: Place, report: Report = silent) -> None:
             with open_store(store) as database, open_store(partial) as file:
                 _copy_all(database, file, report)
         snapshots.seal(partial)
-        with explained(target):
-            sync(partial)
-            partial.replace(target)
-            sync(target.parent)
+        commit(partial, target)
 
 
 def restore(backup: Place, store: Place, *, replace: bool = False, report: Report = silent) -> Path | None:
@@ -47,9 +45,9 @@ def restore(backup: Place, store: Place, *, replace: bool = False, report: Repor
         raise _occupied(str(target))
     with _partial(target) as partial:
         snapshots.verified_copy(source, partial)
-        sync(partial)
-        kept = snapshots.put_in_place(partial, target)
-        sync(target.parent)
+        if kept := snapshots.set_aside(target):
+            shutil.copymode(kept, partial)
+        commit(partial, target)
     return kept
 
 
@@ -94,12 +92,8 @@ def _existing(place: Place) -> Path:
 
 @contextlib.contextmanager
 def _partial(target: Path) -> Iterator[Path]:
-    """An empty file beside the target that only its owner may read. It is removed unless it has been renamed."""
-    partial = target.with_name(f".{secrets.token_hex(4)}-{target.name}")
-    try:
-        with explained(target):
-            partial.touch(0o600)
-        yield partial
-    finally:
-        for ending in ("", "-reserve"):
-            side_file(partial, ending).unlink(missing_ok=True)
+    with explained(target), partial_file(target) as partial:
+        try:
+            yield partial
+        finally:
+            release_reserve(partial)

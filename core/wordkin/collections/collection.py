@@ -5,18 +5,20 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from wordkin.applications.translation import require_one_space
-from wordkin.collections import deriving, removal
+from wordkin.collections import indexing, removal
+from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, Given, checked_batch, checked_id, require_unicode
 from wordkin.collections.filters import parse_filter
-from wordkin.collections.ranking import DEFAULT_MODE, Mode, Ranking
-from wordkin.collections.results import CollectionInfo, Found, Page, Status, Themes
-from wordkin.collections.searching import search, why_no_vectors
-from wordkin.collections.terms import Analyzer
-from wordkin.collections.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, Grouping
+from wordkin.collections.results import DEFAULT_MODE, CollectionInfo, Found, Mode, Page, Status, Themes
+from wordkin.collections.search.query import Foreign, search, why_no_vectors
+from wordkin.collections.search.ranking import Ranking
+from wordkin.collections.search.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, Grouping
+from wordkin.encoders.files import ENCODER
+from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError, ReembeddingError, StoreError, UnknownDocumentError, require_at_least
-from wordkin.model import DEFAULT_K, Model
+from wordkin.model import Model, require_one_space
+from wordkin.words.queries import DEFAULT_K
 
 DEFAULT_PAGE = 100
 PAGE_CHARACTERS = 2_000_000
@@ -24,9 +26,14 @@ PAGE_CHARACTERS = 2_000_000
 Where = Mapping[str, Any] | None
 
 
-def describe(state: State, model: Model | None) -> CollectionInfo:
-    embedded = state.documents - state.missing(model.id) if model else 0
-    status: Status = "no_model" if model is None else "ready" if embedded == state.documents else "embedding"
+def encoder_of(model: Model | None) -> TextEncoder | None:
+    """A model that cannot embed texts is as good as none: keywords still answer."""
+    return model.get(ENCODER) if model else None
+
+
+def describe(state: State, encoder: TextEncoder | None) -> CollectionInfo:
+    embedded = state.documents - state.missing(encoder.id) if encoder else 0
+    status: Status = "no_model" if encoder is None else "ready" if embedded == state.documents else "embedding"
     return CollectionInfo(state.name, state.model, state.documents, status, embedded)
 
 
@@ -39,7 +46,7 @@ class Collection:
 
     def __init__(self, backend: Backend, name: str, model: Model | None, wait: bool) -> None:
         self.name, self.model = name, model
-        self._backend, self._wait = backend, wait
+        self._backend, self._wait, self._encoder = backend, wait, encoder_of(model)
 
     def __len__(self) -> int:
         return self.info().documents
@@ -53,12 +60,12 @@ class Collection:
 
     def info(self) -> CollectionInfo:
         with self._backend.reading(self.name) as reader:
-            return describe(reader.state, self.model)
+            return describe(reader.state, self._encoder)
 
     def upsert(self, documents: Iterable[Given]) -> list[str]:
         """Add the documents, in place of any with the same ids: all of them or none. Gives their ids in order."""
         batch = checked_batch(documents)
-        deriving.upsert(self._backend, self.name, self.model, list({held.id: held for held in batch}.values()))
+        indexing.upsert(self._backend, self.name, self._encoder, list({held.id: held for held in batch}.values()))
         return [document.id for document in batch]
 
     def get(self, id: str | int) -> Document:
@@ -110,15 +117,17 @@ class Collection:
 
         For a query in another language, `asked_in` is that language's model, aligned with the collection's.
         """
-        if asked_in and self.model is None:
-            raise InputError(why_no_vectors(self._state(), None), "model")
-        if asked_in and self.model:
+        foreign = None
+        if asked_in:
+            if self.model is None:
+                raise InputError(why_no_vectors(self._state(), None), "model")
             require_one_space(asked_in, self.model)
+            foreign = Foreign(asked_in.require(ENCODER), asked_in.lexicon, self.model.lexicon)
         if not query.strip():
             raise InputError("The query is empty. Give some words to search for.", "query")
         require_unicode(query, "query")
         with self._reading() as reader:
-            return search(_ranking(reader, k, filter), self.model, query, mode, matches, asked_in)
+            return search(_ranking(reader, k, filter), self._encoder, query, mode, matches, foreign)
 
     def similar(
         self,
@@ -132,7 +141,7 @@ class Collection:
         """Search with a stored document as the query. It is not among the results."""
         with self._reading() as reader:
             number, document = _stored(reader, id)
-            return search(_ranking(reader, k, filter, number), self.model, document.text, mode, matches)
+            return search(_ranking(reader, k, filter, number), self._encoder, document.text, mode, matches)
 
     def themes(
         self,
@@ -150,20 +159,20 @@ class Collection:
         with self._reading() as reader:
             if not reader.state.documents:
                 return Themes([], 0, {} if assignments else None)
-            if (vectors := deriving.usable_vectors(reader.state, self.model)) is None:
-                fault = ReembeddingError if self.model else InputError
-                raise fault(f"Themes need vectors. {why_no_vectors(reader.state, self.model)}")
+            if (vectors := reader.state.usable_vectors(self._encoder)) is None:
+                fault = ReembeddingError if self._encoder else InputError
+                raise fault(f"Themes need vectors. {why_no_vectors(reader.state, self._encoder)}")
             grouping = Grouping(reader, vectors, Analyzer.from_recipe(reader.state.terms.recipe))
             return grouping.themes(reader.matching(condition), k, words, examples, assignments)
 
     def catch_up(self) -> None:
         """Make every vector and term that this training lacks. Reads and writes go on meanwhile."""
-        while self.model and not deriving.is_current(self._state(), self.model):
+        while self._encoder and not indexing.is_current(self._state(), self._encoder):
             self.step()
 
     def step(self) -> bool:
         """A fraction of a second of `catch_up`. False if another process is at the same work."""
-        return self.model is not None and deriving.step(self._backend, self.name, self.model)
+        return self._encoder is not None and indexing.step(self._backend, self.name, self._encoder)
 
     def _state(self) -> State:
         with self._backend.reading(self.name) as reader:
@@ -172,8 +181,8 @@ class Collection:
     @contextlib.contextmanager
     def _reading(self) -> Iterator[Reader]:
         with self._backend.reading(self.name) as reader:
-            lag = deriving.lag(reader.state, self.model) if self.model else 0
-            if not lag or (lag > deriving.STEP_DOCUMENTS and not self._wait):
+            lag = indexing.lag(reader.state, self._encoder) if self._encoder else 0
+            if not lag or (lag > indexing.STEP_DOCUMENTS and not self._wait):
                 yield reader
                 return
         if self._wait:

@@ -1,7 +1,7 @@
 """Copying a collection from one store to another, of either kind, without its model."""
 
+from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, Writer
-from wordkin.collections.terms import Analyzer
 from wordkin.errors import InputError
 from wordkin.progress import Progress, Report
 

@@ -1,9 +1,13 @@
 """Conditions on metadata, written as in MongoDB: {"president": "Lincoln", "year": {"$gte": 1863}}."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
+from wordkin.arrays import Ints, run_starts
 from wordkin.collections.document import require_scalar, require_unicode
 from wordkin.errors import InputError
 
@@ -48,7 +52,8 @@ class Joined:
     parts: Sequence["Filter"]
 
 
-Filter = OneOf | Compared | Present | Not | Joined
+Test = OneOf | Compared | Present
+Filter = Test | Not | Joined
 
 
 def fields_of(value: Any, key: str | None = None) -> Iterator[tuple[str, Scalar]]:
@@ -118,3 +123,31 @@ def _condition(key: str, operator: str, value: Any) -> Filter:
 
 def _bad(message: str) -> InputError:
     return InputError(message, "filter")
+
+
+def passing(condition: Filter | None, everything: Callable[[], Ints], tested: Callable[[Test], Ints]) -> Ints:
+    """Combine the documents that a store finds for each simple test. Numbers are sorted, and may repeat in a test."""
+    everything = functools.cache(everything)
+
+    def of(part: Filter) -> Ints:
+        match part:
+            case Not(inner):
+                return np.setdiff1d(everything(), of(inner), assume_unique=True)
+            case Joined(by, parts):
+                return functools.reduce(_both if by == "$and" else _either, map(of, parts))
+            case _:
+                return _distinct(tested(part))
+
+    return everything() if condition is None else of(condition)
+
+
+def _both(first: Ints, second: Ints) -> Ints:
+    return first[np.isin(first, second, assume_unique=True)]
+
+
+def _either(first: Ints, second: Ints) -> Ints:
+    return _distinct(np.sort(np.concatenate([first, second])))
+
+
+def _distinct(ordered: Ints) -> Ints:
+    return ordered[run_starts(ordered)]

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Ints
+from wordkin.collections.analyzer import Terms
 from wordkin.collections.backend import Postings
-from wordkin.collections.terms import Terms
 
 LONGEST = 65_535
 """A document with more content terms counts as having this many."""

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from wordkin.collections.document import Document
-from wordkin.collections.ranking import Mode
 
+Mode = Literal["hybrid", "keyword", "centroid"]
+DEFAULT_MODE: Mode = "hybrid"
 Status = Literal["ready", "embedding", "no_model"]
 
 

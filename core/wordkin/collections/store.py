@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from wordkin.collections import copying, deriving, removal
+from wordkin.collections import copying, indexing, removal
 from wordkin.collections.backend import Backend
-from wordkin.collections.collection import Collection, describe
+from wordkin.collections.collection import Collection, describe, encoder_of
 from wordkin.collections.places import Place, is_database
 from wordkin.collections.results import CollectionInfo
 from wordkin.collections.sqlite.backend import SqliteBackend
+from wordkin.encoders.files import ENCODER
 from wordkin.errors import InputError
 from wordkin.extras import require
 from wordkin.model import Model
@@ -60,10 +61,10 @@ class Store:
 
     def create(self, name: str, model: Model, *, wait: bool = True) -> Collection:
         """Make a collection if there is none of that name. An existing one keeps its documents and takes the model."""
-        model.require_words()
+        encoder = model.require(ENCODER)
         with self._backend.writing(checked_name(name), create_for=model.name) as writer:
             writer.use_model(model.name)
-            deriving.adopt(writer, model)
+            indexing.adopt(writer, encoder)
         return Collection(self._backend, name, model, wait)
 
     def collection(self, name: str, model: Model | Models | None = None, *, wait: bool = True) -> Collection:
@@ -73,14 +74,14 @@ class Store:
         return Collection(self._backend, name, own, wait)
 
     def collections(self, models: Models | None = None) -> list[CollectionInfo]:
-        return [describe(state, (models or {}).get(state.model)) for state in self._backend.states()]
+        return [describe(state, encoder_of((models or {}).get(state.model))) for state in self._backend.states()]
 
     def lagging(self, models: Models) -> list[Collection]:
         """The collections that have work to do for the training of their model that is among `models`."""
         return [
             Collection(self._backend, state.name, models[state.model], wait=False)
             for state in self._backend.states()
-            if state.model in models and not deriving.is_current(state, models[state.model])
+            if (encoder := encoder_of(models.get(state.model))) and not indexing.is_current(state, encoder)
         ]
 
     def copy_to(self, target: "Store", name: str, *, replace: bool = False, report: Report = silent) -> int:

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from wordkin.arrays import Floats, Ints
 
-NETWORK = "network.npy"
 DIRECTIONS = FORWARD, BACKWARD = "forward", "backward"
 
 SENTENCE_START, SENTENCE_END, _WORD_START, _WORD_END, _PADDING = range(256, 261)

@@ -6,13 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from wordkin.arrays import Floats
-from wordkin.elmo.encoder import Encoder
-from wordkin.elmo.punctuated import with_punctuation
+from wordkin.arrays import Floats, unit
+from wordkin.elmo.inference import Inference
+from wordkin.elmo.punctuation import with_punctuation
 from wordkin.errors import InputError
-from wordkin.results import SenseSimilarity, TokenVectors
-from wordkin.tokenizer import Tokenizer
-from wordkin.vectors import unit
+from wordkin.text.tokenizer import Tokenizer
 
 Sentence = str | Sequence[str]
 """A text, or its tokens."""
@@ -23,8 +21,23 @@ LONGEST_SENTENCE = 1_000
 
 
 @dataclass(frozen=True)
+class TokenVectors:
+    tokens: list[str]
+    vectors: Floats
+    """Tokens x numbers; or for all layers, layers x tokens x numbers."""
+
+
+@dataclass(frozen=True)
+class SenseSimilarity:
+    cosine: float
+    tokens: list[list[str]]
+    positions: list[int]
+    """Of the two tokens that were compared."""
+
+
+@dataclass(frozen=True)
 class Elmo:
-    encoder: Encoder
+    inference: Inference
     tokenizer: Tokenizer
     punctuation: bool
 
@@ -44,14 +57,14 @@ class Elmo:
         return with_punctuation(text) if marks else self.tokenizer.tokenize(text)
 
     def numbers_per_token(self, layer: Layer) -> int:
-        return self.encoder.dim * (self.encoder.architecture.layers + 1 if layer == "all" else 1)
+        return self.inference.dim * (self.inference.architecture.layers + 1 if layer == "all" else 1)
 
     def vectors(self, sentences: Sequence[Sentence], layer: Layer) -> list[TokenVectors]:
-        top = self.encoder.architecture.layers
+        top = self.inference.architecture.layers
         if layer not in ("mean", "top", "all", *range(top + 1)):
             raise InputError(f"There is no layer {layer!r}. Choose mean, top, all, or 0 to {top}.", "layer")
         cut, found = self.tokens(sentences), {}
-        for place, layers in self.encoder.sentences([list(map(self.tokenizer.normalize, one)) for one in cut]):
+        for place, layers in self.inference.sentences([list(map(self.tokenizer.normalize, one)) for one in cut]):
             chosen = layers.mean(axis=0) if layer == "mean" else layers if layer == "all" else layers[_number(layer)]
             found[place] = TokenVectors(cut[place], chosen.copy())
         return [found[place] for place in range(len(cut))]
@@ -73,15 +86,15 @@ class Elmo:
         first, second = (unit(one.vectors[place]) for one, place in zip(pair, places, strict=True))
         return SenseSimilarity(float((first @ second).clip(-1, 1)), [one.tokens for one in pair], list(places))
 
-    def of_pieces(self, passages: Sequence[Sequence[str]]) -> list[Floats]:
-        """For a tagger: each piece's layers side by side, or zeros for a piece that the model's text never had."""
+    def for_tagging(self, passages: Sequence[Sequence[str]]) -> list[Floats]:
+        """For a tagger: each token's layers side by side, or zeros for a token that the model's text never had."""
         read = [
-            [at for at, piece in enumerate(pieces) if self.punctuation or self.tokenizer.tokenize(piece)]
-            for pieces in passages
+            [at for at, token in enumerate(tokens) if self.punctuation or self.tokenizer.tokenize(token)]
+            for tokens in passages
         ]
         spelt = [[self.tokenizer.normalize(one[at]) for at in own] for one, own in zip(passages, read, strict=True)]
-        found = [np.zeros((len(pieces), self.numbers_per_token("all")), np.float32) for pieces in passages]
-        for place, layers in self.encoder.sentences(spelt):
+        found = [np.zeros((len(tokens), self.numbers_per_token("all")), np.float32) for tokens in passages]
+        for place, layers in self.inference.sentences(spelt):
             found[place][read[place]] = np.hstack(list(layers))
         return found
 

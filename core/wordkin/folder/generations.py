@@ -2,7 +2,6 @@
 so cleaning up, even after a killed run, removes what wordkin wrote and nothing else."""
 
 import contextlib
-import os
 import re
 import secrets
 import shutil
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.folder.atomic import sync
 from wordkin.folder.manifest import FILE_NAME, StoredFile
 from wordkin.folder.reading import checksum
 
@@ -92,13 +92,3 @@ def remove_generation(path: Path) -> None:
                     (path / name).unlink(missing_ok=True)
             journal.unlink()
         path.rmdir()
-
-
-def sync(path: Path) -> None:
-    if os.name == "nt" and path.is_dir():
-        return
-    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -4,13 +4,12 @@ import json
 import shlex
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
-from wordkin.elmo.architecture import Architecture
 from wordkin.errors import ModelFolderError
-from wordkin.tokenizer import Tokenizer
+from wordkin.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"
 FORMAT = "wordkin-model"
@@ -20,6 +19,8 @@ GENERATION = r"generation-[0-9a-f]{12}"
 FILE_NAME = r"\w[\w.-]*"
 
 Generation = Annotated[str, Field(pattern=f"^{GENERATION}$")]
+_Section = TypeVar("_Section", bound=BaseModel)
+_REPAIR = f"If this is a model folder, copy the {MANIFEST} of its newest generation over it."
 
 
 class _Record(BaseModel):
@@ -45,6 +46,9 @@ class IndexInfo(_Record):
     recall: Recall
 
 
+EXACT = IndexInfo(kind="exact", candidates=0, recall=Recall(words=1, analogies=1))
+
+
 class CorpusInfo(_Record):
     tokens: int = Field(ge=1, description="Tokens in the text, rare words included.")
     documents: int = Field(ge=1, description="Lines, with a long line counted once per 1,000 tokens.")
@@ -59,30 +63,29 @@ class SubwordInfo(_Record):
     rows: int = Field(ge=1, description="How many rows the table stores for them.")
 
 
-class Labelling(_Record):
-    labels: list[str] = Field(min_length=2, description="A classifier's labels, or a tagger's BIO tags.")
-    features: int = Field(ge=1)
-
-
-class ElmoInfo(_Record):
-    architecture: Architecture
-    punctuation: bool = Field(description="Whether marks were tokens of its text, as in the published models.")
-
-
 class Description(_Record):
-    """What the maker of a model says about it."""
+    """What the maker of a model says about it. A capability may add a section of its own."""
 
-    kind: Literal["words", "elmo", "classifier", "tagger"] = "words"
+    model_config = ConfigDict(extra="allow")
+
+    kind: str = "words"
     tokenizer: Tokenizer
     corpus: CorpusInfo
     subwords: SubwordInfo | None = None
-    elmo: ElmoInfo | None = None
     training: dict[str, JsonValue] = Field(description="The settings used, with every default filled in.")
     losses: list[float] = Field(default=[], description="The mean loss of each epoch; for ELMo, of each 2% of the run.")
     fingerprint: str | None = Field(default=None, description="A hash of the options and the inputs' file dates.")
-    labelling: Labelling | None = None
     space: str | None = Field(default=None, description="The id of the model whose vectors these can be compared with.")
     held_out: dict[str, int | float] = Field(default={}, description="Scores on examples kept out of training.")
+    words: int = Field(default=0, ge=0)
+    dim: int = Field(default=1, ge=1)
+    index: IndexInfo = EXACT
+
+    def section(self, name: str, shape: type[_Section]) -> _Section | None:
+        try:
+            return None if (given := dict(self).get(name)) is None else shape.model_validate(given)
+        except ValidationError as error:
+            raise _damaged(f"The {name} section of {MANIFEST}", error) from error
 
 
 class Manifest(Description):
@@ -90,9 +93,6 @@ class Manifest(Description):
     format_version: int = FORMAT_VERSION
     model_id: str = Field(pattern="^[0-9a-f]{16}$")
     created: datetime
-    words: int = Field(ge=0)
-    dim: int = Field(ge=1)
-    index: IndexInfo
     generation: Generation
     previous: Generation | None = None
     files: dict[str, StoredFile]
@@ -112,11 +112,10 @@ def read_manifest(folder: Path) -> Manifest:
         raise ModelFolderError(
             f"{folder} is not a model folder: it has no {MANIFEST}. Give the folder that `wordkin train` wrote."
         )
-    repair = f"If this is a model folder, copy the {MANIFEST} of its newest generation over it."
     try:
         fields = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise ModelFolderError(f"{path} is not valid JSON. {repair}") from error
+        raise ModelFolderError(f"{path} is not valid JSON. {_REPAIR}") from error
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise ModelFolderError(f"{folder} is not a model folder: its {MANIFEST} is another program's.")
     if (version := fields.get("format_version")) != FORMAT_VERSION:
@@ -126,6 +125,9 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         return Manifest.model_validate(fields)
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"]))
-        raise ModelFolderError(f"{path} is damaged ({where}: {fault['msg']}). {repair}") from error
+        raise _damaged(str(path), error) from error
+
+
+def _damaged(what: str, error: ValidationError) -> ModelFolderError:
+    fault = error.errors()[0]
+    return ModelFolderError(f"{what} is damaged ({'.'.join(map(str, fault['loc']))}: {fault['msg']}). {_REPAIR}")

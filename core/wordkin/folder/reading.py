@@ -6,6 +6,7 @@ matrices, which are most of a model, are only mapped.
 
 import hashlib
 import mmap
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tokenize import TokenError
@@ -32,6 +33,11 @@ class StoredModel:
     manifest: Manifest
     is_verified: bool = False
     """Whether every checksum was just compared, so that opening need compare none again."""
+
+    @property
+    def name(self) -> str:
+        """Its folder's name, with links not followed: a link named `current` serves as `current`."""
+        return os.path.basename(os.path.abspath(self.folder))  # noqa: PTH100, PTH119
 
     def __contains__(self, name: str) -> bool:
         return name in self.manifest.files

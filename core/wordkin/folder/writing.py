@@ -7,7 +7,8 @@ from pathlib import Path
 import filelock
 
 from wordkin.errors import ModelFolderError
-from wordkin.folder.generations import MODEL, NewGeneration, is_generation, remove_generation, sync
+from wordkin.folder.atomic import commit, sync
+from wordkin.folder.generations import MODEL, NewGeneration, is_generation, remove_generation
 from wordkin.folder.manifest import MANIFEST, Manifest, read_manifest
 from wordkin.folder.reading import StoredModel
 
@@ -27,16 +28,13 @@ class FolderWriter:
         return read_manifest(self.folder) if (self.folder / MANIFEST).exists() else None
 
     def publish(self, generation: NewGeneration, manifest: Manifest) -> None:
-        own_copy = generation.claim(MANIFEST)
-        _write(manifest, own_copy)
+        sync(_write(manifest, generation.claim(MANIFEST)))
         sync(generation.path)
         self.switch_to(manifest)
 
     def switch_to(self, manifest: Manifest) -> None:
-        _write(manifest, self.folder / _NEXT_MANIFEST)
         sync(self.folder)
-        (self.folder / _NEXT_MANIFEST).replace(self.folder / MANIFEST)
-        sync(self.folder)
+        commit(_write(manifest, self.folder / _NEXT_MANIFEST), self.folder / MANIFEST)
 
     def tidy(self) -> None:
         """Remove every generation but the current one and the one before it."""
@@ -109,6 +107,6 @@ def _refuse_foreign(folder: Path) -> None:
             )
 
 
-def _write(manifest: Manifest, path: Path) -> None:
+def _write(manifest: Manifest, path: Path) -> Path:
     path.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    sync(path)
+    return path

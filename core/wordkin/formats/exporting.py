@@ -3,18 +3,18 @@
 import os
 import re
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
-from wordkin import storage
-from wordkin.errors import InputError
+from wordkin.arrays import row_blocks
+from wordkin.errors import InputError, require_one_of
 from wordkin.formats.fasttext import write_fasttext
-from wordkin.formats.projector import holds_labels, labels_path, write_projector
 from wordkin.formats.rows import Rows
-from wordkin.formats.text import write_text
-from wordkin.formats.word2vec import write_binary
+from wordkin.formats.tensorboard import holds_labels, labels_path, write_projector
+from wordkin.formats.word2vec_binary import write_binary
+from wordkin.formats.word2vec_text import write_text
 from wordkin.model import Model
-from wordkin.replacing import replacing
-from wordkin.vectors import row_blocks
+from wordkin.records.destination import replacing
+from wordkin.words.files import OUTPUT_WEIGHTS, raw_weights
 
 Format = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector"]
 
@@ -23,8 +23,7 @@ _SEPARATOR = re.compile(rb"[\s\0]|\A\Z")
 
 def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int | None = None) -> list[Path]:
     """Write the served vectors of all words, or of the `limit` most frequent. Gives the files written."""
-    if format not in get_args(Format):
-        raise InputError(f"There is no format {format!r}. Choose from {get_args(Format)}.")
+    require_one_of(Format, format=format)
     path, words = Path(out), _spellings(model, limit)
     batches = (Rows(words[block], model.lexicon.vectors.at(block)) for block in row_blocks(len(words), 8 * model.dim))
     with replacing(path, model.stored.folder) as file:
@@ -34,7 +33,7 @@ def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int
                 write_projector(file, labels, batches)
             return [path, labels_path(path)]
         if format == "fasttext":
-            write_fasttext(file, model, words, storage.raw_weights(model, storage.OUTPUT_WEIGHTS))
+            write_fasttext(file, model, words, raw_weights(model.stored, OUTPUT_WEIGHTS))
         else:
             if format != "glove":
                 file.write(b"%d %d\n" % (len(words), model.dim))

@@ -16,12 +16,11 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Floats, Ints, row_blocks
 from wordkin.errors import InputError
 from wordkin.folder.manifest import LONGEST_NGRAM, SubwordInfo
 from wordkin.formats.rows import LONGEST_WORD_BYTES, check_dim, wrong_count
 from wordkin.model import Model
-from wordkin.vectors import row_blocks
 
 MAGIC = struct.pack("<i", 793712314)
 
@@ -168,7 +167,7 @@ def _input_rows(model: Model, words: Sequence[bytes]) -> Iterator[Floats]:
         yield from map(vectors.at, row_blocks(len(words), model.dim))
         return
     # Each word's own row is whatever makes the mean with its n-grams come out as the vector that we serve.
-    for stretch, sums, counts in subwords.sums(words):
-        yield (vectors.at(stretch) * (counts[:, None] + 1) - sums).astype(np.float32)
+    for batch, sums, counts in subwords.sums(words):
+        yield (vectors.at(batch) * (counts[:, None] + 1) - sums).astype(np.float32)
     for block in row_blocks(subwords.info.buckets, model.dim):
         yield subwords.table[subwords.rows_of(np.arange(block.start, block.stop))]

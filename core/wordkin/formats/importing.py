@@ -8,20 +8,22 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin import storage
 from wordkin.arrays import Floats
 from wordkin.cores import usable_cores
 from wordkin.errors import InputError
+from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.folder.writing import writing
 from wordkin.formats import fasttext
-from wordkin.formats.inferring import corpus_behind, counts_from_rank, suitable_tokenizer
-from wordkin.formats.recognising import plain_rows, vector_source
+from wordkin.formats.detection import plain_rows, vector_source
+from wordkin.formats.estimates import corpus_behind, counts_from_rank, suitable_tokenizer
 from wordkin.formats.rows import Rows
+from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
-from wordkin.subwords import Subwords
-from wordkin.tokenizer import Tokenizer
-from wordkin.vocabulary import Vocabulary
+from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.files import INPUT_WEIGHTS, NGRAMS, OUTPUT_WEIGHTS, add_vectors, add_vocabulary
+from wordkin.words.subwords import Subwords
+from wordkin.words.vocabulary import Vocabulary
 
 _log = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ def import_vectors(
     source = vector_source(Path(file), member)
     kept = _Words(source.name, limit, lambda count: report(Progress("Reading", count)))
     with writing(Path(out)) as writer, source.open() as stream:
-        draft = storage.Draft(writer)
+        draft = Draft(writer)
         if stream.peek().startswith(fasttext.MAGIC):
             model = fasttext.FastTextFile(source.name, stream)
             chosen = _add_fasttext(model, kept, draft)
@@ -50,7 +52,7 @@ def import_vectors(
             counts, tokens, subwords = model.counts[chosen], model.tokens, model.subwords
         else:
             kind, batches = plain_rows(source.name, stream)
-            draft.add_vectors(kept.vectors(batches))
+            add_vectors(draft, kept.vectors(batches))
             words = kept.spellings()
             counts, tokens, subwords = counts_from_rank(words), None, None
         report(Progress("Indexing"))
@@ -63,7 +65,8 @@ def import_vectors(
         )
         vocabulary = Vocabulary.of(words, counts, document_counts)
         del words
-        return draft.publish(vocabulary, description, usable_cores())
+        add_vocabulary(draft, vocabulary, usable_cores())
+        return publish(draft, description)
 
 
 class _Words:
@@ -124,7 +127,7 @@ class _Words:
         return words
 
 
-def _add_fasttext(model: fasttext.FastTextFile, kept: _Words, draft: storage.Draft) -> NDArray[np.bool_]:
+def _add_fasttext(model: fasttext.FastTextFile, kept: _Words, draft: Draft) -> NDArray[np.bool_]:
     """Store the matrices as they stream past, then compose the words' vectors from the stored ones."""
     chosen = np.zeros(len(model.words), bool)
     chosen[kept.choose(model.words)] = True
@@ -137,14 +140,14 @@ def _add_fasttext(model: fasttext.FastTextFile, kept: _Words, draft: storage.Dra
             yield block[chosen[start : (start := start + len(block))]]
 
     if model.subwords is None:
-        draft.add_vectors(of_chosen(model.own_rows()))
+        add_vectors(draft, of_chosen(model.own_rows()))
         _skip(model.ngram_rows())
     else:
-        own = draft.add_rows(storage.INPUT_WEIGHTS, of_chosen(model.own_rows()))
-        subwords = Subwords(model.subwords, draft.add_rows(storage.NGRAMS, model.ngram_rows()), None)
-        draft.add_vectors(subwords.compose_known([model.words[place] for place in np.flatnonzero(chosen)], own))
+        own = draft.add_rows(INPUT_WEIGHTS, of_chosen(model.own_rows()))
+        subwords = Subwords(model.subwords, draft.add_rows(NGRAMS, model.ngram_rows()), None)
+        add_vectors(draft, subwords.compose_known([model.words[place] for place in np.flatnonzero(chosen)], own))
     if model.predicts_words:
-        draft.add_rows(storage.OUTPUT_WEIGHTS, of_chosen(model.output_rows()))
+        draft.add_rows(OUTPUT_WEIGHTS, of_chosen(model.output_rows()))
     else:
         _skip(model.output_rows())
     return chosen

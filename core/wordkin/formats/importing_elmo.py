@@ -4,24 +4,29 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from wordkin import storage
+from pydantic import JsonValue
+
 from wordkin.arrays import Floats
 from wordkin.cores import usable_cores
-from wordkin.elmo.encoder import Encoder
+from wordkin.elmo.files import ElmoInfo, add_network
+from wordkin.elmo.inference import Inference
 from wordkin.errors import InputError
-from wordkin.folder.manifest import CorpusInfo, Description, ElmoInfo, Manifest
+from wordkin.folder.draft import Draft
+from wordkin.folder.manifest import CorpusInfo, Description, Manifest
 from wordkin.folder.writing import writing
 from wordkin.formats import elmo
-from wordkin.formats.inferring import corpus_behind, counts_from_rank
+from wordkin.formats.estimates import corpus_behind, counts_from_rank
+from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources, single_source
 from wordkin.records.table import as_text
-from wordkin.tokenizer import Tokenizer
-from wordkin.vocabulary import Vocabulary
+from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.files import add_vectors, add_vocabulary
+from wordkin.words.vocabulary import Vocabulary
 
-# The published models were trained on sentence after sentence, and never saw a state of zeros. These lean no way.
+# The published models were trained on sentence after sentence, and never saw a state of zeros. These are on no topic.
 _WARM_UP = """\
 It was not the first time that the question had come up .
 Some of those who were there said that they had expected more , but others did not agree .
@@ -58,27 +63,19 @@ def import_elmo(
         report(Progress("Reading"))
         with source.open() as stream, source.seekable(stream) as stored:
             weights = elmo.read_weights(source, stored, architecture)
-        encoder = Encoder(architecture, weights)
+        inference = Inference(architecture, weights)
         if not zero_state:
-            weights |= encoder.states_after([line.split() for line in _WARM_UP.splitlines()])
-        draft = storage.Draft(writer)
-        draft.add_network(architecture, weights)
-        description = Description(
-            kind="elmo",
-            tokenizer=Tokenizer.model_validate(
-                {"case": "keep"} | (tokenizer or Tokenizer()).model_dump(exclude_unset=True)
-            ),
-            corpus=CorpusInfo(tokens=1, documents=1, distinct_words=0, estimated=True),
-            elmo=ElmoInfo(architecture=architecture, punctuation=True),
-            training={"imported": "elmo", "first_state": "zero" if zero_state else "warm"},
-        )
-        if not words:
-            return draft.publish_network(description, architecture.projection)
-        draft.add_vectors(_vectors(encoder, words, report))
-        report(Progress("Indexing"))
-        corpus, document_counts = corpus_behind(counts := counts_from_rank(words), None)
-        description = description.model_copy(update={"corpus": corpus})
-        return draft.publish(Vocabulary.of(words, counts, document_counts), description, usable_cores())
+            weights |= inference.states_after([line.split() for line in _WARM_UP.splitlines()])
+        add_network(draft := Draft(writer), ElmoInfo(architecture=architecture, punctuation=True), weights)
+        corpus = CorpusInfo(tokens=1, documents=1, distinct_words=0, estimated=True)
+        if words:
+            add_vectors(draft, _vectors(inference, words, report))
+            report(Progress("Indexing"))
+            corpus, document_counts = corpus_behind(counts := counts_from_rank(words), None)
+            add_vocabulary(draft, Vocabulary.of(words, counts, document_counts), usable_cores())
+        chosen = Tokenizer.model_validate({"case": "keep"} | (tokenizer or Tokenizer()).model_dump(exclude_unset=True))
+        training: dict[str, JsonValue] = {"imported": "elmo", "first_state": "zero" if zero_state else "warm"}
+        return publish(draft, Description(kind="elmo", tokenizer=chosen, corpus=corpus, training=training))
 
 
 def _listed(file: str | os.PathLike[str]) -> list[str]:
@@ -92,7 +89,7 @@ def _listed(file: str | os.PathLike[str]) -> list[str]:
     return listed
 
 
-def _vectors(encoder: Encoder, words: list[str], report: Report) -> Iterator[Floats]:
+def _vectors(inference: Inference, words: list[str], report: Report) -> Iterator[Floats]:
     for start in range(0, len(words), _WORDS_AT_ONCE):
         report(Progress("Encoding the vocabulary", start, len(words)))
-        yield encoder.words(words[start : start + _WORDS_AT_ONCE])
+        yield inference.words(words[start : start + _WORDS_AT_ONCE])

@@ -3,10 +3,9 @@
 import faiss
 import numpy as np
 
-from wordkin.arrays import Floats, Ints
-from wordkin.folder.manifest import IndexInfo, Recall
+from wordkin.arrays import Floats, Ints, row_blocks, unit
+from wordkin.folder.manifest import EXACT, IndexInfo, Recall
 from wordkin.index.search import RECALL_AT, Index, exact_rows, threads, widened
-from wordkin.vectors import row_blocks, unit
 
 EXACT_UP_TO = 20_000
 """Models of at most this many words are searched exactly, which is as quick at that size."""
@@ -25,11 +24,10 @@ _DEPTH = RECALL_AT + 3
 
 def build_index(units: Floats, cores: int) -> Index:
     """An exact index for a small model; else 4-bit codes, with as many candidates as the wanted recall needs."""
-    exact = IndexInfo(kind="exact", candidates=0, recall=Recall(words=1, analogies=1))
     if len(units) <= EXACT_UP_TO:
         flat = faiss.IndexFlatIP(units.shape[1])
         flat.add(units)
-        return Index(units, exact, flat)
+        return Index(units, EXACT, flat)
     random = np.random.default_rng(0)
     with threads(cores):
         codes = _fast_scan(units, random)
@@ -40,7 +38,7 @@ def build_index(units: Floats, cores: int) -> Index:
                 # The figure on record comes from queries that played no part in the choice.
                 recall = _Trial(units, random).recall(codes, candidates)
                 return Index(units, IndexInfo(kind="fast-scan", candidates=candidates, recall=recall), codes)
-    return Index(units, exact, None)
+    return Index(units, EXACT, None)
 
 
 def _fast_scan(units: Floats, random: np.random.Generator) -> faiss.Index:

@@ -10,7 +10,7 @@ import regex
 from wordkin.errors import InputError
 from wordkin.extras import require
 from wordkin.layout.word_map import WordMap
-from wordkin.replacing import replacing, require_replaceable
+from wordkin.records.destination import replacing, require_replaceable
 
 _log = logging.getLogger(__name__)
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 
-from wordkin.arrays import Floats
-from wordkin.errors import InputError
-from wordkin.layout.planes import Method, pca, tsne
+from wordkin.arrays import Floats, unit
+from wordkin.errors import require_one_of
+from wordkin.layout.reduction import Method, pca, tsne
 from wordkin.model import Model
-from wordkin.vectors import unit
 
 
 @dataclass(frozen=True)
@@ -29,8 +27,7 @@ class Projection:
 
 def project(model: Model, words: Iterable[str], method: Method = "pca") -> Projection:
     """A point for each word that has a vector, in order."""
-    if method not in get_args(Method):
-        raise InputError(f"There is no method {method!r}. Choose from {get_args(Method)}.", "method")
+    require_one_of(Method, method=method)
     asked = [words] if isinstance(words, str) else list(words)
     known, units = directions_of(model, list(dict.fromkeys(asked)))
     places = dict(zip(known, rounded((pca if method == "pca" else tsne)(units)), strict=True))

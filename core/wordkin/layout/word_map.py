@@ -10,13 +10,12 @@ import filelock
 import numpy as np
 import platformdirs
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Floats, Ints, best_rows, unit
 from wordkin.errors import InputError
 from wordkin.index.clusters import centres
-from wordkin.layout.planes import Method, pca, tsne
 from wordkin.layout.projection import Point, directions_of, rounded
+from wordkin.layout.reduction import Method, pca, tsne
 from wordkin.model import Model
-from wordkin.vectors import best_rows, unit
 
 DEFAULT_WORDS = 5_000
 MOST_WORDS = 20_000

@@ -10,9 +10,9 @@ from operator import itemgetter
 from typing import Any
 
 from wordkin.errors import InputError
-from wordkin.phrases import JOINER
 from wordkin.records.options import ReadingOptions
 from wordkin.records.table import Table, as_text
+from wordkin.text.phrases import JOINER
 
 
 def sequences(tables: Iterable[Table], options: ReadingOptions) -> Iterator[str]:

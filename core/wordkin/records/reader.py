@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from wordkin.records import text as plain_text
+from wordkin.records import plain_text
 from wordkin.records.delimited import delimited_table
 from wordkin.records.events import sequences
 from wordkin.records.json_lines import json_table

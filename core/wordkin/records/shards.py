@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from wordkin.records import text as plain_text
+from wordkin.arrays import batch_slices
+from wordkin.records import plain_text
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import is_plain_text, read_text
 from wordkin.records.sources import Source
-from wordkin.vectors import stretches
 
 _LARGEST = 1 << 26
 _CUT_WITHIN = 1 << 20
@@ -43,7 +43,7 @@ def shards_of(sources: Sequence[Source], options: ReadingOptions, fewest: int) -
         return [Shard(sources)]
     sizes = [source.stamp[0] if source.stamp else 0 for source in sources]
     size, shards = min(sum(sizes) // fewest + 1, _LARGEST), []
-    for group in stretches(sizes, size):
+    for group in batch_slices(sizes, size):
         # A large file always begins a group.
         first, *others = sources[group]
         if sizes[group.start] > size and options.encoding == "utf-8" and is_plain_text(first, options):

@@ -23,6 +23,6 @@ def test_apply_takes_the_readers_options_and_reports_empty_rows(cli, model_folde
 
 
 def test_running_out_of_memory_in_apply_does_not_blame_the_vocabulary(cli, model_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("wordkin.applying.apply", Mock(side_effect=MemoryError))
+    monkeypatch.setattr("wordkin_app.cli.files.apply_to_file", Mock(side_effect=MemoryError))
     run = cli("apply", model_folder, "in.txt", "--out", tmp_path / "out.jsonl")
     assert "Out of memory. Use a smaller input" in run.err

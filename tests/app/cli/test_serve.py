@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 
+from wordkin_app.cli.options import with_flags
 from wordkin_app.cli.serve import serve
 from wordkin_app.server.settings import ServerSettings
 
@@ -44,7 +45,7 @@ def test_a_bad_variable_is_named(cli, model_folder, monkeypatch):
 
 
 def test_every_setting_but_the_keys_is_a_flag():
-    flags = set(inspect.signature(serve).parameters)
+    flags = set(inspect.signature(with_flags(serve)).parameters)
     assert ServerSettings.model_fields.keys() - flags == {"api_key", "read_write_keys", "read_only_keys"}
 
 
@@ -62,6 +63,6 @@ def test_a_flag_reaches_the_worker_and_a_silent_connection_is_closed(running, mo
 
 
 def test_the_parent_of_the_workers_does_without_fastapi():
-    code = "import sys, wordkin_app.cli.main, wordkin_app.server.launch, wordkin_app.server.reloading;"
+    code = "import sys, wordkin_app.cli.main, wordkin_app.server.launch, wordkin_app.server.catalog;"
     code += "print('fastapi' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import wordkin
-from wordkin.applications.tagger import features_of
+from wordkin.heads.tagger import features_of
 from wordkin_trainer.job import Job
 from wordkin_trainer.training import train
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wordkin.arrays import unit
 from wordkin.index.growing import GrowingIndex
-from wordkin.vectors import unit
 
 
 @given(

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import wordkin
+from wordkin.arrays import unit
 from wordkin.index import build
 from wordkin.index.search import Index
-from wordkin.vectors import unit
 
 
 @pytest.fixture(scope="module", params=[(300, 16, "exact"), (21_000, 50, "fast-scan"), (21_000, 301, "fast-scan")])

@@ -1,7 +1,7 @@
 import pytest
 
 from wordkin import InputError
-from wordkin.records import limits, text
+from wordkin.records import limits, plain_text
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
@@ -13,7 +13,7 @@ FORMS = [("a.txt", "", "%s\n"), ("a.csv", "text\n", "%s\n"), ("a.jsonl", "", '{"
 def _small(monkeypatch):
     monkeypatch.setattr(limits, "LONGEST_TEXT", 50_000)
     monkeypatch.setattr(limits, "_SAMPLE_CHARACTERS", 100_000)
-    monkeypatch.setattr(text, "BLOCK", 10_000)
+    monkeypatch.setattr(plain_text, "BLOCK", 10_000)
 
 
 def lengths(file):

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from wordkin import InputError, WordkinError
-from wordkin.collections.loading import read_documents
+from wordkin.collections.from_file import read_documents
 
 
 @pytest.fixture

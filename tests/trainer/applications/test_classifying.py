@@ -6,7 +6,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin.applications import classifier as classifier_module
+from wordkin.heads import classifier as classifier_module
 from wordkin_trainer.applications.classifying import train_classifier
 
 
@@ -63,7 +63,7 @@ def test_every_form_of_file_gives_the_same_classifier(trained, classifier, label
 
 
 def test_a_label_in_another_case_is_the_same_label(trained):
-    assert trained("text,label\n" + "sea,wet\nrice,dry\n" * 6 + "lake,WET\n").manifest.labelling.labels == [
+    assert trained("text,label\n" + "sea,wet\nrice,dry\n" * 6 + "lake,WET\n").manifest.labelling["labels"] == [
         "dry",
         "wet",
     ]

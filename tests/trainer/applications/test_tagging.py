@@ -40,7 +40,7 @@ def test_offsets_are_into_the_text_as_sent(tagger):
 )
 def test_every_scheme_reads_alike(file, content):
     [sentence] = read_conll(file(content))
-    assert (sentence.pieces, sentence.spans) == (
+    assert (sentence.tokens, sentence.spans) == (
         ["Jean", "-", "Luc", "Roy", "#", "Oslo"],
         [(0, 4, "PER"), (5, 6, "LOC")],
     )

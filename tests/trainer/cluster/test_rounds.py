@@ -15,9 +15,9 @@ import pytest
 import wordkin
 from wordkin import InputError
 from wordkin.errors import ClusterError
-from wordkin_trainer import checkpoints
 from wordkin_trainer.cluster import connection
 from wordkin_trainer.job import Job
+from wordkin_trainer.run import checkpoints
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
 

@@ -3,13 +3,13 @@ import random
 import pytest
 
 import wordkin
-from wordkin.phrases import Phrases
 from wordkin.progress import silent
-from wordkin.tokenizer import Tokenizer
-from wordkin_trainer.corpus import encoded
-from wordkin_trainer.corpus.encoding import encode
+from wordkin.text.phrases import Phrases
+from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer.corpus import word_ids
+from wordkin_trainer.corpus.pipeline import LocalText, encode
+from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.job import Job
-from wordkin_trainer.scratch import Scratch
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
 
@@ -45,10 +45,11 @@ def test_a_phrase_too_rare_for_the_vocabulary_falls_apart(phrased, tmp_path):
 
 
 def test_the_corpus_is_cut_as_documents_are_wherever_a_block_ends(monkeypatch):
-    monkeypatch.setattr(encoded, "_IDS_AT_A_TIME", 37)
+    monkeypatch.setattr(word_ids, "_IDS_AT_A_TIME", 37)
     with Scratch(None) as scratch:
-        corpus = encode([TEXT], Tokenizer(), Settings(phrases=True, min_count=1), None, scratch, silent)
-        found = [corpus.vocabulary[row] for row in corpus.ids().tolist() if row != encoded.LINE_END]
+        settings = Settings(phrases=True, min_count=1)
+        corpus = encode(LocalText([TEXT], Tokenizer(), settings, scratch, silent), settings, None, False, silent)
+        found = [corpus.vocabulary[row] for row in corpus.ids().tolist() if row != word_ids.LINE_END]
     assert found == [token for line in LINES for token in Phrases(corpus.phrases).join(line.split())]
     assert corpus.vocabulary.counts.tolist() == [found.count(word) for word in corpus.vocabulary.words()]
 

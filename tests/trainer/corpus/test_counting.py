@@ -6,16 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordkin.progress import silent
-from wordkin.tokenizer import Tokenizer
-from wordkin_trainer.corpus import counting, encoded, encoding, numbering
-from wordkin_trainer.corpus.encoded import LINE_END
-from wordkin_trainer.scratch import Scratch
+from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer.corpus import counting, numbering, pipeline, word_ids
+from wordkin_trainer.corpus.pipeline import LocalText
+from wordkin_trainer.corpus.scratch import Scratch
+from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.settings import Settings
 
 
 def encode(texts, tokenizer, min_count):
     with Scratch(None) as scratch:
-        corpus = encoding.encode(texts, tokenizer, Settings(min_count=min_count, threads=2), None, scratch, silent)
+        settings = Settings(min_count=min_count, threads=2)
+        corpus = pipeline.encode(LocalText(texts, tokenizer, settings, scratch, silent), settings, None, False, silent)
         spelt = " ".join("\n" if row == LINE_END else corpus.vocabulary[row] for row in corpus.ids().tolist())
         return corpus, [line.split() for line in spelt.split("\n")[:-1]]
 
@@ -39,8 +41,8 @@ def test_the_fast_path_gives_exactly_the_tokenizers_tokens(kind, text, min_count
 def test_small_blocks_and_a_forgetful_cache_change_nothing(text, monkeypatch):
     whole, expected = encode([text], Tokenizer(), 1)
     monkeypatch.setattr(counting, "BLOCK", 2_000)
-    monkeypatch.setattr(numbering, "_REMEMBERED_PIECES", 5)
-    monkeypatch.setattr(encoded, "_IDS_AT_A_TIME", 77)
+    monkeypatch.setattr(numbering, "_REMEMBERED_STRINGS", 5)
+    monkeypatch.setattr(word_ids, "_IDS_AT_A_TIME", 77)
     parted, found = encode(text.splitlines(keepends=True), Tokenizer(), 1)
     assert (found, parted.info) == (expected, whole.info)
     assert np.array_equal(parted.vocabulary.document_counts, whole.vocabulary.document_counts)

@@ -3,17 +3,17 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from wordkin.elmo.encoder import Encoder
+from wordkin.elmo.inference import Inference
 from wordkin.progress import silent
-from wordkin_trainer.corpus.encoded import LINE_END
+from wordkin_trainer.corpus.scratch import Scratch
+from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.elmo.language_model import LanguageModel, softmax_table
 from wordkin_trainer.elmo.presets import PRESETS
 from wordkin_trainer.elmo.sampling import Sampler
-from wordkin_trainer.elmo.starting import random_weights
 from wordkin_trainer.elmo.stream import Speller, Stream
+from wordkin_trainer.elmo.warm_start import random_weights
 from wordkin_trainer.job import Job
-from wordkin_trainer.preparing import prepare
-from wordkin_trainer.scratch import Scratch
+from wordkin_trainer.prepare import prepare
 from wordkin_trainer.settings import Settings
 
 
@@ -38,7 +38,7 @@ def test_the_trainer_and_the_server_give_the_same_vectors_and_so_the_same_perple
     batch = Speller(corpus, stream, architecture).batch(
         np.array([[LINE_END], [5], [6_000], [70], [LINE_END]], np.uint32)
     )
-    [(_, layers)] = Encoder(architecture, model.weights).sentences([["w5", "w6000", "w70"]])
+    [(_, layers)] = Inference(architecture, model.weights).sentences([["w5", "w6000", "w70"]])
     forward, backward = tops = np.asarray(model.tops(batch))[:, :, 0]
     assert layers[-1] == pytest.approx(np.hstack([forward[1:], backward[:0:-1]]), abs=1e-5)
     logs = log_softmax(tops @ table[:, :-2].T + table[:, -2], axis=2)

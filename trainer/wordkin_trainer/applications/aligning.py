@@ -13,15 +13,16 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from scipy import optimize
 
-from wordkin import Model, storage
-from wordkin.applications.translation import NEIGHBORHOOD
-from wordkin.arrays import Floats, Ints
+from wordkin import Model
+from wordkin.arrays import Floats, Ints, row_blocks, unit
 from wordkin.cores import usable_cores
 from wordkin.folder.manifest import Description, Manifest
+from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
-from wordkin.vectors import row_blocks, unit
-from wordkin_trainer.applications.deriving import drafting
+from wordkin.words import files
+from wordkin.words.translation import NEIGHBORHOOD
+from wordkin_trainer.applications.base_model import drafting
 from wordkin_trainer.applications.word_pairs import identical_pairs, listed_pairs
 
 _COMMON_WORDS = 20_000
@@ -56,7 +57,7 @@ class _Map:
     source: _Side
     target: _Side
     matrix: Floats
-    """Its last row is added."""
+    """An affine map: its last row is the offset."""
     pairs: Ints
 
     def __call__(self, rows: Ints) -> Floats:
@@ -90,9 +91,9 @@ def align(
         mapping = _learn(*sides, pairs, trusted, None)
         norms = source.lexicon.vectors.norms
         blocks = row_blocks(len(source), max(source.dim, target.dim))
-        draft.add_vectors(mapping(np.arange(block.start, block.stop)) * norms[block, None] for block in blocks)
-        if storage.PHRASES in source.stored:
-            draft.add_bytes(storage.PHRASES, source.stored.bytes(storage.PHRASES).data)
+        files.add_vectors(draft, (mapping(np.arange(block.start, block.stop)) * norms[block, None] for block in blocks))
+        if files.PHRASES in source.stored:
+            draft.add_bytes(files.PHRASES, source.stored.bytes(files.PHRASES).data)
         report(Progress("Indexing"))
         description = Description(
             tokenizer=source.tokenizer,
@@ -101,7 +102,8 @@ def align(
             space=target.space,
             held_out=score,
         )
-        return draft.publish(source.vocabulary, description, usable_cores())
+        files.add_vocabulary(draft, source.vocabulary, usable_cores())
+        return publish(draft, description)
 
 
 def _learn(source: _Side, target: _Side, given: Ints, trusted: bool, withheld: Ints | None) -> _Map:
@@ -135,20 +137,20 @@ def _cosines(first: Floats, second: Floats) -> Iterator[Floats]:
     return (first[block] @ second.T for block in row_blocks(len(first), len(second)))
 
 
-def _crowding(first: Floats, second: Floats) -> Floats:
+def _hubness(first: Floats, second: Floats) -> Floats:
     count = min(NEIGHBORHOOD, len(second))
     return np.concatenate([np.partition(block, -count)[:, -count:].mean(axis=1) for block in _cosines(first, second)])
 
 
-def _choices(first: Floats, second: Floats, crowding: Floats) -> Ints:
+def _choices(first: Floats, second: Floats, hubness: Floats) -> Ints:
     """Each of the first's best among the second, by CSLS."""
-    return np.concatenate([(block - crowding / 2).argmax(axis=1) for block in _cosines(first, second)])
+    return np.concatenate([(block - hubness / 2).argmax(axis=1) for block in _cosines(first, second)])
 
 
 def _mutual(mapped: Floats, targets: Floats) -> Ints:
     forth, back = (
-        _choices(mapped, targets, _crowding(targets, mapped)),
-        _choices(targets, mapped, _crowding(mapped, targets)),
+        _choices(mapped, targets, _hubness(targets, mapped)),
+        _choices(targets, mapped, _hubness(mapped, targets)),
     )
     rows = np.flatnonzero(back[forth] == np.arange(len(forth)))
     return np.column_stack([rows, forth[rows]])
@@ -199,7 +201,7 @@ def _precision(mapping: _Map, held: Ints) -> dict[str, float]:
     """How often the first choice, among the target's common words and the listed ones, is a listed translation."""
     units, words = mapping.target.model.lexicon.vectors.units, np.unique(held[:, 0])
     rows = np.union1d(held[:, 1], np.arange(min(_COMMON_WORDS, len(units))))
-    crowding = _crowding(units[rows], mapping(np.arange(min(_COMMON_WORDS, len(mapping.source.model)))))
-    chosen = rows[_choices(mapping(words), units[rows], crowding)]
+    hubness = _hubness(units[rows], mapping(np.arange(min(_COMMON_WORDS, len(mapping.source.model)))))
+    chosen = rows[_choices(mapping(words), units[rows], hubness)]
     right = np.unique(held[chosen[np.searchsorted(words, held[:, 0])] == held[:, 1], 0])
     return {"precision at 1": round(len(right) / max(len(words), 1), 4), "words": len(words)}

@@ -1,4 +1,4 @@
-"""Logistic regression over n-grams and centroids, with its confidence set on held-out examples."""
+"""Logistic regression over n-grams and embeddings, with its confidence set on held-out examples."""
 
 import dataclasses
 import os
@@ -10,13 +10,16 @@ from scipy import optimize, sparse, special
 from sklearn.metrics import f1_score
 
 from wordkin import Model
-from wordkin.applications.classifier import Classifier, Grams, grams_in
-from wordkin.applications.pieces import Hashes
 from wordkin.arrays import Floats, Ints
+from wordkin.encoders.files import ENCODER
+from wordkin.encoders.interface import TextEncoder
 from wordkin.folder.manifest import Manifest
+from wordkin.heads.classifier import Classifier, Grams, grams_in
+from wordkin.heads.linear import Linear
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
-from wordkin_trainer.applications.deriving import drafting
+from wordkin.text.features import Hashes
+from wordkin_trainer.applications.base_model import adopt_base, drafting, publish_head
 from wordkin_trainer.applications.labelled import read_labelled
 from wordkin_trainer.applications.logistic import fit_logistic
 
@@ -32,32 +35,33 @@ _ABSENT_LOGIT = -30
 class _Examples:
     """Labelled texts with their n-grams, which are found once for all the fits."""
 
-    stretches: list[tuple[slice, Grams]]
-    centroids: Floats
+    batches: list[tuple[slice, Grams]]
+    encoder: TextEncoder
+    embeddings: Floats
     answers: Ints
     labels: list[str]
 
     def features(self, chosen: NDArray[np.bool_]) -> tuple[Hashes, Floats]:
         """The n-grams that the most of the chosen texts hold, and their IDF."""
-        held = [grams.hashes[chosen[stretch][grams.texts]] for stretch, grams in self.stretches]
+        held = [grams.hashes[chosen[batch][grams.texts]] for batch, grams in self.batches]
         hashes, holders = np.unique(np.concatenate(held), return_counts=True)
         kept = np.sort(np.argsort(-holders, kind="stable")[: min(_MOST_FEATURES, _MOST_WEIGHTS // len(self.labels))])
         return hashes[kept], (1 + np.log((1 + chosen.sum()) / (1 + holders[kept]))).astype(np.float32)
 
     def matrix(self, chosen: NDArray[np.bool_], features: Hashes, idf: Floats, share: float = 1) -> sparse.csr_array:
-        """A row for each chosen text: the TF-IDF of its n-grams, and then its centroid times `share`."""
+        """A row for each chosen text: the TF-IDF of its n-grams, and then its embedding times `share`."""
         blocks = []
-        for stretch, grams in self.stretches:
-            wanted = chosen[stretch][grams.texts]
+        for batch, grams in self.batches:
+            wanted = chosen[batch][grams.texts]
             owners, rows, values = Grams._make(column[wanted] for column in grams).weighted(features, idf)
             places = owners.astype(np.int32), rows.astype(np.int32)
-            block = sparse.csr_array((values, places), (stretch.stop - stretch.start, len(features)))
-            blocks.append(block[chosen[stretch]])
-        return sparse.hstack([sparse.vstack(blocks), sparse.csr_array(self.centroids[chosen] * share)], "csr")
+            block = sparse.csr_array((values, places), (batch.stop - batch.start, len(features)))
+            blocks.append(block[chosen[batch]])
+        return sparse.hstack([sparse.vstack(blocks), sparse.csr_array(self.embeddings[chosen] * share)], "csr")
 
     def logits(self, chosen: NDArray[np.bool_], fitted: Classifier) -> Floats:
-        weights = np.vstack([fitted.feature_weights, fitted.vector_weights])
-        return np.asarray(self.matrix(chosen, fitted.features, fitted.idf) @ weights[:-1] + weights[-1])
+        weights = np.vstack([fitted.weights.feature_weights, fitted.weights.vector_weights])
+        return np.asarray(self.matrix(chosen, fitted.weights.features, fitted.idf) @ weights[:-1] + weights[-1])
 
 
 def train_classifier(
@@ -71,14 +75,11 @@ def train_classifier(
 ) -> Manifest:
     with drafting(out, base) as draft:
         texts, named = read_labelled(file, reading or ReadingOptions(), label_column)
-        draft.adopt_vectors(base)
+        adopt_base(draft, base, "classifier")
         labels = sorted(set(named))
-        answers, centroids = (
-            np.searchsorted(np.array(labels, object), np.array(named, object)),
-            base.embed(texts).vectors,
-        )
+        answers, encoder = np.searchsorted(np.array(labels, object), np.array(named, object)), base.require(ENCODER)
         report(Progress("Scoring on held-out examples"))
-        examples = _Examples(list(grams_in(texts)), centroids, answers, labels)
+        examples = _Examples(list(grams_in(texts)), encoder, encoder.embed(texts).vectors, answers, labels)
         logits, truth = _held_out(texts, examples)
         report(Progress("Training on all examples"))
         calibrated = _calibrated(_fit(examples, np.full(len(texts), True)), logits, truth)
@@ -88,7 +89,8 @@ def train_classifier(
             "accuracy of the commonest label": np.bincount(truth).max() / len(truth),
         }
         held_out = {name: round(float(score), 4) for name, score in scores.items()} | {"examples": len(truth)}
-        return draft.publish_learnt(base, calibrated, {"examples": len(texts)}, held_out)
+        calibrated.add_to(draft)
+        return publish_head(draft, base, "classifier", {"examples": len(texts)}, held_out)
 
 
 def _held_out(texts: Sequence[str], examples: _Examples) -> tuple[Floats, Ints]:
@@ -121,7 +123,9 @@ def _fit(examples: _Examples, chosen: NDArray[np.bool_]) -> Classifier:
     weights[-1] = _ABSENT_LOGIT
     weights[:, present] = learnt
     weights[len(features) : -1] *= share
-    return Classifier(labels, features, idf, weights[: len(features)], weights[len(features) :])
+    return Classifier(
+        Linear(labels, features, weights[: len(features)], weights[len(features) :]), idf, examples.encoder
+    )
 
 
 def _calibrated(fitted: Classifier, logits: Floats, truth: Ints) -> Classifier:
@@ -145,6 +149,7 @@ def _calibrated(fitted: Classifier, logits: Floats, truth: Ints) -> Classifier:
     found = optimize.minimize(loss_and_gradient, np.r_[1, np.zeros(labels)], jac=True, bounds=bounds).x.astype(
         np.float32
     )
-    by_vector = fitted.vector_weights * found[0]
+    by_feature, by_vector = fitted.weights.feature_weights * found[0], fitted.weights.vector_weights * found[0]
     by_vector[-1] += found[1:]
-    return dataclasses.replace(fitted, feature_weights=fitted.feature_weights * found[0], vector_weights=by_vector)
+    weights = dataclasses.replace(fitted.weights, feature_weights=by_feature, vector_weights=by_vector)
+    return dataclasses.replace(fitted, weights=weights)

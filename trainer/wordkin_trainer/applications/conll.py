@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from wordkin import InputError
-from wordkin.applications.pieces import PIECE
-from wordkin.applications.tagger import OUTSIDE, Span, spans_of
-from wordkin.records.text import numbered_lines
+from wordkin.heads.tagger import OUTSIDE, Span, spans_of
+from wordkin.records.plain_text import numbered_lines
+from wordkin.text.features import RAW_TOKEN
 
 _TAG = re.compile(r"(?P<place>[BIESLUM])[-_](?P<label>.+)|O", re.IGNORECASE)
 _NEW_DOCUMENT = ("-DOCSTART-", "# newdoc")
@@ -18,7 +18,7 @@ _NEW_DOCUMENT = ("-DOCSTART-", "# newdoc")
 class Sentence:
     """Cut again as a served text would be, whatever the file's own tokens were."""
 
-    pieces: list[str]
+    tokens: list[str]
     spans: list[Span]
     document: int
 
@@ -44,7 +44,7 @@ def read_conll(file: str | os.PathLike[str], encoding: str = "utf-8") -> list[Se
 
 def _sentence(rows: list[tuple[list[str], str]], document: int) -> Sentence:
     numbered = all(len(cells) > 2 and cells[0].isdecimal() for cells, _ in rows)
-    split = [PIECE.findall(cells[numbered]) or ["?"] for cells, _ in rows]
+    split = [RAW_TOKEN.findall(cells[numbered]) or ["?"] for cells, _ in rows]
     starts = [0, *accumulate(map(len, split))]
     spans = [(starts[first], starts[end], label) for first, end, label in spans_of([tag for _, tag in rows])]
-    return Sentence([piece for pieces in split for piece in pieces], spans, document)
+    return Sentence([token for tokens in split for token in tokens], spans, document)

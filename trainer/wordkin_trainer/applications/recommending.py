@@ -12,9 +12,9 @@ from wordkin.progress import Report, silent
 from wordkin.records.events import sequences
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
-from wordkin.records.sources import find_sources
+from wordkin.records.sources import Source
 from wordkin.records.table import cell_texts
-from wordkin.tokenizer import Tokenizer
+from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.job import Job
 from wordkin_trainer.training import train
 
@@ -24,13 +24,13 @@ _K = 10
 
 
 def held_out_hit_rate(job: Job, tokenizer: Tokenizer, report: Report = silent) -> dict[str, float]:
-    if job.fingerprint() is None:
+    if job.fingerprint(sources := job.sources()) is None:
         raise InputError("It needs a second reading of the input, which a pipe does not allow. Give a file.")
     chance, seen = random.Random(0), 0
     asked: list[list[str]] = []
     with tempfile.TemporaryDirectory(dir=job.work_dir) as folder:
         with (shortened := Path(folder) / "histories.txt").open("w", encoding="utf-8", errors="replace") as file:
-            for items in map(tokenizer.tokenize, _histories(job)):
+            for items in map(tokenizer.tokenize, _histories(sources, job.reading)):
                 file.write(" ".join(items[:-1] if len(items) >= _SHORTEST else items) + "\n")
                 if len(items) >= _SHORTEST:
                     # Reservoir sampling: the slice appends while there is room, and later replaces or is passed over.
@@ -46,13 +46,13 @@ def held_out_hit_rate(job: Job, tokenizer: Tokenizer, report: Report = silent) -
         return _scores(wordkin.load(Path(folder) / "model"), asked)
 
 
-def _histories(job: Job) -> Iterator[str]:
-    tables = read_tables(find_sources(job.inputs), job.reading)
-    if job.reading.event_columns:
-        yield from sequences(tables, job.reading)
+def _histories(sources: list[Source], reading: ReadingOptions) -> Iterator[str]:
+    tables = read_tables(sources, reading)
+    if reading.event_columns:
+        yield from sequences(tables, reading)
         return
     for table in tables:
-        places = table.text_columns(job.reading.text_column)
+        places = table.text_columns(reading.text_column)
         yield from (text for row in table.rows for text in cell_texts(row, places))
 
 

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from wordkin import InputError, Model
-from wordkin.applications.tagger import OUTSIDE, VECTORS_SEEN, Tagger, features_of, in_context, vectors_of
 from wordkin.arrays import Floats
+from wordkin.elmo.files import ELMO
 from wordkin.extras import require
 from wordkin.folder.manifest import Manifest
+from wordkin.heads.linear import Linear
+from wordkin.heads.tagger import OUTSIDE, VECTORS_SEEN, Tagger, features_of, in_context, vectors_of
 from wordkin.progress import Progress, Report, silent
+from wordkin_trainer.applications.base_model import adopt_base, drafting, publish_head
 from wordkin_trainer.applications.conll import Sentence, read_conll
-from wordkin_trainer.applications.deriving import drafting
 
 FEWEST_SENTENCES = 10
 MOST_LABELS = 100
@@ -51,12 +53,13 @@ def train_tagger(
             raise InputError(f"Every tag in {file} is O, so it has no names to learn from. Tag some, as in B-PER.")
         if len(labels) > MOST_LABELS:
             raise InputError(f"{file} has {len(labels):,} kinds of name, and a tagger takes {MOST_LABELS}. Merge some.")
-        draft.adopt_vectors(base)
+        adopt_base(draft, base, "tagger")
         report(Progress("Scoring on held-out sentences"))
         kept, held = split(sentences)
-        scores = score(fit(kept, base), base, held, kept)
+        scores = score(fit(kept, base), held, kept)
         report(Progress("Training on all sentences"))
-        return draft.publish_learnt(base, fit(sentences, base), {"sentences": len(sentences)}, scores)
+        fit(sentences, base).add_to(draft)
+        return publish_head(draft, base, "tagger", {"sentences": len(sentences)}, scores)
 
 
 def split(sentences: Sequence[Sentence], fifth: int = _FIFTHS - 1) -> tuple[list[Sentence], list[Sentence]]:
@@ -68,13 +71,13 @@ def split(sentences: Sequence[Sentence], fifth: int = _FIFTHS - 1) -> tuple[list
     return list(compress(sentences, fifths != fifth)), list(compress(sentences, fifths == fifth))
 
 
-def score(tagger: Tagger, base: Model, held: Sequence[Sentence], kept: Sequence[Sentence]) -> dict[str, float]:
+def score(tagger: Tagger, held: Sequence[Sentence], kept: Sequence[Sentence]) -> dict[str, float]:
     """A name is right only with its exact span and label. It is unseen if no name in `kept` is spelt like it."""
-    seen = {tuple(one.pieces[first:end]) for one in kept for first, end, _ in one.spans}
+    seen = {tuple(one.tokens[first:end]) for one in kept for first, end, _ in one.spans}
     true = {(at, *span) for at, one in enumerate(held) for span in one.spans}
-    tagged = tagger.spans((one.pieces for one in held), base.lexicon, base.parts.elmo)
+    tagged = tagger.spans(one.tokens for one in held)
     found = {(at, *span) for at, spans in enumerate(tagged) for span in spans}
-    unseen = {name for name in true | found if tuple(held[name[0]].pieces[name[1] : name[2]]) not in seen}
+    unseen = {name for name in true | found if tuple(held[name[0]].tokens[name[1] : name[2]]) not in seen}
 
     def f1(first: set[Any], second: set[Any]) -> float:
         return round(2 * len(first & second) / max(len(first) + len(second), 1), 4)
@@ -96,10 +99,10 @@ def fit(sentences: Sequence[Sentence], base: Model, penalty: float = _PENALTY) -
     # The base install has it wherever there is a wheel.
     pycrfsuite = require("pycrfsuite", "Training a tagger", "python-crfsuite")
     trainer = pycrfsuite.Trainer(params=settings, verbose=False)
-    for (pieces, context), tags in zip(in_context(passages, base.parts.elmo), answers, strict=True):
-        vectors = vectors_of(pieces, base.lexicon)
-        hashes = features_of(pieces, [bool(row.any()) for row in vectors[1:-1]])
-        seen = [*(vectors[side : side + len(pieces)] for side in range(VECTORS_SEEN)), context]
+    for (tokens, context), tags in zip(in_context(passages, base.get(ELMO)), answers, strict=True):
+        vectors = vectors_of(tokens, base.lexicon)
+        hashes = features_of(tokens, [bool(row.any()) for row in vectors[1:-1]])
+        seen = [*(vectors[side : side + len(tokens)] for side in range(VECTORS_SEEN)), context]
         values = np.hstack([rows @ view for rows, view in zip(seen, views, strict=True)])
         rows = zip(hashes.tolist(), values.tolist(), strict=True)
         items = [
@@ -110,7 +113,7 @@ def fit(sentences: Sequence[Sentence], base: Model, penalty: float = _PENALTY) -
     with tempfile.TemporaryDirectory() as folder:
         trainer.train(path := str(Path(folder) / "crf"))
         with pycrfsuite.Tagger().open(path) as trained:
-            return _as_arrays(trained.info(), views)
+            return _as_arrays(trained.info(), views, base)
 
 
 def _views(base: Model) -> list[Floats]:
@@ -121,31 +124,31 @@ def _views(base: Model) -> list[Floats]:
 
 def _context_view(passages: Sequence[Sequence[str]], base: Model) -> Floats:
     """ELMo's main directions in this very text, scaled alike whatever the size of the network."""
-    if base.parts.elmo is None:
+    if base.get(ELMO) is None:
         return np.zeros((0, 0), np.float32)
     sample = passages[:: len(passages) // _CONTEXT_PASSAGES + 1]
-    rows = np.vstack([context for _, context in in_context(sample, base.parts.elmo)])
+    rows = np.vstack([context for _, context in in_context(sample, base.get(ELMO))])
     variances, axes = (part[..., -_CONTEXT_DIRECTIONS:] for part in np.linalg.eigh(np.cov(rows.T)))
     return np.asarray(axes * _CONTEXT_SCALE / np.sqrt(variances.sum() or 1), np.float32)
 
 
 def _passages(sentences: Sequence[Sentence]) -> Iterator[tuple[list[str], list[str]]]:
     """Sentences alone and in short runs, as served texts come, so that it learns where a full stop ends a name."""
-    pieces: list[str] = []
+    tokens: list[str] = []
     tags: list[str] = []
     for sentence, last in zip(sentences, cycle([True, False, True, False, False, True])):
-        own = [OUTSIDE] * len(sentence.pieces)
+        own = [OUTSIDE] * len(sentence.tokens)
         for first, end, label in sentence.spans:
             own[first:end] = [f"B-{label}"] + [f"I-{label}"] * (end - first - 1)
-        pieces, tags = pieces + sentence.pieces, tags + own
-        if last or pieces[-1] not in ".!?。":
-            yield pieces, tags
-            pieces, tags = [], []
-    if pieces:
-        yield pieces, tags
+        tokens, tags = tokens + sentence.tokens, tags + own
+        if last or tokens[-1] not in ".!?。":
+            yield tokens, tags
+            tokens, tags = [], []
+    if tokens:
+        yield tokens, tags
 
 
-def _as_arrays(crf: Any, views: list[Floats]) -> Tagger:
+def _as_arrays(crf: Any, views: list[Floats], base: Model) -> Tagger:
     tags = {tag: place for place, tag in enumerate(sorted({*crf.labels, OUTSIDE}, reverse=True))}
     features = sorted({int(name) for name, _ in crf.state_features if name.isdecimal()}) or [0]
     rows = {str(feature): row for row, feature in enumerate(features)}
@@ -161,4 +164,5 @@ def _as_arrays(crf: Any, views: list[Floats]) -> Tagger:
     for (before, after), weight in crf.transitions.items():
         transitions[tags[before], tags[after]] = weight
     by_vector, by_context = np.stack(by_view[:-1]), by_view[-1] if len(by_view[-1]) else None
-    return Tagger(list(tags), np.array(features, np.uint32), by_feature, by_vector, transitions, by_context)
+    weights = Linear(list(tags), np.array(features, np.uint32), by_feature, by_vector)
+    return Tagger(weights, transitions, by_context, base.lexicon, base.get(ELMO))

@@ -11,6 +11,7 @@ from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
 from wordkin.records.table import as_text
+from wordkin.words.lexicon import in_any_case
 
 FEWEST_PAIRS = 20
 _COMMON_WORDS = 50_000
@@ -54,11 +55,7 @@ def identical_pairs(source: Model, target: Model) -> Ints:
 
 
 def _known(listed: list[tuple[str, str]], source: Model, target: Model) -> Ints:
-    rows = dict.fromkeys((_row(source, first), _row(target, second)) for first, second in listed)
+    rows = dict.fromkeys(
+        (in_any_case(source.lexicon.row, first), in_any_case(target.lexicon.row, second)) for first, second in listed
+    )
     return np.array([pair for pair in rows if None not in pair], np.int64).reshape(-1, 2)
-
-
-def _row(model: Model, word: str) -> int | None:
-    """Published lists are often in lower case, and a cased model may know only `Haus`."""
-    rows = map(model.lexicon.row, (word, word.capitalize(), word.lower()))
-    return next((row for row in rows if row is not None), None)

@@ -1,4 +1,4 @@
-"""The driver's hold on a cluster: who is there, where a lane's work goes, and waiting for results."""
+"""The driver's hold on a cluster: who is there, where a partition's work goes, and waiting for results."""
 
 import contextlib
 import logging
@@ -25,7 +25,7 @@ _CLIENT_LOGGERS = "distributed.client", "distributed.batched", "tornado.applicat
 
 
 class Cluster:
-    """The work is cut into lanes, one for each worker that is there at the start."""
+    """The work is cut into partitions, one for each worker that is there at the start."""
 
     def __init__(self, client: Any) -> None:
         self._client, self._alone_since = client, time.monotonic()
@@ -37,26 +37,28 @@ class Cluster:
         while not (workers := self._workers()):
             time.sleep(0.2)
         self._places = sorted(workers)
-        self.lanes, self.threads = len(workers), min(workers.values())
+        self.partitions, self.threads = len(workers), min(workers.values())
 
     def require_ready(self, paths: Sequence[str]) -> None:
         """Make sure that every worker sees the text, now and whenever one joins."""
         self._paths = paths
         require_paths(self._client, paths)
 
-    def submit(self, work: Callable[..., Any], *arguments: object, lane: int | None = None) -> Future:
-        """A lane's tasks go where its data is, or anywhere if that worker has gone."""
-        where = {} if lane is None else {"workers": [self._places[lane]], "allow_other_workers": True}
+    def submit(self, work: Callable[..., Any], *arguments: object, partition: int | None = None) -> Future:
+        """A partition's tasks go where its data is, or anywhere if that worker has gone."""
+        where = {} if partition is None else {"workers": [self._places[partition]], "allow_other_workers": True}
         return self._client.submit(work, *arguments, pure=False, **where)
 
     def shared(self, value: object) -> Future:
         """As a task and not by scattering: the scheduler then has it, and can give it again."""
         return self.submit(_Carrying(value))
 
-    def summed(self, parts: list[Future], lane: int | None = None) -> Future:
+    def summed(self, parts: list[Future], partition: int | None = None) -> Future:
         if len(parts) == 1:
             return parts[0]
-        return self.submit(operator.add, self.summed(parts[::2], lane), self.summed(parts[1::2], lane), lane=lane)
+        return self.submit(
+            operator.add, self.summed(parts[::2], partition), self.summed(parts[1::2], partition), partition=partition
+        )
 
     def result(self, future: Future) -> Any:
         while True:
@@ -76,15 +78,15 @@ class Cluster:
                 raise
 
     def regroup(self) -> None:
-        """A lane whose worker has gone moves to the least busy, and a worker with none takes one from a busier."""
+        """A partition whose worker has gone moves to the least busy, and a worker with none takes one from a busier."""
         if not (workers := sorted(self._workers())):
             return
-        for lane, place in enumerate(self._places):
+        for partition, place in enumerate(self._places):
             idlest = min(workers, key=self._places.count)
             if place not in workers:
                 _log.warning("The worker at %s has gone. Another takes over its share.", place)
             if place not in workers or self._places.count(place) > self._places.count(idlest) + 1:
-                self._places[lane] = idlest
+                self._places[partition] = idlest
 
     def _workers(self) -> dict[str, int]:
         if self._client.status != "running":

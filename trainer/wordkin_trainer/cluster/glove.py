@@ -1,43 +1,54 @@
-"""GloVe: in a round the lanes fit blocks of the counts that share no word, so there is nothing to merge."""
+"""GloVe: in a round the partitions fit blocks of the counts that share no word, so there is nothing to merge."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from wordkin.arrays import Floats
-from wordkin_trainer.cluster.connection import Cluster, Future
-from wordkin_trainer.cluster.reading import Matrix, pair_counts
+from wordkin_trainer.cluster.connection import Future
+from wordkin_trainer.cluster.corpus import ClusterCorpus
 from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
+from wordkin_trainer.cluster.shard_tasks import Matrix, pair_counts
 from wordkin_trainer.cluster.tournament import Tournament
-from wordkin_trainer.corpus.pairs import CELL
-from wordkin_trainer.epochs import Learner
-from wordkin_trainer.glove.learner import glove_learner
+from wordkin_trainer.corpus.cooccurrence import CELL
 from wordkin_trainer.settings import Plan
+from wordkin_trainer.static.epochs import Learner
+from wordkin_trainer.static.glove.learner import glove_learner
 
 _FIRST_TURNS = 4
 """The first epoch plays the tournament this often, on a share of each block. Left alone for long at the start, each
 block would settle on axes of its own."""
 
 
-def glove_on(cluster: Cluster, lanes: list[Future], words: int, plan: Plan) -> Learner:
-    tournament = Tournament(words, len(lanes))
+def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
+    cluster, partitions, words = corpus.cluster, corpus.partitions, len(corpus.vocabulary)
+    plan = plan.model_copy(update={"threads": corpus.threads})
+    tournament = Tournament(words, len(partitions))
     counted = [
-        cluster.submit(pair_counts, ids, words, plan.window, True, plan, lane=lane) for lane, ids in enumerate(lanes)
+        cluster.submit(pair_counts, ids, words, plan.window, True, plan, partition=partition)
+        for partition, ids in enumerate(partitions)
     ]
 
-    def block(round: int, lane: int) -> Future:
-        return cluster.summed([cluster.submit(tournament.block, counts, round, lane) for counts in counted], lane)
+    def block(round: int, partition: int) -> Future:
+        return cluster.summed(
+            [cluster.submit(tournament.block, counts, round, partition) for counts in counted], partition
+        )
 
-    blocks = [[block(round, lane) for lane in range(len(lanes))] for round in range(tournament.rounds)]
+    blocks = [[block(round, partition) for partition in range(len(partitions))] for round in range(tournament.rounds)]
     driver = _learner(sparse.csr_array((words, words), dtype=np.float32), plan)
     turns = [_FIRST_TURNS] + [1] * (plan.epochs - 1)
 
     def play(epoch: int, number: int) -> Played:
         turn, round = divmod(number, tournament.rounds)
-        rows, share = [tournament.rows(round, lane) for lane in range(len(lanes))], slice(turn, None, turns[epoch])
+        rows, share = (
+            [tournament.rows(round, partition) for partition in range(len(partitions))],
+            slice(turn, None, turns[epoch]),
+        )
         working = [
-            cluster.submit(_fit, counts, [part[..., own, :] for part in driver.state], plan, epoch, share, lane=lane)
-            for lane, (counts, own) in enumerate(zip(blocks[round], rows, strict=True))
+            cluster.submit(
+                _fit, counts, [part[..., own, :] for part in driver.state], plan, epoch, share, partition=partition
+            )
+            for partition, (counts, own) in enumerate(zip(blocks[round], rows, strict=True))
         ]
         states, tallies = zip(*map(cluster.result, working), strict=True)
         for own, state in zip(rows, states, strict=True):

@@ -1,4 +1,4 @@
-"""Training in rounds: the driver sends weights out, each lane trains on its share, and the driver takes them back."""
+"""Training in rounds: the driver sends weights out, the workers train them, and the driver takes them back."""
 
 import dataclasses
 import operator
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from wordkin.arrays import Floats
 from wordkin_trainer.cluster.connection import Cluster
-from wordkin_trainer.epochs import Learner, Work
-from wordkin_trainer.parallel import in_order
+from wordkin_trainer.kernels.threads import in_order
+from wordkin_trainer.static.epochs import Learner, Work
 
 
 class Played(NamedTuple):
@@ -35,7 +35,7 @@ def in_rounds(cluster: Cluster, driver: Learner, rounds: list[int], play: Callab
         return [partial(job, epoch, number) for number in range(rounds[epoch])]
 
     def figures() -> dict[str, int]:
-        return {"workers": cluster.lanes, "rounds": sum(rounds), "bytes_per_round": round(np.mean(moved))}
+        return {"workers": cluster.partitions, "rounds": sum(rounds), "bytes_per_round": round(np.mean(moved))}
 
     return dataclasses.replace(driver, jobs=jobs, threads=1, figures=figures)
 

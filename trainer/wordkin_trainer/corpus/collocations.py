@@ -1,18 +1,17 @@
 """Learning phrases from the numbered tokens, and joining them there."""
 
-from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Ints
-from wordkin.phrases import JOINER, Round, keep_strongest
+from wordkin.text.phrases import JOINER, Round, keep_strongest
+from wordkin_trainer.corpus.cooccurrence import count_pairs
 from wordkin_trainer.corpus.counting import Tally
-from wordkin_trainer.corpus.encoded import LINE_END, shrink
-from wordkin_trainer.corpus.pairs import Pairs, count_pairs
+from wordkin_trainer.corpus.scratch import Scratch
+from wordkin_trainer.corpus.word_ids import LINE_END, shrink
 from wordkin_trainer.kernels.compiling import kernel
-from wordkin_trainer.scratch import Scratch
 from wordkin_trainer.settings import Settings
 
 ROUNDS = 2
@@ -23,22 +22,32 @@ _CELLS_AT_A_TIME = 1 << 22
 _keep_strongest: Any = kernel(keep_strongest)
 
 
-def learn_round(tally: Tally, file: IO[bytes], settings: Settings, scratch: Scratch) -> Round:
-    pairs = count_pairs(file, len(tally.words), 1, False, settings, scratch)
+class FrequentPairs(NamedTuple):
+    """Pairs of neighbouring tokens, and how often each was seen."""
+
+    left: Ints
+    right: Ints
+    together: NDArray[np.float64]
+
+
+def frequent_pairs(file: IO[bytes], words: int, settings: Settings, scratch: Scratch) -> FrequentPairs:
+    pairs, found = count_pairs(file, words, 1, False, settings, scratch), []
     with pairs.file:
-        found = list(_frequent(pairs, fewest_sightings(settings)))
-    if not found:
-        return []
-    left, right, together = map(np.concatenate, zip(*found, strict=True))
-    return strong_pairs(tally, left, right, together, settings)
+        for start in range(0, max(pairs.starts[-1], 1), _CELLS_AT_A_TIME):
+            cells = pairs.cells()[start : start + _CELLS_AT_A_TIME]
+            kept = np.flatnonzero(cells["count"] >= fewest_sightings(settings))
+            left = np.searchsorted(pairs.starts, start + kept, "right") - 1
+            found.append((left, cells["word"][kept].astype(np.int64), cells["count"][kept].astype(np.float64)))
+    return FrequentPairs(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def fewest_sightings(settings: Settings) -> int:
     return max(settings.min_count, _FEWEST_SIGHTINGS)
 
 
-def strong_pairs(tally: Tally, left: Ints, right: Ints, together: NDArray[np.float64], settings: Settings) -> Round:
+def strong_pairs(tally: Tally, pairs: FrequentPairs, settings: Settings) -> Round:
     """The pairs whose normalised PMI, ln(p(ab) / (p(a) p(b))) / -ln p(ab), reaches the threshold (Bouma 2009)."""
+    left, right, together = pairs
     shares, share = tally.counts / tally.counts.sum(), together / tally.counts.sum()
     scores = np.log(share / (shares[left] * shares[right])) / -np.log(share)
     best = np.lexsort((right, left, -scores))[: np.count_nonzero(scores >= settings.phrase_threshold)]
@@ -68,14 +77,6 @@ def join_round(tally: Tally, file: IO[bytes], pairs: Round) -> Tally:
 
     shrink(file, rewrite)
     return Tally(list(numbers), counts)
-
-
-def _frequent(pairs: Pairs, least: int) -> Iterator[tuple[Ints, Ints, NDArray[np.float64]]]:
-    for start in range(0, pairs.starts[-1], _CELLS_AT_A_TIME):
-        cells = pairs.cells()[start : start + _CELLS_AT_A_TIME]
-        kept = np.flatnonzero(cells["count"] >= least)
-        left = np.searchsorted(pairs.starts, start + kept, "right") - 1
-        yield left, cells["word"][kept].astype(np.int64), cells["count"][kept].astype(np.float64)
 
 
 @kernel

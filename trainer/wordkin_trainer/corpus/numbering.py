@@ -4,13 +4,13 @@ from array import array
 from collections.abc import Sequence
 
 from wordkin.cores import in_processes
-from wordkin.tokenizer import Tokenizer
-from wordkin_trainer.corpus.encoded import LINE_END
-from wordkin_trainer.corpus.pieces import NEWLINE
+from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer.corpus.interning import NEWLINE
+from wordkin_trainer.corpus.word_ids import LINE_END
 
-_REMEMBERED_PIECES = 500_000
+_REMEMBERED_STRINGS = 500_000
 _LONGEST_REMEMBERED = 48
-# Bytes of hard new pieces, over the whole run, that repay starting worker processes.
+# Bytes of hard new strings, over the whole run, that repay starting worker processes.
 _WORTH_PROCESSES = 3_000_000
 
 
@@ -21,24 +21,24 @@ class Numbering:
         self._remembered: dict[bytes, bytes] = {}
         self._hard_bytes = 0
 
-    def __call__(self, pieces: Sequence[bytes]) -> list[bytes]:
-        """The numbers of each piece's tokens, packed as uint32."""
+    def __call__(self, strings: Sequence[bytes]) -> list[bytes]:
+        """The numbers of each string's tokens, packed as uint32."""
         words, remembered = self.words, self._remembered
-        if not 0 < len(remembered) < _REMEMBERED_PIECES:
+        if not 0 < len(remembered) < _REMEMBERED_STRINGS:
             remembered.clear()
             remembered[NEWLINE] = array("I", [LINE_END]).tobytes()
-        packed = list(map(remembered.get, pieces))
+        packed = list(map(remembered.get, strings))
         places = [place for place, numbers in enumerate(packed) if numbers is None]
-        for place, tokens in zip(places, self._tokens([pieces[place] for place in places]), strict=True):
+        for place, tokens in zip(places, self._tokens([strings[place] for place in places]), strict=True):
             numbers = packed[place] = array("I", [words.setdefault(token, len(words)) for token in tokens]).tobytes()
-            if len(pieces[place]) <= _LONGEST_REMEMBERED:
-                remembered[pieces[place]] = numbers
+            if len(strings[place]) <= _LONGEST_REMEMBERED:
+                remembered[strings[place]] = numbers
         return packed  # type: ignore[return-value]  # every None has been filled in
 
-    def _tokens(self, pieces: list[bytes]) -> list[list[str]]:
-        """Text without spaces hardly repeats a piece, and tokenising holds the interpreter lock: share it out."""
-        texts = [piece.decode() for piece in pieces]
-        hard = sum(len(piece) for piece in pieces if not piece.isalpha())
+    def _tokens(self, strings: list[bytes]) -> list[list[str]]:
+        """Text without spaces hardly repeats a string, and tokenising holds the interpreter lock: share it out."""
+        texts = [string.decode() for string in strings]
+        hard = sum(len(string) for string in strings if not string.isalpha())
         self._hard_bytes += hard
         if self._cores == 1 or self._hard_bytes < _WORTH_PROCESSES or hard < _WORTH_PROCESSES // 30:
             return self._tokenizer.split_each(texts)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from wordkin.arrays import Ints
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo
-from wordkin.vocabulary import Vocabulary
+from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.corpus.counting import Tally
-from wordkin_trainer.corpus.encoded import LINE_END, shrink
+from wordkin_trainer.corpus.word_ids import LINE_END, shrink
 from wordkin_trainer.kernels.compiling import kernel
 from wordkin_trainer.settings import Settings
 
@@ -33,14 +33,14 @@ class Renumbered(NamedTuple):
 class Selection:
     tally: Tally
     staying: Ints
-    """The numbers of the vocabulary's words, and for ELMo then those of the rare words."""
+    """The numbers of the vocabulary's words, and then those of the rare words if they are kept."""
     size: int
     """Of the vocabulary."""
     rows: Ints
     """What each number becomes."""
 
     @classmethod
-    def of(cls, tally: Tally, settings: Settings, established: Vocabulary | None) -> Self:
+    def of(cls, tally: Tally, settings: Settings, established: Vocabulary | None, keep_rare: bool) -> Self:
         """A word that is `established` needs to occur only once."""
         eligible = tally.counts >= settings.min_count
         if established:
@@ -49,7 +49,7 @@ class Selection:
         kept = np.argsort(-tally.counts * eligible, kind="stable")[: np.count_nonzero(eligible)][: settings.max_words]
         if len(kept) < 2:
             raise InputError(_too_few_words(tally, len(kept), settings.min_count))
-        rare = np.setdiff1d(np.arange(len(tally.words)), kept) if settings.algorithm == "elmo" else kept[:0]
+        rare = np.setdiff1d(np.arange(len(tally.words)), kept) if keep_rare else kept[:0]
         rows, staying = np.full(len(tally.words), _DROPPED, np.int32), np.append(kept, rare)
         rows[staying] = np.arange(len(staying))
         return cls(tally, staying, len(kept), rows)

@@ -9,10 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Floats, Ints, row_blocks
 from wordkin.elmo.architecture import DIRECTIONS, Architecture
 from wordkin.elmo.network import Array, Network
-from wordkin.vectors import row_blocks
 from wordkin_trainer.elmo.optimizing import JAX, Optimizer, Weights, compiled
 from wordkin_trainer.elmo.sampling import Sampler
 from wordkin_trainer.elmo.stream import Batch

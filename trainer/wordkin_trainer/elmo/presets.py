@@ -1,11 +1,9 @@
 """The sizes on offer."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from wordkin.elmo.architecture import Architecture
-
-Size = Literal["tiny", "small", "medium", "original"]
+from wordkin_trainer.settings import Size
 
 _PUBLISHED_FILTERS = [(1, 32), (2, 32), (3, 64), (4, 128), (5, 256), (6, 512), (7, 1_024)]
 

@@ -10,11 +10,10 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Ints, row_blocks
 from wordkin.elmo.architecture import SENTENCE_END, SENTENCE_START, Architecture
 from wordkin.errors import InputError
-from wordkin.vectors import row_blocks
-from wordkin_trainer.corpus.encoded import LINE_END, Corpus
+from wordkin_trainer.corpus.word_ids import LINE_END, Corpus
 
 WINDOW = 32
 """Tokens through which a gradient flows. Each window is read from a state of zeros."""

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Floats, Ints, row_blocks
 from wordkin.errors import InputError
 from wordkin.model import Model
-from wordkin.records.text import numbered_lines
-from wordkin.vectors import row_blocks
-from wordkin_trainer.evaluation.words import rows_ignoring_case
+from wordkin.records.plain_text import numbered_lines
+from wordkin_trainer.evaluation.letter_case import rows_ignoring_case
 
 TOP_WORDS = 30_000
 

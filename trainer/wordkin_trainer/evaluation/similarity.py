@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import stats
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Floats, unit
 from wordkin.errors import InputError
 from wordkin.model import Model
-from wordkin.records.text import numbered_lines
-from wordkin.vectors import unit
-from wordkin_trainer.evaluation.words import rows_ignoring_case
+from wordkin.records.plain_text import numbered_lines
+from wordkin_trainer.evaluation.letter_case import rows_ignoring_case
 
 _TOP_WORDS = 300_000
 
@@ -50,16 +50,10 @@ def evaluate_similarity(model: Model, path: str | os.PathLike[str]) -> Similarit
         name=Path(path).name,
         pairs=len(pairs),
         answered=len(known),
-        spearman=_correlation(_ranks(cosines), _ranks(ratings)),
+        spearman=_correlation(stats.rankdata(cosines), stats.rankdata(ratings)),
         pearson=_correlation(cosines, ratings),
         coverage=len(known) / len(pairs),
     )
-
-
-def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Equal values share their mean rank."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(sizes) - (sizes - 1) / 2)[group], np.float64)
 
 
 def _correlation(x: NDArray[np.float64], y: NDArray[np.float64]) -> float | None:

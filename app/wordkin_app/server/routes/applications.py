@@ -7,12 +7,14 @@ from pydantic import BaseModel, Field, StrictInt
 
 import wordkin
 from wordkin import InputError, Model
-from wordkin.model import DEFAULT_K
-from wordkin.results import Classification, Entity, Neighbor, Prediction
-from wordkin_app.server.answers import answer
-from wordkin_app.server.catalog import ModelName, model_for, served
-from wordkin_app.server.fields import Batch, Body, K, Text, Word, example, word_parameter
-from wordkin_app.server.lanes import MANY_RESULTS, in_lane
+from wordkin.heads.classifier import CLASSIFIER, Classification
+from wordkin.heads.tagger import TAGGER, Entity
+from wordkin.words.prediction import PREDICTOR, Prediction
+from wordkin.words.queries import DEFAULT_K, Neighbor
+from wordkin_app.server.queues import MANY_RESULTS, queued
+from wordkin_app.server.responses import answer
+from wordkin_app.server.routes.model_choice import ModelName, model_for, served
+from wordkin_app.server.routes.parameters import Batch, Body, K, Text, Word, example, word_parameter
 
 router = APIRouter(prefix="/v1", tags=["Applications"])
 
@@ -55,42 +57,42 @@ class Translations(BaseModel):
 
 
 @router.post("/classify", summary="Label texts", response_model=Classifications)
-@in_lane("quick")
+@queued("quick")
 def classify(request: Request, body: TextsRequest) -> Response:
     """Needs a model made by `wordkin train-classifier`, which the demo does not have. Each text gets its likeliest
     `label`, and in `scores` every label's probability."""
-    model = model_for(request, body.model, lambda model: model.parts.classifier)
+    model = model_for(request, body.model, CLASSIFIER)
     return answer(request, {"results": model.classify(body.texts)})
 
 
 @router.post("/tag", summary="Find names in texts", response_model=Tagged)
-@in_lane("quick")
+@queued("quick")
 def tag(request: Request, body: TextsRequest) -> Response:
     """Needs a model made by `wordkin train-tagger`, which the demo does not have. `start` and `end` count Unicode
     code points in the text as it was sent, with `end` just past the last."""
-    model = model_for(request, body.model, lambda model: model.parts.tagger)
+    model = model_for(request, body.model, TAGGER)
     return answer(request, {"results": [{"entities": entities} for entities in model.tag(body.texts)]})
 
 
 @router.post("/recommend", summary="What comes next after a history", response_model=Prediction)
-@in_lane("quick")
+@queued("quick")
 def recommend(request: Request, body: RecommendRequest) -> Response:
     """For a model trained on sequences of items. Those in the history are left out, and unknown ones are passed over.
     Scores rank the items, and are not probabilities."""
-    model = model_for(request, body.model, lambda model: model.parts.predictor)
+    model = model_for(request, body.model, PREDICTOR)
     return answer(request, model.recommend(map(str, body.items), body.k))
 
 
 @router.post("/fill", summary="The likeliest words for a blank", response_model=Prediction)
-@in_lane("quick")
+@queued("quick")
 def fill(request: Request, body: FillRequest) -> Response:
     """Five words on either side count, the nearer and rarer ones more, whichever side they are on. Those words are
     left out of the answer. The model needs output weights."""
-    return answer(request, model_for(request, body.model, lambda model: model.parts.predictor).fill(body.text, body.k))
+    return answer(request, model_for(request, body.model, PREDICTOR).fill(body.text, body.k))
 
 
 @router.get("/translate", summary="A word in another language", response_model=Translations)
-@in_lane("quick", slow_if=lambda k, **_: k > MANY_RESULTS // 4)
+@queued("quick", slow_if=lambda k, **_: k > MANY_RESULTS // 4)
 def translate(
     request: Request,
     word: Annotated[Word, word_parameter("house")],
@@ -104,12 +106,13 @@ def translate(
     directions. Scores are CSLS: twice the cosine, less each word's mean cosine to its ten nearest on the other side."""
 
     def partner_of(one: Model) -> Model | None:
-        # A classifier or tagger shares its base's space, and its language too.
-        models = (other for other in served(request).values() if other.manifest.labelling is None)
-        return next((other for other in models if other.id != one.id and other.space == one.space), None)
+        return next((other for other in languages if other.id != one.id and other.space == one.space), None)
 
+    # A classifier or tagger shares its base's space, and its language too.
+    languages = [one for one in served(request).values() if not (one.get(CLASSIFIER) or one.get(TAGGER))]
     into = model_for(request, target) if target else None
-    source = model_for(request, model, lambda one: one is partner_of(into) if into else _is_aligned(one))
+    likely = partner_of(into) if into else next((one for one in languages if one.space != one.id), None)
+    source = model_for(request, model or (likely.name if likely else None))
     if (into := into or partner_of(source)) is None or into is source:
         raise InputError(
             f"No other served model is aligned with {source.name!r}. Make one with `wordkin align`, and serve it "
@@ -117,7 +120,3 @@ def translate(
             "target",
         )
     return answer(request, {"neighbors": wordkin.translate(source, into, word, k), "target": f"{into.name}@{into.id}"})
-
-
-def _is_aligned(model: Model) -> bool:
-    return model.manifest.kind == "words" and model.space != model.id

@@ -9,11 +9,12 @@ from wordkin import Document, UnknownCollectionError, UnknownDocumentError
 from wordkin.collections.collection import DEFAULT_PAGE
 from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
 from wordkin.collections.results import CollectionInfo, Page
-from wordkin_app.server.answers import answer
-from wordkin_app.server.catalog import ModelName, collection_for, model_for, served, store_of
+from wordkin.encoders.files import ENCODER
 from wordkin_app.server.errors import STORE_FULL, refusing_large_answers
-from wordkin_app.server.fields import Batch, Body, CollectionName, Filter, K, Text, example, in_path
-from wordkin_app.server.lanes import MANY_RESULTS, in_lane
+from wordkin_app.server.queues import MANY_RESULTS, queued
+from wordkin_app.server.responses import answer
+from wordkin_app.server.routes.model_choice import ModelName, collection_for, model_for, served, store_of
+from wordkin_app.server.routes.parameters import Batch, Body, CollectionName, Filter, K, Text, example, in_path
 
 router = APIRouter(prefix="/v1/collections", tags=["Collections"], responses=STORE_FULL)
 
@@ -63,14 +64,14 @@ class Deleted(BaseModel):
 
 
 @router.get("", summary="The collections", response_model=CollectionList)
-@in_lane("store")
+@queued("store")
 def collections(request: Request) -> Response:
     """In order of name."""
     return answer(request, {"collections": store_of(request).collections(served(request))})
 
 
 @router.put("/{name}", summary="Create a collection, or change its model", response_model=CollectionInfo)
-@in_lane("write")
+@queued("write")
 def create_collection(
     request: Request, name: _NewName, body: CollectionRequest | None = None, model: ModelName = ""
 ) -> Response:
@@ -82,11 +83,11 @@ def create_collection(
             return answer(request, collection_for(request, name).info())
         except UnknownCollectionError:
             pass
-    return answer(request, store_of(request).create(name, model_for(request, wanted), wait=False).info())
+    return answer(request, store_of(request).create(name, model_for(request, wanted, ENCODER), wait=False).info())
 
 
 @router.get("/{name}", summary="One collection", response_model=CollectionInfo)
-@in_lane("store")
+@queued("store")
 def collection(request: Request, name: CollectionName, model: ModelName = "") -> Response:
     """`status` is `embedding` while vectors are made for a new training, with `embedded` as the progress, and
     `no_model` if its model is not served. In either case searches answer by keyword."""
@@ -94,14 +95,14 @@ def collection(request: Request, name: CollectionName, model: ModelName = "") ->
 
 
 @router.delete("/{name}", summary="Delete a collection and all its documents", response_model=Deleted)
-@in_lane("write")
+@queued("write")
 def delete_collection(request: Request, name: _NewName) -> Response:
     """This cannot be undone."""
     return answer(request, {"deleted": store_of(request).drop(name)})
 
 
 @router.post("/{name}/documents", summary="Add or replace documents", response_model=Upserted)
-@in_lane("write")
+@queued("write")
 def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest) -> Response:
     """All of the batch is stored, or none. Once this has answered, it is on disk and the next search sees it."""
     ids = collection_for(request, name, body.model).upsert(vars(document) for document in body.documents)
@@ -109,7 +110,7 @@ def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest
 
 
 @router.get("/{name}/documents", summary="Page through documents, or fetch some by id", response_model=Page)
-@in_lane("store", slow_if=lambda limit, **_: limit > MANY_RESULTS)
+@queued("store", slow_if=lambda limit, **_: limit > MANY_RESULTS)
 def documents(
     request: Request,
     name: CollectionName,
@@ -127,7 +128,7 @@ def documents(
 
 
 @router.get("/{name}/documents/{id:path}", summary="One document", response_model=Document)
-@in_lane("store")
+@queued("store")
 def document(
     request: Request, name: CollectionName, id: Annotated[str, in_path("1961-Kennedy-1-3", _ID_IN_PATH)]
 ) -> Response:
@@ -136,7 +137,7 @@ def document(
 
 
 @router.delete("/{name}/documents/{id:path}", summary="Delete one document", response_model=Deleted)
-@in_lane("write")
+@queued("write")
 def delete_document(
     request: Request, name: CollectionName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]
 ) -> Response:
@@ -147,7 +148,7 @@ def delete_document(
 
 
 @router.post("/{name}/delete", summary="Delete documents by id or by filter", response_model=Deleted)
-@in_lane("write")
+@queued("write")
 def delete_documents(request: Request, name: CollectionName, body: DeleteRequest) -> Response:
     """Give one of the two. Unknown ids are passed over."""
     return answer(request, {"deleted": collection_for(request, name, body.model).delete(body.ids, filter=body.filter)})

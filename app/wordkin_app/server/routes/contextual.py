@@ -6,13 +6,13 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Discriminator, Field, StrictInt, Tag
 
 from wordkin.arrays import Floats
-from wordkin.elmo.contextual import LONGEST_SENTENCE
-from wordkin.results import SenseSimilarity
-from wordkin_app.server.answers import EncodingFormat, answer, encoded
-from wordkin_app.server.catalog import model_for
+from wordkin.elmo.contextual import LONGEST_SENTENCE, SenseSimilarity
+from wordkin.elmo.files import ELMO
 from wordkin_app.server.errors import RefusalError
-from wordkin_app.server.fields import ENCODING_HELP, Batch, Body, Text, Word, example
-from wordkin_app.server.lanes import in_lane
+from wordkin_app.server.queues import queued
+from wordkin_app.server.responses import EncodingFormat, answer, encoded
+from wordkin_app.server.routes.model_choice import model_for
+from wordkin_app.server.routes.parameters import ENCODING_HELP, Batch, Body, Text, Word, example
 
 router = APIRouter(prefix="/v1", tags=["In context"])
 
@@ -58,11 +58,11 @@ class SensesRequest(Body):
 
 
 @router.post("/contextual", summary="A vector for each token of a sentence", response_model=ContextualVectors)
-@in_lane("slow")
+@queued("slow")
 def contextual(request: Request, body: ContextualRequest) -> Response:
     """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights, which the demo does not
     have. Any spelling gets a vector. A sentence gets the same numbers alone, in a batch and after any other."""
-    elmo = model_for(request, body.model, lambda model: model.parts.elmo).elmo
+    elmo = model_for(request, body.model, ELMO).require(ELMO)
     sentences, most = elmo.tokens(body.sentences), request.app.state.limits.max_contextual_numbers
     if (numbers := sum(map(len, sentences)) * elmo.numbers_per_token(body.layer)) > most:
         message = (
@@ -78,11 +78,11 @@ def contextual(request: Request, body: ContextualRequest) -> Response:
 
 
 @router.post("/contextual/similarity", summary="How alike a word is in two sentences", response_model=SenseSimilarity)
-@in_lane("slow")
+@queued("slow")
 def contextual_similarity(request: Request, body: SensesRequest) -> Response:
     """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights, which the demo does not
     have. The cosine of the word's two vectors: the lower, the likelier that it means two things."""
-    model = model_for(request, body.model, lambda model: model.parts.elmo)
+    model = model_for(request, body.model, ELMO)
     found = model.contextual_similarity(body.a, body.b, body.word, positions=body.positions, layer=body.layer)
     return answer(request, found)
 

@@ -6,11 +6,12 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from wordkin import InputError
-from wordkin.documents import DEFAULT_WEIGHTING, Weighting
-from wordkin_app.server.answers import EncodingFormat, answer, encoded
-from wordkin_app.server.catalog import choose
-from wordkin_app.server.fields import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, example
-from wordkin_app.server.lanes import in_lane
+from wordkin.encoders.files import ENCODER
+from wordkin.encoders.interface import Weighting
+from wordkin_app.server.queues import queued
+from wordkin_app.server.responses import EncodingFormat, answer, encoded
+from wordkin_app.server.routes.model_choice import choose
+from wordkin_app.server.routes.parameters import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, example
 
 router = APIRouter(prefix="/v1", tags=["Documents"])
 
@@ -22,7 +23,7 @@ class EmbeddingsRequest(Body):
     input: Batch[Text] = Field(description="One text, or a list of them.")
     encoding_format: EncodingFormat | None = Field(default="float", description=ENCODING_HELP)
     dimensions: int | None = Field(default=None, description="If given, it must be the model's own.")
-    weighting: Weighting = Field(default=DEFAULT_WEIGHTING, description=WEIGHTING_HELP)
+    weighting: Weighting | None = Field(default=None, description=WEIGHTING_HELP)
 
     @field_validator("input", mode="before", json_schema_input_type=Text | Batch[Text])
     @classmethod
@@ -56,11 +57,11 @@ class EmbeddingList(BaseModel):
 
 
 @router.post("/embeddings", summary="Texts as vectors, as OpenAI's API gives them", response_model=EmbeddingList)
-@in_lane("quick")
+@queued("quick")
 def embeddings(request: Request, body: EmbeddingsRequest) -> Response:
     """Each embedding is the text's weighted centroid at length 1. A text with no known word gets zeros and is
     listed in `no_known_words`; the rest of its batch is unaffected."""
-    name, model = choose(request, body.model)
+    name, model = choose(request, body.model, ENCODER)
     if body.dimensions not in (None, model.dim):
         raise InputError(f"{name!r} has {model.dim} dimensions, not {body.dimensions}. Leave this out.", "dimensions")
     embedded = model.embed(body.input, body.weighting)

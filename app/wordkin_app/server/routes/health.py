@@ -6,9 +6,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
-from wordkin_app.server.catalog import served, store_of
 from wordkin_app.server.errors import overloaded
-from wordkin_app.server.lanes import lane_of
+from wordkin_app.server.queues import queue_of
+from wordkin_app.server.routes.model_choice import served, store_of
 
 router = APIRouter(tags=["Service"])
 
@@ -28,7 +28,7 @@ async def ready(request: Request) -> Health:
     """For a readiness probe. It needs no key. It is a 503 while the server waits for a model's folder, or is
     turning ordinary queries away. The store plays no part: word queries need none."""
     served(request)
-    if lane_of(request, "quick").full or lane_of(request, "nearest").full:
+    if queue_of(request, "quick").full or queue_of(request, "nearest").full:
         raise overloaded()
     return Health(status="ok")
 

@@ -6,13 +6,13 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 import wordkin
-from wordkin.layout.planes import Method
 from wordkin.layout.projection import Projection
+from wordkin.layout.reduction import Method
 from wordkin.layout.word_map import Cluster, MapPoint
-from wordkin_app.server.answers import answer
-from wordkin_app.server.catalog import ModelName, model_for, served
-from wordkin_app.server.fields import Batch, Body, Word, example
-from wordkin_app.server.lanes import MANY_RESULTS, in_lane
+from wordkin_app.server.queues import MANY_RESULTS, queued
+from wordkin_app.server.responses import answer
+from wordkin_app.server.routes.model_choice import ModelName, model_for, served
+from wordkin_app.server.routes.parameters import Batch, Body, Word, example
 
 router = APIRouter(prefix="/v1", tags=["Maps"])
 
@@ -35,14 +35,14 @@ class Map(BaseModel):
 
 
 @router.post("/projection", summary="Lay out some words in the plane", response_model=Projection)
-@in_lane("quick", slow_if=lambda body: body.method == "tsne" or len(body.words) > MANY_RESULTS)
+@queued("quick", slow_if=lambda body: body.method == "tsne" or len(body.words) > MANY_RESULTS)
 def projection(request: Request, body: ProjectionRequest) -> Response:
     """A point for each word, in order, with x and y between −1 and 1. Words with no vector are listed in `unknown`."""
     return answer(request, wordkin.project(model_for(request, body.model), body.words, body.method))
 
 
 @router.get("/map", summary="The most frequent words, laid out and clustered", response_model=Map)
-@in_lane("quick")
+@queued("quick")
 def word_map(
     request: Request,
     word: Annotated[

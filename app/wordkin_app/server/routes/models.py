@@ -6,11 +6,13 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, JsonValue
 
 from wordkin import Model
-from wordkin.folder.manifest import CorpusInfo, ElmoInfo, IndexInfo, Labelling, SubwordInfo
-from wordkin.tokenizer import Tokenizer
-from wordkin_app.server.answers import answer
-from wordkin_app.server.catalog import ModelName, choose, served
-from wordkin_app.server.fields import in_path
+from wordkin.elmo.files import ElmoInfo
+from wordkin.folder.manifest import CorpusInfo, IndexInfo, SubwordInfo
+from wordkin.heads.linear import Labelling
+from wordkin.text.tokenizer import Tokenizer
+from wordkin_app.server.responses import answer
+from wordkin_app.server.routes.model_choice import ModelName, choose, served
+from wordkin_app.server.routes.parameters import in_path
 
 router = APIRouter(prefix="/v1", tags=["Service"])
 
@@ -56,6 +58,7 @@ async def model_card(request: Request, name: Annotated[str, in_path("demo", "The
 
 
 def _card(name: str, model: Model) -> dict[str, JsonValue]:
-    facts = model.manifest.model_dump(mode="json", include=set(ModelCard.model_fields))
+    fields = dict.fromkeys(ModelCard.model_fields)
+    facts = fields | model.manifest.model_dump(mode="json", include=set(fields))
     created = int(model.manifest.created.timestamp())
-    return {"id": name, "object": "model", "owned_by": "wordkin", **facts, "created": created}
+    return facts | {"id": name, "object": "model", "owned_by": "wordkin", "created": created}

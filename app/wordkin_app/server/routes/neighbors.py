@@ -5,13 +5,23 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from wordkin.model import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Model
-from wordkin.results import Neighbor, OddOneOut, Question, Similarity
-from wordkin_app.server.answers import answer
+from wordkin.model import Model
+from wordkin.words.queries import (
+    DEFAULT_K,
+    DEFAULT_METHOD,
+    AnalogyMethod,
+    Neighbor,
+    NeighborQuery,
+    OddOneOut,
+    Similarity,
+    nearest,
+    neighbor_query,
+)
 from wordkin_app.server.batches import Batches
-from wordkin_app.server.catalog import ModelName, model_for
-from wordkin_app.server.fields import Batch, Body, Exact, K, TopWords, Word, example, word_parameter
-from wordkin_app.server.lanes import MANY_RESULTS, in_lane, lane_of
+from wordkin_app.server.queues import MANY_RESULTS, queue_of, queued
+from wordkin_app.server.responses import answer
+from wordkin_app.server.routes.model_choice import ModelName, model_for
+from wordkin_app.server.routes.parameters import Batch, Body, Exact, K, TopWords, Word, example, word_parameter
 
 router = APIRouter(prefix="/v1", tags=["Neighbours"])
 
@@ -43,13 +53,13 @@ class OddOneOutRequest(Body):
 
 
 async def _nearest(
-    request: Request, model: Model, question: Question, exact: bool, top_words: int | None
+    request: Request, model: Model, query: NeighborQuery, exact: bool, top_words: int | None
 ) -> list[Neighbor]:
-    if not exact and top_words is None and question.depth <= MANY_RESULTS:
+    if not exact and top_words is None and query.depth <= MANY_RESULTS:
         batches: Batches = request.app.state.batches
-        return await batches.answer(model, question)
-    lane = lane_of(request, "slow" if _scans_many(exact, top_words, question.k) else "quick")
-    return (await lane.run(lambda: model.answers([question], exact=exact, top_words=top_words)))[0]
+        return await batches.answer(model, query)
+    queue = queue_of(request, "slow" if _scans_many(exact, top_words, query.k) else "quick")
+    return (await queue.run(lambda: nearest(model.lexicon, [query], exact, top_words)))[0]
 
 
 def _scans_many(exact: bool, top_words: int | None, k: int) -> bool:
@@ -67,12 +77,12 @@ async def neighbors(
 ) -> Response:
     """Scores are exact cosines. The word itself is left out."""
     chosen = model_for(request, model)
-    found = await _nearest(request, chosen, chosen.question(word, k=k), exact, top_words)
+    found = await _nearest(request, chosen, neighbor_query(chosen.lexicon, k, [word]), exact, top_words)
     return answer(request, {"neighbors": found, "unknown": chosen.unknown([word])})
 
 
 @router.post("/neighbors", summary="The words nearest to several words, or to a vector", response_model=Neighbors)
-@in_lane("quick", slow_if=lambda body: _scans_many(body.exact, body.top_words, body.k))
+@queued("quick", slow_if=lambda body: _scans_many(body.exact, body.top_words, body.k))
 def neighbors_of_many(request: Request, body: NeighborsRequest) -> Response:
     """The query is the sum of the positive words' unit vectors minus the negative ones'. They are left out."""
     chosen = model_for(request, body.model)
@@ -98,9 +108,9 @@ async def analogy(
     with s = (1 + cosine) / 2, and always compares with every word. a, b and c are left out."""
     chosen = model_for(request, model)
     if method == "3cosadd":
-        found = await _nearest(request, chosen, chosen.question([b, c], [a], k=k), exact, top_words)
+        found = await _nearest(request, chosen, neighbor_query(chosen.lexicon, k, [b, c], [a]), exact, top_words)
     else:
-        found = await lane_of(request, "slow").run(
+        found = await queue_of(request, "slow").run(
             lambda: chosen.analogy(a, b, c, k=k, method=method, top_words=top_words)
         )
     return answer(request, {"neighbors": found, "unknown": chosen.unknown([a, b, c])})
@@ -118,7 +128,7 @@ async def similarity(
 
 
 @router.post("/odd-one-out", summary="The word that does not belong", response_model=OddOneOut)
-@in_lane("quick")
+@queued("quick")
 def odd_one_out(request: Request, body: OddOneOutRequest) -> Response:
     """`ranking` gives each word's cosine to the mean of all, the best fit first. `word` is its last."""
     return answer(request, model_for(request, body.model).odd_one_out(body.words))

@@ -3,16 +3,15 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import Field, StrictInt, StrictStr
 
-from wordkin.collections.ranking import DEFAULT_MODE, Mode
-from wordkin.collections.results import Found, Themes
-from wordkin.collections.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, MOST_CHOSEN
-from wordkin.model import DEFAULT_K
+from wordkin.collections.results import DEFAULT_MODE, Found, Mode, Themes
+from wordkin.collections.search.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, MOST_CHOSEN
+from wordkin.words.queries import DEFAULT_K
 from wordkin_app.server import limits
-from wordkin_app.server.answers import answer
-from wordkin_app.server.catalog import collection_for, model_for, served, store_of
 from wordkin_app.server.errors import refusing_large_answers
-from wordkin_app.server.fields import Body, CollectionName, Filter, K, Text, example
-from wordkin_app.server.lanes import MANY_RESULTS, in_lane
+from wordkin_app.server.queues import MANY_RESULTS, queued
+from wordkin_app.server.responses import answer
+from wordkin_app.server.routes.model_choice import collection_for, model_for, served, store_of
+from wordkin_app.server.routes.parameters import Body, CollectionName, Filter, K, Text, example
 
 router = APIRouter(prefix="/v1/collections/{name}", tags=["Search"])
 
@@ -57,7 +56,7 @@ class ThemesRequest(Body):
 
 
 @router.post("/search", summary="Search a collection", response_model=Found)
-@in_lane("store", slow_if=lambda body, **_: body.k > MANY_RESULTS or len(body.query) > _LONG_QUERY)
+@queued("store", slow_if=lambda body, **_: body.k > MANY_RESULTS or len(body.query) > _LONG_QUERY)
 def search(request: Request, name: CollectionName, body: SearchRequest) -> Response:
     """The filter applies before the best `k` are taken. If vectors cannot be used, as while the collection is
     re-embedded for a retrained model, keywords answer: `mode` then says `keyword`, and `notice` says why.
@@ -76,7 +75,7 @@ def search(request: Request, name: CollectionName, body: SearchRequest) -> Respo
 
 
 @router.post("/similar", summary="Documents like a stored one", response_model=Found)
-@in_lane("store", slow_if=lambda body, **_: body.k > MANY_RESULTS)
+@queued("store", slow_if=lambda body, **_: body.k > MANY_RESULTS)
 def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Response:
     """A search with that document's text as the query. The document itself is left out."""
     chosen = collection_for(request, name, body.model)
@@ -86,7 +85,7 @@ def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Res
 
 
 @router.post("/themes", summary="Group the documents by theme", response_model=Themes)
-@in_lane("slow")
+@queued("slow")
 def themes(request: Request, name: CollectionName, body: ThemesRequest | None = None) -> Response:
     """Each group has its size, the words that set it apart, and its most typical documents. In `assignments` a
     group goes by its place in `themes`; a document with no known word has null, and counts as `unassigned`."""

@@ -5,12 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from wordkin.model import DEFAULT_K
-from wordkin.results import WordCount
-from wordkin_app.server.answers import EncodingFormat, answer, encoded
-from wordkin_app.server.catalog import ModelName, model_for
-from wordkin_app.server.fields import ENCODING_HELP, Batch, Body, K, Word, example, word_parameter
-from wordkin_app.server.lanes import in_lane
+from wordkin.words.queries import DEFAULT_K, WordCount
+from wordkin_app.server.queues import queued
+from wordkin_app.server.responses import EncodingFormat, answer, encoded
+from wordkin_app.server.routes.model_choice import ModelName, model_for
+from wordkin_app.server.routes.parameters import ENCODING_HELP, Batch, Body, K, Word, example, word_parameter
 
 router = APIRouter(prefix="/v1", tags=["Words"])
 
@@ -54,7 +53,7 @@ async def vector(
 
 
 @router.post("/vectors", summary="Many words' vectors", response_model=WordVectors)
-@in_lane("quick")
+@queued("quick")
 def vectors(request: Request, body: VectorsRequest) -> Response:
     """One entry for each word, in order. An unknown word is marked and does not fail the rest."""
     found = model_for(request, body.model).lexicon.entries(body.words)
@@ -70,7 +69,7 @@ def vectors(request: Request, body: VectorsRequest) -> Response:
 
 
 @router.get("/vocabulary", summary="Words that begin with a prefix", response_model=WordList)
-@in_lane("quick")
+@queued("quick")
 def vocabulary(
     request: Request,
     prefix: Annotated[Word, Query(openapi_examples={"demo": {"value": "free"}})] = "",

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from wordkin.arrays import Ints
+from wordkin.collections.analyzer import Terms
 from wordkin.collections.backend import Postings
 from wordkin.collections.inverted_index import Occurrences, distinct_terms, hashed, postings_in
 from wordkin.collections.postgres.statements import LISTED, Sql, listed
-from wordkin.collections.terms import Terms
 
 _BLOCK = 1_024
 _HEAD = np.dtype([("block", ">i8"), ("bytes", ">i4")])

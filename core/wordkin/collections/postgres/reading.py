@@ -8,15 +8,14 @@ from wordkin.arrays import Floats, Ints
 from wordkin.collections import allowance
 from wordkin.collections.backend import Derived, Postings, State
 from wordkin.collections.document import Document
-from wordkin.collections.filters import Filter
-from wordkin.collections.frame import Frame
-from wordkin.collections.matching import Test, passing
-from wordkin.collections.postgres.fields import where
+from wordkin.collections.filters import Filter, Test, passing
 from wordkin.collections.postgres.hnsw import IndexBuilder
+from wordkin.collections.postgres.metadata import where
 from wordkin.collections.postgres.postings import InvertedIndex
 from wordkin.collections.postgres.schema import INDEXED_BYTES
 from wordkin.collections.postgres.statements import LISTED, Sql, listed
 from wordkin.collections.postgres.vector_table import VectorTable
+from wordkin.collections.whitening import Whitening
 
 _ID_START = f"substr(id, 1, {INDEXED_BYTES})"
 _BYTES_PER_CHARACTER = 4
@@ -80,8 +79,8 @@ class PostgresReader:
     def postings(self, part: Derived, term: str) -> Postings:
         return InvertedIndex(self._sql, part.key).postings(term)
 
-    def frame(self, part: Derived) -> Frame:
-        return self._table(part).frame
+    def whitening(self, part: Derived) -> Whitening:
+        return self._table(part).whitening
 
     def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]:
         return self._table(part).vectors(numbers)

@@ -1,8 +1,8 @@
 """One training's vectors, and finding the nearest among them with pgvector.
 
-Beside each vector lies its direction in the frame of some earlier moment, by which the database proposes candidates.
-While a collection is small, that frame is renewed each time the collection has doubled, and every row is compared.
-Once it is large, the frame is renewed a last time and the directions get an HNSW index.
+Beside each vector lies its direction under the whitening of some earlier moment, by which candidates are found.
+While a collection is small, that whitening is renewed each time the collection has doubled, and every row is compared.
+Once it is large, it is renewed a last time and the directions get an HNSW index.
 """
 
 import functools
@@ -12,17 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
-from wordkin.collections.frame import Frame, moments_of
 from wordkin.collections.postgres.hnsw import IndexBuilder
 from wordkin.collections.postgres.statements import LISTED, NUMBERS, Sql, integers, listed
+from wordkin.collections.whitening import Whitening, moments_of
 
 SCANNED_UP_TO = 20_000
 
 _WIDEST = 4_000
-"""That pgvector indexes. A frame's last axes are those along which documents differ most."""
+"""That pgvector indexes. A whitening's last axes are those along which documents differ most."""
 _ROWS_AT_ONCE = 8_192
 _PACKED = f"{NUMBERS}, string_agg(vector, '')"
-# The same number again makes up for the halved precision and the aged frame.
+# The same number again makes up for the halved precision and the older whitening.
 _PROPOSED_PER_WANTED = 2
 _EFFORT = (200, 1_000)
 
@@ -34,15 +34,15 @@ class VectorTable:
         """Set by `settle` if the table is large enough to need an index."""
 
     @functools.cached_property
-    def frame(self) -> Frame:
+    def whitening(self) -> Whitening:
         """As it was when this transaction first asked."""
-        return Frame.of(self._column("moments"))
+        return Whitening.of(self._column("moments"))
 
     def vectors(self, numbers: Ints) -> tuple[Ints, Floats]:
         return self._read(f"number = {LISTED}", listed(numbers))
 
     def nearest(self, query: Floats, count: int, among: Ints | None, documents: int) -> tuple[Ints, Floats]:
-        direction = Frame.of(self._column("frame")).directions(query)[-_WIDEST:]
+        direction = Whitening.of(self._column("frame")).directions(query)[-_WIDEST:]
         test, given = ("direction IS NOT NULL", []) if among is None else (f"number = {LISTED}", [listed(among)])
         asked = _PROPOSED_PER_WANTED * count
 
@@ -68,20 +68,20 @@ class VectorTable:
         self._sql.run(f"DELETE FROM {self._table} WHERE number = {LISTED}", listed(numbers))
 
     def settle(self) -> None:
-        """At the end of a write, so that a large one is framed once."""
+        """At the end of a write, so that a large one is whitened once."""
         columns = "documents, framed_documents, through - framed_through"
         documents, framed, added = self._sql.one(f"SELECT {columns} FROM derived WHERE key = %s", self._key)
         if documents > SCANNED_UP_TO:
-            self._indexed_dim = min(len(self.frame.mean), _WIDEST)
+            self._indexed_dim = min(len(self.whitening.mean), _WIDEST)
         changed = added + max(framed - documents, 0)
         if framed > SCANNED_UP_TO or (changed <= framed and documents <= SCANNED_UP_TO):
             return
-        frame, last = self._column("moments"), 0
+        moments, last = self._column("moments"), 0
         while len((block := self._read("number > %s ORDER BY number LIMIT %s", last, _ROWS_AT_ONCE))[0]):
             self._sql.run(
                 f"DELETE FROM {self._table} WHERE number > %s AND number <= %s", last, last := int(block[0][-1])
             )
-            self._write(*block, frame)
+            self._write(*block, moments)
         changes = "frame = moments, framed_documents = documents, framed_through = through"
         self._sql.run(f"UPDATE derived SET {changes} WHERE key = %s", self._key)
 
@@ -93,12 +93,12 @@ class VectorTable:
         rows = f"SELECT number, vector FROM {self._table} WHERE {test}"
         packed, values = self._sql.one(f"SELECT {_PACKED} FROM ({rows}) AS found", *parameters)
         order = np.argsort(numbers := integers(packed))
-        vectors = np.frombuffer(values or b"", "<f4").reshape(len(numbers), -1 if values else len(self.frame.mean))
+        vectors = np.frombuffer(values or b"", "<f4").reshape(len(numbers), -1 if values else len(self.whitening.mean))
         return numbers[order], vectors[order]
 
-    def _write(self, numbers: Ints, vectors: Floats, frame: bytes) -> None:
+    def _write(self, numbers: Ints, vectors: Floats, moments: bytes) -> None:
         """A direction is sent in halfvec's own layout: its length, two spare bytes, and big-endian halves."""
-        directions = Frame.of(frame).directions(vectors)[:, -_WIDEST:] if frame else np.zeros((len(vectors), 0))
+        directions = Whitening.of(moments).directions(vectors)[:, -_WIDEST:] if moments else np.zeros((len(vectors), 0))
         head = struct.pack(">hh", directions.shape[1], 0)
         halves = (head + row.tobytes() if row.any() else None for row in directions.astype(">f2"))
         rows = zip(numbers.tolist(), halves, map(bytes, vectors.astype("<f4")), strict=True)

@@ -6,14 +6,14 @@ import numpy as np
 import orjson
 
 from wordkin.arrays import Floats, Ints
-from wordkin.collections.backend import Derived, Kind
+from wordkin.collections.analyzer import Terms
+from wordkin.collections.backend import Derived, DerivedKind
 from wordkin.collections.document import Document
-from wordkin.collections.postgres import fields
+from wordkin.collections.postgres import metadata
 from wordkin.collections.postgres.postings import InvertedIndex
 from wordkin.collections.postgres.reading import PostgresReader, read_states
 from wordkin.collections.postgres.schema import create_tables, drop_tables
 from wordkin.collections.postgres.statements import LISTED, listed
-from wordkin.collections.terms import Terms
 
 _REMOVED_AT_ONCE = 4_096
 
@@ -30,7 +30,7 @@ class PostgresWriter(PostgresReader):
             for number, held in numbered.items()
         )
         self._sql.insert(self._documents, "int8 bytea int4 bytea bytea", rows)
-        self._sql.insert(f"fields_{self._key}", fields.COLUMNS, fields.field_rows(numbered))
+        self._sql.insert(f"fields_{self._key}", metadata.COLUMNS, metadata.field_rows(numbered))
         return np.arange(last - count + 1, last + 1)
 
     def remove(self, numbers: Ints) -> None:
@@ -46,7 +46,7 @@ class PostgresWriter(PostgresReader):
             count = self._sql.run(f"DELETE FROM {self._documents} WHERE number = {LISTED}", listed(some))
             self._change("collections", self._key, f"documents = documents - {count}")
 
-    def begin(self, kind: Kind, recipe: str) -> None:
+    def begin(self, kind: DerivedKind, recipe: str) -> None:
         insertion = "INSERT INTO derived (collection, kind, recipe) VALUES (%s, %s, %s) RETURNING key"
         create_tables(self._sql, kind, *self._sql.one(insertion, self._key, kind, recipe))
         self._refresh()

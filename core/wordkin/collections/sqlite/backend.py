@@ -10,9 +10,9 @@ from pathlib import Path
 from wordkin.collections.backend import State
 from wordkin.collections.sqlite.connections import require_fit_place
 from wordkin.collections.sqlite.database import Database
-from wordkin.collections.sqlite.mirror import Mirror
 from wordkin.collections.sqlite.reading import SqliteReader, read_states
 from wordkin.collections.sqlite.statements import Sql
+from wordkin.collections.sqlite.vector_index import VectorIndex
 from wordkin.collections.sqlite.writing import SqliteWriter
 from wordkin.errors import UnknownCollectionError
 
@@ -25,16 +25,16 @@ class SqliteBackend:
         self._path, self.place = path.absolute(), str(path.resolve())
         self._database: Database | None = None
         self._opening = threading.Lock()
-        self._mirrors: dict[int, Mirror] = {}
+        self._indexes: dict[int, VectorIndex] = {}
 
     def states(self) -> list[State]:
         if not self._exists:
             return []
-        mirrored = set(self._mirrors)
+        indexed = set(self._indexes)
         with self._opened().reading() as sql:
             states = read_states(sql)
-        for dropped in mirrored - states.keys():
-            self._mirrors.pop(dropped, None)
+        for dropped in indexed - states.keys():
+            self._indexes.pop(dropped, None)
         return sorted(states.values(), key=lambda state: state.name)
 
     @contextlib.contextmanager
@@ -57,7 +57,7 @@ class SqliteBackend:
         return self._opened().extra_room()
 
     def close(self) -> None:
-        self._mirrors.clear()
+        self._indexes.clear()
         with self._opening:
             if self._database:
                 self._database = None
@@ -75,8 +75,8 @@ class SqliteBackend:
                 self._close_database = weakref.finalize(self, self._database.close)
             return self._database
 
-    def _found(self, sql: Sql, name: str) -> tuple[int, State, Mirror]:
+    def _found(self, sql: Sql, name: str) -> tuple[int, State, VectorIndex]:
         if not (states := read_states(sql, name)):
             raise UnknownCollectionError(name)
         key, state = states.popitem()
-        return key, state, self._mirrors.setdefault(key, Mirror())
+        return key, state, self._indexes.setdefault(key, VectorIndex())

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from wordkin.collections.sqlite import identity
+from wordkin.collections.sqlite import stamps
 from wordkin.collections.sqlite.connections import connect, explained, require_fit_place, side_file
 from wordkin.collections.sqlite.migration import migrate
 from wordkin.collections.sqlite.reserve import hold_reserve, release_reserve
@@ -107,7 +107,7 @@ class Database:
 
     def _open(self) -> None:
         with explained(self._path), contextlib.ExitStack() as on_failure:
-            identity.disown_foreign_log(self._path)
+            stamps.disown_foreign_log(self._path)
             if not self._path.exists():
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 # It will hold people's texts. SQLite gives its other files the same mode.
@@ -115,7 +115,7 @@ class Database:
             migrate(self._path)
             first = on_failure.enter_context(contextlib.closing(self._connect()))
             self._read_only = on_failure.enter_context(contextlib.closing(self._connect("mode=ro")))
-            self._watch, self._idle = identity.Watch(self._path), [first]
+            self._watch, self._idle = stamps.Watch(self._path), [first]
             on_failure.pop_all()
 
     def _connect(self, options: str = "mode=rw") -> sqlite3.Connection:
@@ -152,7 +152,7 @@ class Database:
             before = _size(sql)
             yield sql
             self._watch.require_same()
-            identity.stamp(sql, self._path)
+            stamps.stamp(sql, self._path)
             if (size := _size(sql)) > before:
                 hold_reserve(self._path, size)
         self._watch.require_same()

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from wordkin.collections.sqlite import identity, schema
+from wordkin.collections.analyzer import Terms
+from wordkin.collections.sqlite import schema, stamps
 from wordkin.collections.sqlite.connections import connect
 from wordkin.collections.sqlite.postings import InvertedIndex
 from wordkin.collections.sqlite.statements import Sql
-from wordkin.collections.terms import Terms
 from wordkin.errors import StoreBusyError
 
 _log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
                 (_from_format_1 if version else _create)(sql := Sql(connection))
                 sql.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
                 sql.run(f"PRAGMA user_version = {schema.VERSION}")
-                identity.stamp(sql, path)
+                stamps.stamp(sql, path)
     if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
         connection.execute("VACUUM")
         connection.execute("PRAGMA journal_mode = WAL")

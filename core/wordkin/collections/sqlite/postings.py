@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from wordkin.arrays import Ints
+from wordkin.collections.analyzer import Terms
 from wordkin.collections.backend import Postings
 from wordkin.collections.inverted_index import Occurrences, distinct_terms, hashed, postings_in
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
-from wordkin.collections.terms import Terms
 
 _SHELF = 32_768
 _SEGMENT = 4_096

@@ -5,18 +5,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import orjson
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Floats, Ints, batch_slices
 from wordkin.collections import allowance
 from wordkin.collections.backend import Derived, Postings, State
 from wordkin.collections.document import Document
-from wordkin.collections.filters import Filter
-from wordkin.collections.frame import Frame
-from wordkin.collections.matching import Test, passing
-from wordkin.collections.sqlite.fields import where
-from wordkin.collections.sqlite.mirror import Mirror
+from wordkin.collections.filters import Filter, Test, passing
+from wordkin.collections.sqlite.metadata import where
 from wordkin.collections.sqlite.postings import InvertedIndex
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
-from wordkin.vectors import stretches
+from wordkin.collections.sqlite.vector_index import VectorIndex
+from wordkin.collections.whitening import Whitening
 
 _VECTORS_AT_ONCE = 8_192
 # What is read as one value must stay far below SQLite's limit of a gigabyte.
@@ -39,9 +37,9 @@ def read_states(sql: Sql, name: str | None = None) -> dict[int, State]:
 
 
 class SqliteReader:
-    def __init__(self, sql: Sql, key: int, state: State, mirror: Mirror) -> None:
+    def __init__(self, sql: Sql, key: int, state: State, vector_index: VectorIndex) -> None:
         self.state = state
-        self._sql, self._key, self._mirror = sql, key, mirror
+        self._sql, self._key, self._vector_index = sql, key, vector_index
         self._documents = f"documents WHERE collection = {key}"
         self._indexes: dict[int, InvertedIndex] = {}
 
@@ -64,8 +62,8 @@ class SqliteReader:
         numbers, characters = sizes.reshape(-1, 2).T
         if longest is None:
             allowance.spend(lambda: int(characters.sum()))
-        for stretch in stretches(characters, _CHARACTERS_AT_ONCE):
-            some = listed(numbers[stretch])
+        for batch in batch_slices(characters, _CHARACTERS_AT_ONCE):
+            some = listed(numbers[batch])
             for number, id, text, metadata in self._sql.rows("number, id, text, metadata", source, some):
                 found[number] = Document(id, text[:longest], orjson.loads(metadata))
         return dict(sorted(found.items()))
@@ -85,8 +83,8 @@ class SqliteReader:
     def postings(self, part: Derived, term: str) -> Postings:
         return self._index(part).postings(term)
 
-    def frame(self, part: Derived) -> Frame:
-        return Frame.of(self._sql.one("SELECT sums FROM moments WHERE derived = ?", part.key)[0])
+    def whitening(self, part: Derived) -> Whitening:
+        return Whitening.of(self._sql.one("SELECT sums FROM moments WHERE derived = ?", part.key)[0])
 
     def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]:
         return self._vectors(part, f"number IN {LISTED} ORDER BY number", listed(numbers))
@@ -97,7 +95,7 @@ class SqliteReader:
             yield block
 
     def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
-        return self._mirror.nearest(self, part, query, count, among)
+        return self._vector_index.nearest(self, part, query, count, among)
 
     def _index(self, part: Derived) -> InvertedIndex:
         return self._indexes.setdefault(part.key, InvertedIndex(self._sql, part.key))
@@ -112,4 +110,4 @@ class SqliteReader:
             f"SELECT group_concat(number), group_concat(hex(vector), '') FROM ({rows})", *parameters
         )
         numbers, values = integers(joined), np.frombuffer(bytes.fromhex(digits or ""), "<f4")
-        return numbers, values.reshape(len(numbers), -1 if len(numbers) else len(self.frame(part).mean))
+        return numbers, values.reshape(len(numbers), -1 if len(numbers) else len(self.whitening(part).mean))

@@ -1,4 +1,4 @@
-"""A store as one closed file: taking such a snapshot, checking it, and putting it in a store's place."""
+"""A store as one closed file: taking such a snapshot, checking it, and clearing a store's place for it."""
 
 import contextlib
 import hashlib
@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 from pathlib import Path
 
-from wordkin.collections.sqlite import identity, schema
+from wordkin.collections.sqlite import schema, stamps
 from wordkin.collections.sqlite.connections import connect, explained, is_sound, side_file
 from wordkin.collections.sqlite.migration import migrate
 from wordkin.collections.sqlite.statements import Sql
@@ -18,7 +18,7 @@ _LOGS = ("-wal", "-journal")
 def take_snapshot(store: Path, snapshot: Path) -> None:
     """Write the live rows, and nothing deleted, into an empty file. The store may be in use, and is not changed."""
     with explained(store):
-        identity.disown_foreign_log(store)
+        stamps.disown_foreign_log(store)
     with contextlib.closing(_reading(store)) as connection:
         try:
             connection.execute("VACUUM INTO ?", [str(snapshot)])
@@ -49,7 +49,7 @@ def seal(snapshot: Path) -> None:
         migrate(snapshot)
         checksum = _checksum(snapshot)
         with contextlib.closing(connect(snapshot)) as connection:
-            identity.stamp(Sql(connection), snapshot, checksum)
+            stamps.stamp(Sql(connection), snapshot, checksum)
 
 
 def verified_copy(backup: Path, copy: Path) -> None:
@@ -60,7 +60,7 @@ def verified_copy(backup: Path, copy: Path) -> None:
         else:
             with explained(copy.parent):
                 shutil.copyfile(backup, copy)
-            stamp = identity.stamp_on_disk(copy)
+            stamp = stamps.stamp_on_disk(copy)
             if stamp and not stamp.inode and stamp.token != _checksum(copy):
                 raise StoreError(f"{backup} has changed since it was written, so it is damaged. Take another backup.")
         with contextlib.closing(connect(copy)) as connection:
@@ -69,22 +69,19 @@ def verified_copy(backup: Path, copy: Path) -> None:
         migrate(copy)
 
 
-def put_in_place(copy: Path, store: Path) -> Path | None:
-    """Gives the new name of the file that was there, if there was one."""
-    store = store.resolve()
-    kept = side_file(store, f".{identity.set_aside_name()}") if store.exists() else None
+def set_aside(store: Path) -> Path | None:
+    """Clear a store's place, if nothing has it open. Gives the file's new name, if there was a file."""
+    kept = side_file(store, f".{stamps.set_aside_name()}") if store.exists() else None
     with explained(store):
-        if identity.log_owner(store) == "another file":
-            identity.disown_foreign_log(store)
+        if stamps.log_owner(store) == "another file":
+            stamps.disown_foreign_log(store)
         if kept:
             _require_closed(store)
             for ending in filter(lambda ending: side_file(store, ending).exists(), _LOGS):
                 side_file(store, ending).replace(side_file(kept, ending))
-            shutil.copymode(store, copy)
             store.replace(kept)
         for ending in (*_LOGS, "-shm"):
             side_file(store, ending).unlink(missing_ok=True)
-        copy.replace(store)
     return kept
 
 
@@ -102,5 +99,5 @@ def _checksum(snapshot: Path) -> str:
     """Of the pages after the one that will hold it."""
     with snapshot.open("rb") as file:
         file.seek(16)
-        file.seek(identity.STAMP_PAGE * int.from_bytes(file.read(2)))
+        file.seek(stamps.STAMP_PAGE * int.from_bytes(file.read(2)))
         return hashlib.file_digest(file, "sha256").hexdigest()

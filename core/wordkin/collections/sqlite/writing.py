@@ -7,14 +7,14 @@ import orjson
 from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
-from wordkin.collections.backend import Derived, Kind
+from wordkin.collections.analyzer import Terms
+from wordkin.collections.backend import Derived, DerivedKind
 from wordkin.collections.document import Document
-from wordkin.collections.frame import moments_of
-from wordkin.collections.sqlite.fields import field_rows
+from wordkin.collections.sqlite.metadata import field_rows
 from wordkin.collections.sqlite.postings import InvertedIndex
 from wordkin.collections.sqlite.reading import SqliteReader, read_states
 from wordkin.collections.sqlite.statements import LISTED, listed
-from wordkin.collections.terms import Terms
+from wordkin.collections.whitening import moments_of
 
 _REMOVED_AT_ONCE = 4_096
 
@@ -45,7 +45,7 @@ class SqliteWriter(SqliteReader):
                 self._count(part, -len(covered), -terms)
             self._delete_documents(f"AND number IN {LISTED}", listed(some))
 
-    def begin(self, kind: Kind, recipe: str) -> None:
+    def begin(self, kind: DerivedKind, recipe: str) -> None:
         self._sql.run("INSERT INTO derived (collection, kind, recipe) VALUES (?, ?, ?)", self._key, kind, recipe)
         self._refresh()
 

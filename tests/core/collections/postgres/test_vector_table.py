@@ -4,8 +4,8 @@ import pytest
 from fixtures.waiting import eventually
 
 import wordkin
-from wordkin.collections import ranking
 from wordkin.collections.postgres import hnsw, vector_table
+from wordkin.collections.search import ranking
 
 INDEXES = """
     SELECT indexrelid FROM pg_index JOIN pg_class ON oid = indexrelid JOIN pg_am ON pg_am.oid = relam

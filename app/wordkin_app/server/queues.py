@@ -1,0 +1,95 @@
+"""Where a request's work runs, so that slow requests wait only behind each other, and no queue grows without end.
+
+Work of a few microseconds runs on the event loop. The rest takes a thread in one of the queues. Their threads are
+few because all share one interpreter lock: more would do no more work, and would keep the event loop waiting.
+"""
+
+import asyncio
+import contextlib
+import functools
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, TypeVar
+
+from fastapi import Request, Response
+
+from wordkin_app.server.errors import overloaded
+from wordkin_app.server.limits import Limits
+from wordkin_app.server.middleware.access import require_write_key
+from wordkin_app.server.middleware.bodies import SMALL_BYTES
+
+Name = Literal["nearest", "quick", "store", "slow", "write", "spelling"]
+THREADS: dict[Name, int] = {"nearest": 1, "quick": 2, "store": 4, "slow": 2, "write": 2, "spelling": 1}
+MANY_RESULTS = 100
+"""A request for more is no longer quick."""
+
+# Python's own 5 ms is paid at every system call of the event loop while any thread computes.
+_SWITCH_SECONDS = 0.0002
+
+_Result = TypeVar("_Result")
+_Route = Callable[..., Response]
+
+
+class WorkQueue:
+    def __init__(self, threads: int, limits: Limits) -> None:
+        self.pool = ThreadPoolExecutor(threads)
+        self._free, self._limits, self._waiting = asyncio.Semaphore(threads), limits, 0
+
+    @property
+    def full(self) -> bool:
+        return self._free.locked() and self._waiting >= self._limits.max_waiting
+
+    async def run(self, work: Callable[[], _Result]) -> _Result:
+        if self.full:
+            raise overloaded()
+        self._waiting += 1
+        try:
+            async with asyncio.timeout(self._limits.max_wait_seconds if self._free.locked() else None):
+                await self._free.acquire()
+        except TimeoutError:
+            raise overloaded() from None
+        finally:
+            self._waiting -= 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self.pool, work)
+        finally:
+            self._free.release()
+
+
+@contextlib.contextmanager
+def open_queues(limits: Limits) -> Iterator[dict[Name, WorkQueue]]:
+    queues, before = {name: WorkQueue(threads, limits) for name, threads in THREADS.items()}, sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield queues
+    finally:
+        for queue in queues.values():
+            queue.pool.shutdown()
+        sys.setswitchinterval(before)
+
+
+def queue_of(request: Request, name: Name) -> WorkQueue:
+    queue: WorkQueue = request.app.state.queues[name]
+    return queue
+
+
+def queued(
+    name: Name, slow_if: Callable[..., object] | None = None
+) -> Callable[[_Route], Callable[..., Awaitable[Response]]]:
+    """A route that only reads takes the slow queue for a large body, or if `slow_if` says so of its arguments.
+
+    The write queue is closed to read-only keys.
+    """
+
+    def decorate(route: _Route) -> Callable[..., Awaitable[Response]]:
+        @functools.wraps(route)
+        async def run(request: Request, **arguments: Any) -> Response:
+            if name == "write":
+                require_write_key(request)
+            slow = name != "write" and (request.state.body_bytes > SMALL_BYTES or (slow_if and slow_if(**arguments)))
+            return await queue_of(request, "slow" if slow else name).run(functools.partial(route, request, **arguments))
+
+        return run
+
+    return decorate

@@ -1,0 +1,95 @@
+"""Keeping terms and vectors in step with the documents, whichever training each process holds.
+
+A write extends every complete set of terms, so keyword search never has a gap. It extends the vectors of its own
+training if they are complete. Whatever is left behind is caught up in steps, in order of change number.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wordkin.collections.analyzer import Analyzer
+from wordkin.collections.backend import Backend, Derived, DerivedKind, State, Writer
+from wordkin.collections.document import Document
+from wordkin.encoders.interface import TextEncoder
+
+STEP_DOCUMENTS = 2_000
+_STEP_CHARACTERS = 2_000_000
+
+
+def recipes(encoder: TextEncoder) -> dict[DerivedKind, str]:
+    return {"terms": Analyzer.of(encoder.tokenizer).recipe, "vectors": encoder.id}
+
+
+def is_current(state: State, encoder: TextEncoder) -> bool:
+    return all(state.find(recipe) and not state.missing(recipe) for recipe in recipes(encoder).values())
+
+
+def lag(state: State, encoder: TextEncoder) -> int:
+    return max(map(state.missing, recipes(encoder).values()))
+
+
+def upsert(backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document]) -> None:
+    # The slow part comes before the transaction, in which other writers wait.
+    texts = [document.text for document in documents]
+    vectors = encoder.embed(texts).vectors if encoder else None
+    terms = {recipes(encoder)["terms"]: Analyzer.of(encoder.tokenizer).terms(texts)} if encoder else {}
+    with backend.writing(name) as writer:
+        if not documents:
+            return
+        writer.remove(writer.numbers([document.id for document in documents]))
+        before = writer.state
+        numbers = writer.append(documents)
+        for part in before.complete("terms"):
+            writer.add_terms(part, numbers, terms.get(part.recipe) or Analyzer.from_recipe(part.recipe).terms(texts))
+        for part in before.complete("vectors"):
+            if encoder and vectors is not None and part.recipe == encoder.id:
+                writer.add_vectors(part, numbers, vectors)
+
+
+def adopt(writer: Writer, encoder: TextEncoder) -> None:
+    """Begin the model's terms and vectors where they are lacking, and discard what nothing will read again."""
+    wanted = recipes(encoder)
+    for kind, recipe in wanted.items():
+        if not writer.state.find(recipe):
+            writer.begin(kind, recipe)
+    state = writer.state
+    others = [part for part in state.derived if part.recipe not in wanted.values()]
+    # One other training is kept: for a process that still holds it, and for a rollback.
+    spare = sorted((part for part in others if part.kind == "vectors"), key=lambda part: (part.through, part.key))[:-1]
+    if not state.missing(wanted["terms"]):
+        spare += [part for part in others if part.kind == "terms"]
+    for part in spare:
+        writer.discard(part)
+
+
+def step(backend: Backend, name: str, encoder: TextEncoder) -> bool:
+    """Derive for the next documents that lack it. False if another process did the same ones first."""
+    with backend.reading(name) as reader:
+        state = reader.state
+        parts = [state.find(recipe) for recipe in recipes(encoder).values()]
+        behind = [part for part in parts if part and state.missing(part.recipe)] if all(parts) else []
+        batches = [
+            reader.documents(reader.following(part.through, STEP_DOCUMENTS, _STEP_CHARACTERS)) for part in behind
+        ]
+    if not all(parts):
+        with backend.writing(name) as writer:
+            adopt(writer, encoder)
+        return step(backend, name, encoder)
+    return all([_extend(backend, name, encoder, *work) for work in zip(behind, batches, strict=True)])  # noqa: C419
+
+
+def _extend(backend: Backend, name: str, encoder: TextEncoder, part: Derived, batch: dict[int, Document]) -> bool:
+    numbers, texts = np.array(list(batch)), [document.text for document in batch.values()]
+    derived = Analyzer.of(encoder.tokenizer).terms(texts) if part.kind == "terms" else encoder.embed(texts).vectors
+    with backend.writing(name) as writer:
+        now = writer.state.find(part.recipe)
+        if now is None or (now.key, now.through) != (part.key, part.through):
+            return False
+        kept = np.flatnonzero(np.isin(numbers, writer.surviving(numbers)))
+        if len(kept) and isinstance(derived, list):
+            writer.add_terms(part, numbers[kept], [derived[at] for at in kept])
+        elif len(kept) and not isinstance(derived, list):
+            writer.add_vectors(part, numbers[kept], derived[kept])
+        adopt(writer, encoder)
+    return True

@@ -1,0 +1,63 @@
+"""BM25 over stemmed terms, with a little more for query terms that stand side by side in a document."""
+
+import math
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+
+from wordkin.arrays import run_starts
+from wordkin.collections.analyzer import Terms
+from wordkin.collections.backend import Derived, Postings, Reader
+from wordkin.collections.search.scores import NO_SCORES, Scores
+
+K1 = 1.8
+B = 0.75
+# A little above BM25's 1, which also does some of a stop list's work in languages that have none.
+IDF_POWER = 1.25
+PAIR_WEIGHT = 0.1
+
+_MOST_TERMS = 1_000
+_MOST_PAIRS = 256
+_POSTINGS_BUDGET = 250_000
+_PLACE_BITS = 24
+
+
+def keyword_scores(reader: Reader, part: Derived, query: Terms) -> Scores:
+    """The score of every document that holds one of the query's terms."""
+    terms = query.content or query.stops
+    repeats = Counter(terms)
+    postings = {term: reader.postings(part, term) for term in _affordable(reader, part, repeats)}
+    pairs = Counter(pair for pair in pairwise(terms) if pair[0] in postings and pair[1] in postings)
+    parts = [_scored(part, found, repeats[term]) for term, found in postings.items()]
+    parts += [
+        _scored(part, _adjacent(postings[first], postings[second]), PAIR_WEIGHT * count)
+        for (first, second), count in pairs.most_common(_MOST_PAIRS)
+    ]
+    numbers, values = map(np.concatenate, zip(NO_SCORES, *parts, strict=True))
+    order = np.argsort(numbers, kind="stable")
+    starts = run_starts(numbers := numbers[order])
+    return Scores(numbers[starts], np.add.reduceat(values[order], starts))
+
+
+def _affordable(reader: Reader, part: Derived, repeats: Counter[str]) -> list[str]:
+    """The rarest terms first. In a large collection a long query's commonest cost the most, and say the least."""
+    frequencies = reader.frequencies(part, [term for term, _ in repeats.most_common(_MOST_TERMS)])
+    terms = sorted(frequencies, key=frequencies.__getitem__)
+    spent = np.cumsum([frequencies[term] for term in terms])
+    return terms[: np.searchsorted(spent, max(_POSTINGS_BUDGET, part.documents), "right")]
+
+
+def _scored(part: Derived, postings: Postings, weight: float) -> Scores:
+    starts = run_starts(postings.numbers)
+    counts = np.diff(starts, append=len(postings.numbers))
+    idf = math.log(1 + (part.documents - len(starts) + 0.5) / (len(starts) + 0.5))
+    relative_lengths = postings.lengths[starts] * (part.documents / max(part.terms, 1))
+    saturated = counts / (counts + K1 * (1 - B + B * relative_lengths))
+    return Scores(postings.numbers[starts], weight * idf**IDF_POWER * saturated)
+
+
+def _adjacent(first: Postings, second: Postings) -> Postings:
+    wanted, held = (first.numbers << _PLACE_BITS) + first.places + 1, (second.numbers << _PLACE_BITS) + second.places
+    followed = held[np.searchsorted(held, wanted).clip(max=len(held) - 1)] == wanted
+    return Postings(*(column[followed] for column in first))

@@ -1,0 +1,47 @@
+"""Partial whitening of a collection's vectors: its mean is removed, and its dominant directions are damped.
+
+What all its documents share says nothing of which one is wanted. Stored vectors stay as the model made them; the
+whitening is applied when they are compared.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.arrays import Floats, unit
+
+# Statistics of a handful of documents are noise, so they start as those of this many evenly spread ones.
+_IMAGINED_DOCUMENTS = 100
+# Halfway to whitening, which would be 0.5. The whole way loses the topics along with the noise.
+_DAMPING = 0.25
+
+
+def moments_of(vectors: Floats) -> NDArray[np.float64]:
+    """Σ x xᵀ over x = (vector, 1): the count, sum and scatter in one matrix, which a store keeps by adding."""
+    rows = np.column_stack([vectors, vectors.any(axis=1)]).astype(np.float64)
+    return rows.T @ rows
+
+
+@dataclass(frozen=True)
+class Whitening:
+    mean: Floats
+    axes: Floats
+
+    @staticmethod
+    @functools.lru_cache(16)
+    def of(moments: bytes) -> "Whitening":
+        values = np.frombuffer(moments, "<f8")
+        dim = round(len(values) ** 0.5) - 1
+        sums = values.reshape(dim + 1, dim + 1)
+        count = sums[dim, dim] + _IMAGINED_DOCUMENTS
+        mean = sums[dim, :dim] / count
+        spread = (sums[:dim, :dim] + np.eye(dim) * _IMAGINED_DOCUMENTS / dim) / count - np.outer(mean, mean)
+        variances, axes = np.linalg.eigh(spread)
+        scales = (variances + variances.mean() / 20) ** -_DAMPING
+        return Whitening(mean.astype(np.float32), (axes * scales).astype(np.float32))
+
+    def directions(self, vectors: Floats) -> Floats:
+        """Unit vectors to rank by. A zero vector stays zero."""
+        return unit(((vectors - self.mean) * vectors.any(axis=-1, keepdims=True)) @ self.axes)

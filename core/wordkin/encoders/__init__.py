@@ -1,0 +1,1 @@
+"""Text encoders, which give a whole text one vector."""

@@ -1,0 +1,69 @@
+"""A text encoder is all that embeddings, collections and the classifier know of a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+
+from wordkin.arrays import Floats
+from wordkin.errors import InputError
+from wordkin.text.tokenizer import Tokenizer
+
+Weighting = Literal["sif", "idf", "mean"]
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    vectors: Floats
+    """A unit row for each text, or zeros where none of its words has a vector."""
+    unknown: list[list[str]]
+    """Each text's tokens outside the vocabulary, once each. They count only in a model with subwords."""
+    tokens: int
+
+    @property
+    def empty(self) -> list[int]:
+        """The texts whose vector is zero."""
+        return [int(place) for place in np.flatnonzero(~self.vectors.any(axis=1))]
+
+
+class TextEncoder(Protocol):
+    id: str
+    """The `model_id`. Only embeddings of one id can be compared."""
+    dim: int
+    tokenizer: Tokenizer
+    """Names the language. Keyword search cuts text by it too."""
+    trust: float
+    """How far hybrid search may lean on the embeddings, from 0 to 1."""
+
+    def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
+        """With no `weighting`, by the encoder's own."""
+
+    def word_directions(self, words: Sequence[str]) -> Floats:
+        """A unit row for each lower-case word, or zeros if it is unknown. They explain why a hit was found."""
+
+
+@dataclass(frozen=True)
+class DocumentScore:
+    index: int
+    score: float
+    unknown: list[str]
+
+
+@dataclass(frozen=True)
+class DocumentRanking:
+    results: list[DocumentScore]
+    unknown: list[str]
+    """The query's unknown tokens."""
+
+
+def rank_texts(encoder: TextEncoder, query: str, texts: Sequence[str], weighting: Weighting | None) -> DocumentRanking:
+    asked = encoder.embed([query], weighting)
+    if asked.empty:
+        unknown = ", ".join(map(repr, asked.unknown[0][:10]))
+        cause = f"The model knows none of the query's words: {unknown}." if unknown else "The query has no words."
+        raise InputError(f"{cause} Use words from the text that the model was trained on.", "query")
+    embedded = encoder.embed(texts, weighting)
+    scores = (embedded.vectors @ asked.vectors[0]).clip(-1, 1)
+    order = np.argsort(-scores, kind="stable").tolist()
+    return DocumentRanking([DocumentScore(i, float(scores[i]), embedded.unknown[i]) for i in order], asked.unknown[0])

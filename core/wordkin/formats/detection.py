@@ -1,0 +1,78 @@
+"""Telling a vector file's format from its content."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from wordkin.errors import InputError
+from wordkin.formats import fasttext
+from wordkin.formats.rows import Rows, check_dim
+from wordkin.formats.word2vec_binary import read_binary
+from wordkin.formats.word2vec_text import numbers_per_line, read_text
+from wordkin.records.sources import Source, single_source, zip_members
+
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
+_PICKLE = (
+    "a Python pickle, such as gensim's save() writes. Opening a pickle can run any code, so wordkin never does. "
+    "If you trust it, load it with gensim and call save_word2vec_format() on its vectors"
+)
+_OTHER_FORMATS = {
+    rb"\x80[\x02-\x05]": _PICKLE,
+    rb"\x93NUMPY": "a NumPy array, which has no words. Write each word and its numbers on a line of text",
+    rb"\x89HDF": "an HDF5 file. If it holds ELMo's weights, unpack it and import it with its options.json",
+    rb"(?i)\s*<(!doctype|html)": "a web page. Download the vectors themselves",
+    rb"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
+    rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",
+}
+_NOT_VECTORS = re.compile(r"(?i)(^|/)(readme|licen[cs]e)[^/]*$|\.(json|md|pdf)$")
+
+
+def vector_source(path: Path, member: str | None) -> Source:
+    """The file, or the vector file in it if it is a zip archive."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file of vectors.")
+    if not _is_zip(path):
+        return single_source(path)
+    members = {source.name.removeprefix(f"{path}/"): source for source in zip_members(path)}
+    likely = [name for name in members if (name == member if member else not _NOT_VECTORS.search(name))]
+    if len(likely) != 1:
+        listed = ", ".join(list(members)[:20]) or "(it is empty)"
+        raise InputError(f"Which file in {path} holds the vectors? Choose a --member from: {listed}.")
+    return members[likely[0]]
+
+
+def _is_zip(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\3\4", b"PK\5\6")
+
+
+def plain_rows(name: str, stream: io.BufferedReader) -> tuple[str, Iterator[Rows]]:
+    """The format's name and the rows, for any format but fastText's `.bin`."""
+    if stream.peek().startswith(codecs.BOM_UTF8):
+        stream.read(len(codecs.BOM_UTF8))
+    head = stream.peek()
+    if not head.strip():
+        raise InputError(f"{name} is empty. Download or copy it again.")
+    if header := _HEADER.match(head):
+        count, dim = int(header[1]), int(header[2])
+        check_dim(name, dim)
+        stream.read(header.end())
+        if numbers_per_line(head[header.end() :]) >= min(dim, 2):
+            return "word2vec-text", read_text(name, stream, count, dim)
+        return "word2vec", read_binary(name, stream, count, dim)
+    for beginning, what in _OTHER_FORMATS.items():
+        if re.match(beginning, head):
+            raise InputError(f"{name} is {what}.")
+    if fasttext.predates_magic(head):
+        raise InputError(f"{name} is a fastText model from before 2017. Import the .vec file that came with it.")
+    if dim := numbers_per_line(head):
+        check_dim(name, dim)
+        return "glove", read_text(name, stream, None, dim)
+    raise InputError(
+        f"{name} is not a file of word vectors. wordkin imports word2vec, GloVe and fastText files; "
+        "to make vectors from text, use `wordkin train`."
+    )

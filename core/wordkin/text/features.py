@@ -1,0 +1,49 @@
+"""Text cut for classifiers and taggers, which need what the tokenizer drops: punctuation, capitals, numbers, places.
+
+Stored weights belong to these tokens and to the hashes of features made from them, so neither may ever change.
+"""
+
+import unicodedata
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from wordkin.arrays import Ints
+
+Hashes = NDArray[np.uint32]
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_\xad\u200c\u200d]--{_UNSPACED}]"
+_CLITIC = rf"['’](?i:s|d|m|ll|re|ve)(?!{_LETTER})"
+RAW_TOKEN = regex.compile(
+    rf"""
+      (?: \p{{Lu}}\. ){{2,8}}
+    | {_CLITIC}
+    | {_LETTER}{{1,64}} (?: (?: (?!{_CLITIC})['’] | (?<=\d)[.,](?=\d) ) {_LETTER}{{1,64}} ){{0,4}}
+    | \S \p{{M}}{{0,8}}
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+
+_DIGIT = regex.compile(r"\d")
+
+
+def plain(token: str) -> str:
+    """In lower case, with every digit a 0."""
+    if token.isascii() and token.isalpha():
+        return token.lower()
+    return _DIGIT.sub("0", unicodedata.normalize("NFC", token).lower().replace("’", "'"))
+
+
+def hashed(features: Iterable[str]) -> Hashes:
+    """A model holds its features only as these, so it does not spell out what it was trained on."""
+    return np.fromiter((zlib.crc32(feature.encode(errors="replace")) for feature in features), np.uint32)
+
+
+def rows_of(hashes: Hashes, known: Hashes) -> Ints:
+    """Each hash's place among the sorted `known` ones, or -1."""
+    places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
+    return np.where(known[places] == hashes, places, -1)

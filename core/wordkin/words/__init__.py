@@ -1,0 +1,1 @@
+"""Static word vectors: storing them, looking them up, and the queries that they answer."""

@@ -1,0 +1,135 @@
+"""The files of a model's word vectors: writing them, opening them, and rebuilding their index."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from wordkin.arrays import Floats, lengths, unit
+from wordkin.cores import usable_cores
+from wordkin.errors import ModelFolderError
+from wordkin.folder.capability import Capabilities, Capability
+from wordkin.folder.draft import Draft
+from wordkin.folder.generations import NewGeneration
+from wordkin.folder.manifest import IndexInfo, Manifest, read_manifest
+from wordkin.folder.reading import StoredModel
+from wordkin.folder.writing import writing
+from wordkin.index.build import build_index
+from wordkin.index.search import Index
+from wordkin.text.phrases import Phrases
+from wordkin.words.lexicon import Lexicon, Vectors
+from wordkin.words.subwords import Subwords
+from wordkin.words.vocabulary import Vocabulary
+
+SPELLINGS = "words.txt"
+OFFSETS = "word-offsets.npy"
+ALPHABETICAL = "word-order.npy"
+COUNTS = "counts.npy"
+DOCUMENT_COUNTS = "document-counts.npy"
+UNITS = "vectors.npy"
+NORMS = "norms.npy"
+INDEX = "index.faiss"
+NGRAMS = "ngrams.npy"
+NGRAM_ROWS = "ngram-rows.npy"
+PHRASES = "phrases.txt"
+INPUT_WEIGHTS = "input-weights.npy"
+OUTPUT_WEIGHTS = "output-weights.npy"
+
+
+def add_vectors(draft: Draft, blocks: Iterable[Floats]) -> None:
+    """Store the served vectors, which come at their own length and some rows at a time."""
+    norms = []
+
+    def directions() -> Iterator[Floats]:
+        for block in blocks:
+            norms.append(lengths(block))
+            yield unit(block)
+
+    draft.generation.save_rows(UNITS, directions())
+    draft.generation.save_rows(NORMS, norms)
+
+
+def add_vocabulary(draft: Draft, vocabulary: Vocabulary, cores: int) -> None:
+    """Store the words, and build the index of their vectors, which were added before."""
+    draft.add_bytes(SPELLINGS, vocabulary.text.data)
+    draft.generation.save(OFFSETS, vocabulary.offsets)
+    draft.generation.save(ALPHABETICAL, vocabulary.alphabetical)
+    draft.generation.save(COUNTS, vocabulary.counts)
+    draft.generation.save(DOCUMENT_COUNTS, vocabulary.document_counts)
+    units = draft.array(UNITS)
+    draft.sections |= {"words": len(units), "dim": units.shape[1], "index": _add_index(draft.generation, units, cores)}
+
+
+def raw_weights(stored: StoredModel, name: str) -> Floats | None:
+    """INPUT_WEIGHTS or OUTPUT_WEIGHTS, where the model has them."""
+    return stored.array(name, np.float32, stored.manifest.words, stored.manifest.dim) if name in stored else None
+
+
+def reindex(folder: Path) -> Manifest:
+    """Build a model's index anew. Its vectors, its id and the generation kept for rollback stay as they are."""
+    read_manifest(folder)
+    with writing(folder) as writer:
+        current = read_manifest(folder)
+        if not current.words:
+            raise ModelFolderError(f"{folder} has no vocabulary to index. Import it again with --vocabulary.")
+        kept = {name: file for name, file in current.files.items() if name != INDEX}
+        stored = StoredModel(folder, current.model_copy(update={"files": kept})).verify()
+        generation = NewGeneration(folder)
+        for name in kept:
+            generation.adopt(name, stored.path(name))
+        index = _add_index(generation, stored.array(UNITS, np.float32, current.words, current.dim), usable_cores())
+        changes = {"index": index, "generation": generation.name, "files": generation.seal()}
+        writer.publish(generation, manifest := current.model_copy(update=changes))
+        return manifest
+
+
+def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInfo:
+    index = build_index(units, cores)
+    if index.codes is not None:
+        index.write(generation.part(INDEX))
+    return index.info
+
+
+def _open(model: Capabilities) -> Lexicon | None:
+    stored, manifest = model.stored, model.stored.manifest
+    if not (words := manifest.words):
+        return None
+    vocabulary = Vocabulary(
+        stored.bytes(SPELLINGS),
+        stored.array(OFFSETS, np.int64, words + 1),
+        stored.array(ALPHABETICAL, np.int32, words),
+        stored.array(COUNTS, np.int64, words),
+        stored.array(DOCUMENT_COUNTS, np.int64, words),
+    )
+    vectors = Vectors(stored.array(UNITS, np.float32, words, manifest.dim), stored.array(NORMS, np.float32, words))
+    subwords = None
+    if info := manifest.subwords:
+        bucket_rows = stored.array(NGRAM_ROWS, np.int32, info.buckets) if NGRAM_ROWS in stored else None
+        rows = info.buckets if bucket_rows is None else info.rows
+        subwords = Subwords(info, stored.array(NGRAMS, np.float32, rows, manifest.dim), bucket_rows)
+    phrases = Phrases(stored.bytes(PHRASES).data) if PHRASES in stored else None
+    index = Index.open(stored, INDEX, vectors.units)
+    return Lexicon(manifest.tokenizer, vocabulary, vectors, subwords, phrases, index, manifest.corpus)
+
+
+def _describe(model: Manifest) -> dict[str, object]:
+    if not model.words:
+        return {}
+    recall = f"recall@10 {model.index.recall.words:.3f} for words and {model.index.recall.analogies:.3f} for analogies"
+    return {
+        "Vectors": f"{model.words:,} words x {model.dim}",
+        "Subwords": model.subwords.model_dump() if model.subwords else "none",
+        "Index": f"{model.index.kind}, {recall}",
+    }
+
+
+WORDS = Capability(
+    open=_open,
+    lacking="has vectors only for words in sentences. For everything else, import it again with --vocabulary and a "
+    "list of words.",
+    files=(SPELLINGS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHRASES),
+    other_files=(OFFSETS, ALPHABETICAL, INDEX),
+    sections=("words", "dim", "index", "subwords"),
+    identity=lambda model: [model.model_dump_json(include={"tokenizer", "subwords", "corpus"})],
+    describe=_describe,
+)

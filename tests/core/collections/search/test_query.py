@@ -1,0 +1,107 @@
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from wordkin import InputError
+from wordkin.collections.results import Match
+from wordkin.collections.search.bm25 import IDF_POWER, K1, B
+
+MODES = ["hybrid", "keyword", "centroid"]
+
+
+def test_keyword_scores_are_bm25(filled, documents):
+    filled.upsert([extra := {"id": "long", "text": "pond pond pond river lake bay creek rice soup"}])
+    bags = {document["id"]: Counter(document["text"].split()) for document in [*documents, extra]}
+    holding = sum("pond" in bag for bag in bags.values())
+    idf = math.log(1 + (len(bags) - holding + 0.5) / (holding + 0.5))
+    mean = sum(bag.total() for bag in bags.values()) / len(bags)
+    expected = {
+        id: idf**IDF_POWER * bag["pond"] / (bag["pond"] + K1 * (1 - B + B * bag.total() / mean))
+        for id, bag in bags.items()
+        if "pond" in bag
+    }
+    hits = filled.search("The PONDS", mode="keyword", k=300).results
+    assert {hit.id: hit.score for hit in hits} == pytest.approx(expected)
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+def test_words_side_by_side_beat_the_same_words_apart(empty, found):
+    empty.upsert([{"id": "apart", "text": "york is old and new"}, {"id": "together", "text": "new york is old"}])
+    assert found(empty, "new york", mode="keyword") == ["together", "apart"]
+
+
+def test_meaning_finds_what_shares_no_word_with_the_query(empty, found):
+    empty.upsert([{"id": "food", "text": "rice bread"}, {"id": "water", "text": "lake pond"}])
+    assert found(empty, "ocean", mode="keyword") == []
+    assert found(empty, "ocean", mode="centroid") == found(empty, "ocean") == ["water", "food"]
+
+
+def test_a_rare_word_that_the_model_lacks_wins_in_hybrid(filled, found):
+    filled.upsert([{"id": "rare", "text": "zyzzyva"}])
+    result = filled.search("zyzzyva sea")
+    assert (result.results[0].id, result.mode, result.unknown) == ("rare", "hybrid", ["zyzzyva"])
+    assert found(filled, "zyzzyva") == ["rare"]
+    assert "knows none" in filled.search("zyzzyva", mode="centroid").notice
+    assert "rare" not in found(filled, "sea", mode="centroid", k=400)
+
+
+@pytest.mark.parametrize(
+    ("stored", "query"),
+    [
+        ("order 4711081542 is late", "4711081542"),
+        ("write to Ann.Lee@example.org", "ann.lee@example.org"),
+        ("see https://www.example.org/refunds", "refunds"),
+        ("c# and f#", "c#"),
+        ("to be or not to be", "To be"),
+        ("我喜欢自然语言处理", "语言"),
+    ],
+)
+def test_keywords_find_what_people_paste(empty, found, stored, query):
+    empty.upsert([{"id": "wanted", "text": stored}, {"id": "other", "text": "c++ is willing"}])
+    assert found(empty, query, mode="keyword") == ["wanted"]
+
+
+@pytest.mark.parametrize("query", ['"sea', "sea*", "NOT sea", "-sea", "sea AND", "^sea:", "(sea", "sea'; --", "sea\0"])
+def test_a_query_has_no_syntax(filled, found, query):
+    assert found(filled, query, mode="keyword") == found(filled, "sea", mode="keyword")
+
+
+def test_a_query_with_no_words_finds_nothing_and_a_blank_one_is_refused(filled, found):
+    assert found(filled, "?!") == []
+    with pytest.raises(InputError, match="empty"):
+        filled.search(" ")
+
+
+def test_german_is_stemmed_as_german(store, publish, tmp_path, found):
+    texts = [{"id": "haus", "text": "Das Haus der Kinder"}, {"id": "auto", "text": "Ein schnelles Auto"}]
+    for language, expected in (("de", ["haus"]), ("en", []), ("xx", [])):
+        model = publish(tmp_path / language, ["haus", "auto"], np.eye(2), language=language)
+        collection = store.create(language, model)
+        collection.upsert(texts)
+        assert found(collection, "Häusern", mode="keyword") == expected
+        assert found(collection, "AUTO", mode="keyword") == ["auto"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_filter_applies_before_the_cut(filled, found, mode):
+    filled.upsert({"id": n, "text": "rice soup bread cheese sea", "metadata": {"far": True}} for n in range(3))
+    assert not {"0", "1", "2"} & set(found(filled, "sea", mode=mode, k=3))
+    assert found(filled, "sea", mode=mode, k=3, filter={"far": True}) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_similar_documents_share_the_topic_and_leave_the_document_out(filled, mode):
+    hits = filled.similar("d2", mode=mode, k=20).results
+    assert [hit.metadata["topic"] for hit in hits] == [2] * 20
+    assert "d2" not in [hit.id for hit in hits]
+
+
+def test_a_hit_says_which_words_matched(empty, model):
+    empty.upsert(["The rivers and a pond"])
+    cosine = pytest.approx(model.similarity("ocean", "pond").cosine, abs=1e-5)
+    same_stem, alike = Match("river", "rivers", "keyword", 1), Match("ocean", "pond", "meaning", cosine)
+    assert empty.search("the river ocean compiler").results[0].matches == [same_stem, alike]
+    assert empty.search("the river ocean", mode="keyword").results[0].matches == [same_stem]
+    assert empty.search("river", matches=False).results[0].matches == []

@@ -1,0 +1,109 @@
+import json
+import zipfile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from wordkin import InputError
+from wordkin.records import apply as applying
+from wordkin.records.apply import Applied, apply
+
+TABLE = 'ID,sku,text\n007,a,"sushi\nand rice"\n8,b,qwerty\n9,c,\n10,d,the sea\n'
+TEXTS = ["sushi and rice", "qwerty", "", "the sea"]
+
+
+def read(path):
+    if path.suffix == ".parquet":
+        return pq.read_table(path).to_pylist()
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.jsonl"])
+def test_every_row_keeps_its_id_and_gets_its_embedding(model, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(applying, "_BATCH_CHARACTERS", 60)
+    (tmp_path / "in.csv").write_text(TABLE)
+    assert apply(model, tmp_path / "in.csv", tmp_path / name) == Applied("embeddings", rows=4, without_known_words=2)
+    rows = read(tmp_path / name)
+    assert [row["id"] for row in rows] == ["007", "8", "9", "10"]
+    assert np.array_equal(np.float32([row["embedding"] for row in rows]), model.embed(TEXTS).vectors)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column", "ids"), [("in.csv", TABLE, "SKU", "abcd"), ("in.txt", "sea\n\nrice", None, "12")]
+)
+def test_ids_come_from_a_column_or_from_counting(model, tmp_path, name, content, column, ids):
+    (tmp_path / name).write_text(content)
+    apply(model, tmp_path / name, tmp_path / "out.jsonl", id_column=column)
+    assert [row["id"] for row in read(tmp_path / "out.jsonl")] == list(ids)
+
+
+@pytest.mark.parametrize(
+    ("out", "message"), [("old.jsonl", "line 2001"), ("in.jsonl", "also the input"), ("out.csv", r"\.parquet or")]
+)
+def test_a_failure_loses_nothing_and_leaves_nothing(model, tmp_path, out, message):
+    files = {"in.jsonl": '{"text": "sea"}\n' * 2_000 + "{", "old.jsonl": "earlier results"}
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=message):
+        apply(model, tmp_path / "in.jsonl", tmp_path / out)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
+@pytest.fixture
+def reviews(tmp_path):
+    (file := tmp_path / "reviews.csv").write_text("id,text\n=1+1,we saw Ocean Lake and Soup .\n-7,compiler\n")
+    return file
+
+
+@pytest.mark.parametrize("kind", ["classifier", "tagger"])
+def test_labels_and_names_are_the_same_in_json_lines_and_parquet(request, kind, reviews, tmp_path):
+    model = request.getfixturevalue(kind)
+    apply(model, reviews, tmp_path / "out.jsonl")
+    apply(model, reviews, tmp_path / "out.parquet")
+    rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert rows == pq.read_table(tmp_path / "out.parquet").to_pylist()
+    assert rows[1]["label"] == "code" if kind == "classifier" else rows[0]["entities"][1]["text"] == "Soup"
+
+
+def test_in_csv_no_cell_is_a_formula(classifier, tagger, reviews, tmp_path):
+    apply(tagger, reviews, out := tmp_path / "out.csv")
+    assert out.read_text().splitlines() == [
+        "id,text,label,start,end",
+        "'=1+1,Ocean Lake,PLACE,7,17",
+        "'=1+1,Soup,DISH,22,26",
+    ]
+    apply(classifier, reviews, out)
+    assert out.read_text().splitlines()[2].startswith("-7,code,0.")
+
+
+def test_standard_input_is_not_replaced(model, tmp_path, monkeypatch):
+    (file := tmp_path / "in.jsonl").write_text('{"text": "sea"}\n')
+    with file.open() as redirected:
+        monkeypatch.setattr("sys.stdin", redirected)
+        with pytest.raises(InputError, match="also the input"):
+            apply(model, "-", file)
+    assert file.read_text() == '{"text": "sea"}\n'
+
+
+def test_an_archive_that_is_being_read_is_not_replaced(model, tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "in.jsonl.zip", "w") as archive:
+        archive.writestr("in.txt", "sea")
+    with pytest.raises(InputError, match="also the input"):
+        apply(model, tmp_path, file)
+
+
+def test_long_rows_go_in_smaller_batches(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(applying, "_BATCH_CHARACTERS", 1_000)
+    (tmp_path / "in.txt").write_text(("sea " * 150 + "\n") * 5)
+    reports = []
+    apply(model, tmp_path / "in.txt", tmp_path / "out.jsonl", report=reports.append)
+    assert [progress.words for progress in reports] == [2, 4, 5]
+
+
+def test_a_text_past_the_limit_is_refused_in_any_format(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(applying, "LONGEST_TEXT", 10)
+    pq.write_table(pa.table({"text": ["x" * 10, "x" * 11]}), tmp_path / "in.parquet")
+    with pytest.raises(InputError, match=r"row 2, .* longer than 10 characters"):
+        apply(model, tmp_path / "in.parquet", tmp_path / "out.jsonl")

@@ -1,0 +1,39 @@
+import numpy as np
+from gensim.models.fasttext import compute_ngrams_bytes, ft_hash_bytes
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wordkin
+from wordkin.words import subwords
+
+
+@given(st.lists(st.text("aé北😀<>", max_size=8), max_size=5), st.integers(1, 4), st.integers(0, 3))
+def test_hashes_are_fasttexts(words, shortest, more):
+    expected = [[ft_hash_bytes(n) for n in compute_ngrams_bytes(word, shortest, shortest + more)] for word in words]
+    hashes, counts = subwords.ngram_hashes([word.encode() for word in words], shortest, shortest + more)
+    assert counts.tolist() == [len(each) for each in expected]
+    assert hashes.tolist() == [code for each in expected for code in each]
+
+
+def test_the_end_of_line_token_has_no_ngrams():
+    assert subwords.ngram_hashes([b"ab", b"</s>", b"c"], 3, 6)[1].tolist() == [3, 0, 1]
+
+
+def test_working_in_stretches_changes_nothing(subword_folder, monkeypatch):
+    model, words = wordkin.load(subword_folder), [f"unseen{n}" for n in range(30)]
+    whole = model.vectors(words), model.embed([" ".join(words)]).vectors
+    monkeypatch.setattr(subwords, "_GATHERED_FLOATS", 1_000)
+    assert np.array_equal(model.vectors(words), whole[0])
+    assert np.allclose(model.embed([" ".join(words)]).vectors, whole[1], atol=1e-6)
+
+
+def test_an_empty_or_endless_word_has_no_vector(subword_folder):
+    assert wordkin.load(subword_folder).vectors(["", " ", "x" * 1_001]) == [None] * 3
+
+
+def test_unknown_words_count_in_a_centroid(subword_folder):
+    model = wordkin.load(subword_folder)
+    expected = model.vector("sea") + 2 * model.vector("rivers")
+    embedded = model.embed(["rivers, sea, rivers"], "mean")
+    assert np.allclose(embedded.vectors[0], expected / np.linalg.norm(expected), atol=1e-6)
+    assert embedded.unknown == [["rivers"]]

@@ -1,0 +1,99 @@
+import random
+import shutil
+
+import numpy as np
+import pytest
+
+import wordkin
+from wordkin import InputError
+from wordkin_trainer.applications.classifying import train_classifier
+from wordkin_trainer.applications.tagging import train_tagger
+from wordkin_trainer.job import Job
+from wordkin_trainer.run import checkpoints
+from wordkin_trainer.settings import Settings
+from wordkin_trainer.training import train
+
+TINY = Settings(algorithm="elmo", size="tiny", epochs=3, threads=1)
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory, text):
+    """With words that occur once, which are outside the vocabulary."""
+    (path := tmp_path_factory.mktemp("story") / "story.txt").write_text(
+        text.replace("the he ", "the he once{} ", 40).format(*range(40))
+    )
+    return path
+
+
+@pytest.fixture(scope="module")
+def trained(story):
+    train(Job([story], TINY), story.with_name("elmo"))
+    return wordkin.load(story.with_name("elmo"))
+
+
+def test_the_loss_falls_until_both_directions_predict_held_out_text(trained):
+    losses, scores = trained.manifest.losses, trained.manifest.held_out
+    assert losses[-1] < 0.7 * losses[0]
+    # Knowing a line's topic leaves eight words to choose from. Frequencies alone leave over twenty.
+    assert 3 < scores["forward perplexity"] < 8
+    assert 3 < scores["backward perplexity"] < 8
+
+
+def test_a_word_in_context_is_nearer_to_itself_in_a_like_context(trained):
+    def cosine(other):
+        return trained.contextual_similarity("The sea, lake and", other, "and").cosine
+
+    assert cosine("the pond river and") > cosine("the rust compiler and")
+
+
+def test_its_static_table_serves_words_collections_and_a_classifier(trained, topics, documents, labelled, tmp_path):
+    assert trained.neighbors("sushi", k=1)[0].word in topics[0]
+    with wordkin.open_store(tmp_path / "store.db") as store:
+        (notes := store.create("notes", trained)).upsert(documents)
+        assert notes.search("pond", mode="centroid").results[0].metadata["topic"] == 2
+    (file := tmp_path / "examples.csv").write_text("text,label\n" + "".join(f"{a},{b}\n" for a, b in labelled))
+    train_classifier(file, trained, tmp_path / "classifier")
+    assert wordkin.load(tmp_path / "classifier").classify("creek bay")[0].label == "water"
+
+
+def test_a_tagger_over_it_sees_further_than_one_over_static_vectors(trained, model, tmp_path):
+    chance, kinds = random.Random(0), {"DISH": ["sushi", "rice", "soup"], "PLACE": ["sea", "lake", "pond"]}
+    sentences = [
+        "".join(f"{word} O\n" for word in [*chance.choices(words, k=3), "zz", "zz"]) + f"Qq B-{label}\n. O\n"
+        for label, words in chance.choices(list(kinds.items()), k=150)
+    ]
+    (file := tmp_path / "names.conll").write_text("\n".join(sentences))
+    scores = [train_tagger(file, base, tmp_path / base.id).held_out["F1"] for base in (trained, model)]
+    assert scores[0] > 0.9 > scores[1]
+    assert wordkin.load(tmp_path / trained.id).tag(["", "lake sea sea zz zz Qq."])[1][0].label == "PLACE"
+
+
+def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(story, trained, tmp_path, monkeypatch):
+    def stop_halfway(progress):
+        if progress.stage == "Training" and progress.words > progress.total / 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train(Job([shutil.copy(story, tmp_path)], TINY), tmp_path / "model", stop_halfway)
+    (tmp_path / story.name).unlink()
+    seen = []
+    resumed = train(Job([], Settings(threads=1)), tmp_path / "model", seen.append, resume=True)
+    assert resumed.model_id == trained.id
+    assert "Static vectors" not in {progress.stage for progress in seen}
+
+
+def test_a_time_budget_ends_a_run_of_any_number_of_epochs(story, tmp_path, cli):
+    options = "--algorithm=elmo", "--size=tiny", "--epochs=100000", "--max-minutes=0.01"
+    done = cli("train", story, "--out", tmp_path, *options)
+    assert ("backward perplexity" in done.out, "no effect" in done.err) == (True, False)
+    assert np.isfinite(wordkin.load(tmp_path).contextual("any spelling")[0].vectors).all()
+
+
+def test_what_elmo_cannot_do_is_refused_by_name(story, trained, tmp_path, cli):
+    (tmp_path / "short.txt").write_text("a b " * 50)
+    with pytest.raises(InputError, match="100 tokens"):
+        train(Job([tmp_path / "short.txt"], TINY), tmp_path / "model")
+    with pytest.raises(InputError, match="--algorithm skipgram"):
+        train(Job([story], base=trained.stored.folder), tmp_path / "model")
+    assert "leave out --phrases" in cli("train", story, "--dry-run", "--algorithm=elmo", "--phrases").err

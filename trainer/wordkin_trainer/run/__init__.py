@@ -1,0 +1,1 @@
+"""What every training run does, whatever its algorithm: prepare, save checkpoints and resume."""

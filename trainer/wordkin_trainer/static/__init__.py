@@ -1,0 +1,1 @@
+"""The algorithms that learn one vector for each word: word2vec, fastText and GloVe."""
