@@ -13,7 +13,7 @@ from scoring import Ranker, centroids, ndcg_at_10, word_scores
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
 from wordkin.formats.rows import Rows
-from wordkin.formats.word2vec_text import write_text
+from wordkin.formats.word2vec import write_text
 from wordkin.progress import silent
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.corpus.cooccurrence import count_pairs

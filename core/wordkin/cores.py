@@ -1,11 +1,13 @@
-"""How many cores there are to use, and sharing Python's work among them."""
+"""How many cores there are to use, and sharing work among them on threads or in processes."""
 
 import functools
 import multiprocessing
 import multiprocessing.connection
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 _Job = TypeVar("_Job")
@@ -39,3 +41,22 @@ def _end_with_the_parent(lifeline: Any) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def in_order(work: Callable[[_Job], _Result], jobs: Iterable[_Job], threads: int) -> Iterator[_Result]:
+    """Map on several threads, for work that releases the interpreter lock, as the trainer's kernels do.
+
+    It takes jobs only a little ahead, so memory stays flat and Ctrl-C is quick.
+    """
+    pending: deque[Future[_Result]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for job in jobs:
+            pending.append(pool.submit(work, job))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        # Not waiting, since a thread may be seconds into compiling a kernel.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -33,7 +33,6 @@ from wordkin_app.server.routes import (
     models,
     neighbors,
     search,
-    text_similarity,
     words,
 )
 from wordkin_app.server.routes.explorer import add_explorer
@@ -84,7 +83,6 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
     for topic in (
         words,
         neighbors,
-        text_similarity,
         embeddings,
         contextual,
         collections,

@@ -1,17 +1,21 @@
 """A user's file as documents. The whole file is checked before the first document is given out."""
 
 import contextlib
+import datetime
+import decimal
 import hashlib
 import logging
+import math
 import os
+import re
 import tempfile
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import orjson
 
-from wordkin.collections.column_types import Column, as_json
 from wordkin.collections.document import Document, checked
 from wordkin.errors import InputError
 from wordkin.records.options import ReadingOptions
@@ -19,7 +23,63 @@ from wordkin.records.reader import read_tables
 from wordkin.records.sources import find_sources
 from wordkin.records.table import Table, as_text, row_text
 
+# A comma before three digits may be a decimal mark or a thousands mark, so it makes no number.
+_NUMBER = re.compile(r"-?\d+(?:(?:\.\d+|,(?!\d{3}$)\d+)(?:[eE][-+]?\d\d?)?)?", re.ASCII)
+# A postcode or a card number is a label: as a number it would lose digits.
+_LABEL = re.compile(r"-?(?:0\d+|\d{16,})", re.ASCII)
+_TRUTH = {"true": True, "false": False}
 _log = logging.getLogger(__name__)
+
+
+class Column:
+    """Infers a text column's type, so that a CSV file filters as the same workbook would.
+
+    It holds numbers or booleans if most of its cells read so and none is a label.
+    """
+
+    def __init__(self) -> None:
+        self._values = self.texts = 0
+        self._labels = False
+        self.example = ""
+
+    def note(self, cell: str) -> None:
+        self._labels |= bool(_LABEL.fullmatch(cell))
+        if isinstance(self.read(cell), str):
+            self.texts, self.example = self.texts + 1, self.example or cell
+        else:
+            self._values += 1
+
+    @property
+    def has_values(self) -> bool:
+        return self._values > self.texts and not self._labels
+
+    @staticmethod
+    def read(cell: Any) -> Any:
+        if not isinstance(cell, str):
+            return cell
+        plain = unicodedata.normalize("NFKC", cell[:100]).lower()
+        return as_json(float(plain.replace(",", "."))) if _NUMBER.fullmatch(plain) else _TRUTH.get(plain, cell)
+
+
+def as_json(cell: Any) -> Any:
+    """None for an empty cell."""
+    match cell:
+        case str():
+            return cell.strip() or None
+        case decimal.Decimal():
+            return as_json(float(cell))
+        case float():
+            return None if math.isnan(cell) else int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+        case datetime.datetime() if cell.time() == datetime.time():
+            # A spreadsheet gives a plain date as its midnight.
+            return cell.date().isoformat()
+        case list() | tuple():
+            return [item if isinstance(item, str) else as_json(item) for item in cell]
+        case dict():
+            return {str(key): item if isinstance(item, str) else as_json(item) for key, item in cell.items()}
+        case None | int():
+            return cell
+    return as_text(cell)
 
 
 class FileDocuments:

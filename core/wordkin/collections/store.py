@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from wordkin.collections import copying, indexing, removal
-from wordkin.collections.backend import Backend
+from wordkin.collections import indexing, removal
+from wordkin.collections.analyzer import Analyzer
+from wordkin.collections.backend import Backend, Reader, Writer
 from wordkin.collections.collection import Collection, describe, encoder_of
 from wordkin.collections.places import Place, is_database
 from wordkin.collections.results import CollectionInfo
@@ -15,7 +16,7 @@ from wordkin.encoders.files import ENCODER
 from wordkin.errors import InputError
 from wordkin.extras import require
 from wordkin.model import Model
-from wordkin.progress import Report, silent
+from wordkin.progress import Progress, Report, silent
 
 if TYPE_CHECKING:
     from wordkin.collections.postgres.backend import PostgresBackend
@@ -24,6 +25,7 @@ NAME = r"\w[\w.-]{0,99}"
 
 Models = Mapping[str, Model]
 """The models at hand, by name."""
+_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 4_096, 4_000_000
 
 
 def open_store(place: Place, *, check: bool = True) -> "Store":
@@ -88,7 +90,7 @@ class Store:
         """Copy a collection whole, with its vectors, or not at all. Gives how many documents it holds."""
         if target.place == self.place:
             raise InputError("The source and the target are the same store. Name another target.")
-        return copying.copy(self._backend, target._backend, checked_name(name), replace, report)
+        return _copy(self._backend, target._backend, checked_name(name), replace, report)
 
     def drop(self, name: str) -> int:
         """Remove a collection. Gives how many documents it held."""
@@ -103,3 +105,35 @@ def checked_name(name: str) -> str:
             "name",
         )
     return name
+
+
+def _copy(source: Backend, target: Backend, name: str, replace: bool, report: Report) -> int:
+    """As it is at one moment, and in one transaction: the target has all of it or is unchanged."""
+    with source.reading(name) as reader, target.writing(name, create_for=reader.state.model) as writer:
+        if writer.state.documents and not replace:
+            raise InputError(
+                f"The target has a collection {name!r} with documents already. To overwrite it, add --replace."
+            )
+        for part in writer.state.derived:
+            writer.discard(part)
+        writer.remove(writer.matching(None))
+        writer.use_model(reader.state.model)
+        _fill(writer, reader, report)
+        return writer.state.documents
+
+
+def _fill(writer: Writer, reader: Reader, report: Report) -> None:
+    state = reader.state
+    parts = [state.terms, *(part for part in state.derived if part.kind == "vectors")]
+    for part in parts:
+        writer.begin(part.kind, part.recipe)
+    terms, *others = writer.state.derived
+    last = 0
+    while len(old := reader.following(last, _BATCH_DOCUMENTS, _BATCH_CHARACTERS)):
+        documents, last = list(reader.documents(old).values()), int(old[-1])
+        new = writer.append(documents)
+        writer.add_terms(terms, new, Analyzer.from_recipe(terms.recipe).terms([one.text for one in documents]))
+        for theirs, ours in zip(parts[1:], others, strict=True):
+            if (covered := old <= theirs.through).any():
+                writer.add_vectors(ours, new[covered], reader.vectors(theirs, old[covered])[1])
+        report(Progress(f"Copying {state.name}", writer.state.documents, state.documents, unit="documents"))

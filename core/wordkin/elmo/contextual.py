@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import regex
 
 from wordkin.arrays import Floats, unit
 from wordkin.elmo.inference import Inference
-from wordkin.elmo.punctuation import with_punctuation
 from wordkin.errors import InputError
 from wordkin.text.tokenizer import Tokenizer
 
@@ -18,6 +18,17 @@ OneLayer = Literal["mean", "top"] | int
 Layer = OneLayer | Literal["all"]
 
 LONGEST_SENTENCE = 1_000
+_MARK = r"""[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Sc}"'!?;:,%…—]"""
+_PARTS = regex.compile(
+    rf"""
+    (?P<before> (?!'(?i:[sdmt]|ll|re|ve)\b) {_MARK} )*+
+    (?P<word> .*? )
+    (?P<ending> '(?i:[sdmt]|ll|re|ve) )?
+    (?P<after> \.{{2,8}} | \. | {_MARK} ){{0,8}}
+    """,
+    regex.VERBOSE | regex.DOTALL,
+)
+_ABBREVIATION = regex.compile(r"\p{Lu}\p{Ll}{0,2}|\p{L}(?:\.\p{L})+|Prof|vs|etc")
 
 
 @dataclass(frozen=True)
@@ -112,3 +123,17 @@ class Elmo:
 
 def _number(layer: OneLayer) -> int:
     return layer if isinstance(layer, int) else -1
+
+
+def with_punctuation(text: str) -> list[str]:
+    """Tokenize as the published models' corpus was: marks and endings such as 's are tokens. Doing it twice is safe."""
+    strings, tokens = text.replace("’", "'").split(), list[str]()
+    for place, string in enumerate(strings, 1):
+        parts = _PARTS.fullmatch(string)
+        assert parts
+        word, after = parts["word"], parts.captures("after")
+        ends_text = place == len(strings) and "." not in word
+        if after[:1] == ["."] and not (parts["ending"] or ends_text) and _ABBREVIATION.fullmatch(word):
+            word += after.pop(0)
+        tokens += filter(None, [*parts.captures("before"), word, parts["ending"], *after])
+    return tokens

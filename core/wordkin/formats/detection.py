@@ -9,8 +9,7 @@ from pathlib import Path
 from wordkin.errors import InputError
 from wordkin.formats import fasttext
 from wordkin.formats.rows import Rows, check_dim
-from wordkin.formats.word2vec_binary import read_binary
-from wordkin.formats.word2vec_text import numbers_per_line, read_text
+from wordkin.formats.word2vec import numbers_per_line, read_binary, read_text
 from wordkin.records.sources import Source, single_source, zip_members
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")

@@ -10,8 +10,7 @@ from wordkin.errors import InputError, require_one_of
 from wordkin.formats.fasttext import write_fasttext
 from wordkin.formats.rows import Rows
 from wordkin.formats.tensorboard import holds_labels, labels_path, write_projector
-from wordkin.formats.word2vec_binary import write_binary
-from wordkin.formats.word2vec_text import write_text
+from wordkin.formats.word2vec import write_binary, write_text
 from wordkin.model import Model
 from wordkin.records.destination import replacing
 from wordkin.words.files import OUTPUT_WEIGHTS, raw_weights

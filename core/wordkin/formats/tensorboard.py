@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from wordkin.formats.rows import Rows
-from wordkin.formats.word2vec_text import spelt_out
+from wordkin.formats.word2vec import spelt_out
 
 _FORMULA = re.compile(rb'["=+@-].')
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin.elmo.punctuation import with_punctuation
+from wordkin.elmo.contextual import with_punctuation
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,7 @@ from gensim.models import KeyedVectors
 
 import wordkin
 from wordkin import InputError
-from wordkin.formats import word2vec_binary
-from wordkin.formats import word2vec_text as text_format
+from wordkin.formats import word2vec
 from wordkin.formats.importing import import_vectors
 from wordkin.text.tokenizer import Tokenizer
 
@@ -74,8 +73,8 @@ def test_every_way_of_saving_loads_with_no_flag(imported, saved):
 
 @pytest.mark.parametrize("saved", ["binary with newlines", "text"])
 def test_rows_may_straddle_any_read(imported, monkeypatch, saved):
-    monkeypatch.setattr(word2vec_binary, "_READ_BYTES", 7)
-    monkeypatch.setattr(text_format, "_BATCH_NUMBERS", 4)
+    monkeypatch.setattr(word2vec, "_READ_BYTES", 7)
+    monkeypatch.setattr(word2vec, "_BATCH_NUMBERS", 4)
     assert_holds(imported(SAVED[saved]), WORDS)
 
 

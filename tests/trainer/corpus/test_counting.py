@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from wordkin.progress import silent
 from wordkin.text.tokenizer import Tokenizer
-from wordkin_trainer.corpus import counting, numbering, pipeline, word_ids
+from wordkin_trainer.corpus import counting, pipeline, word_ids
 from wordkin_trainer.corpus.pipeline import LocalText
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import LINE_END
@@ -41,7 +41,7 @@ def test_the_fast_path_gives_exactly_the_tokenizers_tokens(kind, text, min_count
 def test_small_blocks_and_a_forgetful_cache_change_nothing(text, monkeypatch):
     whole, expected = encode([text], Tokenizer(), 1)
     monkeypatch.setattr(counting, "BLOCK", 2_000)
-    monkeypatch.setattr(numbering, "_REMEMBERED_STRINGS", 5)
+    monkeypatch.setattr(counting, "_REMEMBERED_STRINGS", 5)
     monkeypatch.setattr(word_ids, "_IDS_AT_A_TIME", 77)
     parted, found = encode(text.splitlines(keepends=True), Tokenizer(), 1)
     assert (found, parted.info) == (expected, whole.info)
@@ -51,7 +51,7 @@ def test_small_blocks_and_a_forgetful_cache_change_nothing(text, monkeypatch):
 def test_tokenising_in_other_processes_changes_nothing(monkeypatch):
     text = "".join(f"我们在北京学习第{number}课。\n" for number in range(50))
     _, expected = encode([text], Tokenizer(), 1)
-    monkeypatch.setattr(numbering, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(counting, "_WORTH_PROCESSES", 0)
     monkeypatch.setattr(Tokenizer, "split", None)
     assert encode([text], Tokenizer(), 1)[1] == expected
 

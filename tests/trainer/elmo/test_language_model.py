@@ -7,9 +7,8 @@ from wordkin.elmo.inference import Inference
 from wordkin.progress import silent
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import LINE_END
-from wordkin_trainer.elmo.language_model import LanguageModel, softmax_table
+from wordkin_trainer.elmo.language_model import LanguageModel, Sampler, softmax_table
 from wordkin_trainer.elmo.presets import PRESETS
-from wordkin_trainer.elmo.sampling import Sampler
 from wordkin_trainer.elmo.stream import Speller, Stream
 from wordkin_trainer.elmo.warm_start import random_weights
 from wordkin_trainer.job import Job

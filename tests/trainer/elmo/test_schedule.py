@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from wordkin_trainer.elmo.schedule import Schedule
+from wordkin_trainer.elmo.training import Schedule
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import logging
 import operator
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import dask
@@ -13,7 +14,7 @@ import distributed
 from distributed.versions import VersionMismatchWarning
 
 from wordkin.errors import ClusterError, WordkinError
-from wordkin_trainer.cluster.readiness import require_paths, require_versions
+from wordkin.extras import install_command
 
 Future = Any
 
@@ -22,6 +23,8 @@ _log = logging.getLogger(__name__)
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 120
 _CLIENT_LOGGERS = "distributed.client", "distributed.batched", "tornado.application", "asyncio"
+_PACKAGES = "wordkin", "distributed", "icu4py"
+"""The last has the dictionaries that cut text into words, which must cut every shard alike."""
 
 
 class Cluster:
@@ -31,7 +34,7 @@ class Cluster:
         self._client, self._alone_since = client, time.monotonic()
         self._paths: Sequence[str] = ()
         self._checked: set[str] = set()
-        require_versions(client)
+        _require_versions(client)
         if not self._workers():
             _log.info("Waiting for a worker.")
         while not (workers := self._workers()):
@@ -42,7 +45,7 @@ class Cluster:
     def require_ready(self, paths: Sequence[str]) -> None:
         """Make sure that every worker sees the text, now and whenever one joins."""
         self._paths = paths
-        require_paths(self._client, paths)
+        _require_paths(self._client, paths)
 
     def submit(self, work: Callable[..., Any], *arguments: object, partition: int | None = None) -> Future:
         """A partition's tasks go where its data is, or anywhere if that worker has gone."""
@@ -98,8 +101,8 @@ class Cluster:
                 f"The cluster has had no worker for {_PATIENCE_SECONDS} s. Start some with `dask worker`."
             )
         if not workers.keys() <= self._checked:
-            require_versions(self._client)
-            require_paths(self._client, self._paths)
+            _require_versions(self._client)
+            _require_paths(self._client, self._paths)
             self._checked.update(workers)
         return workers
 
@@ -157,3 +160,38 @@ def connected(address: str) -> Iterator[Cluster]:
                 if isinstance(error, WordkinError) or (not cancelled and _answers(client)):
                     raise
                 raise ClusterError(f"The scheduler at {address} has gone. Start it again, and add --resume.") from error
+
+
+def _require_versions(client: Any) -> None:
+    """Compare through Dask's own request, which sends no code: bytecode from one Python can crash another."""
+    found = client.get_versions(packages=_PACKAGES)
+    here = _compared(found["client"])
+    machines = {f"scheduler at {client.scheduler.address}": found["scheduler"]}
+    machines |= {f"worker at {address}": report for address, report in found["workers"].items()}
+    for machine, report in machines.items():
+        for name, version in _compared(report).items():
+            if version != here[name]:
+                has = f"{name} {version}" if version else f"no {name}"
+                raise ClusterError(
+                    f"The {machine} has {has}, but this machine has {name} {here[name]}. On Python {here['Python']}, "
+                    f"run `{install_command('cluster')} -c constraints.txt` in the same clone of wordkin on both, "
+                    "and start it again."
+                )
+
+
+def _require_paths(client: Any, paths: Sequence[str]) -> None:
+    for address, unseen in client.run(_first_unseen, paths, on_error="ignore").items():
+        if unseen:
+            raise ClusterError(
+                f"The worker at {address} cannot see {unseen}. Put the text where every worker has it under the same "
+                "path."
+            )
+
+
+def _compared(report: Mapping[str, Any]) -> dict[str, str | None]:
+    python = ".".join(report["host"]["python"].split(".")[:2])
+    return {"Python": python} | {name: report["packages"].get(name) for name in _PACKAGES}
+
+
+def _first_unseen(paths: Sequence[str]) -> str | None:
+    return next((path for path in paths if not Path(path).exists()), None)

@@ -1,15 +1,16 @@
 """GloVe: in a round the partitions fit blocks of the counts that share no word, so there is nothing to merge."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Floats, Ints
 from wordkin_trainer.cluster.connection import Future
 from wordkin_trainer.cluster.corpus import ClusterCorpus
 from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
 from wordkin_trainer.cluster.shard_tasks import Matrix, pair_counts
-from wordkin_trainer.cluster.tournament import Tournament
 from wordkin_trainer.corpus.cooccurrence import CELL
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.epochs import Learner
@@ -18,6 +19,39 @@ from wordkin_trainer.static.glove.learner import glove_learner
 _FIRST_TURNS = 4
 """The first epoch plays the tournament this often, on a share of each block. Left alone for long at the start, each
 block would settle on axes of its own."""
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """Cuts the co-occurrence matrix into blocks, so that no two blocks of a round have a word in common.
+
+    The words are dealt into two groups for each partition, and the groups meet as in a round-robin tournament: each
+    meets every other once, and all play in every round. The pairs within a group are spread over all of its matches.
+    """
+
+    words: int
+    partitions: int
+
+    @property
+    def rounds(self) -> int:
+        return 2 * self.partitions - 1
+
+    def rows(self, round: int, partition: int) -> Ints:
+        """The words of a block, in order."""
+        return np.flatnonzero(np.resize(self._lanes(round), self.words) == partition)
+
+    def block(self, counts: Matrix, round: int, partition: int) -> Matrix:
+        """With its words numbered as in `rows`."""
+        rows = self.rows(round, partition)
+        cells = counts[rows][:, rows].tocoo()
+        # The two groups' words alternate.
+        kept = ((cells.row - cells.col) % 2 == 1) | ((cells.row // 2 + cells.col // 2) % self.rounds == round)
+        return sparse.csr_array((cells.data[kept], (cells.row[kept], cells.col[kept])), cells.shape)
+
+    def _lanes(self, round: int) -> Ints:
+        """Of each group. The last stays in partition 0, and the others turn on a circle and meet their opposites."""
+        places = (np.arange(self.rounds) - round) % self.rounds
+        return np.append(np.minimum(places, self.rounds - places), 0)
 
 
 def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Floats
+from wordkin.cores import in_order
 from wordkin_trainer.cluster.connection import Cluster
-from wordkin_trainer.kernels.threads import in_order
 from wordkin_trainer.static.epochs import Learner, Work
 
 

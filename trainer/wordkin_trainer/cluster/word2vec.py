@@ -2,14 +2,15 @@
 
 import math
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_trainer.cluster import merging
 from wordkin_trainer.cluster.corpus import ClusterCorpus
 from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
 from wordkin_trainer.cluster.shard_tasks import Ids
@@ -22,6 +23,16 @@ _FEWEST_ROUNDS = 30
 
 _learners: dict[tuple[str, int], Learner] = {}
 """A worker's, by run and partition. They only save setting up again, since each round brings all the weights."""
+
+
+class Change(NamedTuple):
+    rows: Ints
+    moves: Floats
+
+    @classmethod
+    def between(cls, before: Floats, after: Floats) -> "Change":
+        moves = (after - before).reshape(-1, before.shape[-1])
+        return cls(rows := np.flatnonzero(moves.any(axis=1)).astype(np.int32), moves[rows])
 
 
 @dataclass(frozen=True)
@@ -57,7 +68,7 @@ def word2vec_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
         ]
         changes, tallies = zip(*map(cluster.result, working), strict=True)
         for weights, own in zip(driver.state, zip(*changes, strict=True), strict=True):
-            merging.merge(weights, own)
+            merge(weights, own)
         returned = sum(part.nbytes for partition in changes for change in partition for part in change)
         return Played(
             np.sum(tallies, axis=0), len(partitions) * sum(weights.nbytes for weights in driver.state) + returned
@@ -68,14 +79,34 @@ def word2vec_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
 
 def _train(
     setup: _Setup, ids: Ids, state: list[Floats], partition: int, epoch: int, number: int
-) -> tuple[list[merging.Change], NDArray[np.float64]]:
+) -> tuple[list[Change], NDArray[np.float64]]:
     for key in [key for key in _learners.copy() if key[0] != setup.run]:
         _learners.pop(key, None)
     learner = _learners.pop((setup.run, partition), None) or setup.learner(ids)
     jobs = learner.jobs(epoch, np.random.default_rng([setup.plan.seed, epoch, partition]))
     jobs = jobs[len(jobs) * number // setup.rounds : len(jobs) * (number + 1) // setup.rounds]
     tally = train_from(state, learner, jobs, setup.plan.threads)
-    changes = list(map(merging.Change.between, state, learner.state))
+    changes = list(map(Change.between, state, learner.state))
     if (epoch + 1, number + 1) != (learner.epochs, setup.rounds):
         _learners[setup.run, partition] = learner
     return changes, tally
+
+
+def merge(weights: Floats, changes: Sequence[Change]) -> None:
+    matrix = weights.reshape(-1, weights.shape[-1])
+    total, squares = np.zeros_like(matrix), np.zeros(len(matrix), np.float32)
+    # A diverging run is reported after its epoch.
+    with np.errstate(all="ignore"):
+        for rows, moves in changes:
+            total[rows] += moves
+            squares[rows] += np.einsum("ij,ij->i", moves, moves)
+        matrix += total * share(squares, np.einsum("ij,ij->i", total, total))[:, None]
+
+
+def share(squares: Floats, squared_total: Floats) -> Floats:
+    """How much of each row's summed moves to take: Σ‖move‖² / ‖Σ move‖², and at most all.
+
+    Workers that move a frequent word the same way have each found the same thing, and this averages their moves.
+    Workers that saw a rare word in different sentences move it in unrelated ways, and this adds them up.
+    """
+    return np.asarray(np.where(squared_total > squares, squares / squared_total, 1), np.float32)

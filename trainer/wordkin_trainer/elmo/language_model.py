@@ -8,18 +8,37 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
+from scipy import optimize
 
 from wordkin.arrays import Floats, Ints, row_blocks
 from wordkin.elmo.architecture import DIRECTIONS, Architecture
 from wordkin.elmo.network import Array, Network
 from wordkin_trainer.elmo.optimizing import JAX, Optimizer, Weights, compiled
-from wordkin_trainer.elmo.sampling import Sampler
 from wordkin_trainer.elmo.stream import Batch
 
 _SOFTMAX_RATE = 0.4
 _FIRST_SQUARES = 100
 _OUTPUT_LENGTH = 2
 _DROPOUT = 0.1
+
+
+class Sampler:
+    """Draws the sampled softmax's classes systematically: each has a known chance, which is 1 for the most frequent.
+
+    Dividing each one's term by its chance gives an unbiased sum, with less noise than independent draws would.
+    """
+
+    def __init__(self, counts: Ints, size: int) -> None:
+        weights, self.size = counts**0.75, min(size, len(counts))
+        if self.size < len(counts):
+            weights *= optimize.brentq(lambda scale: np.minimum(weights * scale, 1).sum() - size, 0, 1, xtol=1e-300)
+        self._chances = np.minimum(weights, 1)
+        self._ends = np.cumsum(self._chances)
+
+    def draw(self, random: np.random.Generator) -> tuple[Ints, Floats]:
+        """The classes, and the logarithms of their chances."""
+        classes = np.searchsorted(self._ends[:-1], random.random() + np.arange(self.size), "right")
+        return classes, np.log(self._chances[classes]).astype(np.float32)
 
 
 class _Sample(NamedTuple):

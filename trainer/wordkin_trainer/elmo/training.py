@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 
 import jax
 import numpy as np
@@ -14,17 +15,50 @@ from wordkin.progress import Progress
 from wordkin.words.files import add_vectors, add_vocabulary
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.elmo import warm_start
-from wordkin_trainer.elmo.language_model import LanguageModel, softmax_table
+from wordkin_trainer.elmo.language_model import LanguageModel, Sampler, softmax_table
 from wordkin_trainer.elmo.presets import PRESETS
-from wordkin_trainer.elmo.sampling import Sampler
-from wordkin_trainer.elmo.schedule import FALLING_SHARE, Schedule
 from wordkin_trainer.elmo.stream import WINDOW, Speller, Stream
 from wordkin_trainer.run.checkpoints import Checkpoint
 from wordkin_trainer.run.interface import RunContext
 
+_WARM_UP_STEPS = 20
+FALLING_SHARE = 0.7
+"""The rates fall to zero over this last share of the run."""
+_SECONDS_TO_FINISH, _SHARE_TO_FINISH = 30, 0.1
+"""Of a budget, for scoring and writing the model."""
 _log = logging.getLogger(__name__)
 
 _LOSSES = 50
+
+
+class Schedule:
+    """The learning rate schedule. Progress is measured in steps or in time, whichever is further along."""
+
+    def __init__(self, steps: int, budget: float, began: float, step: int, done: float) -> None:
+        """`began` is by time.monotonic, and `step` and `done` are where a resumed run was."""
+        self.step, self.done = step, done
+        self._steps, self._began = steps, began
+        self._deadline = budget - min(_SECONDS_TO_FINISH, _SHARE_TO_FINISH * budget)
+        self._last = self.seconds
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def pace(self) -> float:
+        """By which every learning rate is multiplied."""
+        return min((self.step + 1) / _WARM_UP_STEPS, 1, (1 - self.done) / FALLING_SHARE)
+
+    def advance(self) -> None:
+        """A step takes its share of the time that was left.
+
+        Compiling can use up a short budget alone, so a run may be a little late for the sake of a few steps.
+        """
+        before, self._last, self.step = self._last, self.seconds, self.step + 1
+        share = (1 - self.done) * (self._last - before) / (self._deadline - before) if before < self._deadline else 1
+        by_time = self.done + min(share, 1 / _WARM_UP_STEPS) if self._last < self._deadline + _SECONDS_TO_FINISH else 1
+        self.done = min(max(self.step / self._steps, by_time), 1)
 
 
 class ElmoTraining:

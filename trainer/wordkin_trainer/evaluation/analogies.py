@@ -10,7 +10,6 @@ from wordkin.arrays import Floats, Ints, row_blocks
 from wordkin.errors import InputError
 from wordkin.model import Model
 from wordkin.records.plain_text import numbered_lines
-from wordkin_trainer.evaluation.letter_case import rows_ignoring_case
 
 TOP_WORDS = 30_000
 
@@ -80,3 +79,12 @@ def _questions(path: str | os.PathLike[str]) -> Iterator[tuple[str, list[str]]]:
             yield section, words
         else:
             raise InputError(f"{place}: expected four words or `: section`, but found {line.strip()[:80]!r}.")
+
+
+def rows_ignoring_case(model: Model, top_words: int) -> tuple[dict[str, int], list[int]]:
+    """For the `top_words` most frequent words: the row of each upper-cased spelling, and each row's stand-in.
+
+    Test sets are written without regard to case, so of `Paris` and `paris` the more frequent stands for both.
+    """
+    rows: dict[str, int] = {}
+    return rows, [rows.setdefault(word.upper(), row) for row, word in enumerate(model.vocabulary.words(top_words))]

@@ -15,7 +15,7 @@ from wordkin.arrays import Floats, unit
 from wordkin.errors import InputError
 from wordkin.model import Model
 from wordkin.records.plain_text import numbered_lines
-from wordkin_trainer.evaluation.letter_case import rows_ignoring_case
+from wordkin_trainer.evaluation.analogies import rows_ignoring_case
 
 _TOP_WORDS = 300_000
 

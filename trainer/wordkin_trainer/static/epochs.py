@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Floats
+from wordkin.cores import in_order
 from wordkin.errors import TrainingError
 from wordkin.progress import Progress, Report
-from wordkin_trainer.kernels.threads import in_order
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.weights import Weights
 

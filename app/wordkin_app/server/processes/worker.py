@@ -1,5 +1,6 @@
 """One worker process: the service under uvicorn, on the socket that its parent opened."""
 
+import asyncio
 import gc
 import multiprocessing
 import os
@@ -8,14 +9,47 @@ from multiprocessing.connection import Connection, wait
 from socket import socket
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from wordkin_app.server import logs
 from wordkin_app.server.app import create_app
 from wordkin_app.server.metrics import remove_shared
-from wordkin_app.server.processes.connections import WatchedConnection
+from wordkin_app.server.middleware.bodies import SILENCE_SECONDS
 from wordkin_app.server.settings import ServerSettings
 
+_LOOK_SECONDS = 1.0
 _LONGEST_GOODBYE_SECONDS = 120
+
+
+class WatchedConnection(HttpToolsProtocol):
+    """Closes the connection of a client that has stopped sending or reading, which uvicorn would keep for good.
+
+    A client has the keep-alive time to send a request's whole head, and must keep reading its answer.
+    """
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._unsent, self._last_progress = 0, self.loop.time()
+        self._next_look = self.loop.call_later(_LOOK_SECONDS, self._look)
+
+    def on_response_complete(self) -> None:
+        self._last_progress = self.loop.time()
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._next_look.cancel()
+        super().connection_lost(exc)
+
+    def _look(self) -> None:
+        unsent, now = self.transport.get_write_buffer_size(), self.loop.time()
+        being_answered = self.cycle is not None and not self.cycle.response_complete
+        if unsent != self._unsent or (being_answered and not unsent):
+            self._unsent, self._last_progress = unsent, now
+        if now - self._last_progress > (SILENCE_SECONDS if unsent else self.timeout_keep_alive):
+            # Closing would wait for the client to read the rest.
+            self.transport.abort()
+        else:
+            self._next_look = self.loop.call_later(_LOOK_SECONDS, self._look)
 
 
 def serve(settings: ServerSettings, listener: socket, lifeline: Connection, restarted: bool) -> None:

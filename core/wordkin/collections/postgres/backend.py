@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from wordkin.collections.backend import State
 from wordkin.collections.postgres.database import Database
 from wordkin.collections.postgres.hnsw import IndexBuilder
-from wordkin.collections.postgres.reading import PostgresReader, read_states
 from wordkin.collections.postgres.schema import create_tables
 from wordkin.collections.postgres.statements import Sql
-from wordkin.collections.postgres.writing import PostgresWriter
+from wordkin.collections.postgres.transaction import PostgresReader, PostgresWriter, read_states
 from wordkin.errors import UnknownCollectionError
 
 _CREATION = "INSERT INTO collections (name, model) VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING key"

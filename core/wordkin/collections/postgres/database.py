@@ -1,4 +1,4 @@
-"""The server: its address, connections and transactions."""
+"""The PostgreSQL server: its address, connections and transactions, and its failures as wordkin's errors."""
 
 import contextlib
 import re
@@ -6,13 +6,14 @@ import time
 from collections.abc import Iterator
 
 import psycopg
+from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
 from wordkin.collections.postgres import schema
-from wordkin.collections.postgres.failures import WAIT_SECONDS, explained
 from wordkin.collections.postgres.statements import Sql
-from wordkin.errors import StoreError
+from wordkin.errors import StoreBusyError, StoreError, StoreFullError, StoreTimeoutError, StoreUnreachableError
 
+WAIT_SECONDS = 30
 _KEPT_CONNECTIONS = 8
 # Unless the URL says otherwise. Without them, a machine that has vanished is waited for some hours.
 _DEFAULTS = {
@@ -31,6 +32,12 @@ _SETTINGS = f"""
     SET LOCAL jit = off;
 """
 
+# libpq gives no code for a failed connection, only the server's words.
+_NO_DATABASE = re.compile(r'database ".*" does not exist')
+_NO_ENTRY = re.compile(
+    r"role .* does not exist|authentication failed|no password supplied|pg_hba|permission denied for"
+)
+
 
 class Database:
     """Connections are made as they are needed, not by a pool that retries: that would make requests wait for a
@@ -47,7 +54,7 @@ class Database:
     @contextlib.contextmanager
     def transaction(self, *, write: bool) -> Iterator[Sql]:
         """A reader sees one moment. A writer sees the latest, and locks its collection."""
-        with explained(self.place):
+        with _explained(self.place):
             connection = self._begun("READ COMMITTED" if write else "REPEATABLE READ READ ONLY")
             try:
                 yield Sql(connection)
@@ -63,7 +70,7 @@ class Database:
     @contextlib.contextmanager
     def session(self) -> Iterator[Sql]:
         """A connection of its own with no time limit, for work that cannot be done in a transaction."""
-        with explained(self.place), self._connect() as connection:
+        with _explained(self.place), self._connect() as connection:
             (sql := Sql(connection)).run(f"SET statement_timeout = 0; SET search_path = {self._search_path}")
             yield sql
 
@@ -128,3 +135,38 @@ def _has_slipped(given: dict[str, str], url: bool) -> bool:
     stray_at = url and "@" in given.get("host", "") + given.get("dbname", "")
     stray_slash = re.search(r"[^\d,]", given.get("port", ""))
     return bool(stray_at or stray_slash or re.search(r"(?i)(password|pwd)\s*=|://", shown))
+
+
+@contextlib.contextmanager
+def _explained(place: str) -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        cause = error.diag.message_primary or str(error).partition("\n")[0].rpartition("failed: ")[2].rstrip(".")
+        if explanation := _explanation(error, place, cause.removeprefix("FATAL:").strip()):
+            raise explanation from error
+        raise
+
+
+def _explanation(error: psycopg.Error, place: str, cause: str) -> StoreError | None:
+    match error:
+        case errors.DiskFull():
+            return StoreFullError(f"The disk of {place} is full. Nothing was changed. Make room and try again.")
+        case errors.LockNotAvailable() | errors.DeadlockDetected():
+            return StoreBusyError(f"Another process has held the collection for {WAIT_SECONDS} s. Try again.")
+        case errors.UndefinedTable():
+            return StoreBusyError("The collection was dropped or rebuilt during the request. Try again.")
+        case errors.QueryCanceled() | errors.TransactionTimeout():
+            return StoreTimeoutError(
+                f"A statement took too long for {place} ({cause}). Nothing was changed. "
+                "Send less at a time, or raise the database's statement_timeout."
+            )
+        case errors.InsufficientPrivilege() | errors.ReadOnlySqlTransaction():
+            return StoreError(f"Cannot use {place}: {cause}. Connect to the primary, as a user who may create there.")
+        case psycopg.OperationalError() if _NO_DATABASE.search(cause):
+            return StoreError(f"Cannot use {place}: {cause}. Check its name, or create it with CREATE DATABASE.")
+        case psycopg.OperationalError() if _NO_ENTRY.search(cause):
+            return StoreError(f"Cannot log in to {place}: {cause}. Check the user and the password.")
+        case psycopg.OperationalError() | errors.IdleInTransactionSessionTimeout():
+            return StoreUnreachableError(f"Cannot reach {place}: {cause}. Any request may be repeated once it is back.")
+    return None

@@ -10,10 +10,9 @@ from pathlib import Path
 from wordkin.collections.backend import State
 from wordkin.collections.sqlite.connections import require_fit_place
 from wordkin.collections.sqlite.database import Database
-from wordkin.collections.sqlite.reading import SqliteReader, read_states
 from wordkin.collections.sqlite.statements import Sql
+from wordkin.collections.sqlite.transaction import SqliteReader, SqliteWriter, read_states
 from wordkin.collections.sqlite.vector_index import VectorIndex
-from wordkin.collections.sqlite.writing import SqliteWriter
 from wordkin.errors import UnknownCollectionError
 
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 import uvicorn
 
-from wordkin_app.server.processes import connections
+from wordkin_app.server.processes import worker
 
 ANSWER = b"x" * 2**25
 HEAD = b"GET / HTTP/1.1\r\nHost: localhost\r\n"
@@ -16,7 +16,7 @@ def connected(keep_alive, looks_before_answering=0):
     """A client's socket, and an event for the server's letting go of it."""
     lost, looks = threading.Event(), []
 
-    class Observed(connections.WatchedConnection):
+    class Observed(worker.WatchedConnection):
         def _look(self):
             looks.append(self)
             super()._look()
@@ -48,8 +48,8 @@ def connected(keep_alive, looks_before_answering=0):
 
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
-    monkeypatch.setattr(connections, "_LOOK_SECONDS", 0.02)
-    monkeypatch.setattr(connections, "SILENCE_SECONDS", 0.1)
+    monkeypatch.setattr(worker, "_LOOK_SECONDS", 0.02)
+    monkeypatch.setattr(worker, "SILENCE_SECONDS", 0.1)
 
 
 @pytest.mark.parametrize("sent", [b"", HEAD])
