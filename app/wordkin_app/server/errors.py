@@ -29,22 +29,19 @@ class ErrorEnvelope(BaseModel):
     error: Error
 
 
-def _documented(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
-    # Spelt out, or a route that answers in plain text would be said to fail in plain text too.
-    content = {"application/json": {"schema": {"$ref": "#/components/schemas/ErrorEnvelope"}}}
-    return {status: {"description": meaning, "content": content} for status, meaning in meanings.items()}
-
-
-DOCUMENTED = _documented(
-    {
-        400: "Bad input, or a Host name that is not allowed.",
-        401: "The API key is missing or wrong.",
-        403: "The key is read-only, or the request comes from another site's page.",
-        404: "An unknown word, model, collection or document.",
-        413: "The request is past a limit of size.",
-        503: "The server is overloaded, or a model or the store cannot answer now.",
-    }
-)
+_MEANINGS = {
+    400: "Bad input, or a Host name that is not allowed.",
+    401: "The API key is missing or wrong.",
+    403: "The key is read-only, or the request comes from another site's page.",
+    404: "An unknown word, model, collection or document.",
+    413: "The request is past a limit of size.",
+    503: "The server is overloaded, or a model or the store cannot answer now.",
+}
+# Spelt out, or a route that answers in plain text would be said to fail in plain text too.
+_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/ErrorEnvelope"}}}
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    status: {"description": meaning, "content": _CONTENT} for status, meaning in _MEANINGS.items()
+}
 # Naming the model here is also what puts it among the schema's components.
 STORE_FULL: dict[int | str, dict[str, Any]] = {
     507: {"model": ErrorEnvelope, "description": "The store's disk is full. Nothing was changed."}

@@ -56,11 +56,11 @@ class Metrics:
         counts = self._own
         if _FOLDER in os.environ:
             MultiProcessCollector(counts := CollectorRegistry())  # type: ignore[no-untyped-call]
-        return generate_latest(counts) + generate_latest(_Present(models, store))
+        return generate_latest(counts) + generate_latest(_Gauges(models, store))
 
 
 @dataclass(frozen=True)
-class _Present:
+class _Gauges:
     models: Models
     store: Store
 

@@ -42,13 +42,8 @@ def generate(app: FastAPI, limits: Limits) -> None:
     schema = app.openapi()
     in_force.reset(token)
     components = schema["components"]
-    components["securitySchemes"] = {
-        "key": {
-            "type": "http",
-            "scheme": "bearer",
-            "description": "A read-write or read-only key, if the server has any.",
-        }
-    }
+    key = {"type": "http", "scheme": "bearer", "description": "A read-write or read-only key, if the server has any."}
+    components["securitySchemes"] = {"key": key}
     for name in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(name, None)
     model_id = {"description": "The `model_id` of the model that answered.", "schema": {"type": "string"}}

@@ -18,6 +18,7 @@ from wordkin_app.server.errors import overloaded
 from wordkin_app.server.limits import Limits
 from wordkin_app.server.middleware.access import require_write_key
 from wordkin_app.server.middleware.bodies import SMALL_BYTES
+from wordkin_app.server.responses import answer
 
 Name = Literal["nearest", "quick", "store", "slow", "write", "spelling"]
 THREADS: dict[Name, int] = {"nearest": 1, "quick": 2, "store": 4, "slow": 2, "write": 2, "spelling": 1}
@@ -28,7 +29,7 @@ MANY_RESULTS = 100
 _SWITCH_SECONDS = 0.0002
 
 _Result = TypeVar("_Result")
-_Route = Callable[..., Response]
+_Route = Callable[..., object]
 
 
 class WorkQueue:
@@ -77,9 +78,9 @@ def queue_of(request: Request, name: Name) -> WorkQueue:
 def queued(
     name: Name, slow_if: Callable[..., object] | None = None
 ) -> Callable[[_Route], Callable[..., Awaitable[Response]]]:
-    """A route that only reads takes the slow queue for a large body, or if `slow_if` says so of its arguments.
+    """Run a route in a queue, and send what it returns as JSON. The write queue is closed to read-only keys.
 
-    The write queue is closed to read-only keys.
+    A route that only reads takes the slow queue for a large body, or if `slow_if` says so of its arguments.
     """
 
     def decorate(route: _Route) -> Callable[..., Awaitable[Response]]:
@@ -88,7 +89,8 @@ def queued(
             if name == "write":
                 require_write_key(request)
             slow = name != "write" and (request.state.body_bytes > SMALL_BYTES or (slow_if and slow_if(**arguments)))
-            return await queue_of(request, "slow" if slow else name).run(functools.partial(route, request, **arguments))
+            queue = queue_of(request, "slow" if slow else name)
+            return await queue.run(lambda: answer(request, route(request, **arguments)))
 
         return run
 

@@ -14,10 +14,9 @@ EncodingFormat = Literal["float", "base64"]
 
 
 def answer(request: Request, content: Any, status: int = 200) -> Response:
-    """JSON straight from dataclasses and arrays. The routes' response models document it; checking every
-    answer against them would cost more than most queries do."""
+    """Write JSON straight from dataclasses, models and arrays. Validating it would cost more than most queries do."""
     model_id = getattr(request.state, "model_id", None)
-    body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+    body = orjson.dumps(content, vars, option=orjson.OPT_SERIALIZE_NUMPY)
     return Response(body, status, {MODEL_ID_HEADER: model_id} if model_id else None, "application/json")
 
 

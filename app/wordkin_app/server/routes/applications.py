@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field, StrictInt
 
 import wordkin
@@ -12,7 +12,6 @@ from wordkin.heads.tagger import TAGGER, Entity
 from wordkin.words.prediction import PREDICTOR, Prediction
 from wordkin.words.queries import DEFAULT_K, Neighbor
 from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.responses import answer
 from wordkin_app.server.routes.model_choice import ModelName, model_for, served
 from wordkin_app.server.routes.parameters import Batch, Body, K, Text, Word, example, word_parameter
 
@@ -56,42 +55,40 @@ class Translations(BaseModel):
     target: str = Field(description="The model that the words come from, as `name@model_id`.")
 
 
-@router.post("/classify", summary="Label texts", response_model=Classifications)
+@router.post("/classify", summary="Label texts")
 @queued("quick")
-def classify(request: Request, body: TextsRequest) -> Response:
+def classify(request: Request, body: TextsRequest) -> Classifications:
     """Needs a model made by `wordkin train-classifier`, which the demo does not have. Each text gets its likeliest
     `label`, and in `scores` every label's probability."""
-    model = model_for(request, body.model, CLASSIFIER)
-    return answer(request, {"results": model.classify(body.texts)})
+    return Classifications(results=model_for(request, body.model, CLASSIFIER).classify(body.texts))
 
 
-@router.post("/tag", summary="Find names in texts", response_model=Tagged)
+@router.post("/tag", summary="Find names in texts")
 @queued("quick")
-def tag(request: Request, body: TextsRequest) -> Response:
+def tag(request: Request, body: TextsRequest) -> Tagged:
     """Needs a model made by `wordkin train-tagger`, which the demo does not have. `start` and `end` count Unicode
     code points in the text as it was sent, with `end` just past the last."""
     model = model_for(request, body.model, TAGGER)
-    return answer(request, {"results": [{"entities": entities} for entities in model.tag(body.texts)]})
+    return Tagged(results=[Entities(entities=entities) for entities in model.tag(body.texts)])
 
 
-@router.post("/recommend", summary="What comes next after a history", response_model=Prediction)
+@router.post("/recommend", summary="What comes next after a history")
 @queued("quick")
-def recommend(request: Request, body: RecommendRequest) -> Response:
+def recommend(request: Request, body: RecommendRequest) -> Prediction:
     """For a model trained on sequences of items. Those in the history are left out, and unknown ones are passed over.
     Scores rank the items, and are not probabilities."""
-    model = model_for(request, body.model, PREDICTOR)
-    return answer(request, model.recommend(map(str, body.items), body.k))
+    return model_for(request, body.model, PREDICTOR).recommend(map(str, body.items), body.k)
 
 
-@router.post("/fill", summary="The likeliest words for a blank", response_model=Prediction)
+@router.post("/fill", summary="The likeliest words for a blank")
 @queued("quick")
-def fill(request: Request, body: FillRequest) -> Response:
+def fill(request: Request, body: FillRequest) -> Prediction:
     """Five words on either side count, the nearer and rarer ones more, whichever side they are on. Those words are
     left out of the answer. The model needs output weights."""
-    return answer(request, model_for(request, body.model, PREDICTOR).fill(body.text, body.k))
+    return model_for(request, body.model, PREDICTOR).fill(body.text, body.k)
 
 
-@router.get("/translate", summary="A word in another language", response_model=Translations)
+@router.get("/translate", summary="A word in another language")
 @queued("quick", slow_if=lambda k, **_: k > MANY_RESULTS // 4)
 def translate(
     request: Request,
@@ -101,7 +98,7 @@ def translate(
         str, Query(max_length=1_000, description="By default the first that is aligned with `model`.")
     ] = "",
     k: K = DEFAULT_K,
-) -> Response:
+) -> Translations:
     """Needs a model made by `wordkin align` served beside its target, which the demo does not have. It works in both
     directions. Scores are CSLS: twice the cosine, less each word's mean cosine to its ten nearest on the other side."""
 
@@ -119,4 +116,4 @@ def translate(
             "beside its target.",
             "target",
         )
-    return answer(request, {"neighbors": wordkin.translate(source, into, word, k), "target": f"{into.name}@{into.id}"})
+    return Translations(neighbors=wordkin.translate(source, into, word, k), target=f"{into.name}@{into.id}")

@@ -1,8 +1,9 @@
 """Keeping collections and their documents."""
 
+import contextlib
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
 
 from wordkin import Document, UnknownCollectionError, UnknownDocumentError
@@ -12,7 +13,6 @@ from wordkin.collections.results import CollectionInfo, Page
 from wordkin.encoders.files import ENCODER
 from wordkin_app.server.errors import STORE_FULL, refusing_large_answers
 from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.responses import answer
 from wordkin_app.server.routes.model_choice import ModelName, collection_for, model_for, served, store_of
 from wordkin_app.server.routes.parameters import Batch, Body, CollectionName, Filter, K, Text, example, in_path
 
@@ -63,53 +63,50 @@ class Deleted(BaseModel):
     deleted: int = Field(description="How many documents were removed.")
 
 
-@router.get("", summary="The collections", response_model=CollectionList)
+@router.get("", summary="The collections")
 @queued("store")
-def collections(request: Request) -> Response:
+def collections(request: Request) -> CollectionList:
     """In order of name."""
-    return answer(request, {"collections": store_of(request).collections(served(request))})
+    return CollectionList(collections=store_of(request).collections(served(request)))
 
 
-@router.put("/{name}", summary="Create a collection, or change its model", response_model=CollectionInfo)
+@router.put("/{name}", summary="Create a collection, or change its model")
 @queued("write")
 def create_collection(
     request: Request, name: _NewName, body: CollectionRequest | None = None, model: ModelName = ""
-) -> Response:
+) -> CollectionInfo:
     """Safe to repeat: an existing collection keeps its documents, and its model too unless another is named. With
     another model it is re-embedded."""
-    wanted = (body and body.model) or model
-    if not wanted:
-        try:
-            return answer(request, collection_for(request, name).info())
-        except UnknownCollectionError:
-            pass
-    return answer(request, store_of(request).create(name, model_for(request, wanted, ENCODER), wait=False).info())
+    if not (wanted := (body and body.model) or model):
+        with contextlib.suppress(UnknownCollectionError):
+            return collection_for(request, name).info()
+    return store_of(request).create(name, model_for(request, wanted, ENCODER), wait=False).info()
 
 
-@router.get("/{name}", summary="One collection", response_model=CollectionInfo)
+@router.get("/{name}", summary="One collection")
 @queued("store")
-def collection(request: Request, name: CollectionName, model: ModelName = "") -> Response:
+def collection(request: Request, name: CollectionName, model: ModelName = "") -> CollectionInfo:
     """`status` is `embedding` while vectors are made for a new training, with `embedded` as the progress, and
     `no_model` if its model is not served. In either case searches answer by keyword."""
-    return answer(request, collection_for(request, name, model).info())
+    return collection_for(request, name, model).info()
 
 
-@router.delete("/{name}", summary="Delete a collection and all its documents", response_model=Deleted)
+@router.delete("/{name}", summary="Delete a collection and all its documents")
 @queued("write")
-def delete_collection(request: Request, name: _NewName) -> Response:
+def delete_collection(request: Request, name: _NewName) -> Deleted:
     """This cannot be undone."""
-    return answer(request, {"deleted": store_of(request).drop(name)})
+    return Deleted(deleted=store_of(request).drop(name))
 
 
-@router.post("/{name}/documents", summary="Add or replace documents", response_model=Upserted)
+@router.post("/{name}/documents", summary="Add or replace documents")
 @queued("write")
-def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest) -> Response:
+def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest) -> Upserted:
     """All of the batch is stored, or none. Once this has answered, it is on disk and the next search sees it."""
     ids = collection_for(request, name, body.model).upsert(vars(document) for document in body.documents)
-    return answer(request, {"ids": ids})
+    return Upserted(ids=ids)
 
 
-@router.get("/{name}/documents", summary="Page through documents, or fetch some by id", response_model=Page)
+@router.get("/{name}/documents", summary="Page through documents, or fetch some by id")
 @queued("store", slow_if=lambda limit, **_: limit > MANY_RESULTS)
 def documents(
     request: Request,
@@ -117,38 +114,38 @@ def documents(
     after: Annotated[str, Query(description="The `next` of the page before.")] = "",
     limit: K = DEFAULT_PAGE,
     id: Annotated[Batch[str], Query(description="Only these, in this order. Unknown ids are left out.")] = [],  # noqa: B006
-) -> Response:
+) -> Page:
     """In order of id, so writes between two pages make no document appear twice. A page of long documents ends
     before `limit`, so go on until `next` is null."""
     chosen = collection_for(request, name)
     if not id:
-        return answer(request, chosen.page(after, limit))
+        return chosen.page(after, limit)
     with refusing_large_answers(request):
-        return answer(request, Page(chosen.get_many(id), None))
+        return Page(chosen.get_many(id), None)
 
 
-@router.get("/{name}/documents/{id:path}", summary="One document", response_model=Document)
+@router.get("/{name}/documents/{id:path}", summary="One document")
 @queued("store")
 def document(
     request: Request, name: CollectionName, id: Annotated[str, in_path("1961-Kennedy-1-3", _ID_IN_PATH)]
-) -> Response:
+) -> Document:
     """Clients rewrite an id such as `..` in a path; fetch it with `?id=` on the route above."""
-    return answer(request, collection_for(request, name).get(id))
+    return collection_for(request, name).get(id)
 
 
-@router.delete("/{name}/documents/{id:path}", summary="Delete one document", response_model=Deleted)
+@router.delete("/{name}/documents/{id:path}", summary="Delete one document")
 @queued("write")
 def delete_document(
     request: Request, name: CollectionName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]
-) -> Response:
+) -> Deleted:
     """An unknown id is a 404."""
     if not collection_for(request, name).delete([id]):
         raise UnknownDocumentError(id)
-    return answer(request, {"deleted": 1})
+    return Deleted(deleted=1)
 
 
-@router.post("/{name}/delete", summary="Delete documents by id or by filter", response_model=Deleted)
+@router.post("/{name}/delete", summary="Delete documents by id or by filter")
 @queued("write")
-def delete_documents(request: Request, name: CollectionName, body: DeleteRequest) -> Response:
+def delete_documents(request: Request, name: CollectionName, body: DeleteRequest) -> Deleted:
     """Give one of the two. Unknown ids are passed over."""
-    return answer(request, {"deleted": collection_for(request, name, body.model).delete(body.ids, filter=body.filter)})
+    return Deleted(deleted=collection_for(request, name, body.model).delete(body.ids, filter=body.filter))

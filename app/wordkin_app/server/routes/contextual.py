@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Discriminator, Field, StrictInt, Tag
 
 from wordkin.arrays import Floats
@@ -10,7 +10,7 @@ from wordkin.elmo.contextual import LONGEST_SENTENCE, SenseSimilarity
 from wordkin.elmo.files import ELMO
 from wordkin_app.server.errors import RefusalError
 from wordkin_app.server.queues import queued
-from wordkin_app.server.responses import EncodingFormat, answer, encoded
+from wordkin_app.server.responses import EncodingFormat, encoded
 from wordkin_app.server.routes.model_choice import model_for
 from wordkin_app.server.routes.parameters import ENCODING_HELP, Batch, Body, Text, Word, example
 
@@ -59,7 +59,7 @@ class SensesRequest(Body):
 
 @router.post("/contextual", summary="A vector for each token of a sentence", response_model=ContextualVectors)
 @queued("slow")
-def contextual(request: Request, body: ContextualRequest) -> Response:
+def contextual(request: Request, body: ContextualRequest) -> dict[str, object]:
     """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights, which the demo does not
     have. Any spelling gets a vector. A sentence gets the same numbers alone, in a batch and after any other."""
     elmo = model_for(request, body.model, ELMO).require(ELMO)
@@ -74,17 +74,16 @@ def contextual(request: Request, body: ContextualRequest) -> Response:
         {"tokens": one.tokens, "vectors": one.vectors if body.encoding_format == "float" else _base64(one.vectors)}
         for one in elmo.vectors(sentences, body.layer)
     ]
-    return answer(request, {"results": results})
+    return {"results": results}
 
 
-@router.post("/contextual/similarity", summary="How alike a word is in two sentences", response_model=SenseSimilarity)
+@router.post("/contextual/similarity", summary="How alike a word is in two sentences")
 @queued("slow")
-def contextual_similarity(request: Request, body: SensesRequest) -> Response:
+def contextual_similarity(request: Request, body: SensesRequest) -> SenseSimilarity:
     """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights, which the demo does not
     have. The cosine of the word's two vectors: the lower, the likelier that it means two things."""
     model = model_for(request, body.model, ELMO)
-    found = model.contextual_similarity(body.a, body.b, body.word, positions=body.positions, layer=body.layer)
-    return answer(request, found)
+    return model.contextual_similarity(body.a, body.b, body.word, positions=body.positions, layer=body.layer)
 
 
 def _base64(vectors: Floats) -> object:

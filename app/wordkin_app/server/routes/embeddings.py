@@ -2,15 +2,15 @@
 
 from typing import Any, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from wordkin import InputError
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import DocumentRanking, Weighting
 from wordkin_app.server.queues import queued
-from wordkin_app.server.responses import EncodingFormat, answer, encoded
-from wordkin_app.server.routes.model_choice import choose, model_for
+from wordkin_app.server.responses import EncodingFormat, encoded
+from wordkin_app.server.routes.model_choice import model_for
 from wordkin_app.server.routes.parameters import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, example
 
 router = APIRouter(prefix="/v1", tags=["Documents"])
@@ -27,15 +27,15 @@ class DocumentsRequest(Body):
     weighting: Weighting | None = Field(default=None, description=WEIGHTING_HELP)
 
 
-@router.post("/documents/similarity", summary="Rank texts by likeness to a query", response_model=DocumentRanking)
+@router.post("/documents/similarity", summary="Rank texts by likeness to a query")
 @queued("quick")
-def document_similarity(request: Request, body: DocumentsRequest) -> Response:
+def document_similarity(request: Request, body: DocumentsRequest) -> DocumentRanking:
     """A text's centroid is Σ weight(word) · vector(word) over its known tokens, and a score is the cosine of two
     centroids. `unknown` lists the tokens outside the vocabulary, which count only in a model
     with subwords. A document with no known word scores 0; a query
     with none is a 400."""
     model = model_for(request, body.model, ENCODER)
-    return answer(request, model.document_similarity(body.query, body.documents, body.weighting))
+    return model.document_similarity(body.query, body.documents, body.weighting)
 
 
 class EmbeddingsRequest(Body):
@@ -80,18 +80,17 @@ class EmbeddingList(BaseModel):
 
 @router.post("/embeddings", summary="Texts as vectors, as OpenAI's API gives them", response_model=EmbeddingList)
 @queued("quick")
-def embeddings(request: Request, body: EmbeddingsRequest) -> Response:
+def embeddings(request: Request, body: EmbeddingsRequest) -> dict[str, object]:
     """Each embedding is the text's weighted centroid at length 1. A text with no known word gets zeros and is
     listed in `no_known_words`; the rest of its batch is unaffected."""
-    name, model = choose(request, body.model, ENCODER)
+    model = model_for(request, body.model, ENCODER)
     if body.dimensions not in (None, model.dim):
-        raise InputError(f"{name!r} has {model.dim} dimensions, not {body.dimensions}. Leave this out.", "dimensions")
+        message = f"{model.name!r} has {model.dim} dimensions, not {body.dimensions}. Leave this out."
+        raise InputError(message, "dimensions")
     embedded = model.embed(body.input, body.weighting)
     data = [
         {"object": "embedding", "index": index, "embedding": encoded(vector, body.encoding_format or "float")}
         for index, vector in enumerate(embedded.vectors)
     ]
     usage = {"prompt_tokens": embedded.tokens, "total_tokens": embedded.tokens}
-    return answer(
-        request, {"object": "list", "data": data, "model": name, "usage": usage, "no_known_words": embedded.empty}
-    )
+    return {"object": "list", "data": data, "model": model.name, "usage": usage, "no_known_words": embedded.empty}

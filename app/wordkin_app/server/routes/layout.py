@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
 import wordkin
@@ -10,7 +10,6 @@ from wordkin.layout.projection import Projection
 from wordkin.layout.reduction import Method
 from wordkin.layout.word_map import Cluster, MapPoint
 from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.responses import answer
 from wordkin_app.server.routes.model_choice import ModelName, model_for, served
 from wordkin_app.server.routes.parameters import Batch, Body, Word, example
 
@@ -34,14 +33,14 @@ class Map(BaseModel):
     clusters: list[Cluster]
 
 
-@router.post("/projection", summary="Lay out some words in the plane", response_model=Projection)
+@router.post("/projection", summary="Lay out some words in the plane")
 @queued("quick", slow_if=lambda body: body.method == "tsne" or len(body.words) > MANY_RESULTS)
-def projection(request: Request, body: ProjectionRequest) -> Response:
+def projection(request: Request, body: ProjectionRequest) -> Projection:
     """A point for each word, in order, with x and y between −1 and 1. Words with no vector are listed in `unknown`."""
-    return answer(request, wordkin.project(model_for(request, body.model), body.words, body.method))
+    return wordkin.project(model_for(request, body.model), body.words, body.method)
 
 
-@router.get("/map", summary="The most frequent words, laid out and clustered", response_model=Map)
+@router.get("/map", summary="The most frequent words, laid out and clustered")
 @queued("quick")
 def word_map(
     request: Request,
@@ -50,9 +49,9 @@ def word_map(
         Query(description="Only these. One that is not on the map is placed among its nearest words that are."),
     ] = [],  # noqa: B006
     model: ModelName = "",
-) -> Response:
+) -> Map:
     """The explorer's map. The first request for a training starts its t-SNE layout, and PCA answers meanwhile."""
     chosen = model_for(request, model)
     layout, pending = request.app.state.maps.of(chosen, [one.id for one in served(request).values()])
     points = layout.points_for(chosen, word) if word else layout.points()
-    return answer(request, {"method": layout.method, "pending": pending, "points": points, "clusters": layout.clusters})
+    return Map(method=layout.method, pending=pending, points=points, clusters=layout.clusters)

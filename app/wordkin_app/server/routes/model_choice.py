@@ -26,7 +26,7 @@ def served(request: Request) -> dict[str, Model]:
     return models
 
 
-def choose(request: Request, wanted: str | None, needs: Capability[Any] = WORDS) -> tuple[str, Model]:
+def model_for(request: Request, wanted: str | None, needs: Capability[Any] = WORDS) -> Model:
     """The model named in the body or the query string, or else the first with the capability that it `needs`.
 
     Answers carry its id.
@@ -47,11 +47,7 @@ def choose(request: Request, wanted: str | None, needs: Capability[Any] = WORDS)
             f"fetch them again with model={name}@{model.id}."
         )
         raise RefusalError(404, "model_changed", message, "model")
-    return name, model
-
-
-def model_for(request: Request, wanted: str | None, needs: Capability[Any] = WORDS) -> Model:
-    return choose(request, wanted, needs)[1]
+    return model
 
 
 def store_of(request: Request) -> Store:
@@ -62,7 +58,7 @@ def store_of(request: Request) -> Store:
 def collection_for(request: Request, name: str, wanted: str | None = None) -> Collection:
     """The collection with its own model, which `model` may pin to a training but cannot change."""
     wanted = wanted or request.query_params.get("model")
-    models = dict([choose(request, wanted, ENCODER)]) if wanted else served(request)
+    models = {(named := model_for(request, wanted, ENCODER)).name: named} if wanted else served(request)
     collection = store_of(request).collection(name, models, wait=False)
     if collection.model is not None:
         request.state.model_id = collection.model.id

@@ -5,18 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from wordkin.model import Model
-from wordkin.words.queries import (
-    DEFAULT_K,
-    DEFAULT_METHOD,
-    AnalogyMethod,
-    Neighbor,
-    NeighborQuery,
-    OddOneOut,
-    Similarity,
-    nearest,
-    neighbor_query,
-)
+from wordkin import Model
+from wordkin.words import queries
+from wordkin.words.queries import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Neighbor, OddOneOut, Similarity
 from wordkin_app.server.batches import Batches
 from wordkin_app.server.queues import MANY_RESULTS, queue_of, queued
 from wordkin_app.server.responses import answer
@@ -53,13 +44,13 @@ class OddOneOutRequest(Body):
 
 
 async def _nearest(
-    request: Request, model: Model, query: NeighborQuery, exact: bool, top_words: int | None
+    request: Request, model: Model, query: queries.NeighborQuery, exact: bool, top_words: int | None
 ) -> list[Neighbor]:
     if not exact and top_words is None and query.depth <= MANY_RESULTS:
         batches: Batches = request.app.state.batches
         return await batches.answer(model, query)
     queue = queue_of(request, "slow" if _scans_many(exact, top_words, query.k) else "quick")
-    return (await queue.run(lambda: nearest(model.lexicon, [query], exact, top_words)))[0]
+    return (await queue.run(lambda: queries.nearest(model.lexicon, [query], exact, top_words)))[0]
 
 
 def _scans_many(exact: bool, top_words: int | None, k: int) -> bool:
@@ -77,19 +68,19 @@ async def neighbors(
 ) -> Response:
     """Scores are exact cosines. The word itself is left out."""
     chosen = model_for(request, model)
-    found = await _nearest(request, chosen, neighbor_query(chosen.lexicon, k, [word]), exact, top_words)
+    found = await _nearest(request, chosen, queries.neighbor_query(chosen.lexicon, k, [word]), exact, top_words)
     return answer(request, {"neighbors": found, "unknown": chosen.unknown([word])})
 
 
-@router.post("/neighbors", summary="The words nearest to several words, or to a vector", response_model=Neighbors)
+@router.post("/neighbors", summary="The words nearest to several words, or to a vector")
 @queued("quick", slow_if=lambda body: _scans_many(body.exact, body.top_words, body.k))
-def neighbors_of_many(request: Request, body: NeighborsRequest) -> Response:
+def neighbors_of_many(request: Request, body: NeighborsRequest) -> Neighbors:
     """The query is the sum of the positive words' unit vectors minus the negative ones'. They are left out."""
     chosen = model_for(request, body.model)
     found = chosen.neighbors(
         body.positive, body.negative, vector=body.vector, k=body.k, exact=body.exact, top_words=body.top_words
     )
-    return answer(request, {"neighbors": found, "unknown": chosen.unknown(body.positive + body.negative)})
+    return Neighbors(neighbors=found, unknown=chosen.unknown(body.positive + body.negative))
 
 
 @router.get("/analogy", summary="a is to b as c is to what?", response_model=Neighbors)
@@ -108,7 +99,8 @@ async def analogy(
     with s = (1 + cosine) / 2, and always compares with every word. a, b and c are left out."""
     chosen = model_for(request, model)
     if method == "3cosadd":
-        found = await _nearest(request, chosen, neighbor_query(chosen.lexicon, k, [b, c], [a]), exact, top_words)
+        query = queries.neighbor_query(chosen.lexicon, k, [b, c], [a])
+        found = await _nearest(request, chosen, query, exact, top_words)
     else:
         found = await queue_of(request, "slow").run(
             lambda: chosen.analogy(a, b, c, k=k, method=method, top_words=top_words)
@@ -127,8 +119,8 @@ async def similarity(
     return answer(request, model_for(request, model).similarity(a, b))
 
 
-@router.post("/odd-one-out", summary="The word that does not belong", response_model=OddOneOut)
+@router.post("/odd-one-out", summary="The word that does not belong")
 @queued("quick")
-def odd_one_out(request: Request, body: OddOneOutRequest) -> Response:
+def odd_one_out(request: Request, body: OddOneOutRequest) -> OddOneOut:
     """`ranking` gives each word's cosine to the mean of all, the best fit first. `word` is its last."""
-    return answer(request, model_for(request, body.model).odd_one_out(body.words))
+    return model_for(request, body.model).odd_one_out(body.words)

@@ -42,11 +42,7 @@ CollectionName = Annotated[str, in_path("speeches", "The collection's name.")]
 
 
 def word_parameter(example: str, description: str = "Tried as typed, then as the model spells it.") -> Any:
-    return Query(
-        min_length=1,
-        description=description,
-        openapi_examples={"demo": {"value": example}},
-    )
+    return Query(min_length=1, description=description, openapi_examples={"demo": {"value": example}})
 
 
 def example(**body: Any) -> ConfigDict:

@@ -1,6 +1,6 @@
 """Asking a collection."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 from pydantic import Field, StrictInt, StrictStr
 
 from wordkin.collections.results import DEFAULT_MODE, Found, Mode, Themes
@@ -9,7 +9,6 @@ from wordkin.words.queries import DEFAULT_K
 from wordkin_app.server import limits
 from wordkin_app.server.errors import refusing_large_answers
 from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.responses import answer
 from wordkin_app.server.routes.model_choice import collection_for, model_for, served, store_of
 from wordkin_app.server.routes.parameters import Body, CollectionName, Filter, K, Text, example
 
@@ -55,9 +54,9 @@ class ThemesRequest(Body):
     assignments: bool = Field(default=False, description="Also give each document's group, by id.")
 
 
-@router.post("/search", summary="Search a collection", response_model=Found)
+@router.post("/search", summary="Search a collection")
 @queued("store", slow_if=lambda body, **_: body.k > MANY_RESULTS or len(body.query) > _LONG_QUERY)
-def search(request: Request, name: CollectionName, body: SearchRequest) -> Response:
+def search(request: Request, name: CollectionName, body: SearchRequest) -> Found:
     """The filter applies before the best `k` are taken. If vectors cannot be used, as while the collection is
     re-embedded for a retrained model, keywords answer: `mode` then says `keyword`, and `notice` says why.
 
@@ -68,30 +67,27 @@ def search(request: Request, name: CollectionName, body: SearchRequest) -> Respo
     request.state.model_id = model and model.id
     asked_in = None if model is chosen.model else model
     with refusing_large_answers(request):
-        found = chosen.search(
+        return chosen.search(
             body.query, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches, asked_in=asked_in
         )
-    return answer(request, found)
 
 
-@router.post("/similar", summary="Documents like a stored one", response_model=Found)
+@router.post("/similar", summary="Documents like a stored one")
 @queued("store", slow_if=lambda body, **_: body.k > MANY_RESULTS)
-def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Response:
+def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Found:
     """A search with that document's text as the query. The document itself is left out."""
     chosen = collection_for(request, name, body.model)
     with refusing_large_answers(request):
-        found = chosen.similar(body.id, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches)
-    return answer(request, found)
+        return chosen.similar(body.id, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches)
 
 
-@router.post("/themes", summary="Group the documents by theme", response_model=Themes)
+@router.post("/themes", summary="Group the documents by theme")
 @queued("slow")
-def themes(request: Request, name: CollectionName, body: ThemesRequest | None = None) -> Response:
+def themes(request: Request, name: CollectionName, body: ThemesRequest | None = None) -> Themes:
     """Each group has its size, the words that set it apart, and its most typical documents. In `assignments` a
     group goes by its place in `themes`; a document with no known word has null, and counts as `unassigned`."""
     body = body or ThemesRequest()
     with refusing_large_answers(request):
-        found = collection_for(request, name, body.model).themes(
+        return collection_for(request, name, body.model).themes(
             body.k, filter=body.filter, words=body.words, examples=body.examples, assignments=body.assignments
         )
-    return answer(request, found)

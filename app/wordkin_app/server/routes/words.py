@@ -54,7 +54,7 @@ async def vector(
 
 @router.post("/vectors", summary="Many words' vectors", response_model=WordVectors)
 @queued("quick")
-def vectors(request: Request, body: VectorsRequest) -> Response:
+def vectors(request: Request, body: VectorsRequest) -> dict[str, object]:
     """One entry for each word, in order. An unknown word is marked and does not fail the rest."""
     found = model_for(request, body.model).lexicon.entries(body.words)
     entries = [
@@ -65,16 +65,16 @@ def vectors(request: Request, body: VectorsRequest) -> Response:
         }
         for word, entry in zip(body.words, found, strict=True)
     ]
-    return answer(request, {"vectors": entries})
+    return {"vectors": entries}
 
 
-@router.get("/vocabulary", summary="Words that begin with a prefix", response_model=WordList)
+@router.get("/vocabulary", summary="Words that begin with a prefix")
 @queued("quick")
 def vocabulary(
     request: Request,
     prefix: Annotated[Word, Query(openapi_examples={"demo": {"value": "free"}})] = "",
     k: K = DEFAULT_K,
     model: ModelName = "",
-) -> Response:
+) -> WordList:
     """The most frequent first. With no prefix, the most frequent words of all."""
-    return answer(request, {"words": model_for(request, model).words(prefix, k)})
+    return WordList(words=model_for(request, model).words(prefix, k))

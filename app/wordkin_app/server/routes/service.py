@@ -1,0 +1,94 @@
+"""The state of the service: the models that it serves, its health probes and its Prometheus metrics."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, Field, JsonValue
+
+from wordkin import Model
+from wordkin.elmo.files import ElmoInfo
+from wordkin.folder.manifest import CorpusInfo, IndexInfo, SubwordInfo
+from wordkin.heads.linear import Labelling
+from wordkin.text.tokenizer import Tokenizer
+from wordkin_app.server.errors import overloaded
+from wordkin_app.server.queues import queue_of
+from wordkin_app.server.responses import answer
+from wordkin_app.server.routes.model_choice import ModelName, model_for, served, store_of
+from wordkin_app.server.routes.parameters import in_path
+
+router = APIRouter(tags=["Service"])
+
+
+class ModelCard(BaseModel):
+    id: str = Field(description="The name to pass as `model`.")
+    object: Literal["model"]
+    created: int = Field(description="Seconds since 1970.")
+    owned_by: str
+    model_id: str = Field(description="Changes whenever the vectors do.")
+    kind: str
+    words: int
+    dim: int
+    tokenizer: Tokenizer
+    corpus: CorpusInfo
+    subwords: SubwordInfo | None
+    elmo: ElmoInfo | None
+    training: dict[str, JsonValue]
+    losses: list[float]
+    index: IndexInfo
+    labelling: Labelling | None
+    space: str | None = Field(description="The `model_id` of the model that this one was aligned with or built on.")
+    held_out: dict[str, float]
+
+
+class ModelList(BaseModel):
+    object: Literal["list"]
+    data: list[ModelCard]
+
+
+@router.get("/v1/models", summary="The models being served", response_model=ModelList)
+async def models(request: Request, model: ModelName = "") -> Response:
+    """In the shape of OpenAI's list, with more about each. The first is the default."""
+    chosen = model_for(request, model)
+    listed = [chosen] if model else served(request).values()
+    return answer(request, {"object": "list", "data": list(map(_card, listed))})
+
+
+@router.get("/v1/models/{name}", summary="One model", response_model=ModelCard)
+async def model_card(request: Request, name: Annotated[str, in_path("demo", "The model's name.")]) -> Response:
+    """Its size, its tokenizer, and how it was made."""
+    return answer(request, _card(model_for(request, name)))
+
+
+def _card(model: Model) -> dict[str, JsonValue]:
+    fields = dict.fromkeys(ModelCard.model_fields)
+    facts = fields | model.manifest.model_dump(mode="json", include=set(fields))
+    created = int(model.manifest.created.timestamp())
+    return facts | {"id": model.name, "object": "model", "owned_by": "wordkin", "created": created}
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+@router.get("/health", summary="Whether the server is up")
+async def health() -> Health:
+    """For a liveness probe. It needs no key, and is answered however busy the server is."""
+    return Health(status="ok")
+
+
+@router.get("/ready", summary="Whether the server can take a query")
+async def ready(request: Request) -> Health:
+    """For a readiness probe. It needs no key. It is a 503 while the server waits for a model's folder, or is
+    turning ordinary queries away. The store plays no part: word queries need none."""
+    served(request)
+    if queue_of(request, "quick").full or queue_of(request, "nearest").full:
+        raise overloaded()
+    return Health(status="ok")
+
+
+@router.get("/metrics", summary="Figures for Prometheus", response_class=PlainTextResponse)
+def metrics(request: Request) -> Response:
+    """Counts and times are those of all workers together. Either kind of key may read them."""
+    text = request.app.state.metrics.text(request.app.state.catalog.models, store_of(request))
+    return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")
