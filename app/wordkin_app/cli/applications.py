@@ -15,13 +15,12 @@ from wordkin_app.cli.output import say, say_held_out
 from wordkin_app.cli.progress import shown_progress
 
 _Base = Annotated[Path, typer.Option(help="The word vectors to build on.")]
-_Out = Annotated[Path, typer.Option(help=options.OUT_HELP)]
 
 
 def train_classifier(
     file: Annotated[str, typer.Argument(help="A table of texts and labels, or fastText's __label__ lines.")],
     model: _Base,
-    out: _Out,
+    out: options.OutFolder,
     label_column: Annotated[
         str | None, typer.Option(help="By name or number. By default `label`, or the only other column.")
     ] = None,
@@ -42,7 +41,7 @@ def train_tagger(
         str, typer.Argument(help="CoNLL: a token and its tag on each line, and empty lines between sentences.")
     ],
     model: _Base,
-    out: _Out,
+    out: options.OutFolder,
     reading: Annotated[ReadingOptions, Flags("encoding", panel=options.TEXT)],
 ) -> None:
     """Learn to find names in texts."""
@@ -57,7 +56,7 @@ def train_tagger(
 def align(
     source: Annotated[Path, typer.Argument(help="The model whose vectors are moved.")],
     target: Annotated[Path, typer.Argument(help="The model into whose space they go.")],
-    out: _Out,
+    out: options.OutFolder,
     dictionary: Annotated[
         str | None,
         typer.Option(help="A source word and its translation on each line. By default, words spelt alike in both."),

@@ -18,6 +18,8 @@ from wordkin_app.cli.output import remark, say
 from wordkin_app.cli.progress import shown_progress
 from wordkin_app.server.settings import ServerSettings
 
+_STORE_HELP = "The store, or the model folder that it lies beside."
+
 
 def add(
     collection: Annotated[str, typer.Argument(help="It is created if need be.")],
@@ -68,9 +70,7 @@ def add(
 
 
 def backup(
-    store: Annotated[
-        str, typer.Argument(envvar="WORDKIN_STORE", help="The store, or the model folder that it lies beside.")
-    ],
+    store: Annotated[str, typer.Argument(envvar="WORDKIN_STORE", help=_STORE_HELP)],
     out: Annotated[str, typer.Option(metavar="FILE", help="A new file.")],
 ) -> None:
     """Write a collection store to one file, safely even while it is served."""
@@ -82,9 +82,7 @@ def backup(
 
 def restore(
     backup: Annotated[str, typer.Argument(help="A file that `wordkin backup` wrote.")],
-    store: Annotated[
-        str, typer.Option(envvar="WORDKIN_STORE", help="The store, or the model folder that it lies beside.")
-    ],
+    store: Annotated[str, typer.Option(envvar="WORDKIN_STORE", help=_STORE_HELP)],
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a store that is there. What it holds is kept in a file.")
     ] = False,

@@ -45,14 +45,8 @@ def evaluate(
         say()
     if ratings:
         lines = [
-            (
-                found.name,
-                _figure(found.spearman),
-                _figure(found.pearson),
-                f"{found.answered:,}",
-                f"{found.coverage:.0%}",
-            )
-            for found in ratings
+            (one.name, _figure(one.spearman), _figure(one.pearson), f"{one.answered:,}", f"{one.coverage:.0%}")
+            for one in ratings
         ]
         say_table([("Similarity", "Spearman", "Pearson", "Pairs", "Coverage"), *lines])
 

@@ -1,5 +1,6 @@
 """Vectors in and out of files: `import`, `export` and `apply`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from wordkin_app.cli.options import ModelFolder
 from wordkin_app.cli.output import remark, say, say_written
 from wordkin_app.cli.progress import shown_progress
 
-_ELMO = "ELMo"
+_elmo_option = partial(typer.Option, rich_help_panel="ELMo")
 _Limit = Annotated[int | None, typer.Option(min=1, help="Only this many words, from the first.")]
 
 
@@ -22,21 +23,19 @@ def import_(
     file: Annotated[
         Path, typer.Argument(help="word2vec, GloVe or fastText vectors, plain, compressed or zipped; or ELMo's HDF5.")
     ],
-    out: Annotated[Path, typer.Option(help=options.OUT_HELP)],
+    out: options.OutFolder,
     limit: _Limit = None,
     member: Annotated[str | None, typer.Option(help="The file to take from a zip that holds several.")] = None,
     *,
     tokenizer: options.TokenizerFlags,
     elmo_options: Annotated[
-        Path | None, typer.Option("--options", help="By default options.json beside the file.", rich_help_panel=_ELMO)
+        Path | None, _elmo_option("--options", help="By default options.json beside the file.")
     ] = None,
     vocabulary: Annotated[
-        Path | None,
-        typer.Option(help="Words to give static vectors: one a line, the most frequent first.", rich_help_panel=_ELMO),
+        Path | None, _elmo_option(help="Words to give static vectors: one a line, the most frequent first.")
     ] = None,
     zero_state: Annotated[
-        bool,
-        typer.Option("--zero-state", help="Begin sentences from zeros, not from a warm state.", rich_help_panel=_ELMO),
+        bool, _elmo_option("--zero-state", help="Begin sentences from zeros, not from a warm state.")
     ] = False,
 ) -> None:
     """Make a model folder from another tool's vectors. The tokenizer and the case are inferred from the words."""

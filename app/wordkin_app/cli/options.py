@@ -88,6 +88,7 @@ def _flag(name: str) -> str:
 
 
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.", show_default=False)]
+OutFolder = Annotated[Path, typer.Option(help=OUT_HELP)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 WordWeights = Annotated[
     Weighting | None, typer.Option(help="How much each word counts in a text's embedding. By default sif.")

@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 from datetime import timedelta
 
-from rich import progress as bars
+from rich.progress import BarColumn, TextColumn
+from rich.progress import Progress as Bars
 
 from wordkin.progress import Progress, Report
 from wordkin_app.cli.output import console, remark
@@ -40,52 +41,39 @@ class _Stage:
         return ", ".join(parts)
 
 
-class _Lines:
-    def __init__(self) -> None:
+class _Display:
+    """Draws a bar for each stage, or without `bars` prints a line every few seconds."""
+
+    def __init__(self, bars: Bars | None) -> None:
+        self._bars = bars
         self._stage: _Stage | None = None
-        self._unsaid = False
-        self._said_at = time.monotonic()
+        self._unsaid, self._said_at = False, time.monotonic()
 
     def __call__(self, progress: Progress) -> None:
         if self._stage is None or self._stage.latest.stage != progress.stage:
             self.flush()
             self._stage = _Stage(progress)
+            if self._bars:
+                self._bars.add_task(progress.stage, total=progress.total, details="")
         self._stage.advance(progress)
         self._unsaid = True
-        if time.monotonic() - self._said_at >= _SECONDS_BETWEEN_LINES:
+        if self._bars:
+            self._bars.update(self._bars.task_ids[-1], completed=progress.words, details=self._stage.describe())
+        elif time.monotonic() - self._said_at >= _SECONDS_BETWEEN_LINES:
             self.flush()
 
     def flush(self) -> None:
-        if self._stage and self._unsaid:
+        if self._bars:
+            for task in self._bars.task_ids:
+                self._bars.update(task, total=1, completed=1)
+        elif self._stage and self._unsaid:
             remark(f"{self._stage.latest.stage}: {self._stage.describe()}".removesuffix(": "))
         self._unsaid, self._said_at = False, time.monotonic()
 
 
-class _Bars:
-    def __init__(self, display: bars.Progress) -> None:
-        self._display = display
-        self._stage: _Stage | None = None
-
-    def __call__(self, progress: Progress) -> None:
-        if self._stage is None or self._stage.latest.stage != progress.stage:
-            self.flush()
-            self._stage = _Stage(progress)
-            self._display.add_task(progress.stage, total=progress.total, details="")
-        self._stage.advance(progress)
-        self._display.update(self._display.task_ids[-1], completed=progress.words, details=self._stage.describe())
-
-    def flush(self) -> None:
-        for task in self._display.task_ids:
-            self._display.update(task, total=1, completed=1)
-
-
 @contextlib.contextmanager
 def shown_progress() -> Iterator[Report]:
-    columns = bars.TextColumn("{task.description}"), bars.BarColumn(16), bars.TextColumn("{task.fields[details]}")
-    with contextlib.ExitStack() as stack:
-        if console.is_terminal:
-            report: _Bars | _Lines = _Bars(stack.enter_context(bars.Progress(*columns, console=console)))
-        else:
-            report = _Lines()
-        yield report
+    columns = TextColumn("{task.description}"), BarColumn(16), TextColumn("{task.fields[details]}")
+    with Bars(*columns, console=console) if console.is_terminal else contextlib.nullcontext() as bars:
+        yield (report := _Display(bars))
         report.flush()

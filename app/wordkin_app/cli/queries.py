@@ -1,5 +1,6 @@
 """The service's queries, from the command line."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -21,11 +22,7 @@ _TopWords = Annotated[int | None, typer.Option(help="Answer only from this many 
 def vector(model: ModelFolder, word: str, as_json: AsJson = False) -> None:
     """Print a word's vector."""
     found = wordkin.load(model).look_up(word)
-    if as_json:
-        say_json(found)
-    else:
-        say(" ".join(map(str, found.vector)))
-        _mark([] if found.known else [word])
+    _show(as_json, found, [[" ".join(map(str, found.vector))]], [] if found.known else [word])
 
 
 def vocabulary(
@@ -33,10 +30,7 @@ def vocabulary(
 ) -> None:
     """List the most frequent words that begin with a prefix."""
     found = wordkin.load(model).words(prefix, k)
-    if as_json:
-        say_json({"words": found})
-    else:
-        say_table((entry.word, "" if entry.count is None else f"{entry.count:,}") for entry in found)
+    _show(as_json, {"words": found}, [(one.word, "" if one.count is None else f"{one.count:,}") for one in found])
 
 
 def neighbors(
@@ -74,50 +68,24 @@ def analogy(
 def similarity(model: ModelFolder, a: str, b: str, as_json: AsJson = False) -> None:
     """Say how alike two words are."""
     result = wordkin.load(model).similarity(a, b)
-    if as_json:
-        say_json(result)
-    else:
-        say_table([("cosine", f"{result.cosine:.4f}"), ("euclidean", f"{result.euclidean:.4f}")])
-        _mark(result.unknown)
+    rows = [("cosine", f"{result.cosine:.4f}"), ("euclidean", f"{result.euclidean:.4f}")]
+    _show(as_json, result, rows, result.unknown)
 
 
 def odd_one_out(model: ModelFolder, words: list[str], as_json: AsJson = False) -> None:
     """Name the word that does not belong."""
     result = wordkin.load(model).odd_one_out(words)
-    if as_json:
-        say_json(result)
-    else:
-        say(result.word)
-        _mark(result.unknown)
+    _show(as_json, result, [[result.word]], result.unknown)
 
 
 def documents(
-    model: ModelFolder,
-    query: str,
-    texts: list[str],
-    weighting: WordWeights = None,
-    as_json: AsJson = False,
+    model: ModelFolder, query: str, texts: list[str], weighting: WordWeights = None, as_json: AsJson = False
 ) -> None:
     """Rank texts by their likeness to a query."""
     ranking = wordkin.load(model).document_similarity(query, texts, weighting)
-    if as_json:
-        say_json(ranking)
-        return
-    say_table(((f"{found.score: .4f}", texts[found.index]) for found in ranking.results), numeric=False)
-    _mark(ranking.unknown + [token for found in ranking.results for token in found.unknown])
-
-
-def _ranking(found: list[Neighbor], unknown: list[str], as_json: bool) -> None:
-    if as_json:
-        say_json({"neighbors": found, "unknown": unknown})
-    else:
-        say_table((neighbor.word, f"{neighbor.score:.4f}") for neighbor in found)
-        _mark(unknown)
-
-
-def _mark(unknown: list[str]) -> None:
-    if unknown:
-        remark(f"Not in the vocabulary: {', '.join(dict.fromkeys(unknown))}")
+    rows = [(f"{found.score: .4f}", texts[found.index]) for found in ranking.results]
+    unknown = ranking.unknown + [token for found in ranking.results for token in found.unknown]
+    _show(as_json, ranking, rows, unknown, numeric=False)
 
 
 def plot(
@@ -137,3 +105,18 @@ def plot(
         layout = layout.by_tsne()
     plotting.plot(layout, out)
     say(f"Wrote {out}.")
+
+
+def _ranking(found: list[Neighbor], unknown: list[str], as_json: bool) -> None:
+    _show(as_json, {"neighbors": found, "unknown": unknown}, [(one.word, f"{one.score:.4f}") for one in found], unknown)
+
+
+def _show(
+    as_json: bool, result: object, rows: Sequence[Sequence[str]], unknown: Sequence[str] = (), numeric: bool = True
+) -> None:
+    if as_json:
+        say_json(result)
+        return
+    say_table(rows, numeric)
+    if unknown:
+        remark(f"Not in the vocabulary: {', '.join(dict.fromkeys(unknown))}")

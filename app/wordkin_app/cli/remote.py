@@ -51,13 +51,13 @@ class RemoteCollection:
 
     def require_server(self) -> None:
         """Before a long file is read."""
-        self._call("GET", "/v1/collections", None)
+        self._call("GET", "/v1/collections")
 
     def create(self, model: str | None) -> None:
         self._call("PUT", self._path, orjson.dumps({"model": model}))
 
     def size(self) -> int:
-        return int(self._call("GET", self._path, None)["documents"])
+        return int(self._call("GET", self._path)["documents"])
 
     def upsert(self, batch: list[bytes]) -> None:
         try:
@@ -68,7 +68,7 @@ class RemoteCollection:
             self.upsert(batch[: len(batch) // 2])
             self.upsert(batch[len(batch) // 2 :])
 
-    def _call(self, method: str, path: str, body: bytes | None) -> Any:
+    def _call(self, method: str, path: str, body: bytes | None = None) -> Any:
         server = str(self._client.base_url.copy_with(userinfo=b"")).rstrip("/")
         for _ in range(_TRIES):
             try:

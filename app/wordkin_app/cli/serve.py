@@ -38,12 +38,9 @@ def health(settings: Annotated[ServerSettings, Flags("host", "port")]) -> None:
     """Succeed if the server answers. For a container's health check."""
     import httpx2
 
+    url = f"{settings.url}/health"
     try:
-        say(
-            httpx2.get(url := f"{settings.url}/health", timeout=_HEALTH_SECONDS, trust_env=False)
-            .raise_for_status()
-            .text
-        )
+        say(httpx2.get(url, timeout=_HEALTH_SECONDS, trust_env=False).raise_for_status().text)
     except httpx2.HTTPError as error:
         raise WordkinError(f"No healthy server at {url}: {str(error).splitlines()[0]}.") from error
 

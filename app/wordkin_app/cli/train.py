@@ -1,6 +1,7 @@
 """`wordkin train`."""
 
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from wordkin_trainer.prepare import Preview
 
 _EVENTS, _VECTORS, _RUN = "Events", "Vectors", "Run"
+_run_option = partial(typer.Option, rich_help_panel=_RUN)
 _TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
 _RUN_FLAGS = "max_minutes", "memory", "threads", "seed"
 _VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _TEXT_FLAGS + _RUN_FLAGS]
@@ -59,8 +61,7 @@ def train(
     ] = None,
     tokenizer: options.TokenizerFlags,
     base: Annotated[
-        Path | None,
-        typer.Option("--from", help="A trained or imported model to go on from.", rich_help_panel=_VECTORS),
+        Path | None, typer.Option("--from", help="A trained or imported model to go on from.", rich_help_panel=_VECTORS)
     ] = None,
     settings: Annotated[
         Settings,
@@ -69,22 +70,15 @@ def train(
         Flags(*_RUN_FLAGS, panel=_RUN),
     ],
     work_dir: Annotated[
-        Path | None,
-        typer.Option(help="Where scratch files and checkpoints go, if not in the model folder.", rich_help_panel=_RUN),
+        Path | None, _run_option(help="Where scratch files and checkpoints go, if not in the model folder.")
     ] = None,
     cluster: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers read and train.", rich_help_panel=_RUN),
+        str | None, _run_option(metavar="ADDRESS", help="A Dask scheduler, whose workers read and train.")
     ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show sample tokens and counts, and stop.", rich_help_panel=_RUN)
-    ] = False,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Finish an interrupted run from its checkpoint.", rich_help_panel=_RUN)
-    ] = False,
+    dry_run: Annotated[bool, _run_option("--dry-run", help="Show sample tokens and counts, and stop.")] = False,
+    resume: Annotated[bool, _run_option("--resume", help="Finish an interrupted run from its checkpoint.")] = False,
     if_changed: Annotated[
-        bool,
-        typer.Option("--if-changed", help="Keep a model made from the same files and options.", rich_help_panel=_RUN),
+        bool, _run_option("--if-changed", help="Keep a model made from the same files and options.")
     ] = False,
 ) -> None:
     """Train word vectors on your text, and write a model folder."""
