@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
+Ids = NDArray[np.uint32]
 Bytes = NDArray[np.uint8]
 
 _BLOCK_FLOATS = 1 << 22
@@ -25,10 +27,13 @@ def unit(vectors: Floats) -> Floats:
     return np.divide(vectors, norms, out=np.zeros(vectors.shape, np.float32), where=norms > 0)
 
 
+def slices(length: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
 def row_blocks(rows: int, dim: int) -> Iterator[slice]:
     """Slices that cover `rows` rows about 16 MB at a time, for work that must not copy a whole matrix."""
-    step = max(1, _BLOCK_FLOATS // dim)
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+    return slices(rows, max(1, _BLOCK_FLOATS // dim))
 
 
 def run_starts(ordered: Ints) -> Ints:

@@ -22,16 +22,7 @@ from wordkin.words import queries, translation
 from wordkin.words.files import WORDS
 from wordkin.words.lexicon import Lexicon
 from wordkin.words.prediction import PREDICTOR, Prediction
-from wordkin.words.queries import (
-    DEFAULT_K,
-    DEFAULT_METHOD,
-    AnalogyMethod,
-    Neighbor,
-    OddOneOut,
-    Similarity,
-    WordCount,
-    WordVector,
-)
+from wordkin.words.queries import DEFAULT_K, AnalogyMethod, Neighbor, OddOneOut, Similarity, WordCount, WordVector
 from wordkin.words.vocabulary import Vocabulary
 
 
@@ -131,7 +122,7 @@ class Model:
         c: str,
         *,
         k: int = DEFAULT_K,
-        method: AnalogyMethod = DEFAULT_METHOD,
+        method: AnalogyMethod = queries.DEFAULT_METHOD,
         exact: bool = False,
         top_words: int | None = None,
     ) -> list[Neighbor]:

@@ -71,6 +71,15 @@ class Postings(NamedTuple):
     """The content terms in that document."""
 
 
+class TermIndex(Protocol):
+    """Terms are given as their `hashed` values."""
+
+    def frequencies(self, terms: Ints) -> dict[int, int]:
+        """Count the documents that hold each term. A term that none holds is left out."""
+
+    def postings(self, term: int) -> Postings: ...
+
+
 class Reader(Protocol):
     """One collection at one moment. Arrays of numbers are sorted, in and out; removed documents are passed over."""
 
@@ -92,10 +101,7 @@ class Reader(Protocol):
     def following(self, number: int, limit: int, characters: int) -> Ints:
         """The next documents, up to the one that takes their texts past `characters`."""
 
-    def frequencies(self, part: Derived, terms: Sequence[str]) -> dict[str, int]:
-        """How many documents hold each of the terms that any holds."""
-
-    def postings(self, part: Derived, term: str) -> Postings: ...
+    def inverted_index(self, part: Derived) -> TermIndex: ...
 
     def whitening(self, part: Derived) -> Whitening: ...
 

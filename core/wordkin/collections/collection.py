@@ -59,8 +59,7 @@ class Collection:
             after = page.next
 
     def info(self) -> CollectionInfo:
-        with self._backend.reading(self.name) as reader:
-            return describe(reader.state, self._encoder)
+        return describe(self._state(), self._encoder)
 
     def upsert(self, documents: Iterable[Given]) -> list[str]:
         """Add the documents, in place of any with the same ids: all of them or none. Gives their ids in order."""

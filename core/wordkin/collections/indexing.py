@@ -81,15 +81,15 @@ def step(backend: Backend, name: str, encoder: TextEncoder) -> bool:
 
 def _extend(backend: Backend, name: str, encoder: TextEncoder, part: Derived, batch: dict[int, Document]) -> bool:
     numbers, texts = np.array(list(batch)), [document.text for document in batch.values()]
-    derived = Analyzer.of(encoder.tokenizer).terms(texts) if part.kind == "terms" else encoder.embed(texts).vectors
+    made = Analyzer.of(encoder.tokenizer).terms(texts) if part.kind == "terms" else encoder.embed(texts).vectors
     with backend.writing(name) as writer:
         now = writer.state.find(part.recipe)
         if now is None or (now.key, now.through) != (part.key, part.through):
             return False
         kept = np.flatnonzero(np.isin(numbers, writer.surviving(numbers)))
-        if len(kept) and isinstance(derived, list):
-            writer.add_terms(part, numbers[kept], [derived[at] for at in kept])
-        elif len(kept) and not isinstance(derived, list):
-            writer.add_vectors(part, numbers[kept], derived[kept])
+        if len(kept) and isinstance(made, list):
+            writer.add_terms(part, numbers[kept], [made[at] for at in kept])
+        elif len(kept) and not isinstance(made, list):
+            writer.add_vectors(part, numbers[kept], made[kept])
         adopt(writer, encoder)
     return True

@@ -12,19 +12,19 @@ def remove(backend: Backend, name: str, choose: Callable[[Reader], Ints]) -> int
     try:
         return _remove(backend, name, choose, None)
     except StoreFullError:
-        return _remove_in_parts(backend, name, choose)
+        return _remove_in_batches(backend, name, choose)
 
 
 def drop(backend: Backend, name: str) -> int:
     try:
         return _drop(backend, name)
     except StoreFullError:
-        removed = _remove_in_parts(backend, name, lambda reader: reader.matching(None))
+        removed = _remove_in_batches(backend, name, lambda reader: reader.matching(None))
         with backend.extra_room():
             return removed + _drop(backend, name)
 
 
-def _remove_in_parts(backend: Backend, name: str, choose: Callable[[Reader], Ints]) -> int:
+def _remove_in_batches(backend: Backend, name: str, choose: Callable[[Reader], Ints]) -> int:
     with backend.reading(name) as reader:
         removed, most = 0, len(choose(reader)) + 1
     while True:

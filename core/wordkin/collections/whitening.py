@@ -8,9 +8,8 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, unit
+from wordkin.arrays import Doubles, Floats, unit
 
 # Statistics of a handful of documents are noise, so they start as those of this many evenly spread ones.
 _IMAGINED_DOCUMENTS = 100
@@ -18,10 +17,14 @@ _IMAGINED_DOCUMENTS = 100
 _DAMPING = 0.25
 
 
-def moments_of(vectors: Floats) -> NDArray[np.float64]:
+def moments_of(vectors: Floats) -> Doubles:
     """Σ x xᵀ over x = (vector, 1): the count, sum and scatter in one matrix, which a store keeps by adding."""
     rows = np.column_stack([vectors, vectors.any(axis=1)]).astype(np.float64)
     return rows.T @ rows
+
+
+def summed_moments(stored: bytes, change: Doubles) -> bytes:
+    return (change.ravel() + (np.frombuffer(stored, "<f8") if stored else 0)).astype("<f8").tobytes()
 
 
 @dataclass(frozen=True)

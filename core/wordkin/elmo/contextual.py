@@ -76,7 +76,8 @@ class Elmo:
             raise InputError(f"There is no layer {layer!r}. Choose mean, top, all, or 0 to {top}.", "layer")
         cut, found = self.tokens(sentences), {}
         for place, layers in self.inference.sentences([list(map(self.tokenizer.normalize, one)) for one in cut]):
-            chosen = layers.mean(axis=0) if layer == "mean" else layers if layer == "all" else layers[_number(layer)]
+            number = layer if isinstance(layer, int) else top
+            chosen = layers.mean(axis=0) if layer == "mean" else layers if layer == "all" else layers[number]
             found[place] = TokenVectors(cut[place], chosen.copy())
         return [found[place] for place in range(len(cut))]
 
@@ -119,10 +120,6 @@ class Elmo:
             "Spell it as it stands there, or give positions.",
             "word",
         )
-
-
-def _number(layer: OneLayer) -> int:
-    return layer if isinstance(layer, int) else -1
 
 
 def with_punctuation(text: str) -> list[str]:

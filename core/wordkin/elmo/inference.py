@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Floats, slices
 from wordkin.elmo.architecture import BACKWARD, FORWARD, SENTENCE_END, SENTENCE_START, Architecture
 from wordkin.elmo.network import Engine, Network, State
 
@@ -51,8 +51,8 @@ class Inference:
         """Each token's vector from its spelling alone, half as wide as one in context."""
         vectors = np.empty((len(tokens), self.architecture.projection), np.float32)
         by_length = np.argsort([len(str(token)) for token in tokens], kind="stable")
-        for start in range(0, len(tokens), _WORDS_AT_ONCE):
-            places = by_length[start : start + _WORDS_AT_ONCE]
+        for batch in slices(len(tokens), _WORDS_AT_ONCE):
+            places = by_length[batch]
             spelt = self.architecture.spelt([tokens[place] for place in places.tolist()])
             vectors[places] = self._network.words(self.architecture.trimmed(spelt))
         return vectors

@@ -133,21 +133,11 @@ class FastTextFile:
 def write_fasttext(file: IO[bytes], model: Model, words: Sequence[bytes], outputs: Floats | None) -> None:
     """Write the model's first rows under the spellings `words`."""
     subwords, count, dim = model.lexicon.subwords, len(words), model.dim
-    ngrams = (subwords.info.buckets, subwords.info.shortest, subwords.info.longest) if subwords else (0, 0, 0)
     used: dict[str, Any] = {"window": 5, "epochs": 5, "min_count": 5, "negative": 5, "sample": 1e-4}
     used |= {name: value for name, value in model.manifest.training.items() if name in used}
+    ngrams = {name: getattr(subwords.info, name) if subwords else 0 for name in ("buckets", "shortest", "longest")}
     kind = _CBOW if model.manifest.training.get("algorithm") == "cbow" else _SKIPGRAM
-    settings = _Settings(
-        dim=dim,
-        word_ngrams=1,
-        loss=_NEGATIVE_SAMPLING,
-        model=kind,
-        buckets=ngrams[0],
-        shortest=ngrams[1],
-        longest=ngrams[2],
-        rate_updates=100,
-        **used,
-    )
+    settings = _Settings(dim, word_ngrams=1, loss=_NEGATIVE_SAMPLING, model=kind, rate_updates=100, **used, **ngrams)
     file.write(MAGIC + struct.pack("<i", _VERSION) + _SETTINGS.pack(*settings))
     file.write(_SIZES.pack(count, count, 0, model.manifest.corpus.tokens, -1))
     for word, occurrences in zip(words, model.vocabulary.counts.tolist(), strict=False):

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +42,7 @@ def import_vectors(
 ) -> Manifest:
     """`limit` keeps the first words only. `member` names a file in a zip. `tokenizer` overrides what is inferred."""
     source = vector_source(Path(file), member)
-    kept = _Words(source.name, limit, lambda count: report(Progress("Reading", count)))
+    kept = _Words(source.name, limit, report)
     with writing(Path(out)) as writer, source.open() as stream:
         draft = Draft(writer)
         if stream.peek().startswith(fasttext.MAGIC):
@@ -72,8 +72,8 @@ def import_vectors(
 class _Words:
     """The file's words that are kept: the first of each spelling, up to the limit."""
 
-    def __init__(self, name: str, limit: int | None, counted: Callable[[int], None]) -> None:
-        self._name, self._limit, self._counted = name, limit, counted
+    def __init__(self, name: str, limit: int | None, report: Report) -> None:
+        self._name, self._limit, self._report = name, limit, report
         self._kept: dict[bytes, None] = {}
         self._repeats = 0
 
@@ -87,7 +87,7 @@ class _Words:
             else:
                 self._kept[word] = None
                 chosen.append(place)
-        self._counted(len(self._kept))
+        self._report(Progress("Reading", len(self._kept)))
         return chosen
 
     def vectors(self, batches: Iterable[Rows]) -> Iterator[Floats]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Floats, slices
 from wordkin.cores import usable_cores
 from wordkin.elmo.files import ElmoInfo, add_network
 from wordkin.elmo.inference import Inference
@@ -90,6 +90,6 @@ def _listed(file: str | os.PathLike[str]) -> list[str]:
 
 
 def _vectors(inference: Inference, words: list[str], report: Report) -> Iterator[Floats]:
-    for start in range(0, len(words), _WORDS_AT_ONCE):
-        report(Progress("Encoding the vocabulary", start, len(words)))
-        yield inference.words(words[start : start + _WORDS_AT_ONCE])
+    for batch in slices(len(words), _WORDS_AT_ONCE):
+        report(Progress("Encoding the vocabulary", batch.start, len(words)))
+        yield inference.words(words[batch])

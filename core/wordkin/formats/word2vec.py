@@ -103,8 +103,5 @@ def write_text(file: IO[bytes], batches: Iterable[Rows]) -> None:
 
 def spelt_out(vectors: Floats, separator: bytes) -> list[bytes]:
     """Each row in the fewest digits that read back as the same float32."""
-    return (
-        orjson.dumps(vectors, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
-        .replace(b",", separator)
-        .split(b"]%s[" % separator)
-    )
+    listed = orjson.dumps(vectors, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+    return listed.replace(b",", separator).split(b"]%s[" % separator)

@@ -59,14 +59,8 @@ def plot(layout: WordMap, path: Path) -> None:
             at = axes.transData.transform((x, y)) + np.array([0, 12])
             if ((taken[:, :2] < at) & (at < taken[:, 2:])).all(axis=1).any():
                 continue
-            label = axes.annotate(
-                _label(word),
-                (x, y),
-                (0, 4 if few else 2),
-                textcoords="offset points",
-                ha="center",
-                size=11 if few else 8,
-            )
+            offset, size = ((0, 4), 11) if few else ((0, 2), 8)
+            label = axes.annotate(_label(word), (x, y), offset, textcoords="offset points", ha="center", size=size)
             box = label.get_window_extent(renderer).padded(1 if few else 7).extents
             if ((taken[:, :2] < box[2:]) & (box[:2] < taken[:, 2:])).all(axis=1).any():
                 label.remove()

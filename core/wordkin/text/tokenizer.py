@@ -112,16 +112,13 @@ class Tokenizer(BaseModel):
         """Spell a word as this tokenizer would, without cutting it."""
         if self.kind == "words" and not word.isascii():
             word = unicodedata.normalize("NFC", _HEAP_OF_MARKS.sub("", word.translate(_TYPOGRAPHY)))
-        return self._cased(word)
+        return word if self.case == "keep" else self.lower(word)
 
     def lower(self, word: str) -> str:
         if self.language in _DOTLESS_I_LANGUAGES:
             return word.translate(_DOTLESS_I).lower()
         # Python would lower İ to i plus a combining dot, which nobody types.
         return word.replace("İ", "i").lower()
-
-    def _cased(self, word: str) -> str:
-        return word if self.case == "keep" else self.lower(word)
 
     def _words(self, string: str) -> list[str]:
         if "@" in string or "/" in string or "." in string:

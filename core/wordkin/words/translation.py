@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Floats, slices
 from wordkin.errors import require_at_least
 from wordkin.words.lexicon import Lexicon
 from wordkin.words.queries import Neighbor, nearest, neighbor_query
@@ -32,6 +32,6 @@ def translations(source: Lexicon, target: Lexicon, word: str, k: int) -> list[Ne
 def _hubness(source: Lexicon, vectors: Sequence[Floats]) -> list[float]:
     """Each vector's mean cosine to its nearest words in the source."""
     asked = [neighbor_query(source, NEIGHBORHOOD, vector=vector) for vector in vectors if vector.any()]
-    batches = (asked[start : start + _QUERIES_AT_ONCE] for start in range(0, len(asked), _QUERIES_AT_ONCE))
-    means = (np.mean([one.score for one in near]) for batch in batches for near in nearest(source, batch))
+    batches = slices(len(asked), _QUERIES_AT_ONCE)
+    means = (np.mean([one.score for one in near]) for batch in batches for near in nearest(source, asked[batch]))
     return [float(next(means)) if vector.any() else 1.0 for vector in vectors]

@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from wordkin.arrays import Bytes, Ints
+from wordkin.arrays import Bytes, Ints, slices
 
 _REMEMBERED_LOOKUPS = 80_000
 _LONGEST_REMEMBERED = 64
@@ -90,7 +90,7 @@ class Vocabulary:
     @functools.cached_property
     def _common(self) -> list[list[str]]:
         words = self.words(_SPELLING_CANDIDATES)
-        return [words[start : start + _SPELLINGS_AT_ONCE] for start in range(0, len(words), _SPELLINGS_AT_ONCE)]
+        return [words[batch] for batch in slices(len(words), _SPELLINGS_AT_ONCE)]
 
     @functools.cached_property
     def _signposts(self) -> list[bytes]:

@@ -110,9 +110,8 @@ def _learn(source: _Side, target: _Side, given: Ints, trusted: bool, withheld: I
     """A short word list, or mere spellings, need more rounds of self-learning than a long list does."""
     pairs, common = given, target.centred(slice(_COMMON_WORDS))
     for _ in range(1 if trusted and len(given) >= _ENOUGH_PAIRS else _ROUNDS):
-        mutual = _mutual(
-            unit(source.centred(slice(_MUTUAL_AMONG)) @ _rotation(source, target, pairs)), common[:_MUTUAL_AMONG]
-        )
+        mapped = unit(source.centred(slice(_MUTUAL_AMONG)) @ _rotation(source, target, pairs))
+        mutual = _mutual(mapped, common[:_MUTUAL_AMONG])
         pairs = _joined(given, mutual) if trusted else mutual
     mapped = unit(source.centred(slice(_COMMON_WORDS)) @ _rotation(source, target, pairs))
     cognates = _cognates(mapped, common, source.model, target.model)
@@ -148,10 +147,8 @@ def _choices(first: Floats, second: Floats, hubness: Floats) -> Ints:
 
 
 def _mutual(mapped: Floats, targets: Floats) -> Ints:
-    forth, back = (
-        _choices(mapped, targets, _hubness(targets, mapped)),
-        _choices(targets, mapped, _hubness(mapped, targets)),
-    )
+    forth = _choices(mapped, targets, _hubness(targets, mapped))
+    back = _choices(targets, mapped, _hubness(mapped, targets))
     rows = np.flatnonzero(back[forth] == np.arange(len(forth)))
     return np.column_stack([rows, forth[rows]])
 

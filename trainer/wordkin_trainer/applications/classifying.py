@@ -146,10 +146,9 @@ def _calibrated(fitted: Classifier, logits: Floats, truth: Ints) -> Classifier:
         return -(wanted * logs).sum() + shifts @ shifts / 2, np.r_[(errors * logits).sum(), errors.sum(axis=0) + shifts]
 
     bounds = [(0.3, 5), *[(None, None)] * labels]
-    found = optimize.minimize(loss_and_gradient, np.r_[1, np.zeros(labels)], jac=True, bounds=bounds).x.astype(
-        np.float32
-    )
-    by_feature, by_vector = fitted.weights.feature_weights * found[0], fitted.weights.vector_weights * found[0]
-    by_vector[-1] += found[1:]
+    found = optimize.minimize(loss_and_gradient, np.r_[1, np.zeros(labels)], jac=True, bounds=bounds).x
+    factor, shifts = np.float32(found[0]), found[1:].astype(np.float32)
+    by_feature, by_vector = fitted.weights.feature_weights * factor, fitted.weights.vector_weights * factor
+    by_vector[-1] += shifts
     weights = dataclasses.replace(fitted.weights, feature_weights=by_feature, vector_weights=by_vector)
     return dataclasses.replace(fitted, weights=weights)

@@ -68,12 +68,8 @@ def _examples(table: Table, reading: ReadingOptions, label_column: str | None) -
         if len(set(labels)) > 1:
             raise InputError(f"{where} has {len(labels)} labels. Give each text one, or train a classifier for each.")
         if not any(labels):
-            advice = (
-                "Label it, or remove it."
-                if others
-                else f"Begin each line with {_PREFIX}NAME, or give a .csv or .tsv table."
-            )
-            raise InputError(f"{where} has an empty label. {advice}")
+            unmarked = f"Begin each line with {_PREFIX}NAME, or give a .csv or .tsv table."
+            raise InputError(f"{where} has an empty label. {'Label it, or remove it.' if others else unmarked}")
         yield text.strip(), labels[0].encode(errors="replace").decode()
 
 

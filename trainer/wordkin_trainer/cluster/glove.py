@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Doubles, Floats, Ints
 from wordkin_trainer.cluster.connection import Future
 from wordkin_trainer.cluster.corpus import ClusterCorpus
 from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
@@ -38,7 +37,7 @@ class Tournament:
 
     def rows(self, round: int, partition: int) -> Ints:
         """The words of a block, in order."""
-        return np.flatnonzero(np.resize(self._lanes(round), self.words) == partition)
+        return np.flatnonzero(np.resize(self._partitions_of_groups(round), self.words) == partition)
 
     def block(self, counts: Matrix, round: int, partition: int) -> Matrix:
         """With its words numbered as in `rows`."""
@@ -48,7 +47,7 @@ class Tournament:
         kept = ((cells.row - cells.col) % 2 == 1) | ((cells.row // 2 + cells.col // 2) % self.rounds == round)
         return sparse.csr_array((cells.data[kept], (cells.row[kept], cells.col[kept])), cells.shape)
 
-    def _lanes(self, round: int) -> Ints:
+    def _partitions_of_groups(self, round: int) -> Ints:
         """Of each group. The last stays in partition 0, and the others turn on a circle and meet their opposites."""
         places = (np.arange(self.rounds) - round) % self.rounds
         return np.append(np.minimum(places, self.rounds - places), 0)
@@ -74,10 +73,8 @@ def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
 
     def play(epoch: int, number: int) -> Played:
         turn, round = divmod(number, tournament.rounds)
-        rows, share = (
-            [tournament.rows(round, partition) for partition in range(len(partitions))],
-            slice(turn, None, turns[epoch]),
-        )
+        rows = [tournament.rows(round, partition) for partition in range(len(partitions))]
+        share = slice(turn, None, turns[epoch])
         working = [
             cluster.submit(
                 _fit, counts, [part[..., own, :] for part in driver.state], plan, epoch, share, partition=partition
@@ -100,9 +97,7 @@ def _learner(counts: Matrix, plan: Plan) -> Learner:
     return glove_learner(counts.indptr.astype(np.int64), lambda: cells, plan)
 
 
-def _fit(
-    counts: Matrix, state: list[Floats], plan: Plan, epoch: int, share: slice
-) -> tuple[list[Floats], NDArray[np.float64]]:
+def _fit(counts: Matrix, state: list[Floats], plan: Plan, epoch: int, share: slice) -> tuple[list[Floats], Doubles]:
     learner = _learner(counts, plan)
     jobs = learner.jobs(epoch, np.random.default_rng([plan.seed, epoch]))[share]
     return list(learner.state), train_from(state, learner, jobs, plan.threads)

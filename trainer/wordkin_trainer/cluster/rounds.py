@@ -7,16 +7,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Doubles, Floats
 from wordkin.cores import in_order
 from wordkin_trainer.cluster.connection import Cluster
 from wordkin_trainer.static.epochs import Learner, Work
 
 
 class Played(NamedTuple):
-    tally: NDArray[np.float64]
+    tally: Doubles
     """The summed loss, and the number of its terms."""
     bytes_moved: int
 
@@ -25,7 +24,7 @@ def in_rounds(cluster: Cluster, driver: Learner, rounds: list[int], play: Callab
     """The driver's learner with so many rounds for each epoch's jobs. `play` gets the epoch and the round's number."""
     moved: list[int] = []
 
-    def job(epoch: int, number: int) -> NDArray[np.float64]:
+    def job(epoch: int, number: int) -> Doubles:
         cluster.regroup()
         played = play(epoch, number)
         moved.append(played.bytes_moved)
@@ -40,7 +39,7 @@ def in_rounds(cluster: Cluster, driver: Learner, rounds: list[int], play: Callab
     return dataclasses.replace(driver, jobs=jobs, threads=1, figures=figures)
 
 
-def train_from(state: list[Floats], learner: Learner, jobs: list[Work], threads: int) -> NDArray[np.float64]:
+def train_from(state: list[Floats], learner: Learner, jobs: list[Work], threads: int) -> Doubles:
     """A worker's part in a round: its learner takes the driver's weights, and does some of its jobs."""
     for own, given in zip(learner.state, state, strict=True):
         own[...] = given

@@ -3,10 +3,9 @@
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Doubles, Ids, Ints
 from wordkin.errors import InputError
 from wordkin.progress import silent
 from wordkin.records.options import ReadingOptions
@@ -21,7 +20,6 @@ from wordkin_trainer.corpus.selection import Renumbered, renumber
 from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.settings import Settings
 
-Ids = NDArray[np.uint32]
 Matrix = Any
 
 _LINE_WITHIN = 100_000
@@ -67,7 +65,7 @@ def neighbouring(shard: Numbered, numbers: Ints, words: int, settings: Settings)
     return sparse.csr_array((own.data, (numbers[own.row], numbers[own.col])), (words, words))
 
 
-def frequent(pairs: Matrix, least: int) -> tuple[Ints, Ints, NDArray[np.float64]]:
+def frequent(pairs: Matrix, least: int) -> tuple[Ints, Ints, Doubles]:
     cells = pairs.tocoo()
     kept = cells.data >= least
     return cells.row[kept], cells.col[kept], cells.data[kept].astype(np.float64)

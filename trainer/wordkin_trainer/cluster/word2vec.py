@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Doubles, Floats, Ids, Ints
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.cluster.corpus import ClusterCorpus
 from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
-from wordkin_trainer.cluster.shard_tasks import Ids
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.epochs import Learner
 from wordkin_trainer.static.word2vec.learner import word2vec_learner
@@ -70,16 +68,15 @@ def word2vec_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
         for weights, own in zip(driver.state, zip(*changes, strict=True), strict=True):
             merge(weights, own)
         returned = sum(part.nbytes for partition in changes for change in partition for part in change)
-        return Played(
-            np.sum(tallies, axis=0), len(partitions) * sum(weights.nbytes for weights in driver.state) + returned
-        )
+        sent_bytes = len(partitions) * sum(weights.nbytes for weights in driver.state)
+        return Played(np.sum(tallies, axis=0), sent_bytes + returned)
 
     return in_rounds(cluster, driver, [rounds] * driver.epochs, play)
 
 
 def _train(
     setup: _Setup, ids: Ids, state: list[Floats], partition: int, epoch: int, number: int
-) -> tuple[list[Change], NDArray[np.float64]]:
+) -> tuple[list[Change], Doubles]:
     for key in [key for key in _learners.copy() if key[0] != setup.run]:
         _learners.pop(key, None)
     learner = _learners.pop((setup.run, partition), None) or setup.learner(ids)

@@ -3,9 +3,8 @@
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Doubles, Ids, Ints
 from wordkin.text.phrases import JOINER, Round, keep_strongest
 from wordkin_trainer.corpus.cooccurrence import count_pairs
 from wordkin_trainer.corpus.counting import Tally
@@ -27,7 +26,7 @@ class FrequentPairs(NamedTuple):
 
     left: Ints
     right: Ints
-    together: NDArray[np.float64]
+    together: Doubles
 
 
 def frequent_pairs(file: IO[bytes], words: int, settings: Settings, scratch: Scratch) -> FrequentPairs:
@@ -66,7 +65,7 @@ def join_round(tally: Tally, file: IO[bytes], pairs: Round) -> Tally:
     starts = np.searchsorted(left, np.arange(len(numbers) + 1))
     counts = np.pad(tally.counts, (0, len(numbers) - len(tally.counts)))
 
-    def rewrite(ids: NDArray[np.uint32]) -> tuple[int, int]:
+    def rewrite(ids: Ids) -> tuple[int, int]:
         strengths, joined = np.zeros((2, len(ids)), np.int32)
         _rate(ids, starts, right, strength, phrase, strengths, joined)
         # Stop where no pair spans the gap, so that the next block cannot have changed a choice in this one.

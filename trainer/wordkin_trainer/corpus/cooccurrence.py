@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Ints, batch_slices
+from wordkin.arrays import Doubles, Ids, Ints, batch_slices
 from wordkin.cores import in_order
 from wordkin_trainer.corpus.scratch import Scratch, mapped
 from wordkin_trainer.corpus.word_ids import LINE_END
@@ -40,8 +40,8 @@ class Pairs:
 
 
 class _Row(NamedTuple):
-    sums: NDArray[np.float64]
-    touched: NDArray[np.uint32]
+    sums: Doubles
+    touched: Ids
 
 
 _Fill = Callable[[slice, _Row, Cells, Ints], int]
@@ -71,11 +71,8 @@ def count_pairs(
         return Pairs(file, np.cumsum(np.concatenate(sizes)))
 
     def counted(start: int, stop: int) -> Pairs:
-        ids, firsts, places = (
-            mapped(corpus, np.uint32),
-            np.zeros(words + 2, np.int64),
-            np.empty(stop - start, np.uint32),
-        )
+        ids = mapped(corpus, np.uint32)
+        firsts, places = np.zeros(words + 2, np.int64), np.empty(stop - start, np.uint32)
         _group(ids[start:stop], firsts, places)
 
         def fill(rows: slice, row: _Row, cells: Cells, sizes: Ints) -> int:
@@ -119,7 +116,7 @@ def _count(
     offset: int,
     firsts: Ints,
     places: Ints,
-    weights: NDArray[np.float64],
+    weights: Doubles,
     symmetric: bool,
     first_word: int,
     row: _Row,

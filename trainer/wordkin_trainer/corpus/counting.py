@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Ids, Ints, slices
 from wordkin.cores import in_order, in_processes
 from wordkin.progress import Progress, Report
 from wordkin.records.plain_text import BLOCK
@@ -66,7 +65,7 @@ def _joined(texts: Iterable[str]) -> Iterator[str]:
 
 
 @kernel
-def _expand(order: Ints, ends: Ints, sizes: Ints, table: Ints, ids: NDArray[np.uint32], counts: Ints) -> None:
+def _expand(order: Ints, ends: Ints, sizes: Ints, table: Ints, ids: Ids, counts: Ints) -> None:
     """Replace each string in `order` by its numbers, table[ends[string] - sizes[string]:ends[string]], and count."""
     written = 0
     for string in order:
@@ -107,6 +106,5 @@ class Numbering:
         self._hard_bytes += hard
         if self._cores == 1 or self._hard_bytes < _WORTH_PROCESSES or hard < _WORTH_PROCESSES // 30:
             return self._tokenizer.split_each(texts)
-        size = -(-len(texts) // self._cores)
-        shares = (texts[at : at + size] for at in range(0, len(texts), size))
+        shares = (texts[share] for share in slices(len(texts), -(-len(texts) // self._cores)))
         return [tokens for share in in_processes(self._tokenizer.split_each, shares, self._cores) for tokens in share]

@@ -6,9 +6,8 @@ Text repeats itself so much that tokenising each distinct string once, in Python
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Bytes
+from wordkin.arrays import Bytes, Ids
 from wordkin_trainer.kernels.compiling import inlined, kernel
 
 NEWLINE = b"\n"
@@ -18,7 +17,7 @@ _LINE_FEED, _SPACE = 10, 32
 class Interned(NamedTuple):
     distinct: list[bytes]
     """NEWLINE comes first, as a string of its own."""
-    order: NDArray[np.uint32]
+    order: Ids
 
 
 def intern_strings(block: str) -> Interned:
@@ -31,9 +30,7 @@ def intern_strings(block: str) -> Interned:
 
 
 @kernel
-def _intern(
-    text: Bytes, slots: NDArray[np.uint32], spellings: Bytes, ends: NDArray[np.uint32], order: NDArray[np.uint32]
-) -> tuple[int, int]:
+def _intern(text: Bytes, slots: Ids, spellings: Bytes, ends: Ids, order: Ids) -> tuple[int, int]:
     """Number the strings of `text`, which ends in a space, through the empty hash table `slots`.
 
     String i is spellings[ends[i - 1]:ends[i]], with a space after it. Gives the used lengths of `spellings`

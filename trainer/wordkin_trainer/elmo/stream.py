@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Ints, row_blocks
+from wordkin.arrays import Ids, Ints, row_blocks
 from wordkin.elmo.architecture import SENTENCE_END, SENTENCE_START, Architecture
 from wordkin.errors import InputError
 from wordkin_trainer.corpus.word_ids import LINE_END, Corpus
@@ -53,7 +52,7 @@ class Stream:
         """Windows in an epoch."""
         return len(self._starts)
 
-    def classes(self, ids: NDArray[np.uint32]) -> Ints:
+    def classes(self, ids: Ids) -> Ints:
         return np.where(ids == LINE_END, self._known + 1, np.minimum(ids, self._known)).astype(np.int32)
 
     @functools.cached_property
@@ -71,7 +70,7 @@ class Stream:
         characters = min(max(int(longest) + 2, _FEWEST_CHARACTERS), architecture.characters)
         return architecture.model_copy(update={"characters": characters})
 
-    def windows(self, first: int, count: int, seed: int) -> NDArray[np.uint32]:
+    def windows(self, first: int, count: int, seed: int) -> Ids:
         """Steps x windows of ids, from the `first` on. Each epoch has an order of its own, which the seed fixes."""
         starts = []
         for number in range(first, first + count):
@@ -81,11 +80,11 @@ class Stream:
             starts.append(self._order[1][place])
         return np.asarray(self._corpus.ids()[np.arange(WINDOW + 1)[:, None] + starts])
 
-    def held_out(self) -> NDArray[np.uint32]:
+    def held_out(self) -> Ids:
         """Steps x stretches. A stretch's first id is left out, since the window before ends on it."""
         return np.take(self._corpus.ids(), np.arange(1, _STRETCH)[:, None] + self._held)
 
-    def kept(self) -> Iterator[NDArray[np.uint32]]:
+    def kept(self) -> Iterator[Ids]:
         """All ids that are not held out, some at a time, with a line's end for each stretch that is."""
         for start, end in zip([0, *self._held + _STRETCH], [*self._held + 1, self._length], strict=True):
             for block in row_blocks(max(end - start, 0), 1):
@@ -103,7 +102,7 @@ class Speller:
         self._stream = stream
         self.spelt = architecture.spelt([*corpus.vocabulary.words(), *corpus.rare, SENTENCE_START, SENTENCE_END])
 
-    def batch(self, ids: NDArray[np.uint32]) -> Batch:
+    def batch(self, ids: Ids) -> Batch:
         """Read forwards, a line's end is the start of a sentence; read backwards, it is the end of one."""
         start, end = len(self.spelt) - 2, len(self.spelt) - 1
         read = np.stack([np.where(ids == LINE_END, start, ids)[:-1], np.where(ids == LINE_END, end, ids)[:0:-1]])

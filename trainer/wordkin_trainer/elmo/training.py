@@ -64,14 +64,8 @@ class Schedule:
 class ElmoTraining:
     def __init__(self, context: RunContext) -> None:
         run, corpus = context.run, context.corpus
-        self._context, self._run, self._plan, self._corpus, self._report = (
-            context,
-            run,
-            run.plan,
-            corpus,
-            context.report,
-        )
-        self._checkpoints, self._began = context.checkpoints, context.began - run.seconds
+        self._context, self._run, self._plan, self._corpus = context, run, run.plan, corpus
+        self._report, self._checkpoints = context.report, context.checkpoints
         self._preset, self._stream = PRESETS[run.plan.size], Stream(corpus)
         architecture = self._preset.architecture.model_copy(update={"projection": run.plan.dim})
         self._architecture = self._stream.fitted(architecture)
@@ -132,7 +126,8 @@ class ElmoTraining:
     def _learn(self, model: LanguageModel, vectors: Floats) -> None:
         plan, stream, windows = self._plan, self._stream, self._preset.windows
         steps = math.ceil(plan.epochs * len(stream) / windows)
-        schedule = Schedule(steps, plan.seconds, self._began, self._run.steps, self._run.done)
+        began = self._context.began - self._run.seconds
+        schedule = Schedule(steps, plan.seconds, began, self._run.steps, self._run.done)
         sampler, losses, recent = Sampler(stream.counts, self._preset.samples), self._run.losses, list[float]()
         while schedule.done < 1:
             first, random = schedule.step * windows, np.random.default_rng([plan.seed, schedule.step])

@@ -4,10 +4,10 @@ Its output weights start the softmax, the character network is fitted to its vec
 model's static table.
 """
 
-import dataclasses
 import math
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -52,10 +52,7 @@ def skipgram(corpus: Corpus, stream: Stream, plan: Plan, scratch: Scratch, repor
     own = own.model_copy(update={"epochs": max(int(min(own.epochs, affordable)), 1)})
     stream.write_known(file := scratch.file())
     learner = word2vec_learner(corpus.vocabulary, lambda: mapped(file, np.uint32), own)
-    for _ in run_epochs(
-        learner, own, 0, corpus.info.tokens, lambda now: report(dataclasses.replace(now, stage="Static vectors"))
-    ):
-        pass
+    list(run_epochs(learner, own, 0, corpus.info.tokens, lambda now: report(replace(now, stage="Static vectors"))))
     file.truncate(0)
     return np.vstack(list(served_vectors(learner.weights, corpus.vocabulary, own))), learner.weights.outputs
 

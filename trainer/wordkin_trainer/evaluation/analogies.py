@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wordkin import InputError, Model
 from wordkin.arrays import Floats, Ints, row_blocks
-from wordkin.errors import InputError
-from wordkin.model import Model
 from wordkin.records.plain_text import numbered_lines
 
 TOP_WORDS = 30_000

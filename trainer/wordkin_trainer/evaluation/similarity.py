@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
-from wordkin.arrays import Floats, unit
-from wordkin.errors import InputError
-from wordkin.model import Model
+from wordkin import InputError, Model
+from wordkin.arrays import Doubles, Floats, unit
 from wordkin.records.plain_text import numbered_lines
 from wordkin_trainer.evaluation.analogies import rows_ignoring_case
 
@@ -56,7 +54,7 @@ def evaluate_similarity(model: Model, path: str | os.PathLike[str]) -> Similarit
     )
 
 
-def _correlation(x: NDArray[np.float64], y: NDArray[np.float64]) -> float | None:
+def _correlation(x: Doubles, y: Doubles) -> float | None:
     return float(np.corrcoef(x, y)[0, 1]) if len(set(x)) > 1 and len(set(y)) > 1 else None
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Doubles, Ints
 from wordkin_trainer.kernels.compiling import inlined, kernel
 
 AliasTable = NDArray[np.void]
@@ -33,11 +33,11 @@ def chance(bits: np.uint64, threshold: np.uint32) -> bool:
     return np.uint32(bits) <= threshold  # type: ignore[return-value]
 
 
-def thresholds(probabilities: NDArray[np.float64]) -> NDArray[np.uint32]:
+def thresholds(probabilities: Doubles) -> NDArray[np.uint32]:
     return (np.clip(probabilities, 0, 1) * (2**32 - 1)).astype(np.uint32)
 
 
-def alias_table(weights: NDArray[np.float64]) -> AliasTable:
+def alias_table(weights: Doubles) -> AliasTable:
     """Walker's method: pick a slot evenly, then keep it or take its alias. Exact for any number of words."""
     shares = weights * (len(weights) / weights.sum())
     alias = np.arange(len(weights), dtype=np.uint32)
@@ -55,7 +55,7 @@ def draw(table: AliasTable, bits: np.uint64) -> np.uint32:
 
 
 @kernel
-def _pair_up(shares: NDArray[np.float64], ascending: Ints, alias: NDArray[np.uint32]) -> None:
+def _pair_up(shares: Doubles, ascending: Ints, alias: NDArray[np.uint32]) -> None:
     """Top each light slot up to 1 from the heaviest, which is topped up in turn once it has become light."""
     light, heavy = 0, len(ascending) - 1
     while light < heavy:

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Doubles, Floats
 from wordkin.cores import in_order
 from wordkin.errors import TrainingError
 from wordkin.progress import Progress, Report
@@ -20,7 +19,7 @@ _JOB_WORK = 5e8
 _LARGEST_SANE_WEIGHT = 1e3
 _SUSPECT_GROWTH = 2
 
-Work = Callable[[], NDArray[np.float64]]
+Work = Callable[[], Doubles]
 """Does a share of an epoch. Gives a summed loss and the number of terms in the sum."""
 
 

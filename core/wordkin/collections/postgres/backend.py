@@ -52,6 +52,6 @@ class PostgresBackend:
 
 
 def _found(sql: Sql, name: str) -> tuple[int, State]:
-    for found in read_states(sql, name).items():
-        return found
-    raise UnknownCollectionError(name)
+    if not (states := read_states(sql, name)):
+        raise UnknownCollectionError(name)
+    return states.popitem()

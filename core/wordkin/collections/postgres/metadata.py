@@ -19,13 +19,11 @@ def field_rows(documents: Mapping[int, Document]) -> Iterator[tuple[int, int, De
     """An outer key has a row with no value, by which `$exists` finds it."""
     for number, document in documents.items():
         fields = {(key, _stored(value)) for key, value in fields_of(document.metadata)}
-        outer = {
-            start for key in {key for key, _ in fields} for start in accumulate(key.split(".")[:-1], "{}.{}".format)
-        }
+        keys = {key for key, _ in fields}
+        outer = {start for key in keys for start in accumulate(key.split(".")[:-1], "{}.{}".format)}
         for key, value in (*fields, *((key, None) for key in outer)):
-            yield (
-                (number, hashed(key), value, None) if isinstance(value, Decimal) else (number, hashed(key), None, value)
-            )
+            amount, word = (value, None) if isinstance(value, Decimal) else (None, value)
+            yield number, hashed(key), amount, word
 
 
 def where(test: Test) -> tuple[str, list[object]]:

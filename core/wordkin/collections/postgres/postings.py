@@ -10,7 +10,7 @@ import numpy as np
 from wordkin.arrays import Ints
 from wordkin.collections.analyzer import Terms
 from wordkin.collections.backend import Postings
-from wordkin.collections.inverted_index import Occurrences, distinct_terms, hashed, postings_in
+from wordkin.collections.inverted_index import Occurrences, distinct_terms, postings_in
 from wordkin.collections.postgres.statements import LISTED, Sql, listed
 
 _BLOCK = 1_024
@@ -21,27 +21,25 @@ class InvertedIndex:
     def __init__(self, sql: Sql, key: int) -> None:
         self._sql, self._terms, self._postings = sql, f"terms_{key}", f"postings_{key}"
 
-    def frequencies(self, terms: Sequence[str]) -> dict[str, int]:
-        hashes = np.array(list(map(hashed, terms)), np.int64)
+    def frequencies(self, terms: Ints) -> dict[int, int]:
         query = f"SELECT term, sum(documents) FROM {self._postings} WHERE term = {LISTED} GROUP BY term"
-        found = dict(self._sql.rows(query, listed(hashes)))
-        return {term: found[own] for term, own in zip(terms, hashes.tolist(), strict=True) if own in found}
+        return dict(self._sql.rows(query, listed(terms)))
 
-    def postings(self, term: str) -> Postings:
+    def postings(self, term: int) -> Postings:
         columns = "string_agg(int8send(block) || int4send(length(entries)), ''), string_agg(entries, '')"
-        packed = self._sql.one(f"SELECT {columns} FROM {self._postings} WHERE term = %s", hashed(term))
+        packed = self._sql.one(f"SELECT {columns} FROM {self._postings} WHERE term = %s", term)
         heads = np.frombuffer(packed[0] or b"", _HEAD)
         return postings_in(heads["block"] * _BLOCK, heads["bytes"], packed[1] or b"")
 
     def add(self, numbers: Ints, terms: Sequence[Terms]) -> int:
-        """Gives the documents' lengths together."""
+        """Gives the documents' total length."""
         occurrences, lengths, distinct = Occurrences.of(numbers, numbers // _BLOCK * _BLOCK, terms)
         self._write(occurrences)
         self._sql.insert(self._terms, "int8 int4 bytea", zip(numbers.tolist(), lengths, distinct, strict=True))
         return sum(lengths)
 
     def remove(self, numbers: Ints) -> int:
-        """Gives the documents' lengths together."""
+        """Gives the documents' total length."""
         removal = f"DELETE FROM {self._terms} WHERE number = {LISTED} RETURNING number, length, terms"
         removed = self._sql.rows(removal, listed(numbers))
         by_block: dict[int, list[bytes]] = {}

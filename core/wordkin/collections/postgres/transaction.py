@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import orjson
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Floats, Ints, slices
 from wordkin.collections import allowance
 from wordkin.collections.analyzer import Terms
-from wordkin.collections.backend import Derived, DerivedKind, Postings, State
+from wordkin.collections.backend import Derived, DerivedKind, State
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter, Test, passing
 from wordkin.collections.postgres import metadata
@@ -77,11 +77,8 @@ class PostgresReader:
         rows = f"SELECT number, {before} FROM {self._documents} WHERE number > %s ORDER BY number LIMIT %s"
         return self._sql.numbers(f"({rows}) AS next WHERE before < %s", number, limit, characters)
 
-    def frequencies(self, part: Derived, terms: Sequence[str]) -> dict[str, int]:
-        return InvertedIndex(self._sql, part.key).frequencies(terms)
-
-    def postings(self, part: Derived, term: str) -> Postings:
-        return InvertedIndex(self._sql, part.key).postings(term)
+    def inverted_index(self, part: Derived) -> InvertedIndex:
+        return InvertedIndex(self._sql, part.key)
 
     def whitening(self, part: Derived) -> Whitening:
         return self._table(part).whitening
@@ -102,31 +99,30 @@ class PostgresReader:
 
 class PostgresWriter(PostgresReader):
     def append(self, documents: Sequence[Document]) -> Ints:
-        count = len(documents)
-        last = self._change(
-            "collections", self._key, f"change = change + {count}, documents = documents + {count}", "change"
-        )
-        numbered = dict(enumerate(documents, last - count + 1))
+        [change] = self._sql.one("SELECT change FROM collections WHERE key = %s", self._key)
+        numbered, count = dict(enumerate(documents, change + 1)), len(documents)
         rows = (
             (number, held.id.encode(), len(held.text), orjson.dumps(held.metadata), held.text.encode())
             for number, held in numbered.items()
         )
         self._sql.insert(self._documents, "int8 bytea int4 bytea bytea", rows)
         self._sql.insert(f"fields_{self._key}", metadata.COLUMNS, metadata.field_rows(numbered))
-        return np.arange(last - count + 1, last + 1)
+        self._update("collections", self._key, f"change = change + {count}, documents = documents + {count}")
+        return np.array(list(numbered), np.int64)
 
     def remove(self, numbers: Ints) -> None:
-        for some in np.split(numbers, range(_REMOVED_AT_ONCE, len(numbers), _REMOVED_AT_ONCE)) if len(numbers) else ():
+        for batch in slices(len(numbers), _REMOVED_AT_ONCE):
+            some = numbers[batch]
             for part in self.state.derived:
                 if not len(covered := some[some <= part.through]):
                     continue
                 if part.kind == "vectors":
                     self._table(part).remove(covered)
-                terms = InvertedIndex(self._sql, part.key).remove(covered) if part.kind == "terms" else 0
-                self._change("derived", part.key, f"documents = documents - {len(covered)}, terms = terms - {terms}")
+                terms = self.inverted_index(part).remove(covered) if part.kind == "terms" else 0
+                self._count(part, -len(covered), -terms)
             self._sql.run(f"DELETE FROM fields_{self._key} WHERE number = {LISTED}", listed(some))
             count = self._sql.run(f"DELETE FROM {self._documents} WHERE number = {LISTED}", listed(some))
-            self._change("collections", self._key, f"documents = documents - {count}")
+            self._update("collections", self._key, f"documents = documents - {count}")
 
     def begin(self, kind: DerivedKind, recipe: str) -> None:
         insertion = "INSERT INTO derived (collection, kind, recipe) VALUES (%s, %s, %s) RETURNING key"
@@ -134,11 +130,11 @@ class PostgresWriter(PostgresReader):
         self._refresh()
 
     def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None:
-        self._extend(part, numbers, InvertedIndex(self._sql, part.key).add(numbers, terms))
+        self._count(part, len(numbers), self.inverted_index(part).add(numbers, terms), int(numbers[-1]))
 
     def add_vectors(self, part: Derived, numbers: Ints, vectors: Floats) -> None:
         self._table(part).add(numbers, vectors)
-        self._extend(part, numbers, 0)
+        self._count(part, len(numbers), through=int(numbers[-1]))
 
     def discard(self, part: Derived) -> None:
         self._tables.pop(part.key, None)
@@ -147,8 +143,7 @@ class PostgresWriter(PostgresReader):
         self._refresh()
 
     def use_model(self, model: str) -> None:
-        self._sql.run("UPDATE collections SET model = %s WHERE key = %s", model, self._key)
-        self._refresh()
+        self._update("collections", self._key, "model = %s", model)
 
     def drop(self) -> None:
         for part in self.state.derived:
@@ -165,14 +160,13 @@ class PostgresWriter(PostgresReader):
         for table in self._tables.values():
             table.see_to_index()
 
-    def _extend(self, part: Derived, numbers: Ints, terms: int) -> None:
-        changes = f"documents = documents + {len(numbers)}, terms = terms + {terms}, through = {int(numbers[-1])}"
-        self._change("derived", part.key, changes)
+    def _count(self, part: Derived, documents: int, terms: int = 0, through: int = 0) -> None:
+        changes = "documents = documents + %s, terms = terms + %s, through = greatest(through, %s)"
+        self._update("derived", part.key, changes, documents, terms, through)
 
-    def _change(self, table: str, key: int, changes: str, wanted: str = "key") -> int:
-        [value] = self._sql.one(f"UPDATE {table} SET {changes} WHERE key = {key} RETURNING {wanted}")
+    def _update(self, table: str, key: int, changes: str, *parameters: object) -> None:
+        self._sql.run(f"UPDATE {table} SET {changes} WHERE key = {key}", *parameters)
         self._refresh()
-        return int(value)
 
     def _refresh(self) -> None:
         [self.state] = read_states(self._sql, self.state.name).values()

@@ -9,12 +9,11 @@ import functools
 import struct
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Doubles, Floats, Ints
 from wordkin.collections.postgres.hnsw import IndexBuilder
 from wordkin.collections.postgres.statements import LISTED, NUMBERS, Sql, integers, listed
-from wordkin.collections.whitening import Whitening, moments_of
+from wordkin.collections.whitening import Whitening, moments_of, summed_moments
 
 SCANNED_UP_TO = 20_000
 
@@ -78,9 +77,8 @@ class VectorTable:
             return
         moments, last = self._column("moments"), 0
         while len((block := self._read("number > %s ORDER BY number LIMIT %s", last, _ROWS_AT_ONCE))[0]):
-            self._sql.run(
-                f"DELETE FROM {self._table} WHERE number > %s AND number <= %s", last, last := int(block[0][-1])
-            )
+            after, last = last, int(block[0][-1])
+            self._sql.run(f"DELETE FROM {self._table} WHERE number > %s AND number <= %s", after, last)
             self._write(*block, moments)
         changes = "frame = moments, framed_documents = documents, framed_through = through"
         self._sql.run(f"UPDATE derived SET {changes} WHERE key = %s", self._key)
@@ -104,9 +102,9 @@ class VectorTable:
         rows = zip(numbers.tolist(), halves, map(bytes, vectors.astype("<f4")), strict=True)
         self._sql.insert(self._table, "int8 bytea bytea", rows)
 
-    def _add_moments(self, change: NDArray[np.float64]) -> None:
-        sums = change.ravel() + (np.frombuffer(held, "<f8") if (held := self._column("moments")) else 0)
-        self._sql.run("UPDATE derived SET moments = %s WHERE key = %s", sums.astype("<f8").tobytes(), self._key)
+    def _add_moments(self, change: Doubles) -> None:
+        sums = summed_moments(self._column("moments"), change)
+        self._sql.run("UPDATE derived SET moments = %s WHERE key = %s", sums, self._key)
 
     def _column(self, name: str) -> bytes:
         return bytes(self._sql.one(f"SELECT {name} FROM derived WHERE key = %s", self._key)[0] or b"")

@@ -8,7 +8,8 @@ import numpy as np
 
 from wordkin.arrays import run_starts
 from wordkin.collections.analyzer import Terms
-from wordkin.collections.backend import Derived, Postings, Reader
+from wordkin.collections.backend import Derived, Postings, Reader, TermIndex
+from wordkin.collections.inverted_index import hashed
 from wordkin.collections.search.scores import NO_SCORES, Scores
 
 K1 = 1.8
@@ -25,9 +26,9 @@ _PLACE_BITS = 24
 
 def keyword_scores(reader: Reader, part: Derived, query: Terms) -> Scores:
     """The score of every document that holds one of the query's terms."""
-    terms = query.content or query.stops
+    terms, index = list(map(hashed, query.content or query.stops)), reader.inverted_index(part)
     repeats = Counter(terms)
-    postings = {term: reader.postings(part, term) for term in _affordable(reader, part, repeats)}
+    postings = {term: index.postings(term) for term in _affordable(index, part, repeats)}
     pairs = Counter(pair for pair in pairwise(terms) if pair[0] in postings and pair[1] in postings)
     parts = [_scored(part, found, repeats[term]) for term, found in postings.items()]
     parts += [
@@ -40,10 +41,11 @@ def keyword_scores(reader: Reader, part: Derived, query: Terms) -> Scores:
     return Scores(numbers[starts], np.add.reduceat(values[order], starts))
 
 
-def _affordable(reader: Reader, part: Derived, repeats: Counter[str]) -> list[str]:
+def _affordable(index: TermIndex, part: Derived, repeats: Counter[int]) -> list[int]:
     """The rarest terms first. In a large collection a long query's commonest cost the most, and say the least."""
-    frequencies = reader.frequencies(part, [term for term, _ in repeats.most_common(_MOST_TERMS)])
-    terms = sorted(frequencies, key=frequencies.__getitem__)
+    wanted = [term for term, _ in repeats.most_common(_MOST_TERMS)]
+    frequencies = index.frequencies(np.array(wanted, np.int64))
+    terms = sorted(filter(frequencies.get, wanted), key=frequencies.__getitem__)
     spent = np.cumsum([frequencies[term] for term in terms])
     return terms[: np.searchsorted(spent, max(_POSTINGS_BUDGET, part.documents), "right")]
 

@@ -17,13 +17,27 @@ _WORDS_TRANSLATED = 32
 _TRANSLATIONS = 2
 
 
+class Foreign(NamedTuple):
+    """For a query in another language: that language's encoder and words, and the words of the collection's."""
+
+    encoder: TextEncoder
+    source: Lexicon
+    target: Lexicon
+
+    def translated(self, query: str) -> str:
+        """Each word with its best translations. It stays too, since names and numbers need none."""
+        source, analyzer = self.source, Analyzer.of(self.source.tokenizer)
+        content = analyzer.stems(words := list(dict.fromkeys(analyzer.words(query))))
+        words = [word for word in words if word in content][:_WORDS_TRANSLATED]
+        rows = (in_any_case(source.row, word) for word in words)
+        known = [source.vocabulary[row] for row in rows if row is not None and source.vectors.norms[row]]
+        return " ".join(
+            words + [one.word for word in known for one in translations(source, self.target, word, _TRANSLATIONS)]
+        )
+
+
 def search(
-    ranking: Ranking,
-    encoder: TextEncoder | None,
-    query: str,
-    mode: Mode,
-    matches: bool,
-    foreign: "Foreign | None" = None,
+    ranking: Ranking, encoder: TextEncoder | None, query: str, mode: Mode, matches: bool, foreign: Foreign | None = None
 ) -> Found:
     require_one_of(Mode, mode=mode)
     reader = ranking.reader
@@ -72,22 +86,3 @@ def _ranked(
     if mode == "centroid":
         return ranking.by_centroid(vectors, vector), mode, None, unknown
     return ranking.by_both(vectors, query, vector, encoder.trust), mode, None, unknown
-
-
-class Foreign(NamedTuple):
-    """For a query in another language: that language's encoder and words, and the words of the collection's."""
-
-    encoder: TextEncoder
-    source: Lexicon
-    target: Lexicon
-
-    def translated(self, query: str) -> str:
-        """Each word with its best translations. It stays too, since names and numbers need none."""
-        source, analyzer = self.source, Analyzer.of(self.source.tokenizer)
-        content = analyzer.stems(words := list(dict.fromkeys(analyzer.words(query))))
-        words = [word for word in words if word in content][:_WORDS_TRANSLATED]
-        rows = (in_any_case(source.row, word) for word in words)
-        known = [source.vocabulary[row] for row in rows if row is not None and source.vectors.norms[row]]
-        return " ".join(
-            words + [one.word for word in known for one in translations(source, self.target, word, _TRANSLATIONS)]
-        )

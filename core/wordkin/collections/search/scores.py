@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Doubles, Ints
 
 
 class Scores(NamedTuple):
     numbers: Ints
     """Sorted."""
-    values: NDArray[np.float64]
+    values: Doubles
 
     def where(self, kept: NDArray[np.bool_]) -> "Scores":
         return Scores(self.numbers[kept], self.values[kept])

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints, row_blocks, unit
+from wordkin.arrays import Floats, Ints, row_blocks, slices, unit
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Derived, Reader
 from wordkin.collections.document import Document
@@ -48,7 +48,9 @@ class Grouping:
         assigned = None
         if assignments:
             places = {group: place for place, group in enumerate(order)}
-            assigned = dict(zip(self._ids(numbers), map(places.get, groups.tolist()), strict=True))
+            batches = (self.reader.documents(numbers[batch], 0) for batch in slices(len(numbers), SAMPLE))
+            ids = (document.id for batch in batches for document in batch.values())
+            assigned = dict(zip(ids, map(places.get, groups.tolist()), strict=True))
         return Themes(themes, int((groups < 0).sum()), assigned)
 
     def _grouped(self, numbers: Ints, count: int | None) -> tuple[Ints, Floats]:
@@ -77,10 +79,6 @@ class Grouping:
         best = numbers[firsts[:count]]
         documents = self.reader.documents(np.sort(best))
         return [documents[number] for number in best.tolist()]
-
-    def _ids(self, numbers: Ints) -> Iterator[str]:
-        for start in range(0, len(numbers), SAMPLE):
-            yield from (held.id for held in self.reader.documents(numbers[start : start + SAMPLE], 0).values())
 
 
 def _sample(items: Ints) -> Ints:

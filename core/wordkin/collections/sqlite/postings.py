@@ -13,7 +13,7 @@ import numpy as np
 from wordkin.arrays import Ints
 from wordkin.collections.analyzer import Terms
 from wordkin.collections.backend import Postings
-from wordkin.collections.inverted_index import Occurrences, distinct_terms, hashed, postings_in
+from wordkin.collections.inverted_index import Occurrences, distinct_terms, postings_in
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
 
 _SHELF = 32_768
@@ -25,21 +25,19 @@ class InvertedIndex:
     def __init__(self, sql: Sql, key: int) -> None:
         self._sql, self._key = sql, key
 
-    def frequencies(self, terms: Sequence[str]) -> dict[str, int]:
-        hashes = list(map(hashed, terms))
+    def frequencies(self, terms: Ints) -> dict[int, int]:
         rows = f"postings WHERE derived = ? AND shelf IN {LISTED} AND term IN {LISTED}"
         sums = f"(SELECT term, sum(documents) AS documents FROM {rows} GROUP BY term)"
-        found = dict(self._sql.rows("term, documents", sums, self._key, self._shelves, listed(hashes)))
-        return {term: found[own] for term, own in zip(terms, hashes, strict=True) if own in found}
+        return dict(self._sql.rows("term, documents", sums, self._key, self._shelves, listed(terms)))
 
-    def postings(self, term: str) -> Postings:
+    def postings(self, term: int) -> Postings:
         rows = f"postings WHERE derived = ? AND shelf IN {LISTED} AND term = ?"
         query = f"SELECT group_concat(segment), {_ENTRIES} FROM {rows}"
-        segments, sizes, digits = self._sql.one(query, self._key, self._shelves, hashed(term))
+        segments, sizes, digits = self._sql.one(query, self._key, self._shelves, term)
         return postings_in(integers(segments), integers(sizes), bytes.fromhex(digits or ""))
 
     def add(self, numbers: Ints, terms: Sequence[Terms]) -> int:
-        """Gives the documents' lengths together."""
+        """Gives the documents' total length."""
         _, firsts, sizes = np.unique(numbers // _SEGMENT, return_index=True, return_counts=True)
         segments = np.repeat(numbers[firsts], sizes)
         occurrences, lengths, distinct = Occurrences.of(numbers, segments, terms)
@@ -49,7 +47,7 @@ class InvertedIndex:
         return sum(lengths)
 
     def remove(self, numbers: Ints) -> int:
-        """Gives the documents' lengths together."""
+        """Gives the documents' total length."""
         own = f"terms WHERE derived = {self._key} AND number IN {LISTED}"
         columns = "segment, sum(length) AS length, group_concat(hex(terms), '') AS terms"
         removed = self._sql.rows("segment, length, terms", f"(SELECT {columns} FROM {own} GROUP BY 1)", listed(numbers))

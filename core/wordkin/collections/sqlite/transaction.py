@@ -4,19 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, Ints, batch_slices
+from wordkin.arrays import Doubles, Floats, Ints, batch_slices, slices
 from wordkin.collections import allowance
 from wordkin.collections.analyzer import Terms
-from wordkin.collections.backend import Derived, DerivedKind, Postings, State
+from wordkin.collections.backend import Derived, DerivedKind, State
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter, Test, passing
 from wordkin.collections.sqlite.metadata import field_rows, where
 from wordkin.collections.sqlite.postings import InvertedIndex
 from wordkin.collections.sqlite.statements import LISTED, Sql, integers, listed
 from wordkin.collections.sqlite.vector_index import VectorIndex
-from wordkin.collections.whitening import Whitening, moments_of
+from wordkin.collections.whitening import Whitening, moments_of, summed_moments
 
 _VECTORS_AT_ONCE = 8_192
 # What is read as one value must stay far below SQLite's limit of a gigabyte.
@@ -44,7 +43,6 @@ class SqliteReader:
         self.state = state
         self._sql, self._key, self._vector_index = sql, key, vector_index
         self._documents = f"documents WHERE collection = {key}"
-        self._indexes: dict[int, InvertedIndex] = {}
 
     def numbers(self, ids: Sequence[str]) -> Ints:
         return self._sql.numbers(f"{self._documents} AND id IN {LISTED}", listed(ids))
@@ -80,11 +78,8 @@ class SqliteReader:
         before = "sum(characters) OVER (ORDER BY number) - characters AS before"
         return self._sql.numbers(f"(SELECT number, {before} FROM ({rows})) WHERE before < ?", number, limit, characters)
 
-    def frequencies(self, part: Derived, terms: Sequence[str]) -> dict[str, int]:
-        return self._index(part).frequencies(terms)
-
-    def postings(self, part: Derived, term: str) -> Postings:
-        return self._index(part).postings(term)
+    def inverted_index(self, part: Derived) -> InvertedIndex:
+        return InvertedIndex(self._sql, part.key)
 
     def whitening(self, part: Derived) -> Whitening:
         return Whitening.of(self._sql.one("SELECT sums FROM moments WHERE derived = ?", part.key)[0])
@@ -99,9 +94,6 @@ class SqliteReader:
 
     def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
         return self._vector_index.nearest(self, part, query, count, among)
-
-    def _index(self, part: Derived) -> InvertedIndex:
-        return self._indexes.setdefault(part.key, InvertedIndex(self._sql, part.key))
 
     def _tested(self, test: Test) -> Ints:
         clause, parameters = where(test)
@@ -130,15 +122,15 @@ class SqliteWriter(SqliteReader):
         return np.array(list(numbered), np.int64)
 
     def remove(self, numbers: Ints) -> None:
-        for start in range(0, len(numbers), _REMOVED_AT_ONCE):
-            some = numbers[start : start + _REMOVED_AT_ONCE]
+        for batch in slices(len(numbers), _REMOVED_AT_ONCE):
+            some = numbers[batch]
             for part in self.state.derived:
                 if not len(covered := some[some <= part.through]):
                     continue
                 if part.kind == "vectors":
                     self._add_moments(part, -moments_of(self.vectors(part, covered)[1]))
                     self._sql.delete(f"vectors WHERE derived = ? AND number IN {LISTED}", part.key, listed(covered))
-                terms = InvertedIndex(self._sql, part.key).remove(covered) if part.kind == "terms" else 0
+                terms = self.inverted_index(part).remove(covered) if part.kind == "terms" else 0
                 self._count(part, -len(covered), -terms)
             self._delete_documents(f"AND number IN {LISTED}", listed(some))
 
@@ -147,7 +139,7 @@ class SqliteWriter(SqliteReader):
         self._refresh()
 
     def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None:
-        self._count(part, len(numbers), InvertedIndex(self._sql, part.key).add(numbers, terms), int(numbers[-1]))
+        self._count(part, len(numbers), self.inverted_index(part).add(numbers, terms), int(numbers[-1]))
 
     def add_vectors(self, part: Derived, numbers: Ints, vectors: Floats) -> None:
         self._sql.insert("vectors", part.key, zip(numbers.tolist(), map(bytes, vectors.astype("<f4")), strict=True))
@@ -175,10 +167,9 @@ class SqliteWriter(SqliteReader):
             self._sql.delete(f"{table} WHERE collection = {self._key} {test}", *parameters)
         self._update("collections", self._key, "documents = documents - changes()")
 
-    def _add_moments(self, part: Derived, change: NDArray[np.float64]) -> None:
+    def _add_moments(self, part: Derived, change: Doubles) -> None:
         held = self._sql.one("SELECT sums FROM moments WHERE derived = ?", part.key)
-        sums = change.ravel() + (np.frombuffer(held[0], "<f8") if held else 0)
-        self._sql.run("REPLACE INTO moments VALUES (?, ?)", part.key, sums.astype("<f8").tobytes())
+        self._sql.run("REPLACE INTO moments VALUES (?, ?)", part.key, summed_moments(held[0] if held else b"", change))
 
     def _count(self, part: Derived, documents: int, terms: int = 0, through: int = 0) -> None:
         changes = "documents = documents + ?, terms = terms + ?, through = max(through, ?)"

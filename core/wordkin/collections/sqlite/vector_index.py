@@ -7,18 +7,13 @@ from typing import Protocol
 import numpy as np
 
 from wordkin.arrays import Floats, Ints
-from wordkin.collections.backend import Derived
-from wordkin.collections.whitening import Whitening
+from wordkin.collections.backend import Derived, Reader
 from wordkin.index.growing import GrowingIndex
 
 _TRAINING_ROWS = 4_096
 
 
-class StoredVectors(Protocol):
-    def whitening(self, part: Derived) -> Whitening: ...
-
-    def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]: ...
-
+class StoredVectors(Reader, Protocol):
     def vectors_after(self, part: Derived, number: int) -> Iterator[tuple[Ints, Floats]]: ...
 
     def sample(self, count: int) -> Ints: ...

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Doubles, Ints
 from wordkin_trainer.corpus.cooccurrence import Cells
 from wordkin_trainer.kernels.simd import as_rows
 from wordkin_trainer.settings import Plan
@@ -33,7 +32,7 @@ def glove_learner(starts: Ints, cells: Callable[[], Cells], plan: Plan) -> Learn
     rows = (np.searchsorted(starts, bounds[:-1], "right") - 1).astype(np.uint32)
     shares = job_count(len(rows), size * 20 * max(dim, 100), plan)
 
-    def work(chosen: Ints) -> NDArray[np.float64]:
+    def work(chosen: Ints) -> Doubles:
         tally, sums = np.zeros(2), as_rows(np.zeros((2, 8), np.float32))
         fit_stretches(rows[chosen], bounds[chosen], bounds[chosen + 1], cells(), words, contexts, rule, sums, tally)
         return tally

@@ -8,9 +8,8 @@ AdaGrad keeps one sum of squared gradients for each row, not for each number, wh
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Doubles, Ints
 from wordkin_trainer.corpus.cooccurrence import Cells
 from wordkin_trainer.kernels.compiling import inlined, kernel
 from wordkin_trainer.kernels.simd import LANES, Row, Rows, load, prefetch_row, store, totals, width, zero
@@ -42,7 +41,7 @@ def fit_stretches(
     contexts: Side,
     rule: Rule,
     sums: Rows,
-    tally: NDArray[np.float64],
+    tally: Doubles,
 ) -> None:
     """Fit cells[begins[n]:ends[n]], a stretch of row rows[n], for each n. A cell stands for its mirror image too.
 

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Doubles, Ints
 from wordkin.folder.manifest import SubwordInfo
 from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
@@ -43,7 +42,7 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
         len(starts), len(starts) * CHUNK * 3 * (plan.window + 1) * (plan.negative + 1) * max(dim, 100), plan
     )
 
-    def work(chunks: Ints, seed: np.uint64, rate: float, frozen: bool) -> NDArray[np.float64]:
+    def work(chunks: Ints, seed: np.uint64, rate: float, frozen: bool) -> Doubles:
         workspace = workspace_for(sampling, dim, rate, frozen)
         with outputs.private_copy() as first:
             train_chunks(ids(), chunks, network, sampling._replace(hot=outputs.hot, copy_at=first), seed, workspace)

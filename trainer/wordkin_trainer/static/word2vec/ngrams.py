@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Ids, Ints, slices
 from wordkin.words.subwords import ngram_hashes
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.settings import Plan
@@ -21,7 +21,7 @@ class Parts(NamedTuple):
     """Word w is the mean of the input rows rows[starts[w]:starts[w + 1]]."""
 
     starts: NDArray[np.int64]
-    rows: NDArray[np.uint32]
+    rows: Ids
 
 
 NO_PARTS = Parts(np.zeros(0, np.int64), np.zeros(0, np.uint32))
@@ -34,8 +34,7 @@ def word_parts(vocabulary: Vocabulary, plan: Plan) -> tuple[Parts, Ints]:
     The others share row 0, which stays zero.
     """
     words = [word.encode() for word in vocabulary.words()]
-    batches = (words[at : at + _WORDS_AT_A_TIME] for at in range(0, len(words), _WORDS_AT_A_TIME))
-    hashed = [ngram_hashes(batch, plan.min_n, plan.max_n) for batch in batches]
+    hashed = [ngram_hashes(words[batch], plan.min_n, plan.max_n) for batch in slices(len(words), _WORDS_AT_A_TIME)]
     hashes, counts = map(np.concatenate, zip(*hashed, strict=True))
     size = plan.buckets or min(max(_BUCKETS_PER_NGRAM * len(np.unique(hashes)), 1), MOST_BUCKETS)
     used, first_seen = np.unique(hashes % size, return_index=True)

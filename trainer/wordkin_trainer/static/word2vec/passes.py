@@ -8,9 +8,8 @@ copies, and its change is spread over its n-grams once as it leaves.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Doubles, Ids, Ints
 from wordkin_trainer.kernels.compiling import inlined, kernel
 from wordkin_trainer.kernels.simd import LANES, Row, Rows, as_rows, load, padded_rows, prefetch_row, store, width, zero
 from wordkin_trainer.static.word2vec.ngrams import Parts
@@ -42,15 +41,15 @@ class Workspace(NamedTuple):
     """One thread's working memory."""
 
     windows: Windows
-    context: NDArray[np.uint32]
+    context: Ids
     ring: Means
     bag: Means
-    bag_row: NDArray[np.uint32]
+    bag_row: Ids
     labels: Rows
     rates: Rows
     errors: Rows
     frozen: bool
-    tally: NDArray[np.float64]
+    tally: Doubles
     """The summed loss, and the number of predictions it was summed over."""
 
 

@@ -6,18 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Ids, Ints
 from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.kernels.compiling import inlined
-from wordkin_trainer.kernels.randomness import (
-    AliasTable,
-    alias_table,
-    below,
-    chance,
-    draw,
-    random_bits,
-    thresholds,
-)
+from wordkin_trainer.kernels.randomness import AliasTable, alias_table, below, chance, draw, random_bits, thresholds
 from wordkin_trainer.settings import Plan, keep_chances
 from wordkin_trainer.static.word2vec.step import GROUP
 
@@ -34,7 +26,7 @@ LOOKAHEAD = 2
 
 
 class Sampling(NamedTuple):
-    keep: NDArray[np.uint32]
+    keep: Ids
     noise: AliasTable
     window: int
     negative: int
@@ -54,10 +46,10 @@ def sampling_for(counts: Ints, plan: Plan) -> Sampling:
 class Windows(NamedTuple):
     """words[p], whose output row is targets[p, 0], is predicted from the others in words[left[p]:right[p]]."""
 
-    words: NDArray[np.uint32]
+    words: Ids
     left: NDArray[np.int64]
     right: NDArray[np.int64]
-    targets: NDArray[np.uint32]
+    targets: Ids
 
 
 def empty_windows(sampling: Sampling) -> Windows:
