@@ -10,7 +10,7 @@ import typer
 from wordkin import InputError, WordkinError, open_store
 from wordkin.collections import backups
 from wordkin.collections.from_file import read_documents
-from wordkin.collections.places import is_database, place_beside
+from wordkin.collections.location import is_database, place_beside
 from wordkin.progress import Progress
 from wordkin_app.cli import options
 from wordkin_app.cli.options import configured

@@ -13,7 +13,7 @@ import typer
 
 import wordkin
 from wordkin import Document, InputError, Model
-from wordkin.collections.places import place_beside
+from wordkin.collections.location import place_beside
 from wordkin.extras import install_command
 from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import say

@@ -5,8 +5,8 @@
 
 import { asCurl, get, Refusal, send } from "./api.js";
 import { fill, h } from "./dom.js";
-import { hint, problem } from "./parts.js";
-import { changed, go, here, link } from "./place.js";
+import { hint, problem } from "./components.js";
+import { changed, go, here, link } from "./address.js";
 import { analogies } from "./views/analogies.js";
 import { compare } from "./views/compare.js";
 import { context } from "./views/context.js";

@@ -40,9 +40,9 @@ class Catalog:
 
     def recover(self, folders: Sequence[Path]) -> None:
         """If no model is served yet, load them all once every folder is whole."""
-        if self.models or (looks := list(map(_looks, folders))) == self._incomplete:
+        if self.models or (stamps := list(map(_file_stamps, folders))) == self._incomplete:
             return
-        self._incomplete = looks
+        self._incomplete = stamps
         try:
             self.models = load_catalog(folders, verify=True)
         except (ModelFolderError, OSError) as error:
@@ -57,8 +57,8 @@ class Catalog:
                     self._refused.pop(name, None)
                     continue
             # A refused folder is tried again once anything in it changes, as it does while it is being copied.
-            if (looks := _looks(model.stored.folder)) != self._refused.get(name):
-                self._refused[name] = looks
+            if (stamps := _file_stamps(model.stored.folder)) != self._refused.get(name):
+                self._refused[name] = stamps
                 self._replace(name, model)
 
     def _replace(self, name: str, old: Model) -> None:
@@ -73,7 +73,7 @@ class Catalog:
             _log.info("Serving a new training.", extra=fields(model=name, model_id=new.id, before=old.id))
 
 
-def _looks(folder: Path) -> list[tuple[str, int, int]]:
+def _file_stamps(folder: Path) -> list[tuple[str, int, int]]:
     found = []
     for parent, _, names in os.walk(folder):
         for path in (Path(parent, name) for name in names):

@@ -10,7 +10,7 @@ from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from wordkin import InputError
-from wordkin.collections.places import place_beside
+from wordkin.collections.location import place_beside
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS
 from wordkin_app.server.limits import Limits
 

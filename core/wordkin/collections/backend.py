@@ -43,11 +43,11 @@ class State:
     derived: Sequence[Derived]
 
     def find(self, recipe: str) -> Derived | None:
-        return next((part for part in self.derived if part.recipe == recipe), None)
+        return next((one for one in self.derived if one.recipe == recipe), None)
 
     def missing(self, recipe: str) -> int:
         """How many documents the recipe has yet to be applied to."""
-        return self.documents - (part.documents if (part := self.find(recipe)) else 0)
+        return self.documents - (derived.documents if (derived := self.find(recipe)) else 0)
 
     def usable_vectors(self, encoder: TextEncoder | None) -> Derived | None:
         """Only ever this encoder's, and only once every document has one."""
@@ -59,7 +59,7 @@ class State:
         return self.complete("terms")[-1]
 
     def complete(self, kind: DerivedKind) -> list[Derived]:
-        return [part for part in self.derived if part.kind == kind and part.documents == self.documents]
+        return [one for one in self.derived if one.kind == kind and one.documents == self.documents]
 
 
 class Postings(NamedTuple):
@@ -72,7 +72,7 @@ class Postings(NamedTuple):
 
 
 class TermIndex(Protocol):
-    """Terms are given as their `hashed` values."""
+    """Terms are given as their `hash64` values."""
 
     def frequencies(self, terms: Ints) -> dict[int, int]:
         """Count the documents that hold each term. A term that none holds is left out."""
@@ -101,13 +101,13 @@ class Reader(Protocol):
     def following(self, number: int, limit: int, characters: int) -> Ints:
         """The next documents, up to the one that takes their texts past `characters`."""
 
-    def inverted_index(self, part: Derived) -> TermIndex: ...
+    def inverted_index(self, derived: Derived) -> TermIndex: ...
 
-    def whitening(self, part: Derived) -> Whitening: ...
+    def whitening(self, derived: Derived) -> Whitening: ...
 
-    def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]: ...
+    def vectors(self, derived: Derived, numbers: Ints) -> tuple[Ints, Floats]: ...
 
-    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
+    def nearest(self, derived: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
         """At least `count` documents, if there are so many, that should include the nearest after whitening."""
 
 
@@ -121,11 +121,11 @@ class Writer(Reader, Protocol):
 
     def begin(self, kind: DerivedKind, recipe: str) -> None: ...
 
-    def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None: ...
+    def add_terms(self, derived: Derived, numbers: Ints, terms: Sequence[Terms]) -> None: ...
 
-    def add_vectors(self, part: Derived, numbers: Ints, vectors: Floats) -> None: ...
+    def add_vectors(self, derived: Derived, numbers: Ints, vectors: Floats) -> None: ...
 
-    def discard(self, part: Derived) -> None: ...
+    def discard(self, derived: Derived) -> None: ...
 
     def use_model(self, model: str) -> None: ...
 

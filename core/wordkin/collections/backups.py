@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from wordkin.collections.places import Place, is_database
+from wordkin.collections.location import Place, is_database
 from wordkin.collections.sqlite import snapshots
 from wordkin.collections.sqlite.connections import explained, is_side_file, require_fit_place, side_file
 from wordkin.collections.sqlite.reserve import release_reserve

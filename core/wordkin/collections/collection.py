@@ -8,10 +8,10 @@ from typing import Any
 from wordkin.collections import indexing, removal
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
-from wordkin.collections.document import Document, Given, checked_batch, checked_id, require_unicode
+from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.results import DEFAULT_MODE, CollectionInfo, Found, Mode, Page, Status, Themes
-from wordkin.collections.search.query import Foreign, search, why_no_vectors
+from wordkin.collections.search.query import QueryLanguage, search, why_no_vectors
 from wordkin.collections.search.ranking import Ranking
 from wordkin.collections.search.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, Grouping
 from wordkin.encoders.files import ENCODER
@@ -61,7 +61,7 @@ class Collection:
     def info(self) -> CollectionInfo:
         return describe(self._state(), self._encoder)
 
-    def upsert(self, documents: Iterable[Given]) -> list[str]:
+    def upsert(self, documents: Iterable[DocumentLike]) -> list[str]:
         """Add the documents, in place of any with the same ids: all of them or none. Gives their ids in order."""
         batch = checked_batch(documents)
         indexing.upsert(self._backend, self.name, self._encoder, list({held.id: held for held in batch}.values()))
@@ -121,7 +121,7 @@ class Collection:
             if self.model is None:
                 raise InputError(why_no_vectors(self._state(), None), "model")
             require_one_space(asked_in, self.model)
-            foreign = Foreign(asked_in.require(ENCODER), asked_in.lexicon, self.model.lexicon)
+            foreign = QueryLanguage(asked_in.require(ENCODER), asked_in.lexicon, self.model.lexicon)
         if not query.strip():
             raise InputError("The query is empty. Give some words to search for.", "query")
         require_unicode(query, "query")

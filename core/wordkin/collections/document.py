@@ -28,11 +28,11 @@ class Document:
     metadata: dict[str, Any] = field(default_factory=dict)
 
 
-Given = Document | Mapping[str, Any] | str
+DocumentLike = Document | Mapping[str, Any] | str
 """A document, its fields, or only its text."""
 
 
-def checked_batch(batch: Iterable[Given]) -> list[Document]:
+def checked_batch(batch: Iterable[DocumentLike]) -> list[Document]:
     documents: list[Document] = []
     by_id: dict[str, Document] = {}
     for place, given in enumerate([batch] if isinstance(batch, str | Mapping | Document) else batch):
@@ -46,7 +46,7 @@ def checked_batch(batch: Iterable[Given]) -> list[Document]:
     return documents
 
 
-def checked(given: Given) -> Document:
+def checked(given: DocumentLike) -> Document:
     """With no id, a document gets a hash of its text and metadata, so that adding it again changes nothing."""
     if isinstance(given, Document):
         given = {"id": given.id, "text": given.text, "metadata": given.metadata}

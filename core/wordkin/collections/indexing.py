@@ -40,11 +40,13 @@ def upsert(backend: Backend, name: str, encoder: TextEncoder | None, documents: 
         writer.remove(writer.numbers([document.id for document in documents]))
         before = writer.state
         numbers = writer.append(documents)
-        for part in before.complete("terms"):
-            writer.add_terms(part, numbers, terms.get(part.recipe) or Analyzer.from_recipe(part.recipe).terms(texts))
-        for part in before.complete("vectors"):
-            if encoder and vectors is not None and part.recipe == encoder.id:
-                writer.add_vectors(part, numbers, vectors)
+        for derived in before.complete("terms"):
+            writer.add_terms(
+                derived, numbers, terms.get(derived.recipe) or Analyzer.from_recipe(derived.recipe).terms(texts)
+            )
+        for derived in before.complete("vectors"):
+            if encoder and vectors is not None and derived.recipe == encoder.id:
+                writer.add_vectors(derived, numbers, vectors)
 
 
 def adopt(writer: Writer, encoder: TextEncoder) -> None:
@@ -54,42 +56,42 @@ def adopt(writer: Writer, encoder: TextEncoder) -> None:
         if not writer.state.find(recipe):
             writer.begin(kind, recipe)
     state = writer.state
-    others = [part for part in state.derived if part.recipe not in wanted.values()]
+    others = [one for one in state.derived if one.recipe not in wanted.values()]
     # One other training is kept: for a process that still holds it, and for a rollback.
-    spare = sorted((part for part in others if part.kind == "vectors"), key=lambda part: (part.through, part.key))[:-1]
+    spare = sorted((one for one in others if one.kind == "vectors"), key=lambda one: (one.through, one.key))[:-1]
     if not state.missing(wanted["terms"]):
-        spare += [part for part in others if part.kind == "terms"]
-    for part in spare:
-        writer.discard(part)
+        spare += [one for one in others if one.kind == "terms"]
+    for derived in spare:
+        writer.discard(derived)
 
 
 def step(backend: Backend, name: str, encoder: TextEncoder) -> bool:
     """Derive for the next documents that lack it. False if another process did the same ones first."""
     with backend.reading(name) as reader:
         state = reader.state
-        parts = [state.find(recipe) for recipe in recipes(encoder).values()]
-        behind = [part for part in parts if part and state.missing(part.recipe)] if all(parts) else []
+        begun = [state.find(recipe) for recipe in recipes(encoder).values()]
+        behind = [one for one in begun if one and state.missing(one.recipe)] if all(begun) else []
         batches = [
-            reader.documents(reader.following(part.through, STEP_DOCUMENTS, _STEP_CHARACTERS)) for part in behind
+            reader.documents(reader.following(derived.through, STEP_DOCUMENTS, _STEP_CHARACTERS)) for derived in behind
         ]
-    if not all(parts):
+    if not all(begun):
         with backend.writing(name) as writer:
             adopt(writer, encoder)
         return step(backend, name, encoder)
     return all([_extend(backend, name, encoder, *work) for work in zip(behind, batches, strict=True)])  # noqa: C419
 
 
-def _extend(backend: Backend, name: str, encoder: TextEncoder, part: Derived, batch: dict[int, Document]) -> bool:
+def _extend(backend: Backend, name: str, encoder: TextEncoder, derived: Derived, batch: dict[int, Document]) -> bool:
     numbers, texts = np.array(list(batch)), [document.text for document in batch.values()]
-    made = Analyzer.of(encoder.tokenizer).terms(texts) if part.kind == "terms" else encoder.embed(texts).vectors
+    made = Analyzer.of(encoder.tokenizer).terms(texts) if derived.kind == "terms" else encoder.embed(texts).vectors
     with backend.writing(name) as writer:
-        now = writer.state.find(part.recipe)
-        if now is None or (now.key, now.through) != (part.key, part.through):
+        now = writer.state.find(derived.recipe)
+        if now is None or (now.key, now.through) != (derived.key, derived.through):
             return False
         kept = np.flatnonzero(np.isin(numbers, writer.surviving(numbers)))
         if len(kept) and isinstance(made, list):
-            writer.add_terms(part, numbers[kept], [made[at] for at in kept])
+            writer.add_terms(derived, numbers[kept], [made[at] for at in kept])
         elif len(kept) and not isinstance(made, list):
-            writer.add_vectors(part, numbers[kept], made[kept])
+            writer.add_vectors(derived, numbers[kept], made[kept])
         adopt(writer, encoder)
     return True

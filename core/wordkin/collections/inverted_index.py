@@ -22,7 +22,7 @@ LONGEST = 65_535
 _ENTRY = np.dtype([("offset", "<u2"), ("length", "<u2"), ("place", "<u4")])
 
 
-def hashed(text: str) -> int:
+def hash64(text: str) -> int:
     """What a term is stored as, since it may be longer than a database's index entry can be."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
@@ -51,7 +51,7 @@ class Occurrences(NamedTuple):
     def of(cls, numbers: Ints, segments: Ints, terms: Sequence[Terms]) -> tuple[Self, list[int], list[bytes]]:
         """The occurrences in some documents, with each document's length and its distinct terms."""
         written = [held.content + held.stops for held in terms]
-        known = {term: hashed(term) for term in set(chain.from_iterable(written))}
+        known = {term: hash64(term) for term in set(chain.from_iterable(written))}
         hashes = np.fromiter(map(known.__getitem__, chain.from_iterable(written)), np.int64)
         sizes, lengths = list(map(len, written)), [min(len(held.content), LONGEST) for held in terms]
         starts = np.cumsum([0, *sizes])

@@ -9,7 +9,7 @@ from wordkin.collections import indexing, removal
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, Writer
 from wordkin.collections.collection import Collection, describe, encoder_of
-from wordkin.collections.places import Place, is_database
+from wordkin.collections.location import Place, is_database
 from wordkin.collections.results import CollectionInfo
 from wordkin.collections.sqlite.backend import SqliteBackend
 from wordkin.encoders.files import ENCODER
@@ -114,8 +114,8 @@ def _copy(source: Backend, target: Backend, name: str, replace: bool, report: Re
             raise InputError(
                 f"The target has a collection {name!r} with documents already. To overwrite it, add --replace."
             )
-        for part in writer.state.derived:
-            writer.discard(part)
+        for derived in writer.state.derived:
+            writer.discard(derived)
         writer.remove(writer.matching(None))
         writer.use_model(reader.state.model)
         _fill(writer, reader, report)
@@ -124,16 +124,16 @@ def _copy(source: Backend, target: Backend, name: str, replace: bool, report: Re
 
 def _fill(writer: Writer, reader: Reader, report: Report) -> None:
     state = reader.state
-    parts = [state.terms, *(part for part in state.derived if part.kind == "vectors")]
-    for part in parts:
-        writer.begin(part.kind, part.recipe)
+    copied = [state.terms, *(one for one in state.derived if one.kind == "vectors")]
+    for derived in copied:
+        writer.begin(derived.kind, derived.recipe)
     terms, *others = writer.state.derived
     last = 0
     while len(old := reader.following(last, _BATCH_DOCUMENTS, _BATCH_CHARACTERS)):
         documents, last = list(reader.documents(old).values()), int(old[-1])
         new = writer.append(documents)
         writer.add_terms(terms, new, Analyzer.from_recipe(terms.recipe).terms([one.text for one in documents]))
-        for theirs, ours in zip(parts[1:], others, strict=True):
+        for theirs, ours in zip(copied[1:], others, strict=True):
             if (covered := old <= theirs.through).any():
                 writer.add_vectors(ours, new[covered], reader.vectors(theirs, old[covered])[1])
         report(Progress(f"Copying {state.name}", writer.state.documents, state.documents, unit="documents"))

@@ -12,7 +12,7 @@ from wordkin.formats.rows import Rows
 from wordkin.formats.tensorboard import holds_labels, labels_path, write_projector
 from wordkin.formats.word2vec import write_binary, write_text
 from wordkin.model import Model
-from wordkin.records.destination import replacing
+from wordkin.records.destination import atomic_output
 from wordkin.words.files import OUTPUT_WEIGHTS, raw_weights
 
 Format = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector"]
@@ -25,9 +25,9 @@ def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int
     require_one_of(Format, format=format)
     path, words = Path(out), _spellings(model, limit)
     batches = (Rows(words[block], model.lexicon.vectors.at(block)) for block in row_blocks(len(words), 8 * model.dim))
-    with replacing(path, model.stored.folder) as file:
+    with atomic_output(path, model.stored.folder) as file:
         if format == "projector":
-            with replacing(labels_path(path), model.stored.folder) as labels:
+            with atomic_output(labels_path(path), model.stored.folder) as labels:
                 _require_own_labels(labels_path(path), model)
                 write_projector(file, labels, batches)
             return [path, labels_path(path)]

@@ -23,7 +23,7 @@ _IDF = "feature-idf.npy"
 _PAIR_FACTOR = np.uint32(0x9E3779B1)
 
 
-class Grams(NamedTuple):
+class NgramCounts(NamedTuple):
     """One entry for each distinct n-gram of each text, in order of text. A hash is odd if it is of characters."""
 
     texts: Ints
@@ -38,18 +38,18 @@ class Grams(NamedTuple):
         return texts, rows, (values / np.sqrt(np.bincount(halves, values**2))[halves]).astype(np.float32)
 
 
-def grams_in(texts: Sequence[str]) -> Iterator[tuple[slice, Grams]]:
+def count_ngrams(texts: Sequence[str]) -> Iterator[tuple[slice, NgramCounts]]:
     """For one batch of the texts after another, which are numbered from its start."""
     for batch in batch_slices([min(len(text), CHARACTERS_READ) + 100 for text in texts], _CHARACTERS_AT_ONCE):
-        yield batch, _grams(texts[batch])
+        yield batch, _counted(texts[batch])
 
 
-def _grams(texts: Sequence[str]) -> Grams:
+def _counted(texts: Sequence[str]) -> NgramCounts:
     split = [RAW_TOKEN.findall(text[:CHARACTERS_READ]) for text in texts]
     numbers: dict[str, int] = {}
     tokens = np.array([numbers.setdefault(token, len(numbers)) for token in chain.from_iterable(split)], np.int64)
     if not numbers:
-        return Grams(tokens, hashed([]), tokens)
+        return NgramCounts(tokens, hashed([]), tokens)
     owners, spellings = np.repeat(np.arange(len(texts)), list(map(len, split))), list(map(plain, numbers))
     words, within = hashed(spellings)[tokens], owners[1:] == owners[:-1]
     pairs = (words[:-1] * _PAIR_FACTOR + words[1:])[within]
@@ -59,7 +59,7 @@ def _grams(texts: Sequence[str]) -> Grams:
     hashes = np.concatenate([words << 1, pairs << 1, characters << 1 | 1])
     keys = np.concatenate([owners, owners[1:][within], np.repeat(owners, sizes)]) << 32 | hashes
     keys, counts = np.unique(keys, return_counts=True)
-    return Grams(keys >> 32, keys.astype(np.uint32), counts)
+    return NgramCounts(keys >> 32, keys.astype(np.uint32), counts)
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,8 @@ class Classifier:
     def _logits(self, texts: Sequence[str]) -> Floats:
         by_vector = self.weights.vector_weights
         logits = np.einsum("ti,il->tl", self.encoder.embed(texts).vectors, by_vector[:-1]) + by_vector[-1]
-        for batch, grams in grams_in(texts):
-            owners, rows, values = grams.weighted(self.weights.features, self.idf)
+        for batch, ngrams in count_ngrams(texts):
+            owners, rows, values = ngrams.weighted(self.weights.features, self.idf)
             bounds = np.searchsorted(owners, np.arange(batch.stop - batch.start + 1)).tolist()
             for place, (start, end) in enumerate(pairwise(bounds), batch.start):
                 logits[place] += values[start:end] @ self.weights.feature_weights[rows[start:end]]

@@ -10,7 +10,7 @@ import regex
 from wordkin.errors import InputError
 from wordkin.extras import require
 from wordkin.layout.word_map import WordMap
-from wordkin.records.destination import replacing, require_replaceable
+from wordkin.records.destination import atomic_output, require_replaceable
 
 _log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def plot(layout: WordMap, path: Path) -> None:
                 label.remove()
             else:
                 taken = np.vstack([taken, box])
-        with replacing(path) as file:
+        with atomic_output(path) as file:
             figure.savefig(file, format=kind)
     if kind == "png" and any("missing from" in str(warning.message) for warning in caught):
         _log.warning("The font lacks some of these words' letters. Write an .svg, which takes its viewer's fonts.")

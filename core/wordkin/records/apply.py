@@ -21,7 +21,7 @@ from wordkin.folder.capability import Columns
 from wordkin.kinds import capabilities_of
 from wordkin.model import Model
 from wordkin.progress import Progress, Report, silent
-from wordkin.records.destination import replacing
+from wordkin.records.destination import atomic_output
 from wordkin.records.limits import LONGEST_TEXT, take
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
@@ -63,7 +63,7 @@ def apply(
     columns, sources = make(model.require(capability), weighting), find_sources([file])
     writer, records = _writer_for(path, columns), _records(read_tables(sources, reading), reading, id_column)
     rows = empty = 0
-    with replacing(path, model.stored.folder, sources) as output, writer(output, columns, model.id) as write:
+    with atomic_output(path, model.stored.folder, sources) as output, writer(output, columns, model.id) as write:
         while batch := take(records, columns.batch_size, _BATCH_CHARACTERS):
             answers = columns.answer([text for _, text in batch])
             write({ID: [name for name, _ in batch], **answers})

@@ -12,7 +12,7 @@ from wordkin.errors import InputError
 from wordkin.records.grid import HEADER_WITHIN, Row, table_in
 from wordkin.records.limits import LONGEST_TEXT, lines_of, take
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import Table, plain
+from wordkin.records.table import Table, folded
 
 # Among equally good ones the first wins, being the least likely to be mere punctuation.
 _SEPARATORS = "\t|;,"
@@ -44,7 +44,7 @@ def _separator(head: list[str], options: ReadingOptions) -> str:
             rows += (
                 row for row in csv.reader(head, delimiter=separator, skipinitialspace=True) if "".join(row).strip()
             )
-        named = [row for row in rows[:HEADER_WITHIN] if options.wanted_names <= set(map(plain, row))]
+        named = [row for row in rows[:HEADER_WITHIN] if options.wanted_names <= set(map(folded, row))]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths or (named and max(map(len, named)) == 1):
             continue

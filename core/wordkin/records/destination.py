@@ -22,7 +22,7 @@ _SIDE_FILE = re.compile(r"-(wal|shm|reserve|journal|mj[0-9a-f]+)$", re.IGNORECAS
 
 
 @contextlib.contextmanager
-def replacing(path: Path, model: Path | None = None, inputs: Iterable[Source] = ()) -> Iterator[IO[bytes]]:
+def atomic_output(path: Path, model: Path | None = None, inputs: Iterable[Source] = ()) -> Iterator[IO[bytes]]:
     """Open a file that takes the place of `path` once it is complete, with the permissions of the one it replaces.
 
     A name that ends in .gz, .bz2, .xz or .zst is compressed to match.

@@ -10,7 +10,7 @@ from typing import Any
 from wordkin.errors import InputError
 from wordkin.records.limits import sample_of
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import TEXT, Table, as_text, plain
+from wordkin.records.table import TEXT, Table, as_text, folded
 
 HEADER_WITHIN = 30
 """Rows, not counting empty ones."""
@@ -33,7 +33,7 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
     head = sample_of(rows)
     if not head:
         return Table(name, [], iter(()))
-    sample = [[plain(as_text(cell)[:200]) for cell in cells] for _, cells in head]
+    sample = [[folded(as_text(cell)[:200]) for cell in cells] for _, cells in head]
     header = _header(sample, options)
     start = 0 if header is None else header + 1
     names = [] if header is None else [as_text(cell).strip() for cell in head[header][1]]

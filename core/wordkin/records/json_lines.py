@@ -11,11 +11,11 @@ from typing import Any
 from wordkin.errors import InputError
 from wordkin.records.limits import lines_of, sample_of
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import TEXT, Table, plain
+from wordkin.records.table import TEXT, Table, folded
 
 _DEEPEST = 50
 _LONGEST_PREFIX = 200
-_plain = functools.lru_cache(10_000)(plain)
+_folded = functools.lru_cache(10_000)(folded)
 
 
 class _Row(Sequence[Any]):
@@ -55,12 +55,12 @@ def json_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) -> Ta
     spellings: dict[str, list[str]] = {}
     for record in head:
         for key in record:
-            known = spellings.setdefault(_plain(key), [key])
+            known = spellings.setdefault(_folded(key), [key])
             if key not in known and known[0] in record:
                 known.append(key)
-    if following and any(plain(wanted) in spellings for wanted in options.text_column):
+    if following and any(folded(wanted) in spellings for wanted in options.text_column):
         # A rare field may first appear further down.
-        spellings |= {plain(wanted): [wanted] for wanted in options.text_column if plain(wanted) not in spellings}
+        spellings |= {folded(wanted): [wanted] for wanted in options.text_column if folded(wanted) not in spellings}
     columns = [key for keys in spellings.values() for key in keys]
     place_of_spelling = {key: place for place, key in enumerate(columns)}
     place_of_name = {name: place_of_spelling[keys[0]] for name, keys in spellings.items()}
@@ -68,7 +68,7 @@ def json_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) -> Ta
     def row(record: dict[str, Any]) -> _Row:
         cells = {}
         for key, value in record.items():
-            if (place := place_of_spelling.get(key, place_of_name.get(_plain(key)))) is not None:
+            if (place := place_of_spelling.get(key, place_of_name.get(_folded(key)))) is not None:
                 cells[place] = value
         return _Row(cells, len(columns))
 

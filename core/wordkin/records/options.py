@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from wordkin.records.table import TEXT, plain
+from wordkin.records.table import TEXT, folded
 
 
 class ReadingOptions(BaseModel):
@@ -46,7 +46,7 @@ class ReadingOptions(BaseModel):
     @property
     def wanted_names(self) -> set[str]:
         """The names by which a header is known."""
-        return {plain(name) for name in self.named_columns if not name.isdecimal()} or {TEXT}
+        return {folded(name) for name in self.named_columns if not name.isdecimal()} or {TEXT}
 
     @field_validator("encoding")
     @classmethod

@@ -43,11 +43,11 @@ class Table:
         return len(self._sample)
 
     def __contains__(self, name: str) -> bool:
-        return plain(name) in map(plain, self.columns)
+        return folded(name) in map(folded, self.columns)
 
     def column(self, wanted: str, option: str) -> int:
         """A column's place, from its name in any letter case or from its number."""
-        places = [place for place, name in enumerate(self.columns) if plain(name) == plain(wanted)]
+        places = [place for place, name in enumerate(self.columns) if folded(name) == folded(wanted)]
         if len(places) > 1:
             places = [place for place in places if self.columns[place] == wanted] or places
         if len(places) > 1:
@@ -94,7 +94,7 @@ class Table:
         return listed + (", ..." if len(self.columns) > _LISTED_COLUMNS else "")
 
 
-def plain(name: str) -> str:
+def folded(name: str) -> str:
     """A column name without what people do not count: case, and the kind and amount of space."""
     return " ".join(name.replace("_", " ").replace("\ufeff", "").casefold().split())
 

@@ -10,7 +10,7 @@ from wordkin.errors import InputError
 from wordkin.records.grid import Row, table_in
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import Source
-from wordkin.records.table import TEXT, Table, plain
+from wordkin.records.table import TEXT, Table, folded
 
 _log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def workbook_tables(source: Source, file: IO[bytes], options: ReadingOptions) ->
         sheets = [
             sheet
             for sheet in workbook.worksheets
-            if (plain(sheet.title) == plain(options.sheet) if options.sheet else sheet.sheet_state == "visible")
+            if (folded(sheet.title) == folded(options.sheet) if options.sheet else sheet.sheet_state == "visible")
         ]
         tables = [table_in(f"{source.name}, sheet {sheet.title!r}", _rows(source, sheet), options) for sheet in sheets]
         used = [table for table in tables if table]
@@ -47,7 +47,7 @@ def _holding_the_text(tables: list[Table], options: ReadingOptions) -> list[Tabl
     if named or options.named_columns:
         return named
     largest = max(tables, key=len)
-    alike = [table for table in tables if list(map(plain, table.columns)) == list(map(plain, largest.columns))]
+    alike = [table for table in tables if list(map(folded, table.columns)) == list(map(folded, largest.columns))]
     return alike if all(table in alike or _NOTES_SHARE * len(largest) >= len(table) for table in tables) else []
 
 

@@ -7,15 +7,15 @@ import stat
 import pytest
 
 from wordkin import InputError
-from wordkin.collections.places import place_beside
+from wordkin.collections.location import place_beside
 from wordkin.folder.writing import LOCK
-from wordkin.records.destination import replacing
+from wordkin.records.destination import atomic_output
 
 posix = pytest.mark.skipif(os.name == "nt", reason="Needs POSIX permissions.")
 
 
 def write(path, *in_use):
-    with replacing(path, *in_use) as file:
+    with atomic_output(path, *in_use) as file:
         file.write(b"new")
 
 
@@ -69,7 +69,7 @@ def test_a_link_that_leads_nowhere_is_named(tmp_path, leads_to):
 def test_a_replaced_file_keeps_its_mode_and_is_private_meanwhile(tmp_path, name, old):
     (out := tmp_path / name).touch()
     out.chmod(old)
-    with replacing(out):
+    with atomic_output(out):
         [partial] = set(tmp_path.iterdir()) - {out}
         assert mode(partial) == 0o600
     assert mode(out) == old

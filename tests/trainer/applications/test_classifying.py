@@ -100,6 +100,6 @@ def test_it_outlives_its_base_and_never_replaces_it(trained, model_folder, tmp_p
 
 
 def test_the_n_grams_are_found_once_for_all_the_folds(trained, monkeypatch):
-    monkeypatch.setattr(classifier_module, "_grams", spy := Mock(wraps=classifier_module._grams))
+    monkeypatch.setattr(classifier_module, "_counted", spy := Mock(wraps=classifier_module._counted))
     trained("text,label\n" + "".join(f"sea {n},wet\nrice {n},dry\n" for n in range(10)))
     assert spy.call_count == 1

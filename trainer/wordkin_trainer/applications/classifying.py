@@ -14,7 +14,7 @@ from wordkin.arrays import Floats, Ints
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import TextEncoder
 from wordkin.folder.manifest import Manifest
-from wordkin.heads.classifier import Classifier, Grams, grams_in
+from wordkin.heads.classifier import Classifier, NgramCounts, count_ngrams
 from wordkin.heads.linear import Linear
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
@@ -35,7 +35,7 @@ _ABSENT_LOGIT = -30
 class _Examples:
     """Labelled texts with their n-grams, which are found once for all the fits."""
 
-    batches: list[tuple[slice, Grams]]
+    batches: list[tuple[slice, NgramCounts]]
     encoder: TextEncoder
     embeddings: Floats
     answers: Ints
@@ -43,7 +43,7 @@ class _Examples:
 
     def features(self, chosen: NDArray[np.bool_]) -> tuple[Hashes, Floats]:
         """The n-grams that the most of the chosen texts hold, and their IDF."""
-        held = [grams.hashes[chosen[batch][grams.texts]] for batch, grams in self.batches]
+        held = [ngrams.hashes[chosen[batch][ngrams.texts]] for batch, ngrams in self.batches]
         hashes, holders = np.unique(np.concatenate(held), return_counts=True)
         kept = np.sort(np.argsort(-holders, kind="stable")[: min(_MOST_FEATURES, _MOST_WEIGHTS // len(self.labels))])
         return hashes[kept], (1 + np.log((1 + chosen.sum()) / (1 + holders[kept]))).astype(np.float32)
@@ -51,9 +51,9 @@ class _Examples:
     def matrix(self, chosen: NDArray[np.bool_], features: Hashes, idf: Floats, share: float = 1) -> sparse.csr_array:
         """A row for each chosen text: the TF-IDF of its n-grams, and then its embedding times `share`."""
         blocks = []
-        for batch, grams in self.batches:
-            wanted = chosen[batch][grams.texts]
-            owners, rows, values = Grams._make(column[wanted] for column in grams).weighted(features, idf)
+        for batch, ngrams in self.batches:
+            wanted = chosen[batch][ngrams.texts]
+            owners, rows, values = NgramCounts._make(column[wanted] for column in ngrams).weighted(features, idf)
             places = owners.astype(np.int32), rows.astype(np.int32)
             block = sparse.csr_array((values, places), (batch.stop - batch.start, len(features)))
             blocks.append(block[chosen[batch]])
@@ -79,7 +79,7 @@ def train_classifier(
         labels = sorted(set(named))
         answers, encoder = np.searchsorted(np.array(labels, object), np.array(named, object)), base.require(ENCODER)
         report(Progress("Scoring on held-out examples"))
-        examples = _Examples(list(grams_in(texts)), encoder, encoder.embed(texts).vectors, answers, labels)
+        examples = _Examples(list(count_ngrams(texts)), encoder, encoder.embed(texts).vectors, answers, labels)
         logits, truth = _held_out(texts, examples)
         report(Progress("Training on all examples"))
         calibrated = _calibrated(_fit(examples, np.full(len(texts), True)), logits, truth)

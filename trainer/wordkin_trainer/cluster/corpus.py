@@ -20,7 +20,7 @@ from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.cluster import shard_tasks
 from wordkin_trainer.cluster.connection import Cluster, Future
 from wordkin_trainer.corpus.collocations import FrequentPairs, fewest_sightings
-from wordkin_trainer.corpus.counting import Tally
+from wordkin_trainer.corpus.counting import TokenCounts
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.selection import Renumbered, Selection
 from wordkin_trainer.corpus.word_ids import Corpus
@@ -100,4 +100,4 @@ class ShardedText:
             counts = np.pad(counts, (0, len(known) - len(counts)))
             counts[self._numbers[-1]] += tally.counts
             report(Progress("Reading", int(counts.sum())))
-        self.tally = Tally(list(known), counts)
+        self.tally = TokenCounts(list(known), counts)

@@ -8,7 +8,7 @@ from scipy import sparse
 from wordkin.arrays import Doubles, Floats, Ints
 from wordkin_trainer.cluster.connection import Future
 from wordkin_trainer.cluster.corpus import ClusterCorpus
-from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
+from wordkin_trainer.cluster.rounds import RoundResult, in_rounds, train_from
 from wordkin_trainer.cluster.shard_tasks import Matrix, pair_counts
 from wordkin_trainer.corpus.cooccurrence import CELL
 from wordkin_trainer.settings import Plan
@@ -71,7 +71,7 @@ def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
     driver = _learner(sparse.csr_array((words, words), dtype=np.float32), plan)
     turns = [_FIRST_TURNS] + [1] * (plan.epochs - 1)
 
-    def play(epoch: int, number: int) -> Played:
+    def run_round(epoch: int, number: int) -> RoundResult:
         turn, round = divmod(number, tournament.rounds)
         rows = [tournament.rows(round, partition) for partition in range(len(partitions))]
         share = slice(turn, None, turns[epoch])
@@ -81,13 +81,13 @@ def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
             )
             for partition, (counts, own) in enumerate(zip(blocks[round], rows, strict=True))
         ]
-        states, tallies = zip(*map(cluster.result, working), strict=True)
+        states, loss_sums = zip(*map(cluster.result, working), strict=True)
         for own, state in zip(rows, states, strict=True):
             for part, fitted in zip(driver.state, state, strict=True):
                 part[..., own, :] = fitted
-        return Played(np.sum(tallies, axis=0), 2 * sum(part.nbytes for part in driver.state))
+        return RoundResult(np.sum(loss_sums, axis=0), 2 * sum(part.nbytes for part in driver.state))
 
-    return in_rounds(cluster, driver, [count * tournament.rounds for count in turns], play)
+    return in_rounds(cluster, driver, [count * tournament.rounds for count in turns], run_round)
 
 
 def _learner(counts: Matrix, plan: Plan) -> Learner:
@@ -99,5 +99,5 @@ def _learner(counts: Matrix, plan: Plan) -> Learner:
 
 def _fit(counts: Matrix, state: list[Floats], plan: Plan, epoch: int, share: slice) -> tuple[list[Floats], Doubles]:
     learner = _learner(counts, plan)
-    jobs = learner.jobs(epoch, np.random.default_rng([plan.seed, epoch]))[share]
-    return list(learner.state), train_from(state, learner, jobs, plan.threads)
+    tasks = learner.tasks(epoch, np.random.default_rng([plan.seed, epoch]))[share]
+    return list(learner.state), train_from(state, learner, tasks, plan.threads)

@@ -11,36 +11,38 @@ import numpy as np
 from wordkin.arrays import Doubles, Floats
 from wordkin.cores import in_order
 from wordkin_trainer.cluster.connection import Cluster
-from wordkin_trainer.static.epochs import Learner, Work
+from wordkin_trainer.static.epochs import Learner, Task
 
 
-class Played(NamedTuple):
-    tally: Doubles
+class RoundResult(NamedTuple):
+    loss_sum: Doubles
     """The summed loss, and the number of its terms."""
     bytes_moved: int
 
 
-def in_rounds(cluster: Cluster, driver: Learner, rounds: list[int], play: Callable[[int, int], Played]) -> Learner:
-    """The driver's learner with so many rounds for each epoch's jobs. `play` gets the epoch and the round's number."""
+def in_rounds(
+    cluster: Cluster, driver: Learner, rounds: list[int], run_round: Callable[[int, int], RoundResult]
+) -> Learner:
+    """The driver's learner with so many rounds for each epoch's tasks. `run_round` gets the epoch and the round's number."""
     moved: list[int] = []
 
-    def job(epoch: int, number: int) -> Doubles:
+    def task(epoch: int, number: int) -> Doubles:
         cluster.regroup()
-        played = play(epoch, number)
-        moved.append(played.bytes_moved)
-        return played.tally
+        result = run_round(epoch, number)
+        moved.append(result.bytes_moved)
+        return result.loss_sum
 
-    def jobs(epoch: int, random: np.random.Generator) -> list[Work]:
-        return [partial(job, epoch, number) for number in range(rounds[epoch])]
+    def tasks(epoch: int, random: np.random.Generator) -> list[Task]:
+        return [partial(task, epoch, number) for number in range(rounds[epoch])]
 
     def figures() -> dict[str, int]:
         return {"workers": cluster.partitions, "rounds": sum(rounds), "bytes_per_round": round(np.mean(moved))}
 
-    return dataclasses.replace(driver, jobs=jobs, threads=1, figures=figures)
+    return dataclasses.replace(driver, tasks=tasks, threads=1, figures=figures)
 
 
-def train_from(state: list[Floats], learner: Learner, jobs: list[Work], threads: int) -> Doubles:
-    """A worker's part in a round: its learner takes the driver's weights, and does some of its jobs."""
+def train_from(state: list[Floats], learner: Learner, tasks: list[Task], threads: int) -> Doubles:
+    """A worker's part in a round: its learner takes the driver's weights, and does some of its tasks."""
     for own, given in zip(learner.state, state, strict=True):
         own[...] = given
-    return sum(in_order(operator.call, jobs, threads), np.zeros(2))
+    return sum(in_order(operator.call, tasks, threads), np.zeros(2))

@@ -14,7 +14,7 @@ from wordkin.text.phrases import Round
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.corpus.collocations import join_round
 from wordkin_trainer.corpus.cooccurrence import count_pairs
-from wordkin_trainer.corpus.counting import Tally, count_tokens
+from wordkin_trainer.corpus.counting import TokenCounts, count_tokens
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.selection import Renumbered, renumber
 from wordkin_trainer.corpus.word_ids import LINE_END
@@ -28,7 +28,7 @@ _LINE_WITHIN = 100_000
 class Numbered(NamedTuple):
     """A shard's tokens, in its own numbering."""
 
-    tally: Tally
+    tally: TokenCounts
     ids: Ids
 
 

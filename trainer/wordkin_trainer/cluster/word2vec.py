@@ -11,7 +11,7 @@ import numpy as np
 from wordkin.arrays import Doubles, Floats, Ids, Ints
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.cluster.corpus import ClusterCorpus
-from wordkin_trainer.cluster.rounds import Played, in_rounds, train_from
+from wordkin_trainer.cluster.rounds import RoundResult, in_rounds, train_from
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.epochs import Learner
 from wordkin_trainer.static.word2vec.learner import word2vec_learner
@@ -58,20 +58,20 @@ def word2vec_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
     setup = _Setup(secrets.token_hex(8), plan, vocabulary.words(), vocabulary.counts, warm_up, rounds)
     shared, driver = cluster.shared(setup), setup.learner(np.zeros(0, np.uint32))
 
-    def play(epoch: int, number: int) -> Played:
+    def run_round(epoch: int, number: int) -> RoundResult:
         sent = cluster.shared(list(driver.state))
         working = [
             cluster.submit(_train, shared, ids, sent, partition, epoch, number, partition=partition)
             for partition, ids in enumerate(partitions)
         ]
-        changes, tallies = zip(*map(cluster.result, working), strict=True)
+        changes, loss_sums = zip(*map(cluster.result, working), strict=True)
         for weights, own in zip(driver.state, zip(*changes, strict=True), strict=True):
             merge(weights, own)
         returned = sum(part.nbytes for partition in changes for change in partition for part in change)
         sent_bytes = len(partitions) * sum(weights.nbytes for weights in driver.state)
-        return Played(np.sum(tallies, axis=0), sent_bytes + returned)
+        return RoundResult(np.sum(loss_sums, axis=0), sent_bytes + returned)
 
-    return in_rounds(cluster, driver, [rounds] * driver.epochs, play)
+    return in_rounds(cluster, driver, [rounds] * driver.epochs, run_round)
 
 
 def _train(
@@ -80,13 +80,13 @@ def _train(
     for key in [key for key in _learners.copy() if key[0] != setup.run]:
         _learners.pop(key, None)
     learner = _learners.pop((setup.run, partition), None) or setup.learner(ids)
-    jobs = learner.jobs(epoch, np.random.default_rng([setup.plan.seed, epoch, partition]))
-    jobs = jobs[len(jobs) * number // setup.rounds : len(jobs) * (number + 1) // setup.rounds]
-    tally = train_from(state, learner, jobs, setup.plan.threads)
+    tasks = learner.tasks(epoch, np.random.default_rng([setup.plan.seed, epoch, partition]))
+    tasks = tasks[len(tasks) * number // setup.rounds : len(tasks) * (number + 1) // setup.rounds]
+    loss_sum = train_from(state, learner, tasks, setup.plan.threads)
     changes = list(map(Change.between, state, learner.state))
     if (epoch + 1, number + 1) != (learner.epochs, setup.rounds):
         _learners[setup.run, partition] = learner
-    return changes, tally
+    return changes, loss_sum
 
 
 def merge(weights: Floats, changes: Sequence[Change]) -> None:

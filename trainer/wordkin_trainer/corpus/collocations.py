@@ -7,7 +7,7 @@ import numpy as np
 from wordkin.arrays import Doubles, Ids, Ints
 from wordkin.text.phrases import JOINER, Round, keep_strongest
 from wordkin_trainer.corpus.cooccurrence import count_pairs
-from wordkin_trainer.corpus.counting import Tally
+from wordkin_trainer.corpus.counting import TokenCounts
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import LINE_END, shrink
 from wordkin_trainer.kernels.compiling import kernel
@@ -44,7 +44,7 @@ def fewest_sightings(settings: Settings) -> int:
     return max(settings.min_count, _FEWEST_SIGHTINGS)
 
 
-def strong_pairs(tally: Tally, pairs: FrequentPairs, settings: Settings) -> Round:
+def strong_pairs(tally: TokenCounts, pairs: FrequentPairs, settings: Settings) -> Round:
     """The pairs whose normalised PMI, ln(p(ab) / (p(a) p(b))) / -ln p(ab), reaches the threshold (Bouma 2009)."""
     left, right, together = pairs
     shares, share = tally.counts / tally.counts.sum(), together / tally.counts.sum()
@@ -53,7 +53,7 @@ def strong_pairs(tally: Tally, pairs: FrequentPairs, settings: Settings) -> Roun
     return [(tally.words[a], tally.words[b]) for a, b in zip(left[best], right[best], strict=True)]
 
 
-def join_round(tally: Tally, file: IO[bytes], pairs: Round) -> Tally:
+def join_round(tally: TokenCounts, file: IO[bytes], pairs: Round) -> TokenCounts:
     """Rewrite the file as `Phrases.join` would its tokens."""
     numbers = {word: number for number, word in enumerate(tally.words)}
     present = sorted(
@@ -75,7 +75,7 @@ def join_round(tally: Tally, file: IO[bytes], pairs: Round) -> Tally:
         return used, _join(ids[:used], strengths, joined, counts)
 
     shrink(file, rewrite)
-    return Tally(list(numbers), counts)
+    return TokenCounts(list(numbers), counts)
 
 
 @kernel

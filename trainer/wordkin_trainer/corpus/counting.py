@@ -25,14 +25,16 @@ _WORTH_PROCESSES = 3_000_000
 
 
 @dataclass(frozen=True)
-class Tally:
+class TokenCounts:
     """Every distinct token in order of first appearance, which is the number that it was written as."""
 
     words: list[str]
     counts: Ints
 
 
-def count_tokens(texts: Iterable[str], tokenizer: Tokenizer, file: IO[bytes], threads: int, report: Report) -> Tally:
+def count_tokens(
+    texts: Iterable[str], tokenizer: Tokenizer, file: IO[bytes], threads: int, report: Report
+) -> TokenCounts:
     def prepare(block: str) -> Interned:
         return intern_strings(tokenizer.drop_long_numbers(block))
 
@@ -49,7 +51,7 @@ def count_tokens(texts: Iterable[str], tokenizer: Tokenizer, file: IO[bytes], th
         file.write(ids.data)
         report(Progress("Reading", int(counts.sum())))
     file.flush()
-    return Tally(list(numbering.words), counts)
+    return TokenCounts(list(numbering.words), counts)
 
 
 def _joined(texts: Iterable[str]) -> Iterator[str]:

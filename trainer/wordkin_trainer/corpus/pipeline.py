@@ -10,7 +10,7 @@ from wordkin.text.phrases import Phrases, Round
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.corpus.collocations import ROUNDS, FrequentPairs, frequent_pairs, join_round, strong_pairs
-from wordkin_trainer.corpus.counting import Tally, count_tokens
+from wordkin_trainer.corpus.counting import TokenCounts, count_tokens
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.selection import Renumbered, Selection, renumber
 from wordkin_trainer.corpus.word_ids import Corpus
@@ -20,7 +20,7 @@ from wordkin_trainer.settings import Settings
 class NumberedText(Protocol):
     """A text whose tokens have been given numbers, wherever it is kept."""
 
-    tally: Tally
+    tally: TokenCounts
 
     def frequent_pairs(self) -> FrequentPairs: ...
 

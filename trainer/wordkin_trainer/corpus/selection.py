@@ -10,7 +10,7 @@ from wordkin.arrays import Ints
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_trainer.corpus.counting import Tally
+from wordkin_trainer.corpus.counting import TokenCounts
 from wordkin_trainer.corpus.word_ids import LINE_END, shrink
 from wordkin_trainer.kernels.compiling import kernel
 from wordkin_trainer.settings import Settings
@@ -31,7 +31,7 @@ class Renumbered(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
-    tally: Tally
+    tally: TokenCounts
     staying: Ints
     """The numbers of the vocabulary's words, and then those of the rare words if they are kept."""
     size: int
@@ -40,7 +40,7 @@ class Selection:
     """What each number becomes."""
 
     @classmethod
-    def of(cls, tally: Tally, settings: Settings, established: Vocabulary | None, keep_rare: bool) -> Self:
+    def of(cls, tally: TokenCounts, settings: Settings, established: Vocabulary | None, keep_rare: bool) -> Self:
         """A word that is `established` needs to occur only once."""
         eligible = tally.counts >= settings.min_count
         if established:
@@ -79,7 +79,7 @@ def renumber(file: IO[bytes], rows: Ints, words: int) -> Renumbered:
     return Renumbered(shrink(file, rewrite), documents, document_counts)
 
 
-def _too_few_words(tally: Tally, kept: int, min_count: int) -> str:
+def _too_few_words(tally: TokenCounts, kept: int, min_count: int) -> str:
     if not tally.words:
         return (
             "The input holds no words. Check the files; if they hold ids or long numbers, use --tokenizer whitespace."

@@ -1,4 +1,4 @@
-"""The loop that every algorithm runs in: threads take an epoch's jobs and update shared weights without locks."""
+"""The loop that every algorithm runs in: threads take an epoch's tasks and update shared weights without locks."""
 
 import math
 import operator
@@ -14,12 +14,12 @@ from wordkin.progress import Progress, Report
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.weights import Weights
 
-# Multiply-adds in one job: long enough to hide the call from Python, short enough for a prompt Ctrl-C.
-_JOB_WORK = 5e8
+# Multiply-adds in one task: long enough to hide the call from Python, short enough for a prompt Ctrl-C.
+_TASK_WORK = 5e8
 _LARGEST_SANE_WEIGHT = 1e3
 _SUSPECT_GROWTH = 2
 
-Work = Callable[[], Doubles]
+Task = Callable[[], Doubles]
 """Does a share of an epoch. Gives a summed loss and the number of terms in the sum."""
 
 
@@ -34,20 +34,20 @@ class Learner:
     weights: Weights
     """Views into the state."""
     epochs: int
-    jobs: Callable[[int, np.random.Generator], list[Work]]
+    tasks: Callable[[int, np.random.Generator], list[Task]]
     hopeless_loss: float = math.inf
     """A run that ends above this has diverged, even if its weights look sane."""
     largest_inherited: float = 0
     """The size of the largest weight that it took over from a base model."""
     threads: int | None = None
-    """That run its jobs, if not the plan's."""
+    """That run its tasks, if not the plan's."""
     figures: Callable[[], dict[str, int]] = dict
     """What it adds to the record of the training."""
 
 
-def job_count(parts: int, work: float, plan: Plan) -> int:
-    """Into how many jobs to gather an epoch's parts: enough for every thread, and for a rate to fall smoothly."""
-    return max(min(parts, max(math.ceil(work / _JOB_WORK), 4 * plan.threads, 100 // plan.epochs)), 1)
+def task_count(parts: int, work: float, plan: Plan) -> int:
+    """Into how many tasks to gather an epoch's parts: enough for every thread, and for a rate to fall smoothly."""
+    return max(min(parts, max(math.ceil(work / _TASK_WORK), 4 * plan.threads, 100 // plan.epochs)), 1)
 
 
 def run_epochs(learner: Learner, plan: Plan, done: int, tokens: int, report: Report) -> Iterator[float]:
@@ -57,12 +57,12 @@ def run_epochs(learner: Learner, plan: Plan, done: int, tokens: int, report: Rep
         if epoch == done:
             report(Progress("Training", tokens * done, total, (done + 1, learner.epochs)))
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would have.
-        jobs = learner.jobs(epoch, np.random.default_rng([plan.seed, epoch]))
-        tally = np.zeros(2)
-        for finished, part in enumerate(in_order(operator.call, jobs, learner.threads or plan.threads), 1):
-            tally += part
-            loss = float(tally[0] / max(tally[1], 1))
-            seen = tokens * epoch + tokens * finished // len(jobs)
+        tasks = learner.tasks(epoch, np.random.default_rng([plan.seed, epoch]))
+        loss_sum = np.zeros(2)
+        for finished, part in enumerate(in_order(operator.call, tasks, learner.threads or plan.threads), 1):
+            loss_sum += part
+            loss = float(loss_sum[0] / max(loss_sum[1], 1))
+            seen = tokens * epoch + tokens * finished // len(tasks)
             report(Progress("Training", seen, total, (epoch + 1, learner.epochs), loss))
         if _diverged(learner, loss, last=epoch == learner.epochs - 1):
             raise DivergenceError(

@@ -1,8 +1,8 @@
 import { get, post } from "../api.js";
 import { wordBox } from "../completion.js";
 import { h, shortened, svg } from "../dom.js";
-import { chips, form, hint, page, ranking, unknownWords } from "../parts.js";
-import { changed } from "../place.js";
+import { chips, form, hint, page, ranking, unknownWords } from "../components.js";
+import { changed } from "../address.js";
 
 const EXAMPLES = ["army soldiers navy", "man men woman", "france paris germany", "good better bad"].map((words) =>
   words.split(" "),

@@ -1,8 +1,8 @@
 import { get, Refusal } from "../api.js";
 import { wordBox } from "../completion.js";
 import { h, number } from "../dom.js";
-import { choice, field, form, hint, page, problem, ranking } from "../parts.js";
-import { changed } from "../place.js";
+import { choice, field, form, hint, page, problem, ranking } from "../components.js";
+import { changed } from "../address.js";
 
 const NEIGHBOURS = 15;
 

@@ -1,7 +1,7 @@
 import { post } from "../api.js";
 import { h } from "../dom.js";
-import { chips, field, form, gauge, hint, page } from "../parts.js";
-import { changed } from "../place.js";
+import { chips, field, form, gauge, hint, page } from "../components.js";
+import { changed } from "../address.js";
 
 const EXAMPLE = {
   word: "bank",

@@ -1,8 +1,8 @@
 import { get, post } from "../api.js";
 import { fill, h, number } from "../dom.js";
-import { excerpt } from "../marking.js";
-import { bar, chips, choice, field, form, gauge, hint, page, restore, textBox, unknownWords } from "../parts.js";
-import { changed, link } from "../place.js";
+import { excerpt } from "../highlights.js";
+import { bar, chips, choice, field, form, gauge, hint, page, restore, textBox, unknownWords } from "../components.js";
+import { changed, link } from "../address.js";
 
 const MODES = [
   ["hybrid", "Both ways"],

@@ -1,7 +1,7 @@
 import { post } from "../api.js";
 import { h } from "../dom.js";
-import { marked } from "../marking.js";
-import { field, form, hint, page, ranking, textBox } from "../parts.js";
+import { marked } from "../highlights.js";
+import { field, form, hint, page, ranking, textBox } from "../components.js";
 
 const oneText = (action) => form(".stack", field("Text", textBox("text", "", 4)), h("button.primary", action));
 

@@ -1,8 +1,8 @@
 import { get, send } from "../api.js";
 import { wordBox } from "../completion.js";
 import { fill, h, number } from "../dom.js";
-import { form, ranking, restore, unknownWords } from "../parts.js";
-import { go, here, link } from "../place.js";
+import { form, ranking, restore, unknownWords } from "../components.js";
+import { go, here, link } from "../address.js";
 import { Scatter } from "../scatter.js";
 
 const NEIGHBOURS = 15;

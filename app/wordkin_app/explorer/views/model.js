@@ -1,6 +1,6 @@
 import { get } from "../api.js";
 import { h, number, svg } from "../dom.js";
-import { page } from "../parts.js";
+import { page } from "../components.js";
 
 const [WIDTH, HEIGHT, LEFT, EDGE] = [860, 240, 56, 26];
 const KINDS = { words: "Word vectors", elmo: "ELMo", classifier: "A classifier", tagger: "A tagger" };

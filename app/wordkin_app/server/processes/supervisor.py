@@ -17,7 +17,7 @@ from socket import socket
 from wordkin import WordkinError
 from wordkin_app.server.logs import fields
 
-Work = Callable[[socket, Connection, bool], None]
+WorkerMain = Callable[[socket, Connection, bool], None]
 """Takes the listening socket, a pipe that closes when it is time to stop, and whether it replaces a dead worker."""
 
 _log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ _CAUSES = {
 }
 
 
-def supervise(work: Work, listener: socket, count: int) -> None:
+def supervise(work: WorkerMain, listener: socket, count: int) -> None:
     """Run `count` workers until SIGTERM or Ctrl-C, and then close the port and wait for them to finish."""
     # The system closes our end however this process dies, so no worker outlives it.
     lifeline, our_end = _SPAWN.Pipe(duplex=False)

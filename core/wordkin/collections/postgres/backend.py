@@ -38,8 +38,8 @@ class PostgresBackend:
                 for [key] in sql.rows(_CREATION, name, create_for):
                     create_tables(sql, "collection", key)
             yield (writer := PostgresWriter(sql, self._builder, *_found(sql, name)))
-            writer.settle()
-        writer.see_to_indexes()
+            writer.rewhiten()
+        writer.ensure_indexes()
 
     def extra_room(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Compared, OneOf, Present, Scalar, Test, fields_of
-from wordkin.collections.inverted_index import hashed
+from wordkin.collections.inverted_index import hash64
 from wordkin.collections.postgres.schema import INDEXED_BYTES
 
 COLUMNS = "int8 int8 numeric bytea"
@@ -23,11 +23,11 @@ def field_rows(documents: Mapping[int, Document]) -> Iterator[tuple[int, int, De
         outer = {start for key in keys for start in accumulate(key.split(".")[:-1], "{}.{}".format)}
         for key, value in (*fields, *((key, None) for key in outer)):
             amount, word = (value, None) if isinstance(value, Decimal) else (None, value)
-            yield number, hashed(key), amount, word
+            yield number, hash64(key), amount, word
 
 
 def where(test: Test) -> tuple[str, list[object]]:
-    key = hashed(test.key)
+    key = hash64(test.key)
     match test:
         case OneOf(_, values):
             amounts = [value for value in map(_stored, values) if isinstance(value, Decimal)]

@@ -27,15 +27,13 @@ _REMOVED_AT_ONCE = 4_096
 
 
 def read_states(sql: Sql, name: str | None = None) -> dict[int, State]:
-    derived = """
+    listing = """
         SELECT coalesce(json_agg(json_build_array(key, kind, recipe, through, documents, terms) ORDER BY key), '[]')
         FROM derived WHERE collection = collections.key
     """
-    query = f"SELECT key, name, model, documents, ({derived}) FROM collections"
-    rows = sql.rows(query) if name is None else sql.rows(query + " WHERE name = %s", name)
-    return {
-        key: State(name, model, count, [Derived(*part) for part in parts]) for key, name, model, count, parts in rows
-    }
+    query = f"SELECT key, name, model, documents, ({listing}) FROM collections"
+    found = sql.rows(query) if name is None else sql.rows(query + " WHERE name = %s", name)
+    return {key: State(name, model, count, [Derived(*row) for row in rows]) for key, name, model, count, rows in found}
 
 
 class PostgresReader:
@@ -77,20 +75,20 @@ class PostgresReader:
         rows = f"SELECT number, {before} FROM {self._documents} WHERE number > %s ORDER BY number LIMIT %s"
         return self._sql.numbers(f"({rows}) AS next WHERE before < %s", number, limit, characters)
 
-    def inverted_index(self, part: Derived) -> InvertedIndex:
-        return InvertedIndex(self._sql, part.key)
+    def inverted_index(self, derived: Derived) -> InvertedIndex:
+        return InvertedIndex(self._sql, derived.key)
 
-    def whitening(self, part: Derived) -> Whitening:
-        return self._table(part).whitening
+    def whitening(self, derived: Derived) -> Whitening:
+        return self._table(derived).whitening
 
-    def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]:
-        return self._table(part).vectors(numbers)
+    def vectors(self, derived: Derived, numbers: Ints) -> tuple[Ints, Floats]:
+        return self._table(derived).vectors(numbers)
 
-    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
-        return self._table(part).nearest(query, count, among, part.documents)
+    def nearest(self, derived: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
+        return self._table(derived).nearest(query, count, among, derived.documents)
 
-    def _table(self, part: Derived) -> VectorTable:
-        return self._tables.setdefault(part.key, VectorTable(self._sql, self._builder, part.key))
+    def _table(self, derived: Derived) -> VectorTable:
+        return self._tables.setdefault(derived.key, VectorTable(self._sql, self._builder, derived.key))
 
     def _tested(self, test: Test) -> Ints:
         clause, parameters = where(test)
@@ -113,13 +111,13 @@ class PostgresWriter(PostgresReader):
     def remove(self, numbers: Ints) -> None:
         for batch in slices(len(numbers), _REMOVED_AT_ONCE):
             some = numbers[batch]
-            for part in self.state.derived:
-                if not len(covered := some[some <= part.through]):
+            for derived in self.state.derived:
+                if not len(covered := some[some <= derived.through]):
                     continue
-                if part.kind == "vectors":
-                    self._table(part).remove(covered)
-                terms = self.inverted_index(part).remove(covered) if part.kind == "terms" else 0
-                self._count(part, -len(covered), -terms)
+                if derived.kind == "vectors":
+                    self._table(derived).remove(covered)
+                terms = self.inverted_index(derived).remove(covered) if derived.kind == "terms" else 0
+                self._count(derived, -len(covered), -terms)
             self._sql.run(f"DELETE FROM fields_{self._key} WHERE number = {LISTED}", listed(some))
             count = self._sql.run(f"DELETE FROM {self._documents} WHERE number = {LISTED}", listed(some))
             self._update("collections", self._key, f"documents = documents - {count}")
@@ -129,40 +127,40 @@ class PostgresWriter(PostgresReader):
         create_tables(self._sql, kind, *self._sql.one(insertion, self._key, kind, recipe))
         self._refresh()
 
-    def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None:
-        self._count(part, len(numbers), self.inverted_index(part).add(numbers, terms), int(numbers[-1]))
+    def add_terms(self, derived: Derived, numbers: Ints, terms: Sequence[Terms]) -> None:
+        self._count(derived, len(numbers), self.inverted_index(derived).add(numbers, terms), int(numbers[-1]))
 
-    def add_vectors(self, part: Derived, numbers: Ints, vectors: Floats) -> None:
-        self._table(part).add(numbers, vectors)
-        self._count(part, len(numbers), through=int(numbers[-1]))
+    def add_vectors(self, derived: Derived, numbers: Ints, vectors: Floats) -> None:
+        self._table(derived).add(numbers, vectors)
+        self._count(derived, len(numbers), through=int(numbers[-1]))
 
-    def discard(self, part: Derived) -> None:
-        self._tables.pop(part.key, None)
-        drop_tables(self._sql, part.kind, part.key)
-        self._sql.run("DELETE FROM derived WHERE key = %s", part.key)
+    def discard(self, derived: Derived) -> None:
+        self._tables.pop(derived.key, None)
+        drop_tables(self._sql, derived.kind, derived.key)
+        self._sql.run("DELETE FROM derived WHERE key = %s", derived.key)
         self._refresh()
 
     def use_model(self, model: str) -> None:
         self._update("collections", self._key, "model = %s", model)
 
     def drop(self) -> None:
-        for part in self.state.derived:
-            self.discard(part)
+        for derived in self.state.derived:
+            self.discard(derived)
         self._sql.run("DELETE FROM collections WHERE key = %s", self._key)
         drop_tables(self._sql, "collection", self._key)
 
-    def settle(self) -> None:
+    def rewhiten(self) -> None:
         for table in self._tables.values():
-            table.settle()
+            table.rewhiten()
 
-    def see_to_indexes(self) -> None:
+    def ensure_indexes(self) -> None:
         """After the commit, which building an index would have to wait for."""
         for table in self._tables.values():
-            table.see_to_index()
+            table.ensure_index()
 
-    def _count(self, part: Derived, documents: int, terms: int = 0, through: int = 0) -> None:
+    def _count(self, derived: Derived, documents: int, terms: int = 0, through: int = 0) -> None:
         changes = "documents = documents + %s, terms = terms + %s, through = greatest(through, %s)"
-        self._update("derived", part.key, changes, documents, terms, through)
+        self._update("derived", derived.key, changes, documents, terms, through)
 
     def _update(self, table: str, key: int, changes: str, *parameters: object) -> None:
         self._sql.run(f"UPDATE {table} SET {changes} WHERE key = {key}", *parameters)

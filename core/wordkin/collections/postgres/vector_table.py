@@ -30,7 +30,7 @@ class VectorTable:
     def __init__(self, sql: Sql, builder: IndexBuilder, key: int) -> None:
         self._sql, self._builder, self._key, self._table = sql, builder, key, f"vectors_{key}"
         self._indexed_dim = 0
-        """Set by `settle` if the table is large enough to need an index."""
+        """Set by `rewhiten` if the table is large enough to need an index."""
 
     @functools.cached_property
     def whitening(self) -> Whitening:
@@ -66,7 +66,7 @@ class VectorTable:
         self._add_moments(-moments_of(self.vectors(numbers)[1]))
         self._sql.run(f"DELETE FROM {self._table} WHERE number = {LISTED}", listed(numbers))
 
-    def settle(self) -> None:
+    def rewhiten(self) -> None:
         """At the end of a write, so that a large one is whitened once."""
         columns = "documents, framed_documents, through - framed_through"
         documents, framed, added = self._sql.one(f"SELECT {columns} FROM derived WHERE key = %s", self._key)
@@ -83,7 +83,7 @@ class VectorTable:
         changes = "frame = moments, framed_documents = documents, framed_through = through"
         self._sql.run(f"UPDATE derived SET {changes} WHERE key = %s", self._key)
 
-    def see_to_index(self) -> None:
+    def ensure_index(self) -> None:
         if self._indexed_dim:
             self._builder.ensure(self._key, self._indexed_dim)
 

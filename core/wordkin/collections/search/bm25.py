@@ -9,7 +9,7 @@ import numpy as np
 from wordkin.arrays import run_starts
 from wordkin.collections.analyzer import Terms
 from wordkin.collections.backend import Derived, Postings, Reader, TermIndex
-from wordkin.collections.inverted_index import hashed
+from wordkin.collections.inverted_index import hash64
 from wordkin.collections.search.scores import NO_SCORES, Scores
 
 K1 = 1.8
@@ -24,37 +24,37 @@ _POSTINGS_BUDGET = 250_000
 _PLACE_BITS = 24
 
 
-def keyword_scores(reader: Reader, part: Derived, query: Terms) -> Scores:
+def keyword_scores(reader: Reader, derived: Derived, query: Terms) -> Scores:
     """The score of every document that holds one of the query's terms."""
-    terms, index = list(map(hashed, query.content or query.stops)), reader.inverted_index(part)
+    terms, index = list(map(hash64, query.content or query.stops)), reader.inverted_index(derived)
     repeats = Counter(terms)
-    postings = {term: index.postings(term) for term in _affordable(index, part, repeats)}
+    postings = {term: index.postings(term) for term in _affordable(index, derived, repeats)}
     pairs = Counter(pair for pair in pairwise(terms) if pair[0] in postings and pair[1] in postings)
-    parts = [_scored(part, found, repeats[term]) for term, found in postings.items()]
-    parts += [
-        _scored(part, _adjacent(postings[first], postings[second]), PAIR_WEIGHT * count)
+    scored = [_scored(derived, found, repeats[term]) for term, found in postings.items()]
+    scored += [
+        _scored(derived, _adjacent(postings[first], postings[second]), PAIR_WEIGHT * count)
         for (first, second), count in pairs.most_common(_MOST_PAIRS)
     ]
-    numbers, values = map(np.concatenate, zip(NO_SCORES, *parts, strict=True))
+    numbers, values = map(np.concatenate, zip(NO_SCORES, *scored, strict=True))
     order = np.argsort(numbers, kind="stable")
     starts = run_starts(numbers := numbers[order])
     return Scores(numbers[starts], np.add.reduceat(values[order], starts))
 
 
-def _affordable(index: TermIndex, part: Derived, repeats: Counter[int]) -> list[int]:
+def _affordable(index: TermIndex, derived: Derived, repeats: Counter[int]) -> list[int]:
     """The rarest terms first. In a large collection a long query's commonest cost the most, and say the least."""
     wanted = [term for term, _ in repeats.most_common(_MOST_TERMS)]
     frequencies = index.frequencies(np.array(wanted, np.int64))
     terms = sorted(filter(frequencies.get, wanted), key=frequencies.__getitem__)
     spent = np.cumsum([frequencies[term] for term in terms])
-    return terms[: np.searchsorted(spent, max(_POSTINGS_BUDGET, part.documents), "right")]
+    return terms[: np.searchsorted(spent, max(_POSTINGS_BUDGET, derived.documents), "right")]
 
 
-def _scored(part: Derived, postings: Postings, weight: float) -> Scores:
+def _scored(derived: Derived, postings: Postings, weight: float) -> Scores:
     starts = run_starts(postings.numbers)
     counts = np.diff(starts, append=len(postings.numbers))
-    idf = math.log(1 + (part.documents - len(starts) + 0.5) / (len(starts) + 0.5))
-    relative_lengths = postings.lengths[starts] * (part.documents / max(part.terms, 1))
+    idf = math.log(1 + (derived.documents - len(starts) + 0.5) / (len(starts) + 0.5))
+    relative_lengths = postings.lengths[starts] * (derived.documents / max(derived.terms, 1))
     saturated = counts / (counts + K1 * (1 - B + B * relative_lengths))
     return Scores(postings.numbers[starts], weight * idf**IDF_POWER * saturated)
 

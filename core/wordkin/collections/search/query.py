@@ -17,7 +17,7 @@ _WORDS_TRANSLATED = 32
 _TRANSLATIONS = 2
 
 
-class Foreign(NamedTuple):
+class QueryLanguage(NamedTuple):
     """For a query in another language: that language's encoder and words, and the words of the collection's."""
 
     encoder: TextEncoder
@@ -37,7 +37,12 @@ class Foreign(NamedTuple):
 
 
 def search(
-    ranking: Ranking, encoder: TextEncoder | None, query: str, mode: Mode, matches: bool, foreign: Foreign | None = None
+    ranking: Ranking,
+    encoder: TextEncoder | None,
+    query: str,
+    mode: Mode,
+    matches: bool,
+    foreign: QueryLanguage | None = None,
 ) -> Found:
     require_one_of(Mode, mode=mode)
     reader = ranking.reader

@@ -26,14 +26,14 @@ _REMOVED_AT_ONCE = 4_096
 
 def read_states(sql: Sql, name: str | None = None) -> dict[int, State]:
     source, parameters = ("collections", ()) if name is None else ("collections WHERE name = ?", (name,))
-    derived = """json((
+    listing = """json((
         SELECT json_group_array(json_array(key, kind, recipe, through, documents, terms))
         FROM derived WHERE collection = collections.key
     ))"""
     return {
-        key: State(name, model, documents, [Derived(*part) for part in sorted(parts)])
-        for key, name, model, documents, parts in sql.rows(
-            f"key, name, model, documents, {derived}", source, *parameters
+        key: State(name, model, documents, [Derived(*row) for row in sorted(rows)])
+        for key, name, model, documents, rows in sql.rows(
+            f"key, name, model, documents, {listing}", source, *parameters
         )
     }
 
@@ -78,34 +78,34 @@ class SqliteReader:
         before = "sum(characters) OVER (ORDER BY number) - characters AS before"
         return self._sql.numbers(f"(SELECT number, {before} FROM ({rows})) WHERE before < ?", number, limit, characters)
 
-    def inverted_index(self, part: Derived) -> InvertedIndex:
-        return InvertedIndex(self._sql, part.key)
+    def inverted_index(self, derived: Derived) -> InvertedIndex:
+        return InvertedIndex(self._sql, derived.key)
 
-    def whitening(self, part: Derived) -> Whitening:
-        return Whitening.of(self._sql.one("SELECT sums FROM moments WHERE derived = ?", part.key)[0])
+    def whitening(self, derived: Derived) -> Whitening:
+        return Whitening.of(self._sql.one("SELECT sums FROM moments WHERE derived = ?", derived.key)[0])
 
-    def vectors(self, part: Derived, numbers: Ints) -> tuple[Ints, Floats]:
-        return self._vectors(part, f"number IN {LISTED} ORDER BY number", listed(numbers))
+    def vectors(self, derived: Derived, numbers: Ints) -> tuple[Ints, Floats]:
+        return self._vectors(derived, f"number IN {LISTED} ORDER BY number", listed(numbers))
 
-    def vectors_after(self, part: Derived, number: int) -> Iterator[tuple[Ints, Floats]]:
-        while len((block := self._vectors(part, "number > ? ORDER BY number LIMIT ?", number, _VECTORS_AT_ONCE))[0]):
+    def vectors_after(self, derived: Derived, number: int) -> Iterator[tuple[Ints, Floats]]:
+        while len((block := self._vectors(derived, "number > ? ORDER BY number LIMIT ?", number, _VECTORS_AT_ONCE))[0]):
             number = int(block[0][-1])
             yield block
 
-    def nearest(self, part: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
-        return self._vector_index.nearest(self, part, query, count, among)
+    def nearest(self, derived: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
+        return self._vector_index.nearest(self, derived, query, count, among)
 
     def _tested(self, test: Test) -> Ints:
         clause, parameters = where(test)
         return self._sql.numbers(f"fields WHERE collection = {self._key} AND {clause}", *parameters)
 
-    def _vectors(self, part: Derived, test: str, *parameters: object) -> tuple[Ints, Floats]:
-        rows = f"SELECT number, vector FROM vectors WHERE derived = {part.key} AND {test}"
+    def _vectors(self, derived: Derived, test: str, *parameters: object) -> tuple[Ints, Floats]:
+        rows = f"SELECT number, vector FROM vectors WHERE derived = {derived.key} AND {test}"
         joined, digits = self._sql.one(
             f"SELECT group_concat(number), group_concat(hex(vector), '') FROM ({rows})", *parameters
         )
         numbers, values = integers(joined), np.frombuffer(bytes.fromhex(digits or ""), "<f4")
-        return numbers, values.reshape(len(numbers), -1 if len(numbers) else len(self.whitening(part).mean))
+        return numbers, values.reshape(len(numbers), -1 if len(numbers) else len(self.whitening(derived).mean))
 
 
 class SqliteWriter(SqliteReader):
@@ -124,40 +124,40 @@ class SqliteWriter(SqliteReader):
     def remove(self, numbers: Ints) -> None:
         for batch in slices(len(numbers), _REMOVED_AT_ONCE):
             some = numbers[batch]
-            for part in self.state.derived:
-                if not len(covered := some[some <= part.through]):
+            for derived in self.state.derived:
+                if not len(covered := some[some <= derived.through]):
                     continue
-                if part.kind == "vectors":
-                    self._add_moments(part, -moments_of(self.vectors(part, covered)[1]))
-                    self._sql.delete(f"vectors WHERE derived = ? AND number IN {LISTED}", part.key, listed(covered))
-                terms = self.inverted_index(part).remove(covered) if part.kind == "terms" else 0
-                self._count(part, -len(covered), -terms)
+                if derived.kind == "vectors":
+                    self._add_moments(derived, -moments_of(self.vectors(derived, covered)[1]))
+                    self._sql.delete(f"vectors WHERE derived = ? AND number IN {LISTED}", derived.key, listed(covered))
+                terms = self.inverted_index(derived).remove(covered) if derived.kind == "terms" else 0
+                self._count(derived, -len(covered), -terms)
             self._delete_documents(f"AND number IN {LISTED}", listed(some))
 
     def begin(self, kind: DerivedKind, recipe: str) -> None:
         self._sql.run("INSERT INTO derived (collection, kind, recipe) VALUES (?, ?, ?)", self._key, kind, recipe)
         self._refresh()
 
-    def add_terms(self, part: Derived, numbers: Ints, terms: Sequence[Terms]) -> None:
-        self._count(part, len(numbers), self.inverted_index(part).add(numbers, terms), int(numbers[-1]))
+    def add_terms(self, derived: Derived, numbers: Ints, terms: Sequence[Terms]) -> None:
+        self._count(derived, len(numbers), self.inverted_index(derived).add(numbers, terms), int(numbers[-1]))
 
-    def add_vectors(self, part: Derived, numbers: Ints, vectors: Floats) -> None:
-        self._sql.insert("vectors", part.key, zip(numbers.tolist(), map(bytes, vectors.astype("<f4")), strict=True))
-        self._add_moments(part, moments_of(vectors))
-        self._count(part, len(numbers), through=int(numbers[-1]))
+    def add_vectors(self, derived: Derived, numbers: Ints, vectors: Floats) -> None:
+        self._sql.insert("vectors", derived.key, zip(numbers.tolist(), map(bytes, vectors.astype("<f4")), strict=True))
+        self._add_moments(derived, moments_of(vectors))
+        self._count(derived, len(numbers), through=int(numbers[-1]))
 
-    def discard(self, part: Derived) -> None:
+    def discard(self, derived: Derived) -> None:
         for table in ("terms", "postings", "vectors", "moments"):
-            self._sql.delete(f"{table} WHERE derived = ?", part.key)
-        self._sql.delete("derived WHERE key = ?", part.key)
+            self._sql.delete(f"{table} WHERE derived = ?", derived.key)
+        self._sql.delete("derived WHERE key = ?", derived.key)
         self._refresh()
 
     def use_model(self, model: str) -> None:
         self._update("collections", self._key, "model = ?", model)
 
     def drop(self) -> None:
-        for part in self.state.derived:
-            self.discard(part)
+        for derived in self.state.derived:
+            self.discard(derived)
         self._delete_documents()
         self._sql.delete("collections WHERE key = ?", self._key)
 
@@ -167,13 +167,15 @@ class SqliteWriter(SqliteReader):
             self._sql.delete(f"{table} WHERE collection = {self._key} {test}", *parameters)
         self._update("collections", self._key, "documents = documents - changes()")
 
-    def _add_moments(self, part: Derived, change: Doubles) -> None:
-        held = self._sql.one("SELECT sums FROM moments WHERE derived = ?", part.key)
-        self._sql.run("REPLACE INTO moments VALUES (?, ?)", part.key, summed_moments(held[0] if held else b"", change))
+    def _add_moments(self, derived: Derived, change: Doubles) -> None:
+        held = self._sql.one("SELECT sums FROM moments WHERE derived = ?", derived.key)
+        self._sql.run(
+            "REPLACE INTO moments VALUES (?, ?)", derived.key, summed_moments(held[0] if held else b"", change)
+        )
 
-    def _count(self, part: Derived, documents: int, terms: int = 0, through: int = 0) -> None:
+    def _count(self, derived: Derived, documents: int, terms: int = 0, through: int = 0) -> None:
         changes = "documents = documents + ?, terms = terms + ?, through = max(through, ?)"
-        self._update("derived", part.key, changes, documents, terms, through)
+        self._update("derived", derived.key, changes, documents, terms, through)
 
     def _update(self, table: str, key: int, changes: str, *parameters: object) -> None:
         self._sql.run(f"UPDATE {table} SET {changes} WHERE key = {key}", *parameters)

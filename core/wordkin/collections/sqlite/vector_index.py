@@ -14,7 +14,7 @@ _TRAINING_ROWS = 4_096
 
 
 class StoredVectors(Reader, Protocol):
-    def vectors_after(self, part: Derived, number: int) -> Iterator[tuple[Ints, Floats]]: ...
+    def vectors_after(self, derived: Derived, number: int) -> Iterator[tuple[Ints, Floats]]: ...
 
     def sample(self, count: int) -> Ints: ...
 
@@ -22,24 +22,24 @@ class StoredVectors(Reader, Protocol):
 class _Build:
     """An index in the whitening of the moment when it was begun."""
 
-    def __init__(self, source: StoredVectors, part: Derived) -> None:
-        self.key, self.size, self.whitening = part.key, part.documents, source.whitening(part)
-        sample = source.vectors(part, source.sample(_TRAINING_ROWS))[1]
-        self.index = GrowingIndex(self.whitening.directions(sample), part.documents)
+    def __init__(self, source: StoredVectors, derived: Derived) -> None:
+        self.key, self.size, self.whitening = derived.key, derived.documents, source.whitening(derived)
+        sample = source.vectors(derived, source.sample(_TRAINING_ROWS))[1]
+        self.index = GrowingIndex(self.whitening.directions(sample), derived.documents)
         self.through = self.rows = self.wasted = 0
 
-    def follow(self, source: StoredVectors, part: Derived) -> None:
-        if part.through > self.through:
-            for numbers, vectors in source.vectors_after(part, self.through):
+    def follow(self, source: StoredVectors, derived: Derived) -> None:
+        if derived.through > self.through:
+            for numbers, vectors in source.vectors_after(derived, self.through):
                 known = vectors.any(axis=1)
                 self.index.add(numbers[known], self.whitening.directions(vectors[known]))
                 self.through, self.rows = int(numbers[-1]), self.rows + len(numbers)
-            self.through = part.through
+            self.through = derived.through
 
-    def serves(self, part: Derived) -> bool:
+    def serves(self, derived: Derived) -> bool:
         """Building anew costs a pass over all rows, so it waits until as many have been added or read in vain."""
-        changed = max(self.rows, part.documents) - min(self.size, part.documents)
-        return self.key == part.key and changed + self.wasted <= self.size
+        changed = max(self.rows, derived.documents) - min(self.size, derived.documents)
+        return self.key == derived.key and changed + self.wasted <= self.size
 
 
 class VectorIndex:
@@ -48,19 +48,19 @@ class VectorIndex:
         self._lock = threading.Lock()
 
     def nearest(
-        self, source: StoredVectors, part: Derived, query: Floats, count: int, among: Ints | None
+        self, source: StoredVectors, derived: Derived, query: Floats, count: int, among: Ints | None
     ) -> tuple[Ints, Floats]:
         with self._lock:
-            if self._build is None or not self._build.serves(part):
+            if self._build is None or not self._build.serves(derived):
                 self._build = None
-                self._build = _Build(source, part)
+                self._build = _Build(source, derived)
             build = self._build
-            build.follow(source, part)
+            build.follow(source, derived)
         # Twice as many as are wanted make up for the coarse codes, the aged whitening and a few removed documents.
         direction, asked = build.whitening.directions(query), 2 * count
         while True:
             proposed = build.index.search(direction, asked, among)
-            numbers, vectors = source.vectors(part, np.sort(proposed))
+            numbers, vectors = source.vectors(derived, np.sort(proposed))
             build.wasted += len(proposed) - len(numbers)
             if len(numbers) >= count or len(proposed) < asked:
                 return numbers, vectors

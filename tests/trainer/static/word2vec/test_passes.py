@@ -5,7 +5,7 @@ from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.kernels.simd import as_rows, padded_rows
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.static.word2vec.algorithm import WORD2VEC
-from wordkin_trainer.static.word2vec.ngrams import NO_PARTS, Parts
+from wordkin_trainer.static.word2vec.ngrams import NO_SUBWORDS, WordRows
 from wordkin_trainer.static.word2vec.passes import Network, train_chunks, workspace_for
 from wordkin_trainer.static.word2vec.windows import sampling_for
 
@@ -21,7 +21,7 @@ def window_losses(vectors, outputs, windows, length, negative, cbow):
         yield np.logaddexp(0, -scores[:, 0]) + np.logaddexp(0, scores[:, 1:]).sum(axis=1), len(context)
 
 
-def one_pass(dim, window, negative, cbow=False, parts=NO_PARTS, frozen=False):
+def one_pass(dim, window, negative, cbow=False, parts=NO_SUBWORDS, frozen=False):
     random = np.random.default_rng(0)
     line = random.integers(WORDS, size=22)
     inputs, outputs = padded_rows(WORDS, dim), padded_rows(WORDS, dim)
@@ -44,9 +44,9 @@ def one_pass(dim, window, negative, cbow=False, parts=NO_PARTS, frozen=False):
 @pytest.mark.parametrize(("dim", "window", "negative"), [(1, 1, 1), (7, 3, 5), (19, 40, 13)])
 def test_a_pass_descends_the_gradient_of_the_loss(finite_differences, subwords, cbow, dim, window, negative):
     made_of = [[word, *range(word % 4 * subwords)] for word in range(WORDS)]
-    parts = Parts(np.cumsum([0, *map(len, made_of)]), np.concatenate(made_of).astype(np.uint32))
+    parts = WordRows(np.cumsum([0, *map(len, made_of)]), np.concatenate(made_of).astype(np.uint32))
     membership = np.array([np.bincount(rows, minlength=WORDS) for rows in made_of])
-    (x, y), after, space = one_pass(dim, window, negative, cbow, parts if subwords else NO_PARTS)
+    (x, y), after, space = one_pass(dim, window, negative, cbow, parts if subwords else NO_SUBWORDS)
     vectors = membership @ x / membership.sum(axis=1, keepdims=True)
 
     def losses():
@@ -57,7 +57,7 @@ def test_a_pass_descends_the_gradient_of_the_loss(finite_differences, subwords, 
     for_outputs = finite_differences(lambda: sum(loss.sum() for loss, _ in losses()), y)
     for old, new, gradient in zip((x, y), after, (membership.T @ for_words, for_outputs), strict=True):
         assert (old - new) / RATE == pytest.approx(gradient, abs=0.02 * np.abs(gradient).max())
-    assert space.tally[0] / space.tally[1] == pytest.approx(next(losses())[0].mean(), rel=2e-3)
+    assert space.loss_sum[0] / space.loss_sum[1] == pytest.approx(next(losses())[0].mean(), rel=2e-3)
 
 
 @pytest.mark.parametrize("cbow", [False, True])

@@ -9,7 +9,7 @@ from wordkin.arrays import Doubles, Ints
 from wordkin_trainer.corpus.cooccurrence import Cells
 from wordkin_trainer.kernels.simd import as_rows
 from wordkin_trainer.settings import Plan
-from wordkin_trainer.static.epochs import Learner, Work, job_count
+from wordkin_trainer.static.epochs import Learner, Task, task_count
 from wordkin_trainer.static.glove.step import SQUARES, Rule, Side, fit_stretches
 from wordkin_trainer.static.weights import Weights, random_rows
 
@@ -30,15 +30,15 @@ def glove_learner(starts: Ints, cells: Callable[[], Cells], plan: Plan) -> Learn
     size = int(starts[-1])
     bounds = np.union1d(starts, np.arange(0, size, max(_STRETCH, size // _MOST_STRETCHES)))
     rows = (np.searchsorted(starts, bounds[:-1], "right") - 1).astype(np.uint32)
-    shares = job_count(len(rows), size * 20 * max(dim, 100), plan)
+    shares = task_count(len(rows), size * 20 * max(dim, 100), plan)
 
     def work(chosen: Ints) -> Doubles:
-        tally, sums = np.zeros(2), as_rows(np.zeros((2, 8), np.float32))
-        fit_stretches(rows[chosen], bounds[chosen], bounds[chosen + 1], cells(), words, contexts, rule, sums, tally)
-        return tally
+        loss_sum, sums = np.zeros(2), as_rows(np.zeros((2, 8), np.float32))
+        fit_stretches(rows[chosen], bounds[chosen], bounds[chosen + 1], cells(), words, contexts, rule, sums, loss_sum)
+        return loss_sum
 
-    def jobs(epoch: int, random: np.random.Generator) -> list[Work]:
+    def tasks(epoch: int, random: np.random.Generator) -> list[Task]:
         return [partial(work, chosen) for chosen in np.array_split(random.permutation(len(rows)), shares)]
 
     weights = Weights(vectors[0][:, :dim], vectors[1][:, :dim], predictive=False)
-    return Learner([*vectors, extras], weights, plan.epochs, jobs)
+    return Learner([*vectors, extras], weights, plan.epochs, tasks)

@@ -41,7 +41,7 @@ def fit_stretches(
     contexts: Side,
     rule: Rule,
     sums: Rows,
-    tally: Doubles,
+    loss_sum: Doubles,
 ) -> None:
     """Fit cells[begins[n]:ends[n]], a stretch of row rows[n], for each n. A cell stands for its mirror image too.
 
@@ -62,7 +62,7 @@ def fit_stretches(
             if i != j:
                 loss += _fit(words, j, contexts, i, target, weight, rule, sums[1])
             terms += 1 + (i != j)
-    tally[0], tally[1] = loss, terms
+    loss_sum[0], loss_sum[1] = loss, terms
 
 
 @inlined

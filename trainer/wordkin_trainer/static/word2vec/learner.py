@@ -12,10 +12,10 @@ from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.kernels.simd import as_rows
 from wordkin_trainer.settings import Plan
-from wordkin_trainer.static.epochs import Learner, Work, job_count
+from wordkin_trainer.static.epochs import Learner, Task, task_count
 from wordkin_trainer.static.weights import Weights, random_rows
 from wordkin_trainer.static.word2vec.hot_rows import Outputs
-from wordkin_trainer.static.word2vec.ngrams import NO_PARTS, word_parts
+from wordkin_trainer.static.word2vec.ngrams import NO_SUBWORDS, subword_rows
 from wordkin_trainer.static.word2vec.passes import Network, train_chunks, workspace_for
 from wordkin_trainer.static.word2vec.windows import CHUNK, sampling_for
 
@@ -26,7 +26,7 @@ _FINAL_RATE = 1e-4
 def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan, warm_up: int = 0) -> Learner:
     """For the first `warm_up` epochs, which come on top of the plan's, only the output weights learn."""
     words, dim = len(vocabulary), plan.dim
-    parts, bucket_rows = word_parts(vocabulary, plan) if plan.subwords else (NO_PARTS, None)
+    word_rows, bucket_rows = subword_rows(vocabulary, plan) if plan.subwords else (NO_SUBWORDS, None)
     table_rows = 0 if bucket_rows is None else int(bucket_rows.max()) + 1
     inputs = random_rows(words + table_rows, dim, np.random.default_rng(plan.seed))
     outputs = Outputs(vocabulary.counts, dim, 1 if plan.subwords else plan.threads)
@@ -35,10 +35,10 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
         inputs[words] = 0
         info = SubwordInfo(shortest=plan.min_n, longest=plan.max_n, buckets=len(bucket_rows), rows=table_rows)
         subwords = Subwords(info, inputs[words:, :dim], bucket_rows)
-    network = Network(as_rows(inputs), as_rows(outputs.matrix), parts, plan.algorithm == "cbow")
+    network = Network(as_rows(inputs), as_rows(outputs.matrix), word_rows, plan.algorithm == "cbow")
     sampling = sampling_for(vocabulary.counts, plan)
     starts = np.arange(0, len(ids()), CHUNK)
-    count = job_count(
+    count = task_count(
         len(starts), len(starts) * CHUNK * 3 * (plan.window + 1) * (plan.negative + 1) * max(dim, 100), plan
     )
 
@@ -46,9 +46,9 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
         workspace = workspace_for(sampling, dim, rate, frozen)
         with outputs.private_copy() as first:
             train_chunks(ids(), chunks, network, sampling._replace(hot=outputs.hot, copy_at=first), seed, workspace)
-        return workspace.tally
+        return workspace.loss_sum
 
-    def jobs(epoch: int, random: np.random.Generator) -> list[Work]:
+    def tasks(epoch: int, random: np.random.Generator) -> list[Task]:
         frozen = epoch < warm_up
         done, length = (epoch, warm_up) if frozen else (epoch - warm_up, plan.epochs)
         seed = random.integers(2**64, dtype=np.uint64)
@@ -59,4 +59,4 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
 
     weights = Weights(inputs[:words, :dim], outputs.shared[:, :dim], subwords)
     guessing = (1 + plan.negative) * math.log(2)
-    return Learner([inputs, outputs.shared], weights, warm_up + plan.epochs, jobs, hopeless_loss=1.5 * guessing)
+    return Learner([inputs, outputs.shared], weights, warm_up + plan.epochs, tasks, hopeless_loss=1.5 * guessing)

@@ -17,17 +17,17 @@ _BUCKETS_PER_NGRAM = 4
 _WORDS_AT_A_TIME = 50_000
 
 
-class Parts(NamedTuple):
+class WordRows(NamedTuple):
     """Word w is the mean of the input rows rows[starts[w]:starts[w + 1]]."""
 
     starts: NDArray[np.int64]
     rows: Ids
 
 
-NO_PARTS = Parts(np.zeros(0, np.int64), np.zeros(0, np.uint32))
+NO_SUBWORDS = WordRows(np.zeros(0, np.int64), np.zeros(0, np.uint32))
 
 
-def word_parts(vocabulary: Vocabulary, plan: Plan) -> tuple[Parts, Ints]:
+def subword_rows(vocabulary: Vocabulary, plan: Plan) -> tuple[WordRows, Ints]:
     """The parts, and each bucket's row in the n-gram table, which lies after the words' own rows.
 
     Only buckets in use get a row, those of frequent words first so that they lie together in cache.
@@ -42,4 +42,4 @@ def word_parts(vocabulary: Vocabulary, plan: Plan) -> tuple[Parts, Ints]:
     bucket_rows[used[np.argsort(first_seen)]] = np.arange(1, len(used) + 1)
     firsts = np.cumsum(counts) - counts
     rows = np.insert(len(words) + bucket_rows[hashes % size], firsts, np.arange(len(words)))
-    return Parts(np.append(firsts + np.arange(len(words)), len(rows)), rows.astype(np.uint32)), bucket_rows
+    return WordRows(np.append(firsts + np.arange(len(words)), len(rows)), rows.astype(np.uint32)), bucket_rows

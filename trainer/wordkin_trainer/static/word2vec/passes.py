@@ -12,7 +12,7 @@ import numpy as np
 from wordkin.arrays import Doubles, Ids, Ints
 from wordkin_trainer.kernels.compiling import inlined, kernel
 from wordkin_trainer.kernels.simd import LANES, Row, Rows, as_rows, load, padded_rows, prefetch_row, store, width, zero
-from wordkin_trainer.static.word2vec.ngrams import Parts
+from wordkin_trainer.static.word2vec.ngrams import WordRows
 from wordkin_trainer.static.word2vec.step import GROUP, learn, loss
 from wordkin_trainer.static.word2vec.windows import LOOKAHEAD, Sampling, Windows, empty_windows, fill_windows
 
@@ -26,7 +26,7 @@ _LOSS_EVERY = 32
 class Network(NamedTuple):
     inputs: Rows
     outputs: Rows
-    parts: Parts
+    word_rows: WordRows
     cbow: bool
 
 
@@ -49,7 +49,7 @@ class Workspace(NamedTuple):
     rates: Rows
     errors: Rows
     frozen: bool
-    tally: Doubles
+    loss_sum: Doubles
     """The summed loss, and the number of predictions it was summed over."""
 
 
@@ -72,7 +72,7 @@ def workspace_for(sampling: Sampling, dim: int, rate: float, frozen: bool) -> Wo
         rates=as_rows(rates),
         errors=as_rows(np.zeros((_BATCH, 8), np.float32)),
         frozen=frozen,
-        tally=np.zeros(2),
+        loss_sum=np.zeros(2),
     )
 
 
@@ -82,7 +82,7 @@ def train_chunks(
 ) -> None:
     """Update the network in place from the chunks of `ids` that begin at `starts`."""
     windows, context, reach = space.windows, space.context, sampling.window
-    subwords = len(network.parts.starts) > 0
+    subwords = len(network.word_rows.starts) > 0
     inputs, slots = space.ring.now if subwords else network.inputs, len(space.ring.now) - 1
     for start in starts:
         first, last, size = fill_windows(ids, start, sampling, seed, windows)
@@ -121,15 +121,15 @@ def _predict(inputs: Rows, rows: Ints, outputs: Rows, p: int, space: Workspace, 
         at, labels, rates = group * GROUP, space.labels[group], space.rates[group]
         learn(inputs, rows, outputs, targets[at:], upcoming[at:], labels, rates, space.errors, space.frozen)
         if measure:
-            space.tally[0] += loss(space.errors[: len(rows)], rates)
+            space.loss_sum[0] += loss(space.errors[: len(rows)], rates)
     if measure:
-        space.tally[1] += len(rows)
+        space.loss_sum[1] += len(rows)
 
 
 @inlined
 def _enter(network: Network, space: Workspace, begin: int, end: int) -> int:
     """Compose the words at positions `begin` to `end` into the ring. Gives where to go on from."""
-    starts, rows = network.parts
+    starts, rows = network.word_rows
     for q in range(begin, end):
         word, following, slot = space.windows.words[q], space.windows.words[q + 1], q & (len(space.ring.now) - 1)
         _average(network.inputs, rows[starts[word] : starts[word + 1]], space.ring.now[slot], space.ring.before[slot])
@@ -140,7 +140,7 @@ def _enter(network: Network, space: Workspace, begin: int, end: int) -> int:
 
 @inlined
 def _leave(network: Network, space: Workspace, begin: int, end: int) -> int:
-    starts, rows = network.parts
+    starts, rows = network.word_rows
     for q in range(begin, end):
         word, slot = space.windows.words[q], q & (len(space.ring.now) - 1)
         _spread(network.inputs, rows[starts[word] : starts[word + 1]], space.ring.now[slot], space.ring.before[slot])

@@ -1,7 +1,7 @@
 // What several views are made of.
 
 import { fill, h } from "./dom.js";
-import { changed, go, here } from "./place.js";
+import { changed, go, here } from "./address.js";
 
 /** What stands in `backticks` is set as code. */
 export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));

@@ -2,7 +2,7 @@ import pytest
 
 import wordkin
 from wordkin import StoreError
-from wordkin.collections.places import place_beside
+from wordkin.collections.location import place_beside
 
 
 def test_the_default_place_is_beside_a_model_whatever_their_order_and_never_one_of_two(tmp_path):
