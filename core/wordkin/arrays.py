@@ -16,7 +16,7 @@ _BLOCK_FLOATS = 1 << 22
 
 
 def lengths(vectors: Floats) -> Floats:
-    """The length along the last axis, summed in float64 so that no square overflows."""
+    """Euclidean norms along the last axis, summed in float64 so that no square overflows."""
     squares = np.einsum("...i,...i->...", vectors, vectors, dtype=np.float64)
     return np.asarray(np.sqrt(squares), np.float32)
 
@@ -32,7 +32,7 @@ def slices(length: int, size: int) -> Iterator[slice]:
 
 
 def row_blocks(rows: int, dim: int) -> Iterator[slice]:
-    """Slices that cover `rows` rows about 16 MB at a time, for work that must not copy a whole matrix."""
+    """Slice a matrix into blocks of about 16 MB, for work that must not copy all of it."""
     return slices(rows, max(1, _BLOCK_FLOATS // dim))
 
 
@@ -42,7 +42,7 @@ def run_starts(ordered: Ints) -> Ints:
 
 
 def batch_slices(costs: ArrayLike, budget: int) -> Iterator[slice]:
-    """Slices that cover some items, with each slice's costs adding up to about the budget."""
+    """Slice items into batches whose costs each add up to about the budget."""
     spent = np.cumsum(costs) // budget
     bounds = [*run_starts(spent).tolist(), len(spent)]
     return map(slice, bounds, bounds[1:])

@@ -1,4 +1,4 @@
-"""A stored model, and the questions that it answers."""
+"""A stored model and its queries."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -27,7 +27,7 @@ from wordkin.words.vocabulary import Vocabulary
 
 
 class Model:
-    """A model as `wordkin.load` opens it. It may be queried from many threads."""
+    """A model opened by `wordkin.load`. It may be queried from many threads."""
 
     def __init__(self, stored: StoredModel) -> None:
         self.stored, self.manifest, self.tokenizer = stored, stored.manifest, stored.manifest.tokenizer
@@ -50,7 +50,7 @@ class Model:
 
     @property
     def space(self) -> str:
-        """The same for models whose vectors can be compared: one aligned with or built on another has that one's."""
+        """The id of the vector space. A model aligned with or built on another shares that one's."""
         return self.manifest.space or self.id
 
     @property
@@ -65,7 +65,7 @@ class Model:
         return self.manifest.words
 
     def __bool__(self) -> bool:
-        """True even with no vocabulary."""
+        """A model is true even with no vocabulary."""
         return True
 
     def __contains__(self, word: str) -> bool:
@@ -89,7 +89,7 @@ class Model:
         return WordVector(entry.word, entry.vector, entry.row is not None, self.lexicon.count(entry.row))
 
     def unknown(self, words: Iterable[str]) -> list[str]:
-        """Those of `words` that are outside the vocabulary."""
+        """List the given words that are outside the vocabulary."""
         return [word for word in dict.fromkeys(words) if word not in self]
 
     def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
@@ -144,11 +144,11 @@ class Model:
         return OddOneOut(ranking[-1].word, ranking, self.unknown(words))
 
     def tokenize(self, text: str) -> list[str]:
-        """The text cut as the model's corpus was, phrases included."""
+        """Tokenize a text as the model's corpus was, phrases included."""
         return self.lexicon.tokenize(text)
 
     def embed(self, texts: Iterable[str], weighting: Weighting | None = None) -> Embeddings:
-        """Each text as the weighted centroid of its known words, at length 1."""
+        """Embed each text as a vector of length 1."""
         return self.require(ENCODER).embed(_several(texts), weighting)
 
     def document_similarity(
@@ -162,7 +162,7 @@ class Model:
         return self.require(CLASSIFIER).classify(_several(texts))
 
     def tag(self, texts: Iterable[str]) -> list[list[Entity]]:
-        """The names in each text, each of which is `text[start:end]`."""
+        """Find the named entities in each text. An entity is `text[start:end]`."""
         return self.require(TAGGER).entities(_several(texts))
 
     def recommend(self, items: Iterable[str], k: int = DEFAULT_K) -> Prediction:

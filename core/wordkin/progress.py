@@ -22,4 +22,4 @@ Report = Callable[[Progress], None]
 
 
 def silent(progress: Progress) -> None:
-    """The report that shows nothing."""
+    """Report nothing."""

@@ -22,9 +22,9 @@ class Job:
     tokenizer: Tokenizer = field(default_factory=Tokenizer)
     reading: ReadingOptions = field(default_factory=ReadingOptions)
     base: Path | None = None
-    """A model to go on from."""
+    """A base model to continue training from."""
     work_dir: Path | None = None
-    """For scratch files and checkpoints. By default the model folder."""
+    """The folder for scratch files and checkpoints. By default the model folder."""
     cluster: str | None = None
     """The address of a Dask scheduler, whose workers do the reading and the training."""
 
@@ -60,7 +60,7 @@ class Run(BaseModel):
     default_rate: bool = False
     """Whether the user left the learning rate open, so that it may be lowered."""
     losses: list[float] = []
-    """One for each finished epoch; for ELMo, as the manifest says."""
+    """The mean loss of each finished epoch; for ELMo, of each 2% of the run."""
     steps: int = 0
     done: float = 0
     seconds: float = 0
@@ -68,5 +68,5 @@ class Run(BaseModel):
 
     @property
     def choices(self) -> dict[str, JsonValue]:
-        """Those that had an effect."""
+        """The options that had an effect."""
         return self.plan.model_dump(exclude=self.unused | {"memory"}) | self.reading.model_dump()

@@ -27,7 +27,7 @@ def keep_chances(counts: Ints, sample: float) -> NDArray[np.float64]:
 
 
 def epochs_for(counts: Ints, at_17m_words: int) -> int:
-    """More for less text."""
+    """Choose the default number of epochs, which is higher for less text."""
     return round(min(max(at_17m_words * math.pow(17e6 / counts.sum(), 0.2), 3), 100))
 
 
@@ -42,12 +42,12 @@ class Settings(BaseModel):
     epochs: int | None = Field(
         default=None, ge=1, le=100_000, description="Passes over the text. By default, more for less text."
     )
-    negative: int = Field(default=5, ge=1, le=1_000, description="Noise words for each prediction.")
+    negative: int = Field(default=5, ge=1, le=1_000, description="Negative samples for each prediction.")
     sample: float | None = Field(
         default=None,
         ge=0,
         le=1,
-        description="Words with a larger share of the text than this are thinned out; 0 keeps all. "
+        description="Words with a larger share of the text than this are subsampled; 0 keeps all. "
         f"By default {SAMPLES[0]}, or more if that would leave under a third of the text.",
     )
     lr: float | None = Field(

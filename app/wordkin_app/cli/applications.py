@@ -22,7 +22,7 @@ def train_classifier(
     model: _Base,
     out: options.OutFolder,
     label_column: Annotated[
-        str | None, typer.Option(help="By name or number. By default `label`, or the only other column.")
+        str | None, typer.Option(help="The column of labels. By default `label`, or the only other.")
     ] = None,
     *,
     reading: options.TableFlags,
@@ -44,7 +44,7 @@ def train_tagger(
     out: options.OutFolder,
     reading: Annotated[ReadingOptions, Flags("encoding", panel=options.TEXT)],
 ) -> None:
-    """Learn to find names in texts."""
+    """Learn to find named entities in texts."""
     base = wordkin.load(model)
     from wordkin_trainer.applications import tagging
 

@@ -22,14 +22,14 @@ _STORE_HELP = "The store, or the model folder that it lies beside."
 
 
 def add(
-    collection: Annotated[str, typer.Argument(help="It is created if need be.")],
+    collection: Annotated[str, typer.Argument(help="The collection, created if need be.")],
     file: Annotated[
         str, typer.Argument(help="A table, text with one document a line, or a folder; - for standard input.")
     ],
     url: Annotated[
         str | None, typer.Option(envvar="WORDKIN_URL", help="The server. By default, where `wordkin serve` listens.")
     ] = None,
-    id_column: Annotated[str | None, typer.Option(help="By default, ids are hashes of the content.")] = None,
+    id_column: Annotated[str | None, typer.Option(help="The column of ids. By default, content hashes.")] = None,
     metadata: Annotated[list[str] | None, typer.Option(help="A column to store with the text. Repeatable.")] = None,
     model: Annotated[
         str | None, typer.Option(help="The served model to use. By default the collection's own, or else the first.")
@@ -99,8 +99,8 @@ def restore(
 
 def copy(
     source: Annotated[str, typer.Argument(help="A store's file or postgresql:// URL, or the model folder beside it.")],
-    target: Annotated[str, typer.Argument(help="The same. It is created if need be.")],
-    collection: Annotated[list[str] | None, typer.Option(help="By default, all. Repeatable.")] = None,
+    target: Annotated[str, typer.Argument(help="The store to copy to, created if need be.")],
+    collection: Annotated[list[str] | None, typer.Option(help="One to copy; by default all. Repeatable.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite collections that the target has.")] = False,
 ) -> None:
     """Copy collections, with their vectors, from one store to another. Both may be in use meanwhile."""
@@ -123,7 +123,7 @@ def _place(store: str) -> str:
 
 
 def _served_place(store: str) -> str:
-    """As `_place`, unless a server started in this environment would keep that model's collections elsewhere."""
+    """Resolve a store like `_place`, but refuse if WORDKIN_STORE would make a server use another."""
     place, served = _place(store), os.environ.get("WORDKIN_STORE")
     if place != store and served and (is_database(served) or Path(served).resolve() != Path(place).resolve()):
         raise InputError(f"WORDKIN_STORE names another store than {place}. Give that file itself, or give no store.")

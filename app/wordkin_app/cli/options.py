@@ -26,7 +26,7 @@ class Flags:
     """Marks a command's parameter whose type is a settings model. Each of these fields becomes an option."""
 
     def __init__(self, *names: str, panel: str | None = None, notes: Mapping[str, str] | None = None) -> None:
-        """`notes` add to the help of some."""
+        """`notes` are added to the help texts of the fields that they name."""
         self.names, self.panel, self.notes = names, panel, notes or {}
 
 
@@ -52,7 +52,7 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _options(settings: Any, flags: Flags) -> Iterator[inspect.Parameter]:
-    """Each has a default of None, so that the settings can tell what was typed."""
+    """Make the options. Each defaults to None, so that the settings can tell what was typed."""
     for name in flags.names:
         field, flag = settings.model_fields[name], _flag(name)
         kind = str if field.annotation is ByteSize else field.annotation
@@ -67,7 +67,7 @@ def _options(settings: Any, flags: Flags) -> Iterator[inspect.Parameter]:
 
 
 def configured(settings: type[_Settings], **typed: Any) -> _Settings:
-    """The settings, or an error that names the option or the variable at fault."""
+    """Build the settings, or raise an error that names the option or variable at fault."""
     given = {name: value for name, value in typed.items() if value not in (None, (), [])}
     try:
         return settings(**given)

@@ -21,7 +21,7 @@ _CONTROL = regex.compile(r"[[\p{Cc}\p{Cs}]--\n]", regex.VERSION1)
 
 
 def harmless(text: str) -> str:
-    """Words and file names come from anywhere, and must not be able to steer the terminal."""
+    """Escape control characters, so that no word or file name can steer the terminal."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

@@ -91,8 +91,10 @@ def documents(
 def plot(
     model: ModelFolder,
     out: Annotated[Path, typer.Option(help="A .png or .svg file.")],
-    words: Annotated[list[str] | None, typer.Argument(help="By default, the most frequent.")] = None,
-    top_words: Annotated[int, typer.Option(min=1, max=MOST_WORDS, help="How many of those.")] = DEFAULT_WORDS,
+    words: Annotated[list[str] | None, typer.Argument(help="Words to draw. By default, the most frequent.")] = None,
+    top_words: Annotated[
+        int, typer.Option(min=1, max=MOST_WORDS, help="Words to draw, if none is listed.")
+    ] = DEFAULT_WORDS,
     method: Annotated[
         Method | None, typer.Option(help="By default tsne for the most frequent words, and pca for a list.")
     ] = None,

@@ -50,7 +50,7 @@ class RemoteCollection:
         self._client, self._path = client, f"/v1/collections/{checked_name(name)}"
 
     def require_server(self) -> None:
-        """Before a long file is read."""
+        """Check that the server answers, before a long file is read."""
         self._call("GET", "/v1/collections")
 
     def create(self, model: str | None) -> None:

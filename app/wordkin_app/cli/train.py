@@ -30,7 +30,7 @@ _SHOWN_TOKENS = 20
 
 
 def _default(name: str) -> str:
-    """As help: the first algorithm's default, and those that differ from it."""
+    """Describe an option's default for the first algorithm, and for those that differ."""
     first, *_ = (values := {one: ALGORITHMS[one].defaults.get(name, "its own") for one in ALGORITHMS}).values()
     return "".join(
         [f"By default {first}", *(f"; for {one}, {value}" for one, value in values.items() if value != first), "."]
@@ -61,7 +61,8 @@ def train(
     ] = None,
     tokenizer: options.TokenizerFlags,
     base: Annotated[
-        Path | None, typer.Option("--from", help="A trained or imported model to go on from.", rich_help_panel=_VECTORS)
+        Path | None,
+        typer.Option("--from", help="A trained or imported model to continue from.", rich_help_panel=_VECTORS),
     ] = None,
     settings: Annotated[
         Settings,

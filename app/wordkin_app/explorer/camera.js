@@ -40,7 +40,7 @@ export class Camera {
     this.changed();
   }
 
-  /** What lies under the given pixel stays there. */
+  /** Zooms, keeping what lies under the given pixel in place. */
   magnify(factor, left = this.width / 2, top = this.height / 2) {
     const before = this.zoom;
     this.zoom = Math.max(FARTHEST, Math.min(before * factor, NEAREST));

@@ -59,7 +59,7 @@ export function wordBox(model, name, label, placeholder = "") {
     if (!prefix) return close();
     pending?.abort();
     const { signal } = (pending = new AbortController());
-    // Typing goes on without offers. The search itself will say what is wrong.
+    // Typing goes on without suggestions. The search itself will say what is wrong.
     const found = await send(get("vocabulary", { prefix, k: 8, model: model.id }), signal).catch(() => null);
     if (!signal.aborted) offer(found?.words ?? []);
   };

@@ -1,9 +1,9 @@
-// What several views are made of.
+// The components that several views share.
 
 import { fill, h } from "./dom.js";
 import { changed, go, here } from "./address.js";
 
-/** What stands in `backticks` is set as code. */
+/** Sets text in `backticks` as code. */
 export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
 
 export const hint = (title, text, ...more) => h(".hint", h("h2", title), h("p", prose(text)), more);

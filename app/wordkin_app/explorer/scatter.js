@@ -54,7 +54,7 @@ export class Scatter {
     });
   }
 
-  /** A word and then its neighbours; or else one cluster; or nothing. */
+  /** Highlights a word and its neighbours, or else one cluster, or nothing. */
   light(points, cluster) {
     [this.#lit, this.#only] = [points, cluster];
     if (!points.length) return this.camera.glide(0, 0, 1);

@@ -90,7 +90,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
 
 
 def _add_middleware(app: FastAPI, settings: ServerSettings, metrics: Metrics) -> None:
-    """From the innermost outwards."""
+    """Add the middleware from the innermost outwards."""
     app.add_middleware(Bodies, limits=settings)
     app.add_middleware(Access, settings=settings)
     if settings.cors_origins:

@@ -53,7 +53,7 @@ class Reembedding:
         return sum(map(self._step, lagging)) > 0
 
     def _step(self, collection: Collection) -> bool:
-        """False too where another worker got there first, so that one does the work."""
+        """Take one step. It gives False if another worker got there first, so that only one does the work."""
         try:
             return collection.step()
         except UnknownCollectionError:

@@ -7,7 +7,7 @@ from wordkin import Model
 from wordkin.words.queries import Neighbor, NeighborQuery, nearest
 from wordkin_app.server.queues import WorkQueue
 
-# Larger ones save no more, and the event loop would sit idle while all its clients wait for the same pass.
+# Larger batches save no more, and the event loop would sit idle while all its clients wait for one pass.
 LARGEST = 4
 
 
@@ -18,7 +18,7 @@ class _Batch:
         self.answers = asyncio.create_task(queue.run(self._answer))
 
     def join(self, query: NeighborQuery) -> int | None:
-        """The query's place, or None if it comes too late."""
+        """Add a query, and give its index in the batch, or None if it comes too late."""
         with self._closing:
             if not self._open or self.answers.done() or len(self._queries) == LARGEST:
                 return None

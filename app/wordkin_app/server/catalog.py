@@ -70,7 +70,7 @@ class Catalog:
         else:
             self.models = self.models | {name: new}
             self._metrics.reloads.labels(name, "served").inc()
-            _log.info("Serving a new training.", extra=fields(model=name, model_id=new.id, before=old.id))
+            _log.info("Serving a new model version.", extra=fields(model=name, model_id=new.id, before=old.id))
 
 
 def _file_stamps(folder: Path) -> list[tuple[str, int, int]]:

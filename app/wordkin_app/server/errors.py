@@ -156,7 +156,7 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
 
 
 def _invalid(error: RequestValidationError) -> RefusalError:
-    """The first fault, without the value: that may be huge, or NaN, which JSON cannot carry back."""
+    """Report the first fault without its value, which may be huge, or NaN, which JSON cannot carry."""
     fault = error.errors()[0]
     if fault["type"] == "json_invalid":
         message = f"The body is not valid JSON: {fault['ctx']['error']} at character {fault['loc'][-1]}."

@@ -18,7 +18,7 @@ CONFIGURATION: dict[str, Any] = {
 
 
 def fields(**values: object) -> dict[str, object]:
-    """For a logging call's `extra`."""
+    """Wrap values for a logging call's `extra`."""
     return {"fields": values}
 
 

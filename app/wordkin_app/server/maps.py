@@ -1,4 +1,4 @@
-"""Each served model's map: by PCA from its first use, and by t-SNE as soon as a thread beside the requests has that."""
+"""The served models' word maps: laid out by PCA on first use, and then by t-SNE in the background."""
 
 import logging
 import threading
@@ -18,7 +18,7 @@ class Maps:
         self._changing, self._one_at_a_time = threading.Lock(), threading.Lock()
 
     def of(self, model: Model, served: Collection[str]) -> tuple[WordMap, bool]:
-        """The best so far, and whether a better is on its way. The maps of ids that are not `served` are let go."""
+        """Give the best map so far, and whether a better is coming. Maps of ids not `served` are dropped."""
         if found := self._maps.get(model.id):
             return found
         with self._changing:

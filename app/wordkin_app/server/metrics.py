@@ -24,14 +24,14 @@ _SHARED_MEMORY = Path("/dev/shm")
 
 @contextlib.contextmanager
 def shared_between_workers() -> Iterator[None]:
-    """For the parent, before it starts them."""
+    """Make the folder for the workers' counts. The parent does this before it starts them."""
     parent = _SHARED_MEMORY if os.access(_SHARED_MEMORY, os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="wordkin-metrics-", dir=parent) as os.environ[_FOLDER]:
         yield
 
 
 def remove_shared() -> None:
-    """For a worker whose parent was killed before it could remove the workers' counts."""
+    """Remove the workers' counts, in a worker whose parent was killed before it could."""
     if _FOLDER in os.environ:
         shutil.rmtree(os.environ[_FOLDER], ignore_errors=True)
 
@@ -44,7 +44,7 @@ class Metrics:
             "wordkin_request_seconds", "Time to answer.", ["method", "route"], buckets=_SECONDS, registry=self._own
         )
         self.reloads = Counter(
-            "wordkin_reloads", "Replaced models that workers met.", ["model", "outcome"], registry=self._own
+            "wordkin_reloads", "New model versions that workers met.", ["model", "outcome"], registry=self._own
         )
         self._requests, self._seconds = functools.cache(requests.labels), functools.cache(seconds.labels)
 
@@ -65,12 +65,12 @@ class _Gauges:
     store: Store
 
     def collect(self) -> Iterator[Metric]:
-        served = GaugeMetricFamily("wordkin_model_info", "The training being served.", labels=["model", "model_id"])
+        served = GaugeMetricFamily("wordkin_model_info", "The model version served.", labels=["model", "model_id"])
         for name, model in self.models.items():
             served.add_metric([name, model.id], 1)
         stored = GaugeMetricFamily("wordkin_documents", "Documents stored.", labels=["collection"])
         embedded = GaugeMetricFamily(
-            "wordkin_documents_embedded", "Documents with a vector of the training served.", labels=["collection"]
+            "wordkin_documents_embedded", "Documents embedded by the served version.", labels=["collection"]
         )
         up = False
         with contextlib.suppress(StoreError):

@@ -14,7 +14,7 @@ Word vectors trained on your own text: look them up, find neighbours, solve anal
 The examples work on the model and the collection that `wordkin demo` serves, unless a route says otherwise.
 
 - Ranked lists come best first.
-- Each answer names the training behind it in the `{MODEL_ID_HEADER}` header. If you store vectors, send
+- Each answer names its model version in the `{MODEL_ID_HEADER}` header. If you store vectors, send
   `model=name@id`, and you will be told when the model has been retrained.
 - On this server a request may hold {limits.max_batch:,} words or texts, {limits.max_text_characters:,} characters in a
   text and {limits.max_word_characters:,} in a word, and may ask for {limits.max_k:,} results. Its body may have

@@ -23,7 +23,7 @@ from wordkin_app.server.responses import answer
 Name = Literal["nearest", "quick", "store", "slow", "write", "spelling"]
 THREADS: dict[Name, int] = {"nearest": 1, "quick": 2, "store": 4, "slow": 2, "write": 2, "spelling": 1}
 MANY_RESULTS = 100
-"""A request for more is no longer quick."""
+"""A request for more results takes the slow queue."""
 
 # Python's own 5 ms is paid at every system call of the event loop while any thread computes.
 _SWITCH_SECONDS = 0.0002

@@ -25,7 +25,7 @@ class ServerSettings(BaseSettings, Limits):
     )
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=_DEFAULT_PORT, ge=1, le=65_535, description="The port to listen on.")
-    workers: int = Field(default=1, ge=1, description="Processes. They share one copy of each model.")
+    workers: int = Field(default=1, ge=1, description="Worker processes. They share one copy of each model.")
     keep_alive_seconds: int = Field(
         default=75, ge=1, description="How long an idle connection stays open. Keep it above a load balancer's own."
     )
@@ -35,7 +35,7 @@ class ServerSettings(BaseSettings, Limits):
         description="Where collections are kept: a file, or a PostgreSQL address. By default MODEL.collections.db.",
     )
     api_key: SecretStr | None = Field(default=None, description="A read-write key.")
-    read_write_keys: Annotated[list[SecretStr], NoDecode] = Field(default=[], description="More of them.")
+    read_write_keys: Annotated[list[SecretStr], NoDecode] = Field(default=[], description="More read-write keys.")
     read_only_keys: Annotated[list[SecretStr], NoDecode] = Field(default=[], description="Keys that change nothing.")
     no_auth: bool = Field(default=False, description="Listen beyond this machine with no WORDKIN_API_KEY.")
     allowed_hosts: Annotated[list[str], NoDecode] = Field(
@@ -71,7 +71,7 @@ class ServerSettings(BaseSettings, Limits):
 
     @property
     def may_write(self) -> dict[str, bool]:
-        """Every key. One that is listed as both kinds is read-only."""
+        """Whether each key may write. One that is listed as both kinds is read-only."""
         keys = dict.fromkeys([self.key or "", *_revealed(self.read_write_keys)], True)
         keys |= dict.fromkeys(_revealed(self.read_only_keys), False)
         return {key: may_write for key, may_write in keys.items() if key}

@@ -1,4 +1,4 @@
-"""Bounding how much stored text one query may read, before it is read."""
+"""A limit on how much stored text one query may read, checked before it is read."""
 
 import contextlib
 from collections.abc import Callable, Iterator

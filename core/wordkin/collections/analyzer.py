@@ -1,4 +1,4 @@
-"""Text to the terms that keyword search matches."""
+"""Turning text into the terms that keyword search matches."""
 
 import functools
 from collections.abc import Iterable, Sequence
@@ -71,7 +71,7 @@ class Analyzer(BaseModel):
         return self.tokenizer.split(text)
 
     def stems(self, words: Iterable[str]) -> dict[str, str]:
-        """The term of each word that is not a stop word."""
+        """Map each word that is not a stop word to its stem."""
         language = self.tokenizer.language
         content = list(set(words) - STOP_WORDS.get(language, frozenset()))
         try:

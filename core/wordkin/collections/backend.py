@@ -1,6 +1,6 @@
-"""The boundary between collections and the database that keeps them.
+"""The interface between collections and the database that keeps them.
 
-The truth is the documents. Each gets the collection's next change number and is never altered: replacing one removes
+Only documents are primary. Each gets the collection's next change number and is never altered: replacing one removes
 it and appends another. Terms and vectors are derived, and kept under the recipe that made them. All ranking is done on
 this side of the boundary, so every database ranks alike.
 """
@@ -22,17 +22,17 @@ DerivedKind = Literal["terms", "vectors"]
 
 @dataclass(frozen=True)
 class Derived:
-    """The terms or the vectors of every document numbered up to `through`, and of no other."""
+    """Derived data: the terms or the embeddings of exactly the documents numbered up to `through`."""
 
     key: int
-    """Never used twice in a store."""
+    """A store never reuses a key."""
     kind: DerivedKind
     recipe: str
     """The analyzer of terms, or the `model_id` of vectors."""
     through: int
     documents: int
     terms: int
-    """Content terms in all those documents together."""
+    """The total length of those documents, in content terms."""
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,16 @@ class State:
         return next((one for one in self.derived if one.recipe == recipe), None)
 
     def missing(self, recipe: str) -> int:
-        """How many documents the recipe has yet to be applied to."""
+        """Count the documents that still lack this recipe's terms or embeddings."""
         return self.documents - (derived.documents if (derived := self.find(recipe)) else 0)
 
     def usable_vectors(self, encoder: TextEncoder | None) -> Derived | None:
-        """Only ever this encoder's, and only once every document has one."""
+        """Find this encoder's embeddings, provided that every document has one."""
         return self.find(encoder.id) if encoder and not self.missing(encoder.id) else None
 
     @property
     def terms(self) -> Derived:
-        """The newest complete terms. Writes see to it that there are some."""
+        """The newest complete terms. Every write keeps one set complete."""
         return self.complete("terms")[-1]
 
     def complete(self, kind: DerivedKind) -> list[Derived]:
@@ -68,7 +68,7 @@ class Postings(NamedTuple):
     numbers: Ints
     places: Ints
     lengths: Ints
-    """The content terms in that document."""
+    """That document's length in content terms."""
 
 
 class TermIndex(Protocol):
@@ -93,13 +93,13 @@ class Reader(Protocol):
     def matching(self, condition: Filter | None) -> Ints: ...
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
-        """With `longest`, texts are cut to that many characters. Without, they are charged to the `allowance`."""
+        """Read documents, cutting texts to `longest` characters or else charging them to the `allowance`."""
 
     def page(self, after: str, limit: int) -> dict[str, int]:
-        """The next ids in order of code point, each with about the number of characters in its document."""
+        """List the next ids in code point order, each with its document's rough size in characters."""
 
     def following(self, number: int, limit: int, characters: int) -> Ints:
-        """The next documents, up to the one that takes their texts past `characters`."""
+        """List the next documents, up to the one that takes their texts past `characters`."""
 
     def inverted_index(self, derived: Derived) -> TermIndex: ...
 
@@ -108,7 +108,7 @@ class Reader(Protocol):
     def vectors(self, derived: Derived, numbers: Ints) -> tuple[Ints, Floats]: ...
 
     def nearest(self, derived: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
-        """At least `count` documents, if there are so many, that should include the nearest after whitening."""
+        """Find `count` or more candidates, if there are so many, for the nearest documents after whitening."""
 
 
 class Writer(Reader, Protocol):
@@ -117,7 +117,7 @@ class Writer(Reader, Protocol):
     def append(self, documents: Sequence[Document]) -> Ints: ...
 
     def remove(self, numbers: Ints) -> None:
-        """Their terms and vectors go too."""
+        """Remove documents with their terms and embeddings."""
 
     def begin(self, kind: DerivedKind, recipe: str) -> None: ...
 
@@ -133,19 +133,19 @@ class Writer(Reader, Protocol):
 
 
 class Backend(Protocol):
-    """Safe to share between threads, and to open from many processes."""
+    """A database of collections. Threads may share it, and many processes may open it."""
 
     place: str
-    """Where it is, in words that hold no password."""
+    """Its location, for messages. It holds no password."""
 
     def states(self) -> list[State]: ...
 
     def reading(self, name: str) -> AbstractContextManager[Reader]: ...
 
     def writing(self, name: str, create_for: str | None = None) -> AbstractContextManager[Writer]:
-        """With `create_for`, a model's name, a missing collection is created."""
+        """Begin a write. If `create_for` names a model, a missing collection is created for it."""
 
     def extra_room(self) -> AbstractContextManager[None]:
-        """On a full disk, whatever space can be had for a deletion."""
+        """Free what space can be had, so that a deletion works on a full disk."""
 
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""The questions that a collection answers, and the changes that it takes."""
+"""A collection's queries and changes."""
 
 import contextlib
 import itertools
@@ -38,9 +38,9 @@ def describe(state: State, encoder: TextEncoder | None) -> CollectionInfo:
 
 
 class Collection:
-    """A collection as seen with one training of its model, or with none. It may be used from many threads.
+    """A collection, opened with one version of its model or with none. It may be used from many threads.
 
-    With `wait`, a query first makes any vectors that the training lacks. Without, it makes at most a few, and
+    With `wait`, a query first makes any embeddings that this version lacks. Without, it makes at most a few, and
     otherwise answers by keyword until `catch_up` has made the rest.
     """
 
@@ -72,14 +72,14 @@ class Collection:
             return _stored(reader, id)[1]
 
     def get_many(self, ids: Iterable[str | int]) -> list[Document]:
-        """Those of them that exist, in the order asked for."""
+        """Fetch documents in the order asked for, leaving out unknown ids."""
         wanted = list(dict.fromkeys(_ids(ids)))
         with self._backend.reading(self.name) as reader:
             found = {document.id: document for document in reader.documents(reader.numbers(wanted)).values()}
         return [found[id] for id in wanted if id in found]
 
     def page(self, after: str = "", limit: int = DEFAULT_PAGE) -> Page:
-        """Documents in order of id, so that writes between two pages make none appear twice.
+        """List documents in order of id, so that writes between two pages make none appear twice.
 
         A page ends early rather than pass `PAGE_CHARACTERS`, but holds at least one document.
         """
@@ -151,7 +151,7 @@ class Collection:
         examples: int = DEFAULT_EXAMPLES,
         assignments: bool = False,
     ) -> Themes:
-        """Up to `k` groups of documents; with no `k`, as many as stand apart best."""
+        """Cluster the documents into up to `k` themes; with no `k`, into as many as stand apart best."""
         require_at_least(1, k=k)
         require_at_least(0, words=words, examples=examples)
         condition = parse_filter(filter)
@@ -165,12 +165,12 @@ class Collection:
             return grouping.themes(reader.matching(condition), k, words, examples, assignments)
 
     def catch_up(self) -> None:
-        """Make every vector and term that this training lacks. Reads and writes go on meanwhile."""
+        """Make every embedding and term that this model version lacks. Reads and writes go on meanwhile."""
         while self._encoder and not indexing.is_current(self._state(), self._encoder):
             self.step()
 
     def step(self) -> bool:
-        """A fraction of a second of `catch_up`. False if another process is at the same work."""
+        """Do a fraction of a second of `catch_up`. Gives False if another process is doing the same."""
         return self._encoder is not None and indexing.step(self._backend, self.name, self._encoder)
 
     def _state(self) -> State:

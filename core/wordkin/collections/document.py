@@ -29,7 +29,6 @@ class Document:
 
 
 DocumentLike = Document | Mapping[str, Any] | str
-"""A document, its fields, or only its text."""
 
 
 def checked_batch(batch: Iterable[DocumentLike]) -> list[Document]:
@@ -70,7 +69,7 @@ def checked(given: DocumentLike) -> Document:
 
 
 def checked_id(id: object) -> str:
-    """A whole number stands for its digits."""
+    """Validate an id. A whole number stands for its digits."""
     if type(id) is int:
         id = str(id)
     if not isinstance(id, str) or not 0 < len(id) <= ID_CHARACTERS or _CONTROL.search(id):
@@ -87,7 +86,7 @@ def require_unicode(text: str, param: str) -> None:
 
 
 def require_scalar(value: object, param: str) -> None:
-    """A JSON value other than a list or an object, which every store can hold exactly."""
+    """Require a string, number, boolean or null that every store can hold exactly."""
     if isinstance(value, str):
         require_unicode(value, param)
     elif isinstance(value, int) and abs(value) > LARGEST_INTEGER:

@@ -57,7 +57,7 @@ Filter = Test | Not | Joined
 
 
 def fields_of(value: Any, key: str | None = None) -> Iterator[tuple[str, Scalar]]:
-    """What a filter sees of metadata: a nested key as `outer.inner`, and each item of a list under the list's key."""
+    """Flatten metadata for filters: a nested key becomes `outer.inner`, and a list's items share its key."""
     if isinstance(value, dict):
         for inner, part in value.items():
             yield from fields_of(part, inner if key is None else f"{key}.{inner}")
@@ -69,7 +69,7 @@ def fields_of(value: Any, key: str | None = None) -> Iterator[tuple[str, Scalar]
 
 
 def parse_filter(written: Mapping[str, Any] | None) -> Filter | None:
-    """None where every document passes."""
+    """Parse a filter, giving None if every document passes."""
     return None if written is None or written == {} else _Parser().all_of(written)
 
 

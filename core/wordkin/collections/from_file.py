@@ -62,7 +62,7 @@ class Column:
 
 
 def as_json(cell: Any) -> Any:
-    """None for an empty cell."""
+    """Convert a cell to a JSON value, or to None if it is empty."""
     match cell:
         case str():
             return cell.strip() or None
@@ -83,7 +83,7 @@ def as_json(cell: Any) -> Any:
 
 
 class FileDocuments:
-    """They wait in a temporary file, so memory holds only a few bytes for each, and a pipe is read once."""
+    """A file's documents, spooled to disk so that each takes little memory and a pipe is read once."""
 
     def __init__(self, spool: IO[bytes]) -> None:
         self._spool = spool

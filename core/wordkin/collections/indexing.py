@@ -1,7 +1,7 @@
-"""Keeping terms and vectors in step with the documents, whichever training each process holds.
+"""Keeping terms and embeddings in step with the documents, whichever model version each process holds.
 
-A write extends every complete set of terms, so keyword search never has a gap. It extends the vectors of its own
-training if they are complete. Whatever is left behind is caught up in steps, in order of change number.
+A write extends every complete set of terms, so keyword search never has a gap. It extends the embeddings of its own
+model version if they are complete. Whatever is left behind is caught up in steps, in order of change number.
 """
 
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ def adopt(writer: Writer, encoder: TextEncoder) -> None:
             writer.begin(kind, recipe)
     state = writer.state
     others = [one for one in state.derived if one.recipe not in wanted.values()]
-    # One other training is kept: for a process that still holds it, and for a rollback.
+    # One other model version is kept: for a process that still holds it, and for a rollback.
     spare = sorted((one for one in others if one.kind == "vectors"), key=lambda one: (one.through, one.key))[:-1]
     if not state.missing(wanted["terms"]):
         spare += [one for one in others if one.kind == "terms"]
@@ -66,7 +66,7 @@ def adopt(writer: Writer, encoder: TextEncoder) -> None:
 
 
 def step(backend: Backend, name: str, encoder: TextEncoder) -> bool:
-    """Derive for the next documents that lack it. False if another process did the same ones first."""
+    """Index the next batch of documents that lag. Gives False if another process did so first."""
     with backend.reading(name) as reader:
         state = reader.state
         begun = [state.find(recipe) for recipe in recipes(encoder).values()]

@@ -23,17 +23,17 @@ _ENTRY = np.dtype([("offset", "<u2"), ("length", "<u2"), ("place", "<u4")])
 
 
 def hash64(text: str) -> int:
-    """What a term is stored as, since it may be longer than a database's index entry can be."""
+    """Hash a term or key for storage, since it may be too long for a database's index entry."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def distinct_terms(listed: Sequence[bytes]) -> Ints:
-    """The terms of some documents together, from what `Occurrences.of` listed for each."""
+    """Unite the lists of distinct terms that `Occurrences.of` made."""
     return np.unique(np.frombuffer(b"".join(listed), "<i8"))
 
 
 def postings_in(segments: Ints, sizes: Ints, packed: bytes) -> Postings:
-    """From one term's rows: each row's segment and size in bytes, and their entries end to end."""
+    """Decode one term's rows, given each row's segment and size in bytes, and their entries end to end."""
     entries = np.frombuffer(packed, _ENTRY)
     numbers = np.repeat(segments, sizes // _ENTRY.itemsize) + entries["offset"]
     order = np.argsort(numbers, kind="stable")
@@ -63,13 +63,13 @@ class Occurrences(NamedTuple):
 
     @classmethod
     def left_in(cls, segment: int, terms: Ints, sizes: Ints, packed: bytes, removed: Ints) -> Self:
-        """What some rows of one segment hold, without the `removed` documents."""
+        """Decode some rows of one segment, leaving out the `removed` documents."""
         entries = np.frombuffer(packed, _ENTRY)
         kept = ~np.isin(entries["offset"], removed - segment)
         return cls(np.repeat(terms, sizes // _ENTRY.itemsize)[kept], np.full(kept.sum(), segment), entries[kept])
 
     def rows(self) -> Iterator[tuple[int, int, int, bytes]]:
-        """Each row's term, segment, number of documents and entries."""
+        """Group into rows of term, segment, number of documents and entries."""
         if not len(self.entries):
             return iter(())
         order = np.lexsort((self.terms, self.segments))

@@ -18,7 +18,7 @@ _ADDRESS = re.compile(
 
 
 def is_database(place: Place) -> bool:
-    """Whether it is in a form that libpq takes. Any other address is refused, or its password would name a file."""
+    """Whether libpq takes this address. Any other address is refused, or its password would name a file."""
     if _PATH.match(text := os.fspath(place)) or not _ADDRESS.search(text):
         return False
     if isinstance(place, str) and _POSTGRES.match(text):

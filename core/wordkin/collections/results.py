@@ -16,9 +16,9 @@ class CollectionInfo:
     model: str
     documents: int
     status: Status
-    """`embedding` while vectors are being made for a new training, and `no_model` while the model is not at hand."""
+    """`embedding` while a new model version re-embeds it, and `no_model` while its model is not loaded."""
     embedded: int
-    """How many documents have a vector from the training at hand."""
+    """How many documents have an embedding from the loaded model version."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Theme:
 @dataclass(frozen=True)
 class Themes:
     themes: list[Theme]
-    """The largest first."""
+    """The largest comes first."""
     unassigned: int
-    """Documents with no word that the model knows."""
+    """How many documents have no word that the model knows."""
     assignments: dict[str, int | None] | None
     """Each document's place in `themes`, by id."""

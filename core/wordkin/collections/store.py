@@ -1,4 +1,4 @@
-"""A place that holds collections."""
+"""A store holds collections, in a SQLite file or in PostgreSQL."""
 
 import re
 from collections.abc import Mapping
@@ -24,12 +24,11 @@ if TYPE_CHECKING:
 NAME = r"\w[\w.-]{0,99}"
 
 Models = Mapping[str, Model]
-"""The models at hand, by name."""
 _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 4_096, 4_000_000
 
 
 def open_store(place: Place, *, check: bool = True) -> "Store":
-    """The collections in a file, which is made with the first of them, or in the PostgreSQL at an address.
+    """Open the store in a file, which is made with its first collection, or at a PostgreSQL address.
 
     Without `check`, a store that cannot be used is not noticed until it is asked something.
     """
@@ -47,7 +46,7 @@ def postgres_backend(address: str) -> "PostgresBackend":
 
 
 class Store:
-    """It may be used from many threads, and by many processes at once, a running server among them."""
+    """A store may be used from many threads, and by many processes at once, a running server among them."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend, self.place = backend, backend.place
@@ -70,7 +69,7 @@ class Store:
         return Collection(self._backend, name, model, wait)
 
     def collection(self, name: str, model: Model | Models | None = None, *, wait: bool = True) -> Collection:
-        """An existing collection. Given several models it takes its own; with none, it searches by keyword."""
+        """Open a collection. Given several models it takes its own; with none, it searches by keyword."""
         with self._backend.reading(checked_name(name)) as reader:
             own = model.get(reader.state.model) if isinstance(model, Mapping) else model
         return Collection(self._backend, name, own, wait)
@@ -79,7 +78,7 @@ class Store:
         return [describe(state, encoder_of((models or {}).get(state.model))) for state in self._backend.states()]
 
     def lagging(self, models: Models) -> list[Collection]:
-        """The collections that have work to do for the training of their model that is among `models`."""
+        """List the collections that lack embeddings or terms for their model's version in `models`."""
         return [
             Collection(self._backend, state.name, models[state.model], wait=False)
             for state in self._backend.states()
@@ -108,7 +107,7 @@ def checked_name(name: str) -> str:
 
 
 def _copy(source: Backend, target: Backend, name: str, replace: bool, report: Report) -> int:
-    """As it is at one moment, and in one transaction: the target has all of it or is unchanged."""
+    """Copy a snapshot in one transaction, so that the target has all of it or is unchanged."""
     with source.reading(name) as reader, target.writing(name, create_for=reader.state.model) as writer:
         if writer.state.documents and not replace:
             raise InputError(

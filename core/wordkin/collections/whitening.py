@@ -46,5 +46,5 @@ class Whitening:
         return Whitening(mean.astype(np.float32), (axes * scales).astype(np.float32))
 
     def directions(self, vectors: Floats) -> Floats:
-        """Unit vectors to rank by. A zero vector stays zero."""
+        """Whiten vectors and scale them to length 1. A zero vector stays zero."""
         return unit(((vectors - self.mean) * vectors.any(axis=-1, keepdims=True)) @ self.axes)

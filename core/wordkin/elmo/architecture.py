@@ -42,7 +42,7 @@ class Architecture(BaseModel):
         return self
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """In the order in which they are stored, which can never change."""
+        """Give each weight's shape, in the stored order, which can never change."""
         features, gates, width = sum(count for _, count in self.filters), 4 * self.cell, self.projection
         shapes: dict[str, tuple[int, ...]] = {"characters": (_PADDING + 1, self.character_dim)}
         for number, (span, count) in enumerate(self.filters):
@@ -77,5 +77,5 @@ class Architecture(BaseModel):
         return rows
 
     def trimmed(self, spelt: Ints) -> Ints:
-        """Without the padding that changes nothing: one window of it gives what every later one would."""
+        """Cut off the padding that changes nothing: one window of it gives what every later one would."""
         return spelt[:, : (spelt != _PADDING).sum(axis=1).max() + max(span for span, _ in self.filters)]

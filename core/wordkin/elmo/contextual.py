@@ -43,7 +43,7 @@ class SenseSimilarity:
     cosine: float
     tokens: list[list[str]]
     positions: list[int]
-    """Of the two tokens that were compared."""
+    """The positions of the two tokens that were compared."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Elmo:
         return SenseSimilarity(float((first @ second).clip(-1, 1)), [one.tokens for one in pair], list(places))
 
     def for_tagging(self, passages: Sequence[Sequence[str]]) -> list[Floats]:
-        """For a tagger: each token's layers side by side, or zeros for a token that the model's text never had."""
+        """Give each token's layers side by side, or zeros for punctuation if the model never saw any."""
         read = [
             [at for at, token in enumerate(tokens) if self.punctuation or self.tokenizer.tokenize(token)]
             for tokens in passages
@@ -111,7 +111,7 @@ class Elmo:
         return found
 
     def _place(self, word: str, tokens: list[str], side: str) -> int:
-        """Of its first occurrence as typed, or else in any case."""
+        """Find the word's first occurrence as typed, or else in any case."""
         for spell in (str, lambda token: self.tokenizer.lower(self.tokenizer.normalize(token))):
             if spell(word.strip()) in (spellings := list(map(spell, tokens))):
                 return spellings.index(spell(word.strip()))

@@ -58,7 +58,7 @@ class Inference:
         return vectors
 
     def sentences(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[int, Floats]]:
-        """Each sentence's place and its layers x tokens x dim, the shortest first. Layer 0 has no context."""
+        """Yield each sentence's index and its layers x tokens x dim, shortest first. Layer 0 has no context."""
         tokens: list[str | int] = [SENTENCE_START, SENTENCE_END, *dict.fromkeys(chain.from_iterable(sentences))]
         words, rows = self.words(tokens), {token: row for row, token in enumerate(tokens)}
         for group in self._groups(list(map(len, sentences))):

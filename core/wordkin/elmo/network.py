@@ -13,11 +13,11 @@ State = tuple[Array, Array]
 
 class Engine(NamedTuple):
     xp: Any
-    """numpy or jax.numpy."""
+    """The array module: numpy or jax.numpy."""
     dot: Callable[[Array, Array], Array]
-    """Rows, along the last axis, times a matrix."""
+    """Multiplies rows, along the last axis, by a matrix."""
     scan: Callable[[Callable[[State, Array], tuple[State, Array]], State, Array], tuple[State, Array]]
-    """As jax.lax.scan."""
+    """Works as jax.lax.scan does."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Network:
     engine: Engine
 
     def words(self, spelt: Array) -> Array:
-        """From words x characters to words x projection, with no context."""
+        """Map words x characters to words x projection, with no context."""
         xp, architecture = self.engine.xp, self.architecture
         letters, found = self.weights["characters"][spelt], []
         for number, (span, _) in enumerate(architecture.filters):

@@ -52,7 +52,7 @@ def _bag(lexicon: Lexicon, text: str) -> Counter[str]:
 
 
 def _parts(lexicon: Lexicon, text: str) -> Iterator[str]:
-    """A long text in parts whose tokens are exactly those of the whole: none ends within a number or a phrase."""
+    """Split a long text outside any number or phrase, so that its parts give exactly its tokens."""
     text, start = lexicon.tokenizer.drop_long_numbers(text), 0
     rounds = lexicon.phrases.rounds if lexicon.phrases else []
     seams = {_seam(left, right) for pairs in rounds for left, right in pairs}

@@ -37,7 +37,7 @@ class TextEncoder(Protocol):
     """How far hybrid search may lean on the embeddings, from 0 to 1."""
 
     def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
-        """With no `weighting`, by the encoder's own."""
+        """Embed each text. With no `weighting`, the encoder's default applies."""
 
     def word_directions(self, words: Sequence[str]) -> Floats:
         """A unit row for each lower-case word, or zeros if it is unknown. They explain why a hit was found."""

@@ -33,7 +33,7 @@ class Capability(Generic[_Opened]):
     lacking: str
     """What follows the model's name in the refusal: the cause and the fix."""
     files: Sequence[str] = ()
-    """Those that its answers depend on, in the order in which they are hashed into `model_id`."""
+    """The files that its answers depend on, in the order in which they are hashed into `model_id`."""
     other_files: Sequence[str] = ()
     sections: Sequence[str] = ()
     """Its fields in the manifest."""
@@ -46,7 +46,7 @@ class Capability(Generic[_Opened]):
 
 
 class Capabilities:
-    """Those of one stored model. All are opened at once, since retraining removes the files."""
+    """The capabilities of one stored model. All are opened at once, since retraining removes the files."""
 
     def __init__(self, stored: StoredModel, listed: Sequence[Capability[Any]]) -> None:
         self.stored = stored

@@ -30,13 +30,13 @@ class NewGeneration:
         self.path.mkdir()
 
     def claim(self, name: str) -> Path:
-        """The place for a file that is not a part of the model."""
+        """Journal a file that the manifest will not list, and give its path."""
         with (self.path / _JOURNAL).open("a") as journal:
             journal.write(name + "\n")
         return self.path / name
 
     def part(self, name: str) -> Path:
-        """The place for a part of the model, which the manifest will list."""
+        """Journal a file that the manifest will list, and give its path."""
         self._parts.append(name)
         return self.claim(name)
 

@@ -1,6 +1,6 @@
 """Opening the files that a manifest names.
 
-Those whose contents are followed as places or sizes are checksummed first, since damage there could crash a query. The
+Files that hold offsets or sizes are checksummed first, since damage there could crash a query. The
 matrices, which are most of a model, are only mapped.
 """
 
@@ -43,7 +43,7 @@ class StoredModel:
         return name in self.manifest.files
 
     def path(self, name: str) -> Path:
-        """The place of a file that is there and has the size on record."""
+        """Give a file's path, once it is known to exist and have the size on record."""
         if name not in self:
             raise self._damaged(f"its manifest lists no {name}")
         stored = self.manifest.files[name]
@@ -55,7 +55,7 @@ class StoredModel:
         return path
 
     def checked_path(self, name: str) -> Path:
-        """The place of a file whose checksum is right, too."""
+        """Give a file's path, once its checksum is right too."""
         if not self.is_verified:
             self._compare_checksum(name)
         return self.path(name)

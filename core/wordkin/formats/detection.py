@@ -50,7 +50,7 @@ def _is_zip(path: Path) -> bool:
 
 
 def plain_rows(name: str, stream: io.BufferedReader) -> tuple[str, Iterator[Rows]]:
-    """The format's name and the rows, for any format but fastText's `.bin`."""
+    """Detect any format but fastText's `.bin`, and give its name and its rows."""
     if stream.peek().startswith(codecs.BOM_UTF8):
         stream.read(len(codecs.BOM_UTF8))
     head = stream.peek()

@@ -75,7 +75,7 @@ def read_options(source: Source) -> Architecture:
 
 
 def read_weights(source: Source, file: IO[bytes], architecture: Architecture) -> dict[str, Floats]:
-    """Every sentence begins from zeros."""
+    """Read the network's weights. The LSTMs' initial states are zeros."""
     h5py, shapes = require("h5py", "Importing ELMo"), architecture.shapes()
     weights = {name: np.zeros(shape, np.float32) for name, shape in shapes.items() if " first " in name}
     with source.blamed(), h5py.File(file, "r") as stored:

@@ -16,7 +16,7 @@ _WORDS_IN_A_DOCUMENT = 100
 
 
 def suitable_tokenizer(words: Sequence[str], chosen: Tokenizer) -> Tokenizer:
-    """Whatever `chosen` leaves open is set so that documents are cut into these very words."""
+    """Fill in what `chosen` leaves open, so that texts are cut into these very words."""
     sample = words[:_SAMPLE]
     # A lower-case model may still have a few markers such as UNK, but no name such as Paris.
     with_capitals = [word for word in sample if word[:1].isalpha() and word != word.lower()]

@@ -1,4 +1,4 @@
-"""From a model to another tool's vector file."""
+"""Exporting a model to another tool's vector file."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""From another tool's vector file to a model folder, in one pass and in little memory."""
+"""Importing another tool's vector file as a model folder, in one pass and in little memory."""
 
 import logging
 import os
@@ -154,6 +154,6 @@ def _add_fasttext(model: fasttext.FastTextFile, kept: _Words, draft: Draft) -> N
 
 
 def _skip(blocks: Iterable[Floats]) -> None:
-    """Read them all the same, so that a cut file is noticed."""
+    """Read unwanted rows all the same, so that a truncated file is noticed."""
     for _ in blocks:
         pass

@@ -1,4 +1,4 @@
-"""From published ELMo weights to a model folder."""
+"""Importing published ELMo weights as a model folder."""
 
 import os
 from collections.abc import Iterator

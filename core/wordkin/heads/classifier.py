@@ -31,7 +31,7 @@ class NgramCounts(NamedTuple):
     counts: Ints
 
     def weighted(self, known: Hashes, idf: Floats) -> tuple[Ints, Ints, Floats]:
-        """Text, feature and TF-IDF value, with a text's words and its characters each at length 1."""
+        """Give the text, feature and TF-IDF of each known n-gram. Word and character n-grams are normalised apart."""
         rows = rows_of(self.hashes, known)
         texts, hashes, counts, rows = (column[rows >= 0] for column in (*self, rows))
         values, halves = (1 + np.log(counts)) * idf[rows], 2 * texts + (hashes & 1)
@@ -39,7 +39,7 @@ class NgramCounts(NamedTuple):
 
 
 def count_ngrams(texts: Sequence[str]) -> Iterator[tuple[slice, NgramCounts]]:
-    """For one batch of the texts after another, which are numbered from its start."""
+    """Count n-grams a batch at a time. Texts are numbered from their batch's start."""
     for batch in batch_slices([min(len(text), CHARACTERS_READ) + 100 for text in texts], _CHARACTERS_AT_ONCE):
         yield batch, _counted(texts[batch])
 

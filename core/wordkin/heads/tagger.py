@@ -21,7 +21,7 @@ from wordkin.words.lexicon import Lexicon
 
 OUTSIDE = "O"
 VECTORS_SEEN = 3
-"""Those of the token before, the token itself and the token after."""
+"""A token is tagged by its own vector and those of its two neighbours."""
 
 Span = tuple[int, int, str]
 """The first token, the one past the last, and the label."""
@@ -42,7 +42,7 @@ class Entity:
 
 
 def features_of(tokens: Sequence[str], known: Sequence[bool]) -> Hashes:
-    """A row for each token. Beyond either end lie full stops, so a sentence looks the same alone and after another."""
+    """Hash each token's features. Full stops pad both ends, so a sentence looks the same alone and after another."""
     padded = [".", ".", *tokens, ".", "."]
     words, shapes = list(map(plain, padded)), list(map(_shape, padded))
 
@@ -58,7 +58,7 @@ def features_of(tokens: Sequence[str], known: Sequence[bool]) -> Hashes:
 
 
 def vectors_of(tokens: Sequence[str], lexicon: Lexicon) -> Floats:
-    """Unit rows, or zeros for unknown tokens, with a row of zeros before and after."""
+    """Look up unit vectors, with zeros for unknown tokens and a row of zeros at either end."""
     vectors = np.zeros((len(tokens) + 2, lexicon.vectors.dim), np.float32)
     for place, entry in enumerate(lexicon.entries(tokens), 1):
         if entry:
@@ -69,7 +69,7 @@ def vectors_of(tokens: Sequence[str], lexicon: Lexicon) -> Floats:
 
 
 def in_context(passages: Iterable[Sequence[str]], elmo: Elmo | None) -> Iterator[tuple[Sequence[str], Floats]]:
-    """Each passage with a row for each token, which has no columns without ELMo."""
+    """Pair each passage with its tokens' ELMo vectors, which have no columns without ELMo."""
     waiting = iter(passages)
     while some := list(islice(waiting, _PASSAGES_AT_ONCE)):
         rows = elmo.for_tagging(some) if elmo else [np.zeros((len(tokens), 0), np.float32) for tokens in some]
@@ -77,7 +77,7 @@ def in_context(passages: Iterable[Sequence[str]], elmo: Elmo | None) -> Iterator
 
 
 def spans_of(tags: Sequence[str]) -> list[Span]:
-    """From IO, BIO, BIOES or BILOU tags. An inner tag that continues nothing begins a span."""
+    """Decode IO, BIO, BIOES or BILOU tags. An inner tag that continues nothing begins a span."""
     spans: list[Span] = []
     for place, tag in enumerate(tags):
         if tag != OUTSIDE:
@@ -91,7 +91,7 @@ class Tagger:
     weights: Linear
     transitions: Floats
     context_weights: Floats | None
-    """For a tagger over ELMo."""
+    """Only a tagger over ELMo has these."""
     lexicon: Lexicon
     elmo: Elmo | None
 
@@ -139,7 +139,7 @@ def _best_path(scores: Floats, transitions: Floats) -> list[int]:
 
 
 def _passages(text: str) -> Iterator[list[tuple[int, int]]]:
-    """The tokens' places, a paragraph at a time. A long one is cut at a full stop, if it has any."""
+    """Yield the tokens' offsets a paragraph at a time. A long one is cut at a full stop, if it has any."""
     places: list[tuple[int, int]] = []
     for match in RAW_TOKEN.finditer(text):
         long = len(places) >= _TOKENS_AT_ONCE and (text[places[-1][0]] in ".。" or len(places) >= 2 * _TOKENS_AT_ONCE)

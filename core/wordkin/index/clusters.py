@@ -15,7 +15,7 @@ _USEFUL_SIZE = 50
 
 
 def centres(units: Floats, count: int, starts: int = _STARTS) -> Floats:
-    """Unit centres, the best of several seeded starts."""
+    """Find unit centres, keeping the best of several seeded starts."""
     means = faiss.Kmeans(
         units.shape[1],
         count,
@@ -43,7 +43,7 @@ def natural_count(units: Floats, counts: range) -> int:
 
 
 def _silhouette(units: Floats, found: Floats) -> float:
-    """Rousseeuw's measure, by cosine distance: a mean cosine to a group is one product with the group's sum."""
+    """The silhouette score by cosine distance: a mean cosine to a group is one product with the group's sum."""
     groups = np.unique((units @ found.T).argmax(axis=1), return_inverse=True)[1]
     own = groups[:, None] == np.arange(groups.max() + 1)
     if own.shape[1] < 2:

@@ -16,7 +16,7 @@ _CODES = "SQ4fs" if hasattr(faiss, "IndexSQFastScan") else "SQ4"
 
 
 class GrowingIndex:
-    """Unit rows go by numbers, which only rise. Many are held in 4 bits a value, quick to encode and to scan."""
+    """Holds unit vectors under rising numbers. A large index stores 4 bits a value, quick to encode and scan."""
 
     def __init__(self, sample: Floats, expected: int) -> None:
         kind = "Flat" if expected <= EXACT_UP_TO or sample.shape[1] < _FEWEST_CODES else _CODES

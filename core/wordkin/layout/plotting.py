@@ -1,4 +1,4 @@
-"""A map as a picture file."""
+"""Drawing a word map as a picture file."""
 
 import logging
 import warnings
@@ -21,7 +21,7 @@ _UNFIT = regex.compile(r"[\p{Cc}\p{Cs}\ufffe\uffff]")
 
 
 def check_picture(path: Path, model: Path | None = None) -> None:
-    """Before the layout, which takes a while."""
+    """Refuse a bad path before the layout, which takes a while."""
     require("matplotlib", "Plotting")
     if path.suffix.lower() not in (".png", ".svg") or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}. Name a .png or .svg file, in a folder that exists.")

@@ -36,7 +36,7 @@ def project(model: Model, words: Iterable[str], method: Method = "pca") -> Proje
 
 
 def directions_of(model: Model, words: Sequence[str]) -> tuple[list[str], Floats]:
-    """Those of the words that have a vector, and their vectors at length 1."""
+    """Give the words that have a vector, and their vectors at length 1."""
     found = [(word, entry) for word, entry in zip(words, model.lexicon.entries(words), strict=True) if entry]
     vectors = np.array([entry.vector for _, entry in found], np.float32).reshape(-1, model.dim)
     return [word for word, _ in found], unit(vectors)

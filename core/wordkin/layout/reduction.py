@@ -1,4 +1,4 @@
-"""Two ways from many dimensions to two. Both give points between -1 and 1, and the same ones every time."""
+"""PCA and t-SNE down to two dimensions. Both give points between -1 and 1, the same ones every time."""
 
 import contextlib
 import os
@@ -20,12 +20,12 @@ _TSNE_DIMENSIONS = 50
 
 
 def pca(rows: Floats) -> Floats:
-    """Linear, so parallel differences stay parallel."""
+    """PCA is linear, so parallel differences stay parallel."""
     return _fitted(_components(rows, 2))
 
 
 def tsne(rows: Floats) -> Floats:
-    """Keeps neighbours together. It takes seconds for every thousand rows.
+    """t-SNE keeps neighbours together. It takes seconds for every thousand rows.
 
     It runs in a process of its own, which keeps scikit-learn's memory and its second OpenMP out of a server.
     """

@@ -1,4 +1,4 @@
-"""Run by `planes.tsne`: rows of float32 in, with their number and width as arguments, and two float32 for each out."""
+"""Run by `reduction.tsne` with a matrix's shape as arguments. It reads float32 rows, and writes two for each."""
 
 import os
 import sys

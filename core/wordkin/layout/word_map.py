@@ -36,7 +36,7 @@ class MapPoint(Point):
 @dataclass(frozen=True)
 class Cluster:
     words: list[str]
-    """Frequent and typical ones."""
+    """A few frequent and typical words, which name the cluster."""
     size: int
     colour: str
 
@@ -50,11 +50,11 @@ class WordMap:
     method: Method
     places: Floats
     key: str | None
-    """Under which its t-SNE layout is kept."""
+    """The cache key of its t-SNE layout."""
 
     @classmethod
     def of(cls, model: Model, words: int | Sequence[str] = DEFAULT_WORDS) -> Self:
-        """By PCA, which is quick: for so many of the most frequent words, or for those listed."""
+        """Lay out the listed words, or that many of the most frequent, by PCA, which is quick."""
         if isinstance(words, int):
             listed = model.vocabulary.words(words)
             units, key = np.array(model.lexicon.vectors.units[:words]), f"{model.id}-{len(listed)}"
@@ -74,7 +74,7 @@ class WordMap:
         return [MapPoint(word, x, y, group) for word, (x, y), group in rows]
 
     def points_for(self, model: Model, words: Sequence[str]) -> list[MapPoint]:
-        """Of those that have a vector. A word that is not on the map goes among its nearest that are."""
+        """Place the words that have a vector. One that is not on the map goes among its nearest that are."""
         points = []
         for word, direction in zip(*directions_of(model, words), strict=True):
             cosines, row = self.units @ direction, model.lexicon.row(word)
@@ -87,7 +87,7 @@ class WordMap:
 
 
 def _kept_layout(key: str, units: Floats) -> Floats:
-    """From the user's cache folder, where one process puts it while the others wait. That need not be writable."""
+    """Cache a t-SNE layout if the cache folder is writable. One process makes it while the others wait."""
     file = platformdirs.user_cache_path("wordkin") / "maps" / f"{key}.f32"
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
@@ -102,7 +102,7 @@ def _kept_layout(key: str, units: Floats) -> Floats:
 
 
 def _clustered(words: list[str], units: Floats) -> tuple[Ints, list[Cluster]]:
-    """The largest first."""
+    """Give each word's cluster, and the clusters with the largest first."""
     centred = unit(units - units.mean(axis=0))
     cosines = centred @ centres(centred, min(max(len(words) // _WORDS_PER_CLUSTER, 1), len(_COLOURS)), starts=3).T
     nearest, fits = cosines.argmax(axis=1), cosines.max(axis=1)

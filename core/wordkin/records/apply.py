@@ -44,7 +44,7 @@ class Applied:
     """What was written, such as "labels"."""
     rows: int
     without_known_words: int
-    """Rows that got a zero vector."""
+    """How many rows got a zero vector."""
 
 
 def apply(

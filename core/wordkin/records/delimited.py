@@ -36,7 +36,7 @@ def delimited_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) 
 
 
 def _separator(head: list[str], options: ReadingOptions) -> str:
-    """The one that shows the wanted column names side by side; else the one that gives rows of one width."""
+    """Choose the separator that shows the wanted column names, or else that gives rows of one width."""
     best, best_fit = _NO_SEPARATOR, (False, 0.5)
     for separator in _SEPARATORS:
         rows: list[list[str]] = []

@@ -13,7 +13,7 @@ from wordkin.records.options import ReadingOptions
 from wordkin.records.table import TEXT, Table, as_text, folded
 
 HEADER_WITHIN = 30
-"""Rows, not counting empty ones."""
+"""The header must be among this many first rows, not counting empty ones."""
 
 _log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def _header(sample: list[list[str]], options: ReadingOptions) -> int | None:
 
 
 def _busy_columns(sample: list[list[str]]) -> list[int]:
-    """Those that most rows fill. The first is left out, being often an index with no name."""
+    """Find the columns that most rows fill. The first is left out, being often an index with no name."""
     filled = Counter(place for row in sample for place, cell in enumerate(row) if cell)
     return [place for place, count in filled.items() if place and 2 * count > len(sample)]
 

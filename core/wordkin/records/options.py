@@ -23,10 +23,10 @@ class ReadingOptions(BaseModel):
         default=None, description="Whether a table has a row of column names. By default, judged from its look."
     )
     sheet: str | None = Field(default=None, description="The sheet of a workbook.")
-    user_column: str | None = Field(default=None, description="In a table of events, whose each one is.")
-    item_column: str | None = Field(default=None, description="In a table of events, what was bought, played or seen.")
+    user_column: str | None = Field(default=None, description="In a table of events, the column of users.")
+    item_column: str | None = Field(default=None, description="In a table of events, the column of items.")
     time_column: str | None = Field(
-        default=None, description="In a table of events, when. By default, the rows' order."
+        default=None, description="In a table of events, the column of times. By default, row order."
     )
 
     @model_validator(mode="after")
@@ -45,7 +45,7 @@ class ReadingOptions(BaseModel):
 
     @property
     def wanted_names(self) -> set[str]:
-        """The names by which a header is known."""
+        """The column names by which a header is recognised."""
         return {folded(name) for name in self.named_columns if not name.isdecimal()} or {TEXT}
 
     @field_validator("encoding")

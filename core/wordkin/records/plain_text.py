@@ -45,7 +45,7 @@ def decoded(stream: io.BufferedReader, source: Source, encoding: str) -> Iterato
 
 
 def numbered_lines(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tuple[str, str]]:
-    """Each line of a file, after its place in words for an error message."""
+    """Yield each line of a file, after its location for an error message."""
     for source in find_sources([path]):
         with source.open() as stream, decoded(stream, source, encoding) as text:
             for number, line in enumerate(limits.lines_of(source.name, text), 1):
@@ -65,7 +65,7 @@ def blocks(text: io.TextIOWrapper, paragraphs: bool) -> Iterator[str]:
 
 
 def passages(name: str, text: io.TextIOWrapper, paragraphs: bool) -> Iterator[str]:
-    """Whole passages, without the empty ones."""
+    """Yield whole passages, leaving out empty ones."""
     begun: list[str] = []
     for block in blocks(text, paragraphs):
         *ended, unfinished = block.split("\n")

@@ -1,4 +1,4 @@
-"""Input in parts that can be read apart, and that together give the text of the whole."""
+"""Splitting the input into shards that can be read independently."""
 
 import io
 import re
@@ -23,7 +23,7 @@ _WORD = re.compile(rb" (?=[A-Za-z\xc3-\xed])")
 class Shard:
     sources: Sequence[Source]
     span: tuple[int, int] | None = None
-    """Bytes of its one source, if not all."""
+    """The byte range of its one source, if it is not the whole."""
 
     def text(self, options: ReadingOptions) -> Iterator[str]:
         if self.span is None:
@@ -38,7 +38,7 @@ class Shard:
 
 
 def shards_of(sources: Sequence[Source], options: ReadingOptions, fewest: int) -> list[Shard]:
-    """In order. Small files are gathered. Of large ones, only uncompressed UTF-8 text can be cut."""
+    """Make shards in input order. Small files are gathered; of large ones, only plain UTF-8 text can be cut."""
     if options.event_columns:
         return [Shard(sources)]
     sizes = [source.stamp[0] if source.stamp else 0 for source in sources]

@@ -33,9 +33,9 @@ class Source:
     stamp: tuple[int, int] | None = None
     """Size and time of change, which a pipe does not have."""
     path: Path | None = None
-    """Where it is an ordinary file."""
+    """It has one only if it is an ordinary file."""
     status: os.stat_result | None = None
-    """That of the file it comes from, even as standard input or from within an archive."""
+    """The status of the file that it comes from, even as standard input or within an archive."""
 
     @property
     def suffix(self) -> str:
@@ -90,7 +90,7 @@ class _Blaming(io.RawIOBase):
 
 
 def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
-    """Everything to read, in a fixed order. Within a folder, hidden files and model folders are passed over."""
+    """List the files to read, in a fixed order. In a folder, hidden files and model folders are skipped."""
     sources = []
     for path in map(Path, inputs):
         if path.is_dir():

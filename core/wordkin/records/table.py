@@ -95,12 +95,11 @@ class Table:
 
 
 def folded(name: str) -> str:
-    """A column name without what people do not count: case, and the kind and amount of space."""
+    """Normalise a column name, ignoring case and the kind and amount of space."""
     return " ".join(name.replace("_", " ").replace("\ufeff", "").casefold().split())
 
 
 def cell_texts(row: Sequence[Any], places: Sequence[int]) -> list[str]:
-    """The text of each of a row's text columns."""
     return [as_text(row[place]) for place in places]
 
 

@@ -1,4 +1,4 @@
-"""Text to words. A model stores its tokenizer, so that queries are cut exactly as its corpus was."""
+"""Cutting text into words. A model stores its tokenizer, so that queries are cut exactly as its corpus was."""
 
 import re
 import unicodedata
@@ -55,8 +55,6 @@ _TYPOGRAPHY = str.maketrans("\u2019", "'", "\xad\u200e\u200f\u2060\ufeff")
 
 
 class Tokenizer(BaseModel):
-    """How a model's text is cut into words."""
-
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     kind: TokenizerKind = Field(

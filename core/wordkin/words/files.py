@@ -61,7 +61,7 @@ def add_vocabulary(draft: Draft, vocabulary: Vocabulary, cores: int) -> None:
 
 
 def raw_weights(stored: StoredModel, name: str) -> Floats | None:
-    """INPUT_WEIGHTS or OUTPUT_WEIGHTS, where the model has them."""
+    """Map INPUT_WEIGHTS or OUTPUT_WEIGHTS, if the model has them."""
     return stored.array(name, np.float32, stored.manifest.words, stored.manifest.dim) if name in stored else None
 
 

@@ -32,7 +32,7 @@ class Vectors:
         return int(self.units.shape[1])
 
     def at(self, rows: int | slice | Ints) -> Floats:
-        """Vectors at their own length."""
+        """Give vectors at their own length."""
         vectors: Floats = self.units[rows] * self.norms[rows, None]
         return vectors
 
@@ -40,7 +40,7 @@ class Vectors:
 @dataclass(frozen=True)
 class Entry:
     word: str
-    """As the model spells it."""
+    """The word as the model spells it."""
     row: int | None
     """None for a word outside the vocabulary, whose vector was composed from its n-grams."""
     vector: Floats
@@ -79,7 +79,7 @@ class Lexicon:
         return row
 
     def token_row(self, token: str) -> int | None:
-        """For a document's token. Rather than lose it, take `the` for `The`, and `nation` for `nation's`."""
+        """Find a text's token. Rather than lose it, take `the` for `The`, and `nation` for `nation's`."""
         row = self.vocabulary.find(token)
         if row is not None or self.tokenizer.kind != "words":
             return row
@@ -88,7 +88,7 @@ class Lexicon:
         return next((row for row in simpler if row is not None), None)
 
     def entries(self, words: Sequence[str]) -> list[Entry | None]:
-        """None for a word that has no vector."""
+        """Look words up, giving None for one that has no vector."""
         rows = map(self.row, words)
         found = [None if row is None else self._entry(row) for row in rows]
         if self.subwords and (places := [place for place, entry in enumerate(found) if entry is None]):

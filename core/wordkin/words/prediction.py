@@ -1,4 +1,4 @@
-"""What comes next, and what is missing: the question that word2vec was trained on, asked of its own weights.
+"""Predicting the next item or a missing word, from word2vec's own output weights.
 
 Negative sampling learns how much likelier a word is in a context than anywhere, so its frequency is added back.
 """

@@ -94,7 +94,7 @@ def neighbor_query(
 def nearest(
     lexicon: Lexicon, queries: Sequence[NeighborQuery], exact: bool = False, top_words: int | None = None
 ) -> list[list[Neighbor]]:
-    """Each query's neighbours. Several queries take less time together than apart."""
+    """Find each query's neighbours. Several queries take less time together than apart."""
     require_at_least(1, top_words=top_words)
     directions, depth = np.array([query.direction for query in queries]), max(query.depth for query in queries)
     found = lexicon.index.search(directions, depth, exact=exact, top=top_words)

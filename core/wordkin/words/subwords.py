@@ -57,7 +57,7 @@ class Subwords:
         return buckets if self.bucket_rows is None else self.bucket_rows[buckets]
 
     def sums(self, words: Sequence[bytes]) -> Iterator[tuple[slice, Floats, Ints]]:
-        """For one batch of `words` after another: the sum of each word's n-gram rows, and their number."""
+        """Yield, a batch at a time, the sum of each word's n-gram rows and their number."""
         dim = self.table.shape[1]
         for batch in batch_slices([(len(word) + 2) * self.info.longest * dim for word in words], _GATHERED_FLOATS):
             hashes, counts = ngram_hashes(words[batch], self.info.shortest, self.info.longest)

@@ -1,7 +1,7 @@
-"""Words from one model to another that shares its space, ranked by CSLS (Conneau et al. 2018).
+"""Translating words between two models that share a space, ranked by CSLS (Conneau et al. 2018).
 
-Some words lie near everything. CSLS takes from twice a pair's cosine how near each word is to its ten nearest on the
-other side, which puts such hubs back.
+Some words, called hubs, lie near everything. CSLS demotes them: from twice a pair's cosine it subtracts each word's
+hubness, its mean cosine to its ten nearest on the other side.
 """
 
 from collections.abc import Sequence
@@ -30,7 +30,6 @@ def translations(source: Lexicon, target: Lexicon, word: str, k: int) -> list[Ne
 
 
 def _hubness(source: Lexicon, vectors: Sequence[Floats]) -> list[float]:
-    """Each vector's mean cosine to its nearest words in the source."""
     asked = [neighbor_query(source, NEIGHBORHOOD, vector=vector) for vector in vectors if vector.any()]
     batches = slices(len(asked), _QUERIES_AT_ONCE)
     means = (np.mean([one.score for one in near]) for batch in batches for near in nearest(source, asked[batch]))

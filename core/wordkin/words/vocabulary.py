@@ -1,4 +1,4 @@
-"""Words to rows and back. Rows run from the most frequent word to the rarest."""
+"""Mapping words to rows and back. Rows run from the most frequent word to the rarest."""
 
 import bisect
 import functools

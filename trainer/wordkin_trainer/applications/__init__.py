@@ -1,1 +1,1 @@
-"""Learning what is built on word vectors. Each gives a model folder that does not need its base."""
+"""Classifiers, taggers and aligned models, trained on a base model that they then no longer need."""

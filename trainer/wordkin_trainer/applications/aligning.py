@@ -142,7 +142,7 @@ def _hubness(first: Floats, second: Floats) -> Floats:
 
 
 def _choices(first: Floats, second: Floats, hubness: Floats) -> Ints:
-    """Each of the first's best among the second, by CSLS."""
+    """For each row of `first`, choose the best row of `second` by CSLS."""
     return np.concatenate([(block - hubness / 2).argmax(axis=1) for block in _cosines(first, second)])
 
 
@@ -154,7 +154,7 @@ def _mutual(mapped: Floats, targets: Floats) -> Ints:
 
 
 def _cognates(mapped: Floats, targets: Floats, source: Model, target: Model) -> Ints:
-    """Words with one of their nearest spelt much like them."""
+    """Pair each word with a near neighbour that is spelt much like it, if it has one."""
     count, found = min(_COGNATE_AMONG, len(targets)), []
     nearest = np.concatenate([np.argpartition(block, -count)[:, -count:].copy() for block in _cosines(mapped, targets)])
     spellings = [word.lower() for word in target.vocabulary.words(len(targets))]

@@ -27,7 +27,7 @@ def drafting(out: str | os.PathLike[str], *bases: Model) -> Iterator[Draft]:
 
 
 def adopt_base(draft: Draft, base: Model, kind: str) -> None:
-    """For a classifier or a tagger: take over what the base has of all the kind's capabilities but its last."""
+    """Take over the base model's files for a classifier or tagger: all the kind's capabilities but its last."""
     base.require(WORDS)
     draft.adopt(base.stored, KINDS[kind][:-1])
 

@@ -94,7 +94,7 @@ def train_classifier(
 
 
 def _held_out(texts: Sequence[str], examples: _Examples) -> tuple[Floats, Ints]:
-    """A fifth of many examples, or each fifth of a few in turn. Copies of a text stay on one side."""
+    """Give held-out logits and labels: of one fold, or of all five if examples are few. Copies share a fold."""
     numbers: dict[str, int] = {}
     firsts = np.array([numbers.setdefault(text, place) for place, text in enumerate(texts)])
     if len(numbers) < _FOLDS:

@@ -16,7 +16,7 @@ _NEW_DOCUMENT = ("-DOCSTART-", "# newdoc")
 
 @dataclass(frozen=True)
 class Sentence:
-    """Cut again as a served text would be, whatever the file's own tokens were."""
+    """A sentence, tokenized as a served text would be, whatever the file's own tokens were."""
 
     tokens: list[str]
     spans: list[Span]

@@ -25,7 +25,7 @@ _MARKED = re.compile(rf"(?<!\S){_PREFIX}(\S*)")
 def read_labelled(
     file: str | os.PathLike[str], reading: ReadingOptions, label_column: str | None
 ) -> tuple[list[str], list[str]]:
-    """The texts and their labels."""
+    """Give the texts and their labels."""
     tables = read_tables(find_sources([file]), reading)
     examples = list(chain.from_iterable(_examples(table, reading, label_column) for table in tables))
     if blank := sum(not text for text, _ in examples):

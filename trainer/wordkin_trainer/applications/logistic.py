@@ -25,7 +25,7 @@ class _Step(NamedTuple):
     move: Floats
     gradient_change: Floats
     curvature: float
-    """The product of the two."""
+    """The dot product of the move and the gradient's change."""
 
 
 def fit_logistic(matrix: sparse.csr_array, answers: Ints, penalty: float) -> Floats:

@@ -1,4 +1,4 @@
-"""How well a job's model would recommend: a second training, without each history's last item."""
+"""Scoring recommendations, by training a second time without each history's last item."""
 
 import dataclasses
 import random

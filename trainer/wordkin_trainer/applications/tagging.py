@@ -133,7 +133,7 @@ def _context_view(passages: Sequence[Sequence[str]], base: Model) -> Floats:
 
 
 def _passages(sentences: Sequence[Sentence]) -> Iterator[tuple[list[str], list[str]]]:
-    """Sentences alone and in short runs, as served texts come, so that it learns where a full stop ends a name."""
+    """Join some sentences into short passages, so that the tagger learns where a full stop ends a name."""
     tokens: list[str] = []
     tags: list[str] = []
     for sentence, last in zip(sentences, cycle([True, False, True, False, False, True])):

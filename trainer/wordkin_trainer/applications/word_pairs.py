@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 def listed_pairs(file: str | os.PathLike[str], reading: ReadingOptions, source: Model, target: Model) -> Ints:
-    """A header needs no finding: it is one more pair that the models do not know."""
+    """Read a bilingual word list. A header is harmless: it is one more pair that the models do not know."""
     listed = []
     for table in read_tables(find_sources([file]), reading.model_copy(update={"header": False})):
         for row in table.rows:

@@ -1,4 +1,4 @@
-"""The driver's hold on a cluster: who is there, where a partition's work goes, and waiting for results."""
+"""The driver's connection to a cluster: checking its workers, submitting tasks and waiting for results."""
 
 import contextlib
 import logging
@@ -24,7 +24,7 @@ _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 120
 _CLIENT_LOGGERS = "distributed.client", "distributed.batched", "tornado.application", "asyncio"
 _PACKAGES = "wordkin", "distributed", "icu4py"
-"""The last has the dictionaries that cut text into words, which must cut every shard alike."""
+"""icu4py has the dictionaries that cut text into words, which must cut every shard alike."""
 
 
 class Cluster:
@@ -53,7 +53,7 @@ class Cluster:
         return self._client.submit(work, *arguments, pure=False, **where)
 
     def shared(self, value: object) -> Future:
-        """As a task and not by scattering: the scheduler then has it, and can give it again."""
+        """Send a value as a task and not by scattering, so that the scheduler keeps it and can send it again."""
         return self.submit(_Carrying(value))
 
     def summed(self, parts: list[Future], partition: int | None = None) -> Future:
@@ -108,7 +108,7 @@ class Cluster:
 
 
 class _Carrying:
-    """Unlike an argument, its value is not searched for tasks, which takes long in a list of words."""
+    """Wraps a value so that Dask does not search it for tasks, which takes long in a list of words."""
 
     def __init__(self, value: object) -> None:
         self._value = value

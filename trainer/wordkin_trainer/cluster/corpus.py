@@ -37,7 +37,7 @@ class ClusterCorpus(Corpus):
     cluster: Cluster
     partitions: list[Future]
     threads: int
-    """Of each worker."""
+    """The number of threads on each worker."""
 
 
 class ShardedText:

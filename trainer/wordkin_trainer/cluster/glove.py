@@ -36,11 +36,11 @@ class Tournament:
         return 2 * self.partitions - 1
 
     def rows(self, round: int, partition: int) -> Ints:
-        """The words of a block, in order."""
+        """List the words of a block, in order."""
         return np.flatnonzero(np.resize(self._partitions_of_groups(round), self.words) == partition)
 
     def block(self, counts: Matrix, round: int, partition: int) -> Matrix:
-        """With its words numbered as in `rows`."""
+        """Cut out a block's counts, with its words numbered as in `rows`."""
         rows = self.rows(round, partition)
         cells = counts[rows][:, rows].tocoo()
         # The two groups' words alternate.
@@ -48,7 +48,7 @@ class Tournament:
         return sparse.csr_array((cells.data[kept], (cells.row[kept], cells.col[kept])), cells.shape)
 
     def _partitions_of_groups(self, round: int) -> Ints:
-        """Of each group. The last stays in partition 0, and the others turn on a circle and meet their opposites."""
+        """The last group stays in partition 0, and the others turn on a circle and meet their opposites."""
         places = (np.arange(self.rounds) - round) % self.rounds
         return np.append(np.minimum(places, self.rounds - places), 0)
 
@@ -92,7 +92,7 @@ def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
 
 def _learner(counts: Matrix, plan: Plan) -> Learner:
     cells = np.empty(counts.nnz, CELL)
-    # As a mapped file is, so that the same machine code serves.
+    # Read-only like a mapped file, so that the kernel is not compiled again.
     cells["word"], cells["count"], cells.flags.writeable = counts.indices, counts.data, False
     return glove_learner(counts.indptr.astype(np.int64), lambda: cells, plan)
 

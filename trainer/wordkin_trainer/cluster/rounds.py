@@ -23,7 +23,7 @@ class RoundResult(NamedTuple):
 def in_rounds(
     cluster: Cluster, driver: Learner, rounds: list[int], run_round: Callable[[int, int], RoundResult]
 ) -> Learner:
-    """The driver's learner with so many rounds for each epoch's tasks. `run_round` gets the epoch and the round's number."""
+    """Make each of the driver's tasks one round. `run_round` takes the epoch and the round's number."""
     moved: list[int] = []
 
     def task(epoch: int, number: int) -> Doubles:
@@ -42,7 +42,7 @@ def in_rounds(
 
 
 def train_from(state: list[Floats], learner: Learner, tasks: list[Task], threads: int) -> Doubles:
-    """A worker's part in a round: its learner takes the driver's weights, and does some of its tasks."""
+    """Do a worker's share of a round: take the driver's weights, and run some tasks on them."""
     for own, given in zip(learner.state, state, strict=True):
         own[...] = given
     return sum(in_order(operator.call, tasks, threads), np.zeros(2))

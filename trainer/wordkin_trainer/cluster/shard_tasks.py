@@ -72,7 +72,7 @@ def frequent(pairs: Matrix, least: int) -> tuple[Ints, Ints, Doubles]:
 
 
 def slice_of(shard: tuple[Renumbered, Ids], start: int, end: int) -> Ids:
-    """Both cuts move on to the end of a line, if one is near."""
+    """Slice a shard's ids. Each cut moves on to the end of a line, if one is near."""
     ids = shard[1]
 
     def cut(at: int) -> int:

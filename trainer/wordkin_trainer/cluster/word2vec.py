@@ -17,10 +17,10 @@ from wordkin_trainer.static.epochs import Learner
 from wordkin_trainer.static.word2vec.learner import word2vec_learner
 
 _FEWEST_ROUNDS = 30
-"""In a run, however long its text: what a round costs follows the weights, and must not grow with the text too."""
+"""A run has about this many, however long its text, since each round moves all the weights."""
 
 _learners: dict[tuple[str, int], Learner] = {}
-"""A worker's, by run and partition. They only save setting up again, since each round brings all the weights."""
+"""A worker's cache of learners, by run and partition. It only saves setup: each round brings all the weights."""
 
 
 class Change(NamedTuple):
@@ -41,10 +41,10 @@ class _Setup:
     counts: Ints
     warm_up: int
     rounds: int
-    """In an epoch."""
+    """The number of rounds in an epoch."""
 
     def learner(self, partition: Ids) -> Learner:
-        # As a mapped file is, so that the same machine code serves.
+        # Read-only like a mapped file, so that the kernel is not compiled again.
         ids = np.require(partition, requirements="A").view()
         ids.flags.writeable = False
         vocabulary = Vocabulary.of(self.words, self.counts, self.counts)

@@ -1,1 +1,1 @@
-"""Text, read once, as word ids on disk."""
+"""Reading a text once, and storing it on disk as word ids."""

@@ -14,7 +14,7 @@ from wordkin_trainer.kernels.compiling import kernel
 from wordkin_trainer.settings import Settings
 
 ROUNDS = 2
-"""Each can double a phrase's length."""
+"""Each round can double a phrase's length."""
 
 _FEWEST_SIGHTINGS = 5
 _CELLS_AT_A_TIME = 1 << 22

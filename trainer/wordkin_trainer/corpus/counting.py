@@ -16,7 +16,7 @@ from wordkin_trainer.corpus.interning import NEWLINE, Interned, intern_strings
 from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.kernels.compiling import kernel
 
-# More would only queue up blocks for the thread that numbers them.
+# More threads would only queue up blocks for the one that numbers them.
 _MOST_THREADS = 4
 _REMEMBERED_STRINGS = 500_000
 _LONGEST_REMEMBERED = 48

@@ -27,7 +27,7 @@ class Scratch(contextlib.ExitStack):
 
 
 def mapped(file: IO[bytes], dtype: DTypeLike) -> NDArray[Any]:
-    """A fresh mapping. Its pages leave the process with it, so memory does not grow with the file."""
+    """Map a file afresh. Its pages leave the process with the array, so memory does not grow with the file."""
     if not os.fstat(file.fileno()).st_size:
         return np.frombuffer(b"", dtype)
     return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), dtype)

@@ -22,7 +22,7 @@ _DROPPED = -1
 
 
 class Renumbered(NamedTuple):
-    """Those of the parts of a text add up to that of the whole."""
+    """The sizes of a renumbered text. Those of its shards add up to those of the whole."""
 
     length: int
     documents: int
@@ -35,9 +35,9 @@ class Selection:
     staying: Ints
     """The numbers of the vocabulary's words, and then those of the rare words if they are kept."""
     size: int
-    """Of the vocabulary."""
+    """The size of the vocabulary."""
     rows: Ints
-    """What each number becomes."""
+    """The row that each token number becomes."""
 
     @classmethod
     def of(cls, tally: TokenCounts, settings: Settings, established: Vocabulary | None, keep_rare: bool) -> Self:
@@ -55,7 +55,7 @@ class Selection:
         return cls(tally, staying, len(kept), rows)
 
     def outcome(self, text: Renumbered) -> tuple[Vocabulary, CorpusInfo, list[str]]:
-        """Last come the rare words that stay."""
+        """Give the vocabulary, the corpus's figures, and the rare words that are kept."""
         tally, size, counts = self.tally, self.size, self.tally.counts[self.staying]
         if text.length == 2 * counts.sum():
             raise InputError(

@@ -23,7 +23,7 @@ class Corpus:
     file: IO[bytes]
     """The numbers are rows of the vocabulary; rare words are left out, unless `rare` lists them."""
     phrases: bytes
-    """As `Phrases` stores them."""
+    """The phrases, encoded as `Phrases` stores them."""
     rare: Sequence[str] = ()
     """For ELMo, which reads every spelling: the words whose numbers follow the vocabulary's."""
 

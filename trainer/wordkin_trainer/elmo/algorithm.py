@@ -11,7 +11,7 @@ from wordkin_trainer.run.interface import Algorithm, RunContext
 from wordkin_trainer.settings import Settings
 
 _TOKENS_TO_READ = 20e6
-# With more, it learns a small text by heart and predicts other text worse.
+# With more epochs, ELMo overfits a small text.
 _MOST_EPOCHS = 4
 
 

@@ -36,16 +36,16 @@ class Sampler:
         self._ends = np.cumsum(self._chances)
 
     def draw(self, random: np.random.Generator) -> tuple[Ints, Floats]:
-        """The classes, and the logarithms of their chances."""
+        """Give the classes, and the logarithms of their chances."""
         classes = np.searchsorted(self._ends[:-1], random.random() + np.arange(self.size), "right")
         return classes, np.log(self._chances[classes]).astype(np.float32)
 
 
 class _Sample(NamedTuple):
     classes: Ints
-    """Those whose rows a step touches, padded with one that does not exist."""
+    """The classes whose rows a step touches, padded with one that does not exist."""
     targets: Ints
-    """Places among them, as are the rivals."""
+    """Targets and rivals are indexes into `classes`."""
     rivals: Ints
     log_chances: Floats
 
@@ -89,7 +89,7 @@ class LanguageModel:
     def learn(
         self, batch: Batch, sampler: Sampler, random: np.random.Generator, lr: float, pace: float, dropout: bool
     ) -> float:
-        """One step, with every rate times `pace`. Gives the batch's loss."""
+        """Take one step, with every learning rate times `pace`. Gives the batch's loss."""
         rivals, log_chances = sampler.draw(random)
         classes, places = np.unique(np.append(rivals, batch.targets), return_inverse=True)
         # No more classes than tokens, so the padded size follows from the batch's.
@@ -104,7 +104,7 @@ class LanguageModel:
         return float(loss)
 
     def perplexities(self, batch: Batch) -> list[float]:
-        """Forwards and backwards."""
+        """Give the forward and the backward perplexity."""
         surprise, found = compiled(_surprise), []
         for tops, targets in zip(np.asarray(self.tops(batch)), batch.targets.reshape(len(DIRECTIONS), -1), strict=True):
             rows, blocks = tops.reshape(len(targets), -1), row_blocks(len(targets), len(self._table))

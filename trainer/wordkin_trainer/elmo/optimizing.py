@@ -1,4 +1,4 @@
-"""The network on JAX, and the rule by which its weights move."""
+"""The network's JAX engine, and its optimizer."""
 
 import functools
 from collections.abc import Callable

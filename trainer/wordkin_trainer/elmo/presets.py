@@ -1,4 +1,4 @@
-"""The sizes on offer."""
+"""The network sizes that `--size` offers."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,9 @@ _PUBLISHED_FILTERS = [(1, 32), (2, 32), (3, 64), (4, 128), (5, 256), (6, 512), (
 class Preset:
     architecture: Architecture
     windows: int
-    """Stretches of text in a batch."""
+    """The number of windows in a batch."""
     samples: int
-    """Words that stand in for the whole vocabulary in a batch's softmax."""
+    """The number of classes in a batch's sampled softmax."""
     lr: float
 
 

@@ -49,7 +49,7 @@ class Stream:
         self._order = (-1, self._starts)
 
     def __len__(self) -> int:
-        """Windows in an epoch."""
+        """Count the windows in an epoch."""
         return len(self._starts)
 
     def classes(self, ids: Ids) -> Ints:
@@ -57,12 +57,12 @@ class Stream:
 
     @functools.cached_property
     def counts(self) -> Ints:
-        """Of each class, and at least 1."""
+        """How often each class occurs, counting at least 1."""
         known, tokens = self._corpus.vocabulary.counts, self._corpus.info.tokens
         return np.append(known, [tokens - known.sum(), self._length - tokens]).clip(1)
 
     def fitted(self, architecture: Architecture) -> Architecture:
-        """With tokens cut where hardly any goes on, since the convolutions' time grows with their length."""
+        """Shorten tokens to a length that hardly any exceeds, since the convolutions' time grows with it."""
         vocabulary = self._corpus.vocabulary
         longest = np.quantile(
             np.diff(vocabulary.offsets) - 1, _WHOLE_SHARE, method="inverted_cdf", weights=vocabulary.counts

@@ -25,7 +25,7 @@ _WARM_UP_STEPS = 20
 FALLING_SHARE = 0.7
 """The rates fall to zero over this last share of the run."""
 _SECONDS_TO_FINISH, _SHARE_TO_FINISH = 30, 0.1
-"""Of a budget, for scoring and writing the model."""
+"""This much of a time budget is kept for scoring and writing the model."""
 _log = logging.getLogger(__name__)
 
 _LOSSES = 50
@@ -47,7 +47,7 @@ class Schedule:
 
     @property
     def pace(self) -> float:
-        """By which every learning rate is multiplied."""
+        """The factor by which every learning rate is multiplied."""
         return min((self.step + 1) / _WARM_UP_STEPS, 1, (1 - self.done) / FALLING_SHARE)
 
     def advance(self) -> None:
@@ -132,7 +132,7 @@ class ElmoTraining:
         while schedule.done < 1:
             first, random = schedule.step * windows, np.random.default_rng([plan.seed, schedule.step])
             batch, epoch = self._speller.batch(stream.windows(first, windows, plan.seed)), first // len(stream)
-            # Text that is read for the first time cannot be learnt by heart.
+            # The first epoch cannot overfit, so it has no dropout.
             recent.append(model.learn(batch, sampler, random, plan.lr, schedule.pace, dropout=epoch > 0))
             schedule.advance()
             self._check(recent[-1], schedule.done)

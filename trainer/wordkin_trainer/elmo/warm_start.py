@@ -1,4 +1,4 @@
-"""A head start. Skip-gram learns in a minute what words mean, which a language model on a CPU would take days to.
+"""ELMo's warm start. Skip-gram learns in a minute what a language model on a CPU would take days to.
 
 Its output weights start the softmax, the character network is fitted to its vectors, and those vectors are the
 model's static table.
@@ -27,11 +27,11 @@ from wordkin_trainer.static.word2vec.algorithm import WORD2VEC
 from wordkin_trainer.static.word2vec.learner import word2vec_learner
 
 _SKIPGRAM_SHARE, _SPELLING_SHARE = 0.1, 0.04
-"""Of a time budget, at most."""
+"""The most of a time budget that each stage may take."""
 _SKIPGRAM_TOKENS_A_SECOND = 1e6
 _SPELLING_BATCH, _SPELLING_STEPS, _SPELLING_PASSES = 512, 2_000, 20
 _SPELLING_RATE = 5
-"""As a multiple of the run's."""
+"""A multiple of the run's learning rate."""
 _TYPICAL_VALUE = 0.7
 _CLOSED_GATE = -2
 
@@ -46,7 +46,7 @@ def random_weights(architecture: Architecture, random: np.random.Generator) -> d
 
 
 def skipgram(corpus: Corpus, stream: Stream, plan: Plan, scratch: Scratch, report: Report) -> tuple[Floats, Floats]:
-    """The served vectors and the output weights. The held-out text plays no part."""
+    """Train skip-gram without the held-out text. Gives its served vectors and output weights."""
     own = WORD2VEC.plan(Settings(dim=plan.dim, threads=plan.threads, seed=plan.seed), corpus.vocabulary.counts)
     affordable = _SKIPGRAM_SHARE * plan.seconds * _SKIPGRAM_TOKENS_A_SECOND * plan.threads / corpus.info.tokens
     own = own.model_copy(update={"epochs": max(int(min(own.epochs, affordable)), 1)})
@@ -66,7 +66,7 @@ def fit_spellings(
     plan: Plan,
     report: Report,
 ) -> Weights:
-    """The character network's weights, such that each word's spelling gives about its vector."""
+    """Fit the character network, so that each word's spelling gives about its vector."""
     own = {name: values for name, values in weights.items() if not name.startswith(DIRECTIONS)}
     optimizer, random, ends = Optimizer(own), np.random.default_rng(plan.seed), np.cumsum(counts**0.75)
 

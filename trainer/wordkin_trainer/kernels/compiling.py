@@ -18,12 +18,12 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": {"
 
 
 def inlined(function: _Function) -> _Function:
-    """A part of a kernel, called only from compiled code."""
+    """Compile a function that only kernels call."""
     return cast(_Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def kernel(function: _Function) -> _Function:
-    """A loop called from Python. It is compiled on first use and cached on disk where a folder is writable."""
+    """Compile a loop that Python calls, on first use. It is cached on disk where a folder is writable."""
     # numba names cache files after the function and watches only the file that defines it.
     # With the digest in the name, a change to an inlined part elsewhere is noticed too.
     renamed = types.FunctionType(function.__code__, function.__globals__, function.__name__)

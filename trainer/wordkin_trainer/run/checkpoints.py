@@ -39,7 +39,7 @@ class Checkpoint:
 
     @property
     def holds_text(self) -> bool:
-        """A cluster's does not."""
+        """Whether it holds the encoded corpus, which a cluster's checkpoint does not."""
         return (self.path / _IDS).stat().st_size > 0
 
     def corpus(self, scratch: Scratch) -> Corpus:
@@ -55,7 +55,7 @@ class Checkpoint:
 
 
 class Checkpoints:
-    """Those of one model folder. They lie in it, or in a folder of their own under `work_dir`."""
+    """The checkpoints of one model folder. They lie in it, or in a folder of their own under `work_dir`."""
 
     def __init__(self, out: Path, work_dir: Path | None) -> None:
         own = "wordkin-" + hashlib.sha256(os.fsencode(out.resolve())).hexdigest()[:12]

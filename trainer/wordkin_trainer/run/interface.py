@@ -30,7 +30,7 @@ class RunContext:
     resumed: Checkpoint | None
     scratch: Scratch
     began: float
-    """By time.monotonic."""
+    """When the run began, by time.monotonic."""
     report: Report
 
 
@@ -42,7 +42,7 @@ class Algorithm:
     """The settings that it heeds, besides those that every algorithm does."""
     defaults: Mapping[str, Any]
     fitted_defaults: Callable[[Settings, Ints], Mapping[str, Any]]
-    """Those that follow from the other settings and the words' counts."""
+    """Gives the defaults that follow from the other settings and the words' counts."""
     implies: Mapping[str, Any] = field(default_factory=dict)
     """Settings that its name stands for."""
     refuses: Mapping[str, str] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Going on from a model: its weights start the run, and the run's words are merged back into its vocabulary.
+"""Continuing from a base model: its weights start the run, and the run's words are merged into its vocabulary.
 
 Only the words of the new text are trained, so memory and time follow that text and not the model.
 """

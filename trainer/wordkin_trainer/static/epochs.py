@@ -32,7 +32,7 @@ class Learner:
     state: Sequence[Floats]
     """Everything that training changes."""
     weights: Weights
-    """Views into the state."""
+    """The weights are views into `state`."""
     epochs: int
     tasks: Callable[[int, np.random.Generator], list[Task]]
     hopeless_loss: float = math.inf
@@ -40,13 +40,13 @@ class Learner:
     largest_inherited: float = 0
     """The size of the largest weight that it took over from a base model."""
     threads: int | None = None
-    """That run its tasks, if not the plan's."""
+    """The number of threads that run its tasks, if not the plan's."""
     figures: Callable[[], dict[str, int]] = dict
-    """What it adds to the record of the training."""
+    """Gives what it adds to the manifest's `training` section."""
 
 
 def task_count(parts: int, work: float, plan: Plan) -> int:
-    """Into how many tasks to gather an epoch's parts: enough for every thread, and for a rate to fall smoothly."""
+    """Choose an epoch's number of tasks: enough for every thread, and for the learning rate to fall smoothly."""
     return max(min(parts, max(math.ceil(work / _TASK_WORK), 4 * plan.threads, 100 // plan.epochs)), 1)
 
 

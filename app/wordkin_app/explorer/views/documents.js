@@ -127,7 +127,7 @@ export const themes = {
                 h(
                   "a",
                   { href: link("search", { collection, query: words.join(" ") }) },
-                  words.slice(0, 3).join(", ") || "No telling words",
+                  words.slice(0, 3).join(", ") || "No distinctive words",
                 ),
               ),
               h("span.score", number(size)),

@@ -92,7 +92,7 @@ export const about = {
         h(
           ".columns",
           table("Settings", model.training),
-          table("This training", identity),
+          table("This model version", identity),
           table("Held-out scores", model.held_out),
           table("Tokenizer", tokenizer),
           table("Subwords", model.subwords),

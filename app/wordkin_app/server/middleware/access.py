@@ -1,4 +1,4 @@
-"""Who is answered: with keys, whoever has one; with none, whoever is not a web page from elsewhere.
+"""Access control: with keys, a request needs one; without, only other sites' web pages are refused.
 
 A page can reach a server on its visitor's own machine in two ways. The Host check stops DNS rebinding, and the
 Sec-Fetch-Site check stops plain cross-site requests, whose success or failure alone would tell which words are known.

@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 # FAISS hangs in a forked child.
 _SPAWN = multiprocessing.get_context("spawn")
-# Python's own for an exception, and uvicorn's for a failed start. Another try would end the same way.
+# Python's exit code for an exception, and uvicorn's for a failed start. Another try would end the same way.
 _FAILED_TO_START = (1, 3)
 _CAUSES = {
     "SIGBUS": (

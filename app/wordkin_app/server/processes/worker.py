@@ -61,7 +61,7 @@ def serve(settings: ServerSettings, listener: socket, lifeline: Connection, rest
         ws="none",
         server_header=False,
         log_config=logs.CONFIGURATION,
-        # uvicorn's own would hold users' words, which travel in query strings.
+        # uvicorn's log would hold users' words, which travel in query strings.
         access_log=False,
         timeout_keep_alive=settings.keep_alive_seconds,
         timeout_graceful_shutdown=_LONGEST_GOODBYE_SECONDS,

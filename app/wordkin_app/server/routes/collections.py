@@ -49,7 +49,7 @@ class UpsertRequest(Body):
 
 
 class Upserted(BaseModel):
-    ids: list[str] = Field(description="In the order sent.")
+    ids: list[str] = Field(description="The ids, in the order sent.")
 
 
 class DeleteRequest(Body):
@@ -66,7 +66,7 @@ class Deleted(BaseModel):
 @router.get("", summary="The collections")
 @queued("store")
 def collections(request: Request) -> CollectionList:
-    """In order of name."""
+    """Collections come in order of name."""
     return CollectionList(collections=store_of(request).collections(served(request)))
 
 
@@ -86,7 +86,7 @@ def create_collection(
 @router.get("/{name}", summary="One collection")
 @queued("store")
 def collection(request: Request, name: CollectionName, model: ModelName = "") -> CollectionInfo:
-    """`status` is `embedding` while vectors are made for a new training, with `embedded` as the progress, and
+    """`status` is `embedding` while a new model version re-embeds it, with `embedded` as the progress, and
     `no_model` if its model is not served. In either case searches answer by keyword."""
     return collection_for(request, name, model).info()
 
@@ -115,7 +115,7 @@ def documents(
     limit: K = DEFAULT_PAGE,
     id: Annotated[Batch[str], Query(description="Only these, in this order. Unknown ids are left out.")] = [],  # noqa: B006
 ) -> Page:
-    """In order of id, so writes between two pages make no document appear twice. A page of long documents ends
+    """Documents come in order of id, so none appears twice despite writes. A page of long documents ends
     before `limit`, so go on until `next` is null."""
     chosen = collection_for(request, name)
     if not id:
@@ -147,5 +147,5 @@ def delete_document(
 @router.post("/{name}/delete", summary="Delete documents by id or by filter")
 @queued("write")
 def delete_documents(request: Request, name: CollectionName, body: DeleteRequest) -> Deleted:
-    """Give one of the two. Unknown ids are passed over."""
+    """Give either `ids` or `filter`. Unknown ids are ignored."""
     return Deleted(deleted=collection_for(request, name, body.model).delete(body.ids, filter=body.filter))

@@ -46,11 +46,11 @@ def word_map(
     request: Request,
     word: Annotated[
         Batch[Word],
-        Query(description="Only these. One that is not on the map is placed among its nearest words that are."),
+        Query(description="Only these words. One that is not on the map is placed among its nearest words that are."),
     ] = [],  # noqa: B006
     model: ModelName = "",
 ) -> Map:
-    """The explorer's map. The first request for a training starts its t-SNE layout, and PCA answers meanwhile."""
+    """The explorer's map. The first request for a model version starts its t-SNE layout, and PCA answers meanwhile."""
     chosen = model_for(request, model)
     layout, pending = request.app.state.maps.of(chosen, [one.id for one in served(request).values()])
     points = layout.points_for(chosen, word) if word else layout.points()

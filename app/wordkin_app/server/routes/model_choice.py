@@ -12,13 +12,13 @@ from wordkin_app.server.errors import RefusalError
 
 MODEL_HELP = (
     "A served model's name; by default the first that can answer. "
-    "`name@model_id` is refused once another training is served."
+    "`name@model_id` is refused once another version is served."
 )
 ModelName = Annotated[str, Query(description=MODEL_HELP, max_length=1_000)]
 
 
 def served(request: Request) -> dict[str, Model]:
-    """As they were when the request first asked, whatever has been reloaded since."""
+    """Give the served models as they were when the request first asked, whatever was reloaded since."""
     models: dict[str, Model] = request.scope["state"].setdefault("models", request.app.state.catalog.models)
     if not models:
         message = "A model's folder is incomplete, as while it is being copied; the server's log says which. Try again."
@@ -43,7 +43,7 @@ def model_for(request: Request, wanted: str | None, needs: Capability[Any] = WOR
     request.state.model_id = model.id
     if pinned not in (None, model.id):
         message = (
-            f"{name!r} is now training {model.id}, not {pinned}. Vectors from the two cannot be compared: "
+            f"{name!r} is now version {model.id}, not {pinned}. Vectors from the two cannot be compared: "
             f"fetch them again with model={name}@{model.id}."
         )
         raise RefusalError(404, "model_changed", message, "model")
@@ -56,7 +56,7 @@ def store_of(request: Request) -> Store:
 
 
 def collection_for(request: Request, name: str, wanted: str | None = None) -> Collection:
-    """The collection with its own model, which `model` may pin to a training but cannot change."""
+    """The collection with its own model, which `model` may pin to a version but cannot change."""
     wanted = wanted or request.query_params.get("model")
     models = {(named := model_for(request, wanted, ENCODER)).name: named} if wanted else served(request)
     collection = store_of(request).collection(name, models, wait=False)

@@ -40,7 +40,7 @@ class NeighborsRequest(Body):
 class OddOneOutRequest(Body):
     model_config = example(words=["france", "spain", "germany", "wheat"])
 
-    words: Batch[Word] = Field(description="At least three.")
+    words: Batch[Word] = Field(description="Three or more words.")
 
 
 async def _nearest(

@@ -1,4 +1,4 @@
-"""Asking a collection."""
+"""Searching and clustering a collection."""
 
 from fastapi import APIRouter, Request
 from pydantic import Field, StrictInt, StrictStr

@@ -48,7 +48,7 @@ class ModelList(BaseModel):
 
 @router.get("/v1/models", summary="The models being served", response_model=ModelList)
 async def models(request: Request, model: ModelName = "") -> Response:
-    """In the shape of OpenAI's list, with more about each. The first is the default."""
+    """The list has the shape of OpenAI's, with more about each model. The first is the default."""
     chosen = model_for(request, model)
     listed = [chosen] if model else served(request).values()
     return answer(request, {"object": "list", "data": list(map(_card, listed))})
@@ -56,7 +56,7 @@ async def models(request: Request, model: ModelName = "") -> Response:
 
 @router.get("/v1/models/{name}", summary="One model", response_model=ModelCard)
 async def model_card(request: Request, name: Annotated[str, in_path("demo", "The model's name.")]) -> Response:
-    """Its size, its tokenizer, and how it was made."""
+    """Gives the model's size, its tokenizer, and how it was made."""
     return answer(request, _card(model_for(request, name)))
 
 

@@ -76,5 +76,5 @@ def vocabulary(
     k: K = DEFAULT_K,
     model: ModelName = "",
 ) -> WordList:
-    """The most frequent first. With no prefix, the most frequent words of all."""
+    """The most frequent words come first. With no prefix, all words count."""
     return WordList(words=model_for(request, model).words(prefix, k))

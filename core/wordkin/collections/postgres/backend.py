@@ -1,4 +1,4 @@
-"""PostgreSQL behind the boundary. Nothing is kept in this process, so every replica answers alike."""
+"""The PostgreSQL backend. It keeps no state in this process, so every replica answers alike."""
 
 import contextlib
 from collections.abc import Iterator

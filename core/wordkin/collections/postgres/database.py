@@ -15,7 +15,7 @@ from wordkin.errors import StoreBusyError, StoreError, StoreFullError, StoreTime
 
 WAIT_SECONDS = 30
 _KEPT_CONNECTIONS = 8
-# Unless the URL says otherwise. Without them, a machine that has vanished is waited for some hours.
+# The URL may override these. Without them, a machine that has vanished is waited for some hours.
 _DEFAULTS = {
     "connect_timeout": 3,
     "tcp_user_timeout": 10_000,
@@ -69,7 +69,7 @@ class Database:
 
     @contextlib.contextmanager
     def session(self) -> Iterator[Sql]:
-        """A connection of its own with no time limit, for work that cannot be done in a transaction."""
+        """Open a separate connection with no time limit, for work that cannot be done in a transaction."""
         with _explained(self.place), self._connect() as connection:
             (sql := Sql(connection)).run(f"SET statement_timeout = 0; SET search_path = {self._search_path}")
             yield sql
@@ -117,7 +117,7 @@ class Database:
 
 
 def _parsed(address: str) -> dict[str, str]:
-    """libpq's settings. It would quote a password in its errors, and so would we if one had slipped into another."""
+    """Parse an address into libpq's settings, without ever quoting its password in an error."""
     try:
         given = {name: str(value) for name, value in conninfo_to_dict(address).items()}
     except (psycopg.Error, UnicodeError):

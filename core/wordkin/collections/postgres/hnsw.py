@@ -54,7 +54,7 @@ class IndexBuilder:
         self._next_look: dict[int, float] = {}
 
     def ensure(self, key: int, dim: int) -> None:
-        """See to the index of one table of vectors on another thread, unless that was done within the last minute."""
+        """Check or build a table's index on another thread, unless that was done within the last minute."""
         if self._next_look.get(key, 0) <= time.monotonic():
             self._next_look[key] = float("inf")
             threading.Thread(target=self._run, args=(key, dim), name="Building an HNSW index", daemon=True).start()

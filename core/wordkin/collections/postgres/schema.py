@@ -9,7 +9,7 @@ from wordkin.collections.postgres.statements import Sql
 from wordkin.errors import StoreError
 
 INDEXED_BYTES = 512
-"""Of an id or a string in metadata. An index entry has room for no more than a few thousand."""
+"""The indexed prefix of an id or a metadata string. An index entry holds only a few thousand bytes."""
 
 _LOCK = int.from_bytes(b"wordkin")
 _OLDEST_PGVECTOR = [0, 8]
@@ -66,7 +66,7 @@ _TABLES = {
     """,
     "vectors": "CREATE TABLE vectors_# (number bigint PRIMARY KEY, direction halfvec, vector bytea NOT NULL)",
 }
-"""Each collection and each derived part has tables of its own, with its key in place of the #."""
+"""Each collection and each set of derived data has its own tables, with its key in place of the #."""
 _NAMES = {"collection": "documents_#, fields_#", "terms": "terms_#, postings_#", "vectors": "vectors_#"}
 
 
@@ -79,7 +79,7 @@ def drop_tables(sql: Sql, owner: str, key: int) -> None:
 
 
 def upgrade(sql: Sql, place: str) -> str:
-    """Replicas that start together take turns. Gives the search path, which includes wherever pgvector is."""
+    """Create or upgrade the schema, one replica at a time. Gives the search path, which includes pgvector's."""
     if _version(sql, place) < VERSION:
         sql.run(f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_LOCK})")
         steps = _STEPS[_version(sql, place) :]

@@ -10,9 +10,9 @@ import psycopg
 from wordkin.arrays import Ints
 
 LISTED = "ANY(%s::bigint[])"
-"""With `listed` as the parameter."""
+"""Its parameter comes from `listed`."""
 NUMBERS = "string_agg(int8send(number), '')"
-"""For `integers` to read."""
+"""`integers` unpacks its result."""
 
 
 def listed(numbers: Ints) -> str:
@@ -28,7 +28,7 @@ class Sql:
         self._connection = connection
 
     def run(self, statement: str, *parameters: object) -> int:
-        """How many rows it changed. With no parameters, it may be several statements."""
+        """Give the number of rows changed. With no parameters, `statement` may be several."""
         return self._connection.execute(statement.encode(), parameters or None).rowcount
 
     def rows(self, query: str, *parameters: object) -> list[Any]:

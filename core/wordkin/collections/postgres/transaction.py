@@ -154,7 +154,7 @@ class PostgresWriter(PostgresReader):
             table.rewhiten()
 
     def ensure_indexes(self) -> None:
-        """After the commit, which building an index would have to wait for."""
+        """Call this after the commit, which building an index would have to wait for."""
         for table in self._tables.values():
             table.ensure_index()
 

@@ -1,4 +1,4 @@
-"""One training's vectors, and finding the nearest among them with pgvector.
+"""The embeddings of one model version, and finding the nearest among them with pgvector.
 
 Beside each vector lies its direction under the whitening of some earlier moment, by which candidates are found.
 While a collection is small, that whitening is renewed each time the collection has doubled, and every row is compared.
@@ -18,10 +18,10 @@ from wordkin.collections.whitening import Whitening, moments_of, summed_moments
 SCANNED_UP_TO = 20_000
 
 _WIDEST = 4_000
-"""That pgvector indexes. A whitening's last axes are those along which documents differ most."""
+"""pgvector indexes no more dimensions. A whitening's last axes are kept: documents differ most along them."""
 _ROWS_AT_ONCE = 8_192
 _PACKED = f"{NUMBERS}, string_agg(vector, '')"
-# The same number again makes up for the halved precision and the older whitening.
+# Asking for twice as many makes up for the halved precision and the older whitening.
 _PROPOSED_PER_WANTED = 2
 _EFFORT = (200, 1_000)
 
@@ -34,7 +34,7 @@ class VectorTable:
 
     @functools.cached_property
     def whitening(self) -> Whitening:
-        """As it was when this transaction first asked."""
+        """The whitening as it was when this transaction first asked."""
         return Whitening.of(self._column("moments"))
 
     def vectors(self, numbers: Ints) -> tuple[Ints, Floats]:
@@ -67,7 +67,7 @@ class VectorTable:
         self._sql.run(f"DELETE FROM {self._table} WHERE number = {LISTED}", listed(numbers))
 
     def rewhiten(self) -> None:
-        """At the end of a write, so that a large one is whitened once."""
+        """Renew the whitening if it is due. This ends a write, so that a large one is whitened once."""
         columns = "documents, framed_documents, through - framed_through"
         documents, framed, added = self._sql.one(f"SELECT {columns} FROM derived WHERE key = %s", self._key)
         if documents > SCANNED_UP_TO:

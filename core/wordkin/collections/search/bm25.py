@@ -42,7 +42,7 @@ def keyword_scores(reader: Reader, derived: Derived, query: Terms) -> Scores:
 
 
 def _affordable(index: TermIndex, derived: Derived, repeats: Counter[int]) -> list[int]:
-    """The rarest terms first. In a large collection a long query's commonest cost the most, and say the least."""
+    """Choose the rarest terms that fit the budget. A long query's commonest cost the most and say the least."""
     wanted = [term for term, _ in repeats.most_common(_MOST_TERMS)]
     frequencies = index.frequencies(np.array(wanted, np.int64))
     terms = sorted(filter(frequencies.get, wanted), key=frequencies.__getitem__)

@@ -18,14 +18,14 @@ _TRANSLATIONS = 2
 
 
 class QueryLanguage(NamedTuple):
-    """For a query in another language: that language's encoder and words, and the words of the collection's."""
+    """Translates a query from another language (`source`) into the collection's (`target`)."""
 
     encoder: TextEncoder
     source: Lexicon
     target: Lexicon
 
     def translated(self, query: str) -> str:
-        """Each word with its best translations. It stays too, since names and numbers need none."""
+        """Add each word's best translations. The word stays too, since names and numbers need none."""
         source, analyzer = self.source, Analyzer.of(self.source.tokenizer)
         content = analyzer.stems(words := list(dict.fromkeys(analyzer.words(query))))
         words = [word for word in words if word in content][:_WORDS_TRANSLATED]

@@ -10,14 +10,14 @@ from wordkin.arrays import Doubles, Ints
 
 class Scores(NamedTuple):
     numbers: Ints
-    """Sorted."""
+    """They are sorted, except after `best`."""
     values: Doubles
 
     def where(self, kept: NDArray[np.bool_]) -> "Scores":
         return Scores(self.numbers[kept], self.values[kept])
 
     def best(self, count: int) -> "Scores":
-        """Best first, and no longer sorted by number. Among equals, the oldest document wins."""
+        """Keep the `count` highest scores, best first. Among equals, the oldest document wins."""
         cut = np.partition(self.values, -count)[-count] if count < len(self.values) else -np.inf
         numbers, values = self.where(self.values >= cut)
         order = np.argsort(-values, kind="stable")[:count]

@@ -24,7 +24,7 @@ _CHARACTERS_READ = 5_000
 
 @dataclass(frozen=True)
 class Grouping:
-    """Groups and words come from a sample. Sizes and examples come from every document."""
+    """Clusters documents. Centres and words come from a sample; sizes and examples from every document."""
 
     reader: Reader
     vectors: Derived
@@ -74,7 +74,7 @@ class Grouping:
         return groups, fits
 
     def _typical(self, numbers: Ints, fits: Floats, count: int) -> list[Document]:
-        """Those nearest the centre. Equal texts have equal fits, and are shown once."""
+        """Pick the documents nearest the centre. Equal texts have equal fits, and are shown once."""
         firsts = np.unique(-fits.round(6), return_index=True)[1]
         best = numbers[firsts[:count]]
         documents = self.reader.documents(np.sort(best))

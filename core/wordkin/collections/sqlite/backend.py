@@ -1,4 +1,4 @@
-"""SQLite behind the boundary."""
+"""The SQLite backend."""
 
 import contextlib
 import os

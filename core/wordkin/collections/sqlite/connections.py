@@ -13,7 +13,7 @@ from wordkin.folder.writing import holds_model
 
 WAIT_SECONDS = 30
 OLDEST_SQLITE = (3, 32)
-"""The first that takes more than 999 values in a statement."""
+"""Older versions take only 999 values in a statement."""
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)

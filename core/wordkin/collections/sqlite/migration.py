@@ -58,7 +58,7 @@ def _create(sql: Sql) -> None:
 
 
 def _from_format_1(sql: Sql) -> None:
-    """Format 1 had tables for each collection and each derived part, with the terms in FTS5."""
+    """Format 1 had tables for each collection and each set of derived data, with the terms in FTS5."""
     _log.info("Converting the store from format 1. Earlier releases will no longer open it.")
     for table in _KEPT_TABLES:
         sql.run(f"ALTER TABLE {table} RENAME TO old_{table}")

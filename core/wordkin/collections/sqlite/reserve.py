@@ -10,7 +10,7 @@ _BLOCK = 1 << 20
 
 
 def hold_reserve(path: Path, size: int, shrink: bool = False) -> None:
-    """For a store of `size` bytes: room to move its log into the file, and then to log a deletion."""
+    """Reserve room to move the log into a store of `size` bytes, and then to log a deletion."""
     wanted = max(size - path.stat().st_size, 0) + min(_LEAST + size, _MOST)
     with open(side_file(path, "-reserve"), "ab", buffering=0, opener=_private) as file:
         while (lacking := wanted - file.tell()) > 0:

@@ -9,7 +9,7 @@ APPLICATION_ID = int.from_bytes(b"wkin")
 VERSION = 2
 
 # All collections share them: SQLite reads through its whole schema for each table that is created.
-# `store` comes first, which puts its one row on the page where `identity` looks for it.
+# `store` comes first, which puts its one row on the page where `stamps` looks for it.
 TABLES = """
     CREATE TABLE store (
         stamp TEXT NOT NULL DEFAULT '',

@@ -44,7 +44,7 @@ def _reading(store: Path) -> sqlite3.Connection:
 
 
 def seal(snapshot: Path) -> None:
-    """Bring it to the current format, and record its checksum in it."""
+    """Bring a snapshot to the current format, and record its checksum in it."""
     with explained(snapshot.parent):
         migrate(snapshot)
         checksum = _checksum(snapshot)
@@ -96,7 +96,7 @@ def _require_closed(store: Path) -> None:
 
 
 def _checksum(snapshot: Path) -> str:
-    """Of the pages after the one that will hold it."""
+    """Hash the pages after the one that will hold the checksum."""
     with snapshot.open("rb") as file:
         file.seek(16)
         file.seek(stamps.STAMP_PAGE * int.from_bytes(file.read(2)))

@@ -33,10 +33,10 @@ _FRAME_HEADER = struct.Struct(">II8s8x")
 
 class Stamp(NamedTuple):
     inode: int
-    """Of the file in which the commit was made. 0 in a backup."""
+    """The inode of the file in which the commit was made, or 0 in a backup."""
     commits: int
     token: str
-    """Random; in a backup, its checksum."""
+    """A random string, or a backup's checksum."""
     layout: int
     """SQLite's schema version, which rises when VACUUM moves the pages."""
 

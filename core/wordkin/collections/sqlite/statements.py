@@ -15,7 +15,7 @@ import orjson
 from wordkin.arrays import Ints
 
 LISTED = "(SELECT value FROM json_each(?))"
-"""For `IN`, with `listed` as the parameter."""
+"""It follows `IN`, and its parameter comes from `listed`."""
 
 _ROWS_AT_ONCE = 1_024
 
@@ -49,7 +49,7 @@ class Sql:
         self.run(f"DELETE FROM {source}", *parameters)
 
     def insert(self, table: str, owner: int, rows: Iterable[Sequence[object]], verb: str = "INSERT") -> None:
-        """Each row goes in after the key of its `owner`, which is a collection or a derived part."""
+        """Insert rows, each beginning with the key of its `owner`: a collection or its derived data."""
         rows = iter(rows)
         while some := list(islice(rows, _ROWS_AT_ONCE)):
             marks = f"(?1{',?' * len(some[0])})"

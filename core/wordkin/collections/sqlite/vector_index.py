@@ -20,7 +20,7 @@ class StoredVectors(Reader, Protocol):
 
 
 class _Build:
-    """An index in the whitening of the moment when it was begun."""
+    """An index under the whitening that held when it was begun."""
 
     def __init__(self, source: StoredVectors, derived: Derived) -> None:
         self.key, self.size, self.whitening = derived.key, derived.documents, source.whitening(derived)

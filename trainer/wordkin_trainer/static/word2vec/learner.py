@@ -20,7 +20,7 @@ from wordkin_trainer.static.word2vec.passes import Network, train_chunks, worksp
 from wordkin_trainer.static.word2vec.windows import CHUNK, sampling_for
 
 _FINAL_RATE = 1e-4
-"""As a share of the first."""
+"""The last learning rate, as a share of the first."""
 
 
 def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan, warm_up: int = 0) -> Learner:

@@ -28,7 +28,7 @@ NO_SUBWORDS = WordRows(np.zeros(0, np.int64), np.zeros(0, np.uint32))
 
 
 def subword_rows(vocabulary: Vocabulary, plan: Plan) -> tuple[WordRows, Ints]:
-    """The parts, and each bucket's row in the n-gram table, which lies after the words' own rows.
+    """Give each word's rows, and each bucket's row in the n-gram table, which follows the words' own rows.
 
     Only buckets in use get a row, those of frequent words first so that they lie together in cache.
     The others share row 0, which stays zero.

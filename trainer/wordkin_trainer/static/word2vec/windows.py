@@ -64,7 +64,7 @@ def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, int
     """Lay out the windows centred in ids[start:start + CHUNK]. Gives the first of their positions, the one after
     the last, and the number of words with the margins.
 
-    A word's fate depends on the seed and its place alone. So the margins, which reach into the chunks on either
+    Subsampling depends on the seed and the place alone. So the margins, which reach into the chunks on either
     side, see the very words that those chunks keep, and the cut between chunks costs no pair.
     """
     stop = min(start + CHUNK, len(ids))
