@@ -2,12 +2,13 @@ import gc
 import itertools
 import shutil
 import threading
-import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
+from fixtures.waiting import eventually
 
 from wordkin.folder import reading
 from wordkin.folder.writing import rollback
@@ -15,6 +16,20 @@ from wordkin_app.server.catalog import Catalog, load_catalog
 from wordkin_app.server.metrics import Metrics
 
 WORDS = ["sea", "lake", "rust"]
+
+
+def wait_for_both_workers(client):
+    """One that starts after a retraining loads the new model, and so never swaps. Each must answer alone first."""
+    first, second = client.workers
+    # This ends the connection that the client holds, which would lead back to a suspended worker.
+    client.get("/ready").raise_for_status()
+    for other in (first, second):
+        other.suspend()
+        try:
+            eventually(lambda other=other: other.status() == psutil.STATUS_STOPPED)
+            client.get("/ready").raise_for_status()
+        finally:
+            other.resume()
 
 
 def test_every_worker_swaps_under_load_and_each_answer_is_one_trainings(running, publish, tmp_path):
@@ -29,23 +44,26 @@ def test_every_worker_swaps_under_load_and_each_answer_is_one_trainings(running,
             client.post("/v1/collections/notes/search", json={"query": "sea"}).raise_for_status()
             seen.append(client.post("/v1/vectors", json={"words": WORDS}).raise_for_status())
 
+    def wait_for_an_answer_of(model):
+        eventually(lambda: any(response.headers["x-model-id"] == model.id for response in seen))
+
     with running("serve", folder, "--workers", 2, "--no-access-log") as client, ThreadPoolExecutor(3) as pool:
         client.headers["connection"] = "close"
-        client.put("/v1/collections/notes")
+        wait_for_both_workers(client)
+        client.put("/v1/collections/notes").raise_for_status()
         askers = [pool.submit(ask, client) for _ in range(3)]
         try:
+            wait_for_an_answer_of(trainings[0])
             for dim in (4, 5):
                 trainings.append(model := publish(folder, WORDS, np.eye(3, dim) + 0.1))
                 swaps = f'wordkin_reloads_total{{model="model",outcome="served"}} {2 * (dim - 3)}.0'
-                deadline = time.monotonic() + 30
-                while swaps not in client.get("/metrics").text and time.monotonic() < deadline:
-                    time.sleep(0.1)
+                eventually(lambda swaps=swaps: swaps in client.get("/metrics").text)
+                wait_for_an_answer_of(model)
                 assert {client.get("/v1/vector?word=sea").headers["x-model-id"] for _ in range(20)} == {model.id}
         finally:
             stop.set()
-        for asker in askers:
-            asker.result()
-    assert len({response.headers["x-model-id"] for response in seen}) >= 2
+            for asker in askers:
+                asker.result()
     for response in seen:
         [expected] = [model.vectors(WORDS) for model in trainings if model.id == response.headers["x-model-id"]]
         np.testing.assert_allclose([entry["vector"] for entry in response.json()["vectors"]], expected, atol=1e-6)
