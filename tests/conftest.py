@@ -1,20 +1,14 @@
-"""A tiny model that was really trained, and a few ways to make others."""
+"""What the tests of all three packages share: a tiny model that was really trained, and ways to make others.
 
-import contextlib
+A fixture imports the trainer, the command line or another library itself, so that only its users need them.
+"""
+
 import os
 import random
-import socket
-import subprocess
-import sys
-import time
 from typing import NamedTuple
 
-import httpx2
 import numpy as np
-import psutil
 import pytest
-from fastapi.testclient import TestClient
-from gensim.models import KeyedVectors
 from hypothesis import settings
 
 import wordkin
@@ -22,21 +16,13 @@ from wordkin import kinds
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import CorpusInfo, Description
 from wordkin.folder.writing import writing
+from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import add_vectors, add_vocabulary
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_app.cli.main import main
-from wordkin_app.server.app import create_app
-from wordkin_app.server.settings import ServerSettings
-from wordkin_trainer.applications.aligning import align
-from wordkin_trainer.applications.classifying import train_classifier
-from wordkin_trainer.applications.tagging import train_tagger
-from wordkin_trainer.job import Job
-from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import train
 
-pytest_plugins = ["fixtures.elmo", "fixtures.postgres"]
+pytest_plugins = ["fixtures.elmo", "fixtures.oracles", "fixtures.postgres", "fixtures.serving"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -91,10 +77,21 @@ def text_file(tmp_path_factory, text):
 
 
 @pytest.fixture(scope="session")
-def model_folder(tmp_path_factory, text_file):
-    folder = tmp_path_factory.mktemp("models") / "tiny"
-    train(Job([text_file], Settings(dim=24, threads=1)), folder)
-    return folder
+def train_on_text(text_file):
+    def train_on_text(folder, **options):
+        from wordkin_trainer.job import Job
+        from wordkin_trainer.settings import Settings
+        from wordkin_trainer.training import train
+
+        train(Job([text_file], Settings(threads=1, **options)), folder)
+        return folder
+
+    return train_on_text
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory, train_on_text):
+    return train_on_text(tmp_path_factory.mktemp("models") / "tiny", dim=24)
 
 
 @pytest.fixture(scope="session")
@@ -103,11 +100,12 @@ def model(model_folder):
 
 
 @pytest.fixture(scope="session")
-def retrained(tmp_path_factory, text_file):
-    """Another training of the same text, under the same name."""
-    folder = tmp_path_factory.mktemp("retrained") / "tiny"
-    train(Job([text_file], Settings(dim=16, threads=1, seed=7)), folder)
-    return wordkin.load(folder)
+def subword_folder(tmp_path_factory, train_on_text):
+    """Trained here and taken through fastText's format, so that it is stored as an import of fastText's own is."""
+    folder = tmp_path_factory.mktemp("subwords")
+    trained = train_on_text(folder / "trained", algorithm="fasttext", dim=12, buckets=2_000, min_n=2, max_n=5)
+    import_vectors(*export(wordkin.load(trained), "fasttext", folder / "model.bin"), folder / "subwords")
+    return folder / "subwords"
 
 
 @pytest.fixture(scope="session")
@@ -147,6 +145,8 @@ def labelled():
 
 @pytest.fixture(scope="session")
 def classifier(tmp_path_factory, model, labelled):
+    from wordkin_trainer.applications.classifying import train_classifier
+
     file = tmp_path_factory.mktemp("classifier") / "examples.csv"
     file.write_text("text,label\n" + "".join(f"{text},{label}\n" for text, label in labelled))
     train_classifier(file, model, file.with_name("topics"))
@@ -169,6 +169,8 @@ def conll():
 
 @pytest.fixture(scope="session")
 def tagger(tmp_path_factory, model, conll):
+    from wordkin_trainer.applications.tagging import train_tagger
+
     (file := tmp_path_factory.mktemp("tagger") / "names.conll").write_text(conll)
     train_tagger(file, model, file.with_name("names"))
     return wordkin.load(file.with_name("names"))
@@ -177,6 +179,8 @@ def tagger(tmp_path_factory, model, conll):
 @pytest.fixture(scope="session")
 def languages(tmp_path_factory, publish):
     """A source, its target and the source aligned. Word eN means dN, and the target is wider, turned and noisy."""
+    from wordkin_trainer.applications.aligning import align
+
     folder, chance = tmp_path_factory.mktemp("languages"), np.random.default_rng(0)
     vectors, turn = chance.normal(size=(400, 12)), np.linalg.qr(chance.normal(size=(20, 12)))[0].T
     shared = [f"name{n}" for n in range(300, 400)]
@@ -188,47 +192,6 @@ def languages(tmp_path_factory, publish):
     return source, target, wordkin.load(folder / "aligned")
 
 
-@pytest.fixture(scope="session")
-def in_gensim():
-    def in_gensim(model):
-        words = model.vocabulary.words()
-        twin = KeyedVectors(model.dim)
-        twin.add_vectors(words, np.array(model.vectors(words)))
-        return twin
-
-    return in_gensim
-
-
-@pytest.fixture(scope="session")
-def fasttext_file(tmp_path_factory, text_file):
-    """A model with subwords, written by fastText itself."""
-    path = tmp_path_factory.mktemp("fasttext") / "model.bin"
-    settings = {"dim": 12, "bucket": 2_000, "minn": 2, "maxn": 5, "t": 0.01, "epoch": 20, "thread": 11, "verbose": 0}
-    pytest.importorskip("fasttext").train_unsupervised(str(text_file), **settings).save_model(str(path))
-    return path
-
-
-@pytest.fixture(scope="session")
-def subword_folder(fasttext_file):
-    import_vectors(fasttext_file, folder := fasttext_file.with_name("subwords"))
-    return folder
-
-
-@pytest.fixture(scope="session")
-def connect(model_folder, tmp_path_factory):
-    def connect(models=(model_folder,), **options):
-        options.setdefault("store", str(tmp_path_factory.mktemp("store") / "store.db"))
-        return TestClient(create_app(ServerSettings(models=list(models), **options)), base_url="http://localhost")
-
-    return connect
-
-
-@pytest.fixture(scope="session")
-def client(connect):
-    with connect() as client:
-        yield client
-
-
 class Run(NamedTuple):
     status: int
     out: str
@@ -237,39 +200,11 @@ class Run(NamedTuple):
 
 @pytest.fixture
 def cli(capsys):
+    from wordkin_app.cli.main import main
+
     def cli(*arguments):
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
         return Run(stop.value.code, *capsys.readouterr())
 
     return cli
-
-
-@pytest.fixture(scope="session")
-def running():
-    """Run `wordkin ARGUMENTS --port N` as a process, and give a client for it once it answers."""
-
-    @contextlib.contextmanager
-    def running(*arguments, **environment):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        command = [sys.executable, "-m", "wordkin_app", *map(str, arguments), "--port", str(port)]
-        with (
-            subprocess.Popen(command, env=os.environ | environment) as process,
-            httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30) as client,
-        ):
-            try:
-                for _ in range(3_000):
-                    assert process.poll() is None, "the server stopped"
-                    with contextlib.suppress(httpx2.TransportError):
-                        client.get("/health")
-                        break
-                    time.sleep(0.1)
-                client.process = process
-                children = psutil.Process(process.pid).children()
-                client.workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
-                yield client
-            finally:
-                process.terminate()
-
-    return running
