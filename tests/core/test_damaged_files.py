@@ -1,7 +1,9 @@
-"""Cut and altered files either load or raise one of our errors, in little memory."""
+"""Whole files give the right values. Cut and altered ones load, or are refused by name, in little memory."""
 
+import codecs
 import contextlib
 import gzip
+import json
 import shutil
 import tracemalloc
 import zipfile
@@ -12,13 +14,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wordkin
-from wordkin import WordkinError
+from wordkin import InputError, ModelFolderError
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
 from wordkin.index import build
 
 MEMORY = 200 * 2**20
 EXAMPLES = 50
+FORMATS = ["word2vec", "word2vec-text", "glove", "fasttext"]
+ARCHIVES = ["gzip", "zip"]
 
 PIECES = [b"\xff\xff\xff\x7f", b"\xff" * 8, b"\0" * 4, b"\0\0\0\x40", b"99999999999", b"-1", b"\n", b" ", b"nan", b'"']
 places = st.integers(0, 160) | st.integers(-60, -1) | st.integers(0, 2**20)
@@ -42,22 +46,51 @@ def altered(content, changes):
 
 
 @contextlib.contextmanager
-def harmless():
+def in_little_memory():
     tracemalloc.start()
     try:
-        with contextlib.suppress(WordkinError):
-            yield
+        yield
         assert tracemalloc.get_traced_memory()[1] < MEMORY
     finally:
         tracemalloc.stop()
 
 
-def use(model):
-    model.embed(["the sea and New York", "zzz"])
+def answers(model):
+    found = [model.embed(["the sea and New York w1", "zzz"]).vectors.tolist()]
     if model.manifest.kind != "words":
-        (model.classify if model.manifest.kind == "classifier" else model.tag)("the Sea")
-    for word in model.words(k=3):
-        model.neighbors(word.word)
+        found.append((model.classify if model.manifest.kind == "classifier" else model.tag)("we saw Sea"))
+    return found + [(word, model.neighbors(word.word)) for word in model.words(k=3)]
+
+
+def imported(content, folder):
+    (folder / "download.vec").write_bytes(content)
+    import_vectors(folder / "download.vec", folder / "imported")
+    return wordkin.load(folder / "imported")
+
+
+def assert_same_vectors(found, expected):
+    words = expected.vocabulary.words()
+    assert found.vocabulary.words() == words
+    words += ["rivers"] if expected.manifest.subwords else []
+    np.testing.assert_allclose(found.vectors(words), expected.vectors(words), atol=1e-5)
+
+
+def outcome(error, action, *arguments, **options):
+    """What the action gives and None, or None and the message of that error. Any other fails the test."""
+    try:
+        return action(*arguments, **options), None
+    except error as refusal:
+        return None, str(refusal)
+
+
+@contextlib.contextmanager
+def holding(path, content):
+    whole = path.read_bytes()
+    path.write_bytes(content)
+    try:
+        yield
+    finally:
+        path.write_bytes(whole)
 
 
 @pytest.fixture(scope="module")
@@ -66,24 +99,70 @@ def scratch(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def files(scratch, model, subword_folder):
+def originals(model, subword_folder):
+    return dict.fromkeys(FORMATS + ARCHIVES, model) | {"fasttext": wordkin.load(subword_folder)}
+
+
+@pytest.fixture(scope="module")
+def files(scratch, originals):
     made = {}
-    for kind in ("word2vec", "word2vec-text", "glove", "fasttext"):
-        [path] = export(wordkin.load(subword_folder) if kind == "fasttext" else model, kind, scratch / kind)
+    for kind in FORMATS:
+        [path] = export(originals[kind], kind, scratch / kind)
         made[kind] = path.read_bytes()
     with zipfile.ZipFile(scratch / "zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(zipfile.ZipInfo("vectors.txt"), made["glove"], zipfile.ZIP_DEFLATED)
     return made | {"gzip": gzip.compress(made["word2vec"], mtime=0), "zip": (scratch / "zip").read_bytes()}
 
 
-@pytest.mark.parametrize("kind", ["word2vec", "word2vec-text", "glove", "fasttext", "gzip", "zip"])
+@pytest.mark.parametrize("kind", FORMATS + ARCHIVES)
+def test_a_whole_vector_file_gives_its_vectors(files, originals, tmp_path, kind):
+    assert_same_vectors(imported(files[kind], tmp_path), originals[kind])
+
+
+@pytest.mark.parametrize("kind", ["word2vec-text", "glove"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda content: codecs.BOM_UTF8 + content, id="byte order mark"),
+        pytest.param(lambda content: content.replace(b"\n", b"\r\n"), id="carriage returns"),
+        pytest.param(lambda content: content.replace(b"\n", b" \n"), id="trailing spaces"),
+        pytest.param(lambda content: content + b"\n", id="empty last line"),
+        pytest.param(bytes.rstrip, id="no last newline"),
+    ],
+)
+def test_what_an_editor_does_to_a_text_file_changes_no_vector(files, model, tmp_path, kind, change):
+    assert_same_vectors(imported(change(files[kind]), tmp_path), model)
+
+
+@pytest.mark.parametrize("kind", ["word2vec", "word2vec-text", "glove"])
+def test_a_respelt_word_keeps_its_vector(files, model, tmp_path, kind):
+    found = imported(files[kind].replace(b"sushi", b"ramen"), tmp_path)
+    assert "sushi" not in found
+    np.testing.assert_allclose(found.vectors(["ramen", "sea"]), model.vectors(["sushi", "sea"]), atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", FORMATS + ARCHIVES)
+def test_a_vector_file_without_its_end_is_refused_by_name(files, tmp_path, kind):
+    with pytest.raises(InputError, match=r"download\.vec"):
+        imported(files[kind][:-60], tmp_path)
+    assert not (tmp_path / "imported").exists()
+
+
+@pytest.mark.parametrize("kind", FORMATS + ARCHIVES)
 @settings(max_examples=EXAMPLES)
 @given(changes=edits)
-def test_a_vector_file(files, scratch, kind, changes):
-    (file := scratch / "vectors").write_bytes(altered(files[kind], changes))
-    with harmless():
-        import_vectors(file, scratch / "imported")
-        use(wordkin.load(scratch / "imported"))
+def test_an_altered_vector_file(files, originals, scratch, kind, changes):
+    content = altered(files[kind], changes)
+    with in_little_memory():
+        found, refusal = outcome(InputError, imported, content, scratch)
+        if found:
+            answers(found)
+    if not found:
+        assert content != files[kind]
+        assert "download.vec" in refusal
+    elif kind in ARCHIVES or content == files[kind]:
+        # An archive has a checksum, so no change to the vectors can pass.
+        assert_same_vectors(found, originals[kind])
 
 
 @pytest.fixture(scope="module")
@@ -95,16 +174,67 @@ def folders(scratch, publish, subword_folder, classifier, tagger):
     return [scratch / "indexed", *(shutil.copytree(folder, scratch / folder.name) for folder in others)]
 
 
-@pytest.mark.parametrize("pattern", ["manifest.json", "*/index.faiss", "*/*.npy", "*/*.txt"])
+@pytest.fixture(scope="module")
+def expected(folders):
+    return {folder: answers(wordkin.load(folder, verify=True)) for folder in folders}
+
+
+def test_a_copied_folder_answers_as_its_original_does(folders, expected, subword_folder, classifier, tagger):
+    assert [expected[folder] for folder in folders[1:]] == list(
+        map(answers, (wordkin.load(subword_folder), classifier, tagger))
+    )
+    vector = np.random.default_rng(0).normal(size=8)
+    np.testing.assert_allclose(wordkin.load(folders[0]).vector("w0"), vector, atol=1e-5)
+
+
+def test_a_manifest_laid_out_anew_and_with_a_note_changes_no_answer(expected):
+    for folder, right in expected.items():
+        fields = json.loads((folder / "manifest.json").read_bytes()) | {"note": "mine"}
+        with holding(folder / "manifest.json", json.dumps(fields, sort_keys=True).encode()):
+            assert answers(wordkin.load(folder, verify=True)) == right
+
+
+def test_a_misspelt_kind_is_refused_with_the_folders_name(folders):
+    path = folders[0] / "manifest.json"
+    content = json.dumps(json.loads(path.read_bytes()) | {"kind": "wards"}).encode()
+    with holding(path, content), pytest.raises(ModelFolderError, match="wards") as refusal:
+        wordkin.load(folders[0])
+    assert str(folders[0]) in str(refusal.value)
+
+
 @settings(max_examples=2 * EXAMPLES)
 @given(choice=st.integers(0, 99), changes=edits)
-def test_a_model_folder(folders, pattern, choice, changes):
+def test_an_altered_manifest(folders, expected, choice, changes):
+    path = (folder := folders[choice % len(folders)]) / "manifest.json"
+    content = altered(whole := path.read_bytes(), changes)
+    with holding(path, content), in_little_memory():
+        model, refusal = outcome(ModelFolderError, wordkin.load, folder)
+        found = model and answers(model)
+    if not model:
+        assert content != whole
+        assert str(folder) in refusal or "manifest.json" in refusal
+    elif json.loads(content) == json.loads(whole):
+        assert found == expected[folder]
+
+
+@pytest.mark.parametrize("pattern", ["*/index.faiss", "*/*.npy", "*/*.txt"])
+@settings(max_examples=2 * EXAMPLES)
+@given(choice=st.integers(0, 99), changes=edits)
+def test_an_altered_file_of_a_model(folders, expected, pattern, choice, changes):
     paths = [(folder, path) for folder in folders for path in sorted(folder.glob(pattern))]
     folder, path = paths[choice % len(paths)]
-    whole = path.read_bytes()
-    path.write_bytes(altered(whole, changes))
-    try:
-        with harmless():
-            use(wordkin.load(folder))
-    finally:
-        path.write_bytes(whole)
+    content = altered(whole := path.read_bytes(), changes)
+    with holding(path, content), in_little_memory():
+        model, refusal = outcome(ModelFolderError, wordkin.load, folder)
+        found = model and answers(model)
+        _, refusal_on_verifying = outcome(ModelFolderError, wordkin.load, folder, verify=True)
+    if content == whole or path.name not in wordkin.load(folder).manifest.files:
+        assert (found, refusal_on_verifying) == (expected[folder], None)
+        return
+    assert path.name in (refusal_on_verifying or "")
+    if model:
+        # Only a matrix is mapped without being read, so only its numbers can change unnoticed.
+        assert (np.load(path).dtype, len(content)) == (np.float32, len(whole))
+    else:
+        assert "damaged" in refusal.replace(str(folder), "")
+        assert path.name in refusal
