@@ -49,6 +49,6 @@ def batch_slices(costs: ArrayLike, budget: int) -> Iterator[slice]:
 
 
 def best_rows(scores: Floats, count: int) -> Ints:
-    """The rows of the highest scores, best first."""
+    """Find the rows of the highest scores, best first."""
     rows = np.argpartition(-scores, min(count, len(scores)) - 1)[:count]
     return rows[np.lexsort((rows, -scores[rows]))]

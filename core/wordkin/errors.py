@@ -17,8 +17,6 @@ class InputError(WordkinError, ValueError):
 
 
 class UnknownWordError(WordkinError, LookupError):
-    """A word that the model has no vector for."""
-
     def __init__(self, word: str, suggestions: Sequence[str] | Callable[[], Sequence[str]] = ()) -> None:
         super().__init__(word)
         self.word, self._suggestions = word, suggestions
@@ -43,15 +41,11 @@ class ModelFolderError(WordkinError):
 
 
 class UnknownCollectionError(WordkinError, LookupError):
-    """A collection that the store does not have."""
-
     def __init__(self, name: str) -> None:
         super().__init__(f"No collection is named {name!r}. Create it first.")
 
 
 class UnknownDocumentError(WordkinError, LookupError):
-    """An id that the collection does not have."""
-
     def __init__(self, id: str) -> None:
         super().__init__(f"The collection has no document with the id {id!r}.")
 

@@ -1,4 +1,4 @@
-"""How a run tells its caller what it is doing."""
+"""Progress reports, from a run to its caller."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -65,7 +65,7 @@ def align(
     reading: Annotated[ReadingOptions, Flags("sheet", "encoding", panel=options.TEXT)],
 ) -> None:
     """Map one language's vectors into another's space, to translate words and search across them."""
-    models = (wordkin.load(source), wordkin.load(target))
+    models = wordkin.load(source), wordkin.load(target)
     from wordkin_trainer.applications import aligning
 
     with shown_progress() as report:

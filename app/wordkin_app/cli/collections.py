@@ -1,4 +1,4 @@
-"""Looking after collections: `add`, `backup`, `restore` and `copy`."""
+"""The commands for collections: `add`, `backup`, `restore` and `copy`."""
 
 import os
 import shlex

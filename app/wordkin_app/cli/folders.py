@@ -1,4 +1,4 @@
-"""Looking after a model folder: `info`, `index` and `rollback`."""
+"""The commands for a model folder: `info`, `index` and `rollback`."""
 
 from collections.abc import Mapping
 from typing import Annotated

@@ -78,9 +78,8 @@ def configured(settings: type[_Settings], **typed: Any) -> _Settings:
             raise InputError(f"{rule}.") from None
         name = str(fault["loc"][0])
         source = _flag(name) if name in given else f"WORDKIN_{name.upper()}"
-        raise InputError(
-            f"{source} {rule}." if "key" in name else f"{source} {rule}, not {fault['input']!r}."
-        ) from None
+        given_value = "" if "key" in name else f", not {fault['input']!r}"
+        raise InputError(f"{source} {rule}{given_value}.") from None
 
 
 def _flag(name: str) -> str:

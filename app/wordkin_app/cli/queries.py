@@ -1,4 +1,4 @@
-"""The service's queries, from the command line."""
+"""The commands that query a model or plot it."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -31,10 +31,10 @@ _SHOWN_TOKENS = 20
 
 def _default(name: str) -> str:
     """Describe an option's default for the first algorithm, and for those that differ."""
-    first, *_ = (values := {one: ALGORITHMS[one].defaults.get(name, "its own") for one in ALGORITHMS}).values()
-    return "".join(
-        [f"By default {first}", *(f"; for {one}, {value}" for one, value in values.items() if value != first), "."]
-    )
+    values = {one: algorithm.defaults.get(name, "its own") for one, algorithm in ALGORITHMS.items()}
+    first, *_ = values.values()
+    others = "".join(f"; for {one}, {value}" for one, value in values.items() if value != first)
+    return f"By default {first}{others}."
 
 
 _NOTES = {"algorithm": f"One of {', '.join(ALGORITHMS)}."} | {name: _default(name) for name in ("dim", "window", "lr")}
@@ -99,11 +99,8 @@ def train(
             with shown_progress() as report:
                 made = training.train(job, out, report, resume)
         except KeyboardInterrupt:
-            again = (
-                "the same command with --resume"
-                if cluster or work_dir
-                else f"wordkin train --resume --out {shlex.quote(str(out))}"
-            )
+            short = f"wordkin train --resume --out {shlex.quote(str(out))}"
+            again = "the same command with --resume" if cluster or work_dir else short
             remark(f"Stopped. To go on from the last checkpoint: {again}")
             raise
         if made.held_out:

@@ -1,4 +1,4 @@
-"""Putting the service together."""
+"""The FastAPI app factory."""
 
 import contextlib
 import functools

@@ -21,7 +21,6 @@ def check_address(settings: ServerSettings) -> None:
 
 
 def launch(settings: ServerSettings) -> None:
-    """Serve until stopped."""
     logging.config.dictConfig(logs.CONFIGURATION)
     with _listen(settings) as listener, shared_between_workers() if settings.workers > 1 else contextlib.nullcontext():
         supervise(functools.partial(_work, settings), listener, settings.workers)

@@ -1,4 +1,4 @@
-"""How much one request may ask for."""
+"""Limits on how much one request may ask for."""
 
 from contextvars import ContextVar
 from dataclasses import dataclass

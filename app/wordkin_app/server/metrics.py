@@ -1,4 +1,4 @@
-"""What Prometheus reads. With several workers each keeps its counts in a file, and whichever is asked adds them up."""
+"""Prometheus metrics. With several workers each keeps its counts in a file, and whichever is asked adds them up."""
 
 import contextlib
 import functools

@@ -1,4 +1,4 @@
-"""How results go on the wire."""
+"""Encoding results as HTTP responses."""
 
 import base64
 from typing import Any, Literal

@@ -69,7 +69,7 @@ def fields_of(value: Any, key: str | None = None) -> Iterator[tuple[str, Scalar]
 
 
 def parse_filter(written: Mapping[str, Any] | None) -> Filter | None:
-    """Parse a filter, giving None if every document passes."""
+    """Parse a filter. An empty one gives None."""
     return None if written is None or written == {} else _Parser().all_of(written)
 
 

@@ -19,8 +19,7 @@ import orjson
 from wordkin.collections.document import Document, checked
 from wordkin.errors import InputError
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import read_tables
-from wordkin.records.sources import find_sources
+from wordkin.records.reader import read_file
 from wordkin.records.table import Table, as_text, row_text
 
 # A comma before three digits may be a decimal mark or a thousands mark, so it makes no number.
@@ -158,7 +157,7 @@ def read_documents(
     reading = reading or ReadingOptions()
     with tempfile.TemporaryFile() as spool:
         documents = FileDocuments(spool)
-        for table in read_tables(find_sources([file]), reading):
+        for table in read_file(file, reading):
             documents.take(table, reading, id_column, metadata)
         if len(documents) == documents.without_text:
             raise InputError(f"{file} holds no text.")

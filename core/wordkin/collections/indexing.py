@@ -41,9 +41,8 @@ def upsert(backend: Backend, name: str, encoder: TextEncoder | None, documents: 
         before = writer.state
         numbers = writer.append(documents)
         for derived in before.complete("terms"):
-            writer.add_terms(
-                derived, numbers, terms.get(derived.recipe) or Analyzer.from_recipe(derived.recipe).terms(texts)
-            )
+            made = terms.get(derived.recipe) or Analyzer.from_recipe(derived.recipe).terms(texts)
+            writer.add_terms(derived, numbers, made)
         for derived in before.complete("vectors"):
             if encoder and vectors is not None and derived.recipe == encoder.id:
                 writer.add_vectors(derived, numbers, vectors)
@@ -71,9 +70,7 @@ def step(backend: Backend, name: str, encoder: TextEncoder) -> bool:
         state = reader.state
         begun = [state.find(recipe) for recipe in recipes(encoder).values()]
         behind = [one for one in begun if one and state.missing(one.recipe)] if all(begun) else []
-        batches = [
-            reader.documents(reader.following(derived.through, STEP_DOCUMENTS, _STEP_CHARACTERS)) for derived in behind
-        ]
+        batches = [reader.documents(reader.following(one.through, STEP_DOCUMENTS, _STEP_CHARACTERS)) for one in behind]
     if not all(begun):
         with backend.writing(name) as writer:
             adopt(writer, encoder)

@@ -23,7 +23,7 @@ class Embeddings:
 
     @property
     def empty(self) -> list[int]:
-        """The texts whose vector is zero."""
+        """The indexes of the texts whose vector is zero."""
         return [int(place) for place in np.flatnonzero(~self.vectors.any(axis=1))]
 
 

@@ -66,7 +66,6 @@ class NewGeneration:
             shutil.copyfile(source, path)
 
     def flush(self) -> None:
-        """Put the parts safely on disk."""
         for name in (*self._parts, _JOURNAL):
             sync(self.path / name)
 

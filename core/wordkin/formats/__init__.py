@@ -1,1 +1,1 @@
-"""Other tools' vector files. Each format has one module, with its reader, its writer and its layout."""
+"""Other tools' vector files. Each tool has one module, with its reader, its writer and its layout."""

@@ -19,8 +19,8 @@ from wordkin.formats.estimates import corpus_behind, counts_from_rank
 from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import read_tables
-from wordkin.records.sources import find_sources, single_source
+from wordkin.records.reader import read_file
+from wordkin.records.sources import single_source
 from wordkin.records.table import as_text
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import add_vectors, add_vocabulary
@@ -81,7 +81,7 @@ def import_elmo(
 def _listed(file: str | os.PathLike[str]) -> list[str]:
     """What follows a word on its line, such as a count, is passed over."""
     words: dict[str, None] = {}
-    for table in read_tables(find_sources([file]), ReadingOptions()):
+    for table in read_file(file, ReadingOptions()):
         column = table.text_columns([])[0]
         words |= dict.fromkeys(word for row in table.rows for word in as_text(row[column]).split()[:1])
     if not (listed := [word for word in words if word not in _MARKERS]):

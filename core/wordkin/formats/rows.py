@@ -1,4 +1,4 @@
-"""What the readers give and the writers take: words with their vectors, some at a time."""
+"""A batch of words with their vectors, which the readers give and the writers take."""
 
 from typing import NamedTuple
 

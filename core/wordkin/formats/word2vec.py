@@ -28,7 +28,7 @@ _BATCH_NUMBERS = 1 << 20
 
 
 def read_binary(name: str, stream: IO[bytes], count: int, dim: int) -> Iterator[Rows]:
-    """The rows that follow the header."""
+    """Read the rows that follow the header."""
     size, data, found = 4 * dim, b"", 0
     while more := stream.read(_READ_BYTES):
         data += more
@@ -66,7 +66,7 @@ def numbers_per_line(head: bytes) -> int:
 
 
 def read_text(name: str, stream: IO[bytes], count: int | None, dim: int) -> Iterator[Rows]:
-    """The rows that follow the header, if `count` says that there was one."""
+    """Read the rows that follow the header. `count` is None if there was no header."""
     words: list[bytes] = []
     numbers, found = array("f"), 0
     lines = iter(lambda: stream.readline(_LONGEST_LINE), b"")

@@ -122,11 +122,10 @@ class Tagger:
             scores += vectors[shift : shift + len(tokens)] @ weights
         if self.context_weights is not None:
             scores += context @ self.context_weights
-        return spans_of([self.weights.labels[at] for at in _best_path(scores, self.transitions)])
+        return spans_of([self.weights.labels[at] for at in _viterbi(scores, self.transitions)])
 
 
-def _best_path(scores: Floats, transitions: Floats) -> list[int]:
-    """Viterbi's algorithm."""
+def _viterbi(scores: Floats, transitions: Floats) -> list[int]:
     best, steps = scores[0], []
     for row in scores[1:]:
         arrivals = best[:, None] + transitions
@@ -143,9 +142,8 @@ def _passages(text: str) -> Iterator[list[tuple[int, int]]]:
     places: list[tuple[int, int]] = []
     for match in RAW_TOKEN.finditer(text):
         long = len(places) >= _TOKENS_AT_ONCE and (text[places[-1][0]] in ".。" or len(places) >= 2 * _TOKENS_AT_ONCE)
-        if long or (
-            places and match.start() - places[-1][1] > 1 and _PARAGRAPH_END.search(text, places[-1][1], match.start())
-        ):
+        gap = places and match.start() - places[-1][1] > 1
+        if long or (gap and _PARAGRAPH_END.search(text, places[-1][1], match.start())):
             yield places
             places = []
         places.append(match.span())

@@ -26,7 +26,7 @@ class Projection:
 
 
 def project(model: Model, words: Iterable[str], method: Method = "pca") -> Projection:
-    """A point for each word that has a vector, in order."""
+    """Lay out the words that have a vector, in order."""
     require_one_of(Method, method=method)
     asked = [words] if isinstance(words, str) else list(words)
     known, units = directions_of(model, list(dict.fromkeys(asked)))

@@ -111,7 +111,6 @@ def _clustered(words: list[str], units: Floats) -> tuple[Ints, list[Cluster]]:
         if len(members := np.flatnonzero(nearest == group)):
             typical = np.sort(members[best_rows(fits[members], max(len(members) // 10, _NAMING_WORDS))])
             groups[members] = len(clusters)
-            clusters.append(
-                Cluster([words[row] for row in typical[:_NAMING_WORDS]], len(members), _COLOURS[len(clusters)])
-            )
+            names = [words[row] for row in typical[:_NAMING_WORDS]]
+            clusters.append(Cluster(names, len(members), _COLOURS[len(clusters)]))
     return groups, clusters

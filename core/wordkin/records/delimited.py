@@ -41,9 +41,8 @@ def _separator(head: list[str], options: ReadingOptions) -> str:
     for separator in _SEPARATORS:
         rows: list[list[str]] = []
         with contextlib.suppress(csv.Error):
-            rows += (
-                row for row in csv.reader(head, delimiter=separator, skipinitialspace=True) if "".join(row).strip()
-            )
+            reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+            rows += (row for row in reader if "".join(row).strip())
         named = [row for row in rows[:HEADER_WITHIN] if options.wanted_names <= set(map(folded, row))]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths or (named and max(map(len, named)) == 1):

@@ -72,9 +72,8 @@ def _is_store(path: Path) -> bool:
 
 def _is_of_a_model(path: Path) -> bool:
     name = path.name.lower()
-    return is_generation(path.parent) or (
-        (name == MANIFEST or name.startswith(".wordkin.")) and holds_model(path.parent)
-    )
+    is_manifest_or_lock = name == MANIFEST or name.startswith(".wordkin.")
+    return is_generation(path.parent) or (is_manifest_or_lock and holds_model(path.parent))
 
 
 def _is_linked_into(model: Path, path: Path) -> bool:

@@ -22,9 +22,8 @@ def sequences(tables: Iterable[Table], options: ReadingOptions) -> Iterator[str]
             database.execute("CREATE TABLE events (user, time, item)")
             for table in tables:
                 database.executemany("INSERT INTO events VALUES (?, ?, ?)", _events(table, options))
-            for _, events in groupby(
-                database.execute("SELECT user, item FROM events ORDER BY user, time, rowid"), itemgetter(0)
-            ):
+            ordered = database.execute("SELECT user, item FROM events ORDER BY user, time, rowid")
+            for _, events in groupby(ordered, itemgetter(0)):
                 yield " ".join(item for _, item in events) + "\n"
         except sqlite3.OperationalError as error:
             raise InputError(f"Cannot sort the events: {error}. Set TMPDIR to a folder with room for them.") from error

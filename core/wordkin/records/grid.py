@@ -34,7 +34,7 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
     if not head:
         return Table(name, [], iter(()))
     sample = [[folded(as_text(cell)[:200]) for cell in cells] for _, cells in head]
-    header = _header(sample, options)
+    header = _header_row(sample, options)
     start = 0 if header is None else header + 1
     names = [] if header is None else [as_text(cell).strip() for cell in head[header][1]]
     width = len(names) if names and ragged_advice else max(len(cells) for _, cells in head)
@@ -55,8 +55,7 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
     return Table(name, columns, body())
 
 
-def _header(sample: list[list[str]], options: ReadingOptions) -> int | None:
-    """Which row of the sample holds the column names, if one does."""
+def _header_row(sample: list[list[str]], options: ReadingOptions) -> int | None:
     if options.header is False:
         return None
     top, busy = sample[:HEADER_WITHIN], _busy_columns(sample)

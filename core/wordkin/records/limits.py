@@ -1,4 +1,4 @@
-"""How much of a file is held in memory at once."""
+"""Limits on how much of a file is held in memory at once."""
 
 import itertools
 from collections.abc import Iterator
@@ -34,7 +34,6 @@ def lines_of(name: str, text: TextIO) -> Iterator[str]:
 
 
 def sample_of(rows: Iterator[_Row]) -> list[_Row]:
-    """Take the rows by which a table's columns are judged."""
     return take(rows, SAMPLE_ROWS, _SAMPLE_CHARACTERS)
 
 

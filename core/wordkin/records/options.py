@@ -1,4 +1,4 @@
-"""The choices that a user has about how files are read."""
+"""The options for reading files."""
 
 import codecs
 import io

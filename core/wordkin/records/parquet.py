@@ -88,7 +88,6 @@ def _cells(column: Any) -> list[Any]:
 
 
 def _in_microseconds(kind: Any) -> Any:
-    """The same Arrow type, with microseconds wherever it has nanoseconds."""
     arrow = _arrow()
     if getattr(kind, "unit", None) == "ns":
         if arrow.types.is_timestamp(kind):

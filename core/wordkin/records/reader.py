@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -13,7 +14,7 @@ from wordkin.records.events import sequences
 from wordkin.records.json_lines import json_table
 from wordkin.records.options import ReadingOptions
 from wordkin.records.parquet import ParquetTable
-from wordkin.records.sources import Source
+from wordkin.records.sources import Source, find_sources
 from wordkin.records.table import TEXT, Table, cell_texts
 from wordkin.records.wikipedia import Articles, wikipedia_table
 from wordkin.records.workbook import workbook_tables
@@ -46,6 +47,10 @@ def read_tables(sources: Iterable[Source], options: ReadingOptions, processes: i
             yield from filter(None, _tables(_format(source, stream, options), source, stream, options, processes))
 
 
+def read_file(file: str | os.PathLike[str], options: ReadingOptions) -> Iterator[Table]:
+    return read_tables(find_sources([file]), options)
+
+
 def read_text(sources: Iterable[Source], options: ReadingOptions, processes: int = 1) -> Iterator[str]:
     """All the text in bounded parts. A newline ends a passage: a line of a text file, a cell of a table, or a
     user's events."""
@@ -67,7 +72,7 @@ def read_text(sources: Iterable[Source], options: ReadingOptions, processes: int
 
 
 def is_plain_text(source: Source, options: ReadingOptions) -> bool:
-    """Whether it is a file of text that lies on disk as it is read."""
+    """Whether the source is an uncompressed text file."""
     if source.path is None:
         return False
     with source.open() as stream, source.raw() as file:

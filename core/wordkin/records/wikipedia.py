@@ -60,11 +60,10 @@ def prose(markup: str, hidden_namespaces: set[str]) -> str:
 
 
 def _is_hidden(title: str, hidden_namespaces: set[str]) -> bool:
-    """Pictures, categories, and links to the same article in other languages."""
+    """Whether a link is to a picture, a category, or the same article in another language."""
     prefix, colon, _ = title.partition(":")
-    return bool(
-        colon and (prefix.strip().lower() in hidden_namespaces or re.fullmatch(r"[a-z]{2,3}(-[a-z]+)*", prefix))
-    )
+    is_language = re.fullmatch(r"[a-z]{2,3}(-[a-z]+)*", prefix)
+    return bool(colon and (prefix.strip().lower() in hidden_namespaces or is_language))
 
 
 def _pages(source: Source, stream: io.BufferedReader, hidden_namespaces: set[str]) -> Iterator[tuple[str, str, str]]:

@@ -32,7 +32,7 @@ _DIGIT = regex.compile(r"\d")
 
 
 def plain(token: str) -> str:
-    """In lower case, with every digit a 0."""
+    """Lower-case a token, and make every digit a 0."""
     if token.isascii() and token.isalpha():
         return token.lower()
     return _DIGIT.sub("0", unicodedata.normalize("NFC", token).lower().replace("’", "'"))

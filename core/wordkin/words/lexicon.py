@@ -88,7 +88,6 @@ class Lexicon:
         return next((row for row in simpler if row is not None), None)
 
     def entries(self, words: Sequence[str]) -> list[Entry | None]:
-        """Look words up, giving None for one that has no vector."""
         rows = map(self.row, words)
         found = [None if row is None else self._entry(row) for row in rows]
         if self.subwords and (places := [place for place, entry in enumerate(found) if entry is None]):

@@ -52,9 +52,8 @@ class Predictor:
         weights = RECENCY ** np.arange(len(recent), dtype=np.float32)
         weights /= weights.sum()
         units = self.lexicon.vectors.units
-        scores = (
-            self.outputs @ (weights @ self._inputs(recent)) + self._against_inputs(weights @ self.outputs[recent])
-        ) / 2
+        forward = self.outputs @ (weights @ self._inputs(recent))
+        scores = (forward + self._against_inputs(weights @ self.outputs[recent])) / 2
         scores += _LIKENESS * (units @ unit(weights @ units[recent]))
         unknown = list(dict.fromkeys(item for item, row in zip(items, found, strict=True) if row is None))
         return Prediction(self._best(scores, _POPULARITY, rows, k), unknown)

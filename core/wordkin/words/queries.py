@@ -26,7 +26,7 @@ class WordVector:
     vector: Floats
     known: bool
     count: int | None
-    """How often the word occurred in training. None where an imported file did not say."""
+    """How often the word occurred in training, or None if an imported file did not say."""
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class Vocabulary:
         return row
 
     def words(self, limit: int | None = None) -> list[str]:
-        """All words in row order, or the `limit` most frequent."""
+        """List all words in row order, or the `limit` most frequent."""
         end = self._offsets[len(self) if limit is None else min(limit, len(self))]
         return str(self._text[:end], "utf-8").split("\n")[:-1]
 

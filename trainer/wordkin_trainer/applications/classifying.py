@@ -123,9 +123,8 @@ def _fit(examples: _Examples, chosen: NDArray[np.bool_]) -> Classifier:
     weights[-1] = _ABSENT_LOGIT
     weights[:, present] = learnt
     weights[len(features) : -1] *= share
-    return Classifier(
-        Linear(labels, features, weights[: len(features)], weights[len(features) :]), idf, examples.encoder
-    )
+    linear = Linear(labels, features, weights[: len(features)], weights[len(features) :])
+    return Classifier(linear, idf, examples.encoder)
 
 
 def _calibrated(fitted: Classifier, logits: Floats, truth: Ints) -> Classifier:

@@ -5,12 +5,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 
 from wordkin import InputError
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import read_tables
-from wordkin.records.sources import find_sources
+from wordkin.records.reader import read_file
 from wordkin.records.table import Table, as_text, row_text
 
 MOST_LABELS = 1_000
@@ -25,9 +23,7 @@ _MARKED = re.compile(rf"(?<!\S){_PREFIX}(\S*)")
 def read_labelled(
     file: str | os.PathLike[str], reading: ReadingOptions, label_column: str | None
 ) -> tuple[list[str], list[str]]:
-    """Give the texts and their labels."""
-    tables = read_tables(find_sources([file]), reading)
-    examples = list(chain.from_iterable(_examples(table, reading, label_column) for table in tables))
+    examples = [one for table in read_file(file, reading) for one in _examples(table, reading, label_column)]
     if blank := sum(not text for text, _ in examples):
         _log.warning("%s rows have a label and no text, and are left out.", f"{blank:,}")
     texts, labels = [text for text, _ in examples if text], _one_spelling([label for text, label in examples if text])
@@ -59,9 +55,8 @@ def _examples(table: Table, reading: ReadingOptions, label_column: str | None) -
         text = row_text(row, texts)
         if others:
             cell = row[others[0]]
-            labels = [
-                as_text(one).strip().removeprefix(_PREFIX) for one in (cell if isinstance(cell, list) else [cell])
-            ]
+            listed = cell if isinstance(cell, list) else [cell]
+            labels = [as_text(one).strip().removeprefix(_PREFIX) for one in listed]
         else:
             labels, text = _MARKED.findall(text), _MARKED.sub("", text)
         where = f"{table.name}, record {number:,}"

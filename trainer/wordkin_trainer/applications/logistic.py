@@ -72,7 +72,7 @@ def fit_logistic(matrix: sparse.csr_array, answers: Ints, penalty: float) -> Flo
 
 
 def _cross_entropy(logits: Floats, answers: Ints) -> tuple[float, Floats]:
-    """The mean loss, and its gradient by the logits."""
+    """Give the mean loss, and its gradient by the logits."""
     right, shares = (np.arange(len(answers)), answers), logits - logits.max(axis=1, keepdims=True)
     of_answers = shares[right]
     totals = np.exp(shares, out=shares).sum(axis=1)

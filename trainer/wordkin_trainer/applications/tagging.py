@@ -65,9 +65,8 @@ def train_tagger(
 def split(sentences: Sequence[Sentence], fifth: int = _FIFTHS - 1) -> tuple[list[Sentence], list[Sentence]]:
     """Names recur within a document, so whole documents are held out; where none are marked, one long stretch."""
     documents = np.unique([sentence.document for sentence in sentences], return_inverse=True)[1]
-    fifths = (
-        documents % _FIFTHS if documents.max() >= _FIFTHS else np.arange(len(sentences)) * _FIFTHS // len(sentences)
-    )
+    consecutive = np.arange(len(sentences)) * _FIFTHS // len(sentences)
+    fifths = documents % _FIFTHS if documents.max() >= _FIFTHS else consecutive
     return list(compress(sentences, fifths != fifth)), list(compress(sentences, fifths == fifth))
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from wordkin import InputError, Model
 from wordkin.arrays import Ints
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import read_tables
-from wordkin.records.sources import find_sources
+from wordkin.records.reader import read_file
 from wordkin.records.table import as_text
 from wordkin.words.lexicon import in_any_case
 
@@ -22,13 +21,12 @@ _log = logging.getLogger(__name__)
 def listed_pairs(file: str | os.PathLike[str], reading: ReadingOptions, source: Model, target: Model) -> Ints:
     """Read a bilingual word list. A header is harmless: it is one more pair that the models do not know."""
     listed = []
-    for table in read_tables(find_sources([file]), reading.model_copy(update={"header": False})):
+    for table in read_file(file, reading.model_copy(update={"header": False})):
         for row in table.rows:
             cells = [cell for cell in (as_text(cell).strip() for cell in row) if cell]
             if len(cells) == 1:
-                cells = next(
-                    (parts for mark in ("\t", ";", ",", None) if len(parts := cells[0].split(mark)) > 1), cells
-                )
+                splits = (cells[0].split(mark) for mark in ("\t", ";", ",", None))
+                cells = next((parts for parts in splits if len(parts) > 1), cells)
             listed += [(cells[0].strip(), cells[1].strip())] if len(cells) > 1 else []
     pairs = _known(listed, source, target)
     if (turned := len(_known(listed, target, source))) > 2 * len(pairs) and turned >= FEWEST_PAIRS:

@@ -59,9 +59,8 @@ class Cluster:
     def summed(self, parts: list[Future], partition: int | None = None) -> Future:
         if len(parts) == 1:
             return parts[0]
-        return self.submit(
-            operator.add, self.summed(parts[::2], partition), self.summed(parts[1::2], partition), partition=partition
-        )
+        halves = self.summed(parts[::2], partition), self.summed(parts[1::2], partition)
+        return self.submit(operator.add, *halves, partition=partition)
 
     def result(self, future: Future) -> Any:
         while True:

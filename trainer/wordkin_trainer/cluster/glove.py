@@ -36,7 +36,6 @@ class Tournament:
         return 2 * self.partitions - 1
 
     def rows(self, round: int, partition: int) -> Ints:
-        """List the words of a block, in order."""
         return np.flatnonzero(np.resize(self._partitions_of_groups(round), self.words) == partition)
 
     def block(self, counts: Matrix, round: int, partition: int) -> Matrix:
@@ -63,9 +62,8 @@ def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
     ]
 
     def block(round: int, partition: int) -> Future:
-        return cluster.summed(
-            [cluster.submit(tournament.block, counts, round, partition) for counts in counted], partition
-        )
+        parts = [cluster.submit(tournament.block, counts, round, partition) for counts in counted]
+        return cluster.summed(parts, partition)
 
     blocks = [[block(round, partition) for partition in range(len(partitions))] for round in range(tournament.rounds)]
     driver = _learner(sparse.csr_array((words, words), dtype=np.float32), plan)

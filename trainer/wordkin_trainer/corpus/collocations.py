@@ -22,8 +22,6 @@ _keep_strongest: Any = kernel(keep_strongest)
 
 
 class FrequentPairs(NamedTuple):
-    """Pairs of neighbouring tokens, and how often each was seen."""
-
     left: Ints
     right: Ints
     together: Doubles

@@ -36,7 +36,6 @@ class Sampler:
         self._ends = np.cumsum(self._chances)
 
     def draw(self, random: np.random.Generator) -> tuple[Ints, Floats]:
-        """Give the classes, and the logarithms of their chances."""
         classes = np.searchsorted(self._ends[:-1], random.random() + np.arange(self.size), "right")
         return classes, np.log(self._chances[classes]).astype(np.float32)
 
@@ -120,12 +119,11 @@ class LanguageModel:
         """`masks` are for dropout: of the inputs and of the outputs, in each direction."""
         network = Network(self._architecture, weights | self._first_states, JAX)
         words = network.words(batch.spelt)
-        return jnp.stack(
-            [
-                network.read(words[batch.inputs[number]] * masks[0, number], direction)[0][-1] * masks[1, number]
-                for number, direction in enumerate(DIRECTIONS)
-            ]
-        )
+        tops = [
+            network.read(words[batch.inputs[number]] * masks[0, number], direction)[0][-1] * masks[1, number]
+            for number, direction in enumerate(DIRECTIONS)
+        ]
+        return jnp.stack(tops)
 
     def _stepped(
         self,

@@ -49,7 +49,7 @@ class Stream:
         self._order = (-1, self._starts)
 
     def __len__(self) -> int:
-        """Count the windows in an epoch."""
+        """Count an epoch's windows."""
         return len(self._starts)
 
     def classes(self, ids: Ids) -> Ints:
@@ -64,9 +64,8 @@ class Stream:
     def fitted(self, architecture: Architecture) -> Architecture:
         """Shorten tokens to a length that hardly any exceeds, since the convolutions' time grows with it."""
         vocabulary = self._corpus.vocabulary
-        longest = np.quantile(
-            np.diff(vocabulary.offsets) - 1, _WHOLE_SHARE, method="inverted_cdf", weights=vocabulary.counts
-        )
+        lengths = np.diff(vocabulary.offsets) - 1
+        longest = np.quantile(lengths, _WHOLE_SHARE, method="inverted_cdf", weights=vocabulary.counts)
         characters = min(max(int(longest) + 2, _FEWEST_CHARACTERS), architecture.characters)
         return architecture.model_copy(update={"characters": characters})
 

@@ -72,7 +72,6 @@ class ElmoTraining:
         self._speller = Speller(corpus, self._stream, self._architecture)
 
     def run(self) -> Description:
-        """Train, and store the network and the static vectors."""
         draft, checkpoint, scratch = self._context.draft, self._context.resumed, self._context.scratch
         _log.info("ELMo has %s weights. Device: %s.", f"{self._architecture.size:,}", jax.devices()[0].device_kind)
         try:

@@ -81,7 +81,7 @@ def _questions(path: str | os.PathLike[str]) -> Iterator[tuple[str, list[str]]]:
 
 
 def rows_ignoring_case(model: Model, top_words: int) -> tuple[dict[str, int], list[int]]:
-    """For the `top_words` most frequent words: the row of each upper-cased spelling, and each row's stand-in.
+    """Give the row of each upper-cased spelling among the top words, and each row's stand-in.
 
     Test sets are written without regard to case, so of `Paris` and `paris` the more frequent stands for both.
     """

@@ -32,7 +32,6 @@ class Weights:
 
 
 def random_rows(count: int, dim: int, random: np.random.Generator) -> Floats:
-    """Initialise padded rows with small random numbers."""
     rows = padded_rows(count, dim)
     for block in row_blocks(count, dim):
         rows[block, :dim] = (2 * random.random((block.stop - block.start, dim), np.float32) - 1) / dim

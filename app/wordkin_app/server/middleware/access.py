@@ -94,7 +94,7 @@ def _is_address(host: str) -> bool:
 
 
 def _name(host: str) -> str:
-    """A host without its port, or an IPv6 address's brackets."""
+    """Strip a host of its port, or an IPv6 address of its brackets."""
     if host.startswith("["):
         return host[1:].partition("]")[0].lower()
     return (host.partition(":")[0] if host.count(":") == 1 else host).lower()

@@ -1,4 +1,4 @@
-"""What happens to every request, however it ends: an id, a count, a line in the log."""
+"""Giving every request an id, a count and a log line, however it ends."""
 
 import logging
 import random

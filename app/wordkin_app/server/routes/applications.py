@@ -1,4 +1,4 @@
-"""What is built on word vectors: classifying, tagging, recommending, filling a blank, translating."""
+"""Routes that classify, tag, recommend, fill a blank and translate."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Keeping collections and their documents."""
+"""Routes that manage collections and their documents."""
 
 import contextlib
 from typing import Annotated, Any

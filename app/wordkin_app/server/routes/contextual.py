@@ -1,4 +1,4 @@
-"""Vectors that depend on the sentence."""
+"""Routes for ELMo's contextual vectors."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""Words as points in the plane."""
+"""Routes that lay words out in the plane."""
 
 from typing import Annotated
 

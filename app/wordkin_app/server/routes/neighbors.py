@@ -1,4 +1,4 @@
-"""How words relate to each other."""
+"""Routes for neighbours, analogies and word similarity."""
 
 from typing import Annotated
 

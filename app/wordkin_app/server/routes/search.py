@@ -1,4 +1,4 @@
-"""Searching and clustering a collection."""
+"""Routes that search and cluster a collection."""
 
 from fastapi import APIRouter, Request
 from pydantic import Field, StrictInt, StrictStr

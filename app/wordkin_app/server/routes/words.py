@@ -1,4 +1,4 @@
-"""Looking words up."""
+"""Routes that look words up."""
 
 from typing import Annotated
 

@@ -18,6 +18,8 @@ _HEAD = np.dtype([("block", ">i8"), ("bytes", ">i4")])
 
 
 class InvertedIndex:
+    """`add` and `remove` give their documents' total length in terms."""
+
     def __init__(self, sql: Sql, key: int) -> None:
         self._sql, self._terms, self._postings = sql, f"terms_{key}", f"postings_{key}"
 
@@ -32,14 +34,12 @@ class InvertedIndex:
         return postings_in(heads["block"] * _BLOCK, heads["bytes"], packed[1] or b"")
 
     def add(self, numbers: Ints, terms: Sequence[Terms]) -> int:
-        """Gives the documents' total length."""
         occurrences, lengths, distinct = Occurrences.of(numbers, numbers // _BLOCK * _BLOCK, terms)
         self._write(occurrences)
         self._sql.insert(self._terms, "int8 int4 bytea", zip(numbers.tolist(), lengths, distinct, strict=True))
         return sum(lengths)
 
     def remove(self, numbers: Ints) -> int:
-        """Gives the documents' total length."""
         removal = f"DELETE FROM {self._terms} WHERE number = {LISTED} RETURNING number, length, terms"
         removed = self._sql.rows(removal, listed(numbers))
         by_block: dict[int, list[bytes]] = {}

@@ -30,7 +30,7 @@ class VectorTable:
     def __init__(self, sql: Sql, builder: IndexBuilder, key: int) -> None:
         self._sql, self._builder, self._key, self._table = sql, builder, key, f"vectors_{key}"
         self._indexed_dim = 0
-        """Set by `rewhiten` if the table is large enough to need an index."""
+        """`rewhiten` sets it if the table is large enough to need an index."""
 
     @functools.cached_property
     def whitening(self) -> Whitening:

@@ -25,7 +25,6 @@ _PLACE_BITS = 24
 
 
 def keyword_scores(reader: Reader, derived: Derived, query: Terms) -> Scores:
-    """The score of every document that holds one of the query's terms."""
     terms, index = list(map(hash64, query.content or query.stops)), reader.inverted_index(derived)
     repeats = Counter(terms)
     postings = {term: index.postings(term) for term in _affordable(index, derived, repeats)}

@@ -31,9 +31,8 @@ class QueryLanguage(NamedTuple):
         words = [word for word in words if word in content][:_WORDS_TRANSLATED]
         rows = (in_any_case(source.row, word) for word in words)
         known = [source.vocabulary[row] for row in rows if row is not None and source.vectors.norms[row]]
-        return " ".join(
-            words + [one.word for word in known for one in translations(source, self.target, word, _TRANSLATIONS)]
-        )
+        added = [one.word for word in known for one in translations(source, self.target, word, _TRANSLATIONS)]
+        return " ".join(words + added)
 
 
 def search(

@@ -37,14 +37,10 @@ class Grouping:
         sample = _sample(np.flatnonzero(groups >= 0))
         texts = [document.text for document in self.reader.documents(numbers[sample], _CHARACTERS_READ).values()]
         telling = _telling_words(self.analyzer, texts, groups[sample].tolist(), words)
-        themes = [
-            Theme(
-                int(sizes[group]),
-                telling.get(group, []),
-                self._typical(numbers[groups == group], fits[groups == group], examples),
-            )
-            for group in order
-        ]
+        themes = []
+        for group in order:
+            typical = self._typical(numbers[groups == group], fits[groups == group], examples)
+            themes.append(Theme(int(sizes[group]), telling.get(group, []), typical))
         assigned = None
         if assignments:
             places = {group: place for place, group in enumerate(order)}

@@ -22,6 +22,8 @@ _ENTRIES = "group_concat(length(entries)), group_concat(hex(entries), '')"
 
 
 class InvertedIndex:
+    """`add` and `remove` give their documents' total length in terms."""
+
     def __init__(self, sql: Sql, key: int) -> None:
         self._sql, self._key = sql, key
 
@@ -37,7 +39,6 @@ class InvertedIndex:
         return postings_in(integers(segments), integers(sizes), bytes.fromhex(digits or ""))
 
     def add(self, numbers: Ints, terms: Sequence[Terms]) -> int:
-        """Gives the documents' total length."""
         _, firsts, sizes = np.unique(numbers // _SEGMENT, return_index=True, return_counts=True)
         segments = np.repeat(numbers[firsts], sizes)
         occurrences, lengths, distinct = Occurrences.of(numbers, segments, terms)
@@ -47,7 +48,6 @@ class InvertedIndex:
         return sum(lengths)
 
     def remove(self, numbers: Ints) -> int:
-        """Gives the documents' total length."""
         own = f"terms WHERE derived = {self._key} AND number IN {LISTED}"
         columns = "segment, sum(length) AS length, group_concat(hex(terms), '') AS terms"
         removed = self._sql.rows("segment, length, terms", f"(SELECT {columns} FROM {own} GROUP BY 1)", listed(numbers))

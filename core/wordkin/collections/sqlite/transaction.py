@@ -30,11 +30,10 @@ def read_states(sql: Sql, name: str | None = None) -> dict[int, State]:
         SELECT json_group_array(json_array(key, kind, recipe, through, documents, terms))
         FROM derived WHERE collection = collections.key
     ))"""
+    found = sql.rows(f"key, name, model, documents, {listing}", source, *parameters)
     return {
-        key: State(name, model, documents, [Derived(*row) for row in sorted(rows)])
-        for key, name, model, documents, rows in sql.rows(
-            f"key, name, model, documents, {listing}", source, *parameters
-        )
+        key: State(name, model, count, [Derived(*row) for row in sorted(rows)])
+        for key, name, model, count, rows in found
     }
 
 
@@ -101,9 +100,8 @@ class SqliteReader:
 
     def _vectors(self, derived: Derived, test: str, *parameters: object) -> tuple[Ints, Floats]:
         rows = f"SELECT number, vector FROM vectors WHERE derived = {derived.key} AND {test}"
-        joined, digits = self._sql.one(
-            f"SELECT group_concat(number), group_concat(hex(vector), '') FROM ({rows})", *parameters
-        )
+        query = f"SELECT group_concat(number), group_concat(hex(vector), '') FROM ({rows})"
+        joined, digits = self._sql.one(query, *parameters)
         numbers, values = integers(joined), np.frombuffer(bytes.fromhex(digits or ""), "<f4")
         return numbers, values.reshape(len(numbers), -1 if len(numbers) else len(self.whitening(derived).mean))
 
@@ -168,10 +166,8 @@ class SqliteWriter(SqliteReader):
         self._update("collections", self._key, "documents = documents - changes()")
 
     def _add_moments(self, derived: Derived, change: Doubles) -> None:
-        held = self._sql.one("SELECT sums FROM moments WHERE derived = ?", derived.key)
-        self._sql.run(
-            "REPLACE INTO moments VALUES (?, ?)", derived.key, summed_moments(held[0] if held else b"", change)
-        )
+        [held] = self._sql.one("SELECT sums FROM moments WHERE derived = ?", derived.key) or [b""]
+        self._sql.run("REPLACE INTO moments VALUES (?, ?)", derived.key, summed_moments(held, change))
 
     def _count(self, derived: Derived, documents: int, terms: int = 0, through: int = 0) -> None:
         changes = "documents = documents + ?, terms = terms + ?, through = max(through, ?)"

@@ -38,9 +38,8 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
     network = Network(as_rows(inputs), as_rows(outputs.matrix), word_rows, plan.algorithm == "cbow")
     sampling = sampling_for(vocabulary.counts, plan)
     starts = np.arange(0, len(ids()), CHUNK)
-    count = task_count(
-        len(starts), len(starts) * CHUNK * 3 * (plan.window + 1) * (plan.negative + 1) * max(dim, 100), plan
-    )
+    products = len(starts) * CHUNK * 3 * (plan.window + 1) * (plan.negative + 1) * max(dim, 100)
+    count = task_count(len(starts), products, plan)
 
     def work(chunks: Ints, seed: np.uint64, rate: float, frozen: bool) -> Doubles:
         workspace = workspace_for(sampling, dim, rate, frozen)

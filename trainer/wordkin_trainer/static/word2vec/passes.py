@@ -31,7 +31,7 @@ class Network(NamedTuple):
 
 
 class Means(NamedTuple):
-    """Means of input rows: as they are being trained, and as they were."""
+    """Holds means of input rows, as they are being trained and as they were."""
 
     now: Rows
     before: Rows
