@@ -62,6 +62,11 @@ def answers(model):
     return found + [(word, model.neighbors(word.word)) for word in model.words(k=3)]
 
 
+def answers_if_any(model):
+    """An altered number may leave a word with no direction, and a query for that is refused."""
+    return outcome(InputError, answers, model)[0]
+
+
 def imported(content, folder):
     (folder / "download.vec").write_bytes(content)
     import_vectors(folder / "download.vec", folder / "imported")
@@ -156,7 +161,7 @@ def test_an_altered_vector_file(files, originals, scratch, kind, changes):
     with in_little_memory():
         found, refusal = outcome(InputError, imported, content, scratch)
         if found:
-            answers(found)
+            answers_if_any(found)
     if not found:
         assert content != files[kind]
         assert "download.vec" in refusal
@@ -209,7 +214,7 @@ def test_an_altered_manifest(folders, expected, choice, changes):
     content = altered(whole := path.read_bytes(), changes)
     with holding(path, content), in_little_memory():
         model, refusal = outcome(ModelFolderError, wordkin.load, folder)
-        found = model and answers(model)
+        found = model and answers_if_any(model)
     if not model:
         assert content != whole
         assert str(folder) in refusal or "manifest.json" in refusal
@@ -226,7 +231,7 @@ def test_an_altered_file_of_a_model(folders, expected, pattern, choice, changes)
     content = altered(whole := path.read_bytes(), changes)
     with holding(path, content), in_little_memory():
         model, refusal = outcome(ModelFolderError, wordkin.load, folder)
-        found = model and answers(model)
+        found = model and answers_if_any(model)
         _, refusal_on_verifying = outcome(ModelFolderError, wordkin.load, folder, verify=True)
     if content == whole or path.name not in wordkin.load(folder).manifest.files:
         assert (found, refusal_on_verifying) == (expected[folder], None)
@@ -234,7 +239,9 @@ def test_an_altered_file_of_a_model(folders, expected, pattern, choice, changes)
     assert path.name in (refusal_on_verifying or "")
     if model:
         # Only a matrix is mapped without being read, so only its numbers can change unnoticed.
-        assert (np.load(path).dtype, len(content)) == (np.float32, len(whole))
+        assert np.load(path).dtype == np.float32
+        # One that is needed only for more training is not even opened.
+        assert len(content) == len(whole) or found == expected[folder]
     else:
         assert "damaged" in refusal.replace(str(folder), "")
         assert path.name in refusal
