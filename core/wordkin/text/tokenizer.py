@@ -55,6 +55,8 @@ _TYPOGRAPHY = str.maketrans("\u2019", "'", "\xad\u200e\u200f\u2060\ufeff")
 
 
 class Tokenizer(BaseModel):
+    """How a model's text is cut into words."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     kind: TokenizerKind = Field(
