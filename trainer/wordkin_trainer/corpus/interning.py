@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.arrays import Bytes, Ids
+from wordkin.arrays import Bytes, Ids, Ints
 from wordkin_trainer.kernels.compiling import inlined, kernel
 
 NEWLINE = b"\n"
@@ -30,7 +30,7 @@ def intern_strings(block: str) -> Interned:
 
 
 @kernel
-def _intern(text: Bytes, slots: Ids, spellings: Bytes, ends: Ids, order: Ids) -> tuple[int, int]:
+def _intern(text: Bytes, slots: Ids, spellings: Bytes, ends: Ints, order: Ids) -> tuple[int, int]:
     """Number the strings of `text`, which ends in a space, through the empty hash table `slots`.
 
     String i is spellings[ends[i - 1]:ends[i]], with a space after it. Gives the used lengths of `spellings`

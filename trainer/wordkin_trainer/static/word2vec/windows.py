@@ -26,7 +26,7 @@ LOOKAHEAD = 2
 
 
 class Sampling(NamedTuple):
-    keep: Ids
+    keep: Ints
     noise: AliasTable
     window: int
     negative: int
