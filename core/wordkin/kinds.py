@@ -22,9 +22,9 @@ KINDS: dict[str, list[Capability[Any]]] = {
 }
 
 
-def capabilities_of(model: Description) -> list[Capability[Any]]:
+def capabilities_of(model: Description, folder: object = "its folder") -> list[Capability[Any]]:
     if model.kind not in KINDS:
-        raise ModelFolderError(f"The model is of a kind that this wordkin lacks, {model.kind!r}. Upgrade wordkin.")
+        raise ModelFolderError(f"The model in {folder} is of an unknown kind, {model.kind!r}. Upgrade wordkin.")
     return KINDS[model.kind]
 
 

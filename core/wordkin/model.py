@@ -31,7 +31,7 @@ class Model:
 
     def __init__(self, stored: StoredModel) -> None:
         self.stored, self.manifest, self.tokenizer = stored, stored.manifest, stored.manifest.tokenizer
-        opened = Capabilities(stored, capabilities_of(stored.manifest))
+        opened = Capabilities(stored, capabilities_of(stored.manifest, stored.folder))
         self.get, self.require = opened.get, opened.require
         """Ask for a capability. If the model lacks it, `get` gives None, and `require` refuses and names the fix."""
 

@@ -15,6 +15,7 @@ from wordkin.records.reader import read_text
 from wordkin.records.sources import Source
 from wordkin.text.phrases import Phrases
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.files import WORDS
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.algorithms import ALGORITHMS, algorithm_of
 from wordkin_trainer.corpus.pipeline import LocalText, NumberedText, encode
@@ -101,6 +102,7 @@ def _inheriting(job: Job, base: Model) -> Job:
     """The job with what the model fixes filled in, and what it only suggests as defaults."""
     training, subwords = base.manifest.training, base.manifest.subwords
     chosen = job.settings.model_dump(exclude_unset=True, exclude_none=True)
+    base.require(WORDS)
     if base.get(ELMO) and "algorithm" not in chosen:
         raise InputError(
             "The model given to --from is ELMo, which cannot be trained further. To go on from its static vectors "

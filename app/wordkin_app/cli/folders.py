@@ -42,7 +42,7 @@ def info(
 
 def index(model: ModelFolder) -> None:
     """Rebuild a model's search index."""
-    capabilities_of(read_manifest(model))
+    capabilities_of(read_manifest(model), model)
     say(f"Index: {describe(reindex(model))['Index']}")
 
 

@@ -25,7 +25,7 @@ class ServerSettings(BaseSettings, Limits):
     )
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=_DEFAULT_PORT, ge=1, le=65_535, description="The port to listen on.")
-    workers: int = Field(default=1, ge=1, description="Worker processes. They share one copy of each model.")
+    workers: int = Field(default=1, ge=1, description="Worker processes. They share each model's vectors.")
     keep_alive_seconds: int = Field(
         default=75, ge=1, description="How long an idle connection stays open. Keep it above a load balancer's own."
     )

@@ -1,1 +1,1 @@
-"""What every training run does, whatever its algorithm: prepare, save checkpoints and resume."""
+"""What every training run has, whatever its algorithm: its context and its checkpoints."""

@@ -66,7 +66,7 @@ export const about = {
   able: () => true,
 
   open: ({ model: { id, kind } }) =>
-    page(id, `${KINDS[kind]}: what it was made from, and how.`, null, async (_, ask) => {
+    page(id, `${KINDS[kind] ?? kind}: what it was made from, and how.`, null, async (_, ask) => {
       const model = await ask(get(`models/${encodeURIComponent(id)}`));
       const {
         corpus,

@@ -105,8 +105,9 @@ def translate(
     def partner_of(one: Model) -> Model | None:
         return next((other for other in languages if other.id != one.id and other.space == one.space), None)
 
-    # A classifier or tagger shares its base's space, and its language too.
-    languages = [one for one in served(request).values() if not (one.get(CLASSIFIER) or one.get(TAGGER))]
+    # A model built on another, such as a classifier, shares its space without being a translation of it.
+    models = served(request).values()
+    languages = [one for one in models if one.space == one.id or "aligned_with" in one.manifest.training]
     into = model_for(request, target) if target else None
     likely = partner_of(into) if into else next((one for one in languages if one.space != one.id), None)
     source = model_for(request, model or (likely.name if likely else None))
