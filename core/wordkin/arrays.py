@@ -48,6 +48,15 @@ def batch_slices(costs: ArrayLike, budget: int) -> Iterator[slice]:
     return map(slice, bounds, bounds[1:])
 
 
+def sums_of_rows(table: Floats, rows: Ints, counts: Ints) -> Floats:
+    """For each of the `counts`, the sum of the table's next so many `rows`."""
+    sums, firsts = np.zeros((len(counts), table.shape[1]), np.float32), np.cumsum(counts) - counts
+    for count in np.unique(counts):
+        alike = np.flatnonzero(counts == count)
+        sums[alike] = table[rows[firsts[alike, None] + np.arange(count)]].sum(axis=1)
+    return sums
+
+
 def best_rows(scores: Floats, count: int) -> Ints:
     """Find the rows of the highest scores, best first."""
     rows = np.argpartition(-scores, min(count, len(scores)) - 1)[:count]

@@ -12,6 +12,7 @@ EXTRAS = {
     "parquet": ("pyarrow",),
     "plot": ("matplotlib",),
     "postgres": ("psycopg",),
+    "teacher": ("onnxruntime",),
     "wikipedia": ("mwparserfromhell",),
 }
 """The packages of each extra in pyproject.toml."""

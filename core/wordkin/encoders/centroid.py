@@ -11,7 +11,7 @@ import numpy as np
 
 from wordkin.arrays import Floats, Ints, unit
 from wordkin.encoders.interface import Embeddings, Weighting
-from wordkin.errors import require_one_of
+from wordkin.errors import InputError, require_one_of
 from wordkin.text.phrases import JOINER
 from wordkin.words.lexicon import Lexicon, in_any_case
 
@@ -30,6 +30,12 @@ class CentroidEncoder:
 
     def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
         require_one_of(Weighting, weighting=(weighting := weighting or "sif"))
+        if weighting == "learned":
+            raise InputError(
+                "This model has no learned text vectors. Leave out the weighting, or make a model that has them: "
+                "wordkin train TEXT --from MODEL --out NEW",
+                "weighting",
+            )
         centroids = np.zeros((len(texts), self.dim), np.float32)
         unknown, total = [], 0
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
@@ -90,10 +96,10 @@ def _sum_into(centroids: Floats, bags: list[Counter[str]], lexicon: Lexicon, wei
     unknown: list[list[str]] = [[] for _ in bags]
     for place, at in zip(np.searchsorted(ends, missing, "right").tolist(), missing.tolist(), strict=True):
         unknown[place].append(tokens[at])
-    if lexicon.subwords:
+    if lexicon.speller:
         unseen_weight = _weight(weighting, lexicon, counts=0, document_counts=1)
         for place, words in filter(itemgetter(1), enumerate(unknown)):
-            for batch, composed in lexicon.subwords.compose(words):
+            for batch, composed in lexicon.speller.compose(words):
                 centroids[place] += unseen_weight * np.array([bags[place][word] for word in words[batch]]) @ composed
     return unknown
 

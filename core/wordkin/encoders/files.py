@@ -1,13 +1,19 @@
-"""Which text encoder a stored model has."""
+"""Which text encoder a stored model has, and its files."""
 
 from wordkin.encoders.centroid import CentroidEncoder
 from wordkin.encoders.interface import TextEncoder, Weighting
+from wordkin.encoders.piece_mean import PieceMeanEncoder, PieceMeanInfo
 from wordkin.folder.capability import Capabilities, Capability, Columns
 from wordkin.words.files import WORDS
 
 
 def _open(model: Capabilities) -> TextEncoder | None:
-    return CentroidEncoder(model.stored.manifest.model_id, lexicon) if (lexicon := model.get(WORDS)) else None
+    if not (lexicon := model.get(WORDS)):
+        return None
+    manifest = model.stored.manifest
+    if info := manifest.section("encoder", PieceMeanInfo):
+        return PieceMeanEncoder(manifest.model_id, lexicon, info)
+    return CentroidEncoder(manifest.model_id, lexicon)
 
 
 def _columns(encoder: TextEncoder, weighting: Weighting | None) -> Columns:
@@ -18,4 +24,10 @@ def _columns(encoder: TextEncoder, weighting: Weighting | None) -> Columns:
     )
 
 
-ENCODER = Capability(open=_open, lacking=WORDS.lacking, columns=_columns)
+ENCODER = Capability(
+    open=_open,
+    lacking=WORDS.lacking,
+    sections=("encoder",),
+    identity=lambda model: [model.model_dump_json(include={"encoder"})] if "encoder" in dict(model) else [],
+    columns=_columns,
+)

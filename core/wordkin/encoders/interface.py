@@ -10,7 +10,7 @@ from wordkin.arrays import Floats
 from wordkin.errors import InputError
 from wordkin.text.tokenizer import Tokenizer
 
-Weighting = Literal["sif", "idf", "mean"]
+Weighting = Literal["learned", "sif", "idf", "mean"]
 
 
 @dataclass(frozen=True)

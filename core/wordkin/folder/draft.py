@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordkin.arrays import row_blocks
 from wordkin.folder.capability import Capability
 from wordkin.folder.generations import NewGeneration
-from wordkin.folder.manifest import Description, Manifest
+from wordkin.folder.manifest import SECTIONS_OF_FORMAT_2, Description, Manifest
 from wordkin.folder.reading import StoredModel
 from wordkin.folder.writing import FolderWriter
 
@@ -50,6 +50,7 @@ class Draft:
         facts += [fact for capability in capabilities for fact in capability.identity(description)]
         manifest = Manifest(
             **dict(description),
+            format_version=2 if SECTIONS_OF_FORMAT_2 & self.sections.keys() else 1,
             model_id=hashlib.sha256(" ".join(facts).encode()).hexdigest()[:16],
             created=datetime.now(UTC).replace(microsecond=0),
             generation=self.generation.name,

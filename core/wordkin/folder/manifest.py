@@ -13,7 +13,9 @@ from wordkin.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"
 FORMAT = "wordkin-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+SECTIONS_OF_FORMAT_2 = {"pieces", "encoder"}
+"""A reader of format 1 would pass these over and give other vectors. A model without them is written as format 1."""
 LONGEST_NGRAM = 32
 GENERATION = r"generation-[0-9a-f]{12}"
 FILE_NAME = r"\w[\w.-]*"
@@ -90,7 +92,7 @@ class Description(_Record):
 
 class Manifest(Description):
     format: str = FORMAT
-    format_version: int = FORMAT_VERSION
+    format_version: int
     model_id: str = Field(pattern="^[0-9a-f]{16}$")
     created: datetime
     generation: Generation
@@ -118,9 +120,9 @@ def read_manifest(folder: Path) -> Manifest:
         raise ModelFolderError(f"{path} is not valid JSON. {_REPAIR}") from error
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise ModelFolderError(f"{folder} is not a model folder: its {MANIFEST} is another program's.")
-    if (version := fields.get("format_version")) != FORMAT_VERSION:
+    if (version := fields.get("format_version")) not in range(1, FORMAT_VERSION + 1):
         raise ModelFolderError(
-            f"{folder} is in format {version}, and this wordkin reads format {FORMAT_VERSION}. Upgrade wordkin."
+            f"{folder} is in format {version}, and this wordkin reads up to {FORMAT_VERSION}. Upgrade wordkin."
         )
     try:
         return Manifest.model_validate(fields)

@@ -18,6 +18,7 @@ from wordkin.index.build import build_index
 from wordkin.index.search import Index
 from wordkin.text.phrases import Phrases
 from wordkin.words.lexicon import Lexicon, Vectors
+from wordkin.words.pieces import Pieces, PiecesInfo, Splitter
 from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
 
@@ -32,6 +33,8 @@ INDEX = "index.faiss"
 NGRAMS = "ngrams.npy"
 NGRAM_ROWS = "ngram-rows.npy"
 PHRASES = "phrases.txt"
+PIECES = "pieces.json"
+PIECE_VECTORS = "piece-vectors.npy"
 INPUT_WEIGHTS = "input-weights.npy"
 OUTPUT_WEIGHTS = "output-weights.npy"
 
@@ -58,6 +61,12 @@ def add_vocabulary(draft: Draft, vocabulary: Vocabulary, cores: int) -> None:
     draft.generation.save(DOCUMENT_COUNTS, vocabulary.document_counts)
     units = draft.array(UNITS)
     draft.sections |= {"words": len(units), "dim": units.shape[1], "index": _add_index(draft.generation, units, cores)}
+
+
+def add_pieces(draft: Draft, pieces: Pieces) -> None:
+    draft.add_bytes(PIECES, pieces.splitter.definition.encode())
+    draft.add_matrix(PIECE_VECTORS, pieces.table)
+    draft.sections["pieces"] = PiecesInfo(rows=len(pieces.table), unknown=pieces.splitter.unknown).model_dump()
 
 
 def raw_weights(stored: StoredModel, name: str) -> Floats | None:
@@ -109,16 +118,25 @@ def _open(model: Capabilities) -> Lexicon | None:
         subwords = Subwords(info, stored.array(NGRAMS, np.float32, rows, manifest.dim), bucket_rows)
     phrases = Phrases(stored.bytes(PHRASES).data) if PHRASES in stored else None
     index = Index.open(stored, INDEX, vectors.units)
-    return Lexicon(manifest.tokenizer, vocabulary, vectors, subwords, phrases, index, manifest.corpus)
+    return Lexicon(manifest.tokenizer, vocabulary, vectors, subwords, phrases, index, manifest.corpus, _pieces(stored))
+
+
+def _pieces(stored: StoredModel) -> Pieces | None:
+    if not (info := stored.manifest.section("pieces", PiecesInfo)):
+        return None
+    splitter = Splitter(str(stored.bytes(PIECES).data, "utf-8"), info.unknown)
+    return Pieces(splitter, stored.array(PIECE_VECTORS, np.float32, info.rows, stored.manifest.dim))
 
 
 def _describe(model: Manifest) -> dict[str, object]:
     if not model.words:
         return {}
     recall = f"recall@10 {model.index.recall.words:.3f} for words and {model.index.recall.analogies:.3f} for analogies"
+    pieces = model.section("pieces", PiecesInfo)
+    spelling = f"{pieces.rows:,} word pieces" if pieces else "none"
     return {
         "Vectors": f"{model.words:,} words x {model.dim}",
-        "Subwords": model.subwords.model_dump() if model.subwords else "none",
+        "Subwords": model.subwords.model_dump() if model.subwords else spelling,
         "Index": f"{model.index.kind}, {recall}",
     }
 
@@ -127,9 +145,9 @@ WORDS = Capability(
     open=_open,
     lacking="has vectors only for words in sentences. For everything else, import it again with --vocabulary and a "
     "list of words.",
-    files=(SPELLINGS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHRASES),
+    files=(SPELLINGS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHRASES, PIECES, PIECE_VECTORS),
     other_files=(OFFSETS, ALPHABETICAL, INDEX),
-    sections=("words", "dim", "index", "subwords"),
-    identity=lambda model: [model.model_dump_json(include={"tokenizer", "subwords", "corpus"})],
+    sections=("words", "dim", "index", "subwords", "pieces"),
+    identity=lambda model: [model.model_dump_json(include={"tokenizer", "subwords", "corpus", "pieces"})],
     describe=_describe,
 )

@@ -12,6 +12,7 @@ from wordkin.folder.manifest import CorpusInfo
 from wordkin.index.search import Index
 from wordkin.text.phrases import JOINER, Phrases
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.pieces import Pieces
 from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
 
@@ -42,7 +43,7 @@ class Entry:
     word: str
     """The word as the model spells it."""
     row: int | None
-    """None for a word outside the vocabulary, whose vector was composed from its n-grams."""
+    """None for a word outside the vocabulary, whose vector was composed from its spelling."""
     vector: Floats
 
 
@@ -55,6 +56,12 @@ class Lexicon:
     phrases: Phrases | None
     index: Index
     corpus: CorpusInfo
+    pieces: Pieces | None = None
+
+    @property
+    def speller(self) -> Subwords | Pieces | None:
+        """What composes a vector for a word outside the vocabulary."""
+        return self.subwords or self.pieces
 
     def tokenize(self, text: str) -> list[str]:
         """Cut a text as the corpus was cut. A phrase that proved too rare for the vocabulary falls apart again."""
@@ -90,9 +97,9 @@ class Lexicon:
     def entries(self, words: Sequence[str]) -> list[Entry | None]:
         rows = map(self.row, words)
         found = [None if row is None else self._entry(row) for row in rows]
-        if self.subwords and (places := [place for place, entry in enumerate(found) if entry is None]):
+        if self.speller and (places := [place for place, entry in enumerate(found) if entry is None]):
             spellings = [self._normalized(words[place]) for place in places]
-            for batch, vectors in self.subwords.compose(spellings):
+            for batch, vectors in self.speller.compose(spellings):
                 for place, spelling, vector in zip(places[batch], spellings[batch], vectors, strict=True):
                     found[place] = Entry(spelling, None, vector) if spelling and vector.any() else None
         return found

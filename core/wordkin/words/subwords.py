@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, Ints, batch_slices
+from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows
 from wordkin.folder.manifest import SubwordInfo
 
 _NO_NGRAMS = b"</s>"
@@ -61,12 +61,7 @@ class Subwords:
         dim = self.table.shape[1]
         for batch in batch_slices([(len(word) + 2) * self.info.longest * dim for word in words], _GATHERED_FLOATS):
             hashes, counts = ngram_hashes(words[batch], self.info.shortest, self.info.longest)
-            rows, firsts = self.rows_of(hashes % self.info.buckets), np.cumsum(counts) - counts
-            sums = np.zeros((len(counts), dim), np.float32)
-            for count in np.unique(counts):
-                alike = np.flatnonzero(counts == count)
-                sums[alike] = self.table[rows[firsts[alike, None] + np.arange(count)]].sum(axis=1)
-            yield batch, sums, counts
+            yield batch, sums_of_rows(self.table, self.rows_of(hashes % self.info.buckets), counts), counts
 
     def compose_known(self, words: Sequence[bytes], own: Floats) -> Iterator[Floats]:
         """Vectors for words that have rows of their own: the mean of that row and their n-grams' rows."""

@@ -36,7 +36,7 @@ def evaluate_similarity(model: Model, path: str | os.PathLike[str]) -> Similarit
     def direction(word: str) -> Floats | None:
         if (row := rows.get(word.upper())) is not None:
             return unit(units[row])
-        [vector] = model.vectors(word) if model.lexicon.subwords else [None]
+        [vector] = model.vectors(word) if model.lexicon.speller else [None]
         return None if vector is None else unit(vector)
 
     pairs = [(direction(a), direction(b), rating) for a, b, rating in _pairs(path)]

@@ -1,0 +1,1 @@
+"""Fitting a table to a pretrained sentence encoder, the teacher."""

@@ -1,0 +1,1 @@
+"""Learning the rows that texts are embedded by."""
