@@ -1,24 +1,128 @@
 """A text's vector as model2vec and sentence-transformers make it: the mean of its pieces' rows."""
 
-from collections.abc import Sequence
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Literal
 
-from pydantic import BaseModel
+import numpy as np
+from pydantic import BaseModel, Field
 
+from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows, unit
 from wordkin.encoders.centroid import CentroidEncoder
 from wordkin.encoders.interface import Embeddings, Weighting
+from wordkin.errors import ModelFolderError
 from wordkin.words.lexicon import Lexicon
+from wordkin.words.pieces import Splitter
+
+_CHARACTERS_AT_ONCE = 40_000
+_PIECES_AT_ONCE = 8_192
+_CONTEXT = 100
+_WORD_END = re.compile(r"(?<=\S)\s")
 
 
 class PieceMeanInfo(BaseModel):
+    """What the model's own library does to a text, in the order in which it does it."""
+
     method: Literal["pieces"] = "pieces"
+    prompt: str = Field(default="", description="Put before every text.")
+    max_characters: int | None = Field(default=None, ge=0)
+    max_pieces: int | None = Field(default=None, ge=1, lt=2**63)
+    keeps_end: bool = Field(default=False, description="Whether `max_pieces` keeps the last pieces, not the first.")
+    counts_unknown: bool = Field(default=False, description="Whether the unknown piece's row is part of the mean.")
+    float16_mean: bool = Field(default=False, description="Whether the mean is rounded to float16.")
+    float16_unit: bool = Field(default=False, description="Whether it is rounded again at length 1.")
 
 
 class PieceMeanEncoder(CentroidEncoder):
+    """Its unknown words are those that the pieces cannot spell, and its tokens are pieces."""
+
     def __init__(self, model_id: str, lexicon: Lexicon, info: PieceMeanInfo) -> None:
         super().__init__(model_id, lexicon)
+        if lexicon.pieces is None:
+            raise ModelFolderError("The model's manifest lacks its word pieces. Import the model again.")
+        self._splitter, self._table, self._info = lexicon.pieces.splitter, lexicon.pieces.table, info
 
     def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
         if weighting not in (None, "learned"):
             return super().embed(texts, weighting)
-        raise NotImplementedError
+        vectors = np.zeros((len(texts), self.dim), np.float32)
+        unknown: list[list[str]] = []
+        tokens = 0
+        for batch in batch_slices([len(self._info.prompt) + len(text) + 1 for text in texts], _CHARACTERS_AT_ONCE):
+            read = [(self._info.prompt + text)[: self._info.max_characters] for text in texts[batch]]
+            sums, counts, unspelt = self._sums(read)
+            vectors[batch] = self._directions(sums, counts if self._info.counts_unknown else counts - unspelt)
+            unknown += [self._unspelt(text) if some else [] for text, some in zip(read, unspelt.tolist(), strict=True)]
+            tokens += int(counts.sum())
+        return Embeddings(vectors, unknown, tokens)
+
+    def _sums(self, texts: list[str]) -> tuple[Floats, Ints, Ints]:
+        """For each text the sum of its rows, how many pieces it has, and how many of them are the unknown one."""
+        short = [[] if len(text) > _CHARACTERS_AT_ONCE else self._truncated(text) for text in texts]
+        sums, counts, unspelt = self._sums_of_pieces(short)
+        for place, text in enumerate(texts):
+            if len(text) > _CHARACTERS_AT_ONCE:
+                total, pieces = np.zeros(self.dim), iter(self._streamed(text))
+                while run := list(islice(pieces, _PIECES_AT_ONCE)):
+                    (of_run,), _, (unspelt_in_run,) = self._sums_of_pieces([run])
+                    total += of_run
+                    counts[place] += len(run)
+                    unspelt[place] += unspelt_in_run
+                sums[place] = total
+        return sums, counts, unspelt
+
+    def _sums_of_pieces(self, split: list[list[int]]) -> tuple[Floats, Ints, Ints]:
+        pieces = np.fromiter(chain.from_iterable(split), np.int64)
+        counts = np.fromiter(map(len, split), np.int64, len(split))
+        is_unknown = np.equal(pieces, -1 if self._splitter.unknown is None else self._splitter.unknown)
+        unspelt = np.bincount(np.repeat(np.arange(len(split)), counts)[is_unknown], minlength=len(split))
+        if self._info.counts_unknown:
+            return sums_of_rows(self._table, pieces, counts), counts, unspelt
+        return sums_of_rows(self._table, pieces[~is_unknown], counts - unspelt), counts, unspelt
+
+    def _truncated(self, text: str) -> list[int]:
+        pieces, most = self._splitter.split(text), self._info.max_pieces
+        return pieces if most is None else pieces[-most:] if self._info.keeps_end else pieces[:most]
+
+    def _streamed(self, text: str) -> Iterable[int]:
+        split = (
+            pieces_after(self._splitter, text[max(start - _CONTEXT, 0) : start], part) for start, part in _parts(text)
+        )
+        pieces, most = chain.from_iterable(split), self._info.max_pieces
+        return deque(pieces, most) if most and self._info.keeps_end else islice(pieces, most)
+
+    def _directions(self, sums: Floats, counts: Ints) -> Floats:
+        means = sums / counts.clip(1).astype(np.float32)[:, None]
+        if self._info.float16_mean:
+            means = _rounded(means)
+        if self._info.float16_unit:
+            # The more exact lengths of `unit` would round some numbers the other way than the library does.
+            norms = np.linalg.norm(means, axis=1, keepdims=True)
+            means = _rounded(means / np.where(norms > 0, norms, 1))
+        return unit(means)
+
+    def _unspelt(self, text: str) -> list[str]:
+        words = dict.fromkeys(word for _, part in _parts(text) for word in self.tokenizer.split(part))
+        return [word for word in words if self._splitter.unknown in self._splitter.split(word)]
+
+
+def pieces_after(splitter: Splitter, before: str, text: str) -> list[int]:
+    """The pieces of `text` where it follows `before`. Many tokenizers treat the start of a text specially."""
+    return splitter.split(before + text)[len(splitter.split(before)) :]
+
+
+def _parts(text: str) -> Iterator[tuple[int, str]]:
+    """Cut a long text at the ends of words, which no piece reaches across. Gives each part with its start."""
+    start = 0
+    while start < len(text):
+        latest = start + 2 * _CHARACTERS_AT_ONCE
+        space = _WORD_END.search(text, start + _CHARACTERS_AT_ONCE, latest)
+        end = space.start() if space else latest
+        yield start, text[start:end]
+        start = end
+
+
+def _rounded(vectors: Floats) -> Floats:
+    return vectors.astype(np.float16).astype(np.float32)
