@@ -18,6 +18,7 @@ _PICKLE = (
     "If you trust it, load it with gensim and call save_word2vec_format() on its vectors"
 )
 _OTHER_FORMATS = {
+    rb'(?s).{4}\0{4}\{"': "a safetensors file, which has no words. Import the model's whole folder",
     rb"\x80[\x02-\x05]": _PICKLE,
     rb"\x93NUMPY": "a NumPy array, which has no words. Write each word and its numbers on a line of text",
     rb"\x89HDF": "an HDF5 file. If it holds ELMo's weights, unpack it and import it with its options.json",

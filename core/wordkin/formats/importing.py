@@ -17,7 +17,7 @@ from wordkin.folder.writing import writing
 from wordkin.formats import fasttext
 from wordkin.formats.detection import plain_rows, vector_source
 from wordkin.formats.estimates import corpus_behind, counts_from_rank, suitable_tokenizer
-from wordkin.formats.rows import Rows
+from wordkin.formats.rows import LARGEST_VALUE, Rows
 from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
 from wordkin.text.tokenizer import Tokenizer
@@ -26,9 +26,6 @@ from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
 
 _log = logging.getLogger(__name__)
-
-# Beyond this, a squared length no longer fits a float32.
-_LARGEST_VALUE = 1e17
 
 
 def import_vectors(
@@ -94,7 +91,7 @@ class _Words:
         for words, vectors in batches:
             chosen = self.choose(words)
             block = vectors[chosen]
-            if len(bad := np.flatnonzero(~(np.abs(block) < _LARGEST_VALUE).all(axis=1))):
+            if len(bad := np.flatnonzero(~(np.abs(block) < LARGEST_VALUE).all(axis=1))):
                 word = words[chosen[bad[0]]][:60].decode(errors="replace")
                 raise InputError(
                     f"The vector of {word!r} in {self._name} holds NaN or a huge number. "

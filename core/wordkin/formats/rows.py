@@ -7,6 +7,8 @@ from wordkin.errors import InputError
 
 WIDEST = 20_000
 LONGEST_WORD_BYTES = 100_000
+# Beyond this, a squared length no longer fits a float32.
+LARGEST_VALUE = 1e17
 
 
 class Rows(NamedTuple):
