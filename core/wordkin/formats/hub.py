@@ -1,6 +1,7 @@
 """The files of a pretrained model, from a folder or from Hugging Face."""
 
 import contextlib
+import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ _ANSWER_SECONDS = 10
 
 def model_folder(given: str, patterns: Sequence[str]) -> Path:
     """A folder as it is. For a name, the files that match `patterns` are downloaded once into Hugging Face's cache."""
-    if Path(given).is_dir():
+    if given and Path(given).is_dir():
         return Path(given)
     with _asking_for(given):
         import huggingface_hub as hub
@@ -31,7 +32,7 @@ def model_folder(given: str, patterns: Sequence[str]) -> Path:
 
 def model_files(given: str) -> list[str]:
     """The paths of all a model's files, downloaded or not. A folder is searched one level down."""
-    if (folder := Path(given)).is_dir():
+    if given and (folder := Path(given)).is_dir():
         paths = [*folder.glob("*"), *folder.glob("*/*")]
         return sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file())
     with _asking_for(given):
@@ -60,7 +61,7 @@ def _asking_for(name: str) -> Iterator[None]:
             yield
     except errors.HFValidationError as error:
         raise unnamed from error
-    except (OSError, httpx2.HTTPError, errors.XetDownloadError) as error:
+    except (OSError, json.JSONDecodeError, httpx2.HTTPError, errors.XetDownloadError) as error:
         raise InputError(_advice(name, error)) from error
     finally:
         logger.setLevel(level)

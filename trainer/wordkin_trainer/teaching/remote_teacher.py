@@ -36,17 +36,13 @@ class RemoteTeacher:
         # A server such as llama.cpp or vLLM names its model by the path that it was loaded from.
         is_path = model.startswith(("/", ".", "~")) or "\\" in model or model[1:3] == ":/"
         self.name = model.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_path else model
-        self.id = hashlib.sha256(f"{self._shown} {model}".encode(errors="replace")).hexdigest()[:32]
+        self.id = hashlib.sha256(
+            f"{self._shown}?{self._url.query.decode()} {model}".encode(errors="replace")
+        ).hexdigest()[:32]
         self.splitter: Splitter | None = None
         self._key = _key_for(self._url)
         self._most_texts, self._dim = self.batch_size, 0
-        self._client = httpx2.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=_PATIENCE,
-            follow_redirects=False,
-            # A proxy from the environment could not reach this machine's own server, and must not see its texts.
-            trust_env=not _is_local(self._url.host),
-        )
+        self._client = _client_for(self._url, self._key)
 
     def close(self) -> None:
         self._client.close()
@@ -179,6 +175,20 @@ def _key_for(url: httpx2.URL) -> str:
     return key
 
 
+def _client_for(url: httpx2.URL, key: str) -> httpx2.Client:
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    try:
+        # A proxy from the environment could not reach this machine's own server, and must not see its texts.
+        return httpx2.Client(
+            headers=headers, timeout=_PATIENCE, follow_redirects=False, trust_env=not _is_local(url.host)
+        )
+    except (ImportError, OSError, ValueError, httpx2.InvalidURL):
+        raise InputError(
+            "The proxy or certificates that the environment names cannot be used. "
+            "Check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and SSL_CERT_FILE. For a SOCKS proxy, run: pip install socksio"
+        ) from None
+
+
 def _is_local(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
@@ -189,11 +199,15 @@ def _is_local(host: str) -> bool:
 
 def _is_too_large(response: httpx2.Response) -> bool:
     status = response.status_code
+    if status == 500:
+        return "too large" in response.text.lower()
     return status == 413 or (status in (400, 422) and any(phrase in response.text.lower() for phrase in _TOO_LARGE))
 
 
 def _may_pass(response: httpx2.Response) -> bool:
-    return response.status_code in (408, 429) or (response.is_server_error and response.status_code != 501)
+    if response.status_code == 501 or _is_too_large(response):
+        return False
+    return response.status_code in (408, 429) or response.is_server_error
 
 
 def _answer(state: tenacity.RetryCallState) -> httpx2.Response | None:
