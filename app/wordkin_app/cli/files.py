@@ -8,7 +8,7 @@ import typer
 
 import wordkin
 from wordkin import InputError
-from wordkin.formats import exporting, importing, importing_elmo
+from wordkin.formats import exporting, importing, importing_elmo, importing_static
 from wordkin.records.apply import apply as apply_to_file
 from wordkin_app.cli import options
 from wordkin_app.cli.options import ModelFolder
@@ -20,8 +20,12 @@ _Limit = Annotated[int | None, typer.Option(min=1, help="Only this many words, f
 
 
 def import_(
-    file: Annotated[
-        Path, typer.Argument(help="word2vec, GloVe or fastText vectors, plain, compressed or zipped; or ELMo's HDF5.")
+    source: Annotated[
+        str,
+        typer.Argument(
+            help="word2vec, GloVe or fastText vectors, plain, compressed or zipped; ELMo's HDF5; or a model2vec or "
+            "sentence-transformers static model, as a folder or a Hugging Face name."
+        ),
     ],
     out: options.OutFolder,
     limit: _Limit = None,
@@ -39,6 +43,9 @@ def import_(
     ] = False,
 ) -> None:
     """Make a model folder from another tool's vectors. The tokenizer and the case are inferred from the words."""
+    file, static = Path(source), importing_static.names_static_model(source)
+    if static and member:
+        raise InputError(f"--member is for a zip file, and {source} is not one.")
     with shown_progress() as report:
         if importing_elmo.holds_hdf5(file):
             made = importing_elmo.import_elmo(
@@ -51,8 +58,10 @@ def import_(
                 tokenizer=tokenizer,
                 report=report,
             )
-        elif file.exists() and (elmo_options or vocabulary or zero_state):
+        elif (static or file.exists()) and (elmo_options or vocabulary or zero_state):
             raise InputError(f"--options, --vocabulary and --zero-state are for ELMo, and {file} is not an HDF5 file.")
+        elif static:
+            made = importing_static.import_static_model(source, out, limit=limit, tokenizer=tokenizer, report=report)
         else:
             made = importing.import_vectors(file, out, limit=limit, member=member, tokenizer=tokenizer, report=report)
     say_written(made, out)

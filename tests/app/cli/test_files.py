@@ -2,6 +2,10 @@ import json
 import shlex
 from unittest.mock import Mock
 
+import numpy as np
+import pytest
+from fixtures.static_models import static_model, tiny_model2vec
+
 import wordkin
 
 
@@ -26,3 +30,22 @@ def test_running_out_of_memory_in_apply_does_not_blame_the_vocabulary(cli, model
     monkeypatch.setattr("wordkin_app.cli.files.apply_to_file", Mock(side_effect=MemoryError))
     run = cli("apply", model_folder, "in.txt", "--out", tmp_path / "out.jsonl")
     assert "Out of memory. Use a smaller input" in run.err
+
+
+def test_an_imported_static_model_is_served_with_its_librarys_embeddings(cli, connect, tmp_path):
+    words, texts, out = ["river", "sea", "bread"], ["The seas.", "bread"], tmp_path / "ours"
+    assert cli("import", tiny_model2vec(tmp_path / "theirs", words), "--out", out).status == 0
+    assert "word pieces" in cli("info", out).out
+    assert cli("neighbors", out, "seas").status == 0
+    with connect([out]) as client:
+        answer = client.post("/v1/embeddings", json={"input": texts}).json()
+    np.testing.assert_allclose(
+        [row["embedding"] for row in answer["data"]], static_model(words).encode(texts), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("option", ["--member=a", "--zero-state"])
+def test_options_for_other_formats_are_refused_for_a_static_model(cli, tmp_path, option):
+    run = cli("import", tiny_model2vec(tmp_path / "theirs", ["sea"]), "--out", tmp_path / "ours", option)
+    assert run.status != 0
+    assert option.partition("=")[0] in run.err
