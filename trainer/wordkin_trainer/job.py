@@ -59,12 +59,13 @@ class Run(BaseModel):
     """The options that have no effect in this run."""
     default_rate: bool = False
     """Whether the user left the learning rate open, so that it may be lowered."""
+    teacher_id: str | None = None
     losses: list[float] = []
     """The mean loss of each finished epoch; for ELMo, of each 2% of the run."""
     steps: int = 0
     done: float = 0
     seconds: float = 0
-    """How far ELMo has come: its batches, its share of the run, and the time that it has spent."""
+    """How far ELMo or a teacher has come: its batches, its share of the run, and the time that it has spent."""
 
     @property
     def choices(self) -> dict[str, JsonValue]:

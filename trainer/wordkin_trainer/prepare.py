@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from wordkin.elmo.files import ELMO
+from wordkin.encoders.files import encoder_info
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.model import Model, load
@@ -56,11 +57,15 @@ def prepare(job: Job, scratch: Scratch, report: Report, read: Read = read_here) 
         job = dataclasses.replace(
             job, tokenizer=Tokenizer(kind="whitespace", **job.tokenizer.model_dump(exclude_unset=True))
         )
-    job = _inheriting(job, base) if base else job
+    job, learns_texts = _inheriting(job, base) if base else job, _learns_texts(job.settings, base)
     algorithm = algorithm_of(job.settings)
     for name in sorted((unused := algorithm.unused(job.settings)) & chosen.keys()):
         _log.warning("--%s has no effect beside the other options.", name.replace("_", "-"))
-    corpus = encode(read(job, sources, scratch, report), job.settings, base, algorithm.reads_rare_words, report)
+    text = read(job, sources, scratch, report)
+    passages = text.passages() if learns_texts else None
+    corpus = dataclasses.replace(
+        encode(text, job.settings, base, algorithm.reads_rare_words, report), passages=passages
+    )
     run = Run(
         fingerprint=fingerprint,
         tokenizer=job.tokenizer,
@@ -96,6 +101,13 @@ def preview(job: Job, report: Report = silent) -> Preview:
         run, corpus, _ = prepare(job, scratch, report, read)
     sample = [Phrases(corpus.phrases).join(run.tokenizer.tokenize(line)) for line in lines]
     return Preview(sample, corpus.vocabulary, corpus.info, run.plan)
+
+
+def _learns_texts(settings: Settings, base: Model | None) -> bool:
+    """Only --served input skips it: given now, or when the model to go on from was trained."""
+    if base and "served" not in settings.model_fields_set:
+        return bool(encoder_info(base.manifest)) or base.manifest.training.get("served") != "input"
+    return settings.served != "input" or bool(settings.teacher)
 
 
 def _inheriting(job: Job, base: Model) -> Job:

@@ -18,6 +18,7 @@ SAMPLES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0)
 """The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left."""
 CONTINUING_RATE = 0.01
 """The learning rate with --from. It is lower, since a model has something to lose."""
+TEACHING_MINUTES = 10
 
 
 def keep_chances(counts: Ints, sample: float) -> NDArray[np.float64]:
@@ -63,8 +64,15 @@ class Settings(BaseModel):
     served: Served = Field(
         default="blended",
         description="blended adds half of word2vec's output weights and removes the mean, which is more accurate; "
-        "input is the plain input weights, as always with subwords.",
+        "input is the plain input weights, and also skips learning the table for texts.",
     )
+    teacher: str | None = Field(
+        default=None,
+        min_length=1,
+        description="A sentence encoder to learn from: a Hugging Face name such as Xenova/all-MiniLM-L6-v2, "
+        "a folder with an ONNX file, or an OpenAI-compatible URL, which is then sent your text.",
+    )
+    teacher_model: str | None = Field(default=None, description="The model to ask for, if --teacher is a URL.")
     subwords: bool = Field(default=False, description="Learn character n-grams too, so any spelling has a vector.")
     min_n: int = Field(default=3, ge=1, le=LONGEST_NGRAM, description="Characters in the shortest n-gram.")
     max_n: int = Field(default=6, ge=1, le=LONGEST_NGRAM, description="Characters in the longest n-gram.")
@@ -74,7 +82,9 @@ class Settings(BaseModel):
     x_max: float = Field(default=10, gt=0, description="GloVe: pairs seen this often have full weight.")
     size: Size = Field(default="small", description="ELMo: small suits a laptop, and the larger ones need a GPU.")
     max_minutes: float | None = Field(
-        default=None, gt=0, description="ELMo: be done in about this time, even if the epochs are not."
+        default=None,
+        gt=0,
+        description=f"ELMo and --teacher: be done in about this time. With a teacher, by default {TEACHING_MINUTES}.",
     )
     phrases: bool = Field(default=False, description="Learn collocations such as new_york, of up to four words.")
     phrase_threshold: float = Field(
@@ -101,6 +111,12 @@ class Settings(BaseModel):
     def _ngrams_exist(self) -> Self:
         if self.min_n > self.max_n:
             raise ValueError(f"--min-n {self.min_n} is more than --max-n {self.max_n}")
+        return self
+
+    @model_validator(mode="after")
+    def _model_has_a_teacher(self) -> Self:
+        if self.teacher_model and not self.teacher:
+            raise ValueError("--teacher-model needs --teacher, with the URL that serves it")
         return self
 
     @property

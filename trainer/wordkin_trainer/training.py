@@ -22,6 +22,7 @@ from wordkin_trainer.job import Job, Run
 from wordkin_trainer.prepare import Read, prepare, read_here
 from wordkin_trainer.run.checkpoints import Checkpoint, Checkpoints
 from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.texts.stems import learn_stem_table
 
 _Train = Callable[[RunContext], Description]
 
@@ -40,11 +41,14 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
         run, corpus, base = (
             _resume(job, resumed, scratch, report, read) if resumed else prepare(job, scratch, report, read)
         )
+        context = RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report)
         try:
-            description = learn(RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report))
+            description = learn(context)
         except TrainingError:
             checkpoints.abandon()
             raise
+        if corpus.passages and not run.plan.teacher:
+            learn_stem_table(context, corpus.passages, description)
         manifest = publish(draft, description)
         checkpoints.clear()
         return manifest

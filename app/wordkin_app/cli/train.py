@@ -27,6 +27,11 @@ _TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
 _RUN_FLAGS = "max_minutes", "memory", "threads", "seed"
 _VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _TEXT_FLAGS + _RUN_FLAGS]
 _SHOWN_TOKENS = 20
+_SMALL_TEXT = 2_000_000
+_TEACHER_HINT = (
+    "On so little text, a teacher would help: it knows the words that yours lacks. For English, add "
+    "--teacher Xenova/all-MiniLM-L6-v2"
+)
 
 
 def _default(name: str) -> str:
@@ -106,6 +111,12 @@ def train(
         if made.held_out:
             say_held_out(made.held_out)
         say_written(made, out)
+        if (
+            made.corpus.tokens < _SMALL_TEXT
+            and made.tokenizer.kind == "words"
+            and not (base or made.training.get("teacher"))
+        ):
+            remark(_TEACHER_HINT)
         predicts = job.reading.event_columns and OUTPUT_WEIGHTS in made.files
         if held_out or (held_out is None and predicts and not cluster):
             _score_recommendations(job, made.tokenizer)

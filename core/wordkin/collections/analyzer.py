@@ -6,9 +6,9 @@ from importlib.metadata import version
 from itertools import chain
 from typing import Literal, NamedTuple
 
-import Stemmer
 from pydantic import BaseModel, ConfigDict
 
+from wordkin.text.stems import stems_of
 from wordkin.text.tokenizer import Tokenizer
 
 # Stored terms depend on this list: change `Analyzer.rules` with it.
@@ -31,7 +31,6 @@ STOP_WORDS = {"en": frozenset(_ENGLISH.split())}
 
 # Keeps the stop word "will" apart from the stem of "willing".
 _STOP_MARK = "§"
-_STEMMED_AS = {"nb": "no", "nn": "no"}
 
 
 class Terms(NamedTuple):
@@ -74,12 +73,7 @@ class Analyzer(BaseModel):
         """Map each word that is not a stop word to its stem."""
         language = self.tokenizer.language
         content = list(set(words) - STOP_WORDS.get(language, frozenset()))
-        try:
-            # One for each call: a stemmer cannot be shared between threads.
-            stemmer = Stemmer.Stemmer(_STEMMED_AS.get(language, language), 0)
-        except KeyError:
-            return {word: word for word in content}
-        return {word: stem or word for word, stem in zip(content, stemmer.stemWords(content), strict=True)}
+        return dict(zip(content, stems_of(content, language), strict=True))
 
     def terms(self, texts: Sequence[str]) -> list[Terms]:
         split = [self.words(text) for text in texts]

@@ -18,7 +18,7 @@ from wordkin.words.lexicon import Lexicon, in_any_case
 TRUSTED_TOKENS = 100_000
 """Vectors trained on less text than this are mostly noise."""
 
-_TEXTS_AT_ONCE = 2_048
+TEXTS_AT_ONCE = 2_048
 _CHARACTERS_AT_ONCE = 1_000_000
 _AFTER_SPACE = re.compile(r"(?<=\s)\S+")
 
@@ -38,9 +38,9 @@ class CentroidEncoder:
             )
         centroids = np.zeros((len(texts), self.dim), np.float32)
         unknown, total = [], 0
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        for start in range(0, len(texts), TEXTS_AT_ONCE):
             # Each word once, so that memory follows the vocabulary however long a text is.
-            bags = [_bag(self._lexicon, text) for text in texts[start : start + _TEXTS_AT_ONCE]]
+            bags = [_bag(self._lexicon, text) for text in texts[start : start + TEXTS_AT_ONCE]]
             unknown += _sum_into(centroids[start:], bags, self._lexicon, weighting)
             total += sum(bag.total() for bag in bags)
         return Embeddings(unit(centroids), unknown, total)
@@ -52,13 +52,14 @@ class CentroidEncoder:
 
 
 def _bag(lexicon: Lexicon, text: str) -> Counter[str]:
-    if len(text) <= _CHARACTERS_AT_ONCE:
-        return Counter(lexicon.tokenize(text))
-    return Counter(chain.from_iterable(map(lexicon.tokenize, _parts(lexicon, text))))
+    return Counter(chain.from_iterable(map(lexicon.tokenize, parts_of(lexicon, text))))
 
 
-def _parts(lexicon: Lexicon, text: str) -> Iterator[str]:
+def parts_of(lexicon: Lexicon, text: str) -> Iterator[str]:
     """Split a long text outside any number or phrase, so that its parts give exactly its tokens."""
+    if len(text) <= _CHARACTERS_AT_ONCE:
+        yield text
+        return
     text, start = lexicon.tokenizer.drop_long_numbers(text), 0
     rounds = lexicon.phrases.rounds if lexicon.phrases else []
     seams = {_seam(left, right) for pairs in rounds for left, right in pairs}

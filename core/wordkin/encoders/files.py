@@ -1,19 +1,74 @@
 """Which text encoder a stored model has, and its files."""
 
+from collections.abc import Iterable
+
+import numpy as np
+from pydantic import Field, RootModel
+
+from wordkin.arrays import Floats
 from wordkin.encoders.centroid import CentroidEncoder
 from wordkin.encoders.interface import TextEncoder, Weighting
+from wordkin.encoders.learned import LearnedEncoder
 from wordkin.encoders.piece_mean import PieceMeanEncoder, PieceMeanInfo
+from wordkin.encoders.tables import StemTable, StemTableInfo, WordTable, WordTableInfo
+from wordkin.errors import ModelFolderError
 from wordkin.folder.capability import Capabilities, Capability, Columns
+from wordkin.folder.draft import Draft
+from wordkin.folder.manifest import Description
 from wordkin.words.files import WORDS
+from wordkin.words.hashing import Keys
+
+STEM_KEYS = "stem-keys.npy"
+STEM_VECTORS = "stem-vectors.npy"
+
+_Info = StemTableInfo | WordTableInfo | PieceMeanInfo
+
+
+class _Section(RootModel[_Info]):
+    root: _Info = Field(discriminator="method")
+
+
+def encoder_info(model: Description) -> _Info | None:
+    """None for a model that only has the centroids of its word vectors."""
+    return section.root if (section := model.section("encoder", _Section)) else None
+
+
+def add_stem_table(draft: Draft, keys: Keys, blocks: Iterable[Floats], unseen_weight: float) -> None:
+    draft.generation.save(STEM_KEYS, keys)
+    draft.generation.save_rows(STEM_VECTORS, blocks)
+    draft.sections["encoder"] = StemTableInfo(rows=len(keys), unseen_weight=unseen_weight).model_dump()
+
+
+def stem_table_of(encoder: TextEncoder) -> StemTable | None:
+    return encoder.table if isinstance(encoder, LearnedEncoder) and isinstance(encoder.table, StemTable) else None
 
 
 def _open(model: Capabilities) -> TextEncoder | None:
     if not (lexicon := model.get(WORDS)):
         return None
-    manifest = model.stored.manifest
-    if info := manifest.section("encoder", PieceMeanInfo):
-        return PieceMeanEncoder(manifest.model_id, lexicon, info)
-    return CentroidEncoder(manifest.model_id, lexicon)
+    stored, model_id, info = model.stored, model.stored.manifest.model_id, encoder_info(model.stored.manifest)
+    if info is None:
+        return CentroidEncoder(model_id, lexicon)
+    if isinstance(info, StemTableInfo):
+        keys = stored.array(STEM_KEYS, np.uint64, info.rows)
+        vectors = stored.array(STEM_VECTORS, np.float32, info.rows, lexicon.vectors.dim)
+        return LearnedEncoder(model_id, StemTable(lexicon, keys, vectors, info.unseen_weight))
+    if lexicon.pieces is None:
+        raise ModelFolderError(f"The manifest in {stored.folder} lacks the model's word pieces. Make the model again.")
+    if isinstance(info, WordTableInfo):
+        return LearnedEncoder(model_id, WordTable(lexicon))
+    return PieceMeanEncoder(model_id, lexicon, info)
+
+
+def _describe(model: Description) -> dict[str, object]:
+    match encoder_info(model):
+        case StemTableInfo(rows=rows):
+            return {"Texts": f"a learned table of {rows:,} stems"}
+        case WordTableInfo():
+            return {"Texts": "sums of the taught word vectors"}
+        case PieceMeanInfo():
+            return {"Texts": "means of word pieces"}
+    return {"Texts": "centroids of the word vectors"} if model.words else {}
 
 
 def _columns(encoder: TextEncoder, weighting: Weighting | None) -> Columns:
@@ -27,7 +82,9 @@ def _columns(encoder: TextEncoder, weighting: Weighting | None) -> Columns:
 ENCODER = Capability(
     open=_open,
     lacking=WORDS.lacking,
+    files=(STEM_KEYS, STEM_VECTORS),
     sections=("encoder",),
-    identity=lambda model: [model.model_dump_json(include={"encoder"})] if "encoder" in dict(model) else [],
+    identity=lambda model: [model.model_dump_json(include={"encoder"})] if encoder_info(model) else [],
+    describe=_describe,
     columns=_columns,
 )

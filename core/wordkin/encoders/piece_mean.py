@@ -12,9 +12,7 @@ from pydantic import BaseModel, Field
 from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows, unit
 from wordkin.encoders.centroid import CentroidEncoder
 from wordkin.encoders.interface import Embeddings, Weighting
-from wordkin.errors import ModelFolderError
 from wordkin.words.lexicon import Lexicon
-from wordkin.words.pieces import Splitter
 
 _CHARACTERS_AT_ONCE = 40_000
 _PIECES_AT_ONCE = 8_192
@@ -40,8 +38,7 @@ class PieceMeanEncoder(CentroidEncoder):
 
     def __init__(self, model_id: str, lexicon: Lexicon, info: PieceMeanInfo) -> None:
         super().__init__(model_id, lexicon)
-        if lexicon.pieces is None:
-            raise ModelFolderError("The model's manifest lacks its word pieces. Import the model again.")
+        assert lexicon.pieces
         self._splitter, self._table, self._info = lexicon.pieces.splitter, lexicon.pieces.table, info
 
     def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
@@ -88,7 +85,7 @@ class PieceMeanEncoder(CentroidEncoder):
 
     def _streamed(self, text: str) -> Iterable[int]:
         split = (
-            pieces_after(self._splitter, text[max(start - _CONTEXT, 0) : start], part) for start, part in _parts(text)
+            self._splitter.split_after(text[max(start - _CONTEXT, 0) : start], part) for start, part in _parts(text)
         )
         pieces, most = chain.from_iterable(split), self._info.max_pieces
         return deque(pieces, most) if most and self._info.keeps_end else islice(pieces, most)
@@ -106,11 +103,6 @@ class PieceMeanEncoder(CentroidEncoder):
     def _unspelt(self, text: str) -> list[str]:
         words = dict.fromkeys(word for _, part in _parts(text) for word in self.tokenizer.split(part))
         return [word for word in words if self._splitter.unknown in self._splitter.split(word)]
-
-
-def pieces_after(splitter: Splitter, before: str, text: str) -> list[int]:
-    """The pieces of `text` where it follows `before`. Many tokenizers treat the start of a text specially."""
-    return splitter.split(before + text)[len(splitter.split(before)) :]
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordkin.arrays import row_blocks
 from wordkin.folder.capability import Capability
 from wordkin.folder.generations import NewGeneration
-from wordkin.folder.manifest import SECTIONS_OF_FORMAT_2, Description, Manifest
+from wordkin.folder.manifest import SECTIONS_OF_FORMAT_2, Description, Manifest, StoredFile
 from wordkin.folder.reading import StoredModel
 from wordkin.folder.writing import FolderWriter
 
@@ -44,18 +44,26 @@ class Draft:
             for name in filter(base.__contains__, (*capability.files, *capability.other_files)):
                 self.generation.adopt(name, base.checked_path(name))
 
+    def opened(self, description: Description) -> StoredModel:
+        """What has been added so far, for a later step to read. It has no id yet."""
+        manifest = self._manifest(description, self.generation.files(lambda path: ""), "0" * 16)
+        return StoredModel(self._writer.folder, manifest, is_verified=True)
+
     def publish(self, description: Description, capabilities: Sequence[Capability[Any]]) -> Manifest:
         description, files = description.model_copy(update=self.sections), self.generation.seal()
         facts = [files[name].sha256 for capability in capabilities for name in capability.files if name in files]
         facts += [fact for capability in capabilities for fact in capability.identity(description)]
-        manifest = Manifest(
-            **dict(description),
+        manifest = self._manifest(description, files, hashlib.sha256(" ".join(facts).encode()).hexdigest()[:16])
+        self._writer.publish(self.generation, manifest)
+        return manifest
+
+    def _manifest(self, description: Description, files: dict[str, StoredFile], model_id: str) -> Manifest:
+        return Manifest(
+            **dict(description) | self.sections,
             format_version=2 if SECTIONS_OF_FORMAT_2 & self.sections.keys() else 1,
-            model_id=hashlib.sha256(" ".join(facts).encode()).hexdigest()[:16],
+            model_id=model_id,
             created=datetime.now(UTC).replace(microsecond=0),
             generation=self.generation.name,
             previous=current.generation if (current := self._writer.current) else None,
             files=files,
         )
-        self._writer.publish(self.generation, manifest)
-        return manifest

@@ -5,7 +5,7 @@ import contextlib
 import re
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -71,8 +71,11 @@ class NewGeneration:
 
     def seal(self) -> dict[str, StoredFile]:
         self.flush()
+        return self.files(checksum)
+
+    def files(self, sha256: Callable[[Path], str]) -> dict[str, StoredFile]:
         return {
-            path.name: StoredFile(path=f"{self.name}/{path.name}", size=path.stat().st_size, sha256=checksum(path))
+            path.name: StoredFile(path=f"{self.name}/{path.name}", size=path.stat().st_size, sha256=sha256(path))
             for path in map(self.path.joinpath, self._parts)
         }
 

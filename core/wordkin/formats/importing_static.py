@@ -9,7 +9,6 @@ import numpy as np
 
 from wordkin.arrays import row_blocks
 from wordkin.cores import usable_cores
-from wordkin.encoders.piece_mean import pieces_after
 from wordkin.errors import InputError, require_at_least
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
@@ -77,7 +76,7 @@ def _whole_words(splitter: Splitter) -> dict[str, int]:
             if (
                 piece not in special
                 and not _NO_WORD.fullmatch(word)
-                and pieces_after(splitter, "a", f" {word}") == [piece]
+                and splitter.split_after("a", f" {word}") == [piece]
             ):
                 words[word] = piece
                 break

@@ -43,7 +43,7 @@ def hashed(features: Iterable[str]) -> Hashes:
     return np.fromiter((zlib.crc32(feature.encode(errors="replace")) for feature in features), np.uint32)
 
 
-def rows_of(hashes: Hashes, known: Hashes) -> Ints:
+def rows_of(hashes: Ints, known: Ints) -> Ints:
     """Each hash's place among the sorted `known` ones, or -1."""
     places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
     return np.where(known[places] == hashes, places, -1)

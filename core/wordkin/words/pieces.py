@@ -17,7 +17,7 @@ _CHARACTERS_AT_ONCE = 20_000
 
 class PiecesInfo(BaseModel):
     rows: int = Field(ge=1, description="How many pieces there are.")
-    unknown: int | None = Field(description="The piece that stands for text which no other covers. It never counts.")
+    unknown: int | None = Field(description="The piece that stands for text which no other covers.")
 
 
 class Splitter:
@@ -32,10 +32,13 @@ class Splitter:
         text = text.encode(errors="replace").decode()
         return self.tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids
 
+    def split_after(self, before: str, text: str) -> list[int]:
+        """The pieces of `text` where it follows `before`. Many tokenizers treat the start of a text specially."""
+        return self.split(before + text)[len(self.split(before)) :]
+
     def split_words(self, words: Sequence[str]) -> tuple[Ints, Ints]:
         """The known pieces of all the words, word after word, and how many each word has."""
-        # Some tokenizers have other pieces for a word that follows a space.
-        split = (self.split(" " + word[:_LONGEST_COMPOSED].replace("_", " ")) for word in words)
+        split = (self.split_after("a", " " + word[:_LONGEST_COMPOSED].replace("_", " ")) for word in words)
         known = [[piece for piece in pieces if piece != self.unknown] for pieces in split]
         return np.fromiter(chain.from_iterable(known), np.int64), np.fromiter(map(len, known), np.int64)
 

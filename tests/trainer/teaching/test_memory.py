@@ -4,10 +4,10 @@ import numpy as np
 import platformdirs
 import pytest
 from fixtures.teachers import tiny_teacher
+from wordkin_trainer.teaching.memory import Readings, piece_table
 
 from wordkin.errors import TrainingError
 from wordkin.progress import silent
-from wordkin_trainer.teaching.memory import Readings, piece_table
 from wordkin_trainer.teaching.teacher import open_teacher
 
 TEXTS = [f"private {n}" for n in range(10)]

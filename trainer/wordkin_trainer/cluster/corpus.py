@@ -1,4 +1,4 @@
-"""A text that lies on a cluster's workers. The driver sees its words and their counts, and never the text."""
+"""A text that lies on a cluster's workers. The driver sees its words, their counts and a sample of its passages."""
 
 import operator
 import os
@@ -21,6 +21,8 @@ from wordkin_trainer.cluster import shard_tasks
 from wordkin_trainer.cluster.connection import Cluster, Future
 from wordkin_trainer.corpus.collocations import FrequentPairs, fewest_sightings
 from wordkin_trainer.corpus.counting import TokenCounts
+from wordkin_trainer.corpus.passages import Passages
+from wordkin_trainer.corpus.sampling import SAMPLED_WORDS, joined_passages
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.selection import Renumbered, Selection
 from wordkin_trainer.corpus.word_ids import Corpus
@@ -51,6 +53,10 @@ class ShardedText:
         self._shards = cluster.result(cluster.submit(shards_of, cluster.shared(sources), job.reading, fewest))
         self._shards = self._each(shard_tasks.numbered, job.reading, job.tokenizer)
         self._count(report)
+
+    def passages(self) -> Passages:
+        samples = self._each(shard_tasks.sampled, SAMPLED_WORDS / max(int(self.tally.counts.sum()), 1))
+        return joined_passages(list(map(self._cluster.result, samples)))
 
     def frequent_pairs(self) -> FrequentPairs:
         cluster, words = self._cluster, len(self.tally.words)

@@ -15,6 +15,8 @@ from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.corpus.collocations import join_round
 from wordkin_trainer.corpus.cooccurrence import count_pairs
 from wordkin_trainer.corpus.counting import TokenCounts, count_tokens
+from wordkin_trainer.corpus.passages import Passages
+from wordkin_trainer.corpus.sampling import sample_passages
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.selection import Renumbered, renumber
 from wordkin_trainer.corpus.word_ids import LINE_END
@@ -40,6 +42,10 @@ def numbered(shard: Shard, reading: ReadingOptions, tokenizer: Tokenizer) -> Num
             # Its subclasses do not survive the journey to the driver.
             raise InputError(str(error)) from None
         return Numbered(tally, _read(file))
+
+
+def sampled(shard: Numbered, share: float) -> Passages:
+    return sample_passages(shard.ids, shard.tally.words, int(share * len(shard.ids)))
 
 
 def joined(shard: Numbered, pairs: Round) -> Numbered:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Protocol
 
+import numpy as np
+
 from wordkin import Model
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.progress import Progress, Report
@@ -11,7 +13,9 @@ from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.corpus.collocations import ROUNDS, FrequentPairs, frequent_pairs, join_round, strong_pairs
 from wordkin_trainer.corpus.counting import TokenCounts, count_tokens
-from wordkin_trainer.corpus.scratch import Scratch
+from wordkin_trainer.corpus.passages import Passages
+from wordkin_trainer.corpus.sampling import sample_passages
+from wordkin_trainer.corpus.scratch import Scratch, mapped
 from wordkin_trainer.corpus.selection import Renumbered, Selection, renumber
 from wordkin_trainer.corpus.word_ids import Corpus
 from wordkin_trainer.settings import Settings
@@ -21,6 +25,8 @@ class NumberedText(Protocol):
     """A text whose tokens have been given numbers, wherever it is kept."""
 
     tally: TokenCounts
+
+    def passages(self) -> Passages: ...
 
     def frequent_pairs(self) -> FrequentPairs: ...
 
@@ -55,6 +61,9 @@ class LocalText:
     ) -> None:
         self._file, self._settings, self._scratch = scratch.file(), settings, scratch
         self.tally = count_tokens(texts, tokenizer, self._file, settings.cores, report)
+
+    def passages(self) -> Passages:
+        return sample_passages(mapped(self._file, np.uint32), self.tally.words)
 
     def frequent_pairs(self) -> FrequentPairs:
         return frequent_pairs(self._file, len(self.tally.words), self._settings, self._scratch)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.words.vocabulary import Vocabulary
+from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.corpus.scratch import mapped
 
 LINE_END = 0xFFFFFFFF
@@ -26,6 +27,8 @@ class Corpus:
     """The phrases, encoded as `Phrases` stores them."""
     rare: Sequence[str] = ()
     """For ELMo, which reads every spelling: the words whose numbers follow the vocabulary's."""
+    passages: Passages | None = None
+    """None if no text vectors are to be learned."""
 
     def ids(self) -> NDArray[np.uint32]:
         return mapped(self.file, np.uint32)

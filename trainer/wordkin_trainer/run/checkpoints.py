@@ -9,8 +9,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from wordkin.arrays import Floats, row_blocks
@@ -18,6 +20,7 @@ from wordkin.errors import InputError, TrainingError
 from wordkin.folder.atomic import commit
 from wordkin.folder.generations import CHECKPOINT, NewGeneration, is_generation, remove_generation
 from wordkin.words.vocabulary import Vocabulary
+from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import Corpus
 from wordkin_trainer.job import Job, Run
@@ -30,6 +33,7 @@ _WORK_PER_SAVING = 40
 """Training goes on for at least so many times as long as the last saving took."""
 
 _RUN, _IDS, _WORDS, _COUNTS, _PHRASES = "run.json", "ids.bin", "words.txt", "counts.npy", "phrases.txt"
+_SAMPLED_WORDS, _SAMPLED_IDS, _SAMPLED_STARTS = "sample-words.txt", "sample-ids.npy", "sample-starts.npy"
 
 
 @dataclass(frozen=True)
@@ -47,11 +51,27 @@ class Checkpoint:
         counts, document_counts = np.load(self.path / _COUNTS)
         vocabulary = Vocabulary.of(words[: len(counts)], counts, document_counts)
         ids = scratch.enter_context((self.path / _IDS).open("rb"))
-        return Corpus(vocabulary, self.run.corpus, ids, (self.path / _PHRASES).read_bytes(), words[len(counts) :])
+        return Corpus(
+            vocabulary,
+            self.run.corpus,
+            ids,
+            (self.path / _PHRASES).read_bytes(),
+            words[len(counts) :],
+            self._passages(),
+        )
+
+    def state(self, number: int) -> NDArray[Any]:
+        return np.asarray(np.load(self.path / f"state-{number}.npy"))
 
     def restore(self, state: Sequence[Floats]) -> None:
         for number, array in enumerate(state):
             array[...] = np.load(self.path / f"state-{number}.npy", mmap_mode="r")
+
+    def _passages(self) -> Passages | None:
+        if not (self.path / _SAMPLED_WORDS).exists():
+            return None
+        words = (self.path / _SAMPLED_WORDS).read_bytes().decode().split("\n")
+        return Passages(words, np.load(self.path / _SAMPLED_IDS), np.load(self.path / _SAMPLED_STARTS))
 
 
 class Checkpoints:
@@ -66,6 +86,9 @@ class Checkpoints:
     def to_resume(self, job: Job, resume: bool) -> Checkpoint | None:
         """A run that starts over leaves an older checkpoint alone until it has one of its own."""
         whole = [path for path in self._all() if (path / _RUN).exists()]
+        # A teacher would give the same answers again, and may charge for them.
+        if job.settings.teacher and (same := job.fingerprint(job.sources())):
+            resume = resume or any(same.encode() in (path / _RUN).read_bytes() for path in whole)
         if whole and not resume:
             _log.warning("An interrupted run is saved here. To finish it instead, stop this one and add --resume.")
         if resume and not whole:
@@ -96,7 +119,7 @@ class Checkpoints:
     def due(self) -> bool:
         return time.monotonic() >= self._due
 
-    def save(self, run: Run, corpus: Corpus, state: Sequence[Floats]) -> None:
+    def save(self, run: Run, corpus: Corpus, state: Sequence[NDArray[Any]]) -> None:
         began = time.monotonic()
         self._folder.mkdir(exist_ok=True)
         new = NewGeneration(self._folder, CHECKPOINT)
@@ -109,6 +132,10 @@ class Checkpoints:
         new.part(_WORDS).write_bytes(corpus.vocabulary.text.tobytes() + "\n".join([*corpus.rare, ""]).encode())
         new.part(_PHRASES).write_bytes(corpus.phrases)
         new.save(_COUNTS, np.array([corpus.vocabulary.counts, corpus.vocabulary.document_counts]))
+        if corpus.passages:
+            new.part(_SAMPLED_WORDS).write_bytes("\n".join(corpus.passages.words).encode())
+            new.save(_SAMPLED_IDS, corpus.passages.ids)
+            new.save(_SAMPLED_STARTS, corpus.passages.starts)
         for number, array in enumerate(state):
             new.save_rows(f"state-{number}.npy", (array[block] for block in row_blocks(len(array), array.shape[1])))
         # The run's record appears last and at once, so a checkpoint that has one is whole.

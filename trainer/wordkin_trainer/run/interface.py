@@ -16,7 +16,7 @@ from wordkin_trainer.job import Job, Run
 from wordkin_trainer.run.checkpoints import Checkpoint, Checkpoints
 from wordkin_trainer.settings import Plan, Settings
 
-_ALWAYS_USED = {"algorithm", "dim", "epochs", "lr", "min_count", "max_words", "memory", "threads", "seed"}
+_ALWAYS_USED = {"algorithm", "dim", "epochs", "lr", "served", "min_count", "max_words", "memory", "threads", "seed"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Algorithm:
     """Gives the defaults that follow from the other settings and the words' counts."""
     implies: Mapping[str, Any] = field(default_factory=dict)
     """Settings that its name stands for."""
+    ignores: set[str] = field(default_factory=set)
+    """Settings that every other algorithm heeds."""
     refuses: Mapping[str, str] = field(default_factory=dict)
     """Fields of the job or its settings that it cannot take, each with the reason and the fix."""
     reads_rare_words: bool = False
@@ -61,8 +63,8 @@ class Algorithm:
 
     def unused(self, settings: Settings) -> set[str]:
         """The options that have no effect beside the others."""
-        unused = Settings.model_fields.keys() - _ALWAYS_USED - self.options
-        unused |= {"served"} if self.uses_subwords(settings) else {"min_n", "max_n", "buckets"}
+        unused = Settings.model_fields.keys() - (_ALWAYS_USED - self.ignores) - self.options
+        unused |= set() if self.uses_subwords(settings) else {"min_n", "max_n", "buckets"}
         return unused if settings.phrases else unused | {"phrase_threshold"}
 
     def plan(self, settings: Settings, counts: Ints) -> Plan:

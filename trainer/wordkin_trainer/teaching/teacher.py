@@ -7,6 +7,7 @@ from typing import Protocol
 from wordkin.arrays import Floats
 from wordkin.errors import InputError
 from wordkin.words.pieces import Splitter
+from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching.onnx_teacher import OnnxTeacher
 from wordkin_trainer.teaching.remote_teacher import RemoteTeacher
 
@@ -29,8 +30,9 @@ class Teacher(Protocol):
 
 
 @contextlib.contextmanager
-def open_teacher(given: str, model: str | None, threads: int) -> Iterator[Teacher]:
-    """`given` is a Hugging Face name, a folder, an ONNX file, or a URL at which `model` is served."""
+def open_teacher(settings: Settings) -> Iterator[Teacher]:
+    """The teacher is a Hugging Face name, a folder, an ONNX file, or a URL."""
+    given, model = settings.teacher or "", settings.teacher_model
     teacher: OnnxTeacher | RemoteTeacher
     if "://" in given:
         if not model:
@@ -39,6 +41,6 @@ def open_teacher(given: str, model: str | None, threads: int) -> Iterator[Teache
     elif model is not None:
         raise InputError("--teacher-model is only for a --teacher that starts with http:// or https://. Leave it out.")
     else:
-        teacher = OnnxTeacher(given, threads)
+        teacher = OnnxTeacher(given, settings.cores)
     with contextlib.closing(teacher):
         yield teacher

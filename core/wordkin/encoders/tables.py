@@ -1,0 +1,82 @@
+"""The tables that are learned for texts. A row's length is its term's weight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from wordkin.arrays import Floats, unit
+from wordkin.text.features import rows_of
+from wordkin.text.stems import stems_of
+from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.hashing import Keys, keys_of, random_directions
+from wordkin.words.lexicon import Lexicon
+
+NOISE = 0.5
+"""How much of a stem's own random direction is mixed with a borrowed one, so that it matches itself best."""
+
+
+class StemTableInfo(BaseModel):
+    method: Literal["stems"] = "stems"
+    rows: int = Field(ge=1)
+    unseen_weight: float = Field(gt=0, description="The length of the row of a stem that training never saw.")
+
+
+class WordTableInfo(BaseModel):
+    method: Literal["words"] = "words"
+
+
+@dataclass(frozen=True)
+class StemTable:
+    """A row for each stem, however rare. Stems are stored as hashes, so the table lists no word."""
+
+    lexicon: Lexicon
+    keys: Keys
+    """In ascending order."""
+    vectors: Floats
+    unseen_weight: float
+
+    def terms(self, words: list[str]) -> list[str]:
+        return stem_terms(self.lexicon.tokenizer, words)
+
+    def rows(self, terms: Sequence[str]) -> Floats:
+        places = rows_of(keys_of(terms), self.keys)
+        rows: Floats = self.vectors[places]
+        if len(unseen := np.flatnonzero(places < 0)):
+            rows[unseen] = self.unseen_weight * guessed_directions(self.lexicon, [terms[at] for at in unseen])
+        return rows
+
+
+@dataclass(frozen=True)
+class WordTable:
+    """A taught model's word vectors, which serve texts too."""
+
+    lexicon: Lexicon
+
+    def terms(self, words: list[str]) -> list[str]:
+        return words
+
+    def rows(self, terms: Sequence[str]) -> Floats:
+        assert self.lexicon.pieces
+        places = np.array([-1 if row is None else row for row in map(self.lexicon.vocabulary.find, terms)], np.intp)
+        rows, unlisted = self.lexicon.vectors.at(places), np.flatnonzero(places < 0)
+        for batch, composed in self.lexicon.pieces.compose([terms[at] for at in unlisted]):
+            rows[unlisted[batch]] = composed
+        return rows
+
+
+def stem_terms(tokenizer: Tokenizer, words: list[str]) -> list[str]:
+    """Ready-made tokens and item ids have no inflections."""
+    if tokenizer.kind == "whitespace":
+        return words
+    return stems_of(words if tokenizer.case == "lower" else list(map(tokenizer.lower, words)), tokenizer.language)
+
+
+def guessed_directions(lexicon: Lexicon, stems: Sequence[str]) -> Floats:
+    """For stems with no word in the vocabulary: a random direction, near that of their spelling if it has one."""
+    directions = NOISE * random_directions(keys_of(stems), lexicon.vectors.dim)
+    for batch, composed in lexicon.speller.compose(stems) if lexicon.speller else ():
+        directions[batch] += unit(composed)
+    return unit(directions)

@@ -1,0 +1,75 @@
+"""Fitting a table so that each text's sum of rows points where the teacher's embedding of it does."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from wordkin.arrays import Floats, Ints, lengths, unit
+
+_SMOOTHING = 0.003
+_GENERAL_TEXT = 10
+"""How far a piece that is common in the language is played down, even if the user's text lacks it."""
+_CENTRING = 0.7
+_RIDGE = 0.2
+_ROUNDS, _STEPS = 2, 8
+
+
+def start_rows(alone: Floats, shares: Floats, splitter_ranks: Ints) -> Floats:
+    """From the teacher's view of each piece or word alone: whitened directions, shorter for common ones.
+
+    `shares` are of the user's text. The first rows are pieces, and have their ranks by frequency in the language.
+    """
+    directions = unit(alone - alone.mean(axis=0))
+    variances, axes = np.linalg.eigh(directions.T @ directions)
+    whitening = (axes * (variances / (variances.mean() or 1) + 0.05) ** -0.5) @ axes.T
+    zipf = 1 / (splitter_ranks + 2.7)
+    general = np.pad(_GENERAL_TEXT * zipf / (np.log(len(zipf) + 1) + 1), (0, len(alone) - len(zipf)))
+    weights = _SMOOTHING / (_SMOOTHING + np.maximum(shares, general))
+    return unit(directions @ whitening) * weights.astype(np.float32)[:, None]
+
+
+def targets_of(embeddings: Floats) -> Floats:
+    """Most of what all the texts share is taken away. It tells none from another."""
+    return unit(embeddings - _CENTRING * embeddings.mean(axis=0))
+
+
+def main_axes(table: Floats, targets: Floats, dim: int) -> Floats:
+    """The `dim` directions that keep most of the texts, and of the words that these do not hold."""
+    scatter = targets.T @ targets / max(len(targets), 1) + 0.5 * table.T @ table / (np.square(table).sum() or 1)
+    return np.ascontiguousarray(np.linalg.eigh(scatter)[1][:, ::-1][:, :dim])
+
+
+def fit(table: Floats, bags: Any, targets: Floats) -> None:
+    """Change `table` in place. `bags` is a sparse matrix: bags @ table are the texts' sums.
+
+    Each round holds the sums' lengths still, which makes it a ridge regression towards the start.
+    """
+    used = np.unique(bags.indices)
+    bags, start = bags[:, used], table[used]
+    fitted = start
+    for _ in range(_ROUNDS):
+        scaled = sparse.diags_array(1 / (lengths(bags @ fitted) + np.float32(1e-3))) @ bags
+        fitted = start + ridge(scaled.tocsr(), targets - scaled @ start, _RIDGE, _STEPS)
+    table[used] = fitted
+
+
+def ridge(matrix: Any, wanted: Floats, penalty: float, steps: int) -> Floats:
+    """Minimise |matrix @ x - wanted|² + penalty |x|², by conjugate gradients with Jacobi's preconditioner.
+
+    SciPy's solvers take one column at a time. This takes all in each product, which is many times faster.
+    """
+    transposed, scales = matrix.T.tocsr(), 1 / (matrix.power(2).sum(axis=0)[:, None] + np.float32(penalty))
+    residual = transposed @ wanted
+    solution, direction = np.zeros_like(residual), scales * residual
+    size = np.vdot(residual, direction)
+    for _ in range(steps):
+        if size < 1e-12:
+            break
+        product = transposed @ (matrix @ direction) + np.float32(penalty) * direction
+        step = size / np.vdot(direction, product)
+        solution += step * direction
+        residual -= step * product
+        size, before = np.vdot(residual, scales * residual), size
+        direction = scales * residual + size / before * direction
+    return np.asarray(solution)

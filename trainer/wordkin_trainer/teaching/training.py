@@ -1,0 +1,163 @@
+"""A run of `--teacher`, from its corpus to its files.
+
+1. The teacher reads each piece and each common word alone. That is where their rows start.
+2. It reads the passages, and the rows are fitted to its embeddings of them.
+3. Long passages then tune the rows as they do without a teacher, which suits them to search.
+"""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from wordkin.arrays import Floats, Ints, row_blocks, unit
+from wordkin.encoders.tables import WordTableInfo
+from wordkin.errors import InputError
+from wordkin.folder.manifest import Description
+from wordkin.progress import Progress
+from wordkin.words import files
+from wordkin.words.hashing import keys_of, random_directions
+from wordkin.words.pieces import Pieces, Splitter
+from wordkin_trainer.corpus.passages import Passages
+from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.teaching import fitting
+from wordkin_trainer.teaching.agreement import agreement
+from wordkin_trainer.teaching.algorithm import TAUGHT_DIM
+from wordkin_trainer.teaching.pieces import piece_table, pieces_of_words
+from wordkin_trainer.teaching.reading import read
+from wordkin_trainer.teaching.teacher import Teacher, open_teacher
+from wordkin_trainer.texts.crops import tune
+
+_log = logging.getLogger(__name__)
+
+_MOST_WORDS, _MOST_PASSAGES = 30_000, 60_000
+_MOST_HELD_OUT, _HELD_OUT_SHARE, _MOST_COMPARED = 300, 20, 10_000
+_LONG_PASSAGE = 40
+_CROP_STEPS, _CROP_RATE = 300, 0.3
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """What the teacher has read."""
+
+    splitter: Splitter
+    words: list[str]
+    """The words that have a row of their own, after the pieces' rows."""
+    alone: Floats
+    """An embedding of each piece and then of each word."""
+    passages: Ints
+    embeddings: Floats
+
+    def rows_of(self, words: list[str]) -> Any:
+        """A sparse matrix whose product with the table is the words' vectors."""
+        own = {word: row for row, word in enumerate(self.words, len(self.alone) - len(self.words))}
+        rows = np.array([own.get(word, -1) for word in words])
+        pieces, counts = self.splitter.split_words([word for word in words if word not in own])
+        owners = np.append(np.repeat(np.flatnonzero(rows < 0), counts), np.flatnonzero(rows >= 0))
+        entries = np.ones(len(owners), np.float32), (owners, np.append(pieces, rows[rows >= 0]))
+        return sparse.csr_array(entries, (len(words), len(self.alone)))
+
+
+def teach(context: RunContext) -> Description:
+    run, corpus, passages = context.run, context.corpus, context.corpus.passages
+    assert passages
+    with open_teacher(run.plan) as teacher:
+        lesson = _lesson(teacher, passages, context)
+    context.report(Progress("Fitting"))
+    with threadpool_limits(run.plan.threads):
+        table, held_out = _table(lesson, passages, context)
+    context.report(Progress("Indexing"))
+    _store(table, lesson, context)
+    read_words = int(passages.lengths[lesson.passages].sum())
+    training = {"algorithm": "taught", "teacher": teacher.name, "dim": table.shape[1], "words_read": read_words}
+    return Description(
+        tokenizer=run.tokenizer,
+        corpus=corpus.info,
+        training={name: value for name, value in run.choices.items() if name != "teacher_model"} | training,
+        fingerprint=run.fingerprint,
+        held_out=held_out,
+    )
+
+
+def _lesson(teacher: Teacher, passages: Passages, context: RunContext) -> _Lesson:
+    sampled = set(passages.words)
+    words = [word for word in context.corpus.vocabulary.words(_MOST_WORDS) if word in sampled]
+    if splitter := teacher.splitter:
+        known = piece_table(teacher, context.report)
+        words = lone = [word for word, count in zip(words, splitter.split_words(words)[1], strict=True) if count != 1]
+    else:
+        splitter, lone = pieces_of_words(words, context.run.tokenizer)
+    order = np.random.default_rng(context.run.plan.seed).permutation(len(passages))[:_MOST_PASSAGES]
+    distinct = {passages.text(passage): passage for passage in order.tolist()}
+    # Words are spread evenly among the passages, so that some of both are read however little time there is.
+    texts = [*lone, *distinct]
+    turns = np.argsort(np.append(np.linspace(0, 1, len(lone)), np.linspace(0, 1, len(distinct))), kind="stable")
+    embeddings = read(teacher, [texts[turn] for turn in turns], context)
+    is_lone = turns[: len(embeddings)] < len(lone)
+    alone, of_passages = embeddings[is_lone].astype(np.float32), embeddings[~is_lone].astype(np.float32)
+    if len(embeddings) < len(texts):
+        _log.info(
+            "In --max-minutes, the teacher read %s of %s passages.", f"{len(of_passages):,}", f"{len(distinct):,}"
+        )
+    if teacher.splitter:
+        words, alone = words[: len(alone)], np.concatenate([known, alone])
+    else:
+        words, unread = [], keys_of(lone[len(alone) :])
+        alone = np.concatenate([alone, alone.mean(axis=0) + random_directions(unread, alone.shape[1])])
+    return _Lesson(splitter, words, alone, np.array(list(distinct.values()))[: len(of_passages)], of_passages)
+
+
+def _table(lesson: _Lesson, passages: Passages, context: RunContext) -> tuple[Floats, dict[str, float]]:
+    plan, width = context.run.plan, lesson.alone.shape[1]
+    if plan.dim > width and plan.dim != TAUGHT_DIM:
+        raise InputError(f"The teacher's vectors have {width} numbers, so --dim cannot be {plan.dim}. Leave it out.")
+    word_rows = lesson.rows_of(passages.words)
+    shares = word_rows.T @ np.bincount(passages.ids) / len(passages.ids)
+    table = fitting.start_rows(lesson.alone, shares, _ranks(lesson))
+    targets = fitting.targets_of(lesson.embeddings)
+    axes = fitting.main_axes(table, targets, plan.dim)
+    table, bags = table @ axes, passages.bags()[lesson.passages] @ word_rows
+    held = min(len(targets) // _HELD_OUT_SHARE, _MOST_HELD_OUT)
+    fitting.fit(table, bags[held:], unit(targets[held:] @ axes))
+
+    # Crops of a sentence undo what the teacher taught, so they count only as far as the text is long passages.
+    long = passages.lengths >= _LONG_PASSAGE
+    rate = _CROP_RATE * (passages.lengths[long].sum() / len(passages.ids)) ** 2
+    long[lesson.passages[:held]] = False
+    cropped, random = passages.only(long), np.random.default_rng(plan.seed)
+    steps = min(len(cropped), _CROP_STEPS)
+    for step, loss in enumerate(tune(table, cropped.ids, cropped.starts, word_rows, steps, rate, random), 1):
+        context.report(Progress("Learning text vectors", step, steps, loss=loss, unit="steps"))
+    ours = unit(bags[:_MOST_COMPARED] @ table)
+    return table, agreement(ours, lesson.embeddings[:_MOST_COMPARED], held) if held else {}
+
+
+def _ranks(lesson: _Lesson) -> Ints:
+    """Tokenizers list their pieces from the commonest down, after any markers and single characters."""
+    ranks = np.arange(len(lesson.alone) - len(lesson.words))
+    vocabulary = lesson.splitter.tokenizer.get_vocab()
+    first = min((row for piece, row in vocabulary.items() if len(piece) > 1 and piece.isalpha()), default=0)
+    return np.where(ranks < first, 50, ranks - first)
+
+
+def _store(table: Floats, lesson: _Lesson, context: RunContext) -> None:
+    corpus, draft = context.corpus, context.draft
+    pieces = Pieces(lesson.splitter, table[: len(table) - len(lesson.words)])
+    words = corpus.vocabulary.words()
+    word_rows = lesson.rows_of(words)
+
+    def vectors(block: slice) -> Floats:
+        rows: Floats = word_rows[block] @ table
+        foreign = np.flatnonzero(np.diff(word_rows[block].indptr) == 0)
+        rows[foreign] = random_directions(keys_of(words[block.start + at] for at in foreign), table.shape[1])
+        return rows
+
+    files.add_vectors(draft, map(vectors, row_blocks(len(words), table.shape[1])))
+    files.add_pieces(draft, pieces)
+    draft.sections["encoder"] = WordTableInfo().model_dump()
+    if corpus.phrases:
+        draft.add_bytes(files.PHRASES, corpus.phrases)
+    files.add_vocabulary(draft, corpus.vocabulary, context.run.plan.threads)

@@ -1,0 +1,146 @@
+"""Tuning a table so that two crops of one passage have near centroids.
+
+A step takes a batch of passages, and from each a short crop and a longer one. The loss is the cross-entropy of finding
+each short crop's partner among the longer ones, by a softmax over their cosines. Rows move by AdaGrad.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.arrays import Floats, Ints
+from wordkin_trainer.kernels.compiling import kernel
+
+_BATCH = 256
+_SHORT_CROP, _LONG_CROP = (4, 20), (20, 100)
+_TEMPERATURE = 0.25
+# AdaGrad's sums start above 0, or a word seen once would move as far as any.
+_FIRST_SQUARES = 0.1
+
+
+class Bags(NamedTuple):
+    """The centroid of crop c is Σ weights[k] · table[rows[k]], for k from bounds[c] to bounds[c + 1]."""
+
+    bounds: Ints
+    rows: Ints
+    weights: Floats
+
+
+def tune(
+    table: Floats, terms: Ints, starts: Ints, term_rows: Any, steps: int, rate: float, random: np.random.Generator
+) -> Iterator[float]:
+    """Change `table` in place, and give each step's loss.
+
+    Passage i is terms[starts[i]:starts[i + 1]]. `term_rows` is a CSR matrix: a term is the sum of its entries' rows.
+    """
+    lengths = np.diff(starts)
+    croppable = np.flatnonzero(lengths >= 2)
+    if (batch := min(_BATCH, len(croppable))) < 2:
+        return
+    term_bounds, row_numbers = term_rows.indptr.astype(np.int64), term_rows.indices.astype(np.int64)
+    room = batch * (_SHORT_CROP[1] + _LONG_CROP[1]) * int(np.diff(term_bounds).max())
+    bags = Bags(np.zeros(2 * batch + 1, np.int64), np.zeros(room, np.int64), np.zeros(room, np.float32))
+    counts, centroids = np.zeros(len(term_bounds), np.int32), np.zeros((2 * batch, table.shape[1]), np.float32)
+    squares, slots = np.full(len(table), _FIRST_SQUARES, np.float32), np.full(len(table), -1)
+    sums, touched = np.zeros((min(room, len(table)), table.shape[1]), np.float32), np.zeros(room, np.int64)
+    shortest, longest = np.repeat([_SHORT_CROP, _LONG_CROP], batch, axis=0).T
+    for _ in range(steps):
+        chosen = np.tile(random.choice(croppable, batch, replace=False), 2)
+        # Crops of more than half a passage would always overlap, and so teach only that a word is like itself.
+        sizes = np.minimum(random.integers(shortest, longest + 1), (lengths[chosen] + 1) // 2)
+        firsts = starts[chosen] + random.integers(lengths[chosen] - sizes + 1)
+        _fill_bags(terms, firsts, sizes, term_bounds, row_numbers, counts, *bags)
+        _centroids(table, *bags, centroids)
+        loss, gradients = loss_and_gradients(centroids)
+        _descend(table, *bags, gradients, np.float32(rate), squares, slots, sums, touched)
+        yield loss
+
+
+def loss_and_gradients(centroids: Floats) -> tuple[float, Floats]:
+    """The first half are the short crops. The gradients are those of temperature × the summed loss."""
+    norms = np.sqrt(np.einsum("ij,ij->i", centroids, centroids))[:, None] + np.float32(1e-9)
+    short, long = np.split(directions := centroids / norms, 2)
+    errors = np.exp((short / np.float32(_TEMPERATURE)) @ long.T)
+    errors /= errors.sum(axis=1, keepdims=True)
+    loss = -np.log(errors.diagonal()).mean()
+    errors[np.diag_indices(len(errors))] -= 1
+    gradients = np.concatenate([errors @ long, errors.T @ short])
+    gradients -= directions * np.einsum("ij,ij->i", gradients, directions)[:, None]
+    return float(loss), gradients / norms
+
+
+@kernel
+def _fill_bags(
+    terms: Ints,
+    firsts: Ints,
+    sizes: Ints,
+    term_bounds: Ints,
+    row_numbers: Ints,
+    counts: NDArray[np.int32],
+    bounds: Ints,
+    rows: Ints,
+    weights: Floats,
+) -> None:
+    """A term weighs 1 + ln of its count in the crop. `counts` is all zeros before and after."""
+    filled = 0
+    for crop in range(len(firsts)):
+        cropped = terms[firsts[crop] : firsts[crop] + sizes[crop]]
+        for term in cropped:
+            counts[term] += 1
+        for term in cropped:
+            if counts[term]:
+                weight = 1.0 if counts[term] == 1 else 1 + np.log(counts[term])
+                counts[term] = 0
+                for at in range(term_bounds[term], term_bounds[term + 1]):
+                    rows[filled], weights[filled] = row_numbers[at], weight
+                    filled += 1
+        bounds[crop + 1] = filled
+
+
+@kernel
+def _centroids(table: Floats, bounds: Ints, rows: Ints, weights: Floats, centroids: Floats) -> None:
+    for crop in range(len(centroids)):
+        centroid = centroids[crop]
+        centroid[:] = 0
+        for at in range(bounds[crop], bounds[crop + 1]):
+            row, weight = table[rows[at]], weights[at]
+            for column in range(len(centroid)):
+                centroid[column] += weight * row[column]
+
+
+@kernel
+def _descend(
+    table: Floats,
+    bounds: Ints,
+    rows: Ints,
+    weights: Floats,
+    gradients: Floats,
+    rate: np.float32,
+    squares: Floats,
+    slots: Ints,
+    sums: Floats,
+    touched: Ints,
+) -> None:
+    """Gather each row's gradient in a slot of `sums`, then move the row once. `slots` is all -1 before and after."""
+    used = 0
+    for crop in range(len(gradients)):
+        gradient = gradients[crop]
+        for at in range(bounds[crop], bounds[crop + 1]):
+            if slots[rows[at]] < 0:
+                slots[rows[at]], touched[used] = used, rows[at]
+                sums[used][:] = 0
+                used += 1
+            total, weight = sums[slots[rows[at]]], weights[at]
+            for column in range(len(total)):
+                total[column] += weight * gradient[column]
+    for slot in range(used):
+        row, total, square = table[touched[slot]], sums[slot], np.float32(0)
+        for column in range(len(total)):
+            square += total[column] * total[column]
+        slots[touched[slot]] = -1
+        squares[touched[slot]] += square
+        step = rate / np.sqrt(squares[touched[slot]])
+        for column in range(len(total)):
+            row[column] -= step * total[column]
