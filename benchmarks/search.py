@@ -52,6 +52,13 @@ def made_up_sets(data: Path, work: Path, pairs: list[list[str]]) -> Iterable[Pat
     yield write_set(work / "paraphrases", ids, [(a, ids[b]) for a, b, score in pairs if float(score) >= 3])
 
 
+def xquad(data: Path, work: Path, language: str) -> Path:
+    with lzma.open(data / f"search/xquad/{language}.json.xz") as file:
+        paragraphs = [paragraph for article in json.load(file)["data"] for paragraph in article["paragraphs"]]
+    questions = [(asked["question"], id) for id, paragraph in enumerate(paragraphs) for asked in paragraph["qas"]]
+    return write_set(work / f"xquad-{language}", [paragraph["context"] for paragraph in paragraphs], questions)
+
+
 def bm25(queries: list[str], documents: list[str]) -> np.ndarray:
     options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
     index = bm25s.BM25()

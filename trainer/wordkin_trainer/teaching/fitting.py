@@ -15,7 +15,7 @@ _RIDGE = 0.2
 _ROUNDS, _STEPS = 2, 8
 
 
-def start_rows(alone: Floats, shares: Floats, splitter_ranks: Ints) -> Floats:
+def start_rows(alone: Floats, shares: Floats, ranks: Ints) -> Floats:
     """From the teacher's view of each piece or word alone: whitened directions, shorter for common ones.
 
     `shares` are of the user's text. The first rows are pieces, and have their ranks by frequency in the language.
@@ -23,7 +23,7 @@ def start_rows(alone: Floats, shares: Floats, splitter_ranks: Ints) -> Floats:
     directions = unit(alone - alone.mean(axis=0))
     variances, axes = np.linalg.eigh(directions.T @ directions)
     whitening = (axes * (variances / (variances.mean() or 1) + 0.05) ** -0.5) @ axes.T
-    zipf = 1 / (splitter_ranks + 2.7)
+    zipf = 1 / (ranks + 2.7)
     general = np.pad(_GENERAL_TEXT * zipf / (np.log(len(zipf) + 1) + 1), (0, len(alone) - len(zipf)))
     weights = _SMOOTHING / (_SMOOTHING + np.maximum(shares, general))
     return unit(directions @ whitening) * weights.astype(np.float32)[:, None]
@@ -40,18 +40,17 @@ def main_axes(table: Floats, targets: Floats, dim: int) -> Floats:
     return np.ascontiguousarray(np.linalg.eigh(scatter)[1][:, ::-1][:, :dim])
 
 
-def fit(table: Floats, bags: Any, targets: Floats) -> None:
-    """Change `table` in place. `bags` is a sparse matrix: bags @ table are the texts' sums.
+def fitted(start: Floats, bags: Any, targets: Floats) -> Floats:
+    """`bags` is a sparse matrix whose product with the table is the texts' sums.
 
     Each round holds the sums' lengths still, which makes it a ridge regression towards the start.
     """
-    used = np.unique(bags.indices)
-    bags, start = bags[:, used], table[used]
-    fitted = start
+    table, used = start.copy(), np.unique(bags.indices)
+    bags = bags[:, used]
     for _ in range(_ROUNDS):
-        scaled = sparse.diags_array(1 / (lengths(bags @ fitted) + np.float32(1e-3))) @ bags
-        fitted = start + ridge(scaled.tocsr(), targets - scaled @ start, _RIDGE, _STEPS)
-    table[used] = fitted
+        scaled = (sparse.diags_array(1 / (lengths(bags @ table[used]) + np.float32(1e-3))) @ bags).tocsr()
+        table[used] = start[used] + ridge(scaled, targets - scaled @ start[used], _RIDGE, _STEPS)
+    return table
 
 
 def ridge(matrix: Any, wanted: Floats, penalty: float, steps: int) -> Floats:

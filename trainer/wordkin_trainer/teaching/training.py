@@ -29,14 +29,14 @@ from wordkin_trainer.teaching.algorithm import TAUGHT_DIM
 from wordkin_trainer.teaching.pieces import piece_table, pieces_of_words
 from wordkin_trainer.teaching.reading import read
 from wordkin_trainer.teaching.teacher import Teacher, open_teacher
-from wordkin_trainer.texts.crops import tune
+from wordkin_trainer.texts.crops import Schedule, tune
 
 _log = logging.getLogger(__name__)
 
 _MOST_WORDS, _MOST_PASSAGES = 30_000, 60_000
 _MOST_HELD_OUT, _HELD_OUT_SHARE, _MOST_COMPARED = 300, 20, 10_000
 _LONG_PASSAGE = 40
-_CROP_STEPS, _CROP_RATE = 300, 0.3
+_CROP_STEPS, _CROP_RATE, _TEMPERATURE = 600, 0.1, 0.125
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,6 @@ def teach(context: RunContext) -> Description:
     assert passages
     with open_teacher(run.plan) as teacher:
         lesson = _lesson(teacher, passages, context)
-    context.report(Progress("Fitting"))
     with threadpool_limits(run.plan.threads):
         table, held_out = _table(lesson, passages, context)
     context.report(Progress("Indexing"))
@@ -116,23 +115,26 @@ def _table(lesson: _Lesson, passages: Passages, context: RunContext) -> tuple[Fl
         raise InputError(f"The teacher's vectors have {width} numbers, so --dim cannot be {plan.dim}. Leave it out.")
     word_rows = lesson.rows_of(passages.words)
     shares = word_rows.T @ np.bincount(passages.ids) / len(passages.ids)
-    table = fitting.start_rows(lesson.alone, shares, _ranks(lesson))
-    targets = fitting.targets_of(lesson.embeddings)
-    axes = fitting.main_axes(table, targets, plan.dim)
-    table, bags = table @ axes, passages.bags()[lesson.passages] @ word_rows
-    held = min(len(targets) // _HELD_OUT_SHARE, _MOST_HELD_OUT)
-    fitting.fit(table, bags[held:], unit(targets[held:] @ axes))
+    start, targets = fitting.start_rows(lesson.alone, shares, _ranks(lesson)), fitting.targets_of(lesson.embeddings)
+    axes = fitting.main_axes(start, targets, plan.dim)
+    start, targets, bags = start @ axes, unit(targets @ axes), passages.bags()[lesson.passages] @ word_rows
 
-    # Crops of a sentence undo what the teacher taught, so they count only as far as the text is long passages.
-    long = passages.lengths >= _LONG_PASSAGE
-    rate = _CROP_RATE * (passages.lengths[long].sum() / len(passages.ids)) ** 2
-    long[lesson.passages[:held]] = False
-    cropped, random = passages.only(long), np.random.default_rng(plan.seed)
-    steps = min(len(cropped), _CROP_STEPS)
-    for step, loss in enumerate(tune(table, cropped.ids, cropped.starts, word_rows, steps, rate, random), 1):
-        context.report(Progress("Learning text vectors", step, steps, loss=loss, unit="steps"))
-    ours = unit(bags[:_MOST_COMPARED] @ table)
-    return table, agreement(ours, lesson.embeddings[:_MOST_COMPARED], held) if held else {}
+    def taught(stage: str, held_out: int) -> Floats:
+        context.report(Progress(stage))
+        table, long = fitting.fitted(start, bags[held_out:], targets[held_out:]), passages.lengths >= _LONG_PASSAGE
+        # Crops of a sentence undo what the teacher taught, so they count only as far as the text is long passages.
+        rate = _CROP_RATE * (passages.lengths[long].sum() / len(passages.ids)) ** 2
+        long[lesson.passages[:held_out]] = False
+        cropped = passages.only(long)
+        schedule = Schedule(min(len(cropped), _CROP_STEPS), rate, _TEMPERATURE, plan.seed)
+        tune(table, cropped.ids, cropped.starts, word_rows, schedule, stage, context.report)
+        return table
+
+    scores = {}
+    if held := min(len(targets) // _HELD_OUT_SHARE, _MOST_HELD_OUT):
+        ours = unit(bags[:_MOST_COMPARED] @ taught("Scoring on held-out texts", held))
+        scores = agreement(ours, lesson.embeddings[:_MOST_COMPARED], held)
+    return taught("Fitting to all the texts", 0), scores
 
 
 def _ranks(lesson: _Lesson) -> Ints:

@@ -4,20 +4,27 @@ A step takes a batch of passages, and from each a short crop and a longer one. T
 each short crop's partner among the longer ones, by a softmax over their cosines. Rows move by AdaGrad.
 """
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints
+from wordkin.progress import Progress, Report
 from wordkin_trainer.kernels.compiling import kernel
 
 _BATCH = 256
 _SHORT_CROP, _LONG_CROP = (4, 20), (20, 100)
-_TEMPERATURE = 0.25
 # AdaGrad's sums start above 0, or a word seen once would move as far as any.
 _FIRST_SQUARES = 0.1
+
+
+class Schedule(NamedTuple):
+    steps: int
+    rate: float
+    temperature: float
+    """A high one gathers texts by topic. A low one also keeps texts of one topic apart."""
+    seed: int
 
 
 class Bags(NamedTuple):
@@ -29,9 +36,9 @@ class Bags(NamedTuple):
 
 
 def tune(
-    table: Floats, terms: Ints, starts: Ints, term_rows: Any, steps: int, rate: float, random: np.random.Generator
-) -> Iterator[float]:
-    """Change `table` in place, and give each step's loss.
+    table: Floats, terms: Ints, starts: Ints, term_rows: Any, schedule: Schedule, stage: str, report: Report
+) -> None:
+    """Change `table` in place.
 
     Passage i is terms[starts[i]:starts[i + 1]]. `term_rows` is a CSR matrix: a term is the sum of its entries' rows.
     """
@@ -46,23 +53,24 @@ def tune(
     squares, slots = np.full(len(table), _FIRST_SQUARES, np.float32), np.full(len(table), -1)
     sums, touched = np.zeros((min(room, len(table)), table.shape[1]), np.float32), np.zeros(room, np.int64)
     shortest, longest = np.repeat([_SHORT_CROP, _LONG_CROP], batch, axis=0).T
-    for _ in range(steps):
+    random = np.random.default_rng(schedule.seed)
+    for step in range(1, schedule.steps + 1):
         chosen = np.tile(random.choice(croppable, batch, replace=False), 2)
         # Crops of more than half a passage would always overlap, and so teach only that a word is like itself.
         sizes = np.minimum(random.integers(shortest, longest + 1), (lengths[chosen] + 1) // 2)
         firsts = starts[chosen] + random.integers(lengths[chosen] - sizes + 1)
         _fill_bags(terms, firsts, sizes, term_bounds, row_numbers, counts, *bags)
         _centroids(table, *bags, centroids)
-        loss, gradients = loss_and_gradients(centroids)
-        _descend(table, *bags, gradients, np.float32(rate), squares, slots, sums, touched)
-        yield loss
+        loss, gradients = loss_and_gradients(centroids, schedule.temperature)
+        _descend(table, *bags, gradients, np.float32(schedule.rate), squares, slots, sums, touched)
+        report(Progress(stage, step, schedule.steps, loss=loss, unit="steps"))
 
 
-def loss_and_gradients(centroids: Floats) -> tuple[float, Floats]:
+def loss_and_gradients(centroids: Floats, temperature: float) -> tuple[float, Floats]:
     """The first half are the short crops. The gradients are those of temperature × the summed loss."""
     norms = np.sqrt(np.einsum("ij,ij->i", centroids, centroids))[:, None] + np.float32(1e-9)
     short, long = np.split(directions := centroids / norms, 2)
-    errors = np.exp((short / np.float32(_TEMPERATURE)) @ long.T)
+    errors = np.exp((short / np.float32(temperature)) @ long.T)
     errors /= errors.sum(axis=1, keepdims=True)
     loss = -np.log(errors.diagonal()).mean()
     errors[np.diag_indices(len(errors))] -= 1

@@ -18,12 +18,12 @@ from wordkin.words.hashing import Keys, keys_of, random_directions
 from wordkin.words.lexicon import Lexicon
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
-from wordkin_trainer.texts.crops import tune
+from wordkin_trainer.texts.crops import Schedule, tune
 
 _STAGE = "Learning text vectors"
 _MOST_STEPS = 1_000
 _WORDS_PER_STEP = 150
-_RATE = 1.0
+_RATE, _TEMPERATURE = 1.0, 0.25
 _RARE_WEIGHT = 0.6
 """A stem with no word in the vocabulary starts as a guess, and so counts for less than its IDF."""
 
@@ -44,11 +44,10 @@ def learn_stem_table(context: RunContext, passages: Passages, description: Descr
         guessed = guessed_directions(lexicon, [stems[at] for at in firsts[rare[block]]])
         table[rare[block]] = guessed * (_RARE_WEIGHT * idf[rare[block], None])
 
-    one_each, random = sparse.eye_array(len(keys), format="csr"), np.random.default_rng(plan.seed)
+    one_each, schedule = sparse.eye_array(len(keys), format="csr"), Schedule(steps, _RATE, _TEMPERATURE, plan.seed)
     # The matrices of a step are too small to gain from threads.
     with threadpool_limits(1):
-        for step, loss in enumerate(tune(table, terms, passages.starts, one_each, steps, _RATE, random), 1):
-            context.report(Progress(_STAGE, step, steps, loss=loss, unit="steps"))
+        tune(table, terms, passages.starts, one_each, schedule, _STAGE, context.report)
 
     every, highest_idf = np.union1d(keys, start.keys), float(np.log(1 + len(passages)))
 
