@@ -90,7 +90,8 @@ ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model fold
 OutFolder = Annotated[Path, typer.Option(help=OUT_HELP)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 WordWeights = Annotated[
-    Weighting | None, typer.Option(help="How much each word counts in a text's embedding. By default sif.")
+    Weighting | None,
+    typer.Option(help="How much each word counts in a text's embedding. By default learned, or else sif."),
 ]
 TokenizerFlags = Annotated[Tokenizer, Flags("kind", "case", "language", panel=TEXT)]
 TableFlags = Annotated[ReadingOptions, Flags("text_column", "header", "sheet", "encoding", panel=TEXT)]

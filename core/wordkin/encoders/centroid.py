@@ -26,7 +26,8 @@ _AFTER_SPACE = re.compile(r"(?<=\s)\S+")
 class CentroidEncoder:
     def __init__(self, model_id: str, lexicon: Lexicon) -> None:
         self.id, self.dim, self.tokenizer, self._lexicon = model_id, lexicon.vectors.dim, lexicon.tokenizer, lexicon
-        self.trust: float = min(1, lexicon.corpus.tokens / TRUSTED_TOKENS) ** 0.5
+        self.is_pretrained = lexicon.pieces is not None
+        self.trust: float = 1 if self.is_pretrained else min(1, lexicon.corpus.tokens / TRUSTED_TOKENS) ** 0.5
 
     def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
         require_one_of(Weighting, weighting=(weighting := weighting or "sif"))
@@ -44,6 +45,9 @@ class CentroidEncoder:
             unknown += _sum_into(centroids[start:], bags, self._lexicon, weighting)
             total += sum(bag.total() for bag in bags)
         return Embeddings(unit(centroids), unknown, total)
+
+    def only_guesses(self, text: str) -> bool:
+        return False
 
     def word_directions(self, words: Sequence[str]) -> Floats:
         found = (in_any_case(self._lexicon.token_row, word) for word in words)

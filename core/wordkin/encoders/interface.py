@@ -35,9 +35,14 @@ class TextEncoder(Protocol):
     """Names the language. Keyword search cuts text by it too."""
     trust: float
     """How far hybrid search may lean on the embeddings, from 0 to 1."""
+    is_pretrained: bool
+    """Whether it knows the language from a large model, and not only from its own text."""
 
     def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
         """Embed each text. With no `weighting`, the encoder's default applies."""
+
+    def only_guesses(self, text: str) -> bool:
+        """Whether all the text's words have random rows, so that it is like no text that lacks them."""
 
     def word_directions(self, words: Sequence[str]) -> Floats:
         """A unit row for each lower-case word, or zeros if it is unknown. They explain why a hit was found."""

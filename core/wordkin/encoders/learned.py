@@ -33,6 +33,11 @@ class LearnedEncoder(CentroidEncoder):
             tokens += sum(bag.total() for bag in bags)
         return Embeddings(unit(sums), unknown, tokens)
 
+    def only_guesses(self, text: str) -> bool:
+        if isinstance(self.table, WordTable) or self._lexicon.speller:
+            return False
+        return bool((self.table.places(self.table.terms(list(self._bag(text)))) < 0).all())
+
     def word_directions(self, words: Sequence[str]) -> Floats:
         return unit(self.table.rows(words)) if isinstance(self.table, WordTable) else super().word_directions(words)
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from wordkin.arrays import Floats, unit
+from wordkin.arrays import Floats, Ints, unit
 from wordkin.text.features import rows_of
 from wordkin.text.stems import stems_of
 from wordkin.text.tokenizer import Tokenizer
@@ -41,8 +41,12 @@ class StemTable:
     def terms(self, words: list[str]) -> list[str]:
         return stem_terms(self.lexicon.tokenizer, words)
 
+    def places(self, terms: Sequence[str]) -> Ints:
+        """-1 for a stem that training never saw."""
+        return rows_of(keys_of(terms), self.keys)
+
     def rows(self, terms: Sequence[str]) -> Floats:
-        places = rows_of(keys_of(terms), self.keys)
+        places = self.places(terms)
         rows: Floats = self.vectors[places]
         if len(unseen := np.flatnonzero(places < 0)):
             rows[unseen] = self.unseen_weight * guessed_directions(self.lexicon, [terms[at] for at in unseen])

@@ -12,8 +12,8 @@ from wordkin_trainer.run.interface import RunContext
 from wordkin_trainer.teaching.teacher import Teacher
 
 _STAGE = "Asking the teacher"
-_READING_SHARE = 0.85
-"""Of --max-minutes. The fitting needs the rest."""
+_FITTING_SHARE, _FITTING_SECONDS = 0.1, 15
+"""What is kept back of --max-minutes, but never more than half."""
 
 
 def read(teacher: Teacher, texts: Sequence[str], context: RunContext) -> NDArray[np.float16]:
@@ -23,6 +23,7 @@ def read(teacher: Teacher, texts: Sequence[str], context: RunContext) -> NDArray
     if context.resumed and run.teacher_id == teacher.id:
         parts, began = [context.resumed.state(0)], began - run.seconds
         done = len(parts[0])
+    allowed = max((1 - _FITTING_SHARE) * run.plan.seconds - _FITTING_SECONDS, run.plan.seconds / 2)
     words = np.cumsum([0, *(text.count(" ") + 1 for text in texts)]).tolist()
 
     def save() -> None:
@@ -31,7 +32,7 @@ def read(teacher: Teacher, texts: Sequence[str], context: RunContext) -> NDArray
         context.checkpoints.save(saved, context.corpus, [np.concatenate(parts)])
 
     try:
-        while done < len(texts) and not (done and time.monotonic() > began + _READING_SHARE * run.plan.seconds):
+        while done < len(texts) and not (done and time.monotonic() > began + allowed):
             context.report(Progress(_STAGE, words[done], words[-1]))
             part = teacher.embed(texts[done : done + teacher.batch_size]).astype(np.float16)
             if parts and part.shape[1] != parts[0].shape[1]:

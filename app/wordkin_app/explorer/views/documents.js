@@ -167,7 +167,8 @@ export const texts = {
       const { results, unknown } = await ask(
         post("documents/similarity", { query: a, documents: [b], model: model.id }),
       );
-      const effect = model.subwords ? "so made from their spelling" : "so left out";
+      const otherwise = model.encoder ? "but counted all the same" : "so left out";
+      const effect = model.subwords || model.pieces ? "so made from their spelling" : otherwise;
       return h(
         ".card",
         gauge(results[0].score, "The cosine of the two texts. 1 is the same words; word order plays no part."),

@@ -96,6 +96,8 @@ export const about = {
           table("Held-out scores", model.held_out),
           table("Tokenizer", tokenizer),
           table("Subwords", model.subwords),
+          table("Word pieces", model.pieces),
+          table("Text vectors", model.encoder),
           table("Network", model.elmo?.architecture),
           model.words > 0 &&
             table("Index", {

@@ -30,10 +30,9 @@ class DocumentsRequest(Body):
 @router.post("/documents/similarity", summary="Rank texts by likeness to a query")
 @queued("quick")
 def document_similarity(request: Request, body: DocumentsRequest) -> DocumentRanking:
-    """A text's centroid is Σ weight(word) · vector(word) over its known tokens, and a score is the cosine of two
-    centroids. `unknown` lists the tokens outside the vocabulary, which count only in a model
-    with subwords. A document with no known word scores 0; a query
-    with none is a 400."""
+    """A score is the cosine of two texts' embeddings. `unknown` lists the tokens outside the vocabulary. They count
+    too, unless the model has neither learned text vectors nor subwords. A document in which nothing counts scores 0,
+    and such a query is a 400."""
     model = model_for(request, body.model, ENCODER)
     return model.document_similarity(body.query, body.documents, body.weighting)
 
@@ -81,8 +80,8 @@ class EmbeddingList(BaseModel):
 @router.post("/embeddings", summary="Texts as vectors, as OpenAI's API gives them", response_model=EmbeddingList)
 @queued("quick")
 def embeddings(request: Request, body: EmbeddingsRequest) -> dict[str, object]:
-    """Each embedding is the text's weighted centroid at length 1. A text with no known word gets zeros and is
-    listed in `no_known_words`; the rest of its batch is unaffected."""
+    """Each embedding is a weighted sum of rows for the text's words, at length 1. A text in which no word counts
+    gets zeros and is listed in `no_known_words`. With learned text vectors, every word counts."""
     model = model_for(request, body.model, ENCODER)
     if body.dimensions not in (None, model.dim):
         message = f"{model.name!r} has {model.dim} dimensions, not {body.dimensions}. Leave this out."

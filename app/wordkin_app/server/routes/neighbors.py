@@ -21,7 +21,7 @@ _MANY_WORDS = 100_000
 
 class Neighbors(BaseModel):
     neighbors: list[Neighbor] = Field(description="Best first.")
-    unknown: list[str] = Field(description="Words of the query that were composed from subwords.")
+    unknown: list[str] = Field(description="Words of the query that were composed from their spelling.")
 
 
 class NeighborsRequest(Body):

@@ -11,6 +11,7 @@ from wordkin.elmo.files import ElmoInfo
 from wordkin.folder.manifest import CorpusInfo, IndexInfo, SubwordInfo
 from wordkin.heads.linear import Labelling
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.pieces import PiecesInfo
 from wordkin_app.server.errors import overloaded
 from wordkin_app.server.queues import queue_of
 from wordkin_app.server.responses import answer
@@ -32,6 +33,8 @@ class ModelCard(BaseModel):
     tokenizer: Tokenizer
     corpus: CorpusInfo
     subwords: SubwordInfo | None
+    pieces: PiecesInfo | None
+    encoder: dict[str, JsonValue] | None = Field(description="How texts are embedded, if by learned vectors.")
     elmo: ElmoInfo | None
     training: dict[str, JsonValue]
     losses: list[float]

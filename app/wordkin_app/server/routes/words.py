@@ -13,7 +13,9 @@ from wordkin_app.server.routes.parameters import ENCODING_HELP, Batch, Body, K, 
 
 router = APIRouter(prefix="/v1", tags=["Words"])
 
-_KNOWN_HELP = "Whether it is in the vocabulary. A model with subwords composes vectors for other words too."
+_KNOWN_HELP = (
+    "Whether it is in the vocabulary. A model with subwords or word pieces composes vectors for other words too."
+)
 
 
 class WordVector(BaseModel):

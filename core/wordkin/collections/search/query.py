@@ -82,11 +82,11 @@ def _ranked(
     if encoder is None or embedded is None or (vectors := state.usable_vectors(encoder)) is None:
         return ranking.by_keyword(query), "keyword", f"Answered by keyword alone. {why_no_vectors(state, encoder)}", []
     [vector], [unknown] = embedded.vectors, embedded.unknown
-    if embedded.empty:
+    if embedded.empty or (mode == "hybrid" and encoder.only_guesses(query)):
         cause = "The model knows none of the query's words."
         if mode == "centroid":
             return NO_SCORES, mode, f"{cause} Try mode hybrid.", unknown
         return ranking.by_keyword(query), "keyword", f"Answered by keyword alone. {cause}", unknown
     if mode == "centroid":
         return ranking.by_centroid(vectors, vector), mode, None, unknown
-    return ranking.by_both(vectors, query, vector, encoder.trust), mode, None, unknown
+    return ranking.by_both(vectors, query, vector, encoder), mode, None, unknown
