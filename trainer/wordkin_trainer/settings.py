@@ -18,7 +18,7 @@ SAMPLES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0)
 """The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left."""
 CONTINUING_RATE = 0.01
 """The learning rate with --from. It is lower, since a model has something to lose."""
-TEACHING_MINUTES = 10
+TAUGHT_DIM, TEACHING_MINUTES = 256, 10
 
 
 def keep_chances(counts: Ints, sample: float) -> NDArray[np.float64]:

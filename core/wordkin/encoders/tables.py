@@ -49,7 +49,7 @@ class StemTable:
         places = self.places(terms)
         rows: Floats = self.vectors[places]
         if len(unseen := np.flatnonzero(places < 0)):
-            rows[unseen] = self.unseen_weight * guessed_directions(self.lexicon, [terms[at] for at in unseen])
+            rows[unseen] = self.unseen_weight * guessed_directions(self.lexicon, [terms[at] for at in unseen.tolist()])
         return rows
 
 
@@ -66,7 +66,7 @@ class WordTable:
         assert self.lexicon.pieces
         places = np.array([-1 if row is None else row for row in map(self.lexicon.vocabulary.find, terms)], np.intp)
         rows, unlisted = self.lexicon.vectors.at(places), np.flatnonzero(places < 0)
-        for batch, composed in self.lexicon.pieces.compose([terms[at] for at in unlisted]):
+        for batch, composed in self.lexicon.pieces.compose([terms[at] for at in unlisted.tolist()]):
             rows[unlisted[batch]] = composed
         return rows
 

@@ -53,5 +53,7 @@ class Pieces:
         for batch in batch_slices([min(len(word), _LONGEST_COMPOSED) + 1 for word in words], _CHARACTERS_AT_ONCE):
             pieces, counts = self.splitter.split_words(words[batch])
             vectors, foreign = sums_of_rows(self.table, pieces, counts), np.flatnonzero(counts == 0)
-            vectors[foreign] = random_directions(keys_of(words[batch][at] for at in foreign), self.table.shape[1])
+            vectors[foreign] = random_directions(
+                keys_of(words[batch.start + at] for at in foreign.tolist()), self.table.shape[1]
+            )
             yield batch, vectors

@@ -2,9 +2,7 @@
 
 from wordkin.folder.manifest import Description
 from wordkin_trainer.run.interface import Algorithm, RunContext
-from wordkin_trainer.settings import TEACHING_MINUTES, Settings
-
-TAUGHT_DIM = 256
+from wordkin_trainer.settings import TAUGHT_DIM, TEACHING_MINUTES, Settings
 
 
 def _set_up(settings: Settings) -> None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-from collections.abc import Sequence
 
 import filelock
 import numpy as np
@@ -40,7 +39,7 @@ def piece_table(teacher: Teacher, report: Report) -> Floats:
     return table
 
 
-def pieces_of_words(words: list[str], tokenizer: Tokenizer) -> tuple[Splitter, Sequence[str]]:
+def pieces_of_words(words: list[str], tokenizer: Tokenizer) -> tuple[Splitter, list[str]]:
     """For a teacher that does not tell its pieces: the words, their stems, and the endings that follow a stem.
 
     Gives the text of each piece too. Piece 0 is the unknown one.

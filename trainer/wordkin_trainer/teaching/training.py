@@ -5,12 +5,7 @@
 3. Long passages then tune the rows as they do without a teacher, which suits them to search.
 """
 
-import logging
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from wordkin.arrays import Floats, Ints, row_blocks, unit
@@ -20,52 +15,26 @@ from wordkin.folder.manifest import Description
 from wordkin.progress import Progress
 from wordkin.words import files
 from wordkin.words.hashing import keys_of, random_directions
-from wordkin.words.pieces import Pieces, Splitter
+from wordkin.words.pieces import Pieces
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.settings import TAUGHT_DIM
 from wordkin_trainer.teaching import fitting
 from wordkin_trainer.teaching.agreement import agreement
-from wordkin_trainer.teaching.algorithm import TAUGHT_DIM
-from wordkin_trainer.teaching.pieces import piece_table, pieces_of_words
-from wordkin_trainer.teaching.reading import read
-from wordkin_trainer.teaching.teacher import Teacher, open_teacher
+from wordkin_trainer.teaching.lesson import Lesson, take_lesson
+from wordkin_trainer.teaching.teacher import open_teacher
 from wordkin_trainer.texts.crops import Schedule, tune
 
-_log = logging.getLogger(__name__)
-
-_MOST_WORDS, _MOST_PASSAGES = 30_000, 60_000
 _MOST_HELD_OUT, _HELD_OUT_SHARE, _MOST_COMPARED = 300, 20, 10_000
 _LONG_PASSAGE = 40
 _CROP_STEPS, _CROP_RATE, _TEMPERATURE = 600, 0.1, 0.125
-
-
-@dataclass(frozen=True)
-class _Lesson:
-    """What the teacher has read."""
-
-    splitter: Splitter
-    words: list[str]
-    """The words that have a row of their own, after the pieces' rows."""
-    alone: Floats
-    """An embedding of each piece and then of each word."""
-    passages: Ints
-    embeddings: Floats
-
-    def rows_of(self, words: list[str]) -> Any:
-        """A sparse matrix whose product with the table is the words' vectors."""
-        own = {word: row for row, word in enumerate(self.words, len(self.alone) - len(self.words))}
-        rows = np.array([own.get(word, -1) for word in words])
-        pieces, counts = self.splitter.split_words([word for word in words if word not in own])
-        owners = np.append(np.repeat(np.flatnonzero(rows < 0), counts), np.flatnonzero(rows >= 0))
-        entries = np.ones(len(owners), np.float32), (owners, np.append(pieces, rows[rows >= 0]))
-        return sparse.csr_array(entries, (len(words), len(self.alone)))
 
 
 def teach(context: RunContext) -> Description:
     run, corpus, passages = context.run, context.corpus, context.corpus.passages
     assert passages
     with open_teacher(run.plan) as teacher:
-        lesson = _lesson(teacher, passages, context)
+        lesson = take_lesson(teacher, passages, context)
     with threadpool_limits(run.plan.threads):
         table, held_out = _table(lesson, passages, context)
     context.report(Progress("Indexing"))
@@ -81,35 +50,7 @@ def teach(context: RunContext) -> Description:
     )
 
 
-def _lesson(teacher: Teacher, passages: Passages, context: RunContext) -> _Lesson:
-    sampled = set(passages.words)
-    words = [word for word in context.corpus.vocabulary.words(_MOST_WORDS) if word in sampled]
-    if splitter := teacher.splitter:
-        known = piece_table(teacher, context.report)
-        words = lone = [word for word, count in zip(words, splitter.split_words(words)[1], strict=True) if count != 1]
-    else:
-        splitter, lone = pieces_of_words(words, context.run.tokenizer)
-    order = np.random.default_rng(context.run.plan.seed).permutation(len(passages))[:_MOST_PASSAGES]
-    distinct = {passages.text(passage): passage for passage in order.tolist()}
-    # Words are spread evenly among the passages, so that some of both are read however little time there is.
-    texts = [*lone, *distinct]
-    turns = np.argsort(np.append(np.linspace(0, 1, len(lone)), np.linspace(0, 1, len(distinct))), kind="stable")
-    embeddings = read(teacher, [texts[turn] for turn in turns], context)
-    is_lone = turns[: len(embeddings)] < len(lone)
-    alone, of_passages = embeddings[is_lone].astype(np.float32), embeddings[~is_lone].astype(np.float32)
-    if len(embeddings) < len(texts):
-        _log.info(
-            "In --max-minutes, the teacher read %s of %s passages.", f"{len(of_passages):,}", f"{len(distinct):,}"
-        )
-    if teacher.splitter:
-        words, alone = words[: len(alone)], np.concatenate([known, alone])
-    else:
-        words, unread = [], keys_of(lone[len(alone) :])
-        alone = np.concatenate([alone, alone.mean(axis=0) + random_directions(unread, alone.shape[1])])
-    return _Lesson(splitter, words, alone, np.array(list(distinct.values()))[: len(of_passages)], of_passages)
-
-
-def _table(lesson: _Lesson, passages: Passages, context: RunContext) -> tuple[Floats, dict[str, float]]:
+def _table(lesson: Lesson, passages: Passages, context: RunContext) -> tuple[Floats, dict[str, float]]:
     plan, width = context.run.plan, lesson.alone.shape[1]
     if plan.dim > width and plan.dim != TAUGHT_DIM:
         raise InputError(f"The teacher's vectors have {width} numbers, so --dim cannot be {plan.dim}. Leave it out.")
@@ -137,7 +78,7 @@ def _table(lesson: _Lesson, passages: Passages, context: RunContext) -> tuple[Fl
     return taught("Fitting to all the texts", 0), scores
 
 
-def _ranks(lesson: _Lesson) -> Ints:
+def _ranks(lesson: Lesson) -> Ints:
     """Tokenizers list their pieces from the commonest down, after any markers and single characters."""
     ranks = np.arange(len(lesson.alone) - len(lesson.words))
     vocabulary = lesson.splitter.tokenizer.get_vocab()
@@ -145,7 +86,7 @@ def _ranks(lesson: _Lesson) -> Ints:
     return np.where(ranks < first, 50, ranks - first)
 
 
-def _store(table: Floats, lesson: _Lesson, context: RunContext) -> None:
+def _store(table: Floats, lesson: Lesson, context: RunContext) -> None:
     corpus, draft = context.corpus, context.draft
     pieces = Pieces(lesson.splitter, table[: len(table) - len(lesson.words)])
     words = corpus.vocabulary.words()

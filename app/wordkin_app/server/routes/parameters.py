@@ -11,8 +11,8 @@ from wordkin_app.server.limits import Limited
 from wordkin_app.server.routes.model_choice import MODEL_HELP
 
 WEIGHTING_HELP = (
-    f"A word's weight in a centroid. `sif`, the default: a / (a + its share of the training text), "
-    f"with a = {SIF_SMOOTHING}. "
+    "`learned`, the default of a model that has it, uses the rows that were learned for texts. The others weigh a "
+    f"word's vector. `sif`, else the default: a / (a + its share of the training text), a = {SIF_SMOOTHING}. "
     "`idf`: ln((1 + training lines) / lines that hold it). `mean`: 1."
 )
 ENCODING_HELP = "base64 holds little-endian float32."

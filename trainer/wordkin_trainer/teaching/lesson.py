@@ -1,0 +1,71 @@
+"""What a teacher is given to read: word pieces, common words and passages."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from wordkin.arrays import Floats, Ints
+from wordkin.words.hashing import keys_of, random_directions
+from wordkin.words.pieces import Splitter
+from wordkin_trainer.corpus.passages import Passages
+from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.teaching.pieces import piece_table, pieces_of_words
+from wordkin_trainer.teaching.reading import read
+from wordkin_trainer.teaching.teacher import Teacher
+
+_log = logging.getLogger(__name__)
+
+_MOST_WORDS, _MOST_PASSAGES = 30_000, 60_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the teacher has read."""
+
+    splitter: Splitter
+    words: list[str]
+    """The words that have a row of their own, after the pieces' rows."""
+    alone: Floats
+    """An embedding of each piece and then of each word."""
+    passages: Ints
+    embeddings: Floats
+
+    def rows_of(self, words: list[str]) -> Any:
+        """A sparse matrix whose product with the table is the words' vectors."""
+        own = {word: row for row, word in enumerate(self.words, len(self.alone) - len(self.words))}
+        rows = np.array([own.get(word, -1) for word in words])
+        pieces, counts = self.splitter.split_words([word for word in words if word not in own])
+        owners = np.append(np.repeat(np.flatnonzero(rows < 0), counts), np.flatnonzero(rows >= 0))
+        entries = np.ones(len(owners), np.float32), (owners, np.append(pieces, rows[rows >= 0]))
+        return sparse.csr_array(entries, (len(words), len(self.alone)))
+
+
+def take_lesson(teacher: Teacher, passages: Passages, context: RunContext) -> Lesson:
+    sampled = set(passages.words)
+    words = [word for word in context.corpus.vocabulary.words(_MOST_WORDS) if word in sampled]
+    if splitter := teacher.splitter:
+        known = piece_table(teacher, context.report)
+        words = lone = [word for word, count in zip(words, splitter.split_words(words)[1], strict=True) if count != 1]
+    else:
+        splitter, lone = pieces_of_words(words, context.run.tokenizer)
+    order = np.random.default_rng(context.run.plan.seed).permutation(len(passages))[:_MOST_PASSAGES]
+    distinct = {passages.text(passage): passage for passage in order.tolist()}
+    # Words are spread evenly among the passages, so that some of both are read however little time there is.
+    texts = [*lone, *distinct]
+    turns = np.argsort(np.append(np.linspace(0, 1, len(lone)), np.linspace(0, 1, len(distinct))), kind="stable")
+    embeddings = read(teacher, [texts[turn] for turn in turns], context)
+    is_lone = turns[: len(embeddings)] < len(lone)
+    alone, of_passages = embeddings[is_lone].astype(np.float32), embeddings[~is_lone].astype(np.float32)
+    if len(embeddings) < len(texts):
+        _log.info(
+            "In --max-minutes, the teacher read %s of %s passages.", f"{len(of_passages):,}", f"{len(distinct):,}"
+        )
+    if teacher.splitter:
+        words, alone = words[: len(alone)], np.concatenate([known, alone])
+    else:
+        words, unread = [], keys_of(lone[len(alone) :])
+        alone = np.concatenate([alone, alone.mean(axis=0) + random_directions(unread, alone.shape[1])])
+    return Lesson(splitter, words, alone, np.array(list(distinct.values()))[: len(of_passages)], of_passages)
