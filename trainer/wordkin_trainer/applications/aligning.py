@@ -120,11 +120,14 @@ def _add_text_tables(draft: Draft, mapping: _Map) -> None:
         files.add_pieces(draft, Pieces(pieces.splitter, mapped))
     if stems := stem_table_of(source.require(ENCODER)):
         # Learning took each table away from its word vectors, so the tables get a rotation of their own.
+        mapped = mapping(np.arange(min(len(source), _MUTUAL_AMONG)))
+        pairs = _mutual(mapped, target.lexicon.vectors.units[:_MUTUAL_AMONG])
         ours, theirs = (
             model.embed(model.vocabulary[row] for row in rows.tolist()).vectors
-            for model, rows in zip((source, target), mapping.pairs.T, strict=True)
+            for model, rows in zip((source, target), pairs.T, strict=True)
         )
-        left, _, right = np.linalg.svd(ours.T @ theirs, full_matrices=False)
+        weights = (10 + pairs.max(axis=1, keepdims=True).astype(np.float32)) ** -0.25
+        left, _, right = np.linalg.svd((ours * weights).T @ theirs, full_matrices=False)
         blocks = (stems.vectors[block] @ (left @ right) for block in row_blocks(*stems.vectors.shape))
         add_stem_table(draft, stems.keys, blocks, stems.unseen_weight)
     elif info := encoder_info(source.manifest):

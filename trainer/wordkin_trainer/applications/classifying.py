@@ -26,6 +26,8 @@ from wordkin_trainer.applications.logistic import fit_logistic
 _FOLDS = 5
 _ALL_FOLDS_UP_TO = 2_000
 _PENALTY = 1 / 30
+_PRETRAINED_SHARE = 2
+"""How much more an embedding counts if a large model taught it."""
 _MOST_WEIGHTS = 10_000_000
 _MOST_FEATURES = 500_000
 _ABSENT_LOGIT = -30
@@ -115,6 +117,7 @@ def _fit(examples: _Examples, chosen: NDArray[np.bool_]) -> Classifier:
     features, idf = examples.features(chosen)
     # Vectors carry a few examples far. With thousands, the n-grams know better.
     share = float(np.clip((500 / len(answers)) ** 0.25, 0.5, 1))
+    share *= _PRETRAINED_SHARE if examples.encoder.is_pretrained else 1
     matrix = examples.matrix(chosen, features, idf, share)
     present, numbered = np.unique(answers, return_inverse=True)
     # With two labels, each column holds half of the one difference between them.
