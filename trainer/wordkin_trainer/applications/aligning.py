@@ -14,17 +14,15 @@ from rapidfuzz.distance import Indel
 from scipy import optimize
 
 from wordkin import Model
-from wordkin.arrays import Floats, Ints, lengths, row_blocks, unit
+from wordkin.arrays import Floats, Ints, row_blocks, unit
 from wordkin.cores import usable_cores
-from wordkin.encoders.files import ENCODER, add_stem_table, encoder_info, stem_table_of
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
 from wordkin.words import files
-from wordkin.words.pieces import Pieces
 from wordkin.words.translation import NEIGHBORHOOD
+from wordkin_trainer.applications.aligning_texts import align_text_tables
 from wordkin_trainer.applications.base_model import drafting
 from wordkin_trainer.applications.word_pairs import identical_pairs, listed_pairs
 
@@ -98,7 +96,9 @@ def align(
         norms = source.lexicon.vectors.norms
         blocks = row_blocks(len(source), max(source.dim, target.dim))
         files.add_vectors(draft, (mapping(np.arange(block.start, block.stop)) * norms[block, None] for block in blocks))
-        _add_text_tables(draft, mapping)
+        mapped = mapping(np.arange(min(len(source), _MUTUAL_AMONG)))
+        mutual = _mutual(mapped, target.lexicon.vectors.units[:_MUTUAL_AMONG])
+        align_text_tables(draft, source, target, mutual, mapping.directions)
         if files.PHRASES in source.stored:
             draft.add_bytes(files.PHRASES, source.stored.bytes(files.PHRASES).data)
         report(Progress("Indexing"))
@@ -111,27 +111,6 @@ def align(
         )
         files.add_vocabulary(draft, source.vocabulary, usable_cores())
         return publish(draft, description)
-
-
-def _add_text_tables(draft: Draft, mapping: _Map) -> None:
-    source, target = mapping.source.model, mapping.target.model
-    if pieces := source.lexicon.pieces:
-        mapped = mapping.directions(unit(pieces.table)) * lengths(pieces.table)[:, None]
-        files.add_pieces(draft, Pieces(pieces.splitter, mapped))
-    if stems := stem_table_of(source.require(ENCODER)):
-        # Learning took each table away from its word vectors, so the tables get a rotation of their own.
-        mapped = mapping(np.arange(min(len(source), _MUTUAL_AMONG)))
-        pairs = _mutual(mapped, target.lexicon.vectors.units[:_MUTUAL_AMONG])
-        ours, theirs = (
-            model.embed(model.vocabulary[row] for row in rows.tolist()).vectors
-            for model, rows in zip((source, target), pairs.T, strict=True)
-        )
-        weights = (10 + pairs.max(axis=1, keepdims=True).astype(np.float32)) ** -0.25
-        left, _, right = np.linalg.svd((ours * weights).T @ theirs, full_matrices=False)
-        blocks = (stems.vectors[block] @ (left @ right) for block in row_blocks(*stems.vectors.shape))
-        add_stem_table(draft, stems.keys, blocks, stems.unseen_weight)
-    elif info := encoder_info(source.manifest):
-        draft.sections["encoder"] = info.model_dump()
 
 
 def _learn(source: _Side, target: _Side, given: Ints, trusted: bool, withheld: Ints | None) -> _Map:

@@ -37,7 +37,10 @@ def learn_stem_table(context: RunContext, passages: Passages, description: Descr
     keys, firsts, of_words = np.unique(keys_of(stems), return_index=True, return_inverse=True)
     terms = of_words.astype(np.uint32)[passages.ids]
 
-    start, idf = _Start(lexicon, inherited), np.log((1 + len(passages)) / np.bincount(passages.bags(terms).indices))
+    start, idf = (
+        StartingRows(lexicon, inherited),
+        np.log((1 + len(passages)) / np.bincount(passages.bags(terms).indices)),
+    )
     table = np.concatenate([start.rows(keys[block], idf[block]) for block in row_blocks(len(keys), plan.dim)])
     rare = np.flatnonzero(~np.isin(keys, start.keys))
     for block in row_blocks(len(rare), plan.dim):
@@ -55,13 +58,17 @@ def learn_stem_table(context: RunContext, passages: Passages, description: Descr
         for block in row_blocks(len(every), plan.dim):
             places = rows_of(every[block], keys)
             rows, unsampled = table[places], every[block][places < 0]
-            rows[places < 0] = start.rows(unsampled, np.full(len(unsampled), highest_idf))
+            rows[places < 0] = start.rows(unsampled, highest_idf)
             yield rows
 
-    add_stem_table(context.draft, every, blocks(), round(_RARE_WEIGHT * highest_idf, 3))
+    add_stem_table(context.draft, every, blocks(), unseen_weight(len(passages)))
 
 
-class _Start:
+def unseen_weight(passages: int) -> float:
+    return round(_RARE_WEIGHT * float(np.log(1 + passages)), 3)
+
+
+class StartingRows:
     """A stem starts as its row in the model given to --from, or else as its words' direction times its IDF."""
 
     def __init__(self, lexicon: Lexicon, inherited: StemTable | None) -> None:
@@ -76,7 +83,7 @@ class _Start:
         self._idf = np.full(len(self.keys), np.inf)
         np.minimum.at(self._idf, places, np.log((1 + lexicon.corpus.documents) / vocabulary.document_counts.clip(1)))
 
-    def rows(self, keys: Keys, idf: Floats) -> Floats:
+    def rows(self, keys: Keys, idf: Floats | float = np.inf) -> Floats:
         """The rows of keys that are not among `self.keys` mean nothing."""
         places = rows_of(keys, self.keys)
         directions = unit(self._shares[places] @ self._units - self._mean)

@@ -1,0 +1,39 @@
+"""Taking a model's tables for texts along into another model's space."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from wordkin import Model
+from wordkin.arrays import Floats, Ints, lengths, row_blocks, unit
+from wordkin.encoders.files import ENCODER, add_stem_table, encoder_info, stem_table_of
+from wordkin.encoders.tables import stem_terms
+from wordkin.folder.draft import Draft
+from wordkin.words import files
+from wordkin.words.hashing import keys_of
+from wordkin.words.pieces import Pieces
+from wordkin_trainer.texts.stems import StartingRows, unseen_weight
+
+
+def align_text_tables(
+    draft: Draft, source: Model, target: Model, pairs: Ints, directions: Callable[[Floats], Floats]
+) -> None:
+    """`pairs` are rows of words that translate each other, and `directions` maps the source's unit word vectors."""
+    if pieces := source.lexicon.pieces:
+        mapped = directions(unit(pieces.table)) * lengths(pieces.table)[:, None]
+        files.add_pieces(draft, Pieces(pieces.splitter, mapped))
+    stems = stem_table_of(source.require(ENCODER))
+    # A source with no table of stems needs one too, if its texts are to be compared with the target's.
+    if stems or stem_table_of(target.require(ENCODER)):
+        # Learning takes a table away from its word vectors, so the tables get a rotation of their own.
+        table = StartingRows(source.lexicon, stems)
+        words = [source.vocabulary[row] for row in pairs[:, 0].tolist()]
+        ours = unit(table.rows(keys_of(stem_terms(source.tokenizer, words))))
+        theirs = target.embed(target.vocabulary[row] for row in pairs[:, 1].tolist()).vectors
+        weights = (10 + pairs.max(axis=1, keepdims=True).astype(np.float32)) ** -0.25
+        left, _, right = np.linalg.svd((ours * weights).T @ theirs, full_matrices=False)
+        blocks = (table.rows(table.keys[block]) @ (left @ right) for block in row_blocks(len(table.keys), source.dim))
+        unseen = stems.unseen_weight if stems else unseen_weight(source.manifest.corpus.documents)
+        add_stem_table(draft, table.keys, blocks, unseen)
+    elif info := encoder_info(source.manifest):
+        draft.sections["encoder"] = info.model_dump()
