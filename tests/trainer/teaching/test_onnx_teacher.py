@@ -5,12 +5,11 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from fixtures.teachers import minilm, tiny_table, tiny_teacher
+from fixtures.teachers import minilm, opened, tiny_table, tiny_teacher
 from onnx import TensorProto, helper
 
 from wordkin.arrays import unit
 from wordkin.errors import InputError, TrainingError, WordkinError
-from wordkin_trainer.teaching.teacher import open_teacher
 
 CLS, SEP, CAT, DOG, ASK, TELL = range(2, 8)
 TABLE = tiny_table(8)
@@ -36,13 +35,13 @@ def edit_graph(folder, edit):
     onnx.save(model, folder / "model.onnx")
 
 
-def embed(given, *texts, query=False):
-    with open_teacher(str(given), None, 2) as teacher:
-        return teacher.embed(texts, query)
+def embed(given, *texts):
+    with opened(given, threads=2) as teacher:
+        return teacher.embed(texts)
 
 
 def id_of(given):
-    with open_teacher(str(given), None, 1) as teacher:
+    with opened(given) as teacher:
         return teacher.id
 
 
@@ -58,7 +57,7 @@ def test_texts_of_any_length_come_back_in_order(folder):
 
 def test_a_piece_is_read_between_the_special_tokens_without_a_prefix(folder):
     write(folder, {PROMPTS: {"prompts": {"document": "tell "}}})
-    with open_teacher(str(folder), None, 1) as teacher:
+    with opened(folder) as teacher:
         assert teacher.embed_pieces([CAT, DOG])[1] == mean_of(CLS, DOG, SEP)
         assert (teacher.name, teacher.splitter.unknown) == ("tiny", 1)
 
@@ -89,10 +88,9 @@ def test_pooling_is_read_from_the_files(folder, config, expected):
         {"prompts": {"query": "ask ", "any": "tell "}, "default_prompt_name": "any"},
     ],
 )
-def test_queries_and_documents_get_their_prefixes(folder, usage):
+def test_texts_get_the_prefix_for_documents(folder, usage):
     write(folder, {PROMPTS: usage})
     assert embed(folder, "cat")[0] == mean_of(CLS, TELL, CAT, SEP)
-    assert embed(folder, "cat", query=True)[0] == mean_of(CLS, ASK, CAT, SEP)
 
 
 def test_a_prefix_can_be_left_out_of_the_pooling(folder):
@@ -117,7 +115,7 @@ def test_the_length_limit_is_read_from_the_files(folder, files, kept):
 def test_lower_casing_reaches_the_splitter_too(folder):
     cased = json.loads((folder / "tokenizer.json").read_text()) | {"normalizer": None}
     write(folder, {"tokenizer.json": cased, "sentence_bert_config.json": {"do_lower_case": True}})
-    with open_teacher(str(folder), None, 1) as teacher:
+    with opened(folder) as teacher:
         assert teacher.splitter.split("CAT") == [CAT]
         assert teacher.embed(["CAT"])[0] == mean_of(CLS, CAT, SEP)
 
@@ -154,7 +152,7 @@ def test_the_quantized_file_is_preferred_and_another_can_be_named(folder):
     (folder / "onnx/model_quantized.onnx").write_text("damaged")
     with pytest.raises(InputError, match=r"cannot load .*model_quantized\.onnx"):
         embed(folder)
-    with open_teacher(str(folder / "onnx/model.onnx"), None, 1) as teacher:
+    with opened(folder / "onnx/model.onnx") as teacher:
         assert teacher.name == "tiny"
 
 
@@ -221,14 +219,14 @@ def test_a_graph_for_another_task_is_refused(folder):
 
 
 def test_a_graph_that_fails_does_so_without_noise(folder, capfd):
-    with open_teacher(str(folder), None, 1) as teacher, pytest.raises(TrainingError, match="match its tokenizer"):
+    with opened(folder) as teacher, pytest.raises(TrainingError, match="match its tokenizer"):
         teacher.embed_pieces([10_000])
     assert capfd.readouterr() == ("", "")
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
 def test_a_model_name_is_only_for_a_url(folder):
-    with pytest.raises(InputError, match="--teacher-model is only for"), open_teacher(str(folder), "other", 1):
+    with pytest.raises(InputError, match="--teacher-model is only for"), opened(folder, "other"):
         pass
 
 
@@ -240,7 +238,7 @@ def test_the_missing_extra_is_named(folder, monkeypatch):
 
 def test_a_real_teacher_agrees_with_its_unquantized_self_on_any_number_of_threads():
     texts = ["This is an example sentence", "Each sentence is converted", "cat " * 1_000]
-    with open_teacher(minilm(), None, 1) as teacher:
+    with opened(minilm()) as teacher:
         vectors = teacher.embed(texts)
         assert teacher.embed_pieces(teacher.splitter.split("cat")) == pytest.approx(teacher.embed(["cat"]))
     # From the float32 file, padded and pooled with a mask.

@@ -6,12 +6,11 @@ from email.utils import formatdate
 import httpx2
 import numpy as np
 import pytest
-from fixtures.teachers import embeddings_answer, embeddings_server, mock_server
+from fixtures.teachers import embeddings_answer, embeddings_server, mock_server, opened
 
 from wordkin.arrays import unit
 from wordkin.errors import InputError, TrainingError, WordkinError
 from wordkin_trainer.teaching.remote_teacher import _key_for
-from wordkin_trainer.teaching.teacher import open_teacher
 
 
 def by_length(texts):
@@ -37,13 +36,13 @@ def served(*first_answers, then=honest, address=lambda url: f"{url}/v1"):
         requests.append(request)
         return waiting.pop(0) if waiting else then(request)
 
-    with mock_server(answer) as url, open_teacher(address(url), "small", 1) as teacher:
+    with mock_server(answer) as url, opened(address(url), "small") as teacher:
         yield teacher, requests
 
 
 @pytest.mark.parametrize("path", ["", "/v1", "/v1/", "/v1/embeddings"])
 def test_the_base_url_or_the_whole_one_will_do(path):
-    with embeddings_server(by_length) as url, open_teacher(url.removesuffix("/v1") + path, "small", 1) as teacher:
+    with embeddings_server(by_length) as url, opened(url.removesuffix("/v1") + path, "small") as teacher:
         assert teacher.embed(["a", "bcd"]) == pytest.approx(by_length(["a", "bcd"]))
         assert (teacher.name, teacher.splitter) == ("small", None)
 
@@ -181,8 +180,8 @@ def test_errors_hold_no_secret(monkeypatch, status):
 def test_the_name_is_never_a_path_and_the_id_follows_the_model():
     with (
         embeddings_server(by_length) as url,
-        open_teacher(url, "/home/me/small.gguf", 1) as one,
-        open_teacher(url, "owner/small", 1) as other,
+        opened(url, "/home/me/small.gguf") as one,
+        opened(url, "owner/small") as other,
     ):
         assert (one.name, other.name) == ("small.gguf", "owner/small")
         assert one.id != other.id
@@ -197,11 +196,11 @@ def test_the_name_is_never_a_path_and_the_id_follows_the_model():
     ],
 )
 def test_a_url_that_cannot_be_used_is_refused(url, model, message):
-    with pytest.raises(InputError, match=message), open_teacher(url, model, 1):
+    with pytest.raises(InputError, match=message), opened(url, model):
         pass
 
 
 def test_a_proxy_that_cannot_be_used_is_named_before_anything_is_sent(monkeypatch):
     monkeypatch.setenv("https_proxy", "unheard://localhost")
-    with pytest.raises(InputError, match="HTTPS_PROXY"), open_teacher("https://teacher.invalid/v1", "small", 1):
+    with pytest.raises(InputError, match="HTTPS_PROXY"), opened("https://teacher.invalid/v1", "small"):
         pass

@@ -74,9 +74,8 @@ class OnnxTeacher:
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def embed(self, texts: Sequence[str], query: bool = False) -> Floats:
-        prefix = self.recipe.query_prefix if query else self.recipe.document_prefix
-        pooled_from = 0
+    def embed(self, texts: Sequence[str]) -> Floats:
+        prefix, pooled_from = self.recipe.prefix, 0
         if prefix and not self.recipe.pools_prefix:
             pooled_from = len(self._before) + len(self._splitter.split(prefix.strip()))
         return self._read([self._splitter.split((prefix + text).strip()) for text in texts], pooled_from)
@@ -147,8 +146,8 @@ class Recipe:
     pooling: str
     pools_prefix: bool
     later_modules: tuple[str, ...]
-    document_prefix: str
-    query_prefix: str
+    prefix: str
+    """What is put before a document."""
     lowercase: bool
     limit: int
     """Tokens, the special ones included."""
@@ -174,8 +173,7 @@ class Recipe:
             pooling=modes if isinstance(modes, str) else "+".join(modes) or "mean",
             pools_prefix=pooling.get("include_prompt", True),
             later_modules=tuple(kind for kind in modules if kind not in ("Transformer", "Pooling", "Normalize")),
-            document_prefix=str(prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or default),
-            query_prefix=str(prompts.get("query") or default),
+            prefix=str(prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or default),
             lowercase=bert.get("do_lower_case", False),
             limit=int(min(limit for limit in (length, positions, _LONGEST) if limit and limit > 2)),
             known_pieces=int(config.get("vocab_size") or 0) or None,

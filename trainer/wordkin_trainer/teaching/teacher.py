@@ -22,8 +22,8 @@ class Teacher(Protocol):
     batch_size: int
     """How many texts are a second or two of work."""
 
-    def embed(self, texts: Sequence[str], query: bool = False) -> Floats:
-        """Unit rows, read with the prefix for documents or the one for queries."""
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Unit rows, read with the teacher's prefix for documents."""
 
     def embed_pieces(self, pieces: Sequence[int]) -> Floats:
         """Unit rows for the splitter's pieces, each read alone between the special tokens."""
