@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wordkin import InputError, WordkinError
+from wordkin.records.sources import STANDARD_INPUT
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import OUTPUT_WEIGHTS
 from wordkin_app.cli import options
@@ -16,16 +17,17 @@ from wordkin_app.cli.output import remark, say, say_held_out, say_table, say_wri
 from wordkin_app.cli.progress import shown_progress
 from wordkin_trainer.algorithms import ALGORITHMS
 from wordkin_trainer.job import Job
-from wordkin_trainer.settings import Settings
+from wordkin_trainer.settings import TAUGHT_DIM, Settings
 
 if TYPE_CHECKING:
     from wordkin_trainer.prepare import Preview
 
-_EVENTS, _VECTORS, _RUN = "Events", "Vectors", "Run"
+_EVENTS, _VECTORS, _TEACHER, _RUN = "Events", "Vectors", "Teacher", "Run"
 _run_option = partial(typer.Option, rich_help_panel=_RUN)
 _TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
+_TEACHER_FLAGS = "teacher", "teacher_model"
 _RUN_FLAGS = "max_minutes", "memory", "threads", "seed"
-_VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _TEXT_FLAGS + _RUN_FLAGS]
+_VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _TEXT_FLAGS + _TEACHER_FLAGS + _RUN_FLAGS]
 _SHOWN_TOKENS = 20
 _SMALL_TEXT = 2_000_000
 _TEACHER_HINT = (
@@ -43,6 +45,8 @@ def _default(name: str) -> str:
 
 
 _NOTES = {"algorithm": f"One of {', '.join(ALGORITHMS)}."} | {name: _default(name) for name in ("dim", "window", "lr")}
+_NOTES["dim"] += f" With --teacher, {TAUGHT_DIM} or as many as the teacher's, if fewer."
+_NOTES["teacher_model"] = "An API key is read from WORDKIN_TEACHER_KEY."
 
 
 def train(
@@ -73,6 +77,7 @@ def train(
         Settings,
         Flags(*_TEXT_FLAGS, panel=options.TEXT),
         Flags(*_VECTOR_FLAGS, panel=_VECTORS, notes=_NOTES),
+        Flags(*_TEACHER_FLAGS, panel=_TEACHER, notes=_NOTES),
         Flags(*_RUN_FLAGS, panel=_RUN),
     ],
     work_dir: Annotated[
@@ -91,6 +96,8 @@ def train(
     from wordkin_trainer import prepare, training
 
     job = Job(inputs or [], settings, tokenizer, reading, base, work_dir, cluster)
+    if held_out and settings.teacher:
+        raise InputError("--held-out scores recommendations, which a taught model does not give. Leave it out.")
     if dry_run:
         with shown_progress() as report:
             preview = prepare.preview(job, report)
@@ -104,9 +111,7 @@ def train(
             with shown_progress() as report:
                 made = training.train(job, out, report, resume)
         except KeyboardInterrupt:
-            short = f"wordkin train --resume --out {shlex.quote(str(out))}"
-            again = "the same command with --resume" if cluster or work_dir else short
-            remark(f"Stopped. To go on from the last checkpoint: {again}")
+            remark(f"Stopped. To go on from the last checkpoint: {_how_to_resume(job, out)}")
             raise
         if made.held_out:
             say_held_out(made.held_out)
@@ -120,6 +125,14 @@ def train(
         predicts = job.reading.event_columns and OUTPUT_WEIGHTS in made.files
         if held_out or (held_out is None and predicts and not cluster):
             _score_recommendations(job, made.tokenizer)
+
+
+def _how_to_resume(job: Job, out: Path) -> str:
+    if job.settings.teacher and STANDARD_INPUT not in job.inputs:
+        return "the same command"
+    if job.settings.teacher or job.cluster or job.work_dir:
+        return "the same command with --resume"
+    return f"wordkin train --resume --out {shlex.quote(str(out))}"
 
 
 def _score_recommendations(job: Job, tokenizer: Tokenizer) -> None:
@@ -151,6 +164,7 @@ def _show(preview: "Preview") -> None:
         ("Vocabulary", f"{len(vocabulary):,} words, {vocabulary.counts.sum() / corpus.tokens:.1%} of the tokens"),
         ("Most frequent", counted(rows[:5])),
         ("Least frequent", counted(rows[-5:])),
-        ("Epochs", str(preview.plan.epochs)),
     ]
+    if not preview.plan.teacher:
+        facts.append(("Epochs", str(preview.plan.epochs)))
     say_table(facts, numeric=False)

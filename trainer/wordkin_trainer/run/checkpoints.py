@@ -105,14 +105,21 @@ class Checkpoints:
         except ValidationError as error:
             raise TrainingError(f"{path} is damaged, or from another version. Train without --resume.") from error
         chosen = {*job.settings.model_fields_set, *job.tokenizer.model_fields_set} - {"threads", "memory"}
-        if (job.fingerprint(job.sources()) != run.fingerprint) if job.inputs else chosen:
+        differs = (job.fingerprint(job.sources()) != run.fingerprint) if job.inputs else chosen
+        if differs or (job.settings.teacher and not run.teacher_id):
             raise InputError(
                 "The interrupted run had other text or options. Finish it with --resume and --out alone, "
                 "or start over without --resume."
             )
+        plan = run.plan.model_copy(update={"threads": job.settings.cores})
+        if job.settings.teacher:
+            plan = plan.model_copy(update=job.settings.model_dump(include={"teacher", "teacher_model"}))
+        elif run.teacher_id and not plan.teacher:
+            raise InputError(
+                "The teacher's URL was not saved, since it may hold a key. Repeat the whole command, with --resume."
+            )
         _log.info("Resuming after %s.", f"{run.done:.0%} of the run" if run.steps else f"epoch {len(run.losses)}")
         self._ids = path / _IDS
-        plan = run.plan.model_copy(update={"threads": job.settings.cores})
         return Checkpoint(path, run.model_copy(update={"plan": plan}))
 
     @property
@@ -139,7 +146,7 @@ class Checkpoints:
         for number, array in enumerate(state):
             new.save_rows(f"state-{number}.npy", (array[block] for block in row_blocks(len(array), array.shape[1])))
         # The run's record appears last and at once, so a checkpoint that has one is whole.
-        new.claim("run.next").write_text(run.model_dump_json(), encoding="utf-8")
+        new.claim("run.next").write_text(_to_store(run).model_dump_json(), encoding="utf-8")
         new.flush()
         commit(new.path / "run.next", new.claim(_RUN))
         self._ids = new.path / _IDS
@@ -163,3 +170,15 @@ class Checkpoints:
 
     def _all(self) -> list[Path]:
         return [path for path in self._folder.glob(f"{CHECKPOINT}-*") if is_generation(path, CHECKPOINT)]
+
+
+def _to_store(run: Run) -> Run:
+    """Without a teacher's URL that has a password or a query, and with the whole path of a teacher's folder."""
+    teacher = run.plan.teacher or ""
+    if "://" in teacher and set(teacher) & set("@?#"):
+        plan = run.plan.model_copy(update={"teacher": None, "teacher_model": None})
+    elif teacher and "://" not in teacher and Path(teacher).exists():
+        plan = run.plan.model_copy(update={"teacher": str(Path(teacher).absolute())})
+    else:
+        return run
+    return run.model_copy(update={"plan": plan})
