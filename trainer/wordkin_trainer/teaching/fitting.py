@@ -26,7 +26,8 @@ def start_rows(alone: Floats, shares: Floats, ranks: Ints) -> Floats:
     zipf = 1 / (ranks + 2.7)
     general = np.pad(_GENERAL_TEXT * zipf / (np.log(len(zipf) + 1) + 1), (0, len(alone) - len(zipf)))
     weights = _SMOOTHING / (_SMOOTHING + np.maximum(shares, general))
-    return unit(directions @ whitening) * weights.astype(np.float32)[:, None]
+    rows: Floats = unit(directions @ whitening) * weights.astype(np.float32)[:, None]
+    return rows
 
 
 def targets_of(embeddings: Floats) -> Floats:

@@ -45,12 +45,14 @@ class Lesson:
 
 def take_lesson(teacher: Teacher, passages: Passages, context: RunContext) -> Lesson:
     sampled = set(passages.words)
-    words = [word for word in context.corpus.vocabulary.words(_MOST_WORDS) if word in sampled]
+    common = context.corpus.vocabulary.words(_MOST_WORDS)
     if splitter := teacher.splitter:
-        known = piece_table(teacher, context.report)
+        known, words = piece_table(teacher, context.report), [word for word in common if word in sampled]
         words = lone = [word for word, count in zip(words, splitter.split_words(words)[1], strict=True) if count != 1]
     else:
-        splitter, lone = pieces_of_words(words, context.run.tokenizer)
+        # A splitter cuts at underscores, so new_york needs the pieces new and york.
+        parts = (part for word in common if word in sampled or "_" in word for part in word.split("_") if part)
+        splitter, lone = pieces_of_words(list(parts), context.run.tokenizer)
     order = np.random.default_rng(context.run.plan.seed).permutation(len(passages))[:_MOST_PASSAGES]
     distinct = {passages.text(passage): passage for passage in order.tolist()}
     # Words are spread evenly among the passages, so that some of both are read however little time there is.
@@ -60,9 +62,8 @@ def take_lesson(teacher: Teacher, passages: Passages, context: RunContext) -> Le
     is_lone = turns[: len(embeddings)] < len(lone)
     alone, of_passages = embeddings[is_lone].astype(np.float32), embeddings[~is_lone].astype(np.float32)
     if len(embeddings) < len(texts):
-        _log.info(
-            "In --max-minutes, the teacher read %s of %s passages.", f"{len(of_passages):,}", f"{len(distinct):,}"
-        )
+        share = f"{len(of_passages):,} of {len(distinct):,}"
+        _log.info("The teacher had time for %s passages. A higher --max-minutes lets it read more.", share)
     if teacher.splitter:
         words, alone = words[: len(alone)], np.concatenate([known, alone])
     else:

@@ -5,12 +5,13 @@
 3. Long passages then tune the rows as they do without a teacher, which suits them to search.
 """
 
+import logging
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from wordkin.arrays import Floats, Ints, row_blocks, unit
 from wordkin.encoders.tables import WordTableInfo
-from wordkin.errors import InputError
 from wordkin.folder.manifest import Description
 from wordkin.progress import Progress
 from wordkin.words import files
@@ -18,12 +19,13 @@ from wordkin.words.hashing import keys_of, random_directions
 from wordkin.words.pieces import Pieces
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
-from wordkin_trainer.settings import TAUGHT_DIM
 from wordkin_trainer.teaching import fitting
 from wordkin_trainer.teaching.agreement import agreement
 from wordkin_trainer.teaching.lesson import Lesson, take_lesson
 from wordkin_trainer.teaching.teacher import open_teacher
 from wordkin_trainer.texts.crops import Schedule, tune
+
+_log = logging.getLogger(__name__)
 
 _MOST_HELD_OUT, _HELD_OUT_SHARE, _MOST_COMPARED = 300, 20, 10_000
 _LONG_PASSAGE = 40
@@ -51,10 +53,7 @@ def teach(context: RunContext) -> Description:
 
 
 def _table(lesson: Lesson, passages: Passages, context: RunContext) -> tuple[Floats, dict[str, float]]:
-    plan, width = context.run.plan, lesson.alone.shape[1]
-    if plan.dim > width and plan.dim != TAUGHT_DIM:
-        raise InputError(f"The teacher's vectors have {width} numbers, so --dim cannot be {plan.dim}. Leave it out.")
-    word_rows = lesson.rows_of(passages.words)
+    plan, word_rows = context.run.plan, lesson.rows_of(passages.words)
     shares = word_rows.T @ np.bincount(passages.ids) / len(passages.ids)
     start, targets = fitting.start_rows(lesson.alone, shares, _ranks(lesson)), fitting.targets_of(lesson.embeddings)
     axes = fitting.main_axes(start, targets, plan.dim)
@@ -75,6 +74,8 @@ def _table(lesson: Lesson, passages: Passages, context: RunContext) -> tuple[Flo
     if held := min(len(targets) // _HELD_OUT_SHARE, _MOST_HELD_OUT):
         ours = unit(bags[:_MOST_COMPARED] @ taught("Scoring on held-out texts", held))
         scores = agreement(ours, lesson.embeddings[:_MOST_COMPARED], held)
+    if not scores:
+        _log.info("The teacher read too few different passages for a held-out score.")
     return taught("Fitting to all the texts", 0), scores
 
 
