@@ -1,0 +1,172 @@
+import io
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from fixtures.teachers import embeddings_answer, tiny_teacher
+
+import wordkin
+from wordkin_trainer.job import Job
+from wordkin_trainer.run import checkpoints
+from wordkin_trainer.settings import Settings
+from wordkin_trainer.teaching import fitting
+from wordkin_trainer.training import train
+
+TWO_BATCHES = 256
+
+
+@pytest.fixture
+def whole(cli, corpus, remote, tmp_path):
+    """The id of the model that an uninterrupted run makes, and what it asks."""
+    cli("train", corpus, "--out", tmp_path / "whole", *remote.flags)
+    asked, remote.asked = remote.asked, []
+    return wordkin.load(tmp_path / "whole").id, asked
+
+
+@pytest.fixture
+def fail_midway(cli, remote, out, monkeypatch):
+    def fail_midway(*arguments):
+        monkeypatch.setattr(time, "sleep", lambda _: None)
+        remote.trouble = lambda asked: len(asked) >= TWO_BATCHES and (503, b"busy", {})
+        run = cli("train", *arguments, "--out", out, *remote.flags)
+        remote.trouble = lambda asked: None
+        assert (run.status, len(remote.asked)) == (1, TWO_BATCHES)
+        return run.err
+
+    return fail_midway
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def stop_before_fitting(cli, *arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fitting, "fitted", interrupt)
+        # With a mock server's thread alive, the command would end the tests' whole process.
+        patch.setattr(os, "_exit", sys.exit)
+        return cli("train", *arguments)
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_teacher_that_recovers_is_asked_nothing_twice(cli, corpus, remote, out, whole, fail_midway, alone):
+    assert "What it has read is saved." in fail_midway(corpus)
+    again = ("--resume", "--threads", 1) if alone else (corpus, *remote.flags)
+    assert cli("train", *again, "--out", out).status == 0
+    assert (wordkin.load(out).id, remote.asked) == whole
+    assert not list(out.glob("checkpoint*"))
+
+
+def test_ctrl_c_keeps_what_was_read(cli, corpus, remote, out, whole):
+    def report(progress):
+        if len(remote.asked) >= TWO_BATCHES:
+            interrupt()
+
+    with pytest.raises(KeyboardInterrupt):
+        train(Job([corpus], Settings(teacher=remote.url, teacher_model="small", threads=1)), out, report)
+    stopped = stop_before_fitting(cli, corpus, "--out", out, *remote.flags)
+    assert "To go on from the last checkpoint: the same command\n" in stopped.err
+    cli("train", corpus, "--out", out, *remote.flags)
+    assert (wordkin.load(out).id, remote.asked) == whole
+
+
+def test_a_killed_run_goes_on_from_its_checkpoint(cli, corpus, remote, out, whole):
+    script = (
+        "from wordkin_trainer.run.checkpoints import Checkpoints; Checkpoints.due = True\n"
+        "from wordkin_app.cli.main import main; main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, "train", corpus, "--out", out, *remote.flags]) as process:
+        remote.trouble = lambda asked: len(asked) >= TWO_BATCHES and (process.kill() or (None, b"", {}))
+    assert (len(remote.asked), process.returncode == 0) == (TWO_BATCHES, False)
+    remote.trouble = lambda asked: None
+    cli("train", corpus, "--out", out, *remote.flags)
+    assert (wordkin.load(out).id, remote.asked) == whole
+
+
+def test_a_pipe_needs_resume_and_is_told_so(cli, corpus, remote, out, whole, fail_midway, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(corpus.read_bytes()))))
+    assert "Add --resume" in fail_midway("-")
+    cli("train", "-", "--resume", "--out", out, *remote.flags)
+    assert (wordkin.load(out).id, remote.asked) == whole
+
+
+def test_waiting_for_a_failing_teacher_uses_up_no_reading_time(cli, corpus, remote, out, whole, monkeypatch):
+    now, waited = time.monotonic, []
+    monkeypatch.setattr(time, "monotonic", lambda: now() + 3_600 * bool(waited))
+    remote.trouble = lambda asked: len(asked) >= TWO_BATCHES and (waited.append(1) or (404, b"", {}))
+    assert cli("train", corpus, "--out", out, *remote.flags).status == 1
+    remote.trouble = lambda asked: None
+    cli("train", corpus, "--out", out, *remote.flags)
+    assert remote.asked == whole[1]
+
+
+@pytest.mark.parametrize("address", ["http://me:hunter2@{}", "http://{}?key=hunter2"])
+def test_a_checkpoint_holds_no_key(cli, corpus, remote, out, whole, fail_midway, address):
+    remote.url = address.format(remote.url.removeprefix("http://"))
+    assert "hunter2" not in fail_midway(corpus)
+    assert not any(b"hunter2" in file.read_bytes() for file in out.rglob("*") if file.is_file())
+    assert "Repeat the whole command" in cli("train", "--resume", "--out", out).err
+    cli("train", corpus, "--out", out, *remote.flags)
+    assert (wordkin.load(out).id, remote.asked) == whole
+
+
+def test_a_teacher_that_changed_its_width_loses_nothing(cli, corpus, remote, out, whole, fail_midway):
+    fail_midway(corpus)
+    remote.trouble = lambda asked: embeddings_answer([[1, 2]] * 128)
+    assert "had 24 numbers, and now have 2" in cli("train", corpus, "--out", out, *remote.flags).err
+    remote.trouble = lambda asked: None
+    cli("train", corpus, "--out", out, *remote.flags)
+    assert (wordkin.load(out).id, remote.asked) == whole
+
+
+def test_a_teachers_folder_is_found_again_from_another_directory(cli, corpus, out, tmp_path, monkeypatch):
+    monkeypatch.chdir(tiny_teacher(tmp_path / "tiny", ["river"]))
+    stop_before_fitting(cli, corpus, "--out", out, "--teacher", ".")
+    monkeypatch.chdir(out)
+    assert cli("train", "--resume", "--out", out).status == 0
+    assert wordkin.load(out).manifest.training["teacher"] == "tiny"
+
+
+def test_a_replaced_teacher_reads_from_the_beginning(cli, corpus, out, tmp_path):
+    command = corpus, "--teacher", tiny_teacher(tmp_path / "tiny", ["river"]), "--threads", 1, "--out"
+    stop_before_fitting(cli, *command, out)
+    tiny_teacher(tmp_path / "tiny", ["lake", "sea"])
+    assert "The teacher has changed" in cli("train", *command, out).err
+    cli("train", *command, tmp_path / "fresh")
+    assert wordkin.load(out).id == wordkin.load(tmp_path / "fresh").id
+
+
+def test_the_checkpoint_of_another_kind_of_run_is_kept_apart(cli, corpus, remote, out, whole, fail_midway, tmp_path):
+    def report(progress):
+        if list(out.glob("checkpoint*/run.json")):
+            interrupt()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(checkpoints.Checkpoints, "due", True)
+        with pytest.raises(KeyboardInterrupt):
+            train(Job([corpus], Settings(dim=8, threads=1)), out, report)
+    [other] = out.glob("checkpoint*")
+    remote.trouble = lambda asked: (404, b"", {})
+    assert "An interrupted run is saved here" in cli("train", corpus, "--out", out, *remote.flags).err
+    kept = shutil.copytree(other, tmp_path / "kept")
+    fail_midway(corpus)
+    shutil.copytree(kept, other)
+    cli("train", corpus, "--out", out, *remote.flags)
+    assert (wordkin.load(out).id, remote.asked) == whole
+
+
+def test_too_many_dimensions_are_refused_after_one_request(cli, corpus, remote, out):
+    assert "24 numbers, so --dim cannot be 25" in cli("train", corpus, "--out", out, *remote.flags, "--dim", 25).err
+    assert len(remote.asked) == 128
+    assert not list(out.glob("checkpoint*"))
+
+
+def test_with_no_time_one_batch_is_read(cli, corpus, remote, out):
+    run = cli("train", corpus, "--out", out, *remote.flags, "--max-minutes", 1e-9)
+    passages = [text for text in remote.asked if " " in text]
+    assert len(remote.asked) == 128 > len(passages) > 0
+    assert f"had time for {len(passages)} of" in run.err
+    assert wordkin.load(out).manifest.training["words_read"] == len(" ".join(passages).split())

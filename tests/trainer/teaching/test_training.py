@@ -1,0 +1,143 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+from fixtures.teachers import minilm, tiny_teacher
+
+import wordkin
+from wordkin.arrays import unit
+from wordkin_app.server.app import create_app
+from wordkin_app.server.settings import ServerSettings
+from wordkin_trainer.teaching.remote_teacher import KEY_VARIABLE
+
+
+@pytest.fixture(params=["folder", "url"])
+def flags(request, tmp_path, topics):
+    if request.param == "url":
+        return request.getfixturevalue("remote").flags
+    return "--teacher", tiny_teacher(tmp_path / "tiny", ["the", "and", *topics[0], *topics[2]]), "--threads", 1
+
+
+@pytest.fixture
+def taught(cli, corpus, out):
+    def taught(*flags, text=None):
+        if text:
+            corpus.write_text(text, "utf-8")
+        run = cli("train", corpus, "--out", out, *flags)
+        assert run.status == 0, run.err
+        return wordkin.load(out), run
+
+    return taught
+
+
+def test_a_linear_teacher_is_matched_on_held_out_texts(taught, flags):
+    model, run = taught(*flags)
+    correlation, found, _ = model.manifest.held_out.values()
+    assert (correlation > 0.8, found > 0.6) == (True, True)
+    assert f"correlation with the teacher's cosines {correlation:.3f}" in run.out
+
+
+def test_one_table_serves_words_and_texts(taught, flags):
+    model, _ = taught(*flags, "--dim", 12)
+    expected = unit(sum(model.vectors(["river", "sushi", "riverbanks"])))
+    assert model.dim == 12
+    assert model.embed(["River, sushi, riverbanks"]).vectors[0] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "word"),
+    [
+        ("the cat sat\nthe dog ran\na bird flew\n", ["--min-count", 1], "bird"),
+        ("the cat sat on a mat\n" * 50, [], "mat"),
+        ("the cat sat on a mat " * 300, [], "mat"),
+        ("привет мир 😀\nمرحبا 猫 🎉\n" * 5, [], "😀"),
+        ("The Cat and the cat\n" * 5, ["--case", "keep"], "Cat"),
+        ("[UNK] ##s _ A-1 sku_7\n" * 5, ["--tokenizer", "whitespace"], "sku_7"),
+    ],
+    ids=["three lines", "one line repeated", "one long line", "other scripts", "case", "whitespace"],
+)
+def test_small_and_odd_texts_give_a_model_but_no_score(taught, flags, text, options, word):
+    model, run = taught(*flags, *options, text=text)
+    assert word in model.vocabulary.words()
+    assert np.linalg.norm(unit(np.array(model.vectors([*model.vocabulary.words(), "未知"]))), axis=1) == pytest.approx(
+        1
+    )
+    assert "too few different passages" in run.err
+
+
+def test_a_phrase_is_made_of_words_that_never_occur_apart(taught, flags, corpus):
+    model, _ = taught(*flags, "--phrases", text=corpus.read_text("utf-8") + "new york\n" * 30)
+    assert ("new_york" in model.vocabulary.words(), "york" in model.vocabulary.words()) == (True, False)
+    assert model.vector("new_york") == pytest.approx(model.vector("new") + model.vector("york"), abs=1e-3)
+
+
+def test_nothing_private_is_published_or_served(taught, flags, out, tmp_path, monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, "hunter2")
+    taught(*flags)
+    app = create_app(ServerSettings(models=[out], store=str(tmp_path / "store.db")))
+    with TestClient(app, base_url="http://localhost") as client:
+        shown = b"".join(client.get(path).raise_for_status().content for path in ("/v1/models", "/v1/models/model"))
+    shown += b"".join(file.read_bytes() for file in out.rglob("*") if file.is_file())
+    assert b"river" in shown
+    assert [secret for secret in ("zyxq", "hunter2", "127.0.0.1", tmp_path.name) if secret.encode() in shown] == []
+
+
+def test_serving_needs_no_teacher(taught, out, tmp_path):
+    taught("--teacher", tiny_teacher(tmp_path / "tiny", ["river"]))
+    script = """
+import sys
+from fastapi.testclient import TestClient
+from wordkin_app.cli import main
+from wordkin_app.server.app import create_app
+from wordkin_app.server.settings import ServerSettings
+with TestClient(create_app(ServerSettings(models=[sys.argv[1]], store=sys.argv[2])), "http://localhost") as client:
+    client.post("/v1/embeddings", json={"input": "riverbanks"}).raise_for_status()
+assert "onnxruntime" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script, out, tmp_path / "store.db"], check=True)
+
+
+def test_only_a_teacher_on_this_machine_needs_the_extra(cli, corpus, out, tmp_path, remote, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    run = cli("train", corpus, "--out", out, "--teacher", tiny_teacher(tmp_path / "tiny", []))
+    assert ('pip install ".[teacher]"' in run.err, out.exists()) == (True, False)
+    assert cli("train", corpus, "--out", out, *remote.flags).status == 0
+
+
+def test_a_dry_run_and_an_unchanged_one_ask_nothing(cli, taught, corpus, remote):
+    shown = cli("train", corpus, "--dry-run", *remote.flags).out
+    assert ("Vocabulary" in shown, "Epochs" in shown, remote.asked) == (True, False, [])
+    taught(*remote.flags, "--if-changed")
+    remote.asked.clear()
+    assert ("up to date" in taught(*remote.flags, "--if-changed")[1].out, remote.asked) == (True, [])
+
+
+@pytest.mark.parametrize("option", [["--held-out"], ["--from", "."], ["--cluster", "127.0.0.1:1"]])
+def test_what_a_teacher_cannot_do_is_refused_before_it_is_asked(cli, corpus, out, remote, option):
+    run = cli("train", corpus, "--out", out, *remote.flags, *option)
+    assert (run.status, option[0] in run.err, remote.asked) == (1, True, [])
+
+
+def test_an_option_without_effect_is_named_and_not_recorded(taught, remote):
+    model, run = taught(*remote.flags, "--epochs", 3)
+    assert "--epochs has no effect" in run.err
+    assert "epochs" not in json.dumps(model.manifest.training)
+
+
+def test_the_help_names_the_key_variable(cli):
+    assert KEY_VARIABLE in cli("train", "--help").out
+
+
+def test_a_real_teacher_knows_what_the_text_lacks(taught):
+    model, _ = taught("--teacher", minilm())
+    assert model.unknown(["lagoon", "noodles", "empress"]) == ["lagoon", "noodles", "empress"]
+    assert model.neighbors("lagoon")[0].word in ("lake", "pond", "bay", "sea", "ocean")
+    assert model.neighbors("noodles")[0].word in ("pasta", "soup", "rice")
+    assert model.neighbors("empress")[0].word == "queen"
+    texts = ["a doctor treated the sick child", "shares fell sharply on monday", "my car will not start"]
+    paraphrases = ["the physician cured an ill kid", "stock prices dropped this week", "the vehicle's engine is dead"]
+    cosines = model.embed(texts).vectors @ model.embed(paraphrases).vectors.T
+    assert cosines.diagonal().min() > 2 * cosines[~np.eye(3, dtype=bool)].max()
