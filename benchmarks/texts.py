@@ -3,6 +3,7 @@ bm25s."""
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from measuring import WORDKIN, Row, arguments, report, run, wikipedia
 from scoring import json_lines, ndcg_at_10
 from search import bm25, made_up_sets, searching, xquad
 from wordkin.arrays import unit
+from wordkin.formats.hub import model_folder
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching.teacher import open_teacher
@@ -52,7 +54,11 @@ def embedding(model: wordkin.Model, weighting: str | None = None) -> Embed:
 
 
 def by_teacher(texts: list[str], threads: int | None = None) -> np.ndarray:
-    with open_teacher(Settings(teacher=TEACHER, threads=threads)) as teacher:
+    """At the length limit of the original model, which this copy leaves out."""
+    if not (folder := given.work / "teacher").exists():
+        shutil.copytree(model_folder(TEACHER, ["*.json", "onnx/model_quantized.onnx"]), folder)
+        (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 256}')
+    with open_teacher(Settings(teacher=str(folder), threads=threads)) as teacher:
         return teacher.embed(texts)
 
 
@@ -170,7 +176,7 @@ def classified(model: wordkin.Model, examples: list[tuple[str, str]], test: list
 def speed_rows() -> Iterator[Row]:
     """Texts for each second of one core. Each model reads them once, as new texts."""
     abstracts = [row["text"] for row in json_lines(given.data / "search/cranfield/documents.jsonl")]
-    for name, texts in (("banking77", labelled("banking77-train")[0]), ("cranfield", abstracts)):
+    for name, texts in (("banking77", labelled("banking77-train")[0]), ("cranfield", abstracts[:500])):
         ways = embedders(texts, trained(texts, "own"), trained(texts, "taught", *TAUGHT))
         row: Row = {"set": name}
         with threadpool_limits(1):
@@ -201,12 +207,12 @@ def training_rows() -> Iterator[Row]:
 def quality_rows() -> Iterator[Row]:
     for folder in (given.data / "search/cranfield", given.data / "search/cisi"):
         yield from search_rows(folder)
-    for folder in made_up_sets(given.data, given.work, pairs):
-        yield from search_rows(folder)
     for language in ("en", "de", "ru", "zh"):
         yield from search_rows(xquad(given.data, given.work, language), language)
     for name in ("banking77", "sst2"):
         yield from labelled_rows(name)
+    for folder in reversed(list(made_up_sets(given.data, given.work, pairs))):
+        yield from search_rows(folder)
 
 
 def shown(rows: Iterator[Row]) -> list[Row]:

@@ -24,6 +24,7 @@ from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import Corpus
 from wordkin_trainer.job import Job, Run
 from wordkin_trainer.settings import CONTINUING_RATE, Plan, Settings
+from wordkin_trainer.texts.algorithm import TUNING_NAME
 
 _log = logging.getLogger(__name__)
 
@@ -58,11 +59,11 @@ def prepare(job: Job, scratch: Scratch, report: Report, read: Read = read_here) 
             job, tokenizer=Tokenizer(kind="whitespace", **job.tokenizer.model_dump(exclude_unset=True))
         )
     job, learns_texts = _inheriting(job, base) if base else job, _learns_texts(job.settings, base)
-    algorithm = algorithm_of(job.settings)
+    (algorithm := algorithm_of(job.settings)).require_fit(job)
     for name in sorted((unused := algorithm.unused(job.settings)) & chosen.keys()):
         _log.warning("--%s has no effect beside the other options.", name.replace("_", "-"))
     text = read(job, sources, scratch, report)
-    passages = text.passages() if learns_texts else None
+    passages = text.passages() if learns_texts or "served" in unused else None
     corpus = dataclasses.replace(
         encode(text, job.settings, base, algorithm.reads_rare_words, report), passages=passages
     )
@@ -107,7 +108,7 @@ def _learns_texts(settings: Settings, base: Model | None) -> bool:
     """Only --served input skips it: given now, or when the model to go on from was trained."""
     if base and "served" not in settings.model_fields_set:
         return bool(encoder_info(base.manifest)) or base.manifest.training.get("served") != "input"
-    return settings.served != "input" or bool(settings.teacher)
+    return settings.served != "input"
 
 
 def _inheriting(job: Job, base: Model) -> Job:
@@ -132,7 +133,9 @@ def _inheriting(job: Job, base: Model) -> Job:
                 f"The model given to --from has --{flag} {has}, which cannot become {value}. Leave it out."
             )
     suggested: dict[str, Any] = {"lr": CONTINUING_RATE, "served": "input"}
-    if (trained_by := ALGORITHMS.get(str(training.get("algorithm")))) and "base" not in trained_by.refuses:
+    if base.lexicon.pieces:
+        suggested["algorithm"] = TUNING_NAME
+    elif (trained_by := ALGORITHMS.get(str(training.get("algorithm")))) and "base" not in trained_by.refuses:
         suggested |= {
             name: training[name] for name in ("algorithm", "window", "negative", "served") if name in training
         }

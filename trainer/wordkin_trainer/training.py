@@ -47,7 +47,7 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
         except TrainingError:
             checkpoints.abandon()
             raise
-        if corpus.passages and not run.plan.teacher:
+        if corpus.passages and "encoder" not in draft.sections:
             learn_stem_table(context, corpus.passages, description)
         manifest = publish(draft, description)
         checkpoints.clear()

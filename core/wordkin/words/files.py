@@ -35,6 +35,7 @@ NGRAM_ROWS = "ngram-rows.npy"
 PHRASES = "phrases.txt"
 PIECES = "pieces.json"
 PIECE_VECTORS = "piece-vectors.npy"
+PIECE_KEYS = "piece-keys.npy"
 INPUT_WEIGHTS = "input-weights.npy"
 OUTPUT_WEIGHTS = "output-weights.npy"
 
@@ -66,7 +67,11 @@ def add_vocabulary(draft: Draft, vocabulary: Vocabulary, cores: int) -> None:
 def add_pieces(draft: Draft, pieces: Pieces) -> None:
     draft.add_bytes(PIECES, pieces.splitter.definition.encode())
     draft.add_matrix(PIECE_VECTORS, pieces.table)
-    draft.sections["pieces"] = PiecesInfo(rows=len(pieces.table), unknown=pieces.splitter.unknown).model_dump()
+    if keyed := len(pieces.splitter.keys):
+        draft.generation.save(PIECE_KEYS, pieces.splitter.keys)
+    draft.sections["pieces"] = PiecesInfo(
+        rows=len(pieces.table), unknown=pieces.splitter.unknown, keyed=keyed
+    ).model_dump()
 
 
 def raw_weights(stored: StoredModel, name: str) -> Floats | None:
@@ -124,7 +129,8 @@ def _open(model: Capabilities) -> Lexicon | None:
 def _pieces(stored: StoredModel) -> Pieces | None:
     if not (info := stored.manifest.section("pieces", PiecesInfo)):
         return None
-    splitter = Splitter(str(stored.bytes(PIECES).data, "utf-8"), info.unknown)
+    keys = stored.array(PIECE_KEYS, np.uint64, info.keyed) if info.keyed else np.zeros(0, np.uint64)
+    splitter = Splitter(str(stored.bytes(PIECES).data, "utf-8"), info.unknown, keys)
     return Pieces(splitter, stored.array(PIECE_VECTORS, np.float32, info.rows, stored.manifest.dim))
 
 
@@ -145,7 +151,19 @@ WORDS = Capability(
     open=_open,
     lacking="has vectors only for words in sentences. For everything else, import it again with --vocabulary and a "
     "list of words.",
-    files=(SPELLINGS, COUNTS, DOCUMENT_COUNTS, UNITS, NORMS, NGRAMS, NGRAM_ROWS, PHRASES, PIECES, PIECE_VECTORS),
+    files=(
+        SPELLINGS,
+        COUNTS,
+        DOCUMENT_COUNTS,
+        UNITS,
+        NORMS,
+        NGRAMS,
+        NGRAM_ROWS,
+        PHRASES,
+        PIECES,
+        PIECE_VECTORS,
+        PIECE_KEYS,
+    ),
     other_files=(OFFSETS, ALPHABETICAL, INDEX),
     sections=("words", "dim", "index", "subwords", "pieces"),
     identity=lambda model: [model.model_dump_json(include={"tokenizer", "subwords", "corpus", "pieces"})],

@@ -9,22 +9,26 @@ import tokenizers
 from pydantic import BaseModel, Field
 
 from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows
-from wordkin.words.hashing import keys_of, random_directions
+from wordkin.text.features import rows_of
+from wordkin.words.hashing import Keys, keys_of, random_directions
 
 _LONGEST_COMPOSED = 1_000
 _CHARACTERS_AT_ONCE = 20_000
+_NO_KEYS = keys_of([])
 
 
 class PiecesInfo(BaseModel):
     rows: int = Field(ge=1, description="How many pieces there are.")
     unknown: int | None = Field(description="The piece that stands for text which no other covers.")
+    keyed: int = Field(default=0, ge=0, description="How many of them are rare words, which are stored as hashes.")
 
 
 class Splitter:
     """Cuts text into the pieces of a Hugging Face `tokenizer.json`."""
 
-    def __init__(self, definition: str, unknown: int | None) -> None:
-        self.definition, self.unknown = definition, unknown
+    def __init__(self, definition: str, unknown: int | None, keys: Keys = _NO_KEYS) -> None:
+        """`keys` are the sorted hashes of rare words that are pieces too, numbered after the tokenizer's own."""
+        self.definition, self.unknown, self.keys = definition, unknown, keys
         self.tokenizer = tokenizers.Tokenizer.from_str(definition).compile()
 
     def split(self, text: str) -> list[int]:
@@ -40,6 +44,9 @@ class Splitter:
         """The known pieces of all the words, word after word, and how many each word has."""
         split = (self.split_after("a", " " + word[:_LONGEST_COMPOSED].replace("_", " ")) for word in words)
         known = [[piece for piece in pieces if piece != self.unknown] for pieces in split]
+        if len(self.keys):
+            first, places = self.tokenizer.get_vocab_size(), rows_of(keys_of(words), self.keys).tolist()
+            known = [pieces if place < 0 else [first + place] for pieces, place in zip(known, places, strict=True)]
         return np.fromiter(chain.from_iterable(known), np.int64), np.fromiter(map(len, known), np.int64)
 
 

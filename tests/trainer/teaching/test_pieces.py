@@ -48,7 +48,7 @@ def test_another_teacher_has_its_own_piece_table(teacher, cache, tmp_path):
 
 
 def test_stems_and_endings_spell_forms_that_the_text_lacks():
-    splitter, texts = pieces_of_words(["walked", "jumps"], Tokenizer())
+    splitter, texts = pieces_of_words(["walked", "jumps"], [], Tokenizer())
     pieces, counts = splitter.split_words(["walks", "jumped", "jumps", "ran"])
     assert [texts[piece] for piece in pieces] == ["walked", "s", "jumps", "ed", "jumps"]
     assert counts.tolist() == [2, 2, 1, 0]

@@ -51,6 +51,13 @@ class Continuation:
             new.table[new.rows_of(used)] = old.table[old.rows_of(used)] * self.scale
 
     def merged(self, weights: Weights, scratch: Scratch) -> tuple[Vocabulary, CorpusInfo, Weights]:
+        vocabulary, info, in_old, in_new = self.merged_vocabulary()
+        inputs = self._overlaid(self._inputs, in_old, weights.inputs, in_new, 1 / self.scale, scratch)
+        outputs = self._overlaid(self._outputs, in_old, weights.outputs, in_new, self.scale, scratch)
+        return vocabulary, info, Weights(inputs, outputs, self._merged_subwords(weights.subwords, scratch))
+
+    def merged_vocabulary(self) -> tuple[Vocabulary, CorpusInfo, Ints, Ints]:
+        """Last come each word's row in the base, and its row in the new text's vocabulary or -1."""
         old, new = self._base.vocabulary, self._corpus.vocabulary
         added = np.setdiff1d(np.arange(len(new)), self._known)
         in_new = np.concatenate([np.full(len(old), -1), added])
@@ -70,9 +77,7 @@ class Continuation:
             distinct_words=max(before.distinct_words, here.distinct_words, len(words)),
             estimated=before.estimated,
         )
-        inputs = self._overlaid(self._inputs, order, weights.inputs, in_new[order], 1 / self.scale, scratch)
-        outputs = self._overlaid(self._outputs, order, weights.outputs, in_new[order], self.scale, scratch)
-        return vocabulary, info, Weights(inputs, outputs, self._merged_subwords(weights.subwords, scratch))
+        return vocabulary, info, order, in_new[order]
 
     def _merged_subwords(self, new: Subwords | None, scratch: Scratch) -> Subwords | None:
         if not new or not (old := self._base.lexicon.subwords):

@@ -41,8 +41,6 @@ def train_static(context: RunContext, make_learner: MakeLearner) -> Description:
         vocabulary, info, weights = continuation.merged(weights, context.scratch)
         training |= {"from": run.base_id, "scale": continuation.scale}
     store(weights, vocabulary, run.plan, draft)
-    if context.base and (pieces := context.base.lexicon.pieces):
-        files.add_pieces(draft, pieces)
     if corpus.phrases:
         draft.add_bytes(files.PHRASES, corpus.phrases)
     files.add_vocabulary(draft, vocabulary, run.plan.threads)

@@ -2,19 +2,17 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from wordkin.arrays import Floats, Ints
 from wordkin.words.hashing import keys_of, random_directions
-from wordkin.words.pieces import Splitter
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
 from wordkin_trainer.teaching.pieces import piece_table, pieces_of_words
 from wordkin_trainer.teaching.reading import read
 from wordkin_trainer.teaching.teacher import Teacher
+from wordkin_trainer.texts.word_table import Layout
 
 _log = logging.getLogger(__name__)
 
@@ -25,22 +23,11 @@ _MOST_WORDS, _MOST_PASSAGES = 30_000, 60_000
 class Lesson:
     """What the teacher has read."""
 
-    splitter: Splitter
-    words: list[str]
-    """The words that have a row of their own, after the pieces' rows."""
+    layout: Layout
     alone: Floats
     """An embedding of each piece and then of each word."""
     passages: Ints
     embeddings: Floats
-
-    def rows_of(self, words: list[str]) -> Any:
-        """A sparse matrix whose product with the table is the words' vectors."""
-        own = {word: row for row, word in enumerate(self.words, len(self.alone) - len(self.words))}
-        rows = np.array([own.get(word, -1) for word in words])
-        pieces, counts = self.splitter.split_words([word for word in words if word not in own])
-        owners = np.append(np.repeat(np.flatnonzero(rows < 0), counts), np.flatnonzero(rows >= 0))
-        entries = np.ones(len(owners), np.float32), (owners, np.append(pieces, rows[rows >= 0]))
-        return sparse.csr_array(entries, (len(words), len(self.alone)))
 
 
 def take_lesson(teacher: Teacher, passages: Passages, context: RunContext) -> Lesson:
@@ -52,7 +39,8 @@ def take_lesson(teacher: Teacher, passages: Passages, context: RunContext) -> Le
     else:
         # A splitter cuts at underscores, so new_york needs the pieces new and york.
         parts = (part for word in common if word in sampled or "_" in word for part in word.split("_") if part)
-        splitter, lone = pieces_of_words(list(parts), context.run.tokenizer)
+        by_count = np.argsort(-np.bincount(passages.ids), kind="stable")[:_MOST_WORDS].tolist()
+        splitter, lone = pieces_of_words(list(parts), [passages.words[at] for at in by_count], context.run.tokenizer)
     order = np.random.default_rng(context.run.plan.seed).permutation(len(passages))[:_MOST_PASSAGES]
     distinct = {passages.text(passage): passage for passage in order.tolist()}
     # Words are spread evenly among the passages, so that some of both are read however little time there is.
@@ -69,4 +57,5 @@ def take_lesson(teacher: Teacher, passages: Passages, context: RunContext) -> Le
     else:
         words, unread = [], keys_of(lone[len(alone) :])
         alone = np.concatenate([alone, alone.mean(axis=0) + random_directions(unread, alone.shape[1])])
-    return Lesson(splitter, words, alone, np.array(list(distinct.values()))[: len(of_passages)], of_passages)
+    layout = Layout(splitter, len(alone) - len(words), words)
+    return Lesson(layout, alone, np.array(list(distinct.values()))[: len(of_passages)], of_passages)

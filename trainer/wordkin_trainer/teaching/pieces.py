@@ -11,6 +11,7 @@ from wordkin.arrays import Floats, slices
 from wordkin.encoders.tables import stem_terms
 from wordkin.progress import Progress, Report
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.hashing import keys_of
 from wordkin.words.pieces import Splitter
 from wordkin_trainer.teaching.teacher import Teacher
 
@@ -39,9 +40,10 @@ def piece_table(teacher: Teacher, report: Report) -> Floats:
     return table
 
 
-def pieces_of_words(words: list[str], tokenizer: Tokenizer) -> tuple[Splitter, list[str]]:
+def pieces_of_words(words: list[str], others: list[str], tokenizer: Tokenizer) -> tuple[Splitter, list[str]]:
     """For a teacher that does not tell its pieces: the words, their stems, and the endings that follow a stem.
 
+    Those of the `others` that are not among these are pieces too, but known only by their keys.
     Gives the text of each piece too. Piece 0 is the unknown one.
     """
     texts = {"[UNK]": "unknown"}
@@ -58,4 +60,6 @@ def pieces_of_words(words: list[str], tokenizer: Tokenizer) -> tuple[Splitter, l
         "vocab": {piece: number for number, piece in enumerate(texts)},
     }
     definition = {"version": "1.0", "pre_tokenizer": {"type": "WhitespaceSplit"}, "model": model}
-    return Splitter(json.dumps(definition), 0), list(texts.values())
+    rare = [word for word in others if word not in texts]
+    keys, firsts = np.unique(keys_of(rare), return_index=True)
+    return Splitter(json.dumps(definition), 0, keys), [*texts.values(), *(rare[at] for at in firsts)]

@@ -1,0 +1,29 @@
+"""Going on from a model with word pieces. Its one table is tuned, since word2vec would undo what it was taught."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from wordkin.arrays import lengths
+from wordkin.encoders.tables import WordTable
+from wordkin.errors import InputError
+from wordkin.folder.manifest import Description
+from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.static.continuing import Continuation
+from wordkin_trainer.texts.word_table import Layout, store, tune_gently
+
+
+def tune_pieces(context: RunContext) -> Description:
+    run, base, passages = context.run, context.base, context.corpus.passages
+    pieces = base.lexicon.pieces if base else None
+    if not (base and pieces and passages):
+        raise InputError("Only a taught model or an imported static one can be tuned so. Leave out --algorithm.")
+    vocabulary, info, _, _ = Continuation(base, context.corpus).merged_vocabulary()
+    layout = Layout(pieces.splitter, len(pieces.table), vocabulary.words())
+    table = np.concatenate([pieces.table, WordTable(base.lexicon).rows(layout.words)])
+    # The learning rate suits rows about as long as a taught table's.
+    table /= np.median(lengths(pieces.table)) or 1
+    with threadpool_limits(run.plan.threads):
+        tune_gently(table, layout.rows_of(passages.words), passages, np.arange(0), "Learning text vectors", context)
+    store(table, layout, vocabulary, context)
+    training = run.choices | {"from": run.base_id}
+    return Description(tokenizer=run.tokenizer, corpus=info, training=training, fingerprint=run.fingerprint)
