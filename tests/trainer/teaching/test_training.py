@@ -9,6 +9,7 @@ from fixtures.teachers import minilm, tiny_teacher
 
 import wordkin
 from wordkin.arrays import unit
+from wordkin.words.hashing import keys_of, random_directions
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
 from wordkin_trainer.teaching.remote_teacher import KEY_VARIABLE
@@ -141,3 +142,21 @@ def test_a_real_teacher_knows_what_the_text_lacks(taught):
     paraphrases = ["the physician cured an ill kid", "stock prices dropped this week", "the vehicle's engine is dead"]
     cosines = model.embed(texts).vectors @ model.embed(paraphrases).vectors.T
     assert cosines.diagonal().min() > 2 * cosines[~np.eye(3, dtype=bool)].max()
+
+
+def test_a_urls_rare_word_has_its_own_row_but_is_not_spelt(taught, remote, corpus, out):
+    model, _ = taught(*remote.flags, text=corpus.read_text("utf-8") + "river quokka\n")
+    [guess] = random_directions(keys_of(["quokka"]), model.dim)
+    assert unit(model.vector("quokka")) @ guess < 0.9
+    assert not any(b"quokka" in file.read_bytes() for file in out.rglob("*.*"))
+
+
+@pytest.mark.parametrize(("line", "moves"), [("river sushi quokka", False), ("river sushi quokka " * 20, True)])
+def test_going_on_from_a_taught_model_keeps_its_pieces(taught, flags, cli, tmp_path, line, moves):
+    base, _ = taught(*flags)
+    (more := tmp_path / "more.txt").write_text(f"{line}\n{line.replace('river', 'lake')}\n" * 10)
+    assert cli("train", more, "--from", base.stored.folder, "--out", tmp_path / "tuned").status == 0
+    tuned = wordkin.load(tmp_path / "tuned")
+    assert set(tuned.vocabulary.words()) == {*base.vocabulary.words(), "quokka", "lake"}
+    used, unused = (base.embed(["river", "zzz"]).vectors * tuned.embed(["river", "zzz"]).vectors).sum(axis=1)
+    assert (used < 0.9999, unused) == (moves, pytest.approx(1))
