@@ -29,7 +29,8 @@ class LearnedEncoder(CentroidEncoder):
             words = list(set().union(*bags))
             self._sum_into(sums[batch], bags, words)
             unlisted = {word for word in words if self._lexicon.token_row(word) is None}
-            unknown += [list(filter(unlisted.__contains__, bag)) for bag in bags]
+            of_texts = [list(filter(unlisted.__contains__, bag)) for bag in bags]
+            unknown += map(self._outside_phrases, texts[batch], of_texts)
             tokens += sum(bag.total() for bag in bags)
         return Embeddings(unit(sums), unknown, tokens)
 
@@ -44,6 +45,13 @@ class LearnedEncoder(CentroidEncoder):
     def _bag(self, text: str) -> Counter[str]:
         """The tables were learned from single words, so phrases are not joined."""
         return Counter(chain.from_iterable(map(self.tokenizer.tokenize, parts_of(self._lexicon, text))))
+
+    def _outside_phrases(self, text: str, unlisted: list[str]) -> list[str]:
+        """The vocabulary may list "los_angeles" and not "angeles", which is then not unknown in that phrase."""
+        if not (unlisted and self._lexicon.phrases):
+            return unlisted
+        tokens = set(chain.from_iterable(map(self._lexicon.tokenize, parts_of(self._lexicon, text))))
+        return list(filter(tokens.__contains__, unlisted))
 
     def _sum_into(self, sums: Floats, bags: list[Counter[str]], words: list[str]) -> None:
         """Each text's terms are added in alphabetical order, so its sum does not depend on the texts beside it."""

@@ -37,6 +37,7 @@ def test_queries_and_documents_are_cut_alike(phrased):
     assert [found.word for found in model.words("los a")] == ["los_angeles"]
     assert model.tokenize("In Los Angeles: the New York Times") == ["in", "los_angeles", "the", "new_york_times"]
     assert model.document_similarity("new york", ["New York"]).results[0].unknown == []
+    assert model.embed(["Los Angeles qwerty", "Angeles"]).unknown == [["qwerty"], ["angeles"]]
 
 
 def test_a_phrase_too_rare_for_the_vocabulary_falls_apart(phrased, tmp_path):
