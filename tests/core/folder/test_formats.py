@@ -6,11 +6,17 @@ from pathlib import Path
 import pytest
 
 import wordkin
+from wordkin import kinds
+from wordkin.folder.draft import Draft
+from wordkin.folder.manifest import Description
+from wordkin.folder.writing import writing
 from wordkin.heads.tagger import features_of
 from wordkin_trainer.job import Job
+from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
 
 HERE = Path(__file__).parent
+FORMAT_2 = json.loads((HERE / "format-2.json").read_text(encoding="utf-8"))
 
 
 def test_format_1_answers_as_it_did_when_it_was_written():
@@ -40,3 +46,29 @@ def test_a_tagger_over_elmo_of_format_1_answers_as_it_did():
     assert found.tokens == then["tokens"]
     assert found.vectors[2] == pytest.approx(then["third vector"], abs=1e-5)
     assert [[entity.label, entity.start, entity.end] for entity in model.tag(then["text"])[0]] == then["entities"]
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_format_2_answers_as_it_did_when_it_was_written(name):
+    model, then = wordkin.load(HERE / f"format-2-{name}", verify=True), FORMAT_2[name]
+    assert (model.manifest.format_version, model.id) == (2, then["model_id"])
+    for weighting, expected in ((None, then["embeddings"]), ("sif", then["sif"])):
+        for text, vector in expected.items():
+            assert model.embed([text], weighting).vectors[0] == pytest.approx(vector, abs=1e-5), text
+    for word, vector in then["vectors"].items():
+        assert model.vector(word) == pytest.approx(vector, rel=1e-5, abs=1e-5)
+
+
+@pytest.mark.parametrize(("name", "version"), [("1", 1), *((f"2-{name}", 2) for name in FORMAT_2)])
+def test_the_same_files_are_published_with_the_same_id_and_format(tmp_path, name, version):
+    model = wordkin.load(HERE / f"format-{name}")
+    with writing(tmp_path) as writer:
+        (draft := Draft(writer)).adopt(model.stored, kinds.KINDS["words"])
+        made = kinds.publish(draft, Description(tokenizer=model.tokenizer, corpus=model.manifest.corpus, training={}))
+    assert (made.model_id, made.format_version) == (model.id, version)
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_format_2_can_be_trained_on(text_file, tmp_path, name):
+    train(Job([text_file], Settings(epochs=1), base=HERE / f"format-2-{name}"), tmp_path)
+    assert wordkin.load(tmp_path).unknown(["Meer" if "german" in name else "lake", "sushi"]) == []
