@@ -100,6 +100,42 @@ def model(model_folder):
 
 
 @pytest.fixture(scope="session")
+def plain_model(tmp_path_factory, train_on_text):
+    """It has no table for texts, so words outside its vocabulary do not count."""
+    return wordkin.load(train_on_text(tmp_path_factory.mktemp("models") / "plain", dim=24, served="input"))
+
+
+@pytest.fixture(scope="session")
+def varied_text():
+    """The three topics among a hundred. With few topics, a table for texts learns to tell their words apart."""
+    chance, topics = random.Random(4), [*TOPICS, *([f"t{topic}w{n}" for n in range(8)] for topic in range(97))]
+    lines = [["the", *chance.choices(topics[n % 100], k=12)] for n in range(1_500)]
+    for n in range(4):
+        lines[100 * n + 2].insert(5, "maelstrom")
+    return "".join(" ".join(line) + "\n" for line in lines)
+
+
+@pytest.fixture(scope="session")
+def varied_model(tmp_path_factory, varied_text):
+    """Its table for texts knows the topics, and "maelstrom", which is too rare for its vocabulary."""
+    from wordkin_trainer.job import Job
+    from wordkin_trainer.settings import Settings
+    from wordkin_trainer.training import train
+
+    (file := tmp_path_factory.mktemp("models") / "text.txt").write_text(varied_text, encoding="utf-8")
+    train(Job([file], Settings(dim=32, epochs=8, threads=1)), file.with_name("varied"))
+    return wordkin.load(file.with_name("varied"))
+
+
+@pytest.fixture(scope="session")
+def taught(tmp_path_factory, train_on_text, model):
+    from fixtures.teachers import tiny_teacher
+
+    teacher = tiny_teacher(tmp_path_factory.mktemp("teacher"), model.vocabulary.words())
+    return wordkin.load(train_on_text(tmp_path_factory.mktemp("models") / "taught", dim=24, teacher=str(teacher)))
+
+
+@pytest.fixture(scope="session")
 def subword_folder(tmp_path_factory, train_on_text):
     """Trained here and taken through fastText's format, so that it is stored as an import of fastText's own is."""
     folder = tmp_path_factory.mktemp("subwords")

@@ -18,11 +18,11 @@ def test_serving_a_vector_file_says_exactly_what_to_run(cli, model_folder, model
 
 
 def test_apply_takes_the_readers_options_and_reports_empty_rows(cli, model_folder, tmp_path):
-    (tmp_path / "in.csv").write_bytes("k1;café\nk2;qwerty\n".encode("cp1252"))
+    (tmp_path / "in.csv").write_bytes("k1;café\nk2;?!\nk3;qwerty\n".encode("cp1252"))
     options = ["--no-header", "--text-column=2", "--id-column=1", "--encoding=cp1252"]
     run = cli("apply", model_folder, tmp_path / "in.csv", "--out", tmp_path / "out.jsonl", *options)
     rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
-    assert [(row["id"], any(row["embedding"])) for row in rows] == [("k1", True), ("k2", False)]
+    assert [(row["id"], any(row["embedding"])) for row in rows] == [("k1", True), ("k2", False), ("k3", True)]
     assert "1 rows have no word" in run.err
 
 

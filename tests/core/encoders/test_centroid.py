@@ -24,22 +24,24 @@ def test_centroids_follow_the_documented_formula(model, text, weighting):
     assert (embedded.unknown, embedded.tokens) == ([["qwerty"]], 5)
 
 
-def test_ranks_by_meaning_with_no_word_in_common(model):
-    ranking = model.document_similarity("sushi and rice", ["a rust compiler", "bread, cheese", "the lake"])
+@pytest.mark.parametrize(("name", "weighting"), [("model", "sif"), ("varied_model", "learned")])
+def test_ranks_by_meaning_with_no_word_in_common(request, name, weighting):
+    model = request.getfixturevalue(name)
+    ranking = model.document_similarity("sushi and rice", ["a rust compiler", "bread, cheese", "the lake"], weighting)
     assert ranking.results[0].index == 1
     assert [found.score for found in ranking.results] == sorted((f.score for f in ranking.results), reverse=True)
 
 
-def test_a_document_with_no_known_word_scores_zero(model):
-    results = model.document_similarity("sea", ["", "foo bar foo"]).results
+def test_a_document_with_no_known_word_scores_zero(plain_model):
+    results = plain_model.document_similarity("sea", ["", "foo bar foo"]).results
     assert [(found.score, found.unknown) for found in results] == [(0, []), (0, ["foo", "bar"])]
-    assert model.document_similarity("sea", []).results == []
+    assert plain_model.document_similarity("sea", []).results == []
 
 
 @pytest.mark.parametrize(("query", "message"), [("foo bar", "'foo', 'bar'"), ("?!", "no words")])
-def test_a_query_with_no_known_word_is_refused(model, query, message):
+def test_a_query_with_no_known_word_is_refused(plain_model, query, message):
     with pytest.raises(InputError, match=message):
-        model.document_similarity(query, ["sea"])
+        plain_model.document_similarity(query, ["sea"])
 
 
 @pytest.mark.parametrize("kind", ["words", "whitespace"])
@@ -59,11 +61,12 @@ def test_a_long_text_gives_the_same_vector_in_parts_as_whole(publish, tmp_path, 
         assert (parted.unknown, parted.tokens) == (whole.unknown, whole.tokens)
 
 
-def test_a_long_texts_tokens_are_not_all_held_at_once(model, monkeypatch):
+@pytest.mark.parametrize("weighting", ["sif", "learned"])
+def test_a_long_texts_tokens_are_not_all_held_at_once(model, monkeypatch, weighting):
     monkeypatch.setattr(centroid, "_CHARACTERS_AT_ONCE", 1_000)
     text = "the sea " * 20_000
     tracemalloc.start()
-    model.embed([text])
+    model.embed([text], weighting)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * len(text)

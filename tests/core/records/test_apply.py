@@ -21,10 +21,13 @@ def read(path):
 
 
 @pytest.mark.parametrize("name", ["out.parquet", "out.jsonl"])
-def test_every_row_keeps_its_id_and_gets_its_embedding(model, tmp_path, monkeypatch, name):
+@pytest.mark.parametrize(("base", "zeros"), [("model", 1), ("plain_model", 2)])
+def test_every_row_keeps_its_id_and_gets_its_embedding(request, tmp_path, monkeypatch, name, base, zeros):
+    model = request.getfixturevalue(base)
     monkeypatch.setattr(applying, "_BATCH_CHARACTERS", 60)
     (tmp_path / "in.csv").write_text(TABLE)
-    assert apply(model, tmp_path / "in.csv", tmp_path / name) == Applied("embeddings", rows=4, without_known_words=2)
+    applied = apply(model, tmp_path / "in.csv", tmp_path / name)
+    assert applied == Applied("embeddings", rows=4, without_known_words=zeros)
     rows = read(tmp_path / name)
     assert [row["id"] for row in rows] == ["007", "8", "9", "10"]
     assert np.array_equal(np.float32([row["embedding"] for row in rows]), model.embed(TEXTS).vectors)

@@ -20,7 +20,10 @@ def trained(model, tmp_path):
     return trained
 
 
-def test_words_that_no_example_held_are_labelled_by_their_vectors(classifier):
+@pytest.mark.parametrize("base", ["plain_model", "varied_model"])
+def test_words_that_no_example_held_are_labelled_by_their_vectors(request, trained, labelled, base):
+    examples = "text,label\n" + "".join(f"{text},{label}\n" for text, label in labelled)
+    classifier = trained(examples, base=request.getfixturevalue(base))
     found = classifier.classify(["pasta", "java", "creek", "", "\ud800 ☃"])
     assert [one.label for one in found[:3]] == ["food", "code", "water"]
     for one in found:

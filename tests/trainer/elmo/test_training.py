@@ -8,6 +8,13 @@ import pytest
 
 import wordkin
 from wordkin import InputError
+from wordkin.elmo.files import ELMO
+from wordkin.encoders.files import ENCODER
+from wordkin.folder.draft import Draft
+from wordkin.folder.manifest import Description
+from wordkin.folder.writing import writing
+from wordkin.kinds import publish
+from wordkin.words.files import WORDS
 from wordkin_trainer.applications.classifying import train_classifier
 from wordkin_trainer.applications.tagging import train_tagger
 from wordkin_trainer.elmo.training import Schedule
@@ -49,7 +56,19 @@ def test_a_word_in_context_is_nearer_to_itself_in_a_like_context(trained):
     assert cosine("the pond river and") > cosine("the rust compiler and")
 
 
+def test_it_learns_a_table_for_texts_that_has_its_rare_words(trained):
+    assert "once7" not in trained
+    assert list(map(trained.require(ENCODER).only_guesses, ["once7", "once77"])) == [False, True]
+
+
 def test_its_static_table_serves_words_collections_and_a_classifier(trained, topics, documents, labelled, tmp_path):
+    # The same model without its table for texts, so that texts are centroids of the static table.
+    with writing(tmp_path / "elmo") as writer:
+        (draft := Draft(writer)).adopt(trained.stored, [WORDS, ELMO])
+        publish(
+            draft, Description(kind="elmo", tokenizer=trained.tokenizer, corpus=trained.manifest.corpus, training={})
+        )
+    trained = wordkin.load(tmp_path / "elmo")
     assert trained.neighbors("sushi", k=1)[0].word in topics[0]
     with wordkin.open_store(tmp_path / "store.db") as store:
         (notes := store.create("notes", trained)).upsert(documents)

@@ -16,8 +16,13 @@ NOTES = "/v1/collections/notes"
 
 
 @pytest.fixture
-def client(connect, documents):
-    with connect() as client:
+def served(request):
+    return request.getfixturevalue(getattr(request, "param", "model"))
+
+
+@pytest.fixture
+def client(connect, served, documents):
+    with connect([served.stored.folder]) as client:
         client.put(NOTES).raise_for_status()
         client.post(f"{NOTES}/documents", json={"documents": documents}).raise_for_status()
         yield client
@@ -59,10 +64,11 @@ def test_a_bad_document_is_a_400_that_stores_nothing(client, bad):
     assert client.get(NOTES).json()["documents"] == 300
 
 
-def test_search_similar_and_themes_answer_with_the_training_in_a_header(client, model):
+@pytest.mark.parametrize("served", ["plain_model", "varied_model"], indirect=True)
+def test_search_similar_and_themes_answer_with_the_training_in_a_header(client, served):
     response = client.post(f"{NOTES}/search", json={"query": "ocean", "k": 2, "filter": {"n": {"$lt": 9}}})
     assert [hit["metadata"]["topic"] for hit in response.json()["results"]] == [2, 2]
-    assert response.headers["x-model-id"] == model.id
+    assert response.headers["x-model-id"] == served.id
     assert client.post(f"{NOTES}/similar", json={"id": "d1", "k": 1}).json()["results"][0]["metadata"]["topic"] == 1
     assert [theme["size"] for theme in client.post(f"{NOTES}/themes").json()["themes"]] == [100] * 3
 

@@ -21,12 +21,12 @@ def official(address):
 
 
 @pytest.mark.parametrize("options", [{}, {"encoding_format": "float", "dimensions": 24, "user": "someone"}])
-def test_the_official_client_gets_unit_centroids_and_zeros_for_unknown_text(official, model, options):
+def test_the_official_client_gets_unit_vectors_and_zeros_for_a_text_with_no_word(official, model, options):
     answer = official.embeddings.create(model="tiny", input=TEXTS, **options)
     vectors = np.float32([item.embedding for item in answer.data])
     assert np.array_equal(vectors, model.embed(TEXTS).vectors)
-    assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 0, 0, 1])
-    assert (answer.no_known_words, answer.model, answer.usage.total_tokens) == ([1, 2], "tiny", 6)
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 1, 0, 1])
+    assert (answer.no_known_words, answer.model, answer.usage.total_tokens) == ([2], "tiny", 6)
 
 
 def test_one_text_or_a_full_batch(official):
@@ -67,7 +67,26 @@ def test_documents_are_ranked_with_their_unknown_tokens(client, model):
     assert (answer["results"][0]["index"], answer["unknown"]) == (1, ["fresh"])
 
 
-def test_an_all_unknown_query_is_a_400_that_lists_its_tokens(client):
-    response = client.post("/v1/documents/similarity", json={"query": "qwerty", "documents": ["sea"]})
+@pytest.fixture(scope="module")
+def plain(connect, plain_model):
+    with connect([plain_model.stored.folder]) as client:
+        yield client
+
+
+def test_without_a_table_for_texts_an_unknown_text_gets_zeros(plain):
+    answer = plain.post("/v1/embeddings", json={"input": TEXTS}).json()
+    assert np.linalg.norm([item["embedding"] for item in answer["data"]], axis=1) == pytest.approx([1, 0, 0, 1])
+    assert answer["no_known_words"] == [1, 2]
+
+
+def test_the_learned_weighting_is_a_400_only_without_a_table_for_texts(client, plain):
+    body = {"query": "qwerty", "documents": ["sea", "qwerty"], "weighting": "learned"}
+    answer, refusal = (served.post("/v1/documents/similarity", json=body) for served in (client, plain))
+    assert answer.json()["results"][0] == {"index": 1, "score": pytest.approx(1), "unknown": ["qwerty"]}
+    assert (refusal.status_code, "--from MODEL" in refusal.json()["error"]["message"]) == (400, True)
+
+
+def test_without_a_table_for_texts_an_all_unknown_query_is_a_400_that_lists_its_tokens(plain):
+    response = plain.post("/v1/documents/similarity", json={"query": "qwerty", "documents": ["sea"]})
     assert response.status_code == 400
     assert "'qwerty'" in response.json()["error"]["message"]

@@ -11,6 +11,12 @@ from wordkin.collections.search.bm25 import IDF_POWER, K1, B
 MODES = ["hybrid", "keyword", "centroid"]
 
 
+@pytest.fixture(params=["plain_model", "varied_model"])
+def topical(request, store):
+    """A collection whose model knows the topics, by centroids of word vectors or by a table for texts."""
+    return store.create("notes", request.getfixturevalue(request.param))
+
+
 def test_keyword_scores_are_bm25(filled, documents):
     filled.upsert([extra := {"id": "long", "text": "pond pond pond river lake bay creek rice soup"}])
     bags = {document["id"]: Counter(document["text"].split()) for document in [*documents, extra]}
@@ -32,19 +38,30 @@ def test_words_side_by_side_beat_the_same_words_apart(empty, found):
     assert found(empty, "new york", mode="keyword") == ["together", "apart"]
 
 
-def test_meaning_finds_what_shares_no_word_with_the_query(empty, found):
-    empty.upsert([{"id": "food", "text": "rice bread"}, {"id": "water", "text": "lake pond"}])
-    assert found(empty, "ocean", mode="keyword") == []
-    assert found(empty, "ocean", mode="centroid") == found(empty, "ocean") == ["water", "food"]
+def test_meaning_finds_what_shares_no_word_with_the_query(topical, found):
+    topical.upsert([{"id": "food", "text": "rice bread"}, {"id": "water", "text": "lake pond"}])
+    assert found(topical, "ocean", mode="keyword") == []
+    assert found(topical, "ocean", mode="centroid") == found(topical, "ocean") == ["water", "food"]
 
 
-def test_a_rare_word_that_the_model_lacks_wins_in_hybrid(filled, found):
-    filled.upsert([{"id": "rare", "text": "zyzzyva"}])
-    result = filled.search("zyzzyva sea")
+def test_a_rare_word_that_the_model_lacks_wins_in_hybrid(topical, documents):
+    topical.upsert([*documents, {"id": "rare", "text": "zyzzyva"}])
+    result = topical.search("zyzzyva sea")
     assert (result.results[0].id, result.mode, result.unknown) == ("rare", "hybrid", ["zyzzyva"])
-    assert found(filled, "zyzzyva") == ["rare"]
-    assert "knows none" in filled.search("zyzzyva", mode="centroid").notice
-    assert "rare" not in found(filled, "sea", mode="centroid", k=400)
+    alone = topical.search("zyzzyva")
+    assert ([hit.id for hit in alone.results], alone.mode, "knows none" in alone.notice) == (["rare"], "keyword", True)
+
+
+def test_centroids_of_word_vectors_miss_a_word_that_the_model_lacks(store, plain_model, documents, found):
+    (notes := store.create("notes", plain_model)).upsert([*documents, {"id": "rare", "text": "zyzzyva"}])
+    assert "knows none" in notes.search("zyzzyva", mode="centroid").notice
+    assert "rare" not in found(notes, "sea", mode="centroid", k=400)
+
+
+def test_a_table_for_texts_finds_a_word_that_the_model_lacks(filled):
+    filled.upsert([{"id": "rare", "text": "zyzzyva"}])
+    result = filled.search("zyzzyvas", mode="centroid")
+    assert (result.results[0].id, result.results[0].score, result.notice) == ("rare", pytest.approx(1, abs=1e-3), None)
 
 
 @pytest.mark.parametrize(
@@ -92,8 +109,9 @@ def test_the_filter_applies_before_the_cut(filled, found, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_similar_documents_share_the_topic_and_leave_the_document_out(filled, mode):
-    hits = filled.similar("d2", mode=mode, k=20).results
+def test_similar_documents_share_the_topic_and_leave_the_document_out(topical, documents, mode):
+    topical.upsert(documents)
+    hits = topical.similar("d2", mode=mode, k=20).results
     assert [hit.metadata["topic"] for hit in hits] == [2] * 20
     assert "d2" not in [hit.id for hit in hits]
 

@@ -1,6 +1,12 @@
 import pytest
 
 
+@pytest.fixture(scope="module", params=["plain_model", "varied_model"])
+def model(request):
+    """Centroids of word vectors, and a table for texts."""
+    return request.getfixturevalue(request.param)
+
+
 @pytest.mark.parametrize("k", [None, 3])
 def test_themes_are_the_topics(filled, documents, topics, k):
     result = filled.themes(k, assignments=True)
@@ -19,13 +25,21 @@ def test_a_filter_chooses_the_documents_and_the_largest_group_comes_first(filled
     assert filled.themes(filter={"topic": 9}).themes == []
 
 
-def test_equal_answers_count_each_and_are_shown_once_and_unknown_ones_stand_apart(empty):
+def test_equal_answers_count_each_and_are_shown_once_and_unknown_ones_stand_apart(store, plain_model):
+    empty = store.create("notes", plain_model)
     assert empty.themes().themes == []
     empty.upsert({"id": n, "text": text} for n, text in enumerate(["zzz", "", *["sea"] * 5]))
     result = empty.themes(4, assignments=True)
     [theme] = result.themes
     assert (theme.size, theme.words, len(theme.examples), result.unassigned) == (5, ["sea"], 1, 2)
     assert list(result.assignments.values()) == [None, None, 0, 0, 0, 0, 0]
+
+
+def test_with_a_table_for_texts_only_a_document_with_no_word_stands_apart(store, varied_model):
+    notes = store.create("notes", varied_model)
+    notes.upsert({"id": n, "text": text} for n, text in enumerate(["zzz", "", *["sea"] * 5]))
+    result = notes.themes(4)
+    assert ([theme.size for theme in result.themes], result.unassigned) == ([5, 1], 1)
 
 
 @pytest.mark.parametrize("count", range(1, 6))
