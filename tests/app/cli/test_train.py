@@ -3,6 +3,7 @@ import io
 import sys
 
 import pytest
+from fixtures.teachers import tiny_teacher
 
 import wordkin
 from wordkin_app.cli.output import console
@@ -78,3 +79,23 @@ def test_a_table_gives_the_model_that_its_text_gives(cli, text, tmp_path, model)
     run = cli("train", tmp_path / "export.csv", "--out", tmp_path / "model", *SAME_AS_THE_TINY_MODEL)
     assert "Reading column 'Remark'" in run.err
     assert wordkin.load(tmp_path / "model").id == model.id
+
+
+@pytest.mark.parametrize(
+    ("flags", "small", "is_suggested"),
+    [
+        ([], 2_000_000, True),
+        ([], 19_500, False),
+        (["--tokenizer=whitespace"], 2_000_000, False),
+        (["--from={model}"], 2_000_000, False),
+        (["--teacher={teacher}"], 2_000_000, False),
+    ],
+    ids=str,
+)
+def test_a_teacher_is_suggested_for_a_small_text_of_words_that_has_no_other_help(
+    cli, text_file, model_folder, tmp_path, monkeypatch, flags, small, is_suggested
+):
+    monkeypatch.setattr("wordkin_app.cli.train._SMALL_TEXT", small)
+    flags = [flag.format(model=model_folder, teacher=tiny_teacher(tmp_path / "tiny", ["sea"])) for flag in flags]
+    run = cli("train", text_file, "--out", tmp_path / "model", "--dim=24", "--epochs=1", *flags)
+    assert (run.status, "Xenova/all-MiniLM-L6-v2" in run.err) == (0, is_suggested)

@@ -60,3 +60,30 @@ def test_a_useless_list_is_named(languages, tmp_path, line, cause):
 def test_models_with_nothing_in_common_need_a_list(languages, model, tmp_path):
     with pytest.raises(InputError, match="--dictionary"):
         align(model, languages[1], tmp_path)
+
+
+@pytest.fixture(scope="module")
+def wider(tmp_path_factory, train_on_text):
+    return wordkin.load(train_on_text(tmp_path_factory.mktemp("wider"), dim=32, seed=2))
+
+
+def test_texts_keep_their_cosines_and_land_beside_the_targets(model, wider, tmp_path):
+    align(model, wider, tmp_path)
+    texts = ["rivers and lakes", "the sea", "rice soup", "compilers", "her crown"]
+    before, after, theirs = (one.embed([*texts]).vectors for one in (model, wordkin.load(tmp_path), wider))
+    assert after @ after.T == pytest.approx(before @ before.T, abs=1e-5)
+    assert np.einsum("ij,ij->i", after, theirs).min() > 0.8
+
+
+def test_a_table_fits_a_narrower_target_that_has_none(plain_model, wider, topics, tmp_path):
+    align(wider, plain_model, tmp_path)
+    ours = wordkin.load(tmp_path).embed(["soups", "compilers", "rivers"]).vectors
+    assert (ours @ plain_model.embed(map(" ".join, topics)).vectors.T).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_a_taught_model_still_spells_any_word(taught, wider, tmp_path):
+    align(taught, wider, tmp_path)
+    aligned = wordkin.load(tmp_path)
+    assert aligned.manifest.model_dump()["encoder"] == {"method": "words"}
+    # A phrase that is not listed is the sum of its pieces, so it must have moved with its words.
+    assert np.dot(*aligned.embed(["sea_lake", "sea lake"]).vectors) > 0.8

@@ -14,6 +14,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError
+from wordkin.encoders.files import ENCODER
 from wordkin.errors import ClusterError
 from wordkin_trainer.cluster import connection
 from wordkin_trainer.job import Job
@@ -62,10 +63,21 @@ def test_a_cluster_writes_one_machines_folder_with_as_good_vectors(cluster, text
     here = train(Job([text_file], settings), tmp_path / "here")
     there = train(Job([text_file], settings, cluster=cluster.address), tmp_path / "there")
     assert (there.corpus, there.files.keys(), there.training["workers"]) == (here.corpus, here.files.keys(), 2)
-    for name in ("words.txt", "counts.npy", "document-counts.npy"):
+    for name in ("words.txt", "counts.npy", "document-counts.npy", "stem-keys.npy"):
         assert there.files[name].sha256 == here.files[name].sha256
     assert there.losses[-1] == pytest.approx(here.losses[-1], rel=0.5)
     assert_knows_the_topics(tmp_path / "there", topics)
+
+
+def test_the_table_for_texts_is_learnt_from_every_shard(cluster, varied_text, topics, tmp_path):
+    for name in ("lagoon", "kumquat"):
+        (tmp_path / f"{name}.txt").write_text(f"{varied_text}the {name}\n", encoding="utf-8")
+    train(Job(sorted(tmp_path.iterdir()), Settings(dim=32, epochs=8), cluster=cluster.address), tmp_path / "model")
+    model, words = wordkin.load(tmp_path / "model"), ["lagoon", "kumquat", "quokka"]
+    assert model.unknown(words) == words
+    assert list(map(model.require(ENCODER).only_guesses, words)) == [False, False, True]
+    others = [" ".join(topic[1:]) for topic in topics]
+    assert [model.document_similarity(topic[0], others).results[0].index for topic in topics] == [0, 1, 2]
 
 
 def test_phrases_and_a_base_model_work_as_on_one_machine(cluster, text, model_folder, tmp_path):

@@ -45,8 +45,32 @@ def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(text_file, mo
     seen = []
     resumed = train(Job([], ONE_THREAD), tmp_path / "model", seen.append, resume=True)
     assert (resumed.model_id, resumed.losses) == (unbroken.model_id, unbroken.losses)
+    assert resumed.files["stem-vectors.npy"].sha256 == unbroken.files["stem-vectors.npy"].sha256
     assert {progress.epoch[0] for progress in seen if progress.epoch} == {3, 4}
     assert not list((tmp_path / "model").glob("checkpoint*"))
+
+
+@pytest.mark.parametrize(("served", "version"), [("blended", 2), ("input", 1)])
+def test_a_resumed_run_knows_its_rare_words_and_whether_to_learn_them(text, tmp_path, served, version):
+    (file := tmp_path / "text.txt").write_text(text + "the naïve maelstrom\n", encoding="utf-8")
+    job = Job([file], Settings(dim=8, epochs=4, threads=1, served=served))
+    unbroken = train(job, tmp_path / "unbroken")
+    interrupt(job, tmp_path / "model")
+    resumed = train(Job([], ONE_THREAD), tmp_path / "model", resume=True)
+    assert (resumed.model_id, resumed.format_version) == (unbroken.model_id, version)
+    assert not any(b"maelstrom" in path.read_bytes() for path in (tmp_path / "model").glob("*/*"))
+
+
+def test_a_run_interrupted_while_it_learns_the_table_is_finished_by_resume(text_file, tmp_path):
+    def stop(progress):
+        if progress.unit == "steps" and progress.loss:
+            raise KeyboardInterrupt
+
+    job = Job([text_file], Settings(dim=8, epochs=4, threads=1))
+    with pytest.raises(KeyboardInterrupt):
+        train(job, tmp_path / "model", stop)
+    resumed = train(Job([], ONE_THREAD), tmp_path / "model", resume=True)
+    assert resumed.model_id == train(job, tmp_path / "unbroken").model_id
 
 
 def test_checkpoints_go_under_the_work_dir_and_leave_it_clean(text_file, tmp_path):
