@@ -24,6 +24,8 @@ import pyarrow.parquet as pq
 import pytest
 import typer
 from fixtures import without_extras
+from fixtures.static_models import tiny_model2vec
+from fixtures.teachers import tiny_teacher
 from fixtures.waiting import eventually
 
 import wordkin
@@ -39,6 +41,8 @@ VARIANTS = {
     "glove": ("words continues", "train text.txt --algorithm glove --dim 12 --threads 1"),
     "subwords": ("words continues predicts", "train text.txt --subwords --buckets 500 --dim 12 --epochs 3 --threads 1"),
     "imported": ("words continues", "import vectors.txt"),
+    "taught": ("words continues", "train text.txt --teacher teacher --dim 12 --threads 1"),
+    "static": ("words continues", "import model2vec"),
     "aligned": ("words continues translates", "align word2vec imported"),
     "elmo": ("words context", "import weights.hdf5 --vocabulary words.txt"),
     "bare-elmo": ("context", "import weights.hdf5"),
@@ -306,6 +310,7 @@ OPTIONAL = {
     "copying PostgreSQL": ('".[postgres]"', "copy postgresql:///db?host={folder} out.db"),
     "backing up PostgreSQL": ('".[postgres]"', "backup postgresql:///db?host={folder} --out out.db"),
     "restoring PostgreSQL": ('".[postgres]"', "restore backup.db --store postgresql:///db?host={folder}"),
+    "teaching": ('".[teacher]"', "train text.txt --teacher teacher --out out"),
     "Wikipedia": ('".[wikipedia]"', "train wikipedia.xml --out out"),
     "training a tagger": ("python-crfsuite", "train-tagger names.conll --model word2vec --out out"),
 }
@@ -352,6 +357,8 @@ def inputs(tmp_path_factory, text, labelled, conll, published, model):
         (folder / name).write_text(content, encoding="utf-8")
     pq.write_table(pa.table({"text": TEXTS}), folder / "texts.parquet")
     published(folder)
+    tiny_teacher(folder / "teacher", words)
+    tiny_model2vec(folder / "model2vec", words)
     return folder
 
 

@@ -171,11 +171,11 @@ def test_an_altered_vector_file(files, originals, scratch, kind, changes):
 
 
 @pytest.fixture(scope="module")
-def folders(scratch, publish, subword_folder, classifier, tagger):
+def folders(scratch, publish, subword_folder, classifier, tagger, taught):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(build, "EXACT_UP_TO", 0)
         publish(scratch / "indexed", [f"w{n}" for n in range(5_000)], np.random.default_rng(0).normal(size=(5_000, 8)))
-    others = subword_folder, classifier.stored.folder, tagger.stored.folder
+    others = subword_folder, *(model.stored.folder for model in (classifier, tagger, taught))
     return [scratch / "indexed", *(shutil.copytree(folder, scratch / folder.name) for folder in others)]
 
 
@@ -184,9 +184,9 @@ def expected(folders):
     return {folder: answers(wordkin.load(folder, verify=True)) for folder in folders}
 
 
-def test_a_copied_folder_answers_as_its_original_does(folders, expected, subword_folder, classifier, tagger):
+def test_a_copied_folder_answers_as_its_original_does(folders, expected, subword_folder, classifier, tagger, taught):
     assert [expected[folder] for folder in folders[1:]] == list(
-        map(answers, (wordkin.load(subword_folder), classifier, tagger))
+        map(answers, (wordkin.load(subword_folder), classifier, tagger, taught))
     )
     vector = np.random.default_rng(0).normal(size=8)
     np.testing.assert_allclose(wordkin.load(folders[0]).vector("w0"), vector, atol=1e-5)
@@ -207,6 +207,27 @@ def test_a_misspelt_kind_is_refused_with_the_folders_name(folders):
     assert str(folders[0]) in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("topics", {"encoder": {"method": "stems", "rows": 3, "unseen_weight": 1}}),
+        ("topics", {"encoder": {"method": "stems"}}),
+        ("topics", {"encoder": {"method": "guesswork"}}),
+        ("topics", {"encoder": {"method": "words"}}),
+        ("taught", {"encoder": {"method": "stems", "rows": 3, "unseen_weight": 1}}),
+        ("taught", {"pieces": {"rows": 3, "unknown": 1}}),
+        ("taught", {"pieces": None}),
+    ],
+    ids=str,
+)
+def test_a_manifest_that_is_wrong_about_the_tables_for_texts_is_refused_by_name(folders, scratch, name, change):
+    path = scratch / name / "manifest.json"
+    content = json.dumps(json.loads(path.read_bytes()) | change).encode()
+    with holding(path, content), pytest.raises(ModelFolderError) as refusal:
+        wordkin.load(path.parent)
+    assert str(path.parent) in str(refusal.value) or path.name in str(refusal.value)
+
+
 @settings(max_examples=2 * EXAMPLES)
 @given(choice=st.integers(0, 99), changes=edits)
 def test_an_altered_manifest(folders, expected, choice, changes):
@@ -222,7 +243,7 @@ def test_an_altered_manifest(folders, expected, choice, changes):
         assert found == expected[folder]
 
 
-@pytest.mark.parametrize("pattern", ["*/index.faiss", "*/*.npy", "*/*.txt"])
+@pytest.mark.parametrize("pattern", ["*/index.faiss", "*/*.npy", "*/*.txt", "*/stem-*", "*/piece*"])
 @settings(max_examples=2 * EXAMPLES)
 @given(choice=st.integers(0, 99), changes=edits)
 def test_an_altered_file_of_a_model(folders, expected, pattern, choice, changes):
