@@ -60,3 +60,8 @@ def test_joined_samples_keep_their_texts_and_list_each_word_once(first, second):
     joined = joined_passages([sampled(first), sampled(second, WORDS[::-1])])
     assert lines_of(joined) == list(filter(None, first + second))
     assert sorted(joined.words) == sorted(set().union(*first, *second))
+
+
+def test_fewer_words_are_taken_from_very_short_lines():
+    ids = np.tile(np.array([0, 1, LINE_END], np.uint32), 200_000)
+    assert 20_000 <= len(sample_passages(ids, ["a", "b"], 400_000)) < 25_000

@@ -171,3 +171,9 @@ def test_served_input_is_inherited_unless_it_is_given(request, tmp_path, base, s
 def test_a_model_that_is_built_on_it_embeds_as_it_does(request, model, kind):
     texts = ["rivers of rice", "quokka"]
     assert np.array_equal(request.getfixturevalue(kind).embed(texts).vectors, model.embed(texts).vectors)
+
+
+def test_a_text_of_three_topics_keeps_them(model, topics):
+    words = model.embed([word for topic in topics for word in topic]).vectors
+    cosines, mates = words @ words.T, np.kron(np.eye(3), np.ones((8, 8))) > 0
+    assert cosines[mates].min() > cosines[~mates].max() + 0.3

@@ -21,9 +21,9 @@ def tune_pieces(context: RunContext) -> Description:
     layout = Layout(pieces.splitter, len(pieces.table), vocabulary.words())
     table = np.concatenate([pieces.table, WordTable(base.lexicon).rows(layout.words)])
     # The learning rate suits rows about as long as a taught table's.
-    table /= np.median(lengths(pieces.table)) or 1
+    table /= (scale := np.median(lengths(pieces.table)) or np.float32(1))
     with threadpool_limits(run.plan.threads):
         tune_gently(table, layout.rows_of(passages.words), passages, np.arange(0), "Learning text vectors", context)
-    store(table, layout, vocabulary, context)
+    store(table * scale, layout, vocabulary, context)
     training = run.choices | {"from": run.base_id}
     return Description(tokenizer=run.tokenizer, corpus=info, training=training, fingerprint=run.fingerprint)

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Floats, Ints, unit
 from wordkin.progress import Progress, Report
+from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.kernels.compiling import kernel
 
 _BATCH = 256
 _SHORT_CROP, _LONG_CROP = (4, 20), (20, 100)
 # AdaGrad's sums start above 0, or a word seen once would move as far as any.
 _FIRST_SQUARES = 0.1
+_ALIKE = 0.7
 
 
 class Schedule(NamedTuple):
@@ -46,6 +48,8 @@ def tune(
     croppable = np.flatnonzero(lengths >= 2)
     if (batch := min(_BATCH, len(croppable))) < 2:
         return
+    whole = Passages([], terms.astype(np.uint32), starts).bags()
+    topics = unit(whole @ term_rows[: whole.shape[1]].astype(np.float32) @ table)
     term_bounds, row_numbers = term_rows.indptr.astype(np.int64), term_rows.indices.astype(np.int64)
     room = batch * (_SHORT_CROP[1] + _LONG_CROP[1]) * int(np.diff(term_bounds).max())
     bags = Bags(np.zeros(2 * batch + 1, np.int64), np.zeros(room, np.int64), np.zeros(room, np.float32))
@@ -61,16 +65,25 @@ def tune(
         firsts = starts[chosen] + random.integers(lengths[chosen] - sizes + 1)
         _fill_bags(terms, firsts, sizes, term_bounds, row_numbers, counts, *bags)
         _centroids(table, *bags, centroids)
-        loss, gradients = loss_and_gradients(centroids, schedule.temperature)
+        loss, gradients = loss_and_gradients(centroids, schedule.temperature, _rivals(topics[chosen[:batch]]))
         _descend(table, *bags, gradients, np.float32(schedule.rate), squares, slots, sums, touched)
         report(Progress(stage, step, schedule.steps, loss=loss, unit="steps"))
 
 
-def loss_and_gradients(centroids: Floats, temperature: float) -> tuple[float, Floats]:
+def _rivals(topics: Floats) -> NDArray[np.bool_]:
+    """Passages that were alike from the start are not pushed apart. In a text of few topics, that would undo them."""
+    rivals = topics @ topics.T < _ALIKE
+    np.fill_diagonal(rivals, True)
+    return rivals
+
+
+def loss_and_gradients(
+    centroids: Floats, temperature: float, rivals: NDArray[np.bool_] | np.bool_ = np.True_
+) -> tuple[float, Floats]:
     """The first half are the short crops. The gradients are those of temperature × the summed loss."""
     norms = np.sqrt(np.einsum("ij,ij->i", centroids, centroids))[:, None] + np.float32(1e-9)
     short, long = np.split(directions := centroids / norms, 2)
-    errors = np.exp((short / np.float32(temperature)) @ long.T)
+    errors = np.exp((short / np.float32(temperature)) @ long.T) * rivals
     errors /= errors.sum(axis=1, keepdims=True)
     loss = -np.log(errors.diagonal()).mean()
     errors[np.diag_indices(len(errors))] -= 1
