@@ -2,36 +2,24 @@
 
 import glob
 import hashlib
-import json
 import os
 import platform
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import tokenizers
 
 from wordkin.arrays import Floats, slices, unit
 from wordkin.errors import InputError, TrainingError
 from wordkin.extras import require
 from wordkin.formats.hub import model_files, model_folder
 from wordkin.words.pieces import Splitter
+from wordkin_trainer.teaching.recipe import JSON_FILES, Recipe, read_splitter
 
-_LONGEST = 512
 _TOKENS_AT_ONCE = 512
-_JSON_FILES = (
-    "config.json",
-    "config_sentence_transformers.json",
-    "modules.json",
-    "sentence_bert_config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "*Pooling/config.json",
-)
 _EXPORT = "optimum-cli export onnx --library-name sentence_transformers --model MODEL FOLDER"
 _INPUTS: dict[str, Callable[[Any], Any]] = {
     "input_ids": lambda ids: ids,
@@ -57,7 +45,7 @@ class OnnxTeacher:
         self.name, folder, graph = _find(given)
         try:
             self.recipe = Recipe.read(folder)
-            self._splitter = _read_splitter(folder, self.recipe.lowercase)
+            self._splitter = read_splitter(folder, self.recipe.lowercase)
             self._before, self._after = _special_tokens(self._splitter)
             self.id = _fingerprint(graph, self._splitter, self.recipe)
         except (OSError, ValueError, TypeError, LookupError, AttributeError) as error:
@@ -139,54 +127,6 @@ class OnnxTeacher:
         )
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How sentence-transformers would run a model, as its JSON files tell."""
-
-    pooling: str
-    pools_prefix: bool
-    later_modules: tuple[str, ...]
-    prefix: str
-    """What is put before a document."""
-    lowercase: bool
-    limit: int
-    """Tokens, the special ones included."""
-    known_pieces: int | None
-    """A tokenizer may have more pieces than the graph has rows for."""
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        config, bert = _json(folder / "config.json"), _json(folder / "sentence_bert_config.json")
-        modules = {entry["type"].rpartition(".")[2]: entry["path"] for entry in _json(folder / "modules.json")}
-        pooling = _json(folder / Path(modules.get("Pooling", "1_Pooling")).name / "config.json")
-        flags = [key.removeprefix("pooling_mode_") for key, on in pooling.items() if on is True and "_mode_" in key]
-        modes = pooling.get("pooling_mode") or [flag.removesuffix("_tokens").removesuffix("_token") for flag in flags]
-        usage = _json(folder / "config_sentence_transformers.json")
-        prompts = usage.get("prompts") or {}
-        default = prompts.get(usage.get("default_prompt_name"), "")
-        positions = config.get("max_position_embeddings")
-        # These count their positions from 2.
-        if positions and any(kin in config.get("model_type", "") for kin in ("roberta", "camembert", "mpnet")):
-            positions -= 2
-        length = bert.get("max_seq_length") or _json(folder / "tokenizer_config.json").get("model_max_length")
-        return cls(
-            pooling=modes if isinstance(modes, str) else "+".join(modes) or "mean",
-            pools_prefix=pooling.get("include_prompt", True),
-            later_modules=tuple(kind for kind in modules if kind not in ("Transformer", "Pooling", "Normalize")),
-            prefix=str(prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or default),
-            lowercase=bert.get("do_lower_case", False),
-            limit=int(min(limit for limit in (length, positions, _LONGEST) if limit and limit > 2)),
-            known_pieces=int(config.get("vocab_size") or 0) or None,
-        )
-
-
-def _json(file: Path) -> Any:
-    try:
-        return json.loads(file.read_bytes()) if file.exists() else {}
-    except ValueError as error:
-        raise ValueError(f"{file.name} is not JSON") from error
-
-
 def _find(given: str) -> tuple[str, Path, Path]:
     """A teacher's name, the folder of its JSON files, and its ONNX file."""
     if (path := Path(given).absolute()).is_file():
@@ -196,7 +136,7 @@ def _find(given: str) -> tuple[str, Path, Path]:
         folder = next((home for home in homes if (home / "modules.json").exists()), homes[0])
         return folder.resolve().name, folder, path
     graph = _choose_graph(given, model_files(given))
-    folder = model_folder(given, [*_JSON_FILES, *_with_weights(graph)])
+    folder = model_folder(given, [*JSON_FILES, *_with_weights(graph)])
     return folder.resolve().name if path.is_dir() else given, folder, folder / graph
 
 
@@ -221,19 +161,6 @@ def _choose_graph(given: str, files: Sequence[str]) -> str:
 def _with_weights(graph: str) -> list[str]:
     """Patterns for an ONNX file and for the weights that a large one keeps beside it."""
     return [glob.escape(graph), glob.escape(graph) + "[._]data*"]
-
-
-def _read_splitter(folder: Path, lowercase: bool) -> Splitter:
-    if not (file := folder / "tokenizer.json").exists():
-        raise ValueError("it has no tokenizer.json")
-    model, definition = _json(file)["model"], file.read_text(encoding="utf-8")
-    tokenizer = tokenizers.Tokenizer.from_str(definition)
-    if lowercase:
-        others = [] if tokenizer.normalizer is None else [tokenizer.normalizer]
-        tokenizer.normalizer = tokenizers.normalizers.Sequence([tokenizers.normalizers.Lowercase(), *others])
-        definition = tokenizer.to_str()
-    unknown = model.get("unk_token")
-    return Splitter(definition, tokenizer.compile().token_to_id(unknown) if unknown else model.get("unk_id"))
 
 
 def _special_tokens(splitter: Splitter) -> tuple[list[int], list[int]]:
