@@ -32,7 +32,7 @@ def word_scores(folder: Path, data: Path) -> Row:
 
 def centroids(folder: Path) -> Ranker:
     model = wordkin.load(folder)
-    return lambda queries, documents: model.embed(queries).vectors @ model.embed(documents).vectors.T
+    return lambda queries, documents: model.embed(queries, "sif").vectors @ model.embed(documents, "sif").vectors.T
 
 
 def json_lines(path: Path) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""How well collections rank, beside bm25s; and how well centroids compare sentences, beside gensim."""
+"""Search tasks and rankers; whether the two stores rank alike; and how well sentences are compared, beside gensim."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
 import wordkin
-from measuring import WORDKIN, Row, arguments, report, run
+from measuring import Row, arguments, report
 from scoring import Ranker, ndcg_at_10
 from wordkin_app.cli.demo import speeches
 
@@ -80,17 +80,6 @@ def searching(collection: wordkin.Collection, mode: str) -> Ranker:
     return rank
 
 
-def ranking_row(store: wordkin.Store, folder: Path, work: Path) -> Row:
-    run(*WORDKIN, "train", folder / "documents.jsonl", "--out", work / "own")
-    row: Row = {"collection": folder.name, "bm25s": ndcg_at_10(bm25, folder)}
-    for name, model in (("own", work / "own"), ("Wikipedia", work / "defaults-wiki17m-100")):
-        collection = store.create("ranked", wordkin.load(model))
-        row.setdefault("keyword", ndcg_at_10(searching(collection, "keyword"), folder))
-        row |= {f"{mode}, {name}": ndcg_at_10(searching(collection, mode), folder) for mode in ("hybrid", "centroid")}
-    store.drop("ranked")
-    return row
-
-
 def by_store(stores: dict[str, wordkin.Store], folder: Path, work: Path) -> Iterable[Row]:
     for name, store in stores.items():
         collection = store.create("ranked", wordkin.load(work / "defaults-wiki17m-100"))
@@ -136,7 +125,5 @@ if __name__ == "__main__":
                 stores = {"SQLite": store, "PostgreSQL": other}
                 report("search-postgres", [row for folder in sets for row in by_store(stores, folder, given.work)])
         else:
-            sets += made_up_sets(given.data, given.work, pairs)
-            report("search", [ranking_row(store, folder, given.work) for folder in sets])
-            models = [given.work / name for name in ("defaults-wiki17m-100", "skipgram-wiki17m-100", "glove6b")]
+            models = [given.work / name for name in ("defaults-wiki17m-100", "glove6b")]
             report("sentences", [similarity_row(store, wordkin.load(model), pairs) for model in models])
