@@ -81,8 +81,14 @@ def test_a_table_fits_a_narrower_target_that_has_none(plain_model, wider, topics
     assert (ours @ plain_model.embed(map(" ".join, topics)).vectors.T).argmax(axis=1).tolist() == [0, 1, 2]
 
 
-def test_a_taught_model_still_spells_any_word(taught, wider, tmp_path):
-    align(taught, wider, tmp_path)
+def test_a_model_without_stems_gets_them_to_meet_a_target_that_has_them(plain_model, wider, topics, tmp_path):
+    align(plain_model, wider, tmp_path)
+    ours = wordkin.load(tmp_path).embed(["soups", "compilers", "rivers"]).vectors
+    assert (ours @ wider.embed(map(" ".join, topics)).vectors.T).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_a_taught_model_still_spells_any_word(taught, plain_model, tmp_path):
+    align(taught, plain_model, tmp_path)
     aligned = wordkin.load(tmp_path)
     assert aligned.manifest.model_dump()["encoder"] == {"method": "words"}
     # A phrase that is not listed is the sum of its pieces, so it must have moved with its words.

@@ -154,9 +154,9 @@ def test_a_urls_rare_word_has_its_own_row_but_is_not_spelt(taught, remote, corpu
 @pytest.mark.parametrize(("line", "moves"), [("river sushi quokka", False), ("river sushi quokka " * 20, True)])
 def test_going_on_from_a_taught_model_keeps_its_pieces(taught, flags, cli, tmp_path, line, moves):
     base, _ = taught(*flags)
-    (more := tmp_path / "more.txt").write_text(f"{line}\n{line.replace('river', 'lake')}\n" * 10)
+    (more := tmp_path / "more.txt").write_text(f"{line}\n{line.replace('river sushi quokka', 'lake and the')}\n" * 10)
     assert cli("train", more, "--from", base.stored.folder, "--out", tmp_path / "tuned").status == 0
     tuned = wordkin.load(tmp_path / "tuned")
-    assert set(tuned.vocabulary.words()) == {*base.vocabulary.words(), "quokka", "lake"}
+    assert set(tuned.vocabulary.words()) == {*base.vocabulary.words(), "quokka", "lake", "and", "the"}
     used, unused = (base.embed(["river", "zzz"]).vectors * tuned.embed(["river", "zzz"]).vectors).sum(axis=1)
     assert (used < 0.9999, unused) == (moves, pytest.approx(1))

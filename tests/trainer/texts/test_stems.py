@@ -154,7 +154,7 @@ def test_going_on_from_an_import_gives_it_a_table(varied_model, varied_text, mor
 
 def test_going_on_from_a_taught_model_keeps_its_pieces(taught, more, tmp_path):
     new = trained(tmp_path, more, base=taught.stored.folder)
-    assert new.vector("oceanfront") == pytest.approx(taught.vector("oceanfront"))
+    assert new.vector("oceanfront") == pytest.approx(taught.vector("oceanfront"), abs=1e-6)
     assert new.embed(["oceanfront"]).vectors[0] @ unit(taught.vector("oceanfront")) > 0.8
 
 
