@@ -158,5 +158,5 @@ def test_going_on_from_a_taught_model_keeps_its_pieces(taught, flags, cli, tmp_p
     assert cli("train", more, "--from", base.stored.folder, "--out", tmp_path / "tuned").status == 0
     tuned = wordkin.load(tmp_path / "tuned")
     assert set(tuned.vocabulary.words()) == {*base.vocabulary.words(), "quokka", "lake", "and", "the"}
-    used, unused = (base.embed(["river", "zzz"]).vectors * tuned.embed(["river", "zzz"]).vectors).sum(axis=1)
-    assert (used < 0.9999, unused) == (moves, pytest.approx(1))
+    moved = [not np.allclose(base.vector(word), tuned.vector(word), rtol=0, atol=1e-6) for word in ("river", "zzz")]
+    assert moved == [moves, False]
