@@ -11,7 +11,7 @@ import regex
 
 from wordkin.errors import InputError
 from wordkin.records import limits
-from wordkin.records.sources import Source, find_sources
+from wordkin.records.sources import NoCorpusError, Source, find_sources
 
 BLOCK = 1 << 21
 """Characters in a block, roughly."""
@@ -23,16 +23,11 @@ _WRAP = re.compile(r"\n(?![^\S\n]*\n)")
 _BINARY_WITHIN = 8_192
 
 
-class BinaryFileError(InputError):
-    def __init__(self, source: Source) -> None:
-        super().__init__(f"{source.name} is a binary file, not text. Save it as text, CSV or xlsx, or leave it out.")
-
-
 @contextlib.contextmanager
 def decoded(stream: io.BufferedReader, source: Source, encoding: str) -> Iterator[io.TextIOWrapper]:
     """The stream as text, with every kind of line end turned into a newline."""
     if _is_binary(stream.peek()[:_BINARY_WITHIN], encoding):
-        raise BinaryFileError(source)
+        raise NoCorpusError(source, "is a binary file, not text", "Save it as text, CSV or xlsx, or leave it out.")
     try:
         with io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding) as text:
             yield text

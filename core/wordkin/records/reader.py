@@ -4,47 +4,24 @@ import contextlib
 import io
 import logging
 import os
-import re
 from collections.abc import Iterable, Iterator
-from typing import Literal
 
 from wordkin.records import plain_text
-from wordkin.records.delimited import delimited_table
 from wordkin.records.events import sequences
-from wordkin.records.json_lines import json_table
+from wordkin.records.formats import format_of, tables_in
 from wordkin.records.options import ReadingOptions
-from wordkin.records.parquet import ParquetTable
-from wordkin.records.sources import Source, find_sources
-from wordkin.records.table import TEXT, Table, cell_texts
-from wordkin.records.wikipedia import Articles, wikipedia_table
-from wordkin.records.workbook import workbook_tables
+from wordkin.records.sources import NoCorpusError, Source, find_sources
+from wordkin.records.table import Table, cell_texts
+from wordkin.records.wikipedia import Articles
 
 _log = logging.getLogger(__name__)
-
-_Format = Literal["text", "delimited", "json", "workbook", "parquet", "wikipedia"]
-_SUFFIXES: dict[str, _Format] = {
-    ".csv": "delimited",
-    ".tsv": "delimited",
-    ".tab": "delimited",
-    ".json": "json",
-    ".jsonl": "json",
-    ".ndjson": "json",
-    ".xlsx": "workbook",
-    ".xlsm": "workbook",
-    ".parquet": "parquet",
-}
-_BEGINNINGS: dict[_Format, re.Pattern[bytes]] = {
-    "parquet": re.compile(rb"PAR1\x15"),
-    "wikipedia": re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<mediawiki\b"),
-    "json": re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"\n]*"\s*:'),
-}
 
 
 def read_tables(sources: Iterable[Source], options: ReadingOptions, processes: int = 1) -> Iterator[Table]:
     """Each table's rows are streamed, so use them before taking the next. Plain text is a table of passages."""
     for source in sources:
         with _opened(source) as stream:
-            yield from filter(None, _tables(_format(source, stream, options), source, stream, options, processes))
+            yield from filter(None, tables_in(format_of(source, stream, options), source, stream, options, processes))
 
 
 def read_file(file: str | os.PathLike[str], options: ReadingOptions) -> Iterator[Table]:
@@ -59,12 +36,12 @@ def read_text(sources: Iterable[Source], options: ReadingOptions, processes: int
         return
     for source in sources:
         with _opened(source) as stream:
-            kind = _format(source, stream, options)
+            kind = format_of(source, stream, options)
             if kind == "text":
                 with plain_text.decoded(stream, source, options.encoding) as text:
                     yield from plain_text.blocks(text, options.paragraphs)
                 continue
-            for table in filter(None, _tables(kind, source, stream, options, processes)):
+            for table in filter(None, tables_in(kind, source, stream, options, processes)):
                 places = table.text_columns(options.text_column)
                 line_break = "\n" if isinstance(table, Articles) else " "
                 for row in table.rows:
@@ -77,7 +54,7 @@ def is_plain_text(source: Source, options: ReadingOptions) -> bool:
         return False
     with source.open() as stream, source.raw() as file:
         head = stream.peek()
-        return _format(source, stream, options) == "text" and file.read(len(head)) == head and b"\0" not in head
+        return format_of(source, stream, options) == "text" and file.read(len(head)) == head and b"\0" not in head
 
 
 @contextlib.contextmanager
@@ -85,32 +62,7 @@ def _opened(source: Source) -> Iterator[io.BufferedReader]:
     try:
         with source.open() as stream:
             yield stream
-    except plain_text.BinaryFileError:
+    except NoCorpusError as error:
         if source.named:
             raise
-        _log.warning("Skipped %s: it is a binary file, not text.", source.name)
-
-
-def _format(source: Source, stream: io.BufferedReader, options: ReadingOptions) -> _Format:
-    if source.suffix in _SUFFIXES:
-        return _SUFFIXES[source.suffix]
-    head = stream.peek()
-    # Nothing marks CSV but its name, or the user's asking for one of its columns.
-    fallback: _Format = "delimited" if options.named_columns and source.named else "text"
-    return next((kind for kind, beginning in _BEGINNINGS.items() if beginning.match(head)), fallback)
-
-
-def _tables(
-    kind: _Format, source: Source, stream: io.BufferedReader, options: ReadingOptions, processes: int
-) -> Iterator[Table]:
-    if kind == "wikipedia":
-        yield wikipedia_table(source, stream, processes)
-    elif kind in ("workbook", "parquet"):
-        with source.seekable(stream) as file:
-            yield from workbook_tables(source, file, options) if kind == "workbook" else [ParquetTable(source, file)]
-    else:
-        with plain_text.decoded(stream, source, options.encoding) as text:
-            if kind == "text":
-                yield Table(source.name, [TEXT], zip(plain_text.passages(source.name, text, options.paragraphs)))
-            else:
-                yield (json_table if kind == "json" else delimited_table)(source.name, text, options)
+        _log.warning("Skipped %s: it %s.", source.name, error.reason)

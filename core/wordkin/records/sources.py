@@ -74,6 +74,14 @@ class Source:
             raise InputError(f"Cannot read {self.name}: {cause}.") from error
 
 
+class NoCorpusError(InputError):
+    """A file with no text to read. If it was only found in a folder, it is named and skipped."""
+
+    def __init__(self, source: Source, reason: str, advice: str) -> None:
+        super().__init__(f"{source.name} {reason}. {advice}")
+        self.reason = reason
+
+
 class _Blaming(io.RawIOBase):
     def __init__(self, stream: IO[bytes], source: Source) -> None:
         self._stream, self._source = stream, source
