@@ -24,16 +24,18 @@ from wordkin.progress import Progress, Report, silent
 from wordkin.records.destination import atomic_output
 from wordkin.records.limits import LONGEST_TEXT, take
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import read_tables
+from wordkin.records.reader import PassageTable, is_document, read_tables
 from wordkin.records.sources import find_sources
 from wordkin.records.table import Table, as_text, row_text
 
 _BATCH_CHARACTERS = 4_000_000
 ID = "id"
+# The user has no table of a document's passages to look an id up in, so the output says what each one is.
+_ORIGIN = {"source": "string", "heading": "string", "page": "int32", "passage": "string"}
 
 _Write = Callable[[dict[str, Any]], None]
-_Writer = Callable[[IO[bytes], Columns, str], contextlib.AbstractContextManager[_Write]]
-"""Takes the file, the columns and the model's id."""
+_Writer = Callable[[IO[bytes], dict[str, str], Columns, str], contextlib.AbstractContextManager[_Write]]
+"""Takes the file, the Arrow types of the columns that tell a row, the columns of its answer, and the model's id."""
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?![\d.]*$)|[\t\r]")
 
@@ -63,10 +65,11 @@ def apply(
     columns, sources = make(model.require(capability), weighting), find_sources([file])
     writer, records = _writer_for(path, columns), _records(read_tables(sources, reading), reading, id_column)
     rows = empty = 0
-    with atomic_output(path, model.stored.folder, sources) as output, writer(output, columns, model.id) as write:
+    keys = {ID: "string"} | (_ORIGIN if any(map(is_document, sources)) else {})
+    with atomic_output(path, model.stored.folder, sources) as output, writer(output, keys, columns, model.id) as write:
         while batch := take(records, columns.batch_size, _BATCH_CHARACTERS):
             answers = columns.answer([text for _, text in batch])
-            write({ID: [name for name, _ in batch], **answers})
+            write({key: [told.get(key) for told, _ in batch] for key in keys} | answers)
             rows += len(batch)
             empty += sum(int((~one.any(axis=1)).sum()) for one in answers.values() if isinstance(one, np.ndarray))
             report(Progress("Applying", rows, unit="rows"))
@@ -75,7 +78,9 @@ def apply(
     return Applied(columns.noun, rows, empty)
 
 
-def _records(tables: Iterable[Table], reading: ReadingOptions, id_column: str | None) -> Iterator[tuple[str, str]]:
+def _records(
+    tables: Iterable[Table], reading: ReadingOptions, id_column: str | None
+) -> Iterator[tuple[dict[str, Any], str]]:
     numbers = itertools.count(1)
     for table in tables:
         texts = table.text_columns(reading.text_column)
@@ -87,7 +92,8 @@ def _records(tables: Iterable[Table], reading: ReadingOptions, id_column: str | 
                     f"The text of row {number:,}, in {table.name}, is longer than {LONGEST_TEXT:,} characters. "
                     "Split it into several rows."
                 )
-            yield name, text
+            origin = dict(zip(_ORIGIN, row[1:], strict=True)) if isinstance(table, PassageTable) else {}
+            yield {ID: name, **origin}, text
 
 
 def _writer_for(path: Path, columns: Columns) -> _Writer:
@@ -107,13 +113,13 @@ def _rows(batch: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 @contextlib.contextmanager
-def _json_lines(file: IO[bytes], columns: Columns, model_id: str) -> Iterator[_Write]:
+def _json_lines(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: str) -> Iterator[_Write]:
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
     yield lambda batch: file.writelines(orjson.dumps(row, option=options) for row in _rows(batch))
 
 
 @contextlib.contextmanager
-def _csv(file: IO[bytes], columns: Columns, model_id: str) -> Iterator[_Write]:
+def _csv(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: str) -> Iterator[_Write]:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
 
     def put(rows: Iterable[Iterable[object]]) -> None:
@@ -123,14 +129,14 @@ def _csv(file: IO[bytes], columns: Columns, model_id: str) -> Iterator[_Write]:
         csv.writer(text := io.StringIO()).writerows(cells)
         file.write(text.getvalue().encode())
 
-    put([(ID, *columns.csv_header)])
-    yield lambda batch: put((row[ID], *cells) for row in _rows(batch) for cells in columns.csv_rows(row))
+    put([(*keys, *columns.csv_header)])
+    yield lambda batch: put((*map(row.get, keys), *cells) for row in _rows(batch) for cells in columns.csv_rows(row))
 
 
 @contextlib.contextmanager
-def _parquet(file: IO[bytes], columns: Columns, model_id: str) -> Iterator[_Write]:
+def _parquet(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: str) -> Iterator[_Write]:
     arrow, parquet = require("pyarrow", "Writing Parquet"), require("pyarrow.parquet", "Writing Parquet")
-    schema = arrow.schema({ID: arrow.string(), **columns.parquet_types(arrow)}, metadata={"model_id": model_id})
+    schema = arrow.schema({**keys, **columns.parquet_types(arrow)}, metadata={"model_id": model_id})
 
     def converted(values: Any) -> Any:
         is_matrix = isinstance(values, np.ndarray)

@@ -1,6 +1,7 @@
 """From paths to streams of bytes: files, folders, zip archives and standard input, plain or compressed."""
 
 import contextlib
+import copy
 import io
 import os
 import shutil
@@ -9,7 +10,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -36,6 +37,8 @@ class Source:
     """It has one only if it is an ordinary file."""
     status: os.stat_result | None = None
     """The status of the file that it comes from, even as standard input or within an archive."""
+    relative: str = ""
+    """Its path below the folder or archive that was named, with forward slashes, or its name if it was named itself."""
 
     @property
     def suffix(self) -> str:
@@ -78,7 +81,7 @@ class NoCorpusError(InputError):
     """A file with no text to read. If it was only found in a folder, it is named and skipped."""
 
     def __init__(self, source: Source, reason: str, advice: str) -> None:
-        super().__init__(f"{source.name} {reason}. {advice}")
+        super().__init__(f"{source.name} {reason}. {advice}".rstrip())
         self.reason = reason
 
 
@@ -102,23 +105,28 @@ def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
     sources = []
     for path in map(Path, inputs):
         if path.is_dir():
-            found = [source for file in _files_in(path, set()) for source in _in_file(file, named=False)]
+            found = [source for file in _files_in(path, set()) for source in _in_file(file, folder=path)]
             if not found:
                 raise InputError(f"There are no files to read in {path}. Hidden files and models do not count.")
             sources += found
         else:
-            sources += _in_file(path, named=True)
+            sources += _in_file(path, folder=None)
     return sources
 
 
-def single_source(path: Path, named: bool = True) -> Source:
+def single_source(path: Path, folder: Path | None = None) -> Source:
+    """`folder` is the one that the user named, if the file was only found in it."""
     if str(path) == STANDARD_INPUT:
-        return Source("standard input", lambda: contextlib.nullcontext(sys.stdin.buffer), named, status=_piped())
+        name = "standard input"
+        return Source(name, lambda: contextlib.nullcontext(sys.stdin.buffer), True, status=_piped(), relative=name)
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
     status = path.stat()
     stamp, ordinary = ((status.st_size, status.st_mtime_ns), path) if path.is_file() else (None, None)
-    return Source(str(path), lambda: path.open("rb"), named, stamp, ordinary, status)
+    relative = path.relative_to(folder).as_posix() if folder else path.name
+    # A name that is not in the system's encoding must still be fit to store.
+    relative = relative.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return Source(str(path), lambda: path.open("rb"), folder is None, stamp, ordinary, status, relative)
 
 
 def _piped() -> os.stat_result | None:
@@ -142,25 +150,44 @@ def _files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield path
 
 
-def zip_members(path: Path) -> list[Source]:
-    whole = single_source(path)
+def zip_members(path: Path, folder: Path | None = None) -> list[Source]:
+    whole = single_source(path, folder)
+    within = f"{whole.relative}/" if folder else ""
     with whole.blamed(), zipfile.ZipFile(path) as archive:
         members = sorted(member.filename for member in archive.infolist() if not member.is_dir())
     return [
-        Source(f"{path}/{member}", partial(_open_member, path, member), False, whole.stamp, status=whole.status)
+        Source(
+            f"{path}/{member}",
+            partial(_open_member, path, member),
+            False,
+            whole.stamp,
+            status=whole.status,
+            relative=within + member,
+        )
         for member in members
         if not any(map(_hidden, PurePosixPath(member).parts))
     ]
 
 
-def _in_file(path: Path, named: bool) -> list[Source]:
-    return zip_members(path) if path.suffix.lower() == ".zip" else [single_source(path, named)]
+def _in_file(path: Path, folder: Path | None) -> list[Source]:
+    return zip_members(path, folder) if path.suffix.lower() == ".zip" else [single_source(path, folder)]
 
 
 @contextlib.contextmanager
 def _open_member(path: Path, member: str) -> Iterator[IO[bytes]]:
-    with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
-        yield stream
+    with path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        archive = copy.copy(_listed(path, (status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns)))
+        archive.fp = file
+        with archive.open(member) as stream:
+            yield stream
+
+
+@lru_cache(maxsize=1)
+def _listed(path: Path, version: tuple[int, ...]) -> zipfile.ZipFile:
+    """An archive's list of members, with its file closed. Reading that for each member would take quadratic time."""
+    with path.open("rb") as file:
+        return zipfile.ZipFile(file)
 
 
 def _hidden(name: str) -> bool:
