@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 
 import pytest
 
@@ -16,10 +17,12 @@ PAIRS = "".join(f"W{a}\tw{b}\t{_chance.randint(0, 20) / 2}\n" for a, b in iterto
     [
         PAIRS,
         "# A comment\n\n" + PAIRS.replace("\t", " "),
-        "Ratings\nWord 1,Word 2,Human (mean)\n" + PAIRS.replace("\t", ","),
+        "Ratings\nWord 1,Word 2,Human (mean)\n" + PAIRS.replace("\t", ",") + "Total,,600\n",
         PAIRS.replace("\t", ";").replace(".", ",").replace("\n", "\r\n") + ";;\r\n",
+        "Ratings made in 2015\nword1\tword2\tPOS\tmean\tSD\n" + re.sub(r"\t(\S+)\n", r"\tN\t\1\t0.5\n", PAIRS),
+        ",a,b,mean\n" + "".join(f"{n},{line}" for n, line in enumerate(PAIRS.replace("\t", ",").splitlines(True))),
     ],
-    ids=["tabs", "spaces", "commas", "semicolons"],
+    ids=["tabs", "spaces", "commas", "semicolons", "more columns", "numbered"],
 )
 def test_agrees_with_gensim_however_the_file_was_saved(cased, in_gensim, tmp_path, saved):
     (tmp_path / "clean").write_text(PAIRS)
@@ -41,7 +44,10 @@ def test_too_few_known_pairs_have_no_correlation(cased, tmp_path):
     assert evaluate_similarity(cased, tmp_path / "pairs").spearman is None
 
 
-@pytest.mark.parametrize(("content", "message"), [("a b c d\n", "no word pairs"), ("a b 1\na b x", "line 2")])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("a b c d\n", "no word pairs"), ("a b 1\na b x", "line 2")],
+)
 def test_another_kind_of_file_is_refused(cased, tmp_path, content, message):
     (tmp_path / "pairs").write_text(content)
     with pytest.raises(InputError, match=message):

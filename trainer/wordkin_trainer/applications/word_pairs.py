@@ -27,6 +27,8 @@ def listed_pairs(file: str | os.PathLike[str], reading: ReadingOptions, source: 
             if len(cells) == 1:
                 splits = (cells[0].split(mark) for mark in ("\t", ";", ",", None))
                 cells = next((parts for parts in splits if len(parts) > 1), cells)
+            # pandas and R number the rows.
+            cells = cells[1:] if len(cells) > 2 and cells[0].isdecimal() and not cells[1].isdecimal() else cells
             listed += [(cells[0].strip(), cells[1].strip())] if len(cells) > 1 else []
     pairs = _known(listed, source, target)
     if (turned := len(_known(listed, target, source))) > 2 * len(pairs) and turned >= FEWEST_PAIRS:

@@ -1,11 +1,14 @@
 """Word pairs with human similarity ratings, such as WordSim-353 and SimLex-999."""
 
+import csv
+import logging
 import math
 import os
-import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -15,7 +18,10 @@ from wordkin.arrays import Doubles, Floats, unit
 from wordkin.records.plain_text import numbered_lines
 from wordkin_trainer.evaluation.analogies import rows_ignoring_case
 
+_log = logging.getLogger(__name__)
+
 _TOP_WORDS = 300_000
+_LONGEST_LINE = 100_000
 
 
 @dataclass(frozen=True)
@@ -58,23 +64,52 @@ def _correlation(x: Doubles, y: Doubles) -> float | None:
     return float(np.corrcoef(x, y)[0, 1]) if len(set(x)) > 1 and len(set(y)) > 1 else None
 
 
+class _Layout(NamedTuple):
+    separator: str | None
+    words: int
+    rating: int
+
+
 def _pairs(path: str | os.PathLike[str]) -> Iterator[tuple[str, str, float]]:
-    started = False
-    for place, line in numbered_lines(path):
-        separator = next((mark for mark in "\t;," if mark in line), r"\s+")
-        cells = [cell.strip(' "\n') for cell in re.split(separator, line.strip())]
-        if not any(cells) or line.startswith("#"):
-            continue
-        if (rating := _rating(cells)) is not None:
+    """The rating is the first number after the words, in the column where most lines have it."""
+    lines = [(place, line) for place, line in numbered_lines(path) if line.strip(' \t\n;|,"') and line[0] != "#"]
+    layouts = Counter(filter(None, (_layout(line) for _, line in lines)))
+    if not layouts:
+        return
+    [(layout, _)] = layouts.most_common(1)
+    started = past_header = False
+    for place, line in lines:
+        cells = [*_cells(line, layout.separator), *[""] * (layout.rating + 1)]
+        words, rating = cells[layout.words : layout.words + 2], _rating(cells[layout.rating])
+        if all(words) and rating is not None:
             started = True
-            yield cells[0], cells[1], rating
-        elif started:
+            yield words[0], words[1], rating
+        elif started and rating is None:
             raise InputError(f"{place}: expected two words and a rating, but found {line.strip()[:80]!r}.")
+        elif started or past_header:
+            _log.warning("%s is not two words and a rating, and is left out.", place)
+        past_header = past_header or bool(cells[layout.rating])
 
 
-def _rating(cells: list[str]) -> float | None:
+def _layout(line: str) -> _Layout | None:
+    # Among spaces, a single comma is a decimal one.
+    separator = next((mark for mark in "\t;|," if line.strip().count(mark) > (mark == ",")), None)
+    is_number = [_rating(cell) is not None for cell in _cells(line, separator)]
+    # A row's number may come before the words.
+    words = int(is_number[:3] == [True, False, False] and any(is_number[3:]))
+    rating = next((place for place in range(words + 2, len(is_number)) if is_number[place]), None)
+    return None if rating is None else _Layout(separator, words, rating)
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    line = line[:_LONGEST_LINE].strip(" \n")
+    cells = next(csv.reader([line], delimiter=",")) if separator == "," else line.split(separator)
+    return [cell.strip(' "') for cell in cells]
+
+
+def _rating(cell: str) -> float | None:
     try:
-        rating = float(cells[2].replace(",", "."))
-    except (IndexError, ValueError):
+        rating = float(cell.replace(",", "."))
+    except ValueError:
         return None
     return rating if math.isfinite(rating) else None
