@@ -16,7 +16,7 @@ from wordkin.text.tokenizer import Tokenizer
 
 _Settings = TypeVar("_Settings", bound=BaseModel)
 
-TEXT = "Text"
+TEXT, EVENTS = "Text", "Events"
 OUT_HELP = "The model folder: new, empty, or a model to replace."
 
 _RENAMED = {"kind": "tokenizer"}
@@ -94,5 +94,8 @@ WordWeights = Annotated[
     typer.Option(help="How much each word counts in a text's embedding. By default learned, or else sif."),
 ]
 TokenizerFlags = Annotated[Tokenizer, Flags("kind", "case", "language", panel=TEXT)]
-TableFlags = Annotated[ReadingOptions, Flags("text_column", "header", "sheet", "encoding", panel=TEXT)]
+TableFlags = Annotated[
+    ReadingOptions, Flags("text_column", "header", "header_rows", "quotes", "sheet", "encoding", panel=TEXT)
+]
 ReadingFlags = Annotated[TableFlags, Flags("paragraphs", panel=TEXT)]
+EventFlags = Annotated[ReadingFlags, Flags("user_column", "item_column", "time_column", "time_format", panel=EVENTS)]

@@ -1,21 +1,23 @@
 """Which format a file is in, and the reader of each format that holds tables."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
 from typing import Literal
 
 from wordkin.records import plain_text
-from wordkin.records.delimited import delimited_table
+from wordkin.records.delimited import delimited_table, is_tabbed_table
 from wordkin.records.json_lines import json_table
 from wordkin.records.options import ReadingOptions
 from wordkin.records.parquet import ParquetTable
-from wordkin.records.sources import Source
+from wordkin.records.sidecars import sidecar_kind
+from wordkin.records.sources import NoCorpusError, Source
 from wordkin.records.table import TEXT, Table
 from wordkin.records.wikipedia import wikipedia_table
 from wordkin.records.workbook import workbook_tables
 
-Format = Literal["text", "delimited", "json", "workbook", "parquet", "wikipedia"]
+Format = Literal["text", "delimited", "tabbed", "json", "workbook", "parquet", "wikipedia"]
 _SUFFIXES: dict[str, Format] = {
     ".csv": "delimited",
     ".tsv": "delimited",
@@ -27,33 +29,56 @@ _SUFFIXES: dict[str, Format] = {
     ".xlsm": "workbook",
     ".parquet": "parquet",
 }
-_BEGINNINGS: dict[Format, re.Pattern[bytes]] = {
-    "parquet": re.compile(rb"PAR1\x15"),
-    "wikipedia": re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<mediawiki\b"),
-    "json": re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"\n]*"\s*:'),
+_PARQUET = b"PAR1\x15"
+_BEGINNINGS: dict[Format, re.Pattern[str]] = {
+    "wikipedia": re.compile(r"\s*(<\?xml[^>]*>\s*)?<mediawiki\b"),
+    "json": re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:'),
 }
+_JUDGED_BYTES = 1 << 16
 
 
 def format_of(source: Source, stream: io.BufferedReader, options: ReadingOptions) -> Format:
+    if not source.named and (sidecar := sidecar_kind(source)):
+        raise NoCorpusError(source, f"is {sidecar}", "Name it to have it read.")
     if source.suffix in _SUFFIXES:
         return _SUFFIXES[source.suffix]
-    head = stream.peek()
+    if (start := stream.peek()[:_JUDGED_BYTES]).startswith(_PARQUET):
+        return "parquet"
+    head = _glimpse(start, options.encoding)
+    if kind := next((kind for kind, beginning in _BEGINNINGS.items() if beginning.match(head)), None):
+        return kind
     # Nothing marks CSV but its name, or the user's asking for one of its columns.
-    fallback: Format = "delimited" if options.named_columns and source.named else "text"
-    return next((kind for kind, beginning in _BEGINNINGS.items() if beginning.match(head)), fallback)
+    if options.named_columns and source.named:
+        return "delimited"
+    lines = io.StringIO(head, newline=None).readlines()
+    whole_lines = lines[:-1] if len(start) == _JUDGED_BYTES else lines
+    return "tabbed" if not options.paragraphs and is_tabbed_table(whole_lines, options) else "text"
 
 
 def tables_in(
     kind: Format, source: Source, stream: io.BufferedReader, options: ReadingOptions, processes: int
 ) -> Iterator[Table]:
-    if kind == "wikipedia":
-        yield wikipedia_table(source, stream, processes)
-    elif kind in ("workbook", "parquet"):
+    if kind in ("workbook", "parquet"):
         with source.seekable(stream) as file:
-            yield from workbook_tables(source, file, options) if kind == "workbook" else [ParquetTable(source, file)]
-    else:
-        with plain_text.decoded(stream, source, options.encoding) as text:
-            if kind == "text":
-                yield Table(source.name, [TEXT], zip(plain_text.passages(source.name, text, options.paragraphs)))
+            if kind == "workbook":
+                yield from workbook_tables(source, file, options)
             else:
-                yield (json_table if kind == "json" else delimited_table)(source.name, text, options)
+                yield ParquetTable(source, file, options.encoding)
+        return
+    with plain_text.decoded(stream, source, options.encoding) as text:
+        if kind == "text":
+            yield Table(source.name, [TEXT], zip(plain_text.passages(source.name, text, options.paragraphs)))
+        elif kind == "wikipedia":
+            yield wikipedia_table(source, text, processes)
+        elif kind == "json":
+            yield json_table(source, text, options)
+        else:
+            yield delimited_table(source.name, text, options, "\t" if kind == "tabbed" else None)
+
+
+def _glimpse(start: bytes, encoding: str) -> str:
+    """The text of a file's first bytes. If they are not text, that is reported when the file is read."""
+    try:
+        return codecs.getincrementaldecoder(encoding)().decode(start).lstrip("\ufeff")
+    except UnicodeError:
+        return ""

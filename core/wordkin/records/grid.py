@@ -1,30 +1,45 @@
-"""Finding the table in a grid of cells, as CSV files and worksheets are: past titles, notes and empty rows."""
+"""Finding the table in a grid of cells, as CSV files and worksheets are: past titles, notes, totals and empty rows."""
 
+import functools
 import itertools
 import logging
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from wordkin.errors import InputError
+from wordkin.records.headers import Header, find_header
 from wordkin.records.limits import sample_of
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import TEXT, Table, as_text, folded
-
-HEADER_WITHIN = 30
-"""The header must be among this many first rows, not counting empty ones."""
+from wordkin.records.table import Table, as_text
+from wordkin.records.totals import Totals, is_labelled_total
 
 _log = logging.getLogger(__name__)
 
-_is_number = re.compile(r"[-+]?\d[\d.,:/ t-]*").fullmatch
-"""Dates and times count too."""
-
-_LONGEST_NAME_IN_WORDS = 5
-_USUAL_NAMES = {TEXT, "answer", "body", "comment", "content", "description", "feedback", "message", "review"}
+_LISTED_ROWS = 5
 
 Row = tuple[int, Sequence[Any]]
 """A row's number in the file, and its cells."""
+
+
+class Findings:
+    """Gathers the rows of a file that call for the same warning, so that it is given once."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._counts: dict[str, int] = defaultdict(int)
+        self._numbers: dict[str, list[int]] = defaultdict(list)
+
+    def note(self, number: int, finding: str) -> None:
+        self._counts[finding] += 1
+        if self._counts[finding] <= _LISTED_ROWS:
+            self._numbers[finding].append(number)
+
+    def warn(self) -> None:
+        for finding, numbers in self._numbers.items():
+            more = self._counts[finding] - len(numbers)
+            listed = ", ".join(map(str, numbers)) + (f" and {more:,} more" if more else "")
+            _log.warning("%s, row%s %s: %s", self._name, "s" * (len(numbers) > 1), listed, finding)
 
 
 def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_advice: str | None = None) -> Table:
@@ -33,71 +48,84 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
     head = sample_of(rows)
     if not head:
         return Table(name, [], iter(()))
-    sample = [[folded(as_text(cell)[:200]) for cell in cells] for _, cells in head]
-    header = _header_row(sample, options)
-    start = 0 if header is None else header + 1
-    names = [] if header is None else [as_text(cell).strip() for cell in head[header][1]]
-    width = len(names) if names and ragged_advice else max(len(cells) for _, cells in head)
-    if header is None and options.header is None:
-        _log.info("%s has no header, so its columns go by number. If it has one, pass --header.", name)
-    elif header:
-        _log.info("The header of %s is row %d. What is above it is left out.", name, head[header][0])
+    header = find_header([cells for _, cells in head], options)
+    _tell_of(header, name, head, options)
+    header_rows = [head[at][1] for at in header.rows]
+    width = max(map(len, header_rows if header_rows and ragged_advice else (cells for _, cells in head)))
+    findings = Findings(name)
 
-    def body() -> Iterator[Sequence[Any]]:
-        for number, cells in itertools.chain(head[start:], rows):
+    def records(rows: Iterable[Row]) -> Iterator[Row]:
+        for number, cells in rows:
             if ragged_advice and any(cell.strip() for cell in cells[width:]):
                 raise InputError(f"{name}, line {number}: {len(cells)} cells in {width} columns. {ragged_advice}")
             # Files that were joined end to end repeat their header.
-            if header is None or width == 1 or cells != head[header][1]:
-                yield cells if len(cells) == width else [*cells[:width], *[None] * (width - len(cells))]
+            if width > 1 and cells in header_rows:
+                findings.note(number, "left out, as a repeat of the header.")
+                continue
+            if ragged_advice and len(cells) == 1 < width:
+                findings.note(number, f"only the first of {width} cells is there. It is read as a record.")
+            yield number, cells if len(cells) == width else [*cells[:width], *[None] * (width - len(cells))]
 
-    columns = [(names[place] if place < len(names) else "") or str(place + 1) for place in range(width)]
-    return Table(name, columns, body())
+    def body() -> Iterator[Sequence[Any]]:
+        yield from _without_totals(list(records(head[header.rows.stop :])), records(rows), findings)
+        findings.warn()
 
-
-def _header_row(sample: list[list[str]], options: ReadingOptions) -> int | None:
-    if options.header is False:
-        return None
-    top, busy = sample[:HEADER_WITHIN], _busy_columns(sample)
-    first, wanted = _first_full_row(top, busy), options.wanted_names
-    if wanted <= set(top[first]):
-        return first
-    if not busy and not options.named_columns:
-        # One column shows no width to tell a title by, so only a usual name marks its header.
-        first = next((at for at, row in enumerate(top) if row[0] in _USUAL_NAMES and not any(row[1:])), first)
-    first_has_names = _holds_names(sample, first)
-    might_be_a_note = not first_has_names or not busy or top[first][0].endswith(":")
-    if options.named_columns or might_be_a_note:
-        for at, row in enumerate(top):
-            if wanted <= set(row) and _holds_names(sample, at):
-                return at
-    return first if first_has_names or options.header else None
+    name_rows = list(itertools.filterfalse(_is_numbering, header_rows))
+    names = [_names_of(place, name_rows) for place in range(width)]
+    columns = [own[0] if own else str(place + 1) for place, own in enumerate(names)]
+    return Table(name, columns, body(), [own[1:] for own in names])
 
 
-def _busy_columns(sample: list[list[str]]) -> list[int]:
-    """Find the columns that most rows fill. The first is left out, being often an index with no name."""
-    filled = Counter(place for row in sample for place, cell in enumerate(row) if cell)
-    return [place for place, count in filled.items() if place and 2 * count > len(sample)]
+def _names_of(place: int, header_rows: list[Sequence[Any]]) -> list[str]:
+    return [name for row in header_rows if place < len(row) and (name := as_text(row[place]).strip())]
 
 
-def _first_full_row(rows: list[list[str]], busy: list[int]) -> int:
-    """Titles and notes are narrower than the table under them."""
-    full = (all(_cell(row, place) for place in busy) if busy else sum(map(bool, row)) > 1 for row in rows)
-    return next(itertools.compress(itertools.count(), full), 0)
+def _is_numbering(row: Sequence[Any]) -> bool:
+    """pandas numbers columns from 0. As names, those would hide the columns that have the same numbers here."""
+    return "".join(map(as_text, row)).startswith("0") and all(as_text(cell).isdecimal() for cell in row if cell)
 
 
-def _holds_names(sample: list[list[str]], at: int) -> bool:
-    """A word over a column of numbers is a name. A number, a sentence that is no question, and a cell that recurs
-    in its column are not."""
-    row = sample[at]
-    below = [other for other in sample[at + 1 :] if other != row]
-    columns = [(cell, {_cell(other, place) for other in below} - {""}) for place, cell in enumerate(row) if cell]
-    if any(_is_number(cell) or cell in rest for cell, rest in columns):
-        return False
-    if any(rest and all(map(_is_number, rest)) for _, rest in columns):
-        return True
-    return all(len(cell.split()) <= _LONGEST_NAME_IN_WORDS or "?" in cell for cell, _ in columns)
+def _tell_of(header: Header, name: str, head: list[Row], options: ReadingOptions) -> None:
+    """No row is taken for a header, or for a record, by a silent guess."""
+    if not header.rows:
+        if options.header is None:
+            _log.info("%s has no header, so its columns go by number. If it has one, pass --header.", name)
+        return
+    first, last, count = head[header.rows[0]][0], head[header.rows[-1]][0], len(header.rows)
+    if header.rows.start:
+        _log.info("The header of %s is row %d. What is above it is left out.", name, first)
+    if not header.evident:
+        _log.info("Row %d of %s is taken for its header. If it is a record, pass --no-header.", first, name)
+    if count > 1 and not options.header_rows:
+        _log.warning(
+            "%s has %d rows of names, questions or units, up to row %d, which are left out. "
+            "If that is wrong, pass --header-rows.",
+            name,
+            count,
+            last,
+        )
+    if header.may_go_on:
+        _log.warning(
+            "Row %d of %s is unlike those below it, but is read as a record. If it is more of the header, "
+            "pass --header-rows %d.",
+            head[header.rows.stop][0],
+            name,
+            count + 1,
+        )
 
 
-def _cell(row: list[str], place: int) -> str:
-    return row[place] if place < len(row) else ""
+def _without_totals(sample: list[Row], rest: Iterator[Row], findings: Findings) -> Iterator[Sequence[Any]]:
+    totals = functools.cache(lambda: Totals([cells for _, cells in sample]))
+    following = list(itertools.islice(rest, 1))
+    if sample and not following and sample[-1][1][0] in (None, "") and totals().ends_in_bare_sums():
+        findings.note(sample.pop()[0], "left out, as totals.")
+    doubtful = None
+    for above, (number, cells) in enumerate(itertools.chain(sample, following, rest)):
+        doubtful = number if is_labelled_total(cells) else None
+        if doubtful and totals().is_total(cells, above):
+            findings.note(number, "left out, as totals.")
+            doubtful = None
+        else:
+            yield cells
+    if doubtful:
+        findings.note(doubtful, "it begins like a row of totals, but is read as a record. If it is none, remove it.")

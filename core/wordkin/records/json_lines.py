@@ -1,16 +1,17 @@
-"""JSON Lines. A nested field is a column with a dotted name, such as `review.text`."""
+"""JSON Lines and JSON arrays as tables. A nested field is a column with a dotted name, such as `review.text`."""
 
 import functools
 import io
 import itertools
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wordkin.errors import InputError
-from wordkin.records.limits import lines_of, sample_of
+from wordkin.records.column_names import TEXT_NAMES
+from wordkin.records.json_records import JsonRecords
+from wordkin.records.limits import sample_of
 from wordkin.records.options import ReadingOptions
+from wordkin.records.sources import NoCorpusError, Source
 from wordkin.records.table import TEXT, Table, folded
 
 _DEEPEST = 50
@@ -48,8 +49,22 @@ class _JsonTable(Table):
         return self._by_column.get(place, [])
 
 
-def json_table(name: str, text: io.TextIOWrapper, options: ReadingOptions) -> Table:
-    records = _records(name, text)
+def json_table(source: Source, text: io.TextIOWrapper, options: ReadingOptions) -> Table:
+    found = JsonRecords(source, text, options)
+    table = _table(source.name, _flat(found), options)
+    # Settings are one object too. What tells them from a record, or from wrapped records, is the lack of text.
+    if found.in_one_object and not source.named and not _has_text(table, found.of_strings, options):
+        raise NoCorpusError(source, "is a JSON object with no text to read", "Name it to have it read.")
+    return table
+
+
+def _has_text(table: Table, of_strings: bool, options: ReadingOptions) -> bool:
+    if options.named_columns:
+        return any(name in table or name.isdecimal() for name in options.named_columns)
+    return bool(table.prose_columns()) or (not of_strings and any(name in table for name in TEXT_NAMES))
+
+
+def _table(name: str, records: Iterator[dict[str, Any]], options: ReadingOptions) -> Table:
     head, following = sample_of(records), list(itertools.islice(records, 1))
     # Records may spell one field differently, but two spellings within a record are two fields.
     spellings: dict[str, list[str]] = {}
@@ -88,18 +103,8 @@ def flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[
     return flat
 
 
-def _records(name: str, text: io.TextIOWrapper) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(lines_of(name, text), 1):
-        if not (line := line.strip().lstrip("\ufeff")):
-            continue
-        try:
-            value = json.loads(line, strict=False)
-            if isinstance(value, list) and any(not isinstance(item, str) for item in value):
-                raise ValueError("it is an array")
-            yield flattened(value) if isinstance(value, dict) else {TEXT: value}
-        except (ValueError, RecursionError) as error:
-            cause = "nested too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
-            raise InputError(
-                f"{name}, line {number}: not a JSON record ({cause}). Each line takes one whole object; "
-                "`jq -c '.[]'` turns a JSON array into that."
-            ) from error
+def _flat(records: JsonRecords) -> Iterator[dict[str, Any]]:
+    try:
+        yield from (flattened(value) if isinstance(value, dict) else {TEXT: value} for value in records)
+    except RecursionError as error:
+        raise records.scanner.refusal("nested too deeply") from error

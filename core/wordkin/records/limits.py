@@ -18,8 +18,7 @@ _Row = TypeVar("_Row")
 class TooLongError(InputError):
     def __init__(self, where: str) -> None:
         super().__init__(
-            f"{where} is longer than {LONGEST_TEXT:,} characters. Put each text or record on a line of its own; "
-            "`jq -c '.[]'` does that for a JSON array."
+            f"{where} is longer than {LONGEST_TEXT:,} characters. Put each text or record on a line of its own."
         )
 
 
@@ -42,12 +41,12 @@ def take(rows: Iterator[_Row], most: int, characters: int) -> list[_Row]:
     taken = []
     for row in itertools.islice(rows, most):
         taken.append(row)
-        if (characters := characters - _characters(row)) <= 0:
+        if (characters := characters - characters_in(row)) <= 0:
             break
     return taken
 
 
-def _characters(row: Any) -> int:
+def characters_in(row: Any) -> int:
     count, waiting = 0, [row]
     while waiting:
         cell = waiting.pop()

@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from wordkin.records.table import TEXT, folded
+from wordkin.records.time_column import NAMED_FORMATS
 
 
 class ReadingOptions(BaseModel):
@@ -22,15 +23,30 @@ class ReadingOptions(BaseModel):
     header: bool | None = Field(
         default=None, description="Whether a table has a row of column names. By default, judged from its look."
     )
-    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+    header_rows: int | None = Field(
+        default=None, ge=1, description="How many rows a table's header takes. By default, judged from their look."
+    )
+    quotes: bool | None = Field(
+        default=None, description="Whether quotation marks enclose cells in CSV and TSV. By default, judged row by row."
+    )
+    sheet: str | None = Field(default=None, description="The sheet of a workbook, or the array of a JSON object.")
     user_column: str | None = Field(default=None, description="In a table of events, the column of users.")
     item_column: str | None = Field(default=None, description="In a table of events, the column of items.")
     time_column: str | None = Field(
         default=None, description="In a table of events, the column of times. By default, row order."
     )
+    time_format: str | None = Field(
+        default=None,
+        description=f"How times are written: {', '.join(NAMED_FORMATS)}, or a pattern such as '%d.%m. %H:%M'. "
+        "By default, judged from the whole column.",
+    )
 
     @model_validator(mode="after")
-    def _events_are_whole(self) -> Self:
+    def _agree(self) -> Self:
+        if self.header is False and self.header_rows:
+            raise ValueError("Give either --no-header or --header-rows")
+        if self.time_format and not self.time_column:
+            raise ValueError("--time-format needs a --time-column")
         if self.event_columns and not (self.user_column and self.item_column):
             raise ValueError("A table of events needs both --user-column and --item-column")
         return self
@@ -47,6 +63,13 @@ class ReadingOptions(BaseModel):
     def wanted_names(self) -> set[str]:
         """The column names by which a header is recognised."""
         return {folded(name) for name in self.named_columns if not name.isdecimal()} or {TEXT}
+
+    @field_validator("time_format")
+    @classmethod
+    def _named_or_a_pattern(cls, form: str | None) -> str | None:
+        if form and form not in NAMED_FORMATS and "%" not in form:
+            raise ValueError(f"must be {', '.join(NAMED_FORMATS)}, or a pattern such as '%d/%m/%Y %H:%M'")
+        return form
 
     @field_validator("encoding")
     @classmethod

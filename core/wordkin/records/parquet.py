@@ -6,29 +6,36 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
+from wordkin.errors import InputError
 from wordkin.extras import require
 from wordkin.records.limits import SAMPLE_ROWS, sample_of
 from wordkin.records.sources import Source
-from wordkin.records.table import Table
+from wordkin.records.table import Table, as_text
 
 # Few, since a long cell that repeats is stored once, and so does not show in the file's sizes.
 _BATCH_ROWS = 64
 _BATCH_BYTES = 1 << 23
 _MICROSECONDS_END = len("2024-03-31T18:05:00.000000")
 
+_Field = tuple[str, int]
+"""Columns are asked for by name, which several may share: a name, and which of those so named is meant."""
+
 
 class ParquetTable(Table):
-    def __init__(self, source: Source, file: IO[bytes]) -> None:
+    def __init__(self, source: Source, file: IO[bytes], encoding: str) -> None:
         require("pyarrow", "Reading Parquet")
         parquet = require("pyarrow.parquet", "Reading Parquet")
+        self._source, self._encoding = source, encoding
         with source.blamed():
             self._reader = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
             schema = _flattened(self._reader.schema_arrow.empty_table()).schema
             groups = map(self._reader.metadata.row_group, range(self._reader.num_row_groups))
             row_bytes = max((group.total_byte_size // group.num_rows for group in groups if group.num_rows), default=0)
-        super().__init__(source.name, [field.name for field in schema if not _wordless(field.type)], iter(()))
-        self._source = source
         self._batch_rows = min(_BATCH_ROWS, 1 + _BATCH_BYTES // max(row_bytes, 1))
+        seen: dict[str, Iterator[int]] = defaultdict(itertools.count)
+        fields = {(field.name, next(seen[field.name])): field.type for field in schema}
+        self._fields = [field for field, kind in fields.items() if self._has_words(field, kind)]
+        super().__init__(source.name, [name for name, _ in self._fields], iter(()))
 
     def __len__(self) -> int:
         return min(int(self._reader.metadata.num_rows), SAMPLE_ROWS)
@@ -43,17 +50,36 @@ class ParquetTable(Table):
         return sample_of(cell for cells in self._batches({place}) for cell in cells[place])
 
     def _batches(self, wanted: set[int]) -> Iterator[dict[int, list[Any]]]:
-        # Columns are asked for by name, which several may share.
-        names = {self.columns[place] for place in wanted}
-        places = [place for place, name in enumerate(self.columns) if name in names]
+        for columns in self._columns([self._fields[place] for place in wanted]):
+            yield {place: self._cells(place, column) for place, column in zip(wanted, columns, strict=True)}
+
+    def _columns(self, fields: list[_Field]) -> Iterator[list[Any]]:
+        names = list({name for name, _ in fields})
         with self._source.blamed():
-            for batch in self._reader.iter_batches(self._batch_rows, columns=list(names), use_threads=False):
+            for batch in self._reader.iter_batches(self._batch_rows, columns=names, use_threads=False):
                 table = _flattened(_arrow().Table.from_batches([batch]))
-                named: dict[str, list[Any]] = defaultdict(list)
-                for name, column in zip(table.column_names, table.columns, strict=True):
-                    named[name] += [] if _wordless(column.type) else [column]
-                columns = {place: named[self.columns[place]].pop(0) for place in places}
-                yield {place: _cells(columns[place]) for place in wanted}
+                yield [table.column(table.schema.get_all_field_indices(name)[nth]) for name, nth in fields]
+
+    def _cells(self, place: int, column: Any) -> list[Any]:
+        with self._source.blamed():
+            cells = _values(column)
+        try:
+            return [_decoded(cell, self._encoding, "strict") for cell in cells] if _is_binary(column.type) else cells
+        except UnicodeError as error:
+            raise InputError(
+                f"Column {self.columns[place]!r} of {self.name} is not {self._encoding} text. "
+                "Name its encoding with --encoding.",
+                "encoding",
+            ) from error
+
+    def _has_words(self, field: _Field, kind: Any) -> bool:
+        """Images and embeddings are never offered as text. Hive and Impala store strings as binary, like images."""
+        if not _is_binary(kind):
+            return not (hasattr(kind, "value_type") and _arrow().types.is_floating(kind.value_type))
+        filled = (list(filter(None, column.to_pylist())) for [column] in self._columns([field]))
+        texts = [as_text(_decoded(cell, self._encoding, "replace"))[:1_000] for cell in next(filter(None, filled), [])]
+        joined = "".join(texts)
+        return bool(joined) and "\0" not in joined and 5 * joined.count("\ufffd") < len(joined)
 
 
 @functools.cache
@@ -67,13 +93,18 @@ def _flattened(table: Any) -> Any:
     return table
 
 
-def _wordless(kind: Any) -> bool:
-    """Whether a column holds images or embeddings, which are never offered as text."""
-    types, listed = _arrow().types, getattr(kind, "value_type", None)
-    return bool(types.is_binary(kind) or (listed is not None and types.is_floating(listed)))
+def _is_binary(kind: Any) -> bool:
+    """Lists and dictionaries of bytes count too."""
+    return _is_binary(kind.value_type) if hasattr(kind, "value_type") else "binary" in str(kind).partition("<")[0]
 
 
-def _cells(column: Any) -> list[Any]:
+def _decoded(cell: Any, encoding: str, errors: str) -> Any:
+    if isinstance(cell, list):
+        return [_decoded(item, encoding, errors) for item in cell]
+    return cell.decode(encoding, errors) if isinstance(cell, bytes) else cell
+
+
+def _values(column: Any) -> list[Any]:
     """A column as Python's values. Those have no nanoseconds, so a moment that needs them becomes ISO 8601 text."""
     arrow, kind = _arrow(), _in_microseconds(column.type)
     if kind == column.type or not arrow.types.is_timestamp(kind):

@@ -6,29 +6,29 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import regex
-
 from wordkin.errors import InputError
+from wordkin.records.cells import are_prose, word_count
 from wordkin.records.limits import sample_of
 
 TEXT = "text"
 
 _log = logging.getLogger(__name__)
 
-# A run of letters, or two characters of a script that has no spaces.
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|\p{L}\S*")
-_WORDS_IN_PROSE = 3
 _LISTED_COLUMNS = 40
 
 
 class Table:
     """Each row has one cell for each column. Cells keep the type that the file gave them."""
 
-    def __init__(self, name: str, columns: list[str], rows: Iterator[Sequence[Any]]) -> None:
+    def __init__(
+        self, name: str, columns: list[str], rows: Iterator[Sequence[Any]], aliases: Sequence[Sequence[str]] = ()
+    ) -> None:
+        """`aliases` has each column's other names, such as a survey's question under its code."""
         self.name = name
         self.columns = columns
         self.typed = True
         """False where the file has only text, so that 12 and "12" look the same."""
+        self._aliases = aliases
         self._sample = sample_of(rows)
         self._rows = itertools.chain(self._sample, rows)
         self._chosen: set[int] = set()
@@ -43,11 +43,11 @@ class Table:
         return len(self._sample)
 
     def __contains__(self, name: str) -> bool:
-        return folded(name) in map(folded, self.columns)
+        return bool(self._places_named(name))
 
     def column(self, wanted: str, option: str) -> int:
         """A column's place, from its name in any letter case or from its number."""
-        places = [place for place, name in enumerate(self.columns) if folded(name) == folded(wanted)]
+        places = self._places_named(wanted)
         if len(places) > 1:
             places = [place for place in places if self.columns[place] == wanted] or places
         if len(places) > 1:
@@ -65,9 +65,8 @@ class Table:
             return list(dict.fromkeys(self.column(name, "--text-column") for name in wanted))
         if TEXT in self:
             return [self.column(TEXT, "--text-column")]
-        words = [self._words_per_cell(place) for place in range(len(self.columns))]
-        prose = [place for place, count in enumerate(words) if count >= _WORDS_IN_PROSE]
-        candidates = prose or [place for place, count in enumerate(words) if count] or list(range(len(words)))
+        places = list(range(len(self.columns)))
+        candidates = self.prose_columns() or [at for at in places if any(map(word_count, self._texts(at)))] or places
         if len(candidates) != 1:
             raise InputError(
                 f"Which column of {self.name} is the text? Choose a --text-column from: {self._listing()}."
@@ -76,19 +75,32 @@ class Table:
         self._chosen.update(candidates)
         return candidates
 
+    def choose_all(self) -> None:
+        """Have `rows` fill every column."""
+        self._chosen.update(range(len(self.columns)))
+
+    def prose_columns(self) -> list[int]:
+        return [place for place in range(len(self.columns)) if are_prose(self._texts(place))]
+
+    def _places_named(self, wanted: str) -> list[int]:
+        places = [place for place, name in enumerate(self.columns) if folded(name) == folded(wanted)]
+        if places or wanted.isdecimal():
+            return places
+        return [place for place, names in enumerate(self._aliases) if folded(wanted) in map(folded, names)]
+
     def _sampled(self, place: int) -> list[Any]:
         """A column's cells in the first rows. Those that a row lacks may be left out."""
         return [row[place] for row in self._sample]
 
-    def _words_per_cell(self, place: int) -> float:
-        cells = [text for cell in self._sampled(place) if (text := as_text(cell)[:200].strip())]
-        return sum(len(_WORD.findall(cell)) for cell in cells) / max(len(cells), 1)
+    def _texts(self, place: int) -> list[str]:
+        return [as_text(cell)[:200] for cell in self._sampled(place)]
 
     def _listing(self) -> str:
         def describe(place: int, name: str) -> str:
             if name.isdecimal() and (cells := self._sampled(place)):
                 return f"{name} ({as_text(cells[0])[:30]!r})"
-            return repr(name[:80])
+            aliases = self._aliases[place] if self._aliases else []
+            return f"{name[:80]!r} ({aliases[0][:80]!r})" if aliases else repr(name[:80])
 
         listed = ", ".join(itertools.starmap(describe, enumerate(self.columns[:_LISTED_COLUMNS])))
         return listed + (", ..." if len(self.columns) > _LISTED_COLUMNS else "")

@@ -91,10 +91,24 @@ def test_a_very_long_cell(passages):
         (saved(), ("reveiw",), "no column 'reveiw'.*'id', 'review', 'stars'"),
         ("text,text\na,b\n", (), "Give --text-column 1 or 2"),
         ("id,text\n1,fine\n2,oh, dear\n", (), "line 3: 3 cells in 2 columns"),
-        ('id,text\n1,"two\nlines"\n2,"never closed\n3,lost\n', (), "line 4: a quoted cell is not closed"),
+        ('id,text\n1,"two\nlines"\n2,"never closed\nand cut', (), "line 4: a quoted cell is not closed"),
         ("id,text\n1,café\n".encode("cp1252"), (), r"a\.csv is not utf-8.*--encoding"),
     ],
 )
 def test_what_is_ambiguous_or_broken_is_named(passages, content, columns, message):
     with pytest.raises(InputError, match=message):
         passages("a.csv", content, *columns)
+
+
+def test_one_column_with_no_header_keeps_its_unquoted_commas(passages):
+    texts = ["Nice, and fast", "Great product", "Slow, loud", "Cheap, but weak"]
+    assert passages("a.csv", "\n".join(texts)) == texts
+
+
+def test_r_writes_no_name_over_the_numbers_of_its_rows(passages):
+    assert passages("a.tsv", '"text"\t"label"\n"1"\t"sea"\t"a"\n"2"\t"rice"\t"b"\n') == ["sea", "rice"]
+
+
+def test_a_row_of_one_cell_is_named(rows, caplog):
+    assert rows("id,text\n1,sea\n2,tea\nPrinted on Monday\n")[-1] == "Printed on Monday|"
+    assert "row 4: only the first of 2 cells" in caplog.text

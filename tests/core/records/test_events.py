@@ -1,6 +1,5 @@
 import pytest
 
-from wordkin import InputError
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_text
 from wordkin.records.sources import find_sources
@@ -26,7 +25,14 @@ def test_each_users_items_come_in_order_of_time(lines, early, late):
     assert lines(content, None) == ["Hey_Jude a", "b a"]
 
 
-@pytest.mark.parametrize(("row", "cause"), [("ann,01/02/2024,a", "'01/02/2024' is neither"), (",1,a", "has no user")])
-def test_a_doubtful_event_is_named(lines, row, cause):
-    with pytest.raises(InputError, match=f"record 2.*{cause}"):
-        lines(f"user,when,item\nann,1,a\n{row}\n")
+def test_rows_with_no_user_item_or_time_are_skipped_and_counted(lines, caplog):
+    assert lines("user,when,item\nann,2,a\n,1,b\nNA,1,c\nann,3,\nann,,d\nann,1,e\n") == ["e a"]
+    assert "Skipped 2 rows" in caplog.text
+    assert "with no user. The first is record 2." in caplog.text
+    assert caplog.text.count("Skipped 1 row ") == 2
+
+
+@pytest.mark.parametrize("separator", ["::", " ", "\t"])
+def test_a_log_with_no_header_goes_by_number(passages, separator):
+    content = "1 50 4 978300760\n1 7 5 978300001\n2 7 3 978301968\n".replace(" ", separator)
+    assert passages("ratings.dat", content, user_column="1", item_column="2", time_column="4") == ["7 50", "7"]

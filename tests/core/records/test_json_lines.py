@@ -24,7 +24,9 @@ def test_a_field_may_first_appear_far_down(passages):
     ("content", "message"),
     [
         ('{"text": "a"}\n{"text": "cut', "line 2: not a JSON record"),
-        ('[{"text": "a"}]', "jq -c"),
+        ('[{"text": "a"},\n{"text": "b"}', "not a JSON record"),
+        ('[{"text": "a"}\n\n{"text": "b"}]', "not a JSON record"),
+        ("[[1, 2], [3, 4]]", "Write each record as an object"),
         ('{"a":' * 200 + "1" + "}" * 200, "nested too deeply"),
     ],
 )

@@ -7,6 +7,8 @@ import pytest
 
 from wordkin import InputError, WordkinError
 from wordkin.collections.from_file import read_documents
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import read_file
 
 
 @pytest.fixture
@@ -78,3 +80,28 @@ def test_running_out_of_memory_is_not_called_damage(passages, file, monkeypatch)
     monkeypatch.setattr(pq.ParquetFile, "iter_batches", Mock(side_effect=pa.ArrowMemoryError))
     with pytest.raises(MemoryError):
         passages(file.name)
+
+
+@pytest.mark.parametrize("kind", [pa.binary(), pa.large_binary(), pa.dictionary(pa.int32(), pa.binary())], ids=str)
+def test_strings_stored_as_binary_are_text_and_images_are_not(rows, tmp_path, kind):
+    columns = {
+        "photo": pa.array([b"\x89PNG\r\n\x1a\n\0\0"] * 101, kind),
+        "body": pa.array([None] * 100 + ["café".encode()], kind),
+        "tags": [[b"a", b"b"]] * 101,
+    }
+    pq.write_table(pa.table(columns), file := tmp_path / "a.parquet")
+    assert rows(file.read_bytes(), file.name) == ["|a b"] * 100 + ["café|a b"]
+
+
+def test_binary_strings_in_another_encoding_are_named(passages, tmp_path):
+    pq.write_table(pa.table({"text": ["the café is shut".encode("cp1252")]}), tmp_path / "a.parquet")
+    assert passages("a.parquet", encoding="cp1252") == ["the café is shut"]
+    with pytest.raises(InputError, match=r"Column 'text' .* --encoding"):
+        passages("a.parquet")
+
+
+def test_all_columns_can_be_asked_for(file):
+    for table in read_file(file, ReadingOptions()):
+        table.text_columns([])
+        table.choose_all()
+        assert list(table.rows)[1] == (1, "review number\n1 is here")

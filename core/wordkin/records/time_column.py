@@ -1,0 +1,114 @@
+"""A column of times. One cell, such as 03/05/24, can be read in several ways; the way that fits every cell is right."""
+
+import datetime
+import functools
+import math
+import re
+
+from wordkin.errors import InputError
+from wordkin.records.dates import moments, seconds
+
+NAMED_FORMATS = ["number", "year-first", "month-first", "day-first"]
+READINGS = range(len(NAMED_FORMATS))
+
+_NUMBER, _YEAR_FIRST = READINGS[:2]
+_DAY = 86_400
+_SERIAL_OF_1970 = 25_569
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})")
+_DAY_AND_MONTH = re.compile(r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[0-2])|(0?[1-9]|1[0-2])\.(19|20)\d\d")
+_ISO = re.compile(r"\d{4}-\d\d-\d\dT")
+_ONE_DECIMAL = re.compile(r"[1-9]\d?\.\d")
+
+_Values = tuple[float | None, ...]
+
+
+class TimeColumn:
+    def __init__(self, form: str | None) -> None:
+        self._form = form
+        self._values = functools.lru_cache(10_000)(self._by_pattern if form and "%" in form else _every_reading)
+        self._possible = [NAMED_FORMATS.index(form)] if form in NAMED_FORMATS else list(READINGS)
+        self._narrowed_by = ""
+        # Where the first cell is that reads as several dates, and the first that reads as a number or a date.
+        self._several_dates = self._number_or_date = ""
+        self._all_days_and_months = form is None
+        self._earliest: dict[int, float] = {}
+        self._latest: dict[int, float] = {}
+
+    def read(self, text: str, table: str, record: int) -> _Values:
+        """A cell's value under each reading."""
+        values = self._values(text)
+        if _NUMBER not in self._possible and values[-1] is not None and len(set(values[1:])) == 1:
+            return values
+        fitting = {at: value for at in self._possible if (value := values[at]) is not None}
+        if not fitting:
+            raise InputError(f"{_where(text, table, record)} {self._fault(values)}")
+        if len(fitting) < len(self._possible):
+            self._possible, self._narrowed_by = list(fitting), text
+        if _NUMBER not in fitting and len(set(fitting.values())) > 1:
+            self._several_dates = self._several_dates or _where(text, table, record)
+            for at, value in fitting.items():
+                self._earliest[at] = min(value, self._earliest.get(at, value))
+                self._latest[at] = max(value, self._latest.get(at, value))
+        self._all_days_and_months = self._all_days_and_months and bool(_DAY_AND_MONTH.fullmatch(text))
+        if self._all_days_and_months and not _ONE_DECIMAL.fullmatch(text):
+            self._number_or_date = self._number_or_date or _where(text, table, record)
+        return values
+
+    def reading(self) -> int:
+        """The reading that fits all the cells read. If several do, and differ, the user must choose."""
+        if self._all_days_and_months and self._number_or_date:
+            raise InputError(
+                f"{self._number_or_date} may be a date or a number. Pass --time-format with a pattern such as %d.%m "
+                "or %m.%Y, or --time-format number."
+            )
+        if not self._several_dates:
+            return self._possible[0]
+        spans = {at: self._latest[at] - self._earliest[at] for at in self._possible}
+        # 14/12/23 could be in 2014. That is rare, so it counts only if it brings the events closer together.
+        if len(spans) > 1 and spans.get(_YEAR_FIRST, -1) >= min(spans[at] for at in spans if at != _YEAR_FIRST):
+            del spans[_YEAR_FIRST]
+        if len(spans) > 1:
+            choices = " or ".join(f"--time-format {NAMED_FORMATS[at]}" for at in spans)
+            raise InputError(f"{self._several_dates} can be read in several ways, like all the others. Pass {choices}.")
+        return next(iter(spans))
+
+    def _by_pattern(self, text: str) -> _Values:
+        # Without a year, strptime takes 1900, which has no 29 February.
+        year = ("", "") if re.search("%[yYGcx]", self._form or "") else ("2000 ", "%Y ")
+        try:
+            return (seconds(datetime.datetime.strptime(year[0] + text, f"{year[1]}{self._form}")),) * len(READINGS)
+        except (ValueError, re.error):
+            # A spreadsheet may have made real dates of some of the cells.
+            return (None, *moments(text)) if _ISO.match(text) else (None,) * len(READINGS)
+
+    def _fault(self, values: _Values) -> str:
+        if self._form:
+            return f"does not fit --time-format {self._form!r}. Correct one of the two."
+        if all(value is None for value in values):
+            return (
+                "is neither a number nor a date. Correct it, or give its pattern, as in --time-format '%d.%m. %H:%M'."
+            )
+        return f"is not written like the earlier {self._narrowed_by[:40]!r}. Write all the times in one way."
+
+
+def _where(text: str, table: str, record: int) -> str:
+    return f"{table}, record {record:,}: the time {text[:40]!r}"
+
+
+def _every_reading(text: str) -> _Values:
+    try:
+        number = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+    except ValueError:
+        return None, *moments(text)
+    if not math.isfinite(number):
+        return (None,) * len(READINGS)
+    return number, *[_as_date(number)] * 3
+
+
+def _as_date(number: float) -> float | None:
+    """What a number means among dates: a spreadsheet's serial day, 20240305, or a Unix time, in a likely year."""
+    if 20_000 <= number < 80_000:
+        return (number - _SERIAL_OF_1970) * _DAY
+    if 19_000_101 <= number < 21_000_101:
+        return moments(str(int(number))).year_first
+    return next((number / unit for unit in (1, 1e3, 1e6, 1e9) if 1e8 <= number / unit < 5e9), None)
