@@ -110,3 +110,17 @@ def test_a_text_past_the_limit_is_refused_in_any_format(model, tmp_path, monkeyp
     pq.write_table(pa.table({"text": ["x" * 10, "x" * 11]}), tmp_path / "in.parquet")
     with pytest.raises(InputError, match=r"row 2, .* longer than 10 characters"):
         apply(model, tmp_path / "in.parquet", tmp_path / "out.jsonl")
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.jsonl"])
+def test_a_passage_comes_with_its_place_and_its_text(model, tmp_path, name):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "a.md").write_text("# Sushi\nand *rice*")
+    (folder / "b.txt").write_text("the sea")
+    apply(model, folder, tmp_path / name)
+    rows = read(tmp_path / name)
+    assert np.array_equal(np.float32([row.pop("embedding") for row in rows]), model.embed(TEXTS[::3]).vectors)
+    assert rows == [
+        {"id": "a.md#1", "source": "a.md", "heading": "Sushi", "page": None, "passage": "Sushi\nand rice"},
+        {"id": "2", "source": None, "heading": None, "page": None, "passage": None},
+    ]

@@ -17,7 +17,7 @@ from wordkin.records.sources import NoCorpusError, Source
 DocumentFormat = Literal["pdf", "word", "html", "markdown"]
 LARGEST_FILE = 1_000_000_000
 """Bytes of a PDF or a Word document, pictures and all."""
-PAGE_START = r"\s*+(?:<\?xml[^>]{0,200}>\s*+)?(?:<!--.{0,2000}?-->\s*+){0,3}<(?:!doctype\s+html|html|head|body)[\s>]"
+PAGE_START = r"\s*+(?:<\?xml[^>]{0,200}>\s*+)?(?><!--.{0,2000}?-->\s*+){0,3}<(?:!doctype\s+html|html|head|body)[\s>]"
 
 _log = logging.getLogger(__name__)
 

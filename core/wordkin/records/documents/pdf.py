@@ -20,6 +20,7 @@ from wordkin.records.documents.reflow import page_blocks
 _LOCK = threading.Lock()
 # PDFium puts U+0002 for a hyphen that ends a line, with no line break after it.
 _LINE = regex.compile(r"[^\s\x02](?:[^\r\n\x02]*[^\s\x02])?\x02?")
+_HYPHEN = regex.compile(r"[\w\p{M}][-‐\xad]|.\x02")
 _UNREADABLE = regex.compile(r"[\p{Cc}\p{Co}\p{Cs}\ufffd-\uffff\xad]")
 # Fonts often name a glyph by its ligature, its Arabic letter form, or the radical that looks the same.
 _GLYPH_FORMS = regex.compile(r"[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
@@ -81,7 +82,9 @@ def _lines(raw: Any, page: Any) -> list[Line]:
             while characters[middle] == " ":
                 middle += 1
             _, height, size = _place(raw, page, middle)
-            lines.append(Line(text + (SOFT_HYPHEN if found[0][-1] in "\x02\xad" else ""), start[0], height, size))
+            if _HYPHEN.search(found[0][-2:]):
+                text = text.rstrip("-‐") + SOFT_HYPHEN
+            lines.append(Line(text, start[0], height, size))
     return lines
 
 

@@ -43,13 +43,13 @@ def _is_wrapped(runs: list[list[str]], lines: list[str]) -> bool:
     full = [following for line, following in unended if is_full(line, following, width)]
     ends = sum(bool(_SENTENCE_WITHIN.search(line)) for line in lines) + sum(ends_sentence(run[-1]) for run in runs)
     return (
-        _NARROWEST_WRAP <= width
+        width >= _NARROWEST_WRAP
         and statistics.median(map(len, lines)) <= WIDEST_WRAP
         and len(full) >= max(0.25 * len(lines), 0.55 * len(unended))
         and ends >= 0.1 * len(lines)
         # Short texts of much the same length fill their lines too, but they begin with a capital, or all alike.
         and sum(following[0].isupper() for following in full) <= 0.7 * len(full)
-        and len({following[:3] for following in full}) >= min(len(full) / 2, 20)
+        and len({following[:3] for following in full}) >= min(len(full) / 2, 10)
     )
 
 

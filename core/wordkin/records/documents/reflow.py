@@ -15,8 +15,10 @@ from wordkin.records.documents.wrapping import ends_sentence, joined, runs_on
 from wordkin.text.sentences import sentences
 
 _HEADING_LINES = 3
+_LINES_THAT_SHOW_HYPHENATION = 100
 _WORD, _LAST_WORD = regex.compile(r"\w*"), regex.compile(r"(?r)\w*")
-_BROKEN_WORD = regex.compile(rf"\b\w++{SOFT_HYPHEN}\n\w*")
+_SPELLINGS = regex.compile(r"\b\w+"), regex.compile(r"\b\w++-\w+")
+_BROKEN_WORD = regex.compile(rf"\b(\w++){SOFT_HYPHEN}\n(\w*)")
 
 
 def page_blocks(pages: list[Page]) -> list[Block]:
@@ -110,10 +112,12 @@ def _letters(text: str) -> str:
 
 def _spellings(pages: list[Page]) -> set[str]:
     """The document's words, and its pairs of words with a hyphen between them."""
-    found: set[str] = set()
-    for page in pages:
-        text = _BROKEN_WORD.sub("", "\n".join(line.text for line in page.lines).lower())
-        found.update(regex.findall(r"\w+", text), regex.findall(r"\b\w++-\w+", text, overlapped=True))
+    text = "\n".join(line.text for page in pages for line in page.lines).lower()
+    whole, broken = _BROKEN_WORD.sub("", text), _BROKEN_WORD.findall(text)
+    found = {word[0] for spelling in _SPELLINGS for word in spelling.finditer(whole, overlapped=True)}
+    # Most word processors break a word only at its own hyphen. Where they do more, a long text shows it.
+    if text.count("\n") >= _LINES_THAT_SHOW_HYPHENATION and not any(start + end in found for start, end in broken):
+        found.update(map("-".join, broken))
     return found
 
 

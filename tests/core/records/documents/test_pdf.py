@@ -1,0 +1,100 @@
+import sys
+
+import pytest
+
+from wordkin.records.documents.passages import Passage
+from wordkin.records.sources import NoCorpusError
+
+
+def lines(*texts, top=700):
+    return [(text, top - 12 * at) for at, text in enumerate(texts) if text]
+
+
+def test_lines_become_paragraphs_and_broken_words_whole(read, pdf):
+    page = lines(
+        "The harbour is kept by a well-known pilot and by an assis-",
+        "tant, who guide the ships in. Their boat is a well-",
+        "known sight on the quay when the tide is coming in at",
+        "Dover.",
+        "A short line ended the last paragraph, and a gap ends this.",
+        "",
+        "The end of it all is here, in a line as long as the others.",
+    )
+    assert [one.text for one in read("a.pdf", pdf([page]), "lines")] == [
+        "The harbour is kept by a well-known pilot and by an assistant, who guide the ships in. Their boat is a "
+        "well-known sight on the quay when the tide is coming in at Dover.",
+        "A short line ended the last paragraph, and a gap ends this.",
+        "The end of it all is here, in a line as long as the others.",
+    ]
+
+
+@pytest.mark.parametrize(("elsewhere", "word"), [("An example.", "example"), ("A sample.", "exam-ple")])
+def test_a_long_text_that_never_hyphenates_keeps_its_hyphens(read, pdf, elsewhere, word):
+    pages = [lines("Here is an exam-", "ple of the self-", "employed."), *[lines(*[elsewhere] * 40)] * 3]
+    text = read("a.pdf", pdf(pages))[0].text
+    assert f" {word} " in text
+    assert ("self-employed" in text) == ("-" in word)
+
+
+@pytest.mark.parametrize("count", [2, 6])
+def test_running_lines_and_page_numbers_are_dropped(read, pdf, count):
+    bodies = [f"Step {number} is like the others." for number in range(1, count + 1)]
+    pages = [[(f"Handbook, sheet {at}", 760), *lines(body), (f"- {at} -", 40)] for at, body in enumerate(bodies, 1)]
+    assert read("a.pdf", pdf(pages)) == [Passage(body, None, at) for at, body in enumerate(bodies, 1)]
+
+
+def test_a_first_line_is_not_dropped_for_standing_where_a_recurring_one_does(read, pdf):
+    firsts = ["Notes", "Notes", "Notes", "Figs", "Plums", "Pears"]
+    found = read("a.pdf", pdf([lines(first, "", "", "Some text.") for first in firsts]))
+    assert [one.text for one in found[3:]] == [f"{first}\nSome text." for first in firsts[3:]]
+
+
+def test_a_sentence_stays_whole_on_the_page_where_it_begins(read, pdf):
+    pages = [
+        lines("The first sentence is short, and the", "second one runs over to the follow-"),
+        lines("ing page. The third."),
+    ]
+    assert read("a.pdf", pdf(pages)) == [
+        Passage("The first sentence is short, and the second one runs over to the following page.", None, 1),
+        Passage("The third.", None, 2),
+    ]
+
+
+def test_headings_come_from_the_bookmarks(read, pdf):
+    pages = [lines("Preface.", "2.1 Refunds and", "returns", "Within a month."), lines("Still so."), lines("By sea.")]
+    assert read("a.pdf", pdf(pages, [("Refunds and Returns", 1), ("Shipping", 3)])) == [
+        Passage("Preface.", None, 1),
+        Passage("2.1 Refunds and returns\nWithin a month.", "2.1 Refunds and returns", 1),
+        Passage("Still so.", "2.1 Refunds and returns", 2),
+        Passage("Shipping\nBy sea.", "Shipping", 3),
+    ]
+
+
+def test_without_bookmarks_large_type_is_a_heading(read, pdf):
+    found = read("a.pdf", pdf([[("Refunds", 730, 16), *lines("They are paid within a month.")]]))
+    assert found == [Passage("Refunds\nThey are paid within a month.", "Refunds", 1)]
+
+
+def test_the_scanned_pages_of_a_partly_scanned_file_are_named(read, pdf, caplog):
+    assert read("a.pdf", pdf([None, lines("Typed."), [], None, None])) == [Passage("Typed.", None, 2)]
+    assert "pages 1, 4-5." in caplog.text
+
+
+def test_what_cannot_be_read_says_why(read, pdf):
+    key = f"<{'ab' * 32}>"
+    locked = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O {key} /U {key} >>"
+    for content, reason in [
+        (pdf([None, None]), "is a scanned PDF"),
+        (pdf([lines("Secret.")], trailer=locked), "is an encrypted PDF"),
+        (pdf([lines("Cut.")])[:40], "is damaged"),
+        (b"", "is damaged"),
+    ]:
+        with pytest.raises(NoCorpusError, match=f"a.pdf {reason}"):
+            read("a.pdf", content)
+
+
+def test_a_missing_library_comes_with_its_install_command(read, pdf, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    with pytest.raises(NoCorpusError, match="pip install") as raised:
+        read("a.pdf", pdf([lines("Text.")]))
+    assert "pip install" in raised.value.reason
