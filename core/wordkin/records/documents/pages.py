@@ -13,8 +13,9 @@ LARGER = 1.15
 """Type that is this many times the size of the body is a heading's."""
 
 _MARGIN_LINES = 3
-_NUMBER = re.compile(r"\d+|^[ivxlc]{1,7}$")
-_PAGE_NUMBER = re.compile(r"\W{0,3}(?:page )?#(?: ?(?:/|of) ?#)?\W{0,3}")
+_NUMBERS_IN_A_LINE = 12
+_NUMBER = re.compile(r"\d{1,9}")
+_PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page )?(?:\d{1,4}|[ivx]{1,7})(?: ?(?:/|of) ?\d+)?[-–—)\] ]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,37 +44,36 @@ class Page:
 
 
 def without_margins(pages: list[Page]) -> list[Page]:
-    """Leave out page numbers, and running headers and footers: outer lines that recur, but for their numbers."""
+    """Leave out page numbers, and running headers and footers: outer lines that recur, but for the page's number."""
     largest = LARGER * body_size(pages)
-    outer = [[line for line in _outer_lines(page) if line.size <= largest] for page in pages]
-    counts = Counter(key for lines in outer for key in set(map(_recurring, lines)))
-    least = 2 if len(pages) < 5 else 3
-    heights = Counter(height for lines in outer for height in {round(line.height) for line in lines})
-    running: Counter[int] = Counter()
-    for (_, height), count in counts.items():
-        running[height] += count if count >= least else 0
-
+    outer = [(page, line) for page in pages for line in set(_outer_lines(page)) if line.size <= largest]
+    counts, least = Counter(form for page, line in outer for form in _forms(page, line)), 2 if len(pages) < 5 else 3
+    recurring = {line for page, line in outer if any(counts[form] >= least for form in _forms(page, line))}
+    heights = Counter(round(line.height) for _, line in outer)
+    running = Counter(round(line.height) for _, line in outer if line in recurring)
     margins = {height for height, count in heights.items() if count >= len(pages) / 3 and running[height] >= count / 5}
 
-    def is_running(line: Line, page: Page) -> bool:
-        text, height = key = _recurring(line)
+    def is_running(page: Page, line: Line) -> bool:
         # The header of a short section hardly recurs, but it stands where the others do.
-        is_like_others = height in margins and (counts[key] >= least or _is_at_edge(line, page))
-        return is_like_others or bool(_PAGE_NUMBER.fullmatch(text))
+        is_like_others = round(line.height) in margins and (line in recurring or _is_at_edge(line, page))
+        return is_like_others or bool(_PAGE_NUMBER.fullmatch(line.text))
 
-    kept = []
-    for page, lines in zip(pages, outer, strict=True):
-        dropped = {line for line in lines if is_running(line, page)}
-        kept.append(dataclasses.replace(page, lines=[line for line in page.lines if line not in dropped]))
-    return kept
+    dropped = {(page.number, line) for page, line in outer if is_running(page, line)}
+    return [
+        dataclasses.replace(page, lines=[line for line in page.lines if (page.number, line) not in dropped])
+        for page in pages
+    ]
+
+
+def _forms(page: Page, line: Line) -> Iterator[tuple[object, ...]]:
+    """What a running line has in common with that of another page: all of it, or all but a number that keeps step."""
+    yield round(line.height), line.text
+    for found in itertools.islice(_NUMBER.finditer(line.text), _NUMBERS_IN_A_LINE):
+        yield round(line.height), line.text[: found.start()], int(found[0]) - page.number, line.text[found.end() :]
 
 
 def _is_at_edge(line: Line, page: Page) -> bool:
     return not 0.08 < line.height / page.height < 0.92
-
-
-def _recurring(line: Line) -> tuple[str, int]:
-    return _NUMBER.sub("#", line.text.lower()), round(line.height)
 
 
 def _outer_lines(page: Page) -> Iterator[Line]:

@@ -49,6 +49,12 @@ def test_a_first_line_is_not_dropped_for_standing_where_a_recurring_one_does(rea
     assert [one.text for one in found[3:]] == [f"{first}\nSome text." for first in firsts[3:]]
 
 
+def test_a_line_that_recurs_with_other_amounts_is_no_footer(read, pdf):
+    totals = ["Total 120", "Total 75", "Total 3100", "$ 9"]
+    found = read("a.pdf", pdf([[*lines("Invoice."), (total, 100)] for total in totals]))
+    assert [one.text for one in found] == [f"Invoice.\n{total}" for total in totals]
+
+
 def test_a_sentence_stays_whole_on_the_page_where_it_begins(read, pdf):
     pages = [
         lines("The first sentence is short, and the", "second one runs over to the follow-"),
