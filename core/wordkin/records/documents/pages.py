@@ -52,10 +52,14 @@ def without_margins(pages: list[Page]) -> list[Page]:
     heights = Counter(round(line.height) for _, line in outer)
     running = Counter(round(line.height) for _, line in outer if line in recurring)
     margins = {height for height, count in heights.items() if count >= len(pages) / 3 and running[height] >= count / 5}
+    framing = Counter(page.number for page, _ in outer)
+    with_body = {page.number for page in pages if len(page.lines) > framing[page.number]}
 
     def is_running(page: Page, line: Line) -> bool:
         # The header of a short section hardly recurs, but it stands where the others do.
-        is_like_others = round(line.height) in margins and (line in recurring or _is_at_edge(line, page))
+        is_like_others = round(line.height) in margins and (
+            _is_at_edge(line, page) or (line in recurring and page.number in with_body)
+        )
         return is_like_others or bool(_PAGE_NUMBER.fullmatch(line.text))
 
     dropped = {(page.number, line) for page, line in outer if is_running(page, line)}

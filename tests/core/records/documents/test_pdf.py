@@ -51,8 +51,13 @@ def test_a_first_line_is_not_dropped_for_standing_where_a_recurring_one_does(rea
 
 def test_a_line_that_recurs_with_other_amounts_is_no_footer(read, pdf):
     totals = ["Total 120", "Total 75", "Total 3100", "$ 9"]
-    found = read("a.pdf", pdf([[*lines("Invoice."), (total, 100)] for total in totals]))
+    found = read("a.pdf", pdf([[("Invoice.", 400), (total, 100)] for total in totals]))
     assert [one.text for one in found] == [f"Invoice.\n{total}" for total in totals]
+
+
+def test_a_page_of_one_line_keeps_it_though_it_recurs(read, pdf):
+    found = read("a.pdf", pdf([[(f"This is page {at}.", 700), (str(at), 40)] for at in (1, 2)]))
+    assert [one.text for one in found] == ["This is page 1.", "This is page 2."]
 
 
 def test_a_sentence_stays_whole_on_the_page_where_it_begins(read, pdf):
