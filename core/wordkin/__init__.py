@@ -1,11 +1,13 @@
-"""`wordkin.load` opens a model and `wordkin.open_store` its collections. They answer what the service answers."""
+"""`load` opens a model and `open_store` its collections. `connect` gives a server with the same methods."""
 
+from wordkin.client.server import Server, connect
 from wordkin.collections.collection import Collection
 from wordkin.collections.document import Document
 from wordkin.collections.store import Store, open_store
 from wordkin.errors import (
     InputError,
     ModelFolderError,
+    ServerError,
     StoreError,
     UnknownCollectionError,
     UnknownDocumentError,
@@ -21,12 +23,15 @@ __all__ = [
     "InputError",
     "Model",
     "ModelFolderError",
+    "Server",
+    "ServerError",
     "Store",
     "StoreError",
     "UnknownCollectionError",
     "UnknownDocumentError",
     "UnknownWordError",
     "WordkinError",
+    "connect",
     "load",
     "open_store",
     "project",

@@ -11,6 +11,7 @@ Doubles = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Ids = NDArray[np.uint32]
 Bytes = NDArray[np.uint8]
+Bools = NDArray[np.bool_]
 
 _BLOCK_FLOATS = 1 << 22
 
@@ -37,8 +38,17 @@ def row_blocks(rows: int, dim: int) -> Iterator[slice]:
 
 
 def run_starts(ordered: Ints) -> Ints:
-    """Where each run of equal values begins, in sorted numbers that are not negative."""
-    return np.flatnonzero(np.diff(ordered, prepend=-1))
+    """Where each run of equal values begins, in sorted numbers."""
+    begins = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
+    return np.flatnonzero(begins)
+
+
+def held_in(ordered: Ints, wanted: Ints) -> Bools:
+    """Which of the `wanted` are among some sorted numbers."""
+    if not len(ordered):
+        return np.zeros(len(wanted), bool)
+    return np.asarray(ordered[np.searchsorted(ordered, wanted).clip(max=len(ordered) - 1)] == wanted)
 
 
 def batch_slices(costs: ArrayLike, budget: int) -> Iterator[slice]:

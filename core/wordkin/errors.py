@@ -16,6 +16,10 @@ class InputError(WordkinError, ValueError):
         self.param = param
 
 
+class TooLargeError(InputError):
+    """A request that is past one of a server's limits."""
+
+
 class UnknownWordError(WordkinError, LookupError):
     def __init__(self, word: str, suggestions: Sequence[str] | Callable[[], Sequence[str]] = ()) -> None:
         super().__init__(word)
@@ -72,6 +76,10 @@ class StoreTimeoutError(StoreError):
 
 class ReembeddingError(StoreBusyError):
     """A query that needs vectors while they are being made for a new model version."""
+
+
+class ServerError(WordkinError):
+    """A server that cannot be reached, refuses the key, or fails. A write that was under way may have been made."""
 
 
 class TrainingError(WordkinError):

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from wordkin import WordkinError
-from wordkin_app.cli import applications, collections, demo, evaluate, files, folders, queries, serve, train
+from wordkin_app.cli import add, applications, demo, evaluate, files, folders, queries, serve, stores, train
 from wordkin_app.cli.options import with_flags
 from wordkin_app.cli.output import Remarks, remark, say
 
@@ -33,7 +33,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         queries.plot,
     ],
     "Build on a model": [applications.train_classifier, applications.train_tagger, applications.align],
-    "Collections": [collections.add, collections.backup, collections.restore, collections.copy],
+    "Collections": [add.add, stores.backup, stores.restore, stores.copy],
     "Files": [files.import_, files.export, files.apply],
     "Look after a model": [folders.info, evaluate.evaluate, folders.index, folders.rollback],
 }

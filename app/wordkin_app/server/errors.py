@@ -22,6 +22,7 @@ class Error(BaseModel):
     type: str = Field(examples=["invalid_request_error"])
     param: str | None = Field(description="The parameter at fault, if one is.")
     code: str = Field(description="A stable name for this kind of error.", examples=["invalid_input"])
+    word: str | None = Field(default=None, description="For an unknown word: that word.")
     suggestions: list[str] = Field(default=[], description="For an unknown word: close spellings that are known.")
 
 
@@ -131,7 +132,9 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
             return error
         case UnknownWordError():
             param = next((name for name, value in request.query_params.items() if value == error.word), None)
-            return RefusalError(404, "unknown_word", str(error), param, suggestions=error.suggestions)
+            return RefusalError(
+                404, "unknown_word", str(error), param, word=_printable(error.word), suggestions=error.suggestions
+            )
         case UnknownCollectionError():
             return RefusalError(404, "collection_not_found", str(error), "name")
         case UnknownDocumentError():

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, GetCoreSchemaHandler, GetJsonSchemaHandle
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 THEMES = 100
+OFFSET = 100_000
 PAST_LIMIT = "past_limit"
 
 _Positive = Annotated[int, Field(ge=1)]

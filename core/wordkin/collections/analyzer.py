@@ -1,86 +1,141 @@
 """Turning text into the terms that keyword search matches."""
 
 import functools
-from collections.abc import Iterable, Sequence
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+import orjson
 
+from wordkin.collections.words import word_spans
+from wordkin.text.folding import folded, parts, without_particles
+from wordkin.text.markup import masked
 from wordkin.text.stems import stems_of
-from wordkin.text.tokenizer import Tokenizer
+from wordkin.text.stop_words import stop_words
+from wordkin.text.tokenizer import LONGEST_WORD, Tokenizer, TokenizerKind
 
-# Stored terms depend on this list: change `Analyzer.rules` with it.
-_ENGLISH = """
-    a an the this that these those each every either neither some any all both few more most other such own same no
-    i me my mine myself we our ours ourselves you your yours yourself yourselves he him his himself she her hers herself
-    it its itself they them their theirs themselves
-    what which who whom whose when where why how there here
-    am is are was were be been being have has had having do does did doing
-    can could shall should will would might must
-    and or but nor so if then than because as while until although though whether
-    of in on at to for from by with about into onto upon over under above below between through during before after
-    against up down out off
-    not only very too also just again once further now
-    i'm i've i'd i'll you're you've you'd you'll he's she's it's we're we've we'll they're they've that's there's what's
-    isn't aren't wasn't weren't hasn't haven't hadn't don't doesn't didn't can't cannot couldn't shouldn't won't
-    wouldn't
-"""
-STOP_WORDS = {"en": frozenset(_ENGLISH.split())}
+RULES = 2
+"""A new number has every collection make its terms again."""
+
+# A term's place holds its word's position in the text, a hash of that word's spelling, and whether it has a capital.
+POSITION_BITS = 24
+POSITION, SPELLING, CAPITAL = (1 << POSITION_BITS) - 1, 0x7F << POSITION_BITS, 0x80 << POSITION_BITS
 
 # Keeps the stop word "will" apart from the stem of "willing".
 _STOP_MARK = "§"
+_CACHED = 32_768
+_STRING = re.compile(r"\S+")
+
+
+class Word(NamedTuple):
+    spelling: str
+    """As written, in lower case."""
+    is_stop: bool
+    forms: tuple[str, ...]
+    """Its stem, and any other term that stands for it. Two words match if they share one."""
+    parts: tuple[str, ...]
+    """A text that holds all of these terms holds the word too: max and retri, for max_retries."""
+    terms: tuple[str, ...]
+    """Both kinds together, under which it is indexed."""
+    fingerprint: int
+    """The upper bits of its places."""
 
 
 class Terms(NamedTuple):
-    """Both lists are in the text's order. Stop words count only in a query that has nothing else."""
+    """A text's terms in order, each with its place."""
 
-    content: list[str]
-    stops: list[str]
+    terms: list[str]
+    places: list[int]
+    length: int
+    """In words, not counting stop words."""
 
 
-class Analyzer(BaseModel):
-    """Everything that a text's terms depend on. Terms are made anew when any of it changes."""
-
-    model_config = ConfigDict(frozen=True)
-
-    tokenizer: Tokenizer
-    stemmer: str
-    rules: Literal[1] = 1
+class Analyzer:
+    def __init__(self, kind: TokenizerKind, language: str) -> None:
+        self.tokenizer, self._stops = Tokenizer(kind=kind, case="lower", language=language), stop_words(language)
+        self._folded_stops = frozenset(map(folded, self._stops))
+        self.word = functools.lru_cache(_CACHED)(self._word)
+        self._in_short_string = functools.lru_cache(_CACHED)(self._in_string)
+        self.recipe = orjson.dumps(
+            {
+                "tokenizer": {"kind": kind, "language": language},
+                "stemmer": version("PyStemmer"),
+                "stop_words": zlib.crc32(" ".join(sorted(self._stops)).encode()),
+                "rules": RULES,
+            }
+        ).decode()
+        """Everything that a text's terms depend on. Terms are made anew when any of it changes."""
 
     @staticmethod
-    @functools.cache
     def of(tokenizer: Tokenizer) -> "Analyzer":
-        return Analyzer(tokenizer=tokenizer.model_copy(update={"case": "lower"}), stemmer=version("PyStemmer"))
+        return _analyzer(tokenizer.kind, tokenizer.language)
 
     @staticmethod
-    @functools.cache
     def from_recipe(recipe: str) -> "Analyzer":
-        return Analyzer.model_validate_json(recipe)
+        """The present analyzer for a recipe's language. Its terms for plain words are those of earlier rules too."""
+        tokenizer = orjson.loads(recipe)["tokenizer"]
+        return _analyzer(tokenizer["kind"], tokenizer["language"])
 
-    @functools.cached_property
-    def recipe(self) -> str:
-        return self.model_dump_json()
+    def words(self, text: str) -> list[Word]:
+        return list(chain.from_iterable(self._cut(string)[0] for string in masked(text).split()))
 
-    def words(self, text: str) -> list[str]:
-        """Training drops addresses and long numbers, but people do search their own documents for them."""
-        if self.tokenizer.kind == "words":
-            text = self.tokenizer.lower(text).replace("@", " ").replace("/", " ").replace("www.", "www ")
-        return self.tokenizer.split(text)
-
-    def stems(self, words: Iterable[str]) -> dict[str, str]:
-        """Map each word that is not a stop word to its stem."""
-        language = self.tokenizer.language
-        content = list(set(words) - STOP_WORDS.get(language, frozenset()))
-        return dict(zip(content, stems_of(content, language), strict=True))
+    def located(self, text: str) -> Iterator[tuple[Word, int, int]]:
+        """Each word with its start and end."""
+        for string in _STRING.finditer(masked(text)):
+            words, spans = self._cut(string[0])
+            for at, (start, end) in enumerate(spans):
+                yield words[at], start + (origin := string.start()), end + origin
 
     def terms(self, texts: Sequence[str]) -> list[Terms]:
-        split = [self.words(text) for text in texts]
-        distinct = set(chain.from_iterable(split))
-        stems = self.stems(distinct)
-        stops = {word: _STOP_MARK + word for word in distinct - stems.keys()}
         return [
-            Terms(list(filter(None, map(stems.get, words))), list(filter(None, map(stops.get, words))))
-            for words in split
+            Terms(
+                [term for word in words for term in word.terms],
+                [word.fingerprint | at & POSITION for at, word in enumerate(words) for _ in word.terms],
+                sum(not word.is_stop for word in words),
+            )
+            for words in map(self.words, texts)
         ]
+
+    def _cut(self, string: str) -> tuple[list[Word], list[tuple[int, int]]]:
+        return self._in_short_string(string) if len(string) <= LONGEST_WORD else self._in_string(string)
+
+    def _in_string(self, string: str) -> tuple[list[Word], list[tuple[int, int]]]:
+        is_whole = self.tokenizer.kind == "whitespace" or (_is_plain(string) and len(string) <= LONGEST_WORD)
+        spans = [(0, len(string))] if is_whole else list(word_spans(string, self.tokenizer.language))
+        return [self.word(string[start:end]) for start, end in spans], spans
+
+    def _word(self, written: str) -> Word:
+        spelling = self.tokenizer.normalize(written)
+        fingerprint = zlib.crc32(spelling.encode()) & SPELLING | (CAPITAL if written[:1].isupper() else 0)
+        if spelling in self._stops:
+            term = (_STOP_MARK + folded(spelling),)
+            return Word(spelling, True, term, (), term, fingerprint)
+        forms, stems = self._forms(spelling), tuple[str, ...]()
+        if self.tokenizer.kind == "words" and not (_is_plain(written) and written[1:].islower()):
+            cut = map(self.tokenizer.normalize, parts(unicodedata.normalize("NFKC", written).replace("’", "'")))
+            stems = tuple(dict.fromkeys(self._forms(folded(part))[0] for part in cut if part not in self._stops))
+        return Word(spelling, False, forms, stems, tuple(dict.fromkeys(forms + stems)), fingerprint)
+
+    def _forms(self, spelling: str) -> tuple[str, ...]:
+        """A stemmer needs the accents, so a word is stemmed both with them and as it is typed without."""
+        plain, others = folded(spelling), []
+        if not spelling.isascii():
+            others = [plain, *without_particles(plain)]
+        if plain.endswith("n't") or plain == "cannot":
+            others.append("not")
+        elif plain[1:2] == "." and plain[0].isalpha():
+            others.append(plain.replace(".", ""))
+        stems = map(folded, stems_of([unicodedata.normalize("NFKC", spelling), *others], self.tokenizer.language))
+        unaccented_stop = [_STOP_MARK + plain] if plain == spelling and plain in self._folded_stops else []
+        return tuple(dict.fromkeys([*stems, *unaccented_stop]))
+
+
+def _is_plain(string: str) -> bool:
+    return string.isascii() and string.isalpha()
+
+
+_analyzer = functools.cache(Analyzer)

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Bools, Floats, Ints
 from wordkin.collections.analyzer import Terms
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter
@@ -70,6 +70,9 @@ class Postings(NamedTuple):
     lengths: Ints
     """That document's length in content terms."""
 
+    def where(self, kept: Bools | Ints) -> "Postings":
+        return Postings(self.numbers[kept], self.places[kept], self.lengths[kept])
+
 
 class TermIndex(Protocol):
     """Terms are given as their `hash64` values."""
@@ -95,7 +98,7 @@ class Reader(Protocol):
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
         """Read documents, cutting texts to `longest` characters or else charging them to the `allowance`."""
 
-    def page(self, after: str, limit: int) -> dict[str, int]:
+    def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
         """List the next ids in code point order, each with its document's rough size in characters."""
 
     def following(self, number: int, limit: int, characters: int) -> Ints:

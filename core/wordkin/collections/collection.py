@@ -3,21 +3,25 @@
 import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from wordkin.collections import indexing, removal
+from wordkin.collections.adding.addition import add
+from wordkin.collections.adding.target import every_document
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.results import DEFAULT_MODE, CollectionInfo, Found, Mode, Page, Status, Themes
-from wordkin.collections.search.query import QueryLanguage, search, why_no_vectors
-from wordkin.collections.search.ranking import Ranking
+from wordkin.collections.search.query import QueryLanguage, Wanted, search, why_no_vectors
 from wordkin.collections.search.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, Grouping
+from wordkin.collections.splitting import earlier_versions, in_passages
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError, ReembeddingError, StoreError, UnknownDocumentError, require_at_least
 from wordkin.model import Model, require_one_space
+from wordkin.records.documents.strings import TextFormat
 from wordkin.words.queries import DEFAULT_K
 
 DEFAULT_PAGE = 100
@@ -48,23 +52,30 @@ class Collection:
         self.name, self.model = name, model
         self._backend, self._wait, self._encoder = backend, wait, encoder_of(model)
 
+    __iter__ = every_document
+    add = add
+
     def __len__(self) -> int:
         return self.info().documents
-
-    def __iter__(self) -> Iterator[Document]:
-        after: str | None = ""
-        while after is not None:
-            page = self.page(after)
-            yield from page.documents
-            after = page.next
 
     def info(self) -> CollectionInfo:
         return describe(self._state(), self._encoder)
 
-    def upsert(self, documents: Iterable[DocumentLike]) -> list[str]:
-        """Add the documents, in place of any with the same ids: all of them or none. Gives their ids in order."""
-        batch = checked_batch(documents)
-        indexing.upsert(self._backend, self.name, self._encoder, list({held.id: held for held in batch}.values()))
+    def upsert(
+        self, documents: Iterable[DocumentLike], *, replace: Where = None, split: bool | TextFormat = False
+    ) -> list[str]:
+        """Add the documents, in place of any with the same ids: all of them or none. Gives their ids in order.
+
+        In the same step, they take the place of all that pass the filter `replace`. With `split`, each is cut into
+        passages, which take the place of its earlier ones, and it is their ids that are given.
+        """
+        batch, condition = checked_batch(documents), parse_filter(replace)
+        distinct = list({held.id: held for held in batch}.values())
+        replaced: list[indexing.Choice] = [] if condition is None else [lambda reader: reader.matching(condition)]
+        if split is not False:
+            replaced.append(partial(earlier_versions, [document.id for document in distinct]))
+            batch = distinct = in_passages(distinct, split)
+        indexing.upsert(self._backend, self.name, self._encoder, distinct, replaced)
         return [document.id for document in batch]
 
     def get(self, id: str | int) -> Document:
@@ -73,20 +84,21 @@ class Collection:
 
     def get_many(self, ids: Iterable[str | int]) -> list[Document]:
         """Fetch documents in the order asked for, leaving out unknown ids."""
-        wanted = list(dict.fromkeys(_ids(ids)))
+        wanted = list(dict.fromkeys(checked_ids(ids)))
         with self._backend.reading(self.name) as reader:
             found = {document.id: document for document in reader.documents(reader.numbers(wanted)).values()}
         return [found[id] for id in wanted if id in found]
 
-    def page(self, after: str = "", limit: int = DEFAULT_PAGE) -> Page:
+    def page(self, after: str = "", limit: int = DEFAULT_PAGE, *, filter: Where = None) -> Page:
         """List documents in order of id, so that writes between two pages make none appear twice.
 
         A page ends early rather than pass `PAGE_CHARACTERS`, but holds at least one document.
         """
         require_at_least(1, limit=limit)
         require_unicode(after, "after")
+        condition = parse_filter(filter)
         with self._backend.reading(self.name) as reader:
-            sizes = reader.page(after, limit + 1)
+            sizes = reader.page(after, limit + 1, None if condition is None else reader.matching(condition))
             fitting = sum(total <= PAGE_CHARACTERS for total in itertools.accumulate(sizes.values()))
             ids = list(sizes)[: min(max(fitting, 1), limit)]
             documents = sorted(reader.documents(reader.numbers(ids)).values(), key=lambda document: document.id)
@@ -99,7 +111,7 @@ class Collection:
             raise InputError("Give either ids, or a filter with at least one condition.", "ids")
         if ids is None:
             return removal.remove(self._backend, self.name, lambda reader: reader.matching(condition))
-        wanted = _ids(ids)
+        wanted = checked_ids(ids)
         return removal.remove(self._backend, self.name, lambda reader: reader.numbers(wanted))
 
     def search(
@@ -107,16 +119,22 @@ class Collection:
         query: str,
         *,
         k: int = DEFAULT_K,
+        offset: int = 0,
         mode: Mode = DEFAULT_MODE,
         filter: Where = None,
+        contains: str | None = None,
+        min_relevance: float = 0,
+        group_by: str | None = None,
         matches: bool = True,
         asked_in: Model | None = None,
     ) -> Found:
-        """The `k` best documents among those that pass the filter. The query is plain text, with no syntax.
+        """The `k` best documents after the first `offset`. The query is plain text, with no syntax.
 
-        For a query in another language, `asked_in` is that language's model, aligned with the collection's.
+        Only those count that pass the `filter`, hold the phrase `contains` and reach `min_relevance`; and with
+        `group_by`, only the best for each value of that metadata key. For a query in another language, `asked_in` is
+        that language's model, aligned with the collection's.
         """
-        foreign = None
+        wanted, foreign = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches), None
         if asked_in:
             if self.model is None:
                 raise InputError(why_no_vectors(self._state(), None), "model")
@@ -126,21 +144,26 @@ class Collection:
             raise InputError("The query is empty. Give some words to search for.", "query")
         require_unicode(query, "query")
         with self._reading() as reader:
-            return search(_ranking(reader, k, filter), self._encoder, query, mode, matches, foreign)
+            return search(reader, self._encoder, query, wanted, foreign)
 
     def similar(
         self,
         id: str | int,
         *,
         k: int = DEFAULT_K,
+        offset: int = 0,
         mode: Mode = DEFAULT_MODE,
         filter: Where = None,
+        contains: str | None = None,
+        min_relevance: float = 0,
+        group_by: str | None = None,
         matches: bool = True,
     ) -> Found:
         """Search with a stored document as the query. It is not among the results."""
+        wanted = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches)
         with self._reading() as reader:
             number, document = _stored(reader, id)
-            return search(_ranking(reader, k, filter, number), self._encoder, document.text, mode, matches)
+            return search(reader, self._encoder, document.text, wanted, without=number)
 
     def themes(
         self,
@@ -166,12 +189,12 @@ class Collection:
 
     def catch_up(self) -> None:
         """Make every embedding and term that this model version lacks. Reads and writes go on meanwhile."""
-        while self._encoder and not indexing.is_current(self._state(), self._encoder):
+        while not indexing.is_current(self._state(), self._encoder):
             self.step()
 
     def step(self) -> bool:
         """Do a fraction of a second of `catch_up`. Gives False if another process is doing the same."""
-        return self._encoder is not None and indexing.step(self._backend, self.name, self._encoder)
+        return indexing.step(self._backend, self.name, self._encoder)
 
     def _state(self) -> State:
         with self._backend.reading(self.name) as reader:
@@ -180,7 +203,7 @@ class Collection:
     @contextlib.contextmanager
     def _reading(self) -> Iterator[Reader]:
         with self._backend.reading(self.name) as reader:
-            lag = indexing.lag(reader.state, self._encoder) if self._encoder else 0
+            lag = indexing.lag(reader.state, self._encoder)
             if not lag or (lag > indexing.STEP_DOCUMENTS and not self._wait):
                 yield reader
                 return
@@ -194,7 +217,7 @@ class Collection:
             yield reader
 
 
-def _ids(ids: Iterable[str | int]) -> list[str]:
+def checked_ids(ids: Iterable[str | int]) -> list[str]:
     return [checked_id(id) for id in ([ids] if isinstance(ids, str | int) else ids)]
 
 
@@ -202,9 +225,3 @@ def _stored(reader: Reader, id: str | int) -> tuple[int, Document]:
     if not (found := reader.documents(reader.numbers([checked_id(id)]))):
         raise UnknownDocumentError(str(id))
     return found.popitem()
-
-
-def _ranking(reader: Reader, k: int, written: Where, without: int = 0) -> Ranking:
-    require_at_least(1, k=k)
-    condition = parse_filter(written)
-    return Ranking(reader, k, None if condition is None else reader.matching(condition), without)

@@ -4,71 +4,115 @@ A write extends every complete set of terms, so keyword search never has a gap. 
 model version if they are complete. Whatever is left behind is caught up in steps, in order of change number.
 """
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
+import orjson
 
+from wordkin.arrays import Ints, slices
 from wordkin.collections.analyzer import Analyzer
-from wordkin.collections.backend import Backend, Derived, DerivedKind, State, Writer
+from wordkin.collections.backend import Backend, Derived, DerivedKind, Reader, State, Writer
 from wordkin.collections.document import Document
 from wordkin.encoders.interface import TextEncoder
+from wordkin.records.limits import LONGEST_TEXT
 
 STEP_DOCUMENTS = 2_000
 _STEP_CHARACTERS = 2_000_000
+_COMPARED_AT_ONCE = 256
+
+Choice = Callable[[Reader], Ints]
 
 
-def recipes(encoder: TextEncoder) -> dict[DerivedKind, str]:
+def recipes(state: State, encoder: TextEncoder | None) -> dict[DerivedKind, str]:
+    """With no model, a collection keeps its language, and its terms still follow this release's rules."""
+    if encoder is None:
+        return {"terms": Analyzer.from_recipe(state.terms.recipe).recipe}
     return {"terms": Analyzer.of(encoder.tokenizer).recipe, "vectors": encoder.id}
 
 
-def is_current(state: State, encoder: TextEncoder) -> bool:
-    return all(state.find(recipe) and not state.missing(recipe) for recipe in recipes(encoder).values())
+def is_current(state: State, encoder: TextEncoder | None) -> bool:
+    return all(state.find(recipe) and not state.missing(recipe) for recipe in recipes(state, encoder).values())
 
 
-def lag(state: State, encoder: TextEncoder) -> int:
-    return max(map(state.missing, recipes(encoder).values()))
+def lag(state: State, encoder: TextEncoder | None) -> int:
+    return max(map(state.missing, recipes(state, encoder).values()))
 
 
-def upsert(backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document]) -> None:
+def upsert(
+    backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
+) -> None:
+    """In the same transaction, remove all other documents that any of `replaced` chooses."""
+    while not _upsert(backend, name, encoder, documents, replaced):
+        continue
+
+
+def _upsert(
+    backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
+) -> bool:
+    """Gives False, having done nothing, if another writer changed a document that was to be left as it is."""
     # The slow part comes before the transaction, in which other writers wait.
-    texts = [document.text for document in documents]
+    with backend.reading(name) as reader:
+        kept = _unchanged(reader, documents)
+    unchanged, changed = np.array(sorted(kept.values()), np.int64), [one for one in documents if one.id not in kept]
+    texts = [document.text for document in changed]
     vectors = encoder.embed(texts).vectors if encoder else None
-    terms = {recipes(encoder)["terms"]: Analyzer.of(encoder.tokenizer).terms(texts)} if encoder else {}
+    terms_by = functools.cache(lambda analyzer: analyzer.terms(texts))
+    if encoder:
+        terms_by(Analyzer.of(encoder.tokenizer))
     with backend.writing(name) as writer:
-        if not documents:
-            return
-        writer.remove(writer.numbers([document.id for document in documents]))
+        if len(unchanged) and len(writer.surviving(unchanged)) < len(unchanged):
+            return False
+        outdated = writer.numbers([document.id for document in changed])
+        for choose in replaced:
+            outdated = np.union1d(outdated, np.setdiff1d(choose(writer), unchanged))
+        writer.remove(outdated)
+        if not changed:
+            return True
         before = writer.state
-        numbers = writer.append(documents)
+        numbers = writer.append(changed)
         for derived in before.complete("terms"):
-            made = terms.get(derived.recipe) or Analyzer.from_recipe(derived.recipe).terms(texts)
-            writer.add_terms(derived, numbers, made)
+            writer.add_terms(derived, numbers, terms_by(Analyzer.from_recipe(derived.recipe)))
         for derived in before.complete("vectors"):
             if encoder and vectors is not None and derived.recipe == encoder.id:
                 writer.add_vectors(derived, numbers, vectors)
+    return True
 
 
-def adopt(writer: Writer, encoder: TextEncoder) -> None:
+def _unchanged(reader: Reader, documents: Sequence[Document]) -> dict[str, int]:
+    """The numbers of the documents that are stored just as they are given, by id."""
+    given, kept = {document.id: document for document in documents}, {}
+    numbers = reader.numbers(list(given))
+    for batch in slices(len(numbers), _COMPARED_AT_ONCE):
+        for number, stored in reader.documents(numbers[batch], LONGEST_TEXT).items():
+            # As JSON, since Python takes 1, 1.0 and True for equal.
+            if orjson.dumps(stored) == orjson.dumps(given[stored.id]):
+                kept[stored.id] = number
+    return kept
+
+
+def adopt(writer: Writer, encoder: TextEncoder | None) -> None:
     """Begin the model's terms and vectors where they are lacking, and discard what nothing will read again."""
-    wanted = recipes(encoder)
+    wanted = recipes(writer.state, encoder)
     for kind, recipe in wanted.items():
         if not writer.state.find(recipe):
             writer.begin(kind, recipe)
     state = writer.state
     others = [one for one in state.derived if one.recipe not in wanted.values()]
     # One other model version is kept: for a process that still holds it, and for a rollback.
-    spare = sorted((one for one in others if one.kind == "vectors"), key=lambda one: (one.through, one.key))[:-1]
+    versions = sorted((one for one in others if one.kind == "vectors"), key=lambda one: (one.through, one.key))
+    spare = versions[:-1] if encoder else []
     if not state.missing(wanted["terms"]):
         spare += [one for one in others if one.kind == "terms"]
     for derived in spare:
         writer.discard(derived)
 
 
-def step(backend: Backend, name: str, encoder: TextEncoder) -> bool:
+def step(backend: Backend, name: str, encoder: TextEncoder | None) -> bool:
     """Index the next batch of documents that lag. Gives False if another process did so first."""
     with backend.reading(name) as reader:
         state = reader.state
-        begun = [state.find(recipe) for recipe in recipes(encoder).values()]
+        begun = [state.find(recipe) for recipe in recipes(state, encoder).values()]
         behind = [one for one in begun if one and state.missing(one.recipe)] if all(begun) else []
         batches = [reader.documents(reader.following(one.through, STEP_DOCUMENTS, _STEP_CHARACTERS)) for one in behind]
     if not all(begun):
@@ -78,9 +122,12 @@ def step(backend: Backend, name: str, encoder: TextEncoder) -> bool:
     return all([_extend(backend, name, encoder, *work) for work in zip(behind, batches, strict=True)])  # noqa: C419
 
 
-def _extend(backend: Backend, name: str, encoder: TextEncoder, derived: Derived, batch: dict[int, Document]) -> bool:
+def _extend(
+    backend: Backend, name: str, encoder: TextEncoder | None, derived: Derived, batch: dict[int, Document]
+) -> bool:
     numbers, texts = np.array(list(batch)), [document.text for document in batch.values()]
-    made = Analyzer.of(encoder.tokenizer).terms(texts) if derived.kind == "terms" else encoder.embed(texts).vectors
+    embedder = encoder if derived.kind == "vectors" else None
+    made = embedder.embed(texts).vectors if embedder else Analyzer.from_recipe(derived.recipe).terms(texts)
     with backend.writing(name) as writer:
         now = writer.state.find(derived.recipe)
         if now is None or (now.key, now.through) != (derived.key, derived.through):

@@ -36,8 +36,8 @@ def postings_in(segments: Ints, sizes: Ints, packed: bytes) -> Postings:
     """Decode one term's rows, given each row's segment and size in bytes, and their entries end to end."""
     entries = np.frombuffer(packed, _ENTRY)
     numbers = np.repeat(segments, sizes // _ENTRY.itemsize) + entries["offset"]
-    order = np.argsort(numbers, kind="stable")
-    return Postings(numbers[order], *(entries[name][order].astype(np.int64) for name in ("place", "length")))
+    found = Postings(numbers, entries["place"].astype(np.int64), entries["length"].astype(np.int64))
+    return found.where(np.argsort(numbers, kind="stable")) if (numbers[1:] < numbers[:-1]).any() else found
 
 
 class Occurrences(NamedTuple):
@@ -50,14 +50,13 @@ class Occurrences(NamedTuple):
     @classmethod
     def of(cls, numbers: Ints, segments: Ints, terms: Sequence[Terms]) -> tuple[Self, list[int], list[bytes]]:
         """The occurrences in some documents, with each document's length and its distinct terms."""
-        written = [held.content + held.stops for held in terms]
+        written = [held.terms for held in terms]
         known = {term: hash64(term) for term in set(chain.from_iterable(written))}
         hashes = np.fromiter(map(known.__getitem__, chain.from_iterable(written)), np.int64)
-        sizes, lengths = list(map(len, written)), [min(len(held.content), LONGEST) for held in terms]
-        starts = np.cumsum([0, *sizes])
+        sizes, lengths = list(map(len, written)), [min(held.length, LONGEST) for held in terms]
         entries = np.empty(len(hashes), _ENTRY)
         entries["offset"], entries["length"] = np.repeat(numbers - segments, sizes), np.repeat(lengths, sizes)
-        entries["place"] = np.arange(len(hashes)) - np.repeat(starts[:-1], sizes)
+        entries["place"] = np.fromiter(chain.from_iterable(held.places for held in terms), np.uint32, len(hashes))
         distinct = [np.array([known[term] for term in dict.fromkeys(own)], "<i8").tobytes() for own in written]
         return cls(hashes, np.repeat(segments, sizes), entries), lengths, distinct
 

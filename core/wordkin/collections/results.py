@@ -29,21 +29,36 @@ class Page:
 
 
 @dataclass(frozen=True)
+class Span:
+    """It is `text[start:end]`, counted in code points, and cuts no grapheme."""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
 class Match:
     query_word: str
     word: str
     by: Literal["keyword", "meaning"]
     score: float
     """1 for the same stem, and otherwise the two words' cosine."""
+    spans: list[Span]
+    """Where the word stands in the hit's text."""
 
 
 @dataclass(frozen=True)
 class Hit:
     id: str
     score: float
+    """It orders the hits of one query, and means nothing beside another's."""
+    relevance: float
+    """From 0 to 1, with the same meaning for every query and mode."""
     text: str
     metadata: dict[str, Any]
     matches: list[Match]
+    snippet: Span | None
+    """The best stretch of the text to show; None if no matches were asked for."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,8 @@ class Found:
     """Why that is not the mode asked for, or why nothing could be found."""
     unknown: list[str]
     """The query's tokens that the model does not know. Keywords still find them."""
+    next: int | None
+    """The `offset` of the next hits; None if there are no more."""
 
 
 @dataclass(frozen=True)

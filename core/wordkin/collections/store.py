@@ -78,11 +78,11 @@ class Store:
         return [describe(state, encoder_of((models or {}).get(state.model))) for state in self._backend.states()]
 
     def lagging(self, models: Models) -> list[Collection]:
-        """List the collections that lack embeddings or terms for their model's version in `models`."""
+        """List the collections that lack terms, or embeddings from their model's version in `models`."""
         return [
-            Collection(self._backend, state.name, models[state.model], wait=False)
+            Collection(self._backend, state.name, models.get(state.model), wait=False)
             for state in self._backend.states()
-            if (encoder := encoder_of(models.get(state.model))) and not indexing.is_current(state, encoder)
+            if not indexing.is_current(state, encoder_of(models.get(state.model)))
         ]
 
     def copy_to(self, target: "Store", name: str, *, replace: bool = False, report: Report = silent) -> int:
@@ -123,7 +123,8 @@ def _copy(source: Backend, target: Backend, name: str, replace: bool, report: Re
 
 def _fill(writer: Writer, reader: Reader, report: Report) -> None:
     state = reader.state
-    copied = [state.terms, *(one for one in state.derived if one.kind == "vectors")]
+    analyzer, copied = Analyzer.from_recipe(state.terms.recipe), [one for one in state.derived if one.kind == "vectors"]
+    writer.begin("terms", analyzer.recipe)
     for derived in copied:
         writer.begin(derived.kind, derived.recipe)
     terms, *others = writer.state.derived
@@ -131,8 +132,8 @@ def _fill(writer: Writer, reader: Reader, report: Report) -> None:
     while len(old := reader.following(last, _BATCH_DOCUMENTS, _BATCH_CHARACTERS)):
         documents, last = list(reader.documents(old).values()), int(old[-1])
         new = writer.append(documents)
-        writer.add_terms(terms, new, Analyzer.from_recipe(terms.recipe).terms([one.text for one in documents]))
-        for theirs, ours in zip(copied[1:], others, strict=True):
+        writer.add_terms(terms, new, analyzer.terms([one.text for one in documents]))
+        for theirs, ours in zip(copied, others, strict=True):
             if (covered := old <= theirs.through).any():
                 writer.add_vectors(ours, new[covered], reader.vectors(theirs, old[covered])[1])
         report(Progress(f"Copying {state.name}", writer.state.documents, state.documents, unit="documents"))

@@ -31,6 +31,8 @@ def summed_moments(stored: bytes, change: Doubles) -> bytes:
 class Whitening:
     mean: Floats
     axes: Floats
+    centre: Floats
+    """The mean with only one imagined document, which keeps it shorter than 1."""
 
     @staticmethod
     @functools.lru_cache(16)
@@ -43,7 +45,8 @@ class Whitening:
         spread = (sums[:dim, :dim] + np.eye(dim) * _IMAGINED_DOCUMENTS / dim) / count - np.outer(mean, mean)
         variances, axes = np.linalg.eigh(spread)
         scales = (variances + variances.mean() / 20) ** -_DAMPING
-        return Whitening(mean.astype(np.float32), (axes * scales).astype(np.float32))
+        centre = sums[dim, :dim] / (sums[dim, dim] + 1)
+        return Whitening(*(part.astype(np.float32) for part in (mean, axes * scales, centre)))
 
     def directions(self, vectors: Floats) -> Floats:
         """Whiten vectors and scale them to length 1. A zero vector stays zero."""

@@ -36,13 +36,17 @@ def read_tables(sources: Iterable[Source], options: ReadingOptions, processes: i
     """Each table's rows are streamed, so use them before taking the next. Plain text is a table of its lines."""
     with Skipped() as skipped:
         for source in sources:
-            with skipped.if_no_corpus(source), source.open() as stream:
-                if document := document_format(source, stream):
-                    passages = passages_of(document_blocks(document, source, stream, options.encoding))
-                    yield from filter(None, [PassageTable(source, passages)])
-                else:
-                    kind = format_of(source, stream, options)
-                    yield from filter(None, tables_in(kind, source, stream, options, processes))
+            with skipped.if_no_corpus(source):
+                yield from tables_of(source, options, processes)
+
+
+def tables_of(source: Source, options: ReadingOptions, processes: int = 1) -> Iterator[Table]:
+    with source.open() as stream:
+        if document := document_format(source, stream):
+            passages = passages_of(document_blocks(document, source, stream, options.encoding))
+            yield from filter(None, [PassageTable(source, passages)])
+        else:
+            yield from filter(None, tables_in(format_of(source, stream, options), source, stream, options, processes))
 
 
 def read_file(file: str | os.PathLike[str], options: ReadingOptions) -> Iterator[Table]:

@@ -134,3 +134,16 @@ def test_a_write_through_one_handle_is_seen_by_the_next_search_through_another(p
 def test_a_name_must_be_fit_for_a_path(store, model, name):
     with pytest.raises(InputError, match="name"):
         store.create(name, model)
+
+
+def test_new_documents_take_the_place_of_a_filter_in_one_step(filled, documents):
+    filled.upsert([documents[0], {"id": "new", "text": "sea", "metadata": {"topic": 0}}], replace={"topic": 0})
+    assert [document.id for document in filled.page(filter={"topic": 0}).documents] == ["d0", "new"]
+    assert len(filled) == 202
+
+
+def test_pages_under_a_filter_follow_each_other(filled, documents):
+    first = filled.page(limit=60, filter={"topic": 1})
+    second = filled.page(first.next, 60, filter={"topic": 1})
+    assert [one.id for one in first.documents + second.documents] == sorted(one["id"] for one in documents[1::3])
+    assert second.next is None

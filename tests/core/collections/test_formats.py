@@ -32,6 +32,8 @@ def test_a_released_store_opens_whole(place, found):
             Document("b", second, {}),
         ]
         assert found(collection, "lantern", mode="keyword", filter={"tags": True}) == ["a"]
+        assert found(collection, "lantérns", contains=f"{first} lanterns") == ["a"]
+        assert store.lagging({collection.info().model: model}) == []
         assert found(collection, second, mode="centroid") == ["b", "a"]
         collection.upsert([{"id": "a", "text": "replaced"}])
         assert found(collection, "lantern", mode="keyword") == []

@@ -6,6 +6,7 @@ import pytest
 
 from wordkin import StoreError
 from wordkin.collections import indexing
+from wordkin.collections.analyzer import Analyzer
 from wordkin.encoders.files import ENCODER
 
 
@@ -108,3 +109,39 @@ def test_with_no_model_documents_are_still_written_and_found_by_keyword(store, f
     assert "'tiny' is not loaded" in result.notice
     assert dataclasses.astuple(bare.info()) == ("notes", "tiny", 301, "no_model", 0)
     assert found(filled, "queen", mode="centroid", k=1) == ["q"]
+
+
+def test_only_what_has_changed_is_embedded_again(filled, model, documents, monkeypatch):
+    embed, embedded = model.require(ENCODER).embed, []
+    monkeypatch.setattr(model.require(ENCODER), "embed", lambda texts: embedded.extend(texts) or embed(texts))
+    retyped = documents[1] | {"metadata": {"topic": True, "n": 1}}
+    filled.upsert([documents[0], retyped, documents[2] | {"text": "queen"}])
+    assert embedded == [retyped["text"], "queen"]
+
+
+def test_an_unchanged_document_that_another_writer_removes_meanwhile_is_stored(filled, model, documents, monkeypatch):
+    embed = model.require(ENCODER).embed
+
+    def interrupted(texts):
+        monkeypatch.undo()
+        filled.delete("d0")
+        return embed(texts)
+
+    monkeypatch.setattr(model.require(ENCODER), "embed", interrupted)
+    filled.upsert(documents[:2])
+    assert len(filled) == 300
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_terms_of_other_rules_answer_until_they_are_made_again(store, model, documents, found, monkeypatch, has_model):
+    with monkeypatch.context() as earlier:
+        analyzer = Analyzer.of(model.tokenizer)
+        earlier.setattr(analyzer, "recipe", analyzer.recipe.replace('"rules":', '"rules":-'))
+        store.create("notes", model).upsert([*documents, {"id": "q", "text": "our queen"}])
+    models = {model.name: model} if has_model else {}
+    [old] = store.lagging(models)
+    answer = old.search("queen", mode="keyword", contains="our queen")
+    assert ([hit.id for hit in answer.results], "being rebuilt" in answer.notice) == (["q"], True)
+    old.catch_up()
+    assert (store.lagging(models), old.search("queen", mode="keyword").notice) == ([], None)
+    assert store.collection("notes", model).info().status == "ready"

@@ -3,10 +3,12 @@
 import contextlib
 from typing import Annotated, Any
 
+import orjson
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr
+from wordkin.records.documents.strings import TextFormat
 
-from wordkin import Document, UnknownCollectionError, UnknownDocumentError
+from wordkin import Document, InputError, UnknownCollectionError, UnknownDocumentError
 from wordkin.collections.collection import DEFAULT_PAGE
 from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
 from wordkin.collections.results import CollectionInfo, Page
@@ -46,10 +48,16 @@ class UpsertRequest(Body):
     )
 
     documents: Batch[NewDocument]
+    split: StrictBool | TextFormat = Field(
+        default=False,
+        description="Cut each text into passages, which take the place of that id's earlier ones. Their metadata gains "
+        "`source`, `passage_of`, `passage` and any `heading`. `true` judges each text's format from its look.",
+    )
+    replace: Filter = Field(default=None, description="In the same step, remove all others that pass this filter.")
 
 
 class Upserted(BaseModel):
-    ids: list[str] = Field(description="The ids, in the order sent.")
+    ids: list[str] = Field(description="The ids, in the order sent; with `split`, those of the passages.")
 
 
 class DeleteRequest(Body):
@@ -102,8 +110,8 @@ def delete_collection(request: Request, name: _NewName) -> Deleted:
 @queued("write")
 def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest) -> Upserted:
     """All of the batch is stored, or none. Once this has answered, it is on disk and the next search sees it."""
-    ids = collection_for(request, name, body.model).upsert(vars(document) for document in body.documents)
-    return Upserted(ids=ids)
+    chosen = collection_for(request, name, body.model)
+    return Upserted(ids=chosen.upsert(map(vars, body.documents), replace=body.replace, split=body.split))
 
 
 @router.get("/{name}/documents", summary="Page through documents, or fetch some by id")
@@ -114,12 +122,15 @@ def documents(
     after: Annotated[str, Query(description="The `next` of the page before.")] = "",
     limit: K = DEFAULT_PAGE,
     id: Annotated[Batch[str], Query(description="Only these, in this order. Unknown ids are left out.")] = [],  # noqa: B006
+    filter: Annotated[str | None, Query(description='Page only through these, in JSON: `{"source": "a.md"}`.')] = None,
 ) -> Page:
     """Documents come in order of id, so none appears twice despite writes. A page of long documents ends
     before `limit`, so go on until `next` is null."""
     chosen = collection_for(request, name)
     if not id:
-        return chosen.page(after, limit)
+        return chosen.page(after, limit, filter=None if filter is None else _parsed(filter))
+    if filter is not None:
+        raise InputError("Give either ids or a filter.", "filter")
     with refusing_large_answers(request):
         return Page(chosen.get_many(id), None)
 
@@ -149,3 +160,10 @@ def delete_document(
 def delete_documents(request: Request, name: CollectionName, body: DeleteRequest) -> Deleted:
     """Give either `ids` or `filter`. Unknown ids are ignored."""
     return Deleted(deleted=collection_for(request, name, body.model).delete(body.ids, filter=body.filter))
+
+
+def _parsed(filter: str) -> Any:
+    try:
+        return orjson.loads(filter)
+    except orjson.JSONDecodeError as error:
+        raise InputError(f'The filter is not JSON ({error.msg}). Write it as {{"year": 1961}}.', "filter") from None

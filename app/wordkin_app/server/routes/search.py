@@ -1,9 +1,13 @@
 """Routes that search and cluster a collection."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request
 from pydantic import Field, StrictInt, StrictStr
 
+from wordkin.collections.document import KEY_CHARACTERS
 from wordkin.collections.results import DEFAULT_MODE, Found, Mode, Themes
+from wordkin.collections.search.phrases import LONGEST_PHRASE
 from wordkin.collections.search.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, MOST_CHOSEN
 from wordkin.words.queries import DEFAULT_K
 from wordkin_app.server import limits
@@ -19,12 +23,30 @@ _LONG_QUERY = 1_000
 
 class _Search(Body):
     k: K = DEFAULT_K
+    offset: int = Field(default=0, ge=0, le=limits.OFFSET, description="Hits to pass over: the last answer's `next`.")
     mode: Mode = Field(
         default=DEFAULT_MODE,
-        description="`keyword`: BM25 over stems. `centroid`: the cosine of word centroids. `hybrid`: both at once.",
+        description="`keyword`: BM25 over stems. `centroid`: the cosine of text embeddings. `hybrid`: both at once.",
     )
     filter: Filter = None
-    matches: bool = Field(default=True, description="Say which words of each hit matched which of the query.")
+    contains: str | None = Field(
+        default=None,
+        max_length=LONGEST_PHRASE,
+        description="Only documents that hold this phrase, whatever its case, accents and punctuation.",
+    )
+    min_relevance: float = Field(default=0, ge=0, le=1, description="Only hits this relevant. 0.5 is a good start.")
+    group_by: str | None = Field(
+        default=None, max_length=KEY_CHARACTERS, description="A metadata key, such as `source`: one hit for each value."
+    )
+    matches: bool = Field(default=True, description="Give each hit's matching words with their offsets, and a snippet.")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _Search.model_fields if name != "model"}
+
+    @property
+    def is_slow(self) -> bool:
+        return self.offset + self.k > MANY_RESULTS or self.contains is not None
 
 
 class SearchRequest(_Search):
@@ -55,9 +77,10 @@ class ThemesRequest(Body):
 
 
 @router.post("/search", summary="Search a collection")
-@queued("store", slow_if=lambda body, **_: body.k > MANY_RESULTS or len(body.query) > _LONG_QUERY)
+@queued("store", slow_if=lambda body, **_: body.is_slow or len(body.query) > _LONG_QUERY)
 def search(request: Request, name: CollectionName, body: SearchRequest) -> Found:
-    """The filter applies before the best `k` are taken. If vectors cannot be used, as while the collection is
+    """Filters apply before the best `k` are taken. A hit's `score` only orders the hits; its `relevance`, from 0 to 1,
+    means the same for every query. Offsets count code points. If vectors cannot be used, as while the collection is
     re-embedded for a retrained model, keywords answer: `mode` then says `keyword`, and `notice` says why.
 
     For a query in another language, name that language's aligned model as `model`."""
@@ -67,18 +90,16 @@ def search(request: Request, name: CollectionName, body: SearchRequest) -> Found
     request.state.model_id = model and model.id
     asked_in = None if model is chosen.model else model
     with refusing_large_answers(request):
-        return chosen.search(
-            body.query, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches, asked_in=asked_in
-        )
+        return chosen.search(body.query, **body.options, asked_in=asked_in)
 
 
 @router.post("/similar", summary="Documents like a stored one")
-@queued("store", slow_if=lambda body, **_: body.k > MANY_RESULTS)
+@queued("store", slow_if=lambda body, **_: body.is_slow)
 def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Found:
     """A search with that document's text as the query. The document itself is left out."""
     chosen = collection_for(request, name, body.model)
     with refusing_large_answers(request):
-        return chosen.similar(body.id, k=body.k, mode=body.mode, filter=body.filter, matches=body.matches)
+        return chosen.similar(body.id, **body.options)
 
 
 @router.post("/themes", summary="Group the documents by theme")

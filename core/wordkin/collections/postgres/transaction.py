@@ -64,10 +64,11 @@ class PostgresReader:
             for number, id, text, metadata in self._sql.rows(query, listed(numbers))
         }
 
-    def page(self, after: str, limit: int) -> dict[str, int]:
-        source = f"{self._documents} WHERE {_ID_START} >= %s AND id > %s ORDER BY {_ID_START}, id LIMIT %s"
+    def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
+        test, given = ("", []) if among is None else (f"number = {LISTED} AND", [listed(among)])
+        source = f"{self._documents} WHERE {test} {_ID_START} >= %s AND id > %s ORDER BY {_ID_START}, id LIMIT %s"
         start = after.encode()
-        rows = self._sql.rows(f"SELECT id, {_SIZE} FROM {source}", start[:INDEXED_BYTES], start, limit)
+        rows = self._sql.rows(f"SELECT id, {_SIZE} FROM {source}", *given, start[:INDEXED_BYTES], start, limit)
         return {id.decode(): size for id, size in rows}
 
     def following(self, number: int, limit: int, characters: int) -> Ints:

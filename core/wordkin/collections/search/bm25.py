@@ -1,64 +1,81 @@
-"""BM25 over stemmed terms, with a little more for query terms that stand side by side in a document."""
+"""BM25 over stemmed terms, with a little more for query words that stand together in a document."""
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from wordkin.arrays import run_starts
-from wordkin.collections.analyzer import Terms
-from wordkin.collections.backend import Derived, Postings, Reader, TermIndex
-from wordkin.collections.inverted_index import hash64
-from wordkin.collections.search.scores import NO_SCORES, Scores
+from wordkin.arrays import Doubles, Ints, held_in, run_starts
+from wordkin.collections.analyzer import SPELLING, Word
+from wordkin.collections.backend import Postings
+from wordkin.collections.search.lookup import Lookup, spelt_as, spots
+from wordkin.collections.search.scores import Scores, summed
 
 K1 = 1.8
 B = 0.75
 # A little above BM25's 1, which also does some of a stop list's work in languages that have none.
 IDF_POWER = 1.25
 PAIR_WEIGHT = 0.1
+OTHER_SPELLING = 0.9
+"""What an occurrence counts for if it has other accents or another ending than the query's word."""
 
-_MOST_TERMS = 1_000
+_MOST_WORDS = 1_000
 _MOST_PAIRS = 256
 _POSTINGS_BUDGET = 250_000
-_PLACE_BITS = 24
 
 
-def keyword_scores(reader: Reader, derived: Derived, query: Terms) -> Scores:
-    terms, index = list(map(hash64, query.content or query.stops)), reader.inverted_index(derived)
-    repeats = Counter(terms)
-    postings = {term: index.postings(term) for term in _affordable(index, derived, repeats)}
-    pairs = Counter(pair for pair in pairwise(terms) if pair[0] in postings and pair[1] in postings)
-    scored = [_scored(derived, found, repeats[term]) for term, found in postings.items()]
-    scored += [
-        _scored(derived, _adjacent(postings[first], postings[second]), PAIR_WEIGHT * count)
-        for (first, second), count in pairs.most_common(_MOST_PAIRS)
-    ]
-    numbers, values = map(np.concatenate, zip(NO_SCORES, *scored, strict=True))
-    order = np.argsort(numbers, kind="stable")
-    starts = run_starts(numbers := numbers[order])
-    return Scores(numbers[starts], np.add.reduceat(values[order], starts))
+class Keywords:
+    """A query's words, and how well each document answers them."""
+
+    def __init__(self, lookup: Lookup, words: Sequence[Word]) -> None:
+        # A query's capitals mean nothing.
+        words = [word._replace(fingerprint=word.fingerprint & SPELLING) for word in words]
+        self._lookup, self.words = lookup, words
+        # Stop words count only in a query that has nothing else.
+        counted = [(at, word) for at, word in enumerate(words) if not word.is_stop] or list(enumerate(words))
+        self._repeats = Counter(word for _, word in counted)
+        self._pairs = Counter((first, second, to - at) for (at, first), (to, second) in pairwise(counted))
+        self._postings = {word: lookup.postings(word) for word in self._affordable()}
+        self.by_word = {word: self._scored(found, word) for word, found in self._postings.items()}
+        """The documents that hold each word, with a score from 0 to 1."""
+        self.weights = {word: self._repeats[word] * self._idf(found) for word, found in self.by_word.items()}
+
+    def scores(self) -> Scores:
+        scored = [found.times(self.weights[word]) for word, found in self.by_word.items()]
+        for (first, second, gap), count in self._pairs.most_common(_MOST_PAIRS):
+            if first in self._postings and second in self._postings:
+                found = self._scored(_together(self._postings[first], self._postings[second], gap))
+                scored.append(found.times(PAIR_WEIGHT * count * self._idf(found)))
+        return summed(scored)
+
+    def of_documents(self, numbers: Ints) -> Doubles:
+        """A row for each word, with its score in each of these documents."""
+        return np.array([found.of(numbers) for found in self.by_word.values()]).reshape(len(self.by_word), len(numbers))
+
+    def _affordable(self) -> list[Word]:
+        """Choose the rarest words that fit the budget. A long query's commonest cost the most and say the least."""
+        costs = self._lookup.costs(word for word, _ in self._repeats.most_common(_MOST_WORDS))
+        words = sorted(costs, key=costs.__getitem__)
+        budget = max(_POSTINGS_BUDGET, self._lookup.derived.documents)
+        return words[: max(1, int(np.searchsorted(np.cumsum([costs[word] for word in words]), budget, "right")))]
+
+    def _idf(self, found: Scores) -> float:
+        holding = len(found.numbers)
+        return float(math.log(1 + (self._lookup.derived.documents - holding + 0.5) / (holding + 0.5)) ** IDF_POWER)
+
+    def _scored(self, postings: Postings, word: Word | None = None) -> Scores:
+        starts, derived = run_starts(postings.numbers), self._lookup.derived
+        counts = np.diff(starts, append=len(postings.numbers)).astype(np.float64)
+        if word and (exact := spelt_as(word, postings)).any():
+            counts = OTHER_SPELLING * counts + (1 - OTHER_SPELLING) * np.add.reduceat(exact, starts, dtype=np.int32)
+        relative_lengths = postings.lengths[starts] * (derived.documents / max(derived.terms, 1))
+        return Scores(postings.numbers[starts], counts / (counts + K1 * (1 - B + B * relative_lengths)))
 
 
-def _affordable(index: TermIndex, derived: Derived, repeats: Counter[int]) -> list[int]:
-    """Choose the rarest terms that fit the budget. A long query's commonest cost the most and say the least."""
-    wanted = [term for term, _ in repeats.most_common(_MOST_TERMS)]
-    frequencies = index.frequencies(np.array(wanted, np.int64))
-    terms = sorted(filter(frequencies.get, wanted), key=frequencies.__getitem__)
-    spent = np.cumsum([frequencies[term] for term in terms])
-    return terms[: np.searchsorted(spent, max(_POSTINGS_BUDGET, derived.documents), "right")]
-
-
-def _scored(derived: Derived, postings: Postings, weight: float) -> Scores:
-    starts = run_starts(postings.numbers)
-    counts = np.diff(starts, append=len(postings.numbers))
-    idf = math.log(1 + (derived.documents - len(starts) + 0.5) / (len(starts) + 0.5))
-    relative_lengths = postings.lengths[starts] * (derived.documents / max(derived.terms, 1))
-    saturated = counts / (counts + K1 * (1 - B + B * relative_lengths))
-    return Scores(postings.numbers[starts], weight * idf**IDF_POWER * saturated)
-
-
-def _adjacent(first: Postings, second: Postings) -> Postings:
-    wanted, held = (first.numbers << _PLACE_BITS) + first.places + 1, (second.numbers << _PLACE_BITS) + second.places
-    followed = held[np.searchsorted(held, wanted).clip(max=len(held) - 1)] == wanted
-    return Postings(*(column[followed] for column in first))
+def _together(first: Postings, second: Postings, gap: int) -> Postings:
+    """Where the second word follows the first as closely as in the query."""
+    if len(first.numbers) > len(second.numbers):
+        first, second, gap = second, first, -gap
+    return first.where(held_in(spots(second), spots(first) + gap))

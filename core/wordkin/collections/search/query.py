@@ -1,20 +1,57 @@
 """Answering a query in the mode asked for, or in the next best that is possible."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from wordkin.arrays import Doubles, Ints
 from wordkin.collections.analyzer import Analyzer
-from wordkin.collections.backend import State
+from wordkin.collections.backend import Reader, State
+from wordkin.collections.document import require_unicode
+from wordkin.collections.filters import fields_of, parse_filter
 from wordkin.collections.results import Found, Hit, Match, Mode
+from wordkin.collections.search.bm25 import Keywords
 from wordkin.collections.search.highlights import find_matches
-from wordkin.collections.search.ranking import Ranking
-from wordkin.collections.search.scores import NO_SCORES, Scores
-from wordkin.encoders.interface import Embeddings, TextEncoder
-from wordkin.errors import require_one_of
+from wordkin.collections.search.lookup import Lookup
+from wordkin.collections.search.phrases import containing
+from wordkin.collections.search.ranking import Meaning, Ranking
+from wordkin.collections.search.relevance import relevance
+from wordkin.collections.search.scores import NO_SCORES, Scores, joined
+from wordkin.collections.search.snippets import best_stretch
+from wordkin.collections.search.spelling import respelt
+from wordkin.encoders.interface import TextEncoder
+from wordkin.errors import InputError, require_at_least, require_one_of
 from wordkin.words.lexicon import Lexicon, in_any_case
 from wordkin.words.translation import translations
 
 _WORDS_TRANSLATED = 32
 _TRANSLATIONS = 2
+_OUTDATED = "The keyword index is being rebuilt for this release. Until it is, a few words may not be found."
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which hits to give. `Collection.search` explains each."""
+
+    k: int
+    offset: int
+    mode: Mode
+    filter: Mapping[str, Any] | None
+    contains: str | None
+    min_relevance: float
+    group_by: str | None
+    matches: bool
+
+    def __post_init__(self) -> None:
+        require_at_least(1, k=self.k)
+        require_at_least(0, offset=self.offset)
+        require_one_of(Mode, mode=self.mode)
+        require_unicode(self.contains or "", "contains")
+        if not 0 <= self.min_relevance <= 1:
+            raise InputError(f"min_relevance must be from 0 to 1, not {self.min_relevance}.", "min_relevance")
 
 
 class QueryLanguage(NamedTuple):
@@ -26,9 +63,8 @@ class QueryLanguage(NamedTuple):
 
     def translated(self, query: str) -> str:
         """Add each word's best translations. The word stays too, since names and numbers need none."""
-        source, analyzer = self.source, Analyzer.of(self.source.tokenizer)
-        content = analyzer.stems(words := list(dict.fromkeys(analyzer.words(query))))
-        words = [word for word in words if word in content][:_WORDS_TRANSLATED]
+        source, asked = self.source, Analyzer.of(self.source.tokenizer).words(query)
+        words = list(dict.fromkeys(word.spelling for word in asked if not word.is_stop))[:_WORDS_TRANSLATED]
         rows = (in_any_case(source.row, word) for word in words)
         known = [source.vocabulary[row] for row in rows if row is not None and source.vectors.norms[row]]
         added = [one.word for word in known for one in translations(source, self.target, word, _TRANSLATIONS)]
@@ -36,31 +72,39 @@ class QueryLanguage(NamedTuple):
 
 
 def search(
-    ranking: Ranking,
+    reader: Reader,
     encoder: TextEncoder | None,
     query: str,
-    mode: Mode,
-    matches: bool,
+    wanted: Wanted,
     foreign: QueryLanguage | None = None,
+    without: int = 0,
 ) -> Found:
-    require_one_of(Mode, mode=mode)
-    reader = ranking.reader
+    condition, lookup = parse_filter(wanted.filter), Lookup(reader)
+    among = None if condition is None else reader.matching(condition)
+    if wanted.contains is not None:
+        among = containing(lookup, wanted.contains, among)
     if not reader.state.documents:
-        return Found([], mode, "The collection is empty.", [])
-    embedded = (foreign.encoder if foreign else encoder).embed([query]) if encoder and mode != "keyword" else None
-    query = foreign.translated(query) if foreign else query
-    scores, mode, notice, unknown = _ranked(ranking, encoder, query, embedded, mode)
-    by_number = reader.documents(scores.numbers)
-    documents = [by_number[number] for number in scores.numbers.tolist()]
-    reasons: list[list[Match]] = [[] for _ in documents]
-    if matches:
-        texts, analyzer = [document.text for document in documents], Analyzer.from_recipe(reader.state.terms.recipe)
-        reasons = find_matches(query, texts, analyzer, None if mode == "keyword" else encoder)
-    hits = [
-        Hit(document.id, score, document.text, document.metadata, reason)
-        for document, score, reason in zip(documents, scores.values.tolist(), reasons, strict=True)
-    ]
-    return Found(hits, mode, notice, unknown)
+        return Found([], wanted.mode, "The collection is empty.", [], None)
+    meaning, mode, notice, unknown = _understood(lookup, encoder, query, wanted.mode, foreign)
+    keywords = Keywords(lookup, lookup.analyzer.words(foreign.translated(query) if foreign else query))
+    ranking, rate = Ranking(lookup, keywords, among, without), partial(relevance, reader, keywords, meaning)
+    if mode == "keyword":
+        rounds = ranking.by_keyword()
+    else:
+        rounds = (
+            iter(()) if meaning is None else (ranking.by_both if mode == "hybrid" else ranking.by_centroid)(meaning)
+        )
+    if wanted.min_relevance:
+        rounds = _relevant(rounds, rate, wanted.min_relevance)
+    if wanted.group_by is not None:
+        rounds = _first_of_each(rounds, reader, wanted.group_by)
+    scores, end = NO_SCORES, wanted.offset + wanted.k
+    while len(scores.numbers) <= end and (more := next(rounds, None)):
+        scores = joined([scores, more])
+    page = scores.where(slice(wanted.offset, end))
+    hits = _hits(lookup, keywords, page, rate(page.numbers), wanted.matches, None if mode == "keyword" else encoder)
+    notice = notice or (None if lookup.is_current else _OUTDATED)
+    return Found(hits, mode, notice, unknown, end if len(scores.numbers) > end else None)
 
 
 def why_no_vectors(state: State, encoder: TextEncoder | None) -> str:
@@ -73,20 +117,68 @@ def why_no_vectors(state: State, encoder: TextEncoder | None) -> str:
     return f"The model has changed, and {done:,} of {state.documents:,} documents are re-embedded so far."
 
 
-def _ranked(
-    ranking: Ranking, encoder: TextEncoder | None, query: str, embedded: Embeddings | None, mode: Mode
-) -> tuple[Scores, Mode, str | None, list[str]]:
-    state = ranking.reader.state
-    if mode == "keyword":
-        return ranking.by_keyword(query), mode, None, []
-    if encoder is None or embedded is None or (vectors := state.usable_vectors(encoder)) is None:
-        return ranking.by_keyword(query), "keyword", f"Answered by keyword alone. {why_no_vectors(state, encoder)}", []
+def _understood(
+    lookup: Lookup, encoder: TextEncoder | None, query: str, mode: Mode, foreign: QueryLanguage | None
+) -> tuple[Meaning | None, Mode, str | None, list[str]]:
+    """The query's meaning, the mode that can answer, why it is not the one asked for, and the unknown tokens."""
+    state = lookup.reader.state
+    if encoder is None or (stored := state.usable_vectors(encoder)) is None:
+        notice = None if mode == "keyword" else f"Answered by keyword alone. {why_no_vectors(state, encoder)}"
+        return None, "keyword", notice, []
+    embedded = (foreign.encoder if foreign else encoder).embed([query])
+    if not foreign and (accented := respelt(lookup, query, embedded.unknown[0])) != query:
+        embedded = encoder.embed([query := accented])
     [vector], [unknown] = embedded.vectors, embedded.unknown
-    if embedded.empty or (mode == "hybrid" and encoder.only_guesses(query)):
-        cause = "The model knows none of the query's words."
-        if mode == "centroid":
-            return NO_SCORES, mode, f"{cause} Try mode hybrid.", unknown
-        return ranking.by_keyword(query), "keyword", f"Answered by keyword alone. {cause}", unknown
-    if mode == "centroid":
-        return ranking.by_centroid(vectors, vector), mode, None, unknown
-    return ranking.by_both(vectors, query, vector, encoder), mode, None, unknown
+    meaning, cause = (
+        None if embedded.empty else Meaning(encoder, vector, stored),
+        "The model knows none of the query's words.",
+    )
+    if mode == "keyword":
+        return meaning, mode, None, []
+    if mode == "hybrid" and (not meaning or (not foreign and encoder.only_guesses(query))):
+        return meaning, "keyword", f"Answered by keyword alone. {cause}", unknown
+    return meaning, mode, None if meaning else f"{cause} Try mode hybrid.", unknown
+
+
+def _relevant(rounds: Iterator[Scores], rate: Callable[[Ints], Doubles], least: float) -> Iterator[Scores]:
+    """Relevance falls with the rank, if not strictly. So after a whole round below `least`, no more are looked for."""
+    for scores in rounds:
+        if not (kept := rate(scores.numbers) >= least).any():
+            return
+        yield scores.where(kept)
+
+
+def _first_of_each(rounds: Iterator[Scores], reader: Reader, key: str) -> Iterator[Scores]:
+    """Keep the best document for each value of a metadata key. Documents that have no value all stay."""
+    seen = set()
+    for scores in rounds:
+        documents, kept = reader.documents(np.sort(scores.numbers), 0), []
+        for number in scores.numbers.tolist():
+            fields = fields_of(documents[number].metadata)
+            values = [(value, isinstance(value, bool)) for name, value in fields if name == key and value is not None]
+            kept.append((group := frozenset(values) or number) not in seen)
+            seen.add(group)
+        yield scores.where(np.array(kept))
+
+
+def _hits(
+    lookup: Lookup, keywords: Keywords, page: Scores, relevances: Doubles, explained: bool, encoder: TextEncoder | None
+) -> list[Hit]:
+    by_number = lookup.reader.documents(np.sort(page.numbers))
+    documents = [by_number[number] for number in page.numbers.tolist()]
+    reasons: list[list[Match]] = [[] for _ in documents]
+    if explained:
+        reasons = find_matches(keywords.words, [document.text for document in documents], lookup.analyzer, encoder)
+    weights = {word.spelling: weight for word, weight in keywords.weights.items()}
+    return [
+        Hit(
+            one.id,
+            score,
+            rated,
+            one.text,
+            one.metadata,
+            why,
+            best_stretch(one.text, why, weights) if explained else None,
+        )
+        for one, score, rated, why in zip(documents, page.values.tolist(), relevances.tolist(), reasons, strict=True)
+    ]

@@ -86,9 +86,9 @@ def _telling_words(analyzer: Analyzer, texts: Sequence[str], groups: Sequence[in
 
     It is shown as the word that stands for it most often.
     """
-    split = [analyzer.words(text) for text in texts]
+    split = [[word.spelling for word in analyzer.words(text)] for text in texts]
     spellings = Counter(chain.from_iterable(split))
-    stems = analyzer.stems(spellings)
+    stems = {word: analyzer.word(word).forms[0] for word in spellings if not analyzer.word(word).is_stop}
     shown = {stems[word]: word for word, _ in reversed(spellings.most_common()) if word in stems}
     sizes, everywhere = Counter(groups), Counter[str]()
     within = {group: Counter[str]() for group in sizes}

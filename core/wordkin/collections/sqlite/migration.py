@@ -86,7 +86,7 @@ def _move_terms(sql: Sql, key: int) -> None:
     following, last = f"(SELECT rowid AS id, terms FROM terms_{key} WHERE rowid > ? ORDER BY rowid LIMIT ?)", -1
     while rows := sql.rows("id, terms", following, last, _DOCUMENTS_AT_ONCE):
         split = [(id & 0xFFFF, text.split()) for id, text in rows]
-        terms = [Terms(words[:content], words[content:]) for content, words in split]
+        terms = [Terms(words, list(range(len(words))), content) for content, words in split]
         InvertedIndex(sql, key).add(np.array([id >> 16 for id, _ in rows]), terms)
         last = rows[-1][0]
     for table in ("postings", "frequencies", "terms"):

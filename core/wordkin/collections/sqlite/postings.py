@@ -39,7 +39,9 @@ class InvertedIndex:
         return postings_in(integers(segments), integers(sizes), bytes.fromhex(digits or ""))
 
     def add(self, numbers: Ints, terms: Sequence[Terms]) -> int:
-        _, firsts, sizes = np.unique(numbers // _SEGMENT, return_index=True, return_counts=True)
+        # A search pays for each row, so a write is cut only where it must be.
+        cuts = (numbers - numbers[0]) // _SEGMENT + numbers // _SHELF
+        _, firsts, sizes = np.unique(cuts, return_index=True, return_counts=True)
         segments = np.repeat(numbers[firsts], sizes)
         occurrences, lengths, distinct = Occurrences.of(numbers, segments, terms)
         self._write(occurrences)

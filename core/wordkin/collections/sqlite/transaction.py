@@ -68,9 +68,11 @@ class SqliteReader:
                 found[number] = Document(id, text[:longest], orjson.loads(metadata))
         return dict(sorted(found.items()))
 
-    def page(self, after: str, limit: int) -> dict[str, int]:
-        source = f"(SELECT id, {_SIZE} AS size FROM {self._documents} AND id > ? ORDER BY id LIMIT ?)"
-        return dict(sorted(self._sql.rows("id, size", source, after, limit)))
+    def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
+        test, given = ("id > ?", []) if among is None else (f"number IN {LISTED} AND +id > ?", [listed(among)])
+        order = "id" if among is None else "+id"
+        source = f"(SELECT id, {_SIZE} AS size FROM {self._documents} AND {test} ORDER BY {order} LIMIT ?)"
+        return dict(sorted(self._sql.rows("id, size", source, *given, after, limit)))
 
     def following(self, number: int, limit: int, characters: int) -> Ints:
         rows = f"SELECT number, characters FROM {self._documents} AND number > ? ORDER BY number LIMIT ?"

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from wordkin import InputError
-from wordkin.collections.results import Match
 from wordkin.collections.search.bm25 import IDF_POWER, K1, B
 
 MODES = ["hybrid", "keyword", "centroid"]
@@ -116,10 +115,25 @@ def test_similar_documents_share_the_topic_and_leave_the_document_out(topical, d
     assert "d2" not in [hit.id for hit in hits]
 
 
-def test_a_hit_says_which_words_matched(empty, model):
-    empty.upsert(["The rivers and a pond"])
-    cosine = pytest.approx(model.similarity("ocean", "pond").cosine, abs=1e-5)
-    same_stem, alike = Match("river", "rivers", "keyword", 1), Match("ocean", "pond", "meaning", cosine)
-    assert empty.search("the river ocean compiler").results[0].matches == [same_stem, alike]
-    assert empty.search("the river ocean", mode="keyword").results[0].matches == [same_stem]
-    assert empty.search("river", matches=False).results[0].matches == []
+@pytest.mark.parametrize("mode", MODES)
+def test_pages_neither_overlap_nor_leave_gaps(filled, found, mode):
+    whole, paged, offset = filled.search("sea rice", mode=mode, k=1_000), [], 0
+    while offset is not None:
+        page = filled.search("sea rice", mode=mode, k=37, offset=offset, matches=False)
+        paged, offset = paged + [hit.id for hit in page.results], page.next
+    assert paged == [hit.id for hit in whole.results]
+    assert len(set(paged)) == len(paged) > 70
+    assert [hit.score for hit in whole.results] == sorted((hit.score for hit in whole.results), reverse=True)
+    similar = [hit.id for hit in filled.similar("d2", mode=mode, k=60).results]
+    assert [hit.id for hit in filled.similar("d2", mode=mode, k=10, offset=50).results] == similar[50:]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_group_by_gives_the_best_document_of_each_value_and_all_that_have_none(filled, found, mode):
+    filled.upsert({"id": id, "text": "sea rice rust"} for id in "ab")
+    best = {}
+    for hit in filled.search("sea rice rust", mode=mode, k=400).results:
+        best.setdefault(hit.metadata.get("topic", hit.id), hit.id)
+    assert len(best) == 5
+    assert found(filled, "sea rice rust", mode=mode, group_by="topic") == list(best.values())
+    assert found(filled, "sea rice rust", mode=mode, group_by="topic", offset=3) == list(best.values())[3:]

@@ -9,7 +9,7 @@ from wordkin.collections.whitening import Whitening, moments_of
     ("query", "terms"),
     [
         ("the and", 1),
-        ("sea", 1),
+        ("a sea", 1),
         ("the seas and the sea", 1),
         ("sea rice", 2),
         ("sea lake rice soup", 4),

@@ -1,4 +1,4 @@
-"""The commands for collections: `add`, `backup`, `restore` and `copy`."""
+"""The commands for stores: `backup`, `restore` and `copy`."""
 
 import os
 import shlex
@@ -7,66 +7,13 @@ from typing import Annotated
 
 import typer
 
-from wordkin import InputError, WordkinError, open_store
+from wordkin import InputError, open_store
 from wordkin.collections import backups
-from wordkin.collections.from_file import read_documents
 from wordkin.collections.location import is_database, place_beside
-from wordkin.progress import Progress
-from wordkin_app.cli import options
-from wordkin_app.cli.options import configured
-from wordkin_app.cli.output import remark, say
+from wordkin_app.cli.output import say
 from wordkin_app.cli.progress import shown_progress
-from wordkin_app.server.settings import ServerSettings
 
 _STORE_HELP = "The store, or the model folder that it lies beside."
-
-
-def add(
-    collection: Annotated[str, typer.Argument(help="The collection, created if need be.")],
-    file: Annotated[
-        str, typer.Argument(help="A table, text with one document a line, or a folder; - for standard input.")
-    ],
-    url: Annotated[
-        str | None, typer.Option(envvar="WORDKIN_URL", help="The server. By default, where `wordkin serve` listens.")
-    ] = None,
-    id_column: Annotated[str | None, typer.Option(help="The column of ids. By default, content hashes.")] = None,
-    metadata: Annotated[list[str] | None, typer.Option(help="A column to store with the text. Repeatable.")] = None,
-    model: Annotated[
-        str | None, typer.Option(help="The served model to use. By default the collection's own, or else the first.")
-    ] = None,
-    *,
-    reading: options.ReadingFlags,
-) -> None:
-    """Send a file's documents to a running server. If it has a key, set WORDKIN_API_KEY."""
-    from wordkin_app.cli.remote import RemoteCollection, batches, connect
-
-    settings = configured(ServerSettings)
-    with connect(url or settings.url, settings.key) as client:
-        remote, sent = RemoteCollection(client, collection), 0
-        remote.require_server()
-        with (
-            read_documents(file, reading=reading, id_column=id_column, metadata=metadata or ()) as documents,
-            shown_progress() as report,
-        ):
-            remote.create(model)
-            report(Progress("Adding", 0, len(documents), unit="documents"))
-            for batch in batches(documents):
-                try:
-                    remote.upsert(batch)
-                except WordkinError as error:
-                    raise WordkinError(
-                        f"{error} {sent:,} documents are stored; adding them again is harmless."
-                    ) from None
-                sent += len(batch)
-                report(Progress("Adding", sent, len(documents), unit="documents"))
-        say(f"Stored {sent:,} documents in {collection}, which now holds {remote.size():,}.")
-    if documents.repeats:
-        advice = "" if id_column else " To keep each, give an --id-column."
-        remark(f"{documents.repeats:,} rows repeat earlier ones, and are stored once.{advice}", "yellow")
-    if documents.without_text:
-        remark(f"{documents.without_text:,} of them have an id but no text, so no search will find them.", "yellow")
-    if documents.blanks:
-        remark(f"{documents.blanks:,} rows have no text, and were left out.", "yellow")
 
 
 def backup(

@@ -1,10 +1,12 @@
 import datetime
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
+from wordkin.collections.adding.addition import AddOptions, reading_input
+from wordkin.records.options import ReadingOptions
 
 from wordkin import Document, InputError
-from wordkin.collections.from_file import read_documents
 
 CSV = "id,text,year,zip,stars,ok,secret\n1,the sea,1990,02134,4.5,true,x\n2,a lake,2001,10001,,FALSE,y\n"
 COLUMNS = ["year", "zip", "stars", "ok"]
@@ -19,8 +21,10 @@ def read(tmp_path):
     def read(content, name="file.csv", **options):
         if content is not None:
             (tmp_path / name).write_text(content, newline="")
-        with read_documents(tmp_path / name, **options) as documents:
-            return list(documents)
+        sent = []
+        with reading_input(tmp_path / name, AddOptions(**options), ()) as addition:
+            addition.send(SimpleNamespace(upsert=lambda batch, split: sent.extend(batch)))
+        return sent
 
     return read
 
@@ -42,9 +46,24 @@ def test_a_workbook_gives_what_its_csv_gives(read, tmp_path):
     assert read(None, "file.xlsx", metadata=["day"])[0].metadata == {"day": "2020-02-03"}
 
 
-def test_ids_from_content_survive_a_reordering_and_repeats_are_stored_once(read):
-    first, second = read("sea\nlake\nsea\n", "a.txt"), read("river\nlake\nsea\n", "b.txt")
-    assert first == second[:0:-1]
+def test_equal_answers_each_count_and_keep_their_ids_in_any_order(read):
+    first, second = read("Fine\nlake\nFine\n", "a.txt"), read("Fine\nFine\nriver\nFine\nlake\n", "b.txt")
+    assert len({document.id for document in second}) == 5
+    assert {document.id for document in first} < {document.id for document in second}
+
+
+def test_a_row_keeps_its_id_whatever_is_kept_of_it_and_whatever_type_its_column_takes(read):
+    rows = "text,zip\nthe sea,10001\nthe sea,10002\n"
+    ids = [document.id for document in read(rows)]
+    assert ids[0] == "56bf9f1c0655465938bb50af-1"
+    assert [document.id for document in read(rows, metadata=["zip"])] == ids
+    assert [document.id for document in read(rows + "a lake,02134\n", metadata=["zip"])][:2] == ids
+    assert read('{"zip": 10002, "text": "the sea"}', "file.jsonl")[0].id == ids[1]
+
+
+def test_two_text_columns_of_one_row_are_two_documents(read):
+    first, second = (read("a,b\nsea,lake\n", reading=ReadingOptions(text_column=[name], header=True)) for name in "ab")
+    assert first[0].id != second[0].id
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,115 @@
+"""Requests to a server, and its errors as the core's own."""
+
+import functools
+import time
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import orjson
+from pydantic import TypeAdapter, ValidationError
+
+from wordkin import errors
+from wordkin.errors import InputError, ServerError, UnknownWordError, WordkinError
+
+if TYPE_CHECKING:
+    import httpx2
+
+_TRIES, _LONGEST_PAUSE = 20, 30
+_ERRORS: dict[str, type[WordkinError]] = {
+    "collection_not_found": errors.UnknownCollectionError,
+    "document_not_found": errors.UnknownDocumentError,
+    "store_busy": errors.StoreBusyError,
+    "store_full": errors.StoreFullError,
+    "store_timeout": errors.StoreTimeoutError,
+    "store_unavailable": errors.StoreError,
+}
+
+_Result = TypeVar("_Result")
+_adapter = functools.cache(TypeAdapter)
+
+
+class Connection:
+    """It may be used from many threads."""
+
+    def __init__(self, url: str, key: str | None) -> None:
+        import httpx2  # Slow to import.
+
+        try:
+            address = httpx2.URL(url if "://" in url else f"http://{url}")
+        except httpx2.InvalidURL:
+            address = httpx2.URL()
+        if address.scheme not in ("http", "https") or not address.host:
+            raise InputError("A server's URL looks like http://127.0.0.1:8000. Check the one that you gave.", "url")
+        if key and not key.strip().isprintable():
+            raise InputError("The key holds a line break or another control character. Copy it again.", "key")
+        base = str(address.copy_with(query=None, fragment=None)).rstrip("/").removesuffix("/v1")
+        self.url = str(httpx2.URL(base).copy_with(userinfo=b"")).rstrip("/")
+        """It holds no password."""
+        authorization = {b"Authorization": f"Bearer {key.strip()}".encode()} if key else {}
+        # A proxy from the environment could not reach this machine's own server, and must not see its documents.
+        is_local = address.host in ("localhost", "127.0.0.1", "::1")
+        self._client = httpx2.Client(
+            base_url=base,
+            headers={b"Content-Type": b"application/json"} | authorization,
+            timeout=httpx2.Timeout(300, connect=10),
+            trust_env=not is_local,
+            # Loading the certificates takes longer than a request does. Redirects are not followed.
+            verify=address.scheme == "https" or not is_local,
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def ask(self, result: type[_Result], method: str, path: str, body: object = None, **query: Any) -> _Result:
+        """Send a request, and again for as long as the server says when it may be. Parameters of None are left out."""
+        content = None if body is None else as_json(body)
+        given = {name: value for name, value in query.items() if value is not None}
+        for tries_left in reversed(range(_TRIES)):
+            response = self._send(method, path, content, given)
+            if (
+                response.is_success
+                or not tries_left
+                or not (pause := response.headers.get("retry-after", "")).isdecimal()
+            ):
+                break
+            time.sleep(min(int(pause), _LONGEST_PAUSE))
+        try:
+            if response.is_success:
+                answer: _Result = _adapter(result).validate_python(orjson.loads(response.content))
+                return answer
+            error = self._error(response.status_code, orjson.loads(response.content)["error"])
+        except (ValidationError, orjson.JSONDecodeError, LookupError, TypeError):
+            kind = errors.TooLargeError if response.status_code == 413 else ServerError
+            error = kind(f"{self.url} answered {response.status_code}, and not as this wordkin does. Check the URL.")
+        raise error
+
+    def _send(self, method: str, path: str, content: bytes | None, query: dict[str, Any]) -> "httpx2.Response":
+        import httpx2
+
+        try:
+            return self._client.request(method, path, content=content, params=query)
+        except (httpx2.InvalidURL, UnicodeError) as error:
+            raise InputError(f"The request cannot be put in a URL: {error}.") from None
+        except httpx2.RequestError as error:
+            message = f"No answer from {self.url} ({error}). Start a server with `wordkin serve`, or check the URL."
+            raise ServerError(message) from error
+
+    def _error(self, status: int, error: dict[str, Any]) -> WordkinError:
+        code, message = error["code"], error["message"]
+        if code == "unknown_word":
+            return UnknownWordError(error["word"], error["suggestions"])
+        if kind := _ERRORS.get(code):
+            # Some of these make a message from their argument, and this one is made already.
+            return kind.__new__(kind, message)
+        if status == 401:
+            return ServerError(f"{self.url} needs its key. Put it in WORDKIN_API_KEY, or pass it to `connect`.")
+        if status == 413:
+            return errors.TooLargeError(message, error["param"])
+        is_the_request = code in ("invalid_input", "invalid_json", "model_not_found", "model_changed")
+        return InputError(message, error["param"]) if is_the_request else ServerError(message)
+
+
+def as_json(content: object) -> bytes:
+    try:
+        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+    except orjson.JSONEncodeError as error:
+        raise InputError(f"The request cannot be written as JSON: {error}.") from None

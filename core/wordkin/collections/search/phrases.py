@@ -1,0 +1,112 @@
+"""Documents that hold some words in order, small words included."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from wordkin.arrays import Bools, Ints, held_in, run_starts
+from wordkin.collections.analyzer import CAPITAL, POSITION_BITS, Word
+from wordkin.collections.backend import Postings
+from wordkin.collections.search.lookup import Lookup, spelt_as, spots
+from wordkin.collections.search.scores import NO_SCORES, Scores
+from wordkin.collections.words import UNSPACED
+from wordkin.errors import InputError
+from wordkin.text.folding import folded
+from wordkin.text.markup import without_markup
+from wordkin.text.stop_words import negations
+
+SHORT_QUERY = 10
+"""Words in a query whose order counts."""
+LONGEST_PHRASE = 1_000
+"""Characters in `contains`."""
+
+_MIDDLE_NAMES = 2
+# Cutting one word out of a text takes as long as reading a word's postings in about this many documents.
+_COST_OF_A_WORD = 4
+_IS_UNSPACED = regex.compile(UNSPACED).match
+_LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
+_IS_LETTER = regex.compile(_LETTER, regex.VERSION1).match
+# In Korean, a particle may follow.
+_ENDS_A_WORD = regex.compile(rf"[{_LETTER}--\p{{Hangul}}]", regex.VERSION1).match
+_BETWEEN = r"[^\p{L}\p{N}]{0,200}?"
+
+
+def precedence(lookup: Lookup, words: Sequence[Word]) -> Scores:
+    """2 for a document that holds a short query as it is spelt, and 1 for one with other accents or endings."""
+    if not 0 < len(words) <= SHORT_QUERY:
+        return NO_SCORES
+    found = [_occurrences(lookup, list(enumerate(words)))]
+    small = negations(lookup.analyzer.tokenizer.language)
+    if len(words) == 2 and not any(word.is_stop or word.spelling in small for word in words):
+        found += [_with_middle_names(lookup, *words, count) for count in range(1, _MIDDLE_NAMES + 1)]
+    numbers, exact = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(numbers, kind="stable")
+    starts = run_starts(numbers := numbers[order])
+    return Scores(numbers[starts], 1.0 + np.logical_or.reduceat(exact[order], starts))
+
+
+def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
+    """The documents that hold a phrase's whole words, whatever their case, accents and the punctuation between."""
+    if len(phrase) > LONGEST_PHRASE:
+        raise InputError(f"contains takes a phrase of up to {LONGEST_PHRASE:,} characters. Shorten it.", "contains")
+    if not (words := lookup.analyzer.words(phrase)):
+        raise InputError(f"contains takes a phrase with at least one word, not {phrase!r:.60}.", "contains")
+    # Where words end in an unspaced script depends on those around them, so only the text itself can tell.
+    indexed = [word for word in words if not _IS_UNSPACED(word.spelling)] if lookup.is_current else []
+    numbers, pattern = among, _pattern(words)
+    for word in [word for word in indexed if not word.is_stop] or indexed[:1]:
+        holding = lookup.postings(word).numbers
+        numbers = holding[run_starts(holding)] if numbers is None else numbers[held_in(holding, numbers)]
+    texts = lookup.texts(lookup.reader.matching(None) if numbers is None else numbers)
+    return np.array([number for number, text in texts if pattern.search(folded(without_markup(text)))], np.int64)
+
+
+def _pattern(words: Sequence[Word]) -> regex.Pattern[str]:
+    def whole(spelt: str) -> str:
+        before = r"(?<!\d[.,]?)" if spelt[:1].isdigit() else rf"(?<!{_LETTER})" if _IS_LETTER(spelt) else ""
+        after = r"(?![.,]?\d)" if spelt[-1:].isdigit() else rf"(?!{_LETTER}|'t\b)" if _ENDS_A_WORD(spelt[-1:]) else ""
+        return before + regex.escape(spelt) + after
+
+    spellings = (folded(word.spelling) for word in words)
+    return regex.compile(_BETWEEN.join(map(whole, spellings)), regex.VERSION1, cache_pattern=False)
+
+
+def _occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bools]:
+    """Each occurrence's document, and whether it is spelt exactly. The rarest words go first, and leave few."""
+    costs = lookup.costs(word for _, word in words)
+    (first, word), *others = sorted(words, key=lambda one: (one[1].is_stop, costs[one[1]]))
+    left = lookup.postings(word)
+    exact = spelt_as(word, left)
+    for at, word in others:
+        if not len(left.numbers):
+            break
+        is_read = word.is_stop and _COST_OF_A_WORD * left.lengths.sum() < costs[word]
+        found = _in_texts(lookup, word, left.numbers) if is_read else lookup.postings(word)
+        left, exact = _followed(left, exact, word, found, at - first)
+    return left.numbers, exact
+
+
+def _with_middle_names(lookup: Lookup, first: Word, last: Word, count: int) -> tuple[Ints, Bools]:
+    """Charles John Huffam Dickens is Charles Dickens."""
+    left, right = (found.where(found.places & CAPITAL > 0) for found in map(lookup.postings, (first, last)))
+    left, exact = _followed(left, spelt_as(first, left), last, right, count + 1)
+    return left.numbers, exact
+
+
+def _followed(left: Postings, exact: Bools, word: Word, found: Postings, gap: int) -> tuple[Postings, Bools]:
+    """Keep the occurrences that have the `word` so many positions later."""
+    held, wanted = spots(found), spots(left) + gap
+    kept = held_in(held, wanted)
+    return left.where(kept), exact[kept] & spelt_as(word, found.where(np.searchsorted(held, wanted[kept])))
+
+
+def _in_texts(lookup: Lookup, word: Word, numbers: Ints) -> Postings:
+    """A stop word's postings within a few documents, without reading its very many others."""
+    found = [
+        (number, other.fingerprint | at, 0)
+        for number, text in lookup.texts(numbers[run_starts(numbers)])
+        for at, other in enumerate(lookup.analyzer.words(text)[: 1 << POSITION_BITS])
+        if word.forms[0] in other.forms
+    ]
+    return Postings(*np.array(found, np.int64).reshape(-1, 3).T)

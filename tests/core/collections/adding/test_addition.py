@@ -1,0 +1,129 @@
+import shutil
+
+import pytest
+
+from wordkin import InputError, StoreError
+from wordkin.collections.adding import passages
+
+POLICY = "# Leave\n\nStaff get {days} days of leave a year.\n\n# Travel\n\n" + "Trains are booked by the office. " * 60
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (folder := tmp_path / "handbook" / "people").mkdir(parents=True)
+    (folder / "policy.md").write_text(POLICY.format(days="twenty"))
+    (folder.parent / "menu.html").write_text("<html><body><p>Rice and soup</p></body></html>")
+    return folder.parent
+
+
+def held(collection, word):
+    return sorted(hit.metadata["source"] for hit in collection.search(word, mode="keyword", k=100).results)
+
+
+def test_a_folder_becomes_passages_that_say_where_they_stand(empty, folder):
+    added = empty.add(folder)
+    assert (added.in_passages, added.documents) == (["menu.html", "people/policy.md"], len(empty))
+    [hit] = empty.search("twenty", mode="keyword").results
+    assert hit.metadata.items() >= {"source": "people/policy.md", "heading": "Leave", "passage": 1}.items()
+    assert len(empty) > 3
+    assert str(folder.parent) not in repr(list(empty))
+
+
+def test_adding_again_sends_only_the_edited_file_and_it_replaces_the_old(empty, folder):
+    empty.add(folder)
+    assert empty.add(folder).documents == 0
+    (folder / "people/policy.md").write_text("Staff get thirty days.")
+    added = empty.add(folder)
+    assert (added.documents, added.unchanged, len(empty)) == (1, ["menu.html"], 2)
+    assert (held(empty, "twenty"), held(empty, "thirty")) == ([], ["people/policy.md"])
+
+
+def test_a_file_that_is_emptied_leaves_and_one_that_cannot_be_read_stays(empty, folder):
+    empty.add(folder)
+    (folder / "people/policy.md").write_text("")
+    (folder / "menu.html").write_bytes(b"\0\1\2")
+    empty.add(folder, prune=True)
+    assert [document.text for document in empty] == ["Rice and soup"]
+
+
+def test_files_that_are_gone_are_named_and_removed_only_on_request(empty, folder, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    (other / "lake.md").write_text("A lake")
+    empty.add(folder), empty.add(other)
+    (folder / "menu.html").unlink()
+    assert (empty.add(folder).gone, held(empty, "soup")) == (["menu.html"], ["menu.html"])
+    assert empty.add(folder / "people", prune=True).gone == []
+    assert (empty.add(folder, prune=True).gone, held(empty, "soup"), held(empty, "lake")) == (
+        ["menu.html"],
+        [],
+        ["lake.md"],
+    )
+    with pytest.raises(InputError, match="Name the folder"):
+        empty.add(other / "lake.md", prune=True)
+
+
+def test_two_files_of_one_name_never_replace_each_other(empty, folder, tmp_path):
+    other = shutil.copytree(folder, tmp_path / "other")
+    empty.add(folder)
+    assert empty.add(other).documents == 0
+    (other / "people/policy.md").write_text(POLICY.format(days="thirty"))
+    assert empty.add(other, prune=True).namesakes == ["people/policy.md"]
+    assert held(empty, "twenty") == held(empty, "thirty") == ["people/policy.md"]
+
+
+def test_a_file_is_the_same_by_whichever_path_it_is_named(empty, folder, monkeypatch):
+    empty.add(folder)
+    monkeypatch.chdir(folder / "people")
+    assert empty.add(".").documents == empty.add("../people/policy.md").documents == 0
+    (folder / "people/policy.md").write_text("Staff get thirty days.")
+    empty.add("policy.md")
+    assert (held(empty, "twenty"), held(empty, "thirty")) == ([], ["people/policy.md"])
+
+
+def test_a_folder_that_has_moved_takes_the_place_of_its_old_self(empty, folder):
+    empty.add(folder)
+    moved = folder.rename(folder.with_name("moved"))
+    (moved / "menu.html").unlink()
+    (moved / "people/policy.md").write_text("Staff get thirty days.")
+    empty.add(moved), empty.add(moved, moved_from=folder, prune=True)
+    assert [document.text for document in empty] == ["Staff get thirty days."]
+
+
+def test_short_lines_stay_documents_unless_passages_are_asked_for(empty, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    (file := folder / "reviews.txt").write_text("Great soup.\nCold rice\nFine\nFine\n")
+    assert (empty.add(folder).by_lines, len(empty)) == (["reviews.txt"], 4)
+    assert (empty.add(file, split="passages").in_passages, len(empty)) == (["reviews.txt"], 1)
+
+
+def test_lines_of_a_file_that_is_named_add_up_as_rows_do(empty, tmp_path):
+    for day in ("sea\nlake\n", "lake\nriver\n"):
+        (tmp_path / "today.txt").write_text(day)
+        empty.add(tmp_path / "today.txt")
+    assert sorted(document.text for document in empty) == ["lake", "river", "sea"]
+
+
+def test_a_file_too_large_for_one_step_keeps_its_old_passages_until_the_last(empty, folder, monkeypatch):
+    monkeypatch.setattr(passages, "_ONE_STEP_PASSAGES", 1)
+    empty.add(folder)
+    size, upsert = len(empty), empty.upsert
+    (folder / "people/policy.md").write_text(POLICY.format(days="thirty"))
+
+    def failing_at_the_last(documents, replace=None):
+        if replace:
+            raise StoreError("Out of order.")
+        return upsert(documents)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(empty, "upsert", failing_at_the_last)
+        with pytest.raises(StoreError, match="adding them again is harmless"):
+            empty.add(folder)
+    assert (held(empty, "twenty"), held(empty, "thirty")) == (["people/policy.md"], [])
+    empty.add(folder)
+    assert (held(empty, "twenty"), held(empty, "thirty"), len(empty)) == ([], ["people/policy.md"], size)
+
+
+def test_columns_are_refused_where_there_is_no_table(empty, folder):
+    with pytest.raises(InputError, match="holds no table"):
+        empty.add(folder, metadata=["author"])
+    assert not len(empty)

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+KINDS = [
+    ("café", "cafe"),
+    ("cœur", "coeur"),
+    ("informação", "informacao"),
+    ("certiﬁcate", "certificate"),
+    ("ＵＳＢ", "usb"),
+    ("부산은", "부산"),
+    ("v2.10.3", "2.10.3"),
+    ("max_retries", "retries"),
+    ("maxRetries", "retries"),
+    ("U.S.A.", "usa"),
+    ("wouldn't", "not"),
+    ("ёлка", "елка"),
+    ("caf&eacute;s", "cafe"),
+]
+
+
+@pytest.mark.parametrize("mode", ["keyword", "hybrid"])
+@pytest.mark.parametrize(("written", "typed"), KINDS)
+def test_a_word_is_found_as_typed_and_the_exact_spelling_comes_first(empty, found, written, typed, mode):
+    # The exact one is the longer and the later, so nothing else favours it.
+    texts = {"other": f"{written} {written}", "exact": f"rice soup {typed} bread cheese", "neither": "max lake"}
+    empty.upsert({"id": id, "text": text} for id, text in texts.items())
+    assert found(empty, typed, mode=mode)[:2] == ["exact", "other"]
+    assert "neither" not in found(empty, typed, mode="keyword")
+    assert found(empty, written, mode=mode)[0] == "other"
+
+
+@pytest.mark.parametrize(
+    ("language", "written", "queries"),
+    [
+        ("pt", "informações", ["informacoes", "informação"]),
+        ("ru", "красный", ["красныи", "красного"]),
+        ("fr", "l’hôtel", ["hotel", "l'hotel", "hôtels"]),
+        ("tr", "IŞIK", ["ışık", "isik"]),
+        ("ko", "부산은", ["부산에서"]),
+    ],
+)
+def test_folding_costs_no_stemming(store, publish, tmp_path, found, language, written, queries):
+    collection = store.create("notes", publish(tmp_path / "model", ["a", "b"], np.eye(2), language=language))
+    collection.upsert([{"id": "wanted", "text": written}, {"id": "other", "text": "zebra"}])
+    assert [found(collection, query, mode="keyword") for query in queries] == [["wanted"]] * len(queries)
+
+
+def test_the_exact_spelling_leads_in_a_longer_query_too(empty, found):
+    empty.upsert([{"id": "accent", "text": "soup in a café"}, {"id": "plain", "text": "soup in a cafe"}])
+    assert found(empty, "cafe for soup", mode="keyword") == ["plain", "accent"]
+
+
+def test_a_compound_finds_texts_with_all_of_its_parts(empty, found):
+    empty.upsert([{"id": "both", "text": "an iPhone 15"}, {"id": "one", "text": "15 soups"}])
+    assert found(empty, "iphone15", mode="keyword") == ["both"]
+
+
+def test_tags_and_entities_are_stored_and_are_no_words(empty, found):
+    empty.upsert([{"id": "a", "text": (text := 'cold<br />rice &amp; <a href="x">soup</a>')}])
+    assert [found(empty, query, mode="keyword") for query in ("br", "amp", "href", "rice")] == [[], [], [], ["a"]]
+    assert empty.get("a").text == text

@@ -1,0 +1,25 @@
+import pytest
+
+from wordkin import InputError
+from wordkin.collections import splitting
+
+LONG = "# Water\n\n" + "The lake is deep and cold. " * 100 + "\n\n# Food\n\nRice and soup."
+
+
+def test_a_text_is_stored_as_passages_that_replace_its_earlier_ones(empty):
+    empty.upsert([{"id": "guide", "text": "whole"}, {"id": "other", "text": "sea"}])
+    ids = empty.upsert([{"id": "guide", "text": LONG, "metadata": {"year": 1}}], split=True)
+    assert ids == [f"guide#{n}" for n in range(1, len(empty))]
+    expected = {"source": "guide", "year": 1, "passage_of": "guide", "heading": "Food", "passage": len(ids)}
+    assert empty.get(ids[-1]).metadata == expected
+    empty.upsert([{"id": "guide", "text": "<b>Short</b> now", "metadata": {"source": "g.html"}}], split="html")
+    assert [(one.id, one.text) for one in empty] == [("guide#1", "Short now"), ("other", "sea")]
+    assert empty.get("guide#1").metadata["source"] == "g.html"
+
+
+def test_a_batch_that_would_swell_past_the_limit_is_refused(empty, monkeypatch):
+    monkeypatch.setattr(splitting, "_METADATA_BYTES", 1_000)
+    with pytest.raises(InputError, match="fewer documents"):
+        empty.upsert([{"text": LONG, "metadata": {"note": "x" * 600}}], split=True)
+    with pytest.raises(InputError, match="no split 'pdf'"):
+        empty.upsert([LONG], split="pdf")
