@@ -56,25 +56,25 @@ class CentroidEncoder:
 
 
 def _bag(lexicon: Lexicon, text: str) -> Counter[str]:
-    return Counter(chain.from_iterable(map(lexicon.tokenize, parts_of(lexicon, text))))
+    return Counter(chain.from_iterable(map(lexicon.with_phrases, token_runs(lexicon, text))))
 
 
-def parts_of(lexicon: Lexicon, text: str) -> Iterator[str]:
-    """Split a long text outside any number or phrase, so that its parts give exactly its tokens."""
+def token_runs(lexicon: Lexicon, text: str) -> Iterator[list[str]]:
+    """A text's tokens. Those of a long one come in several runs, which never end within a phrase."""
+    text, start, split = lexicon.tokenizer.scrub(text), 0, lexicon.tokenizer.split
     if len(text) <= _CHARACTERS_AT_ONCE:
-        yield text
+        yield split(text)
         return
-    text, start = lexicon.tokenizer.drop_long_numbers(text), 0
     rounds = lexicon.phrases.rounds if lexicon.phrases else []
     seams = {_seam(left, right) for pairs in rounds for left, right in pairs}
     while len(text) - start > _CHARACTERS_AT_ONCE:
         strings = _AFTER_SPACE.finditer(text, start + _CHARACTERS_AT_ONCE)
-        worded = ((string.start(), tokens) for string in strings if (tokens := lexicon.tokenizer.split(string[0])))
+        worded = ((string.start(), tokens) for string in strings if (tokens := split(string[0])))
         cuts = (at for (_, left), (at, right) in pairwise(worded) if _seam(left[-1], right[0]) not in seams)
         end = next(cuts, len(text))
-        yield text[start:end]
+        yield split(text[start:end])
         start = end
-    yield text[start:]
+    yield split(text[start:])
 
 
 def _seam(left: str, right: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from wordkin.arrays import Floats, Ints, batch_slices, run_starts, slices, unit
-from wordkin.encoders.centroid import TEXTS_AT_ONCE, CentroidEncoder, parts_of
+from wordkin.encoders.centroid import TEXTS_AT_ONCE, CentroidEncoder, token_runs
 from wordkin.encoders.interface import Embeddings, Weighting
 from wordkin.encoders.tables import StemTable, WordTable
 
@@ -44,13 +44,13 @@ class LearnedEncoder(CentroidEncoder):
 
     def _bag(self, text: str) -> Counter[str]:
         """The tables were learned from single words, so phrases are not joined."""
-        return Counter(chain.from_iterable(map(self.tokenizer.tokenize, parts_of(self._lexicon, text))))
+        return Counter(chain.from_iterable(token_runs(self._lexicon, text)))
 
     def _outside_phrases(self, text: str, unlisted: list[str]) -> list[str]:
         """The vocabulary may list "los_angeles" and not "angeles", which is then not unknown in that phrase."""
         if not (unlisted and self._lexicon.phrases):
             return unlisted
-        tokens = set(chain.from_iterable(map(self._lexicon.tokenize, parts_of(self._lexicon, text))))
+        tokens = set(chain.from_iterable(map(self._lexicon.with_phrases, token_runs(self._lexicon, text))))
         return list(filter(tokens.__contains__, unlisted))
 
     def _sum_into(self, sums: Floats, bags: list[Counter[str]], words: list[str]) -> None:

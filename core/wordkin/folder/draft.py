@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordkin.arrays import row_blocks
 from wordkin.folder.capability import Capability
 from wordkin.folder.generations import NewGeneration
-from wordkin.folder.manifest import SECTIONS_OF_FORMAT_2, Description, Manifest, StoredFile
+from wordkin.folder.manifest import Description, Manifest, StoredFile, format_version
 from wordkin.folder.reading import StoredModel
 from wordkin.folder.writing import FolderWriter
 
@@ -60,7 +60,7 @@ class Draft:
     def _manifest(self, description: Description, files: dict[str, StoredFile], model_id: str) -> Manifest:
         return Manifest(
             **dict(description) | self.sections,
-            format_version=2 if SECTIONS_OF_FORMAT_2 & self.sections.keys() else 1,
+            format_version=format_version(description.tokenizer, self.sections),
             model_id=model_id,
             created=datetime.now(UTC).replace(microsecond=0),
             generation=self.generation.name,

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -14,8 +15,7 @@ from wordkin.text.tokenizer import Tokenizer
 MANIFEST = "manifest.json"
 FORMAT = "wordkin-model"
 FORMAT_VERSION = 2
-SECTIONS_OF_FORMAT_2 = {"pieces", "encoder"}
-"""A reader of format 1 would pass these over and give other vectors. A model without them is written as format 1."""
+_SECTIONS_OF_FORMAT_2 = {"pieces", "encoder"}
 LONGEST_NGRAM = 32
 GENERATION = r"generation-[0-9a-f]{12}"
 FILE_NAME = r"\w[\w.-]*"
@@ -98,6 +98,14 @@ class Manifest(Description):
     generation: Generation
     previous: Generation | None = None
     files: dict[str, StoredFile]
+
+
+def format_version(tokenizer: Tokenizer, sections: Iterable[str]) -> int:
+    """The oldest format that can hold a model.
+
+    A reader of format 1 would take newer rules for damage, and would pass newer sections over and give other vectors.
+    """
+    return 1 if tokenizer.rules == 1 and _SECTIONS_OF_FORMAT_2.isdisjoint(sections) else 2
 
 
 def read_manifest(folder: Path) -> Manifest:

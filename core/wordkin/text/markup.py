@@ -18,20 +18,27 @@ _ELEMENTS = """
 """
 _NAME = r"[a-z][\w:-]{0,40}+"
 _FLAGS = rf"(?: \s++ {_NAME} (?!\s?=) ){{0,8}}+"
-_VALUE = r"""(?: "[^"<]{0,2000}+" | '[^'<]{0,2000}+' | (?:(?!&gt;)[^\s<>]){1,2000}+ )"""
+_OPEN, _CLOSE = r"(?: < | &(?:amp;){0,3}(?:lt|\#60|\#x3c); )", r"(?: > | &(?:amp;){0,3}(?:gt|\#62|\#x3e); )"
+_QUOTE = r"&(?:amp;){0,3}quot;"
+_VALUE = rf"""(?:
+    "[^"<]{{0,2000}}+" | '[^'<]{{0,2000}}+' | {_QUOTE} (?:(?!{_QUOTE})[^<]){{0,2000}}+ {_QUOTE}
+  | (?:(?!{_OPEN}|{_CLOSE})\S){{1,2000}}+
+)"""
 _TAG = regex.compile(
     rf"""
       <(?P<code>script|style)\b [^<>]{{0,2000}}+ > [^<]{{0,20000}}+ </(?P=code)>
     | <!-- (?:(?!-->|<!--).){{0,20000}}+ -->
-    | (?:<|&lt;) (?:
+    | {_OPEN} (?:
           /{_NAME} | {_NAME} \s?/ | {"|".join(_ELEMENTS.split())} | !doctype [^<>]{{0,200}}+
-        | {_NAME} {_FLAGS} (?: \s++ {_NAME} \s?=\s? {_VALUE} {_FLAGS} )++ \s*+ /?
-      ) (?:>|&gt;)
+        | {_NAME} {_FLAGS} (?: \s++ {_NAME} \s?=\s? {_VALUE} {_FLAGS} ){{1,40}}+ \s*+ /?
+      ) {_CLOSE}
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.DOTALL,
 )
-# Text that was escaped twice has &amp;quot; for a quotation mark.
-_ENTITY = regex.compile(r"&(?:amp;){0,3}(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});")
+# Text that was escaped twice has &amp;quot; for a quotation mark. The commonest names often lose their semicolon.
+_ENTITY = regex.compile(
+    r"&(?:amp;){0,3}(?|(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});|(amp|nbsp|quot|[lg]t)(?![\w=]))"
+)
 
 
 def without_markup(text: str) -> str:

@@ -8,20 +8,22 @@ import regex
 from icu4py.breakers import WordBreaker
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from wordkin.text import rules_1
+from wordkin.text.addresses import without_addresses, without_disguised_addresses
+from wordkin.text.characters import LETTER, UNSPACED
+from wordkin.text.long_numbers import without_long_numbers
+from wordkin.text.markup import without_markup
+
 TokenizerKind = Literal["words", "whitespace"]
 Case = Literal["lower", "keep"]
 
 LONGEST_WORD = 64
-LONG_NUMBER_DIGITS = 7
 
-# Scripts written without spaces, which ICU cuts with its dictionaries.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
-_RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*+"
-_ADDRESS = rf"[{_LETTER}\p{{M}}_.%+'\-]"
+_RUN = rf"{LETTER}[{LETTER}\p{{M}}\u200c\u200d]*+"
+_ADDRESS = rf"[{LETTER}\p{{M}}_.%+'\-]"
 _TOKEN = regex.compile(
     rf"""
-      (?P<unspaced> [{_UNSPACED}&&[\p{{L}}\p{{N}}]] [[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
+      (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
     | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}} (?: [\p{{Lu}}\p{{Ll}}] (?!\w) )?    # u.s., u.s.a
     | {_RUN} (?: (?: ['_·] | (?<=\d)[.,](?=\d) ) {_RUN} )*+                 # don't, new_york, 3.14
       (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?!\w) )?                               # c++, c#
@@ -29,21 +31,7 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
-# The look-behind lets an address start only where its run of characters does, which keeps the scan linear.
-_EMAIL_OR_URL = regex.compile(
-    rf"""
-      (?: \b(?:https?|s?ftp|file|wss?):// | https?:// | \bmailto: | \bwww\. ) [\S--{_UNSPACED}]*+
-    | (?<!{_ADDRESS}) {_ADDRESS}++ (?: @{_ADDRESS}++ | (?<=\w\.[a-z]{{2,6}}) / [\S--{_UNSPACED}]*+ )
-    """,
-    regex.VERBOSE | regex.VERSION1 | regex.IGNORECASE,
-)
-_DIGIT_GROUPS = regex.compile(
-    rf"\d(?:[ \t\xa0\u2009\u202f\u3000\u2010-\u2015\u2212－ー（）().,/_'-]{{0,3}}+\d){{{LONG_NUMBER_DIGITS - 1},}}+"
-)
-# In no word, but allowed in an address: one that holds a long number must stay whole, to be dropped whole.
-_BLANK = "%"
-_CLOSING_MARKS = '.,;!?)"'
-_TWO_YEARS = re.compile(r"(?:1\d|20)\d\d\D+(?:1\d|20)\d\d")
+_MARKS = '.,;!?()"'
 _ELISION = re.compile(r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)'(?=\w)")
 _ELIDING_LANGUAGES = {"ca", "fr", "it"}
 _DOTLESS_I_LANGUAGES = {"az", "tr"}
@@ -68,7 +56,7 @@ class Tokenizer(BaseModel):
     )
     language: str = Field(default="en", description="The text's language, for its rules of case and elision.")
     # Models keep their tokenizer for good, so a change to how text is cut needs a new number here.
-    rules: Literal[1] = 1
+    rules: Literal[1, 2] = 2
 
     @field_validator("language")
     @classmethod
@@ -78,16 +66,19 @@ class Tokenizer(BaseModel):
         return match[1]
 
     def tokenize(self, text: str) -> list[str]:
-        return self.split(self.drop_long_numbers(text))
+        return self.split(self.scrub(text))
 
-    def drop_long_numbers(self, text: str) -> str:
-        """Blank out phone, card and account numbers: the one rule that looks across white space."""
+    def scrub(self, text: str) -> str:
+        """Apply the rules that look across white space: blank out markup, long numbers and disguised addresses."""
         if self.kind == "whitespace":
             return text
-        # Other threads run while a corpus block is scanned; for a query, handing over would cost more than the scan.
-        return _DIGIT_GROUPS.sub(
-            lambda found: found[0] if _TWO_YEARS.fullmatch(found[0]) else _BLANK, text, concurrent=len(text) > 100_000
-        )
+        return rules_1.without_long_numbers(text) if self.rules == 1 else without_long_numbers(_readable(text))
+
+    def scrub_lines(self, block: str) -> str:
+        """Scrub each line as a text of its own, so that a tag that is never closed cannot take the next with it."""
+        if self.kind == "whitespace" or self.rules == 1:
+            return self.scrub(block)
+        return without_long_numbers("\n".join(map(_readable, block.split("\n"))))
 
     def split(self, text: str) -> list[str]:
         """The tokens of each space-separated string, which never depend on the strings around it."""
@@ -96,9 +87,9 @@ class Tokenizer(BaseModel):
         tokens = []
         cased = str if self.case == "keep" else self.lower if self.language in _DOTLESS_I_LANGUAGES else str.lower
         for string in text.split():
-            # Most strings are a plain word, perhaps with a mark after it, and need no pattern.
-            word = string if string.isalpha() else string.rstrip(_CLOSING_MARKS)
-            if word.isascii() and word.isalpha() and (word is string or word.lower() != "www"):
+            # Most strings are a plain word or number, perhaps between marks, and need no pattern.
+            word = string if string.isalpha() else string.strip(_MARKS)
+            if word.isascii() and word.isalnum() and (word is string or word.lower() != "www"):
                 if len(word) <= LONGEST_WORD:
                     tokens.append(cased(word))
             else:
@@ -121,8 +112,7 @@ class Tokenizer(BaseModel):
         return word.replace("İ", "i").lower()
 
     def _words(self, string: str) -> list[str]:
-        if "@" in string or "/" in string or "." in string:
-            string = _EMAIL_OR_URL.sub(" ", string)
+        string = rules_1.without_addresses(string) if self.rules == 1 else without_addresses(string)
         words: list[str] = []
         for match in _TOKEN.finditer(self.normalize(string)):
             word = match[0]
@@ -133,3 +123,7 @@ class Tokenizer(BaseModel):
             else:
                 words.append(word)
         return words
+
+
+def _readable(text: str) -> str:
+    return without_disguised_addresses(without_markup(text))

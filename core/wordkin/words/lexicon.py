@@ -64,8 +64,11 @@ class Lexicon:
         return self.subwords or self.pieces
 
     def tokenize(self, text: str) -> list[str]:
-        """Cut a text as the corpus was cut. A phrase that proved too rare for the vocabulary falls apart again."""
-        tokens = self.tokenizer.tokenize(text)
+        """Cut a text as the corpus was cut."""
+        return self.with_phrases(self.tokenizer.tokenize(text))
+
+    def with_phrases(self, tokens: list[str]) -> list[str]:
+        """Join the model's phrases. One that proved too rare for the vocabulary falls apart again."""
         if self.phrases is None:
             return tokens
         found, at = [], 0

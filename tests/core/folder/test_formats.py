@@ -30,6 +30,12 @@ def test_format_1_answers_as_it_did_when_it_was_written():
 def test_format_1_can_be_trained_on(text_file, tmp_path):
     train(Job([text_file], base=HERE / "format-1"), tmp_path)
     assert wordkin.load(tmp_path).unknown(["New York", "sushi"]) == []
+    assert wordkin.load(tmp_path).tokenize("sushi<br />RTX 4090 128GB") == ["sushi", "br", "rtx", "gb"]
+
+
+def test_new_rules_for_tokens_alone_need_format_2(text_file, tmp_path):
+    made = train(Job([text_file], Settings(dim=8, epochs=1, served="input")), tmp_path)
+    assert (made.tokenizer.rules, made.format_version, "encoder" in dict(made)) == (2, 2, False)
 
 
 def test_a_classifier_and_a_tagger_of_format_1_answer_as_they_did():

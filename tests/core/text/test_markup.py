@@ -12,6 +12,8 @@ from wordkin.text.markup import FILLER, masked, without_markup
         ('<a href="https://example.org/?a=1&b=2" rel=nofollow>our page</a>', "our page"),
         ("<P CLASS='x'>one<o:p></o:p><input disabled type=text checked>two", "one two"),
         ("<style>p { color: red }</style>plain<!-- a <b>note</b> -->", "plain"),
+        ("&amp;lt;a href=&amp;quot;/a b&amp;quot;&amp;gt;in&#60;/a&#62;", "in"),
+        ("this&nbsp and &amp that, ?a=1&amp=2", "this and & that, ?a=1&amp=2"),
         ("R&amp;D; and so on", "R&D; and so on"),
     ],
 )

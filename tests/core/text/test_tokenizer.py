@@ -1,4 +1,8 @@
+import json
+import random
+import re
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -74,6 +78,30 @@ def test_follows_the_language(language, text, tokens):
         "01 23 45 67 89",
         "０９０－１２３４－５６７８",
         "192.168.100.200",
+        "t.co/x0q",
+        "BIT.LY/ABC",
+        "example.co.uk:8080/jane",
+        "example.photography/@jane",
+        "example.org?user=jane",
+        "jane＠example.org",
+        "jane.doe%40example.org",
+        "jane%40123456.com",
+        "jane&#64;example&#46;org",
+        "jane[at]example.org",
+        "jane (dot) doe (AT) example (dot) org",
+        "555&nbsp;010&nbsp;0199",
+        "212 555 1234",
+        "555. 123. 4567",
+        "22 33 44 55",
+        "138 1999 2000",
+        "0475 12.11.56",
+        "+49 30 100 000",
+        "123-45-6789",
+        "12-11-56 12345678",
+        "4,111,111,111,111,111",
+        "4111 1111 1111 1111 12/25",
+        "FR14 2004 1010 0505 0001 3M02 606",
+        "GB29NWBK60161331926819",
     ],
 )
 def test_addresses_and_long_numbers_leave_no_token(private):
@@ -84,8 +112,49 @@ def test_an_address_in_unspaced_text_takes_no_words_with_it():
     assert Tokenizer().tokenize("北京jane@example.com学习https://example.com/a语言") == ["北京", "学习", "语言"]
 
 
-def test_a_range_of_years_is_not_a_phone_number():
-    assert Tokenizer().tokenize("1914–1918, then 1939-1945") == ["1914", "1918", "then", "1939", "1945"]
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Node.js/React ASP.NET/C# README.md/LICENSE", "node js react asp net c# readme md license"),
+        ("late.Price/quality late.price/quality late.It/they", "late price quality late price quality late it they"),
+        ("recall@10 looking (at) it", "recall 10 looking at it"),
+        ("1914–1918, then 1999 2000 2001", "1914 1918 then 1999 2000 2001"),
+        ("RTX 4090 128GB or 2560 1440p", "rtx 4090 128gb or 2560 1440p"),
+        ("In 2019, 317 came. In 2020. 1457 did", "in 2019 317 came in 2020 1457 did"),
+        ("412, 97, 3518, 2270", "412 97 3518 2270"),
+        ("1 2 3 4 5 6 7 or 10 20 40 80 or 128/256/512", "1 2 3 4 5 6 7 or 10 20 40 80 or 128 256 512"),
+        ("2019-03-15 09:30 to 15.04.2019 or 4/15/2019", "2019 03 15 09 30 to 15.04.2019 or 4 15 2019"),
+        ("２０１９－０３－１５", "２０１９ ０３ １５"),
+        ("$1,257,676.50 or 1.250.000 or 12 500 000", "1,257,676.50 or 1.250.000 or 12 500 000"),
+        ("12.5 13.7 14.25 0.0625", "12.5 13.7 14.25 0.0625"),
+        ('Cold &amp; damp<br />caf&eacute; <a href="/x">here</a> &amp', "cold damp café here"),
+    ],
+)
+def test_what_only_resembles_an_address_or_a_phone_number_is_kept(text, tokens):
+    assert Tokenizer().tokenize(text) == tokens.split()
+
+
+@pytest.mark.parametrize(
+    "shape",
+    ["N##-####", "(N##) N## ####", "N### ####", "N# ## ## ##", "0## #### ####", "N##.###.###", "4### #### #### ####"],
+)
+def test_hardly_any_random_number_passes_for_a_list_or_a_date(shape):
+    chance = random.Random(0)
+    numbers = [re.sub("[N#]", lambda x: str(chance.randint(2 * (x[0] == "N"), 9)), shape) for _ in range(1_000)]
+    assert sum(bool(Tokenizer().tokenize(number)) for number in numbers) <= 4
+
+
+def test_a_tag_may_span_the_lines_of_one_text_but_not_those_of_a_corpus():
+    text = 'one <!-- two\nthree --> <a href="\nfour"> five <b>six&#10;seven</b>'
+    assert Tokenizer().tokenize(text) == ["one", "five", "six", "seven"]
+    lines = list(map(Tokenizer().split, Tokenizer().scrub_lines(text).split("\n")))
+    assert lines == [["one", "two"], ["three", "a", "href"], ["four", "five", "six", "seven"]]
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+def test_rules_never_change(rules):
+    for text, tokens in json.loads((Path(__file__).parent / f"format-rules-{rules}.json").read_bytes()).items():
+        assert Tokenizer(rules=rules).tokenize(text) == tokens.split(), text
 
 
 def test_case_can_be_kept():
@@ -110,7 +179,9 @@ def test_tokens_hold_no_white_space_and_are_already_normal(text):
         assert tokenizer.normalize(token) == token
 
 
-@given(st.lists(st.sampled_from(["www", "WWW", "I", "a", "c", "mailto", "Sea", *'.,;!?)"']), max_size=4).map("".join))
+@given(
+    st.lists(st.sampled_from(["www", "WWW", "I", "a", "c", "mailto", "Sea", "4", *'.,;!?()"']), max_size=4).map("".join)
+)
 def test_the_short_cut_for_plain_words_agrees_with_the_pattern(piece):
     for tokenizer in (Tokenizer(), Tokenizer(case="keep"), Tokenizer(language="tr")):
-        assert tokenizer.split(piece) == tokenizer.split("(" + piece)
+        assert tokenizer.split(piece) == tokenizer.split("[" + piece)

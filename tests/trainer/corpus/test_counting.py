@@ -23,7 +23,10 @@ def encode(texts, tokenizer, min_count):
 
 
 @pytest.mark.parametrize("kind", ["words", "whitespace"])
-@given(st.text("abAé北京'.-@1 \t\xa0\n"), st.integers(1, 2))
+@given(
+    st.lists(st.sampled_from([*"abAé北京'.-@1 \t\xa0\n", "<!--", "-->", "<br>", "&amp;"])).map("".join),
+    st.integers(1, 2),
+)
 def test_the_fast_path_gives_exactly_the_tokenizers_tokens(kind, text, min_count):
     text = "x y x y\n" + text
     tokenizer = Tokenizer(kind=kind)
@@ -46,6 +49,13 @@ def test_small_blocks_and_a_forgetful_cache_change_nothing(text, monkeypatch):
     parted, found = encode(text.splitlines(keepends=True), Tokenizer(), 1)
     assert (found, parted.info) == (expected, whole.info)
     assert np.array_equal(parted.vocabulary.document_counts, whole.vocabulary.document_counts)
+
+
+@pytest.mark.parametrize("line_end", ["\n", " "])
+def test_a_tag_that_two_blocks_share_is_no_word(monkeypatch, line_end):
+    monkeypatch.setattr(counting, "BLOCK", 20)
+    corpus, _ = encode([f"one{line_end}two <a", f' href="x">three{line_end}'], Tokenizer(), 1)
+    assert corpus.vocabulary.words() == ["one", "two", "three"]
 
 
 def test_tokenising_in_other_processes_changes_nothing(monkeypatch):

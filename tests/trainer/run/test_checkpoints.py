@@ -50,14 +50,14 @@ def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(text_file, mo
     assert not list((tmp_path / "model").glob("checkpoint*"))
 
 
-@pytest.mark.parametrize(("served", "version"), [("blended", 2), ("input", 1)])
-def test_a_resumed_run_knows_its_rare_words_and_whether_to_learn_them(text, tmp_path, served, version):
+@pytest.mark.parametrize(("served", "has_table"), [("blended", True), ("input", False)])
+def test_a_resumed_run_knows_its_rare_words_and_whether_to_learn_them(text, tmp_path, served, has_table):
     (file := tmp_path / "text.txt").write_text(text + "the naïve maelstrom\n", encoding="utf-8")
     job = Job([file], Settings(dim=8, epochs=4, threads=1, served=served))
     unbroken = train(job, tmp_path / "unbroken")
     interrupt(job, tmp_path / "model")
     resumed = train(Job([], ONE_THREAD), tmp_path / "model", resume=True)
-    assert (resumed.model_id, resumed.format_version) == (unbroken.model_id, version)
+    assert (resumed.model_id, "stem-vectors.npy" in resumed.files) == (unbroken.model_id, has_table)
     assert not any(b"maelstrom" in path.read_bytes() for path in (tmp_path / "model").glob("*/*"))
 
 

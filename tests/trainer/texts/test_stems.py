@@ -85,11 +85,7 @@ def test_word_vectors_and_their_centroids_are_the_same_without_the_table(
     assert np.array_equal(
         varied_model.embed(["the seas of rice"], "sif").vectors, bare.embed(["the seas of rice"]).vectors
     )
-    assert (varied_model.manifest.format_version, bare.manifest.format_version, varied_model.id == bare.id) == (
-        2,
-        1,
-        False,
-    )
+    assert varied_model.id != bare.id
 
 
 def test_one_seed_gives_one_table(varied_model, varied_text, tmp_path):
@@ -99,7 +95,7 @@ def test_one_seed_gives_one_table(varied_model, varied_text, tmp_path):
 
 
 def test_served_input_skips_the_table(plain_model):
-    assert (table_of(plain_model), plain_model.manifest.format_version) == (None, 1)
+    assert table_of(plain_model) is None
 
 
 @pytest.mark.parametrize("text", ["cats chase mice\n", "cats chase mice " * 80, "cats chase\n" + "mice\n" * 200])

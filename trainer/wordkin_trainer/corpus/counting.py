@@ -22,6 +22,7 @@ _REMEMBERED_STRINGS = 500_000
 _LONGEST_REMEMBERED = 48
 # Bytes of hard new strings, over the whole run, that repay starting worker processes.
 _WORTH_PROCESSES = 3_000_000
+_LONGEST_CARRIED = 100_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def count_tokens(
     texts: Iterable[str], tokenizer: Tokenizer, file: IO[bytes], threads: int, report: Report
 ) -> TokenCounts:
     def prepare(block: str) -> Interned:
-        return intern_strings(tokenizer.drop_long_numbers(block))
+        return intern_strings(tokenizer.scrub_lines(block))
 
     numbering = Numbering(tokenizer, threads)
     counts = np.zeros(0, np.int64)
@@ -55,14 +56,16 @@ def count_tokens(
 
 
 def _joined(texts: Iterable[str]) -> Iterator[str]:
-    """Gather short texts, since a block has a fixed cost."""
+    """Gather short texts, since a block has a fixed cost. It ends with a line if it can, and else before a tag."""
     gathered, size = [], 0
     for text in texts:
         gathered.append(text)
         size += len(text)
         if size >= BLOCK // 2:
-            yield "".join(gathered)
-            gathered, size = [], 0
+            block = "".join(gathered)
+            end = block.rfind("\n", -_LONGEST_CARRIED) + 1 or max(block.rfind("<", -_LONGEST_CARRIED), 0) or size
+            yield block[:end]
+            gathered, size = [block[end:]], size - end
     yield "".join([*gathered, "\n"])
 
 

@@ -1,0 +1,9 @@
+"""Sets of characters that the tokenizer's patterns share. They need `regex.VERSION1`."""
+
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+"""Scripts written without spaces, which ICU cuts with its dictionaries."""
+LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
+IN_ADDRESS = rf"[{LETTER}\p{{M}}_.%+'\-]"
+
+BLANK = "%"
+"""In no word, but allowed in an address: one that holds a long number must stay whole, to be dropped whole."""
