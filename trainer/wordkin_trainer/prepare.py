@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from wordkin.elmo.files import ELMO
@@ -19,6 +19,7 @@ from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import WORDS
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.algorithms import ALGORITHMS, algorithm_of
+from wordkin_trainer.corpus.language import guessed_from_start, settled_on
 from wordkin_trainer.corpus.pipeline import LocalText, NumberedText, encode
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import Corpus
@@ -38,6 +39,7 @@ Read = Callable[[Job, list[Source], Scratch, Report], NumberedText]
 class Preview:
     """What a job would train on."""
 
+    tokenizer: Tokenizer
     sample: list[list[str]]
     vocabulary: Vocabulary
     corpus: CorpusInfo
@@ -45,7 +47,7 @@ class Preview:
 
 
 def read_here(job: Job, sources: list[Source], scratch: Scratch, report: Report) -> NumberedText:
-    return LocalText(read_text(sources, job.reading, job.settings.cores), job.tokenizer, job.settings, scratch, report)
+    return _numbered(read_text(sources, job.reading, job.settings.cores), job, scratch, report)
 
 
 def prepare(job: Job, scratch: Scratch, report: Report, read: Read = read_here) -> tuple[Run, Corpus, Model | None]:
@@ -62,14 +64,14 @@ def prepare(job: Job, scratch: Scratch, report: Report, read: Read = read_here) 
     (algorithm := algorithm_of(job.settings)).require_fit(job)
     for name in sorted((unused := algorithm.unused(job.settings)) & chosen.keys()):
         _log.warning("--%s has no effect beside the other options.", name.replace("_", "-"))
-    text = read(job, sources, scratch, report)
+    text, tokenizer = _read_in_its_language(job, sources, scratch, report, read)
     passages = text.passages() if learns_texts or "served" in unused else None
     corpus = dataclasses.replace(
         encode(text, job.settings, base, algorithm.reads_rare_words, report), passages=passages
     )
     run = Run(
         fingerprint=fingerprint,
-        tokenizer=job.tokenizer,
+        tokenizer=tokenizer,
         reading=job.reading,
         plan=algorithm.plan(job.settings, corpus.vocabulary.counts),
         corpus=corpus.info,
@@ -93,7 +95,7 @@ def preview(job: Job, report: Report = silent) -> Preview:
 
     def read(job: Job, sources: list[Source], scratch: Scratch, report: Report) -> NumberedText:
         texts = map(sampled, read_text(sources, job.reading, job.settings.cores))
-        return LocalText(texts, job.tokenizer, job.settings, scratch, report)
+        return _numbered(texts, job, scratch, report)
 
     if job.cluster:
         raise InputError("--dry-run reads on this machine. Leave out --cluster, and name a part of the text.")
@@ -101,7 +103,31 @@ def preview(job: Job, report: Report = silent) -> Preview:
     with Scratch(job.work_dir) as scratch:
         run, corpus, _ = prepare(job, scratch, report, read)
     sample = [Phrases(corpus.phrases).join(run.tokenizer.tokenize(line)) for line in lines]
-    return Preview(sample, corpus.vocabulary, corpus.info, run.plan)
+    return Preview(run.tokenizer, sample, corpus.vocabulary, corpus.info, run.plan)
+
+
+def _numbered(texts: Iterator[str], job: Job, scratch: Scratch, report: Report) -> NumberedText:
+    return LocalText(*guessed_from_start(texts, job.tokenizer), job.settings, scratch, report)
+
+
+def _read_in_its_language(
+    job: Job, sources: list[Source], scratch: Scratch, report: Report, read: Read
+) -> tuple[NumberedText, Tokenizer]:
+    text = read(job, sources, scratch, report)
+    if not (job.tokenizer.needs_language and text.tally.words):
+        return text, job.tokenizer
+    tokenizer = settled_on(text.passages(), job.tokenizer)
+    if tokenizer.cuts_like(text.tokenizer):
+        return text, tokenizer
+    if all(source.stamp for source in sources):
+        return read(dataclasses.replace(job, tokenizer=tokenizer), sources, scratch, report), tokenizer
+    _log.warning(
+        "But the text began as %s, and a pipe cannot be read again, so that is the model's language. "
+        "To mend this, train again with --language %s.",
+        text.tokenizer.language,
+        tokenizer.language,
+    )
+    return text, text.tokenizer
 
 
 def _learns_texts(settings: Settings, base: Model | None) -> bool:

@@ -1,6 +1,7 @@
 """From text to a published model folder."""
 
 import contextlib
+import dataclasses
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -92,4 +93,4 @@ def _resume(
         return run, checkpoint.corpus(scratch), base
     if not job.inputs:
         raise InputError("A cluster reads the text again. Repeat the whole command, with --resume.")
-    return run, *prepare(job, scratch, report, read)[1:]
+    return run, *prepare(dataclasses.replace(job, tokenizer=run.tokenizer), scratch, report, read)[1:]

@@ -42,7 +42,7 @@ def import_(
         bool, _elmo_option("--zero-state", help="Begin sentences from zeros, not from a warm state.")
     ] = False,
 ) -> None:
-    """Make a model folder from another tool's vectors. The tokenizer and the case are inferred from the words."""
+    """Make a model folder from another tool's vectors. Tokenizer, case and language are inferred from the words."""
     file, static = Path(source), importing_static.names_static_model(source)
     if static and member:
         raise InputError(f"--member is for a zip file, and {source} is not one.")

@@ -165,6 +165,8 @@ def _show(preview: "Preview") -> None:
         ("Most frequent", counted(rows[:5])),
         ("Least frequent", counted(rows[-5:])),
     ]
+    if preview.tokenizer.kind == "words":
+        facts.append(("Language", preview.tokenizer.language))
     if not preview.plan.teacher:
         facts.append(("Epochs", str(preview.plan.epochs)))
     say_table(facts, numeric=False)

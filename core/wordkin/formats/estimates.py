@@ -1,4 +1,4 @@
-"""What a vector file does not say, worked out from its words: how they were cut, and how common they are."""
+"""What a vector file does not say, worked out from its words: their language, how they were cut, and their counts."""
 
 import itertools
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 
 from wordkin.arrays import Ints
 from wordkin.folder.manifest import CorpusInfo
+from wordkin.text.language import in_language_of
 from wordkin.text.tokenizer import Tokenizer
 
 _SAMPLE = 5_000
@@ -27,12 +28,17 @@ def suitable_tokenizer(words: Sequence[str], chosen: Tokenizer) -> Tokenizer:
         "kind": "words" if 2 * whole >= len(sample) else "whitespace",
         "case": "keep" if cased else "lower",
     }
-    return Tokenizer(**inferred | chosen.model_dump(exclude_unset=True))
+    return in_language_of(frequent_words(words), Tokenizer(**inferred | chosen.model_dump(exclude_unset=True)))
+
+
+def frequent_words(words: Sequence[str]) -> Sequence[str]:
+    """The first words, or if their order says nothing about frequency, some from all over."""
+    return words[:: len(words) // _SAMPLE + 1] if _is_alphabetical(words) else words[:_SAMPLE]
 
 
 def counts_from_rank(words: Sequence[str]) -> Ints:
     """Zipf's law, with Mandelbrot's offset. A file in alphabetical order says nothing about frequency."""
-    if len(words) > 100 and all(a <= b for a, b in itertools.pairwise(words)):
+    if _is_alphabetical(words):
         return np.full(len(words), _WORDS_IN_A_DOCUMENT)
     return np.round(1e9 / (np.arange(1, len(words) + 1) + 2.7)).astype(np.int64).clip(1)
 
@@ -46,3 +52,7 @@ def corpus_behind(counts: Ints, tokens: int | None) -> tuple[CorpusInfo, Ints]:
     documents = max(total // _WORDS_IN_A_DOCUMENT, 1)
     info = CorpusInfo(tokens=total, documents=documents, distinct_words=len(counts), estimated=tokens is None)
     return info, np.ceil(-documents * np.expm1(-counts / documents)).astype(np.int64)
+
+
+def _is_alphabetical(words: Sequence[str]) -> bool:
+    return len(words) > 100 and all(a <= b for a, b in itertools.pairwise(words))

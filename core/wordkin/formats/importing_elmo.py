@@ -15,13 +15,14 @@ from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import CorpusInfo, Description, Manifest
 from wordkin.folder.writing import writing
 from wordkin.formats import elmo
-from wordkin.formats.estimates import corpus_behind, counts_from_rank
+from wordkin.formats.estimates import corpus_behind, counts_from_rank, frequent_words
 from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
 from wordkin.records.sources import single_source
 from wordkin.records.table import as_text
+from wordkin.text.language import in_language_of
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import add_vectors, add_vocabulary
 from wordkin.words.vocabulary import Vocabulary
@@ -74,6 +75,7 @@ def import_elmo(
             corpus, document_counts = corpus_behind(counts := counts_from_rank(words), None)
             add_vocabulary(draft, Vocabulary.of(words, counts, document_counts), usable_cores())
         chosen = Tokenizer.model_validate({"case": "keep"} | (tokenizer or Tokenizer()).model_dump(exclude_unset=True))
+        chosen = in_language_of(frequent_words(words), chosen) if words else chosen
         training: dict[str, JsonValue] = {"imported": "elmo", "first_state": "zero" if zero_state else "warm"}
         return publish(draft, Description(kind="elmo", tokenizer=chosen, corpus=corpus, training=training))
 

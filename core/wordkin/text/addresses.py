@@ -21,7 +21,7 @@ _COUNTRIES = """
 """
 _GENERIC = """
     aero agency app art asia bio biz blog cat chat click cloud club com coop corp design dev digital edu email example
-    fun gle goog google gov host icu info ink int io jobs lan link live local media mil mobi museum name net network news
+    fun gle goog google gov host icu info ink int jobs lan link live local media mil mobi museum name net network news
     one onion online org page pro pub shop site social space store studio tech test tools top travel vip website wiki
     world xyz zone
 """

@@ -18,6 +18,7 @@ TokenizerKind = Literal["words", "whitespace"]
 Case = Literal["lower", "keep"]
 
 LONGEST_WORD = 64
+FALLBACK_LANGUAGE = "en"
 
 _RUN = rf"{LETTER}[{LETTER}\p{{M}}\u200c\u200d]*+"
 _ADDRESS = rf"[{LETTER}\p{{M}}_.%+'\-]"
@@ -54,7 +55,11 @@ class Tokenizer(BaseModel):
         default_factory=lambda given: "lower" if given.get("kind") == "words" else "keep",
         description="By default lower, but keep with the whitespace tokenizer.",
     )
-    language: str = Field(default="en", description="The text's language, for its rules of case and elision.")
+    # A factory, so that no help text shows English as the default of commands that recognise the language.
+    language: str = Field(
+        default_factory=lambda: FALLBACK_LANGUAGE,
+        description="A code such as en or de, for stems, stop words, case and elision. By default it is recognised.",
+    )
     # Models keep their tokenizer for good, so a change to how text is cut needs a new number here.
     rules: Literal[1, 2] = 2
 
@@ -64,6 +69,19 @@ class Tokenizer(BaseModel):
         if not (match := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", code.lower())):
             raise ValueError("must be a language code such as en, de or tr")
         return match[1]
+
+    @property
+    def needs_language(self) -> bool:
+        """Whether the language matters, and nobody has named it."""
+        return self.kind == "words" and "language" not in self.model_fields_set
+
+    def in_language(self, language: str | None) -> "Tokenizer":
+        return self.model_copy(update={"language": language or FALLBACK_LANGUAGE})
+
+    def cuts_like(self, other: "Tokenizer") -> bool:
+        """Whether two tokenizers that differ at most in language give the same tokens."""
+        groups = _ELIDING_LANGUAGES, _DOTLESS_I_LANGUAGES
+        return all((self.language in group) == (other.language in group) for group in groups)
 
     def tokenize(self, text: str) -> list[str]:
         return self.split(self.scrub(text))

@@ -39,7 +39,7 @@ def test_every_option_reaches_the_manifest(cli, text_file, tmp_path):
     assert cli("train", text_file, "--out", tmp_path / "model", *flags).status == 0
     manifest = wordkin.load(tmp_path / "model").manifest
     assert manifest.training.items() >= (training | {"paragraphs": True}).items()
-    assert manifest.tokenizer.model_dump() == {"kind": "whitespace", "case": "lower", "language": "de", "rules": 1}
+    assert manifest.tokenizer.model_dump() == {"kind": "whitespace", "case": "lower", "language": "de", "rules": 2}
 
 
 def test_a_dry_run_shows_tokens_and_counts_and_writes_nothing(cli, tmp_path):

@@ -93,6 +93,14 @@ def test_phrases_and_a_base_model_work_as_on_one_machine(cluster, text, model_fo
     assert np.dot(*(model.vector("sushi") / np.linalg.norm(model.vector("sushi")) for model in (here, there))) > 0.95
 
 
+def test_the_language_is_recognised_and_markup_dropped_as_on_one_machine(cluster, tmp_path):
+    line = "L'homme qui habite près de l'école<br /> ne veut pas que les enfants jouent dans son jardin.\n"
+    (file := tmp_path / "text.txt").write_text(line * 100, encoding="utf-8")
+    train(Job([file], Settings(dim=8, epochs=1), cluster=cluster.address), tmp_path / "model")
+    model = wordkin.load(tmp_path / "model")
+    assert (model.tokenizer.language, model.vocabulary[0], "br" in model) == ("fr", "l'", False)
+
+
 def test_an_interrupted_run_is_finished_by_repeating_the_command(cluster, text_file, topics, tmp_path, monkeypatch):
     def stop(progress):
         if progress.epoch == (5, 10):

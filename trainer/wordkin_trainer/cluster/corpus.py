@@ -47,6 +47,7 @@ class ShardedText:
         if STANDARD_INPUT in map(str, job.inputs):
             raise InputError("A cluster's workers cannot read this standard input. Save the text where they can.")
         self._cluster, self._settings, self._scratch = cluster, job.settings, scratch
+        self.tokenizer = job.tokenizer
         cluster.require_ready(list(map(os.path.abspath, job.inputs)))
         report(Progress("Reading"))
         fewest = _SHARDS_PER_THREAD * cluster.partitions * cluster.threads

@@ -24,6 +24,7 @@ from wordkin_trainer.settings import Settings
 class NumberedText(Protocol):
     """A text whose tokens have been given numbers, wherever it is kept."""
 
+    tokenizer: Tokenizer
     tally: TokenCounts
 
     def passages(self) -> Passages: ...
@@ -60,6 +61,7 @@ class LocalText:
         self, texts: Iterable[str], tokenizer: Tokenizer, settings: Settings, scratch: Scratch, report: Report
     ) -> None:
         self._file, self._settings, self._scratch = scratch.file(), settings, scratch
+        self.tokenizer = tokenizer
         self.tally = count_tokens(texts, tokenizer, self._file, settings.cores, report)
 
     def passages(self) -> Passages:
