@@ -6,17 +6,20 @@ from typing import Annotated
 import typer
 
 import wordkin
+from wordkin import InputError
 from wordkin.folder import writing
 from wordkin.folder.manifest import read_manifest
+from wordkin.heads.label_scores import LabelScores
 from wordkin.kinds import capabilities_of, describe
 from wordkin.words.files import reindex
 from wordkin_app.cli.options import AsJson, ModelFolder
-from wordkin_app.cli.output import remark, say, say_json, say_table
+from wordkin_app.cli.output import remark, say, say_json, say_label_scores, say_table
 
 
 def info(
     model: ModelFolder,
     verify: Annotated[bool, typer.Option("--verify", help="Read every file and compare its checksum.")] = False,
+    labels: Annotated[bool, typer.Option("--labels", help="Show a classifier's held-out scores by label.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Describe a model."""
@@ -26,6 +29,10 @@ def info(
     if as_json:
         say_json(manifest.model_dump(mode="json"))
         return
+    if labels:
+        if LabelScores.of(manifest) is None:
+            raise InputError(f"{model} holds no scores by label. `wordkin train-classifier` makes a model that does.")
+        say_label_scores(manifest, model, in_full=True)
     facts = [
         ("Model id", manifest.model_id),
         ("Created", f"{manifest.created:%Y-%m-%d %H:%M} UTC"),

@@ -12,6 +12,7 @@ import regex
 from numpy.typing import NDArray
 
 from wordkin.arrays import Ints
+from wordkin.text.markup import FILLER, without_markup
 
 Hashes = NDArray[np.uint32]
 
@@ -29,6 +30,34 @@ RAW_TOKEN = regex.compile(
 )
 
 _DIGIT = regex.compile(r"\d")
+_INVISIBLE = r"\s\p{Cc}\p{Default_Ignorable_Code_Point}"
+_VISIBLE = regex.compile(rf"[^{_INVISIBLE}]")
+_WORD_SYMBOL_OR_SMILEY = regex.compile(rf"[^{_INVISIBLE}\p{{P}}]|[:;]['-]?[()/*]")
+# An emoji's joiners, skin tones and tags all extend it. A variation selector is often left behind alone.
+_EMOJI = regex.compile(
+    r"""
+    (?: [0-9\#*] \ufe0f? \u20e3 | [©®™] \ufe0f
+      | [[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\ufe0e\ufe0f]--[©®™]]
+    ) [\p{GCB=Extend}\p{GCB=SpacingMark}\u200d]*+
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+
+
+def unless_blank(text: str) -> str:
+    """Give the text, or nothing if none of it can be seen."""
+    return text if _VISIBLE.search(text) else ""
+
+
+def readable(text: str) -> str:
+    """Give the text without its HTML, or nothing if only punctuation is left. A smiley says something, and stays."""
+    text = without_markup(text).replace(FILLER, "")
+    return text if _WORD_SYMBOL_OR_SMILEY.search(text) else ""
+
+
+def without_emoji(text: str) -> str:
+    """Put spaces for each emoji, so that the rest keeps its offsets."""
+    return text if text.isascii() else _EMOJI.sub(lambda emoji: " " * len(emoji[0]), text)
 
 
 def plain(token: str) -> str:

@@ -1,3 +1,4 @@
+import json
 import shutil
 from unittest.mock import Mock
 
@@ -6,7 +7,10 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin.heads import classifier as classifier_module
+from wordkin.heads import ngrams
+from wordkin.heads.label_scores import LabelScores
+from wordkin_trainer.applications import classifying
+from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 from wordkin_trainer.applications.classifying import train_classifier
 
 
@@ -24,7 +28,7 @@ def trained(model, tmp_path):
 def test_words_that_no_example_held_are_labelled_by_their_vectors(request, trained, labelled, base):
     examples = "text,label\n" + "".join(f"{text},{label}\n" for text, label in labelled)
     classifier = trained(examples, base=request.getfixturevalue(base))
-    found = classifier.classify(["pasta", "java", "creek", "", "\ud800 ☃"])
+    found = classifier.classify(["pasta", "java", "creek", "zzz", "\ud800 ☃"])
     assert [one.label for one in found[:3]] == ["food", "code", "water"]
     for one in found:
         assert sum(one.scores.values()) == pytest.approx(1)
@@ -65,6 +69,51 @@ def test_every_form_of_file_gives_the_same_classifier(trained, classifier, label
     )
 
 
+def test_a_text_gets_each_label_that_fits_it_or_none(trained, topics):
+    chance, names, lines = np.random.default_rng(0), ["food", "code", "water"], []
+    for _ in range(150):
+        own = np.flatnonzero(chance.random(3) < 0.4)
+        words = [*chance.choice(["we", "saw", "some", "more"], 3), *(chance.choice(topics[at][:4]) for at in own)]
+        lines.append(json.dumps({"text": " ".join(chance.permutation(words)), "label": [names[at] for at in own]}))
+    model = trained("\n".join(lines), "a.jsonl")
+    food, code, water = (topic[0] for topic in topics[:3])
+    found = model.classify([f"we saw {food} some {water}", f"some more {code}", "we saw more"])
+    assert [sorted(one.labels) for one in found] == [["food", "water"], ["code"], []]
+    assert [one.label for one in found] == [next(iter(found[0].scores)), "code", None]
+    assert sum(found[0].scores.values()) > 1.5
+    assert model.manifest.held_out["micro F1"] > 0.95
+
+
+def test_by_default_more_of_a_rare_label_is_found_with_the_same_probabilities(trained, plain_model):
+    """Four in ten of the texts that say "slow" are complaints, and no others are."""
+    rows = [("slow", "complaint" if n % 5 < 2 else "other") for n in range(50)] + [("fine", "other")] * 150
+    content = "text,label\n" + "".join(f"{word} {n + 100},{label}\n" for n, (word, label) in enumerate(rows))
+    answers, recalls = [], []
+    for optimize in ("accuracy", "f1"):
+        model = trained(content, base=plain_model, settings=ClassifierSettings(optimize=optimize))
+        answers += model.classify("slow 999")
+        recalls.append(LabelScores.of(model.manifest).labels["complaint"].recall)
+    assert ([one.label for one in answers], recalls) == (["other", "complaint"], [0, 1])
+    assert answers[0].scores == answers[1].scores == pytest.approx({"other": 0.6, "complaint": 0.4}, abs=0.05)
+
+
+def test_a_held_out_text_is_labelled_by_a_rule_that_never_saw_its_label():
+    chance = np.random.default_rng(0)
+    logits, truth, parts = chance.normal(size=(60, 3)), chance.random((60, 3)) < 0.2, np.arange(60) % 5
+    own, settings = parts == 0, ClassifierSettings()
+    before, after = (
+        classifying._given_labels(classifying._HeldOut(logits, labels, parts), True, settings)
+        for labels in (truth, truth | own[:, None])
+    )
+    assert (before[own] == after[own]).all()
+    assert (before[~own] != after[~own]).any()
+
+
+def test_html_in_the_examples_changes_nothing(trained, classifier, labelled):
+    lines = (f"<p>{text.replace(' ', '<br />', 1)}&#32;</p>,{label}\n" for text, label in labelled)
+    assert trained("text,label\n" + "".join(lines)).id == classifier.id
+
+
 def test_a_label_in_another_case_is_the_same_label(trained):
     assert trained("text,label\n" + "sea,wet\nrice,dry\n" * 6 + "lake,WET\n").manifest.labelling["labels"] == [
         "dry",
@@ -80,7 +129,6 @@ def test_a_label_in_another_case_is_the_same_label(trained):
         ("text,label\nsea,wet\nrice,dry\n", "a.csv", "only 2 examples"),
         ("text,label\n" + "".join(f"sea,{n}\n" for n in range(12)), "a.csv", "12 different labels"),
         ("text,stars,id\nsea,1,2\n", "a.csv", "Choose a --label-column"),
-        ("__label__a __label__b sea\n", "a.txt", "has 2 labels"),
         ("id,label\n1,wet\n", "a.csv", "one column"),
         ("sea\n", "a.txt", "__label__NAME"),
     ],
@@ -103,6 +151,6 @@ def test_it_outlives_its_base_and_never_replaces_it(trained, model_folder, tmp_p
 
 
 def test_the_n_grams_are_found_once_for_all_the_folds(trained, monkeypatch):
-    monkeypatch.setattr(classifier_module, "_counted", spy := Mock(wraps=classifier_module._counted))
+    monkeypatch.setattr(ngrams, "_counted", spy := Mock(wraps=ngrams._counted))
     trained("text,label\n" + "".join(f"sea {n},wet\nrice {n},dry\n" for n in range(10)))
     assert spy.call_count == 1

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -33,7 +33,7 @@ def adopt_base(draft: Draft, base: Model, kind: str) -> None:
 
 
 def publish_head(
-    draft: Draft, base: Model, kind: str, training: dict[str, JsonValue], held_out: dict[str, float]
+    draft: Draft, base: Model, kind: str, training: Mapping[str, JsonValue], held_out: dict[str, float]
 ) -> Manifest:
     description = Description(
         kind=kind,

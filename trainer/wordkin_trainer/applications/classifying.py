@@ -1,69 +1,34 @@
-"""Logistic regression over n-grams and embeddings, with its confidence set on held-out examples."""
+"""Logistic regression over n-grams and embeddings, with its confidence and its decisions set on held-out examples."""
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import optimize, sparse, special
-from sklearn.metrics import f1_score
 
 from wordkin import Model
 from wordkin.arrays import Floats, Ints
 from wordkin.encoders.files import ENCODER
-from wordkin.encoders.interface import TextEncoder
 from wordkin.folder.manifest import Manifest
-from wordkin.heads.classifier import Classifier, NgramCounts, count_ngrams
-from wordkin.heads.linear import Linear
+from wordkin.heads.classifier import Classifier, Marks, decisions
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
-from wordkin.text.features import Hashes
 from wordkin_trainer.applications.base_model import adopt_base, drafting, publish_head
-from wordkin_trainer.applications.labelled import read_labelled
-from wordkin_trainer.applications.logistic import fit_logistic
+from wordkin_trainer.applications.calibrating import Calibration, calibrate, offsets_for_f1
+from wordkin_trainer.applications.classifier_settings import ClassifierSettings
+from wordkin_trainer.applications.examples import Examples
+from wordkin_trainer.applications.label_scoring import label_scores, overall_scores
+from wordkin_trainer.applications.labelled import Labelled, read_labelled
 
 _FOLDS = 5
 _ALL_FOLDS_UP_TO = 2_000
-_PENALTY = 1 / 30
-_PRETRAINED_SHARE = 2
-"""How much more an embedding counts if a large model taught it."""
-_MOST_WEIGHTS = 10_000_000
-_MOST_FEATURES = 500_000
-_ABSENT_LOGIT = -30
 
 
-@dataclasses.dataclass(frozen=True)
-class _Examples:
-    """Labelled texts with their n-grams, which are found once for all the fits."""
-
-    batches: list[tuple[slice, NgramCounts]]
-    encoder: TextEncoder
-    embeddings: Floats
-    answers: Ints
-    labels: list[str]
-
-    def features(self, chosen: NDArray[np.bool_]) -> tuple[Hashes, Floats]:
-        """The n-grams that the most of the chosen texts hold, and their IDF."""
-        held = [ngrams.hashes[chosen[batch][ngrams.texts]] for batch, ngrams in self.batches]
-        hashes, holders = np.unique(np.concatenate(held), return_counts=True)
-        kept = np.sort(np.argsort(-holders, kind="stable")[: min(_MOST_FEATURES, _MOST_WEIGHTS // len(self.labels))])
-        return hashes[kept], (1 + np.log((1 + chosen.sum()) / (1 + holders[kept]))).astype(np.float32)
-
-    def matrix(self, chosen: NDArray[np.bool_], features: Hashes, idf: Floats, share: float = 1) -> sparse.csr_array:
-        """A row for each chosen text: the TF-IDF of its n-grams, and then its embedding times `share`."""
-        blocks = []
-        for batch, ngrams in self.batches:
-            wanted = chosen[batch][ngrams.texts]
-            owners, rows, values = NgramCounts._make(column[wanted] for column in ngrams).weighted(features, idf)
-            places = owners.astype(np.int32), rows.astype(np.int32)
-            block = sparse.csr_array((values, places), (batch.stop - batch.start, len(features)))
-            blocks.append(block[chosen[batch]])
-        return sparse.hstack([sparse.vstack(blocks), sparse.csr_array(self.embeddings[chosen] * share)], "csr")
-
-    def logits(self, chosen: NDArray[np.bool_], fitted: Classifier) -> Floats:
-        weights = np.vstack([fitted.weights.feature_weights, fitted.weights.vector_weights])
-        return np.asarray(self.matrix(chosen, fitted.weights.features, fitted.idf) @ weights[:-1] + weights[-1])
+class _HeldOut(NamedTuple):
+    logits: Floats
+    truth: Marks
+    parts: Ints
+    """A second division, across the folds, for scoring what is learnt from these logits."""
 
 
 def train_classifier(
@@ -72,85 +37,62 @@ def train_classifier(
     out: str | os.PathLike[str],
     *,
     reading: ReadingOptions | None = None,
-    label_column: str | None = None,
+    settings: ClassifierSettings | None = None,
     report: Report = silent,
 ) -> Manifest:
+    settings = settings or ClassifierSettings()
     with drafting(out, base) as draft:
-        texts, named = read_labelled(file, reading or ReadingOptions(), label_column)
+        labelled = read_labelled(file, reading or ReadingOptions(), settings)
         adopt_base(draft, base, "classifier")
-        labels = sorted(set(named))
-        answers, encoder = np.searchsorted(np.array(labels, object), np.array(named, object)), base.require(ENCODER)
         report(Progress("Scoring on held-out examples"))
-        examples = _Examples(list(count_ngrams(texts)), encoder, encoder.embed(texts).vectors, answers, labels)
-        logits, truth = _held_out(texts, examples)
+        examples, multi_label = Examples.of(labelled, base.require(ENCODER)), labelled.multi_label
+        held = _held_out(labelled, examples)
+        given = _given_labels(held, multi_label, settings)
+        label_scores(held.truth, given, examples.labels).add_to(draft)
         report(Progress("Training on all examples"))
-        calibrated = _calibrated(_fit(examples, np.full(len(texts), True)), logits, truth)
-        scores = {
-            "accuracy": np.mean(logits.argmax(axis=1) == truth),
-            "macro F1": f1_score(truth, logits.argmax(axis=1), average="macro", zero_division=0),
-            "accuracy of the commonest label": np.bincount(truth).max() / len(truth),
-        }
-        held_out = {name: round(float(score), 4) for name, score in scores.items()} | {"examples": len(truth)}
-        calibrated.add_to(draft)
-        return publish_head(draft, base, "classifier", {"examples": len(texts)}, held_out)
+        fitted = examples.fit(np.full(len(labelled.texts), True))
+        _finished(fitted, *_rule(held.logits, held.truth, multi_label, settings)).add_to(draft)
+        training = {"examples": len(labelled.texts), "multi_label": multi_label, "optimize": settings.optimize}
+        return publish_head(draft, base, "classifier", training, overall_scores(held.truth, given, multi_label))
 
 
-def _held_out(texts: Sequence[str], examples: _Examples) -> tuple[Floats, Ints]:
-    """Give held-out logits and labels: of one fold, or of all five if examples are few. Copies share a fold."""
-    numbers: dict[str, int] = {}
-    firsts = np.array([numbers.setdefault(text, place) for place, text in enumerate(texts)])
+def _held_out(labelled: Labelled, examples: Examples) -> _HeldOut:
+    """Hold out one fold, or each of the five if examples are few. Labels are spread evenly, and copies share a fold."""
+    count, numbers = len(labelled.texts), dict[str, int]()
+    firsts = np.array([numbers.setdefault(text, place) for place, text in enumerate(labelled.texts)])
     if len(numbers) < _FOLDS:
-        firsts = np.arange(len(texts))
+        firsts = np.arange(count)
     distinct = np.random.default_rng(0).permutation(np.unique(firsts))
-    folds = np.zeros(len(texts), int)
-    folds[distinct[np.argsort(examples.answers[distinct], kind="stable")]] = np.arange(len(distinct)) % _FOLDS
-    logits, truth = [], []
-    for fold in range(_FOLDS if len(texts) <= _ALL_FOLDS_UP_TO else 1):
-        held = folds[firsts] == fold
-        logits.append(examples.logits(held, _fit(examples, ~held)))
-        truth.append(examples.answers[held])
-    return np.concatenate(logits), np.concatenate(truth)
+    turns = np.zeros(count, int)
+    turns[distinct[np.argsort(examples.rarest_labels()[distinct], kind="stable")]] = np.arange(len(distinct))
+    rounds, folds = np.divmod(turns[firsts], _FOLDS)
+    found = []
+    for fold in range(_FOLDS if count <= _ALL_FOLDS_UP_TO else 1):
+        held = folds == fold
+        found.append((examples.logits(held, examples.fit(~held)), examples.marks(held), (rounds[held] + fold) % _FOLDS))
+    return _HeldOut(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _fit(examples: _Examples, chosen: NDArray[np.bool_]) -> Classifier:
-    answers, labels = examples.answers[chosen], examples.labels
-    features, idf = examples.features(chosen)
-    # Vectors carry a few examples far. With thousands, the n-grams know better.
-    share = float(np.clip((500 / len(answers)) ** 0.25, 0.5, 1))
-    share *= _PRETRAINED_SHARE if examples.encoder.is_pretrained else 1
-    matrix = examples.matrix(chosen, features, idf, share)
-    present, numbered = np.unique(answers, return_inverse=True)
-    # With two labels, each column holds half of the one difference between them.
-    learnt = fit_logistic(matrix, numbered, _PENALTY * (2 if len(present) == 2 else 1))
-    weights = np.zeros((len(learnt), len(labels)), np.float32)
-    weights[-1] = _ABSENT_LOGIT
-    weights[:, present] = learnt
-    weights[len(features) : -1] *= share
-    linear = Linear(labels, features, weights[: len(features)], weights[len(features) :])
-    return Classifier(linear, idf, examples.encoder)
+def _rule(logits: Floats, truth: Marks, multi_label: bool, settings: ClassifierSettings) -> tuple[Calibration, Floats]:
+    calibration = calibrate(logits, truth, multi_label)
+    if settings.optimize == "accuracy":
+        return calibration, np.zeros(truth.shape[1], np.float32)
+    return calibration, offsets_for_f1(calibration(logits), multi_label)
 
 
-def _calibrated(fitted: Classifier, logits: Floats, truth: Ints) -> Classifier:
-    """Scale and shift the logits so that the held-out labels are likeliest.
+def _given_labels(held: _HeldOut, multi_label: bool, settings: ClassifierSettings) -> Marks:
+    """Label each part by a rule learnt from the other parts, so that no text's own label plays a part in its answer."""
+    given = np.zeros_like(held.truth)
+    for part in np.unique(held.parts):
+        own = held.parts == part
+        calibration, offsets = _rule(held.logits[~own], held.truth[~own], multi_label, settings)
+        given[own] = decisions(calibration(held.logits[own]), offsets, multi_label)
+    return given
 
-    The shift matters where one label is rare, since a penalised fit leans to the common one. As in Platt's scaling, no
-    label is taken for certain, so a few right answers do not make every probability 1.
-    """
-    doubt, labels = 1 / (len(truth) + 2), logits.shape[1]
-    wanted = np.full(logits.shape, doubt / (labels - 1))
-    wanted[np.arange(len(truth)), truth] = 1 - doubt
-    logits = (logits - logits.max(axis=1, keepdims=True)).clip(-15)
 
-    def loss_and_gradient(tried: Floats) -> tuple[float, Floats]:
-        factor, shifts = tried[0], tried[1:]
-        logs = special.log_softmax(factor * logits + shifts, axis=1)
-        errors = np.exp(logs) - wanted
-        return -(wanted * logs).sum() + shifts @ shifts / 2, np.r_[(errors * logits).sum(), errors.sum(axis=0) + shifts]
-
-    bounds = [(0.3, 5), *[(None, None)] * labels]
-    found = optimize.minimize(loss_and_gradient, np.r_[1, np.zeros(labels)], jac=True, bounds=bounds).x
-    factor, shifts = np.float32(found[0]), found[1:].astype(np.float32)
-    by_feature, by_vector = fitted.weights.feature_weights * factor, fitted.weights.vector_weights * factor
-    by_vector[-1] += shifts
+def _finished(fitted: Classifier, calibration: Calibration, offsets: Floats) -> Classifier:
+    by_feature = fitted.weights.feature_weights * calibration.factor
+    by_vector = fitted.weights.vector_weights * calibration.factor
+    by_vector[-1] += calibration.shifts
     weights = dataclasses.replace(fitted.weights, feature_weights=by_feature, vector_weights=by_vector)
-    return dataclasses.replace(fitted, weights=weights)
+    return dataclasses.replace(fitted, weights=weights, offsets=offsets)

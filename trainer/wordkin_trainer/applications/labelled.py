@@ -1,77 +1,169 @@
-"""Reading labelled texts: a table, or fastText's lines."""
+"""Reading labelled texts, from a table or fastText's lines, and telling whether a text has one label or several."""
 
 import logging
 import os
-import re
-from collections import Counter
-from collections.abc import Iterator
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 from wordkin import InputError
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
-from wordkin.records.table import Table, as_text, row_text
+from wordkin.records.table import Table, row_text
+from wordkin.text.features import readable
+from wordkin_trainer.applications import label_cells
+from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 
 MOST_LABELS = 1_000
 FEWEST_EXAMPLES = 10
 
 _log = logging.getLogger(__name__)
 
-_PREFIX = "__label__"
-_MARKED = re.compile(rf"(?<!\S){_PREFIX}(\S*)")
+_FEWEST_WITH_SEVERAL, _SHARE_WITH_SEVERAL = 5, 0.1
 
 
-def read_labelled(
-    file: str | os.PathLike[str], reading: ReadingOptions, label_column: str | None
-) -> tuple[list[str], list[str]]:
-    examples = [one for table in read_file(file, reading) for one in _examples(table, reading, label_column)]
-    if blank := sum(not text for text, _ in examples):
-        _log.warning("%s rows have a label and no text, and are left out.", f"{blank:,}")
-    texts, labels = [text for text, _ in examples if text], _one_spelling([label for text, label in examples if text])
-    counts = Counter(labels)
-    if len(texts) < FEWEST_EXAMPLES:
+@dataclass(frozen=True)
+class Labelled:
+    texts: list[str]
+    labels: list[list[str]]
+    multi_label: bool
+
+
+class _Row(NamedTuple):
+    text: str
+    labels: list[str]
+    is_list: bool
+    where: str
+
+
+def read_labelled(file: str | os.PathLike[str], reading: ReadingOptions, settings: ClassifierSettings) -> Labelled:
+    rows = [row for table in read_file(file, reading) for row in _rows(table, reading, settings)]
+    if rows and not any(row.labels for row in rows):
+        raise InputError(f"{file} has no labels. Begin each line with __label__NAME, or give a table that has them.")
+    if blank := sum(not row.text for row in rows):
+        _log.warning("%s rows have no words in their text, and are left out.", f"{blank:,}")
+    spelling = usual_spellings(label for row in rows if row.text for label in row.labels)
+    rows = [row._replace(labels=[spelling[label] for label in row.labels]) for row in rows if row.text]
+    if set(spelling) == {"0", "1"} and all(len(row.labels) > 1 for row in rows):
+        raise InputError(f"{rows[0].where} has a list of 0s and 1s. List the names of the labels that the text has.")
+    if settings.label_separator and all(len(row.labels) < 2 for row in rows):
+        _log.warning("No cell has %r between two labels. Check --label-separator.", settings.label_separator)
+    if settings.multi_label is not False and not settings.label_separator:
+        _refuse_joined([label for row in rows if not row.is_list for label in row.labels], file)
+    multi_label = _is_multi_label(rows) if settings.is_multi_label is None else settings.is_multi_label
+    labelled = _by_text(rows) if multi_label else _by_row(rows)
+    _check_counts(labelled, file)
+    return labelled
+
+
+def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """Spam and spam are one label, spelt the commoner way."""
+    counts, usual = Counter(labels), dict[str, str]()
+    for label, _ in counts.most_common():
+        if usual.setdefault(label.lower(), label) != label:
+            _log.warning("The label %r is taken for %r.", label, usual[label.lower()])
+    return {label: usual[label.lower()] for label in counts}
+
+
+def _rows(table: Table, reading: ReadingOptions, settings: ClassifierSettings) -> Iterator[_Row]:
+    texts = table.text_columns(reading.text_column)
+    others = [place for place in range(len(table.columns)) if place not in texts]
+    named = settings.label_column or next((name for name in ("label", "labels") if name in table), None)
+    if named or len(others) > 1:
+        others = [table.column(named or "label", "--label-column")]
+    if set(others) & set(texts):
+        raise InputError(f"In {table.name} the text and the label would be one column. Check --text-column.")
+    for number, row in enumerate(table.rows, 1):
+        cell, (labels, text) = row[others[0]] if others else None, label_cells.marked_labels(row_text(row, texts))
+        items = label_cells.listed(cell)
+        labels += label_cells.cell_labels(cell) if items is None else items
+        if settings.label_separator and items is None:
+            labels = [part for label in labels for part in label_cells.parted(label, settings.label_separator)]
+        labels = [label.encode(errors="replace").decode() for label in labels if label]
+        yield _Row(readable(text).strip(), labels, items is not None, f"{table.name}, record {number:,}")
+
+
+def _refuse_joined(labels: list[str], file: str | os.PathLike[str]) -> None:
+    def advice(separator: str) -> str:
+        return f"If it is several, pass --label-separator {shlex.quote(repr(separator)[1:-1])}"
+
+    distinct = dict.fromkeys(labels)
+    if joined := label_cells.joined_labels(distinct):
+        label, separator = joined
         raise InputError(
-            f"{file} has only {len(texts)} examples. Give at least {FEWEST_EXAMPLES}, and if you can hundreds."
+            f"In {file}, {label[:80]!r} may be one label or several. {advice(separator)}. If it is one, pass "
+            "--no-multi-label."
         )
-    if len(counts) == 1:
-        raise InputError(f"Every example in {file} has the label {labels[0]!r}. Add examples of at least one other.")
-    if len(counts) > min(MOST_LABELS, len(texts) // 2):
+    if joined := next(((one, mark) for one in distinct for mark in label_cells.SEPARATORS if mark in one), None):
+        _log.warning("%r is taken for one label. %s.", joined[0][:80], advice(joined[1]))
+
+
+def _is_multi_label(rows: list[_Row]) -> bool:
+    """Where each row has one label, a text's rows may be its several labels, or copies that disagree.
+
+    In a row for each text and label, many texts recur, and with each of their labels equally often. Copies, or the
+    votes of several people, mostly agree.
+    """
+    if any(len(set(row.labels)) > 1 or (row.is_list and not row.labels) for row in rows):
+        return True
+    by_text: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        by_text[row.text] += set(row.labels)
+    recurring = [Counter(labels).values() for labels in by_text.values() if len(labels) > 1]
+    differing = [counts for counts in recurring if len(counts) > 1]
+    even = sum(min(counts) == max(counts) for counts in differing)
+    several = even >= max(_FEWEST_WITH_SEVERAL, _SHARE_WITH_SEVERAL * len(by_text), len(recurring) - even + 1)
+    if differing:
+        readings = ["copies that disagree", "a row for each of a text's labels"]
+        _log.warning(
+            "%s of the %s texts recur with different labels. This is read as %s. To read it as %s, pass %s.",
+            f"{len(differing):,}",
+            f"{len(by_text):,}",
+            readings[several],
+            readings[not several],
+            "--no-multi-label" if several else "--multi-label",
+        )
+    return several
+
+
+def _by_text(rows: list[_Row]) -> Labelled:
+    by_text: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        by_text[row.text].update(row.labels)
+    sizes = Counter(min(len(labels), 2) for labels in by_text.values())
+    counts = (f"{sizes[size]:,}" for size in (2, 1, 0))
+    _log.info("A text may get any number of labels: %s examples have several, %s have one and %s have none.", *counts)
+    return Labelled(list(by_text), list(map(sorted, by_text.values())), multi_label=True)
+
+
+def _by_row(rows: list[_Row]) -> Labelled:
+    for row in rows:
+        if (count := len(set(row.labels))) > 1:
+            raise InputError(f"{row.where} has {count} labels. Give each text one, or leave out --no-multi-label.")
+        if not count:
+            raise InputError(
+                f"{row.where} has an empty label. Label it or remove it. If no label fits it, pass --multi-label."
+            )
+    return Labelled([row.text for row in rows], [row.labels[:1] for row in rows], multi_label=False)
+
+
+def _check_counts(labelled: Labelled, file: str | os.PathLike[str]) -> None:
+    examples, counts = len(labelled.texts), Counter(chain.from_iterable(labelled.labels))
+    if examples < FEWEST_EXAMPLES:
         raise InputError(
-            f"{file} has {len(counts):,} different labels in {len(texts):,} examples. Check --label-column: a "
+            f"{file} has only {examples} examples. Give at least {FEWEST_EXAMPLES}, and if you can hundreds."
+        )
+    if len(counts) < 2:
+        raise InputError(
+            f"Every example in {file} that has a label has {next(iter(counts), '')!r}. Add examples of another."
+        )
+    if len(counts) > min(MOST_LABELS, counts.total() // 2):
+        raise InputError(
+            f"{file} has {len(counts):,} different labels in {examples:,} examples. Check --label-column: a "
             f"classifier needs several examples of each label, and takes at most {MOST_LABELS:,} labels."
         )
     if lone := [label for label, count in counts.items() if count == 1]:
         _log.warning("Only one example has each of these labels: %s.", ", ".join(map(repr, lone[:10])))
-    return texts, labels
-
-
-def _examples(table: Table, reading: ReadingOptions, label_column: str | None) -> Iterator[tuple[str, str]]:
-    texts = table.text_columns(reading.text_column)
-    others = [place for place in range(len(table.columns)) if place not in texts]
-    if label_column or "label" in table or len(others) > 1:
-        others = [table.column(label_column or "label", "--label-column")]
-    if set(others) & set(texts):
-        raise InputError(f"In {table.name} the text and the label would be one column. Check --text-column.")
-    for number, row in enumerate(table.rows, 1):
-        text = row_text(row, texts)
-        if others:
-            cell = row[others[0]]
-            listed = cell if isinstance(cell, list) else [cell]
-            labels = [as_text(one).strip().removeprefix(_PREFIX) for one in listed]
-        else:
-            labels, text = _MARKED.findall(text), _MARKED.sub("", text)
-        where = f"{table.name}, record {number:,}"
-        if len(set(labels)) > 1:
-            raise InputError(f"{where} has {len(labels)} labels. Give each text one, or train a classifier for each.")
-        if not any(labels):
-            unmarked = f"Begin each line with {_PREFIX}NAME, or give a .csv or .tsv table."
-            raise InputError(f"{where} has an empty label. {'Label it, or remove it.' if others else unmarked}")
-        yield text.strip(), labels[0].encode(errors="replace").decode()
-
-
-def _one_spelling(labels: list[str]) -> list[str]:
-    """Spam and spam are one label, spelt the commoner way."""
-    usual: dict[str, str] = {}
-    for label, _ in Counter(labels).most_common():
-        if usual.setdefault(label.lower(), label) != label:
-            _log.warning("The label %r is taken for %r.", label, usual[label.lower()])
-    return [usual[label.lower()] for label in labels]

@@ -17,10 +17,11 @@ export const classify = {
       `Labels: ${model.labelling.labels.slice(0, 12).join(", ")}${model.labelling.labels.length > 12 ? ", …" : "."}`,
       oneText("Classify"),
       async ({ text }, ask) => {
-        if (!text) return hint("Type or paste a text", "It gets the likeliest label, and each label's probability.");
-        const [{ label, scores }] = (await ask(post("classify", { texts: [text], model: model.id }))).results;
+        if (!text) return hint("Type or paste a text", "It is labelled, and gets each label's probability.");
+        const [{ labels, scores }] = (await ask(post("classify", { texts: [text], model: model.id }))).results;
         const rows = Object.entries(scores).map(([word, score]) => ({ word, score }));
-        return h(".card", h("h2", label), ranking(rows.sort((a, b) => b.score - a.score).slice(0, 12)));
+        const given = labels.join(", ") || "No label";
+        return h(".card", h("h2", given), ranking(rows.sort((a, b) => b.score - a.score).slice(0, 12)));
       },
     ),
 };

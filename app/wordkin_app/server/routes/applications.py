@@ -58,8 +58,10 @@ class Translations(BaseModel):
 @router.post("/classify", summary="Label texts")
 @queued("quick")
 def classify(request: Request, body: TextsRequest) -> Classifications:
-    """Needs a model made by `wordkin train-classifier`, which the demo does not have. Each text gets its likeliest
-    `label`, and in `scores` every label's probability."""
+    """Needs a model made by `wordkin train-classifier`, which the demo does not have. `labels` lists a text's
+    labels, the likeliest first: one, or any number if the examples had several. `label` is the first of them, or null.
+    `scores` has every label's probability. A rare label may be given although another is likelier, unless the model was
+    trained with `--optimize accuracy`. A blank text gets no label, and scores of 0."""
     return Classifications(results=model_for(request, body.model, CLASSIFIER).classify(body.texts))
 
 

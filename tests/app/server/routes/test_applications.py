@@ -20,6 +20,11 @@ def test_each_route_takes_the_first_model_that_can_answer(client, classifier, ta
     assert answered == [classifier.id, tagger.id, model.id, model.id]
 
 
+def test_a_blank_text_has_no_label(client):
+    results = client.post("/v1/classify", json={"texts": ["lake", " "]}).json()["results"]
+    assert [(result["label"], result["labels"]) for result in results] == [("water", ["water"]), (None, [])]
+
+
 def test_an_empty_batch_has_no_results(client):
     assert [client.post(path, json={"texts": []}).json() for path in ("/v1/classify", "/v1/tag")] == [
         {"results": []}
