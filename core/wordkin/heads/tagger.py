@@ -1,13 +1,16 @@
 """A linear-chain CRF over each token's spelling, shape and vector, and those of the tokens around it."""
 
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, islice, tee
+from functools import cached_property
+from itertools import accumulate, chain, groupby, islice, pairwise, tee
 from typing import Any
 
 import numpy as np
 import regex
+from icu4py.breakers import CharacterBreaker
 
 from wordkin.arrays import Floats, unit
 from wordkin.elmo.contextual import Elmo
@@ -15,7 +18,7 @@ from wordkin.elmo.files import ELMO
 from wordkin.folder.capability import Capabilities, Capability, Columns
 from wordkin.folder.draft import Draft
 from wordkin.heads.linear import FEATURE_WEIGHTS, FEATURES, VECTOR_WEIGHTS, Linear, labels_of
-from wordkin.text.features import RAW_TOKEN, Hashes, hashed, plain, rows_of
+from wordkin.text.features import RAW_TOKEN, Hashes, hashed, plain, rows_of, without_emoji
 from wordkin.words.files import WORDS
 from wordkin.words.lexicon import Lexicon
 
@@ -102,19 +105,29 @@ class Tagger:
             draft.generation.save(_CONTEXT_WEIGHTS, self.context_weights)
 
     def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
-        found: list[list[Entity]] = [[] for _ in texts]
+        """A text is tagged as if it had no emoji, except that no name runs across one."""
+        found: list[list[Span]] = [[] for _ in texts]
         passages, ahead = tee((at, places) for at, text in enumerate(texts) for places in _passages(text))
-        tokens = ([texts[at][start:stop] for start, stop in places] for at, places in ahead)
-        for (at, places), spans in zip(passages, self.spans(tokens), strict=True):
-            for first, end, label in spans:
-                start, stop = places[first][0], places[end - 1][1]
-                found[at].append(Entity(texts[at][start:stop], label, start, stop))
-        return found
+        cut = ([texts[at][start:stop] for start, stop in places] for at, places in ahead)
+        for (at, places), (tokens, context) in zip(passages, in_context(cut, self.elmo), strict=True):
+            after_emoji = [bool(texts[at][stop:start].strip()) for (_, stop), (start, _) in pairwise(places)]
+            spans = self._spans(tokens, context, after_emoji)
+            found[at] += [(places[first][0], places[end - 1][1], label) for first, end, label in spans]
+        return list(map(_entities, texts, found))
 
     def spans(self, passages: Iterable[Sequence[str]]) -> Iterator[list[Span]]:
-        return (self._spans(tokens, context) for tokens, context in in_context(passages, self.elmo))
+        for tokens, context in in_context(passages, self.elmo):
+            yield self._spans(tokens, context, [False] * (len(tokens) - 1))
 
-    def _spans(self, tokens: Sequence[str], context: Floats) -> list[Span]:
+    @cached_property
+    def _parting_transitions(self) -> Floats:
+        """The transitions, less those by which a name goes on."""
+        tags = self.weights.labels
+        goes_on = [[after == f"I-{before[2:]}" for after in tags] for before in tags]
+        return np.where(goes_on, np.float32(-np.inf), self.transitions)
+
+    def _spans(self, tokens: Sequence[str], context: Floats, parted: Sequence[bool]) -> list[Span]:
+        """`parted` says of each token but the first whether it is kept out of a name that the one before is in."""
         vectors = vectors_of(tokens, self.lexicon)
         rows = rows_of(features_of(tokens, [bool(row.any()) for row in vectors[1:-1]]), self.weights.features)
         scores = np.einsum("pft,pf->pt", self.weights.feature_weights[rows], (rows >= 0).astype(np.float32))
@@ -122,13 +135,14 @@ class Tagger:
             scores += vectors[shift : shift + len(tokens)] @ weights
         if self.context_weights is not None:
             scores += context @ self.context_weights
-        return spans_of([self.weights.labels[at] for at in _viterbi(scores, self.transitions)])
+        transitions = [self._parting_transitions if apart else self.transitions for apart in parted]
+        return spans_of([self.weights.labels[at] for at in _viterbi(scores, transitions)])
 
 
-def _viterbi(scores: Floats, transitions: Floats) -> list[int]:
+def _viterbi(scores: Floats, transitions: Sequence[Floats]) -> list[int]:
     best, steps = scores[0], []
-    for row in scores[1:]:
-        arrivals = best[:, None] + transitions
+    for row, into in zip(scores[1:], transitions, strict=True):
+        arrivals = best[:, None] + into
         steps.append(arrivals.argmax(axis=0))
         best = arrivals.max(axis=0) + row
     path = [int(best.argmax())]
@@ -139,6 +153,7 @@ def _viterbi(scores: Floats, transitions: Floats) -> list[int]:
 
 def _passages(text: str) -> Iterator[list[tuple[int, int]]]:
     """Yield the tokens' offsets a paragraph at a time. A long one is cut at a full stop, if it has any."""
+    text = without_emoji(text)
     places: list[tuple[int, int]] = []
     for match in RAW_TOKEN.finditer(text):
         long = len(places) >= _TOKENS_AT_ONCE and (text[places[-1][0]] in ".。" or len(places) >= 2 * _TOKENS_AT_ONCE)
@@ -149,6 +164,19 @@ def _passages(text: str) -> Iterator[list[tuple[int, int]]]:
         places.append(match.span())
     if places:
         yield places
+
+
+def _entities(text: str, spans: list[Span]) -> list[Entity]:
+    """Widen spans of characters to whole graphemes. In Thai, for one, a token may be only part of one."""
+    edges: Sequence[int] = range(len(text) + 1)
+    if spans and not text.isascii():
+        edges = [0, *accumulate(map(len, CharacterBreaker(text.encode(errors="replace").decode(), "und")))]
+    entities, taken = [], 0
+    for start, stop, label in spans:
+        start, taken = max(edges[bisect_right(edges, start) - 1], taken), edges[bisect_left(edges, stop)]
+        if start < taken:
+            entities.append(Entity(text[start:taken], label, start, taken))
+    return entities
 
 
 def _shape(token: str) -> str:
