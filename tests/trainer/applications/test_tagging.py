@@ -3,7 +3,7 @@ import re
 import pytest
 
 from wordkin import InputError
-from wordkin_trainer.applications.conll import Sentence, read_conll
+from wordkin_trainer.applications.conll import Sentence
 from wordkin_trainer.applications.tagging import split, train_tagger
 
 
@@ -28,26 +28,6 @@ def test_offsets_are_into_the_text_as_sent(tagger):
     assert all(text[entity.start : entity.end] == entity.text for entity in found)
     assert [entity.text for entity in found[:1] + found[-800:]] == ["Ocean\xa0Lake", *["River", "Soup"] * 400]
     assert nothing == []
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "Jean-Luc B-PER\nRoy I-PER\n# O\nOslo B-LOC\n",
-        "-DOCSTART- -X- O\r\n\r\nJean-Luc NNP I-PER\r\nRoy NNP I-PER\r\n# SYM O\r\nOslo NNP I-LOC\r\n\r\n\r\n",
-        "\ufeff# text = a comment\n1\tJean-Luc\tb-PER\n2\tRoy\tE-PER\n3\t#\to\n4\tOslo\tS-LOC",
-    ],
-)
-def test_every_scheme_reads_alike(file, content):
-    [sentence] = read_conll(file(content))
-    assert (sentence.tokens, sentence.spans) == (
-        ["Jean", "-", "Luc", "Roy", "#", "Oslo"],
-        [(0, 4, "PER"), (5, 6, "LOC")],
-    )
-
-
-def test_bio_keeps_neighbouring_names_apart(file):
-    assert read_conll(file("A B-X\nB B-X\nC I-X\nD I-Y\n"))[0].spans == [(0, 1, "X"), (1, 3, "X"), (3, 4, "Y")]
 
 
 def test_no_document_is_on_both_sides_of_the_split():

@@ -39,10 +39,11 @@ def train_tagger(
     out: str | os.PathLike[str],
     *,
     encoding: str = "utf-8",
+    tag_column: str | None = None,
     report: Report = silent,
 ) -> Manifest:
     with drafting(out, base) as draft:
-        sentences = read_conll(file, encoding)
+        sentences = read_conll(file, encoding, tag_column)
         labels = {label for sentence in sentences for *_, label in sentence.spans}
         if len(sentences) < FEWEST_SENTENCES:
             raise InputError(
