@@ -93,3 +93,32 @@ def test_a_taught_model_still_spells_any_word(taught, plain_model, tmp_path):
     assert aligned.manifest.model_dump()["encoder"] == {"method": "words"}
     # A phrase that is not listed is the sum of its pieces, so it must have moved with its words.
     assert np.dot(*aligned.embed(["sea_lake", "sea lake"]).vectors) > 0.8
+
+
+@pytest.mark.parametrize("kind", ["model", "plain_model", "taught", "subword_folder"])
+def test_a_rotation_keeps_the_cosines_of_words_and_texts(request, kind, wider, tmp_path):
+    source = request.getfixturevalue(kind)
+    source = source if isinstance(source, wordkin.Model) else wordkin.load(source)
+    align(source, wider, tmp_path, rotate_only=True)
+    rotated = wordkin.load(tmp_path)
+    words = source.vocabulary.words() + (["riverside"] if source.lexicon.speller else [])
+    texts = ["river and lake", "the sea", "rice soup", "her crown"]
+    for vectors_of in (lambda model: np.array(model.vectors(words)), lambda model: model.embed(texts).vectors):
+        before, after = vectors_of(source), vectors_of(rotated)
+        np.testing.assert_allclose(after @ after.T, before @ before.T, atol=1e-4)
+
+
+def test_a_rotation_shows_the_word_that_changed_its_meaning(publish, tmp_path):
+    chance, words = np.random.default_rng(0), [f"w{n}" for n in range(200)]
+    vectors, turn = chance.normal(0.5, 1, (200, 12)), np.linalg.qr(chance.normal(size=(12, 12)))[0]
+    later = np.vstack([-vectors[:1], vectors[1:]]) @ turn
+    then, now = publish(tmp_path / "then", words, vectors), publish(tmp_path / "now", words, later)
+    align(then, now, tmp_path / "out", rotate_only=True)
+    cosines = np.einsum("ij,ij->i", wordkin.load(tmp_path / "out").lexicon.vectors.units, now.lexicon.vectors.units)
+    assert cosines[0] < -0.9
+    assert cosines[1:].min() > 0.99
+
+
+def test_no_rotation_goes_into_fewer_dimensions(languages, tmp_path):
+    with pytest.raises(InputError, match="20 dimensions into 12"):
+        align(languages[1], languages[0], tmp_path, rotate_only=True)

@@ -3,19 +3,23 @@
 1. Procrustes: the rotation that brings the known pairs closest. It may be rectangular.
 2. Refinement: words that the map brings together, and that choose each other or are spelt much alike, join the pairs.
 3. The map is freed from being a rotation, and tuned so that each pair's target beats every other common word.
+
+That last step, and the centring before the first, change the source's own cosines. A rotation alone has neither.
 """
 
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from rapidfuzz.distance import Indel
 from scipy import optimize
 
-from wordkin import Model
+from wordkin import InputError, Model
 from wordkin.arrays import Floats, Ints, row_blocks, unit
 from wordkin.cores import usable_cores
+from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
@@ -46,8 +50,9 @@ class _Side:
     mean: Floats
 
     @classmethod
-    def of(cls, model: Model) -> "_Side":
-        return cls(model, model.lexicon.vectors.units[:_COMMON_WORDS].mean(axis=0))
+    def of(cls, model: Model, is_centred: bool) -> "_Side":
+        mean = model.lexicon.vectors.units[:_COMMON_WORDS].mean(axis=0)
+        return cls(model, mean if is_centred else np.zeros_like(mean))
 
     def centred(self, rows: Ints | slice) -> Floats:
         return unit(self.model.lexicon.vectors.units[rows] - self.mean)
@@ -78,34 +83,43 @@ def align(
     out: str | os.PathLike[str],
     *,
     dictionary: str | os.PathLike[str] | None = None,
+    rotate_only: bool = False,
     reading: ReadingOptions | None = None,
     report: Report = silent,
 ) -> Manifest:
+    if rotate_only and source.dim > target.dim:
+        raise InputError(
+            f"No rotation takes {source.dim} dimensions into {target.dim}. Swap the two models, or leave out "
+            "--rotate-only."
+        )
     with drafting(out, source, target) as draft:
         if dictionary is None:
             pairs = identical_pairs(source, target)
         else:
             pairs = listed_pairs(dictionary, reading or ReadingOptions(), source, target)
-        sides, trusted = (_Side.of(source), _Side.of(target)), dictionary is not None
+        trusted, sides = dictionary is not None, (_Side.of(source, not rotate_only), _Side.of(target, not rotate_only))
+        learn = partial(_learn, *sides, trusted=trusted, rotate_only=rotate_only)
         report(Progress("Scoring on held-out pairs"))
         held = np.isin(pairs[:, 0], np.unique(pairs[:, 0])[1::_HELD_OUT_SHARE][:1_000])
         # Refinement would find identical words again by their spelling, and so give the answers away.
-        score = _precision(_learn(*sides, pairs[~held], trusted, pairs[held, 0] if not trusted else None), pairs[held])
+        score = _precision(learn(pairs[~held], pairs[held, 0] if not trusted else None), pairs[held])
         report(Progress("Aligning with all pairs"))
-        mapping = _learn(*sides, pairs, trusted, None)
+        mapping = learn(pairs, None)
         norms = source.lexicon.vectors.norms
         blocks = row_blocks(len(source), max(source.dim, target.dim))
         files.add_vectors(draft, (mapping(np.arange(block.start, block.stop)) * norms[block, None] for block in blocks))
         mapped = mapping(np.arange(min(len(source), _MUTUAL_AMONG)))
         mutual = _mutual(mapped, target.lexicon.vectors.units[:_MUTUAL_AMONG])
-        align_text_tables(draft, source, target, mutual, mapping.directions)
+        align_text_tables(draft, source, target, mutual, mapping.directions, rotate_only)
+        if rotate_only:
+            _add_rotated_subwords(draft, source, mapping.matrix[:-1])
         if files.PHRASES in source.stored:
             draft.add_bytes(files.PHRASES, source.stored.bytes(files.PHRASES).data)
         report(Progress("Indexing"))
         description = Description(
             tokenizer=source.tokenizer,
             corpus=source.manifest.corpus,
-            training={"from": source.id, "aligned_with": target.id, "pairs": len(pairs)},
+            training={"from": source.id, "aligned_with": target.id, "pairs": len(pairs), "rotate_only": rotate_only},
             space=target.space,
             held_out=score,
         )
@@ -113,7 +127,16 @@ def align(
         return publish(draft, description)
 
 
-def _learn(source: _Side, target: _Side, given: Ints, trusted: bool, withheld: Ints | None) -> _Map:
+def _add_rotated_subwords(draft: Draft, source: Model, rotation: Floats) -> None:
+    if subwords := source.lexicon.subwords:
+        blocks = row_blocks(len(subwords.table), rotation.shape[1])
+        draft.generation.save_rows(files.NGRAMS, (subwords.table[block] @ rotation for block in blocks))
+        if subwords.bucket_rows is not None:
+            draft.generation.save(files.NGRAM_ROWS, subwords.bucket_rows)
+        draft.sections["subwords"] = subwords.info
+
+
+def _learn(source: _Side, target: _Side, given: Ints, withheld: Ints | None, trusted: bool, rotate_only: bool) -> _Map:
     """A short word list, or mere spellings, need more rounds of self-learning than a long list does."""
     pairs, common = given, target.centred(slice(_COMMON_WORDS))
     for _ in range(1 if trusted and len(given) >= _ENOUGH_PAIRS else _ROUNDS):
@@ -127,6 +150,8 @@ def _learn(source: _Side, target: _Side, given: Ints, trusted: bool, withheld: I
     sure = _joined(given, cognates) if trusted else cognates
     pairs = _joined(sure, pairs)
     start = np.vstack([_rotation(source, target, pairs), target.mean / 2])
+    if rotate_only:
+        return _Map(source, target, start, sure[:0])
     return _Map(source, target, _tuned(start, source, target, pairs[:_MOST_TUNED]), sure)
 
 

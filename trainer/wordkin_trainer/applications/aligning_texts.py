@@ -16,7 +16,7 @@ from wordkin_trainer.texts.stems import StartingRows, unseen_weight
 
 
 def align_text_tables(
-    draft: Draft, source: Model, target: Model, pairs: Ints, directions: Callable[[Floats], Floats]
+    draft: Draft, source: Model, target: Model, pairs: Ints, directions: Callable[[Floats], Floats], rotate_only: bool
 ) -> None:
     """`pairs` are rows of words that translate each other, and `directions` maps the source's unit word vectors."""
     if pieces := source.lexicon.pieces:
@@ -24,7 +24,8 @@ def align_text_tables(
         files.add_pieces(draft, Pieces(pieces.splitter, mapped))
     stems = stem_table_of(source.require(ENCODER))
     # A source with no table of stems needs one too, if its texts are to be compared with the target's.
-    if stems or stem_table_of(target.require(ENCODER)):
+    # That changes their cosines, which a rotation must not.
+    if stems or (stem_table_of(target.require(ENCODER)) and not rotate_only):
         # Learning takes a table away from its word vectors, so the tables get a rotation of their own.
         table = StartingRows(source.lexicon, stems)
         words = [source.vocabulary[row] for row in pairs[:, 0].tolist()]
