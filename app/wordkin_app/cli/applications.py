@@ -11,8 +11,9 @@ from wordkin.folder.manifest import Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
 from wordkin_app.cli.options import Flags
-from wordkin_app.cli.output import say, say_held_out
+from wordkin_app.cli.output import say, say_held_out, say_label_scores
 from wordkin_app.cli.progress import shown_progress
+from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 
 _Base = Annotated[Path, typer.Option(help="The word vectors to build on.")]
 
@@ -21,10 +22,7 @@ def train_classifier(
     file: Annotated[str, typer.Argument(help="A table of texts and labels, or fastText's __label__ lines.")],
     model: _Base,
     out: options.OutFolder,
-    label_column: Annotated[
-        str | None, typer.Option(help="The column of labels. By default `label`, or the only other.")
-    ] = None,
-    *,
+    settings: Annotated[ClassifierSettings, Flags(*ClassifierSettings.model_fields)],
     reading: options.TableFlags,
 ) -> None:
     """Learn to label texts: sentiment, spam, topics."""
@@ -32,7 +30,8 @@ def train_classifier(
     from wordkin_trainer.applications import classifying
 
     with shown_progress() as report:
-        made = classifying.train_classifier(file, base, out, reading=reading, label_column=label_column, report=report)
+        made = classifying.train_classifier(file, base, out, reading=reading, settings=settings, report=report)
+    say_label_scores(made, out)
     _say_made(made, "classifier", out)
 
 
@@ -42,6 +41,10 @@ def train_tagger(
     ],
     model: _Base,
     out: options.OutFolder,
+    tag_column: Annotated[
+        str | None, typer.Option(help="The column of tags, by number or name. By default, that of the outer names.")
+    ] = None,
+    *,
     reading: Annotated[ReadingOptions, Flags("encoding", panel=options.TEXT)],
 ) -> None:
     """Learn to find named entities in texts."""
@@ -49,7 +52,7 @@ def train_tagger(
     from wordkin_trainer.applications import tagging
 
     with shown_progress() as report:
-        made = tagging.train_tagger(file, base, out, encoding=reading.encoding, report=report)
+        made = tagging.train_tagger(file, base, out, encoding=reading.encoding, tag_column=tag_column, report=report)
     _say_made(made, "tagger", out)
 
 
@@ -61,6 +64,10 @@ def align(
         str | None,
         typer.Option(help="A source word and its translation on each line. By default, words spelt alike in both."),
     ] = None,
+    rotate_only: Annotated[
+        bool,
+        typer.Option("--rotate-only", help="Keep every cosine as it is, to compare two periods of one language."),
+    ] = False,
     *,
     reading: Annotated[ReadingOptions, Flags("sheet", "encoding", panel=options.TEXT)],
 ) -> None:
@@ -69,7 +76,9 @@ def align(
     from wordkin_trainer.applications import aligning
 
     with shown_progress() as report:
-        made = aligning.align(*models, out, dictionary=dictionary, reading=reading, report=report)
+        made = aligning.align(
+            *models, out, dictionary=dictionary, rotate_only=rotate_only, reading=reading, report=report
+        )
     _say_made(made, "aligned model", out, target)
 
 

@@ -1,6 +1,7 @@
 import re
 
 import wordkin
+from wordkin_app.cli import output
 
 
 def test_each_command_prints_its_held_out_score_and_makes_a_model(
@@ -21,6 +22,27 @@ def test_each_command_prints_its_held_out_score_and_makes_a_model(
         run = cli(*command, "--out", tmp_path)
         assert (run.status, score in run.out) == (0, True)
         assert "Held out" in cli("info", tmp_path, "--verify").out
+
+
+def test_each_label_is_scored_and_info_keeps_the_scores(cli, model_folder, tmp_path):
+    rows = "".join(f"sea {n},wet\nrice {n},dry|food\n" for n in range(10))
+    (file := tmp_path / "a.csv").write_text(f"text,label\n{rows}sea 10,dry\n")
+    run = cli("train-classifier", file, "--model", model_folder, "--out", tmp_path / "out", "--label-separator", "|")
+    lines = [" ".join(line.split()) for line in run.out.splitlines()]
+    assert {"food 1.000 1.000 1.000 10", "dry 1.000 0.909 0.952 11", "dry taken for wet 1"} <= set(lines)
+    assert cli("info", tmp_path / "out", "--labels").out.startswith(run.out.partition("Held out")[0])
+    assert "any of 3 labels: dry, food, wet" in cli("info", tmp_path / "out").out
+    assert "no scores by label" in cli("info", model_folder, "--labels").err
+
+
+def test_of_very_many_labels_only_the_weakest_are_printed(cli, model_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "_MOST_LABELS_SHOWN", 2)
+    monkeypatch.setattr(output, "_WEAKEST_SHOWN", 1)
+    rows = "".join(f"sea {n},wet\nrice {n},dry\n" for n in range(10))
+    (file := tmp_path / "a.csv").write_text(f"text,label\n{rows}sea 3,odd\n")
+    run = cli("train-classifier", file, "--model", model_folder, "--out", tmp_path / "out")
+    assert [line.split()[0] for line in run.out.partition("\n\n")[0].splitlines()] == ["The", "Label", "odd"]
+    assert "\ndry " in cli("info", tmp_path / "out", "--labels").out
 
 
 def test_half_of_the_event_options_is_refused(cli, text_file, tmp_path):
