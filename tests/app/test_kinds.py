@@ -73,7 +73,7 @@ class Use(NamedTuple):
     needs: str
     is_right: Callable
     """Takes the answer and the model."""
-    body: dict | None = None
+    body: dict | Callable | None = None
     fix: str | None = None
     """In place of the one in FIXES."""
 
@@ -295,6 +295,18 @@ ROUTES = {
         {"k": 2},
         fix="--vocabulary|another",
     ),
+    "POST /v1/collections/notes/themes/documents": Use(
+        "words",
+        lambda answer, _: sorted(ids(answer["documents"])) == ["a", "b", "c"],
+        lambda client: {
+            "token": client.post("/v1/collections/notes/themes", json={"k": 1}).json().get("token", ""),
+            "theme": 0,
+        },
+        fix="Ask for the themes",
+    ),
+    "POST /v1/collections/notes/duplicates": Use(
+        "", lambda answer, _: (answer["groups"], answer["documents"]) == ([], 3)
+    ),
 }
 
 # Each feature that the base install lacks: what `pip install` must be given, and a command that uses the feature.
@@ -479,7 +491,7 @@ def test_a_route_answers_or_names_the_fix(variant, workshop, server, route):
         for collection in store.collections():
             store.drop(collection.name)
         store.create("notes", wordkin.load(workshop / "model")).upsert(NOTES)
-    response = client.request(*route.split(), json=use.body)
+    response = client.request(*route.split(), json=use.body(client) if callable(use.body) else use.body)
     if fix := fix_for(variant, use):
         assert response.status_code == 400, response.text
         assert re.search(fix, response.json()["error"]["message"]), response.text

@@ -28,6 +28,7 @@ from wordkin_app.server.routes import (
     collections,
     contextual,
     embeddings,
+    groups,
     layout,
     neighbors,
     search,
@@ -79,7 +80,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.metrics, app.state.limits, app.state.maps = metrics, settings, Maps(settings.map_words)
-    for topic in (words, neighbors, embeddings, contextual, collections, search, applications, layout, service):
+    for topic in (words, neighbors, embeddings, contextual, collections, search, groups, applications, layout, service):
         app.include_router(topic.router, responses=DOCUMENTED)
     app.add_route("/docs", openapi.page, include_in_schema=False)
     add_explorer(app)

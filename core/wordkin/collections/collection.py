@@ -13,9 +13,21 @@ from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
 from wordkin.collections.filters import parse_filter
-from wordkin.collections.results import DEFAULT_MODE, CollectionInfo, Found, Mode, Page, Status, Themes
+from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD, find_duplicates
+from wordkin.collections.groups.partition import Partition
+from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS, find_themes, page_of
+from wordkin.collections.results import (
+    DEFAULT_MODE,
+    CollectionInfo,
+    Duplicates,
+    Found,
+    Mode,
+    Page,
+    Status,
+    ThemePage,
+    Themes,
+)
 from wordkin.collections.search.query import QueryLanguage, Wanted, search, why_no_vectors
-from wordkin.collections.search.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, Grouping
 from wordkin.collections.splitting import earlier_versions, in_passages
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import TextEncoder
@@ -179,13 +191,38 @@ class Collection:
         require_at_least(0, words=words, examples=examples)
         condition = parse_filter(filter)
         with self._reading() as reader:
-            if not reader.state.documents:
-                return Themes([], 0, {} if assignments else None)
+            if not len(numbers := reader.matching(condition)):
+                return Themes([], 0, {} if assignments else None, None)
             if (vectors := reader.state.usable_vectors(self._encoder)) is None:
                 fault = ReembeddingError if self._encoder else InputError
                 raise fault(f"Themes need vectors. {why_no_vectors(reader.state, self._encoder)}")
-            grouping = Grouping(reader, vectors, Analyzer.from_recipe(reader.state.terms.recipe))
-            return grouping.themes(reader.matching(condition), k, words, examples, assignments)
+            tokenizer = Analyzer.from_recipe(reader.state.terms.recipe).tokenizer
+            partition = Partition.found(reader, vectors, numbers, filter, k)
+            return find_themes(reader, partition, numbers, tokenizer, words, examples, assignments)
+
+    def theme_documents(
+        self, token: str, theme: int | None, *, after: str = "", limit: int = DEFAULT_THEME_PAGE
+    ) -> ThemePage:
+        """Page through one of the themes that came with `token`, by its place among them, or with None the unassigned.
+
+        Documents stored since then are left out, so none appears twice despite writes.
+        """
+        require_at_least(1, limit=limit)
+        partition = Partition.from_token(token)
+        with self._backend.reading(self.name) as reader:
+            partition.require_made_by(reader, self._encoder)
+            return page_of(reader, partition, theme, after, limit)
+
+    def duplicates(
+        self, threshold: float = DEFAULT_THRESHOLD, *, filter: Where = None, limit: int | None = None
+    ) -> Duplicates:
+        """Find the groups of documents that have nearly the same wording, or the `limit` largest. No model is used."""
+        if not 0 < threshold <= 1:
+            raise InputError(f"threshold must be above 0 and at most 1, not {threshold}.", "threshold")
+        require_at_least(0, limit=limit)
+        condition = parse_filter(filter)
+        with self._backend.reading(self.name) as reader:
+            return find_duplicates(reader, reader.matching(condition), threshold, limit)
 
     def catch_up(self) -> None:
         """Make every embedding and term that this model version lacks. Reads and writes go on meanwhile."""

@@ -89,3 +89,39 @@ class Themes:
     """How many documents have no word that the model knows."""
     assignments: dict[str, int | None] | None
     """Each document's place in `themes`, by id."""
+    token: str | None
+    """Names these very themes, for paging through their documents. None if there are no documents."""
+
+
+@dataclass(frozen=True)
+class ThemePage:
+    documents: list[Document]
+    """The nearest to the theme's centre comes first. The unassigned come in the order stored."""
+    next: str | None
+    """The `after` of the next page; None on the last."""
+    total: int
+    """How many documents all the pages hold: the theme's size, less any removed or replaced since."""
+    changed: bool
+    """Whether documents that pass the filter were added, replaced or removed since the themes were found."""
+
+
+@dataclass(frozen=True)
+class DuplicateGroup:
+    ids: list[str]
+    """In the order stored. Each of the others is a near-duplicate of the first."""
+    similarity: float
+    """The least similarity of any to the first; 1 if they have the same words."""
+    excerpt: str
+    """How the first begins."""
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    groups: list[DuplicateGroup]
+    """The largest comes first."""
+    total: int
+    """How many groups there are, counting those past the limit."""
+    documents: int
+    """How many documents were compared."""
+    redundant: int
+    """How many would go if every group kept only its first."""

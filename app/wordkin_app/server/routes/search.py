@@ -1,4 +1,4 @@
-"""Routes that search and cluster a collection."""
+"""Routes that search a collection."""
 
 from typing import Any
 
@@ -6,9 +6,8 @@ from fastapi import APIRouter, Request
 from pydantic import Field, StrictInt, StrictStr
 
 from wordkin.collections.document import KEY_CHARACTERS
-from wordkin.collections.results import DEFAULT_MODE, Found, Mode, Themes
+from wordkin.collections.results import DEFAULT_MODE, Found, Mode
 from wordkin.collections.search.phrases import LONGEST_PHRASE
-from wordkin.collections.search.themes import DEFAULT_EXAMPLES, DEFAULT_WORDS, MOST_CHOSEN
 from wordkin.words.queries import DEFAULT_K
 from wordkin_app.server import limits
 from wordkin_app.server.errors import refusing_large_answers
@@ -61,21 +60,6 @@ class SimilarRequest(_Search):
     id: StrictStr | StrictInt
 
 
-class ThemesRequest(Body):
-    model_config = example(k=6, examples=1, filter={"president": "Abraham Lincoln"})
-
-    k: int | None = Field(
-        default=None,
-        ge=1,
-        le=limits.THEMES,
-        description=f"How many groups at most. By default, the number up to {MOST_CHOSEN} that stand apart best.",
-    )
-    filter: Filter = None
-    words: int = Field(default=DEFAULT_WORDS, ge=0, le=limits.THEMES, description="Words for each group.")
-    examples: int = Field(default=DEFAULT_EXAMPLES, ge=0, le=limits.THEMES, description="Examples for each group.")
-    assignments: bool = Field(default=False, description="Also give each document's group, by id.")
-
-
 @router.post("/search", summary="Search a collection")
 @queued("store", slow_if=lambda body, **_: body.is_slow or len(body.query) > _LONG_QUERY)
 def search(request: Request, name: CollectionName, body: SearchRequest) -> Found:
@@ -100,15 +84,3 @@ def similar(request: Request, name: CollectionName, body: SimilarRequest) -> Fou
     chosen = collection_for(request, name, body.model)
     with refusing_large_answers(request):
         return chosen.similar(body.id, **body.options)
-
-
-@router.post("/themes", summary="Group the documents by theme")
-@queued("slow")
-def themes(request: Request, name: CollectionName, body: ThemesRequest | None = None) -> Themes:
-    """Each group has its size, the words that set it apart, and its most typical documents. In `assignments` a
-    group goes by its place in `themes`; a document with no known word has null, and counts as `unassigned`."""
-    body = body or ThemesRequest()
-    with refusing_large_answers(request):
-        return collection_for(request, name, body.model).themes(
-            body.k, filter=body.filter, words=body.words, examples=body.examples, assignments=body.assignments
-        )

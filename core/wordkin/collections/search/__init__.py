@@ -1,1 +1,1 @@
-"""Ranking and grouping the documents of a collection. It is all done here, so that every store ranks alike."""
+"""Ranking the documents of a collection. It is all done here, so that every store ranks alike."""

@@ -1,0 +1,1 @@
+"""Documents in groups: by theme, and as near-duplicates."""

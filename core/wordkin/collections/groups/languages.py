@@ -1,0 +1,32 @@
+"""What grouping knows of languages. A collection's texts need not be in the language that its model names."""
+
+import functools
+import itertools
+import string
+from collections import Counter
+
+import regex
+
+from wordkin.text.stop_words import stop_words
+
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")
+
+# In running text, the stop words of its language are more than this share of the words.
+_FITTING = 0.1
+
+
+@functools.cache
+def listed_languages() -> list[str]:
+    codes = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
+    return [code for code in codes if stop_words(code)]
+
+
+def language_of(words: Counter[str], named: str) -> str | None:
+    """The language whose stop words fit the text, if any do. Another must fit far better than the one `named`."""
+
+    def share(language: str) -> float:
+        return sum(words[word] for word in stop_words(language)) / max(words.total(), 1)
+
+    best = max(listed_languages(), key=share)
+    best = best if share(best) > 1.5 * share(named) else named
+    return best if share(best) >= _FITTING else None

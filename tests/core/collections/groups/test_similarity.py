@@ -1,0 +1,86 @@
+import random
+
+import pytest
+
+from wordkin.collections.groups import wording as wording_module
+from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
+from wordkin.collections.groups.similarity import similarity
+from wordkin.collections.groups.wording import wording
+
+FIRST = "The speaker arrived two days early and was easy to pair with my phone."
+SECOND = "I would recommend it for a small kitchen, though 3 hours of battery is short."
+REVIEW = f"{FIRST} {SECOND}"
+CHINESE = "这个音箱的声音很好，电池可以用一整天，我每天在厨房里用它听音乐和新闻，朋友们都很喜欢。"
+
+
+def alike(one, other):
+    return similarity(wording(one).split(), wording(other).split())
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("Don’t go, CAFÉ!", "dont go cafe"), ("ＵＳＢ<br />certiﬁcate", "usb&nbsp;certificate"), ("KAPI", "kapı")],
+)
+def test_case_accents_punctuation_and_markup_make_no_difference(one, other):
+    assert alike(one, other) == 1
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (REVIEW, REVIEW.replace("speaker", "spaeker").replace("kitchen", "kitchn")),
+        (REVIEW, REVIEW.replace("small", "tiny").replace("two ", "")),
+        (REVIEW, REVIEW.replace("small kitchen", "kitchen small")),
+        (REVIEW, f"{REVIEW} It does not come with a cable. Sent from my phone"),
+        (REVIEW, f"{SECOND} {FIRST}"),
+        ("my flight is late again", "my flihgt is late again"),
+        ("flight late again https://t.co/x0q", "Flight late again! https://t.co/Zk31"),
+        (CHINESE, CHINESE.replace("厨房", "卧室")),
+        ("ลำโพงนี้เสียงดีมากและแบตเตอรี่ใช้ได้ทั้งวันฉันใช้ฟังเพลงในครัว", "ลำโพงนี้เสียงดีและแบตเตอรี่ใช้ได้ทั้งวันฉันใช้ฟังเพลงในครัว"),
+    ],
+)
+def test_a_light_edit_is_a_near_duplicate(one, other):
+    assert DEFAULT_THRESHOLD <= alike(one, other) < 1
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("good product", "bad product"),
+        ("This is a good product and I use it every day", "This is a bad product and I use it every day"),
+        ("I am very happy with this speaker", "I am very unhappy with this speaker"),
+        (REVIEW, REVIEW.replace("would", "would not")),
+        (REVIEW, REVIEW.replace("would", "wouldn't")),
+        (REVIEW, REVIEW.replace("3", "8")),
+        ("we can come to the party on friday", "we cant come to the party on friday"),
+        ("move money from savings to checking", "move money from checking to savings"),
+        ("Great product", "Great product, but it broke within a week"),
+        ("Nice 👍", "Nice 👎"),
+        ("Thanks :)", "Thanks :("),
+        ("???", "!!!"),
+        ("see https://example.com/a", "see https://example.com/other"),
+        ("质量很好", "质量很差"),
+        (FIRST, ""),
+    ],
+)
+def test_a_text_that_says_something_else_is_not(one, other):
+    assert max(alike(one, other), alike(other, one)) < DEFAULT_THRESHOLD
+
+
+def test_a_negation_counts_only_in_its_own_language(monkeypatch):
+    lists = [({"the", "a", "not"}, {"not"}), ({"ir", "be"}, {"be"}), ({"的", "不"}, {"不"})]
+    monkeypatch.setattr(wording_module, "_small_words", lambda: lists)
+    monkeypatch.setattr(wording_module, "_all_negations", lambda: {"not", "be", "不"})
+    lithuanian = "noriu didelės kavos {} cukraus ir vieno mažo pyrago šiandien"
+    assert alike(REVIEW, REVIEW.replace("would", "would be")) >= DEFAULT_THRESHOLD
+    assert alike(lithuanian.format("be"), lithuanian.format("")) < DEFAULT_THRESHOLD
+    assert alike(CHINESE, CHINESE.replace("很好", "很不好")) < DEFAULT_THRESHOLD
+
+
+@pytest.mark.parametrize("length", [100, 5_000])
+def test_similarity_is_about_the_share_of_words_kept_at_any_length(length):
+    chance, vocabulary = random.Random(0), FIRST.split()
+    words, unrelated = chance.choices(vocabulary, k=length), chance.choices(vocabulary, k=length)
+    edited = ["changed" if at % 25 == 12 else word for at, word in enumerate(words)]
+    assert similarity(words, edited) == pytest.approx(0.96, abs=0.005)
+    assert similarity(words, unrelated) < 0.6

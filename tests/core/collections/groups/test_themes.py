@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+import wordkin
+from wordkin import InputError
+from wordkin.collections.groups import partition
+
+
+@pytest.fixture(scope="module", params=["plain_model", "varied_model"])
+def model(request):
+    """Centroids of word vectors, and a table for texts."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.mark.parametrize("k", [None, 3])
+def test_themes_are_the_topics(filled, documents, topics, k):
+    result = filled.themes(k, assignments=True)
+    assert [theme.size for theme in result.themes] == [100] * 3
+    for place, theme in enumerate(result.themes):
+        [topic] = {held["metadata"]["topic"] for held in documents if result.assignments[held["id"]] == place}
+        assert sorted(theme.words) == sorted(topics[topic])
+        assert [example.metadata["topic"] for example in theme.examples] == [topic] * 3
+    assert filled.themes(k).themes == result.themes
+
+
+def test_a_filter_chooses_the_documents_and_the_largest_group_comes_first(filled):
+    result = filled.themes(2, filter={"$or": [{"topic": 0, "n": {"$lt": 60}}, {"topic": 1}]})
+    assert [(theme.size, theme.examples[0].metadata["topic"]) for theme in result.themes] == [(100, 1), (20, 0)]
+    assert result.assignments is None
+    assert filled.themes(filter={"topic": 9}).themes == []
+
+
+def test_equal_answers_count_each_and_are_shown_once_and_unknown_ones_stand_apart(store, plain_model):
+    empty = store.create("notes", plain_model)
+    assert empty.themes().themes == []
+    empty.upsert({"id": n, "text": text} for n, text in enumerate(["zzz", "", *["sea"] * 5]))
+    result = empty.themes(4, assignments=True)
+    [theme] = result.themes
+    assert (theme.size, theme.words, len(theme.examples), result.unassigned) == (5, ["sea"], 1, 2)
+    assert list(result.assignments.values()) == [None, None, 0, 0, 0, 0, 0]
+
+
+def test_with_a_table_for_texts_only_a_document_with_no_word_stands_apart(store, varied_model):
+    notes = store.create("notes", varied_model)
+    notes.upsert({"id": n, "text": text} for n, text in enumerate(["zzz", "", *["sea"] * 5]))
+    result = notes.themes(4)
+    assert ([theme.size for theme in result.themes], result.unassigned) == ([5, 1], 1)
+
+
+@pytest.mark.parametrize("count", range(1, 6))
+def test_a_handful_of_documents_are_all_assigned(empty, count):
+    empty.upsert(["sea", "rust", "rice", "lake", "java"][:count])
+    for k in (None, 2, 50):
+        assert sum(theme.size for theme in empty.themes(k).themes) == count
+
+
+def paged(collection, token, theme, after=""):
+    ids = []
+    while after is not None:
+        page = collection.theme_documents(token, theme, after=after, limit=30)
+        ids, after = ids + [document.id for document in page.documents], page.next
+    return ids
+
+
+def test_another_process_pages_through_the_themes_shown_with_no_clustering(filled, place, model, monkeypatch):
+    filled.upsert({"id": f"blank{n}", "text": "", "metadata": {"n": n}} for n in range(40))
+    result = filled.themes(5, filter={"n": {"$lt": 250}}, assignments=True)
+    monkeypatch.delattr(partition, "centres")
+    with wordkin.open_store(place) as again:
+        pages = {theme: paged(again.collection("notes", model), result.token, theme) for theme in [*range(5), None]}
+    assert {id: theme for theme, ids in pages.items() for id in ids} == result.assignments
+    assert [len(ids) for ids in pages.values()] == [*(theme.size for theme in result.themes), result.unassigned]
+    assert sum(map(len, pages.values())) == 290
+    assert [pages[place][0] for place in range(5)] == [theme.examples[0].id for theme in result.themes]
+    assert pages[None] == [f"blank{n}" for n in range(40)]
+
+
+def test_the_nearest_come_first(filled, model, documents):
+    page = filled.theme_documents(filled.themes(3).token, 0, limit=100)
+    mean = model.embed([held["text"] for held in documents]).vectors.sum(axis=0) / 301
+    offsets = model.embed([held.text for held in page.documents]).vectors - mean
+    units = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
+    cosines = units @ units.sum(axis=0) / np.linalg.norm(units.sum(axis=0))
+    assert cosines == pytest.approx(np.sort(cosines)[::-1], abs=2e-4)
+    assert (page.total, page.next, page.changed) == (100, None, False)
+
+
+def test_writes_between_pages_are_told_and_make_no_page_repeat_or_skip(filled):
+    token = filled.themes(3).token
+    whole, first = paged(filled, token, 1), filled.theme_documents(token, 1, limit=10)
+    filled.delete([whole[0], whole[50]])
+    filled.upsert([first.documents[-1], *({"id": f"new{n}", "text": "sea rust rice"} for n in range(200))])
+    assert paged(filled, token, 1, first.next) == whole[10:50] + whole[51:]
+    page = filled.theme_documents(token, 1)
+    assert (page.total, page.changed) == (97, True)
+
+
+def test_a_token_is_refused_by_another_collection_or_model(store, filled, model, documents, subword_folder):
+    token = filled.themes(3).token
+    twin = store.create("twin", model)
+    twin.upsert(documents)
+    for other in (twin, store.collection("notes"), store.create("notes", wordkin.load(subword_folder))):
+        with pytest.raises(InputError, match="Ask for the themes again"):
+            other.theme_documents(token, 0)
+
+
+def test_a_bad_token_theme_or_place_is_named(filled):
+    token = filled.themes(3).token
+    bad = [("token", value) for value in ("", "é", token[:-8], token[4:])]
+    for param, value in [*bad, ("theme", 3), ("theme", -1), ("after", "d1"), ("limit", 0)]:
+        with pytest.raises(InputError) as raised:
+            filled.theme_documents(**{"token": token, "theme": 0, param: value})
+        assert raised.value.param == param
