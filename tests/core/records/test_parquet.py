@@ -4,9 +4,9 @@ from unittest.mock import Mock
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from wordkin.collections.from_file import read_documents
 
 from wordkin import InputError, WordkinError
-from wordkin.collections.from_file import read_documents
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
 

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import orjson
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr
-from wordkin.records.documents.strings import TextFormat
 
 from wordkin import Document, InputError, UnknownCollectionError, UnknownDocumentError
 from wordkin.collections.collection import DEFAULT_PAGE
 from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
 from wordkin.collections.results import CollectionInfo, Page
 from wordkin.encoders.files import ENCODER
+from wordkin.records.documents.strings import TextFormat
 from wordkin_app.server.errors import STORE_FULL, refusing_large_answers
 from wordkin_app.server.queues import MANY_RESULTS, queued
 from wordkin_app.server.routes.model_choice import ModelName, collection_for, model_for, served, store_of

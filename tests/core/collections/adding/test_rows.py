@@ -3,10 +3,10 @@ from types import SimpleNamespace
 
 import openpyxl
 import pytest
-from wordkin.collections.adding.addition import AddOptions, reading_input
-from wordkin.records.options import ReadingOptions
 
 from wordkin import Document, InputError
+from wordkin.collections.adding.addition import AddOptions, reading_input
+from wordkin.records.options import ReadingOptions
 
 CSV = "id,text,year,zip,stars,ok,secret\n1,the sea,1990,02134,4.5,true,x\n2,a lake,2001,10001,,FALSE,y\n"
 COLUMNS = ["year", "zip", "stars", "ok"]

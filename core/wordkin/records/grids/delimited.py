@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from wordkin.records import cells
-from wordkin.records.grid import Row, table_in
-from wordkin.records.headers import HEADER_WITHIN, find_header
+from wordkin.records.grids.grid import Row, table_in
+from wordkin.records.grids.headers import HEADER_WITHIN, find_header
+from wordkin.records.grids.quoting import NO_SEPARATOR, records_in, rows_in
 from wordkin.records.limits import LONGEST_TEXT, SAMPLE_ROWS, lines_of, sample_of, take
 from wordkin.records.options import ReadingOptions
-from wordkin.records.quoting import NO_SEPARATOR, records_in, rows_in
 from wordkin.records.table import Table, folded
 
 # Among equally good ones the first wins, being the least likely to be mere punctuation.

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wordkin.records.column_names import TEXT_NAMES
-from wordkin.records.json_records import JsonRecords
+from wordkin.records.json.records import JsonRecords
 from wordkin.records.limits import sample_of
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import NoCorpusError, Source

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from wordkin.errors import InputError
 from wordkin.records import limits
 from wordkin.records.cells import are_prose
-from wordkin.records.json_scanner import TOO_LONG, Scanner
+from wordkin.records.json.scanner import TOO_LONG, Scanner
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import NoCorpusError, Source
 from wordkin.records.table import as_text, folded

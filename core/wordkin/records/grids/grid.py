@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from wordkin.errors import InputError
-from wordkin.records.headers import Header, find_header
+from wordkin.records.grids.headers import Header, find_header
+from wordkin.records.grids.totals import Totals, is_labelled_total
 from wordkin.records.limits import sample_of
 from wordkin.records.options import ReadingOptions
 from wordkin.records.table import Table, as_text
-from wordkin.records.totals import Totals, is_labelled_total
 
 _log = logging.getLogger(__name__)
 

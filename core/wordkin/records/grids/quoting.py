@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from wordkin.errors import InputError
 from wordkin.records import cells
-from wordkin.records.grid import Findings, Row
+from wordkin.records.grids.grid import Findings, Row
 from wordkin.records.limits import sample_of
 
 NO_SEPARATOR = "\x1f"

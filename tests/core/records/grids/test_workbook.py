@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from wordkin import InputError
-from wordkin.records import ooxml
+from wordkin.records.grids import ooxml
 
 REVIEWS = [["Spring reviews"], [], ["Id", "Text"], [1, "two_x000D_\nlines"], [], [2, "NA"], [3, "007"], [4, 42.0]]
 

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from wordkin import InputError
-from wordkin.records import json_records, json_scanner
+from wordkin.records.json import records as json_records
+from wordkin.records.json import scanner as json_scanner
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from wordkin.errors import InputError
-from wordkin.records import ooxml
-from wordkin.records.grid import Row, table_in
+from wordkin.records.grids import ooxml
+from wordkin.records.grids.grid import Row, table_in
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import Source
 from wordkin.records.table import TEXT, Table, folded

@@ -1,0 +1,1 @@
+"""Tables that are grids of cells: CSV, TSV and worksheets."""
