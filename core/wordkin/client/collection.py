@@ -11,7 +11,9 @@ from wordkin.collections.adding.target import batches, every_document
 from wordkin.collections.collection import DEFAULT_PAGE, Where, checked_ids
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id
 from wordkin.collections.filters import parse_filter
-from wordkin.collections.results import DEFAULT_MODE, CollectionInfo, Found, Mode, Page
+from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
+from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS
+from wordkin.collections.results import DEFAULT_MODE, CollectionInfo, Duplicates, Found, Mode, Page, ThemePage, Themes
 from wordkin.collections.search.query import Wanted
 from wordkin.collections.store import checked_name
 from wordkin.errors import TooLargeError, UnknownDocumentError
@@ -22,7 +24,8 @@ from wordkin.words.queries import DEFAULT_K
 _URL_CHARACTERS = 6_000
 _POLL_SECONDS = 0.2
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class RemoteCollection:
@@ -110,6 +113,29 @@ class RemoteCollection:
     ) -> Found:
         wanted = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches)
         return self._found("similar", wanted, id=checked_id(id))
+
+    def themes(
+        self,
+        k: int | None = None,
+        *,
+        filter: Where = None,
+        words: int = DEFAULT_WORDS,
+        examples: int = DEFAULT_EXAMPLES,
+        assignments: bool = False,
+    ) -> Themes:
+        if self._wait:
+            self.catch_up()
+        return self._post(Themes, "themes", k=k, filter=filter, words=words, examples=examples, assignments=assignments)
+
+    def theme_documents(
+        self, token: str, theme: int | None, *, after: str = "", limit: int = DEFAULT_THEME_PAGE
+    ) -> ThemePage:
+        return self._post(ThemePage, "themes/documents", token=token, theme=theme, after=after, limit=limit)
+
+    def duplicates(
+        self, threshold: float = DEFAULT_THRESHOLD, *, filter: Where = None, limit: int | None = None
+    ) -> Duplicates:
+        return self._post(Duplicates, "duplicates", threshold=threshold, filter=filter, limit=limit)
 
     def catch_up(self) -> None:
         """Wait for the server to make every embedding."""

@@ -2,6 +2,7 @@
 
 import functools
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
@@ -24,7 +25,7 @@ _ERRORS: dict[str, type[WordkinError]] = {
 }
 
 _Result = TypeVar("_Result")
-_adapter = functools.cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 class Connection:

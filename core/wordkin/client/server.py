@@ -1,10 +1,11 @@
 """`wordkin.connect`."""
 
 import os
-from typing import Self
+from typing import Any, Self
 
 from wordkin.client.collection import RemoteCollection
 from wordkin.client.connection import Connection
+from wordkin.client.model import RemoteModel
 from wordkin.collections.results import CollectionInfo
 from wordkin.collections.store import checked_name
 
@@ -29,9 +30,19 @@ class Server:
     def close(self) -> None:
         self._connection.close()
 
-    def create(self, name: str, model: str | None = None, *, wait: bool = True) -> RemoteCollection:
+    def models(self) -> list[RemoteModel]:
+        cards = self._connection.ask(dict[str, Any], "GET", "/v1/models")["data"]
+        return [RemoteModel(self._connection, card) for card in cards]
+
+    def model(self, name: str | None = None) -> RemoteModel:
+        """A served model; by default the first."""
+        [card, *_] = self._connection.ask(dict[str, Any], "GET", "/v1/models", model=name)["data"]
+        return RemoteModel(self._connection, card)
+
+    def create(self, name: str, model: RemoteModel | str | None = None, *, wait: bool = True) -> RemoteCollection:
         """Make a collection if there is none of that name. With no model, it keeps its own or takes the first."""
-        self._connection.ask(CollectionInfo, "PUT", f"/v1/collections/{checked_name(name)}", {"model": model})
+        body = {"model": getattr(model, "name", model)}
+        self._connection.ask(CollectionInfo, "PUT", f"/v1/collections/{checked_name(name)}", body)
         return RemoteCollection(self._connection, name, wait)
 
     def collection(self, name: str, model: object = None, *, wait: bool = True) -> RemoteCollection:

@@ -10,7 +10,7 @@ from wordkin.records import plain_text
 from wordkin.records.documents.files import document_blocks, document_format
 from wordkin.records.documents.passages import Passage, headed, passages_of
 from wordkin.records.documents.prose import SAMPLE, is_prose, prose_blocks
-from wordkin.records.events.sequences import sequences
+from wordkin.records.events import sequences
 from wordkin.records.formats import format_of, tables_in
 from wordkin.records.options import ReadingOptions
 from wordkin.records.skipping import Skipped as Skipped

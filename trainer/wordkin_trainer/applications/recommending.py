@@ -9,7 +9,7 @@ from pathlib import Path
 import wordkin
 from wordkin import InputError, Model
 from wordkin.progress import Report, silent
-from wordkin.records.events.sequences import sequences
+from wordkin.records.events import sequences
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_tables
 from wordkin.records.sources import Source

@@ -75,6 +75,7 @@ class EmbeddingList(BaseModel):
     model: str
     usage: Usage
     no_known_words: list[int] = Field(description="The indexes of the texts that got a zero vector.")
+    unknown: list[list[str]] = Field(description="Each text's tokens outside the vocabulary, once each.")
 
 
 @router.post("/embeddings", summary="Texts as vectors, as OpenAI's API gives them", response_model=EmbeddingList)
@@ -92,4 +93,5 @@ def embeddings(request: Request, body: EmbeddingsRequest) -> dict[str, object]:
         for index, vector in enumerate(embedded.vectors)
     ]
     usage = {"prompt_tokens": embedded.tokens, "total_tokens": embedded.tokens}
-    return {"object": "list", "data": data, "model": model.name, "usage": usage, "no_known_words": embedded.empty}
+    words = {"no_known_words": embedded.empty, "unknown": embedded.unknown}
+    return {"object": "list", "data": data, "model": model.name, "usage": usage, **words}

@@ -39,7 +39,7 @@ def precedence(lookup: Lookup, words: Sequence[Word]) -> Scores:
     found = [_occurrences(lookup, list(enumerate(words)))]
     small = negations(lookup.analyzer.tokenizer.language)
     if len(words) == 2 and not any(word.is_stop or word.spelling in small for word in words):
-        found += [_with_middle_names(lookup, *words, count) for count in range(1, _MIDDLE_NAMES + 1)]
+        found += [_with_middle_names(lookup, words[0], words[1], count) for count in range(1, _MIDDLE_NAMES + 1)]
     numbers, exact = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(numbers, kind="stable")
     starts = run_starts(numbers := numbers[order])

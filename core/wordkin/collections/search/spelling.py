@@ -31,7 +31,7 @@ def respelt(lookup: Lookup, query: str, unknown: Sequence[str]) -> str:
         plain = folded(word.spelling)
         if alike := [spelling for spelling, _ in written.most_common() if folded(spelling) == plain]:
             spellings[word] = alike[0]
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for word, start, end in analyzer.located(query) if spellings else ():
         if word in spellings:
             parts += query[done:start], spellings[word]

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from wordkin import InputError
-from wordkin.records.json import records as json_records
-from wordkin.records.json import scanner as json_scanner
+from wordkin.records.json import records, scanner
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
 
@@ -26,8 +25,8 @@ SHAPES = {
 @pytest.fixture(params=["held", "streamed"])
 def _size(request, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr(json_records, "_HELD", 45)
-        monkeypatch.setattr(json_scanner, "_CHUNK", 3)
+        monkeypatch.setattr(records, "_HELD", 45)
+        monkeypatch.setattr(scanner, "_CHUNK", 3)
 
 
 @pytest.mark.usefixtures("_size")
@@ -75,7 +74,7 @@ def test_an_array_that_is_cut_short_anywhere_is_refused(passages):
 
 @pytest.mark.parametrize("form", ["%s", '{"data": %s}'])
 def test_a_long_array_on_one_line_is_not_held(tmp_path, request, monkeypatch, form):
-    monkeypatch.setattr(json_records, "_HELD", 100_000)
+    monkeypatch.setattr(records, "_HELD", 100_000)
     (tmp_path / "a.json").write_text(form % json.dumps([{"text": "x" * 1_000}] * 12_000))
     peak = request.getfixturevalue("peak")
     assert sum(len(row[0]) for table in read_file(tmp_path / "a.json", ReadingOptions()) for row in table.rows) == 12e6

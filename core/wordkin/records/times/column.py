@@ -6,7 +6,7 @@ import math
 import re
 
 from wordkin.errors import InputError
-from wordkin.records.events.dates import moments, seconds
+from wordkin.records.times.dates import moments, seconds
 
 NAMED_FORMATS = ["number", "year-first", "month-first", "day-first"]
 READINGS = range(len(NAMED_FORMATS))

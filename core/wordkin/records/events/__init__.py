@@ -1,1 +1,0 @@
-"""Tables of events, and their times."""

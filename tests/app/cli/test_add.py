@@ -1,0 +1,116 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import wordkin
+from wordkin.text.tokenizer import Tokenizer
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, model_folder):
+    return shutil.copytree(model_folder, tmp_path_factory.mktemp("served") / "tiny")
+
+
+@pytest.fixture(scope="module")
+def server(running, folder):
+    with running("serve", folder, WORDKIN_API_KEY="secret") as client:
+        client.headers["authorization"] = "Bearer secret"
+        yield client
+
+
+@pytest.fixture
+def add(cli, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORDKIN_API_KEY", "secret")
+
+    def add(name, content, *options):
+        (file := tmp_path / "file.csv").write_text(content)
+        return cli("add", name, file, "--url", server.base_url, *options)
+
+    return add
+
+
+def test_a_file_is_added_in_batches_and_backed_up_while_served(add, cli, server, folder, tmp_path):
+    rows = "".join(f"{n},the sea,{n % 5},private\n" for n in range(4_500))
+    run = add("many", "id,text,stars,note\n" + rows, "--id-column", "id", "--metadata", "stars")
+    assert "Stored 4,500 documents in many" in run.out
+    expected = {"id": "4499", "text": "the sea", "metadata": {"stars": 4}}
+    assert server.get("/v1/collections/many/documents/4499").json() == expected
+    assert cli("backup", folder, "--out", tmp_path / "copy.db").status == 0
+    with wordkin.open_store(tmp_path / "copy.db") as copy:
+        assert len(copy.collection("many")) == 4_500
+
+
+def test_equal_answers_each_count_once_however_often_they_are_added(add):
+    assert "now holds 3" in add("twice", "text,n\nsea,1\nlake,1\nsea,1\n").out
+    run = add("twice", "text,n\nsea,1\nsea,1\nlake,1\nbay,x\n", "--metadata", "n")
+    assert ("now holds 4" in run.out, "3 of these rows were there already" in run.out) == (True, True)
+
+
+def test_a_fault_late_in_the_file_sends_nothing(add, server):
+    rows = "".join(f"{n},sea\n" for n in range(3_000))
+    assert "id '5'" in add("faulty", f"id,text\n{rows}5,lake\n", "--id-column", "id").err
+    assert server.get("/v1/collections/faulty").status_code == 404
+
+
+def test_a_document_past_the_limit_is_named(add):
+    assert (
+        "Document 'big' is too large"
+        in add("big", f"id,text\na,sea\nbig,{'sea ' * 300_000}\n", "--id-column", "id").err
+    )
+
+
+def test_a_missing_key_is_explained(add, monkeypatch):
+    monkeypatch.delenv("WORDKIN_API_KEY")
+    assert "Put it in WORDKIN_API_KEY" in add("notes", "text\nsea\n").err
+
+
+def test_a_stopped_server_is_explained(cli, running, model_folder, text_file):
+    with running("serve", model_folder) as client:
+        url = client.base_url
+    assert "wordkin serve" in cli("add", "notes", text_file, "--url", url).err
+
+
+def test_a_folder_is_kept_in_step_and_the_command_says_what_it_did(add, cli, server, tmp_path):
+    (folder := tmp_path / "pages").mkdir()
+    (folder / "a.md").write_text("# Sea\n\nThe lake.")
+    (folder / "b.txt").write_text("rice\nsoup\n")
+    (folder / "package.json").write_text('{"name": "site"}')
+    command = "add", "pages", folder, "--url", server.base_url
+    run = cli(*command)
+    assert "with the model tiny" in run.out
+    assert ("Cut a.md into passages" in run.out, "each line of b.txt" in run.out, "package.json" in run.err) == (
+        True,
+    ) * 3
+    (folder / "a.md").unlink()
+    run = cli(*command)
+    assert ("Unchanged: b.txt" in run.out, "and kept: a.md" in run.err, "holds 3" in run.out) == (True,) * 3
+    assert "holds 2" in cli(*command, "--prune").out
+
+
+GERMAN = "Die Kinder gehen heute nicht in die Schule, weil das Wetter sehr schlecht ist und der Bus nicht fährt."
+
+
+def test_a_new_collection_gets_the_model_that_knows_its_text_or_the_command_asks(
+    cli, running, publish, model_folder, tmp_path
+):
+    words = list(dict.fromkeys(Tokenizer().tokenize(GERMAN)))
+    publish(tmp_path / "wide", words, np.eye(len(words)))
+    publish(tmp_path / "german", words[:-4], np.eye(len(words) - 4), language="de")
+    publish(tmp_path / "twin", ["sea", "lake", "rice"], np.eye(3))
+    with running("serve", *(tmp_path / name for name in ("wide", "german", "twin")), model_folder) as client:
+
+        def add(name, text, *options):
+            (tmp_path / "file.txt").write_text(text)
+            return cli("add", name, tmp_path / "file.txt", "--url", client.base_url, *options)
+
+        assert "with the model german" in add("a", f"{GERMAN}\n" * 3).out
+        assert "with the model tiny" in add("b", "pond soup\nbay bread\n").out
+        assert "twin is for en and knows 100%" in add("c", "sea\nlake\n").err
+        assert client.get("/v1/collections/c").status_code == 404
+        assert "with the model twin" in add("c", "sea\nlake\n", "--model", "twin").out
+
+
+def test_the_only_model_is_taken_with_a_warning_if_it_is_for_another_language(add):
+    run = add("german", "text\n" + f'"{GERMAN}"\n' * 3)
+    assert ("with the model tiny" in run.out, "This text is in de; tiny is for en" in run.err) == (True, True)
