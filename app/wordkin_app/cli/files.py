@@ -23,13 +23,13 @@ def import_(
     source: Annotated[
         str,
         typer.Argument(
-            help="word2vec, GloVe or fastText vectors, plain, compressed or zipped; ELMo's HDF5; or a model2vec or "
-            "sentence-transformers static model, as a folder or a Hugging Face name."
+            help="word2vec, GloVe or fastText vectors, plain, compressed or in a zip or tar; ELMo's HDF5; or a "
+            "model2vec or sentence-transformers static model, as a folder or a Hugging Face name."
         ),
     ],
     out: options.OutFolder,
     limit: _Limit = None,
-    member: Annotated[str | None, typer.Option(help="The file to take from a zip that holds several.")] = None,
+    member: Annotated[str | None, typer.Option(help="The file to take from an archive that holds several.")] = None,
     *,
     tokenizer: options.TokenizerFlags,
     elmo_options: Annotated[
@@ -45,7 +45,7 @@ def import_(
     """Make a model folder from another tool's vectors. Tokenizer, case and language are inferred from the words."""
     file, static = Path(source), importing_static.names_static_model(source)
     if static and member:
-        raise InputError(f"--member is for a zip file, and {source} is not one.")
+        raise InputError(f"--member is for a zip or tar file, and {source} is not one.")
     with shown_progress() as report:
         if importing_elmo.holds_hdf5(file):
             made = importing_elmo.import_elmo(

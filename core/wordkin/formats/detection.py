@@ -4,13 +4,12 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from wordkin.errors import InputError
 from wordkin.formats import fasttext
+from wordkin.formats.archives import TAR_BEGINNING
 from wordkin.formats.rows import Rows, check_dim
 from wordkin.formats.word2vec import numbers_per_line, read_binary, read_text
-from wordkin.records.sources import Source, single_source, zip_members
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
 _PICKLE = (
@@ -20,34 +19,13 @@ _PICKLE = (
 _OTHER_FORMATS = {
     rb'(?s).{4}\0{4}\{"': "a safetensors file, which has no words. Import the model's whole folder",
     rb"\x80[\x02-\x05]": _PICKLE,
+    TAR_BEGINNING: "a tar archive, which cannot be read from a pipe or another archive. Save it as a file",
     rb"\x93NUMPY": "a NumPy array, which has no words. Write each word and its numbers on a line of text",
     rb"\x89HDF": "an HDF5 file. If it holds ELMo's weights, unpack it and import it with its options.json",
     rb"(?i)\s*<(!doctype|html)": "a web page. Download the vectors themselves",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",
 }
-_NOT_VECTORS = re.compile(r"(?i)(^|/)(readme|licen[cs]e)[^/]*$|\.(json|md|pdf)$")
-
-
-def vector_source(path: Path, member: str | None) -> Source:
-    """The file, or the vector file in it if it is a zip archive."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file of vectors.")
-    if not _is_zip(path):
-        return single_source(path)
-    members = {source.name.removeprefix(f"{path}/"): source for source in zip_members(path)}
-    likely = [name for name in members if (name == member if member else not _NOT_VECTORS.search(name))]
-    if len(likely) != 1:
-        listed = ", ".join(list(members)[:20]) or "(it is empty)"
-        raise InputError(f"Which file in {path} holds the vectors? Choose a --member from: {listed}.")
-    return members[likely[0]]
-
-
-def _is_zip(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(4) in (b"PK\3\4", b"PK\5\6")
 
 
 def plain_rows(name: str, stream: io.BufferedReader) -> tuple[str, Iterator[Rows]]:

@@ -10,15 +10,18 @@ from wordkin.arrays import Ints
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.text.language import in_language_of
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.affixes import Affixes
 
 _SAMPLE = 5_000
 _CASED_SHARE = 0.02
 _WORDS_IN_A_DOCUMENT = 100
 
 
-def suitable_tokenizer(words: Sequence[str], chosen: Tokenizer) -> Tokenizer:
+def suitable_tokenizer(words: Sequence[str], chosen: Tokenizer, affixes: Affixes | None = None) -> Tokenizer:
     """Fill in what `chosen` leaves open, so that texts are cut into these very words."""
-    sample = words[:_SAMPLE]
+    sample = frequent_words(list(filter(affixes.word, words)) if affixes else words)
+    if affixes:
+        sample = list(filter(None, map(affixes.word, sample)))
     # A lower-case model may still have a few markers such as UNK, but no name such as Paris.
     with_capitals = [word for word in sample if word[:1].isalpha() and word != word.lower()]
     cased = len(with_capitals) > _CASED_SHARE * len(sample) or not all(map(str.isupper, with_capitals))
@@ -28,7 +31,7 @@ def suitable_tokenizer(words: Sequence[str], chosen: Tokenizer) -> Tokenizer:
         "kind": "words" if 2 * whole >= len(sample) else "whitespace",
         "case": "keep" if cased else "lower",
     }
-    return in_language_of(frequent_words(words), Tokenizer(**inferred | chosen.model_dump(exclude_unset=True)))
+    return in_language_of(sample, Tokenizer(**inferred | chosen.model_dump(exclude_unset=True)))
 
 
 def frequent_words(words: Sequence[str]) -> Sequence[str]:

@@ -15,8 +15,10 @@ from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.folder.writing import writing
 from wordkin.formats import fasttext
-from wordkin.formats.detection import plain_rows, vector_source
+from wordkin.formats.archives import vector_source
+from wordkin.formats.detection import plain_rows
 from wordkin.formats.estimates import corpus_behind, counts_from_rank, suitable_tokenizer
+from wordkin.formats.keys import affixes_of
 from wordkin.formats.rows import LARGEST_VALUE, Rows
 from wordkin.kinds import publish
 from wordkin.progress import Progress, Report, silent
@@ -37,7 +39,7 @@ def import_vectors(
     tokenizer: Tokenizer | None = None,
     report: Report = silent,
 ) -> Manifest:
-    """`limit` keeps the first words only. `member` names a file in a zip. `tokenizer` overrides what is inferred."""
+    """`limit` keeps the first words. `member` names a file in an archive. `tokenizer` overrides what is inferred."""
     source = vector_source(Path(file), member)
     kept = _Words(source.name, limit, report)
     with writing(Path(out)) as writer, source.open() as stream:
@@ -54,13 +56,14 @@ def import_vectors(
             counts, tokens, subwords = counts_from_rank(words), None, None
         report(Progress("Indexing"))
         corpus, document_counts = corpus_behind(counts, tokens)
+        affixes, tokenizer = affixes_of(words, tokenizer or Tokenizer())
         description = Description(
-            tokenizer=suitable_tokenizer(words, tokenizer or Tokenizer()),
+            tokenizer=suitable_tokenizer(words, tokenizer, affixes),
             corpus=corpus,
             training={"imported": kind},
             subwords=subwords,
         )
-        vocabulary = Vocabulary.of(words, counts, document_counts)
+        vocabulary = Vocabulary.of(words, counts, document_counts, affixes)
         del words
         add_vocabulary(draft, vocabulary, usable_cores())
         return publish(draft, description)

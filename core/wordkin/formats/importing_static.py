@@ -24,7 +24,7 @@ from wordkin.words.pieces import Splitter
 from wordkin.words.vocabulary import Vocabulary
 
 _FILE_SUFFIX = re.compile(
-    r"(?i)\.(bin|vec|txt|[ct]sv|w2v|ftz|kv|model|npy|h5|hdf5|json|safetensors|zip|gz|bz2|xz|zst)$"
+    r"(?i)\.(bin|vec|txt|[ct]sv|w2v|ftz|kv|model|npy|h5|hdf5|json|safetensors|zip|tar|t[gbx]z2?|gz|bz2|xz|zst)$"
 )
 _NO_WORD = re.compile(r"##.+|\[.+\]|<.+>|[\W_]*|.*[\n\ufffd▁].*", re.DOTALL)
 # A byte-level tokenizer writes each byte as its Latin-1 character, and the unprintable ones as U+0100 onwards.

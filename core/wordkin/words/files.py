@@ -17,6 +17,7 @@ from wordkin.folder.writing import writing
 from wordkin.index.build import build_index
 from wordkin.index.search import Index
 from wordkin.text.phrases import Phrases
+from wordkin.words.affixes import Affixes
 from wordkin.words.lexicon import Lexicon, Vectors
 from wordkin.words.pieces import Pieces, PiecesInfo, Splitter
 from wordkin.words.subwords import Subwords
@@ -60,6 +61,8 @@ def add_vocabulary(draft: Draft, vocabulary: Vocabulary, cores: int) -> None:
     draft.generation.save(ALPHABETICAL, vocabulary.alphabetical)
     draft.generation.save(COUNTS, vocabulary.counts)
     draft.generation.save(DOCUMENT_COUNTS, vocabulary.document_counts)
+    if vocabulary.affixes:
+        draft.sections["affixes"] = vocabulary.affixes.model_dump(mode="json")
     units = draft.array(UNITS)
     draft.sections |= {"words": len(units), "dim": units.shape[1], "index": _add_index(draft.generation, units, cores)}
 
@@ -114,6 +117,7 @@ def _open(model: Capabilities) -> Lexicon | None:
         stored.array(ALPHABETICAL, np.int32, words),
         stored.array(COUNTS, np.int64, words),
         stored.array(DOCUMENT_COUNTS, np.int64, words),
+        manifest.section("affixes", Affixes),
     )
     vectors = Vectors(stored.array(UNITS, np.float32, words, manifest.dim), stored.array(NORMS, np.float32, words))
     subwords = None
@@ -165,7 +169,7 @@ WORDS = Capability(
         PIECE_KEYS,
     ),
     other_files=(OFFSETS, ALPHABETICAL, INDEX),
-    sections=("words", "dim", "index", "subwords", "pieces"),
-    identity=lambda model: [model.model_dump_json(include={"tokenizer", "subwords", "corpus", "pieces"})],
+    sections=("words", "dim", "index", "subwords", "pieces", "affixes"),
+    identity=lambda model: [model.model_dump_json(include={"tokenizer", "subwords", "corpus", "pieces", "affixes"})],
     describe=_describe,
 )

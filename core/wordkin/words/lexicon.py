@@ -121,6 +121,8 @@ class Lexicon:
     def completions(self, prefix: str, limit: int) -> list[int]:
         """The rows of the most frequent words that begin with `prefix`, as typed or normalised."""
         spellings = {prefix, self.tokenizer.normalize(prefix), self.tokenizer.normalize(prefix).replace(" ", JOINER)}
+        if affixes := self.vocabulary.affixes:
+            spellings |= {affixes.prefix + start.replace(JOINER, affixes.joiner) for start in spellings}
         return sorted({row for start in spellings for row in self.vocabulary.starting_with(start, limit)})[:limit]
 
     def count(self, row: int | None) -> int | None:

@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from wordkin.arrays import Bytes, Ints, slices
+from wordkin.words.affixes import Affixes
 
 _REMEMBERED_LOOKUPS = 80_000
 _LONGEST_REMEMBERED = 64
@@ -23,28 +25,39 @@ class Vocabulary:
 
     `text` is the words in UTF-8, each followed by a newline; word i is text[offsets[i]:offsets[i + 1] - 1].
     `alphabetical` lists the rows in byte order. `counts` says how often each word occurred, and
-    `document_counts` in how many documents.
+    `document_counts` in how many documents. With `affixes`, the words are an imported file's keys.
     """
 
-    def __init__(self, text: Bytes, offsets: Ints, alphabetical: Ints, counts: Ints, document_counts: Ints) -> None:
+    def __init__(
+        self,
+        text: Bytes,
+        offsets: Ints,
+        alphabetical: Ints,
+        counts: Ints,
+        document_counts: Ints,
+        affixes: Affixes | None = None,
+    ) -> None:
         self.text = text
         self.offsets = offsets
         self.alphabetical = alphabetical
         self.counts = counts
         self.document_counts = document_counts
+        self.affixes = affixes
         # Memory views give plain ints and bytes, several times faster than numpy gives its scalars.
         self._text, self._offsets, self._alphabetical = text.data, offsets.data, alphabetical.data
         self._remembered: dict[str, int | None] = {}
         self._stride = len(counts) // _SIGNPOSTS + 1
 
     @classmethod
-    def of(cls, words: Sequence[str], counts: Ints, document_counts: Ints) -> "Vocabulary":
+    def of(
+        cls, words: Sequence[str], counts: Ints, document_counts: Ints, affixes: Affixes | None = None
+    ) -> "Vocabulary":
         """`words` are distinct, hold no newline and come most frequent first."""
         text = np.frombuffer(("\n".join(words) + "\n").encode(), np.uint8)
         offsets = np.concatenate([[0], np.flatnonzero(text == ord("\n")) + 1]).astype(np.int64)
         # Code points sort as their UTF-8 bytes do.
         alphabetical = np.array(sorted(range(len(words)), key=words.__getitem__), np.int32)
-        return cls(text, offsets, alphabetical, counts.astype(np.int64), document_counts.astype(np.int64))
+        return cls(text, offsets, alphabetical, counts.astype(np.int64), document_counts.astype(np.int64), affixes)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -53,11 +66,12 @@ class Vocabulary:
         return self._spelling(row).decode()
 
     def find(self, word: str) -> int | None:
+        """With affixes, a word that is no key gets the first row among its keys."""
         if (row := self._remembered.get(word, -1)) != -1:
             return row
-        place = self._place(spelling := _encoded(word))
-        there = place < len(self) and self._spelling(self._alphabetical[place]) == spelling
-        row = self._alphabetical[place] if there else None
+        row = self._row(word)
+        if row is None and self.affixes:
+            row = self._first_row(self.affixes.keys(word))
         if len(self._remembered) >= _REMEMBERED_LOOKUPS:
             self._remembered.clear()
         if len(word) <= _LONGEST_REMEMBERED:
@@ -68,6 +82,10 @@ class Vocabulary:
         """List all words in row order, or the `limit` most frequent."""
         end = self._offsets[len(self) if limit is None else min(limit, len(self))]
         return str(self._text[:end], "utf-8").split("\n")[:-1]
+
+    def bare_words(self) -> list[str]:
+        """All words in row order as a text would spell them, without affixes. Some may then be the same."""
+        return [self.affixes.word(key) or key for key in self.words()] if self.affixes else self.words()
 
     def starting_with(self, prefix: str, limit: int) -> list[int]:
         """The rows of the most frequent words that begin with `prefix`."""
@@ -96,6 +114,18 @@ class Vocabulary:
     def _signposts(self) -> list[bytes]:
         """Evenly spaced spellings, which take a search most of its way at the speed of C."""
         return list(map(self._spelling, self._alphabetical[self._stride :: self._stride]))
+
+    def _row(self, word: str) -> int | None:
+        place = self._place(spelling := _encoded(word))
+        there = place < len(self) and self._spelling(self._alphabetical[place]) == spelling
+        return self._alphabetical[place] if there else None
+
+    def _first_row(self, keys: list[str]) -> int | None:
+        # One search rules out most unknown words, however many tags there are.
+        start = _encoded(os.path.commonprefix(keys))  # noqa: RUF071  these are not paths
+        if self._place(start) == self._place(start + b"\xff"):
+            return None
+        return min((row for row in map(self._row, keys) if row is not None), default=None)
 
     def _place(self, spelling: bytes) -> int:
         start = bisect.bisect_right(self._signposts, spelling) * self._stride

@@ -65,7 +65,13 @@ def test_format_2_answers_as_it_did_when_it_was_written(name):
         assert model.vector(word) == pytest.approx(vector, rel=1e-5, abs=1e-5)
 
 
-@pytest.mark.parametrize(("name", "version"), [("1", 1), *((f"2-{name}", 2) for name in FORMAT_2)])
+def test_a_model_with_affixes_and_rules_2_answers_as_it_did():
+    model = wordkin.load(HERE / "format-2-affixes", verify=True)
+    assert [model.vector(word).tolist() for word in ("War", "war_VERB", "New York")] == [[1, 0], [0, 1], [0, 2]]
+    assert model.tokenize("war<br />2019, 300") == ["war", "2019", "300"]
+
+
+@pytest.mark.parametrize(("name", "version"), [("1", 1), ("2-affixes", 2), *((f"2-{name}", 2) for name in FORMAT_2)])
 def test_the_same_files_are_published_with_the_same_id_and_format(tmp_path, name, version):
     model = wordkin.load(HERE / f"format-{name}")
     with writing(tmp_path) as writer:

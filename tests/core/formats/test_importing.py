@@ -163,3 +163,11 @@ def test_weights_come_from_rank_and_no_count_is_claimed(imported):
     first, last = model.embed(["first last"]).vectors[0]
     assert first < 0.7 * last
     assert model.look_up("first").count is None
+
+
+def test_the_language_is_recognised_from_the_frequent_words(imported):
+    listed = """der die und in den von zu das mit sich des auf für ist im dem nicht ein eine als auch es an werden aus
+    er hat dass sie nach wird bei einer um am sind noch wie einem über einen so zum war haben nur oder aber"""
+    content = binary(words := listed.split(), len(words), vectors=np.ones((len(words), 3), np.float32))
+    assert imported(content).tokenizer.language == "de"
+    assert imported(content, tokenizer=Tokenizer(language="nl")).tokenizer.language == "nl"

@@ -69,7 +69,7 @@ class Continuation:
         counts, document_counts = summed(old.counts, new.counts), summed(old.document_counts, new.document_counts)
         order = np.argsort(-counts, kind="stable")
         words = old.words() + [self._words[row] for row in added]
-        vocabulary = Vocabulary.of([words[row] for row in order], counts[order], document_counts[order])
+        vocabulary = Vocabulary.of([words[row] for row in order], counts[order], document_counts[order], old.affixes)
         before, here = self._base.manifest.corpus, self._corpus.info
         info = CorpusInfo(
             tokens=before.tokens + here.tokens,

@@ -73,7 +73,7 @@ class StartingRows:
 
     def __init__(self, lexicon: Lexicon, inherited: StemTable | None) -> None:
         vocabulary, self._units, self._inherited = lexicon.vocabulary, lexicon.vectors.units, inherited
-        of_words = keys_of(stem_terms(lexicon.tokenizer, vocabulary.words()))
+        of_words = keys_of(stem_terms(lexicon.tokenizer, vocabulary.bare_words()))
         self.keys = np.union1d(of_words, inherited.keys if inherited else of_words[:0])
         places, counts = np.searchsorted(self.keys, of_words), vocabulary.counts.clip(1).astype(np.float32)
         shares = counts / np.bincount(places, counts)[places].astype(np.float32)
