@@ -49,6 +49,9 @@ class CentroidEncoder:
     def only_guesses(self, text: str) -> bool:
         return False
 
+    def accented(self, word: str) -> str | None:
+        return self._lexicon.vocabulary.accented(word)
+
     def word_directions(self, words: Sequence[str]) -> Floats:
         found = (in_any_case(self._lexicon.token_row, word) for word in words)
         rows = np.array([-1 if row is None else row for row in found], np.intp)

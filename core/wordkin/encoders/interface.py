@@ -44,6 +44,9 @@ class TextEncoder(Protocol):
     def only_guesses(self, text: str) -> bool:
         """Whether all the text's words have random rows, so that it is like no text that lacks them."""
 
+    def accented(self, word: str) -> str | None:
+        """How the model spells a word that was typed without its accents, if it knows one."""
+
     def word_directions(self, words: Sequence[str]) -> Floats:
         """A unit row for each lower-case word, or zeros if it is unknown. They explain why a hit was found."""
 

@@ -10,6 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from wordkin.arrays import Bytes, Ints, slices
+from wordkin.text.folding import folded
 from wordkin.words.affixes import Affixes
 
 _REMEMBERED_LOOKUPS = 80_000
@@ -104,6 +105,15 @@ class Vocabulary:
             for match in process.extract(word, some, scorer=OSA.distance, score_cutoff=edits, limit=limit)
         ]
         return [spelling for spelling, _, _ in sorted(found, key=lambda match: match[1])[:limit]]
+
+    def accented(self, word: str) -> str | None:
+        """The commonest word that is this one but for its accents."""
+        return self._accented.get(folded(word))
+
+    @functools.cached_property
+    def _accented(self) -> dict[str, str]:
+        words = (word for some in reversed(self._common) for word in reversed(some) if not word.isascii())
+        return {plain: word for word in words if (plain := folded(word)) != word.lower()}
 
     @functools.cached_property
     def _common(self) -> list[list[str]]:

@@ -126,7 +126,7 @@ def _understood(
         notice = None if mode == "keyword" else f"Answered by keyword alone. {why_no_vectors(state, encoder)}"
         return None, "keyword", notice, []
     embedded = (foreign.encoder if foreign else encoder).embed([query])
-    if not foreign and (accented := respelt(lookup, query, embedded.unknown[0])) != query:
+    if not foreign and (accented := respelt(lookup, encoder, query, embedded.unknown[0])) != query:
         embedded = encoder.embed([query := accented])
     [vector], [unknown] = embedded.vectors, embedded.unknown
     meaning, cause = (

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkin.arrays import run_starts
-from wordkin.collections.analyzer import SPELLING
+from wordkin.collections.analyzer import SPELLING, Word
+from wordkin.collections.backend import Postings
 from wordkin.collections.search.lookup import Lookup, spelt_as
+from wordkin.encoders.interface import TextEncoder
 from wordkin.text.folding import folded
 
 _MOST_WORDS = 16
@@ -15,25 +16,26 @@ _DOCUMENTS_READ = 3
 _CHARACTERS_READ = 20_000
 
 
-def respelt(lookup: Lookup, query: str, unknown: Sequence[str]) -> str:
-    """Spell each of the model's `unknown` words as the collection's documents do, if none spells it as typed."""
-    analyzer, spellings = lookup.analyzer, {}
-    for word in map(analyzer.word, unknown[:_MOST_WORDS]):
-        found = lookup.postings(word)
-        if word.is_stop or not len(found.numbers) or spelt_as(word, found).any():
+def respelt(lookup: Lookup, encoder: TextEncoder, query: str, unknown: Sequence[str]) -> str:
+    """Spell the model's `unknown` words as the documents do, or else as the model does."""
+    spellings = {}
+    for word in map(lookup.analyzer.word, unknown[:_MOST_WORDS]):
+        if word.is_stop or spelt_as(word, found := lookup.postings(word)).any():
             continue
-        # A document for each of the commonest spellings that have its stem.
-        order = np.argsort(prints := found.places & SPELLING, kind="stable")
-        starts = run_starts(prints[order])
-        commonest = starts[np.argsort(-np.diff(starts, append=len(order)), kind="stable")[:_DOCUMENTS_READ]]
-        documents = lookup.reader.documents(np.unique(found.numbers[order[commonest]]), _CHARACTERS_READ)
-        written = Counter(other.spelling for one in documents.values() for other in analyzer.words(one.text))
-        plain = folded(word.spelling)
-        if alike := [spelling for spelling, _ in written.most_common() if folded(spelling) == plain]:
-            spellings[word] = alike[0]
+        if spelling := _in_documents(lookup, word, found) or encoder.accented(word.spelling):
+            spellings[word.spelling] = spelling
     parts, done = list[str](), 0
-    for word, start, end in analyzer.located(query) if spellings else ():
-        if word in spellings:
-            parts += query[done:start], spellings[word]
+    for word, start, end in lookup.analyzer.located(query) if spellings else ():
+        if word.spelling in spellings:
+            parts += query[done:start], spellings[word.spelling]
             done = end
     return "".join(parts) + query[done:]
+
+
+def _in_documents(lookup: Lookup, word: Word, found: Postings) -> str | None:
+    """Look in one document for each of the commonest spellings that have the word's stem."""
+    _, firsts, counts = np.unique(found.places & SPELLING, return_index=True, return_counts=True)
+    numbers = np.unique(found.numbers[firsts[np.argsort(-counts, kind="stable")[:_DOCUMENTS_READ]]])
+    documents, plain = lookup.reader.documents(numbers, _CHARACTERS_READ).values(), folded(word.spelling)
+    written = Counter(other.spelling for one in documents for other in lookup.analyzer.words(one.text))
+    return next((spelling for spelling, _ in written.most_common() if folded(spelling) == plain), None)

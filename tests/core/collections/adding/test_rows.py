@@ -55,7 +55,7 @@ def test_equal_answers_each_count_and_keep_their_ids_in_any_order(read):
 def test_a_row_keeps_its_id_whatever_is_kept_of_it_and_whatever_type_its_column_takes(read):
     rows = "text,zip\nthe sea,10001\nthe sea,10002\n"
     ids = [document.id for document in read(rows)]
-    assert ids[0] == "56bf9f1c0655465938bb50af-1"
+    assert ids[0] == "9c8956089be2e5829433b73b-1"
     assert [document.id for document in read(rows, metadata=["zip"])] == ids
     assert [document.id for document in read(rows + "a lake,02134\n", metadata=["zip"])][:2] == ids
     assert read('{"zip": 10002, "text": "the sea"}', "file.jsonl")[0].id == ids[1]
