@@ -13,6 +13,8 @@ UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex
 
 # In running text, the stop words of its language are more than this share of the words.
 _FITTING = 0.1
+# A word or two prove nothing: "sea" is a Spanish stop word.
+_DISTINCT = 5
 
 
 @functools.cache
@@ -27,6 +29,7 @@ def language_of(words: Counter[str], named: str) -> str | None:
     def share(language: str) -> float:
         return sum(words[word] for word in stop_words(language)) / max(words.total(), 1)
 
-    best = max(listed_languages(), key=share)
+    seen = [code for code in listed_languages() if len(words.keys() & stop_words(code)) >= _DISTINCT]
+    best = max(seen, key=share, default=named)
     best = best if share(best) > 1.5 * share(named) else named
     return best if share(best) >= _FITTING else None

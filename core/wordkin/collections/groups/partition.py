@@ -89,9 +89,8 @@ class Partition(BaseModel):
         nearest, distances = np.zeros((2, len(numbers)), np.int64)
         for block in row_blocks(len(numbers), 4 * sum(table.shape)):
             embeddings = reader.vectors(vectors, numbers[block])[1]
-            known, offsets = embeddings.any(axis=1), embeddings - table[0]
-            cosines = offsets @ table[1:].T / np.linalg.norm(offsets, axis=1, keepdims=True).clip(1e-9)
-            away = np.rint((1 - cosines).clip(0, 2) * 1e6)
+            known = embeddings.any(axis=1)
+            away = np.rint((1 - _unit(embeddings - table[0]) @ _unit(table[1:]).T) * 1e6)
             nearest[block], distances[block] = np.where(known, away.argmin(axis=1), UNASSIGNED), away.min(axis=1)
         return nearest, distances
 
@@ -101,6 +100,10 @@ class Partition(BaseModel):
 
 def sample_of(items: Ints) -> Ints:
     return items if len(items) <= SAMPLE else np.sort(np.random.default_rng(0).choice(items, SAMPLE, replace=False))
+
+
+def _unit(rows: Doubles) -> Doubles:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9))
 
 
 def _mean_and_centres(sample: Floats, count: int | None) -> Floats:

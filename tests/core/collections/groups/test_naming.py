@@ -65,7 +65,7 @@ def test_with_no_list_common_words_begin_no_phrase_and_inflections_come_once():
 
 
 def test_the_texts_own_language_overrules_the_models():
-    assert named(["they were in the hotels", "a hotel"], ["my flight"], language="ru")[1] == {"flight"}
+    assert named(["they were in the hotels", "it is a hotel"], ["my flight"], language="ru")[1] == {"flight"}
 
 
 def test_a_chinese_phrase_has_no_spaces():
