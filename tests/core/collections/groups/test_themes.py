@@ -89,7 +89,8 @@ def test_writes_between_pages_are_told_and_make_no_page_repeat_or_skip(filled):
     token = filled.themes(3).token
     whole, first = paged(filled, token, 1), filled.theme_documents(token, 1, limit=10)
     filled.delete([whole[0], whole[50]])
-    filled.upsert([first.documents[-1], *({"id": f"new{n}", "text": "sea rust rice"} for n in range(200))])
+    tagged = {"id": whole[9], "text": first.documents[9].text, "metadata": {"read": True}}
+    filled.upsert([tagged, *({"id": f"new{n}", "text": "sea rust rice"} for n in range(200))])
     assert paged(filled, token, 1, first.next) == whole[10:50] + whole[51:]
     page = filled.theme_documents(token, 1)
     assert (page.total, page.changed) == (97, True)
