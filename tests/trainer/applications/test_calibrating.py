@@ -19,9 +19,9 @@ def drawn(means, multi_label, count=4_000):
 @pytest.mark.parametrize("multi_label", [False, True])
 def test_calibration_undoes_a_stretch_and_a_shift(multi_label):
     logits, truth = drawn([0, -1, -2], multi_label)
-    found = calibrate(logits / 2 + [0.5, 0, -0.5], truth, multi_label)
+    found = calibrate(logits / 2 + [0.5, 0, -0.5], truth, np.array([10, 100, 1_000]), multi_label)
     assert found.factor == pytest.approx(2, abs=0.15)
-    assert found.shifts - (0 if multi_label else found.shifts.mean()) == pytest.approx([-1, 0, 1], abs=0.2)
+    assert found.shifts == pytest.approx([-1, 0, 1], abs=0.2)
 
 
 @pytest.mark.parametrize("multi_label", [False, True])
@@ -38,6 +38,11 @@ def test_the_offsets_come_near_the_best_that_a_search_finds(multi_label):
 @pytest.mark.parametrize("count", [30, 2_000])
 def test_balanced_labels_keep_the_likeliest(count):
     assert not offsets_for_f1(drawn([0, 0], False, count)[0], multi_label=False).any()
+
+
+def test_a_label_is_not_held_back_for_lacking_held_out_texts():
+    logits, truth = drawn([0] * 50, False, 40)
+    assert np.ptp(calibrate(logits, truth, np.full(50, 5), multi_label=False).shifts) == 0
 
 
 def test_a_label_that_cannot_be_learnt_is_not_given_to_every_text():

@@ -102,7 +102,7 @@ def test_a_held_out_text_is_labelled_by_a_rule_that_never_saw_its_label():
     logits, truth, parts = chance.normal(size=(60, 3)), chance.random((60, 3)) < 0.2, np.arange(60) % 5
     own, settings = parts == 0, ClassifierSettings()
     before, after = (
-        classifying._given_labels(classifying._HeldOut(logits, labels, parts), True, settings)
+        classifying._given_labels(classifying._HeldOut(logits, labels, parts, np.full(3, 12)), True, settings)
         for labels in (truth, truth | own[:, None])
     )
     assert (before[own] == after[own]).all()

@@ -44,6 +44,7 @@ FORMS = {
     "python.csv": cells(str),
     "json.csv": cells(json.dumps),
     "numpy.csv": cells(lambda labels: str(labels).replace(",", "")),
+    "twice.csv": cells(lambda labels: str(labels * 2)),
     "marked.csv": cells(lambda labels: " ".join(f"__label__{label}" for label in labels)),
     "rows.csv": ROWS,
 }

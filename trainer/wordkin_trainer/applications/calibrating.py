@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from wordkin.arrays import Doubles, Floats
+from wordkin.arrays import Doubles, Floats, Ints
 from wordkin.heads.classifier import Marks, decisions, probabilities
 
 _FAR = 15
@@ -18,36 +18,39 @@ _WORTHWHILE_GAIN = 0.01
 
 @dataclass(frozen=True)
 class Calibration:
-    factor: np.float32
+    factor: float
     shifts: Floats
 
     def __call__(self, logits: Floats) -> Doubles:
         return np.asarray(self.factor * logits + self.shifts, np.float64)
 
 
-def calibrate(logits: Floats, truth: Marks, multi_label: bool) -> Calibration:
+def calibrate(logits: Floats, truth: Marks, counts: Ints, multi_label: bool) -> Calibration:
     """Find the factor and the shifts of the logits that make the held-out labels likeliest.
 
-    The shifts matter where a label is rare, since a penalised fit leans to the common one. As in Platt's scaling, no
+    A penalised fit leans by how common a label is, so the shifts lie on a line in the logarithm of the `counts` of
+    examples. Shifts that were free would follow the luck of each label's few held-out texts. As in Platt's scaling, no
     label is taken for certain, so a few right answers do not make every probability 1.
     """
-    doubt, labels = 1 / (len(truth) + 2), logits.shape[1]
-    wanted = np.where(truth, 1 - doubt, doubt / (labels - 1)).astype(np.float32)
+    doubt, commonness = 1 / (len(truth) + 2), np.log(counts, dtype=np.float32)
+    commonness -= commonness.mean()
+    wanted = np.where(truth, 1 - doubt, doubt / (len(counts) - 1)).astype(np.float32)
     logits = (logits if multi_label else logits - logits.max(axis=1, keepdims=True)).clip(-_FAR, _FAR)
 
     def loss_and_gradient(tried: Doubles) -> tuple[float, Doubles]:
-        shifts = tried[1:].astype(np.float32)
-        moved, spread = float(tried[0]) * logits + shifts, shifts - shifts.mean()
+        factor, slope, level = tried.tolist()
+        moved = factor * logits + (slope * commonness + level)
         odds = np.exp(moved)
         totals = 1 + odds if multi_label else odds.sum(axis=1, keepdims=True)
         errors = odds / totals - wanted
-        loss = np.log(totals).sum(dtype=np.float64) - (wanted * moved).sum(dtype=np.float64) + spread @ spread / 2
-        return loss, np.r_[(errors * logits).sum(dtype=np.float64), errors.sum(axis=0) + spread]
+        loss = np.log(totals).sum(dtype=np.float64) - (wanted * moved).sum(dtype=np.float64)
+        by_label = errors.sum(axis=0, dtype=np.float64)
+        gradient = (errors * logits).sum(dtype=np.float64), by_label @ commonness + slope, by_label.sum() + level
+        return loss + (slope**2 + level**2) / 2, np.array(gradient)
 
-    # Within these bounds no odds overflow single precision.
-    start, bounds = np.r_[1, np.zeros(labels)], [(0.3, 5), *[(-10, 10)] * labels]
-    found = optimize.minimize(loss_and_gradient, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
-    return Calibration(np.float32(found[0]), found[1:].astype(np.float32))
+    bounds = [(0.3, 4), (-2, 2), (-5, 5)]  # Within these, no odds overflow single precision.
+    factor, slope, level = optimize.minimize(loss_and_gradient, [1, 0, 0], jac=True, bounds=bounds).x.tolist()
+    return Calibration(factor, slope * commonness + level)
 
 
 def offsets_for_f1(logits: Doubles, multi_label: bool) -> Floats:

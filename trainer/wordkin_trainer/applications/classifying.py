@@ -29,6 +29,8 @@ class _HeldOut(NamedTuple):
     truth: Marks
     parts: Ints
     """A second division, across the folds, for scoring what is learnt from these logits."""
+    counts: Ints
+    """How many of all the examples have each label."""
 
 
 def train_classifier(
@@ -51,7 +53,7 @@ def train_classifier(
         label_scores(held.truth, given, examples.labels).add_to(draft)
         report(Progress("Training on all examples"))
         fitted = examples.fit(np.full(len(labelled.texts), True))
-        _finished(fitted, *_rule(held.logits, held.truth, multi_label, settings)).add_to(draft)
+        _finished(fitted, *_rule(held, slice(None), multi_label, settings)).add_to(draft)
         training = {"examples": len(labelled.texts), "multi_label": multi_label, "optimize": settings.optimize}
         return publish_head(draft, base, "classifier", training, overall_scores(held.truth, given, multi_label))
 
@@ -70,13 +72,17 @@ def _held_out(labelled: Labelled, examples: Examples) -> _HeldOut:
     for fold in range(_FOLDS if count <= _ALL_FOLDS_UP_TO else 1):
         held = folds == fold
         found.append((examples.logits(held, examples.fit(~held)), examples.marks(held), (rounds[held] + fold) % _FOLDS))
-    return _HeldOut(*map(np.concatenate, zip(*found, strict=True)))
+    logits, truth, parts = map(np.concatenate, zip(*found, strict=True))
+    return _HeldOut(logits, truth, parts, examples.label_counts)
 
 
-def _rule(logits: Floats, truth: Marks, multi_label: bool, settings: ClassifierSettings) -> tuple[Calibration, Floats]:
-    calibration = calibrate(logits, truth, multi_label)
+def _rule(
+    held: _HeldOut, rows: Marks | slice, multi_label: bool, settings: ClassifierSettings
+) -> tuple[Calibration, Floats]:
+    logits = held.logits[rows]
+    calibration = calibrate(logits, held.truth[rows], held.counts, multi_label)
     if settings.optimize == "accuracy":
-        return calibration, np.zeros(truth.shape[1], np.float32)
+        return calibration, np.zeros(len(held.counts), np.float32)
     return calibration, offsets_for_f1(calibration(logits), multi_label)
 
 
@@ -85,7 +91,7 @@ def _given_labels(held: _HeldOut, multi_label: bool, settings: ClassifierSetting
     given = np.zeros_like(held.truth)
     for part in np.unique(held.parts):
         own = held.parts == part
-        calibration, offsets = _rule(held.logits[~own], held.truth[~own], multi_label, settings)
+        calibration, offsets = _rule(held, ~own, multi_label, settings)
         given[own] = decisions(calibration(held.logits[own]), offsets, multi_label)
     return given
 

@@ -47,12 +47,16 @@ class Examples:
         batches = list(count_ngrams(labelled.texts, info.wide_pairs))
         return cls(info, batches, encoder, encoder.embed(labelled.texts).vectors, answers, labels.tolist())
 
+    @property
+    def label_counts(self) -> Ints:
+        return np.bincount(self.answers.indices)
+
     def marks(self, chosen: _Choice) -> Marks:
         return np.asarray(self.answers[chosen].toarray())
 
     def rarest_labels(self) -> Ints:
         """Number each text by its rarest label."""
-        return np.asarray(self.answers.multiply(1 / self.answers.sum(axis=0)).argmax(axis=1))
+        return np.asarray(self.answers.multiply(1 / self.label_counts).argmax(axis=1))
 
     def fit(self, chosen: _Choice) -> Classifier:
         features, idf = self._features(chosen)
