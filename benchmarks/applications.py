@@ -2,6 +2,7 @@
 
 import csv
 import dataclasses
+import json
 import random
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +13,10 @@ import fasttext
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.metrics import f1_score, precision_recall_fscore_support
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import MultiLabelBinarizer
 
 import wordkin
 from measuring import WORDKIN, Row, arguments, report, run
@@ -20,20 +24,31 @@ from wordkin.records.options import ReadingOptions
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.lexicon import Lexicon
 from wordkin_trainer.applications import tagging
+from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 from wordkin_trainer.applications.classifying import train_classifier
 from wordkin_trainer.applications.conll import Sentence, read_conll
 from wordkin_trainer.applications.word_pairs import listed_pairs
 
+TEACHER = "Xenova/all-MiniLM-L6-v2"
+
 Examples = list[list[str]]
+
+
+def sst2(data: Path, part: str) -> Examples:
+    return list(csv.reader((data / f"classify/sst2-{part}.csv").read_text().splitlines()))[1:]
+
+
+def trained(train: Examples, base: wordkin.Model, work: Path, **settings: str) -> wordkin.Model:
+    with (work / "labelled.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *train])
+    train_classifier(work / "labelled.csv", base, work / "classifier", settings=ClassifierSettings(**settings))
+    return wordkin.load(work / "classifier")
 
 
 def accuracies(train: Examples, test: Examples, base: wordkin.Model, work: Path) -> dict[str, float]:
     """Each baseline gets the best of several settings, as judged on the test set itself."""
     (texts, labels), (asked, truth) = zip(*train, strict=True), zip(*test, strict=True)
-    with (work / "labelled.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("text", "label"), *train])
-    train_classifier(work / "labelled.csv", base, work / "classifier")
-    answers = {"wordkin": [[found.label for found in wordkin.load(work / "classifier").classify(asked)]]}
+    answers = {"wordkin": [[found.label for found in trained(train, base, work).classify(asked)]]}
     answers["TF-IDF"] = [
         make_pipeline(
             TfidfVectorizer(ngram_range=(1, longest), sublinear_tf=True), LogisticRegression(C=c, max_iter=500)
@@ -59,13 +74,9 @@ def accuracies(train: Examples, test: Examples, base: wordkin.Model, work: Path)
 
 
 def classifying(data: Path, base: wordkin.Model, work: Path) -> Iterator[Row]:
-    sst = [
-        list(csv.reader((data / f"classify/sst2-{part}.csv").read_text().splitlines()))[1:]
-        for part in ("train", "test")
-    ]
     sms = [line.split("\t")[::-1] for line in (data / "classify/sms-spam.tsv").read_text().split("\n") if line]
     for name, (train, test) in {
-        "SST-2": sst,
+        "SST-2": (sst2(data, "train"), sst2(data, "test")),
         "SMS spam": ([row for at, row in enumerate(sms) if at % 5 != 4], sms[4::5]),
     }.items():
         for draws in ([train], [random.Random(seed).sample(train, 200) for seed in range(5)]):
@@ -73,6 +84,58 @@ def classifying(data: Path, base: wordkin.Model, work: Path) -> Iterator[Row]:
             yield {"set": name, "examples": len(draws[0])} | {
                 way: round(np.mean([one[way] for one in runs]), 3) for way in runs[0]
             }
+
+
+def rare_label(data: Path, base: wordkin.Model, work: Path) -> Iterator[Row]:
+    """SST-2 with nine positive sentences for each negative one, in training and in the test. Means of three draws."""
+
+    def thinned(examples: Examples, seed: int) -> Examples:
+        negative, positive = ([row for row in examples if row[1] == label] for label in ("negative", "positive"))
+        return positive + random.Random(seed).sample(negative, len(positive) // 9)
+
+    for optimize in ("accuracy", "f1"):
+        runs = []
+        for seed in range(3):
+            model = trained(thinned(sst2(data, "train"), seed), base, work, optimize=optimize)
+            asked, truth = zip(*thinned(sst2(data, "test"), seed), strict=True)
+            given = np.array([found.label for found in model.classify(asked)])
+            precision, recall, f1, _ = precision_recall_fscore_support(truth, given)
+            runs.append([np.mean(given == truth), f1.mean(), precision[0], recall[0]])
+        names = "accuracy", "macro F1", "precision of negative", "recall of negative"
+        yield {"optimize": optimize} | dict(zip(names, np.mean(runs, axis=0).round(3), strict=True))
+
+
+def several_labels(data: Path, work: Path) -> Iterator[Row]:
+    """TF-IDF gets the best of several penalties and thresholds, as judged on the test set itself."""
+    files = [data / f"classify/intents-{part}.jsonl" for part in ("train", "test")]
+    (texts, labels), (asked, truth) = (
+        zip(*((row["text"], row["label"]) for row in map(json.loads, file.read_text().splitlines())), strict=True)
+        for file in files
+    )
+    marker = MultiLabelBinarizer().fit(labels + truth)
+
+    def scores(given: np.ndarray) -> Row:
+        true = marker.transform(truth)
+        return {
+            f"{mean} F1": round(f1_score(true, given, average=mean, zero_division=np.nan), 3)
+            for mean in ("micro", "macro")
+        }
+
+    run(*WORDKIN, "train", files[0], "--out", work / "intents-own", "--threads", 1)
+    run(*WORDKIN, "train", files[0], "--out", work / "intents-taught", "--threads", 1, "--teacher", TEACHER)
+    for name, base in {"own text": "intents-own", "taught": "intents-taught", "GloVe": "glove6b"}.items():
+        made = train_classifier(files[0], wordkin.load(work / base), work / "classifier")
+        found = wordkin.load(work / "classifier").classify(asked)
+        row = {"method": f"wordkin, {name}"} | scores(marker.transform(one.labels for one in found))
+        yield row | {"cross-validated micro F1": round(made.held_out["micro F1"], 3)}
+    tf_idf = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+    )
+    peers = (OneVsRestClassifier(LogisticRegression(C=c, class_weight="balanced", max_iter=500)) for c in (1, 10, 100))
+    shares = [make_pipeline(tf_idf, peer).fit(texts, marker.transform(labels)).predict_proba(asked) for peer in peers]
+    tried = [scores(one > threshold) for one in shares for threshold in (0.3, 0.4, 0.5, 0.6)]
+    yield {"method": "TF-IDF of words and characters"} | max(tried, key=lambda row: row["micro F1"])
 
 
 class NoWords(Lexicon):
@@ -163,15 +226,17 @@ def translating(data: Path, english: wordkin.Model, work: Path) -> Iterator[Row]
 
 
 if __name__ == "__main__":
-    parser = arguments(f"{__doc__} Run training.py first.")
-    parser.add_argument("--parts", nargs="+", default=["classifying", "tagging", "recommending", "translating"])
+    parser = arguments(f"{__doc__} Run training.py and importing.py first.")
+    parser.add_argument("--parts", nargs="+", help="by default, all")
     given = parser.parse_args()
     data, work, wikipedia = given.data, given.work, wordkin.load(given.work / "defaults-wiki17m-100")
     parts = {
         "classifying": classifying(data, wikipedia, work),
+        "rare-label": rare_label(data, wikipedia, work),
+        "several-labels": several_labels(data, work),
         "tagging": tagging_rows(data, wikipedia),
         "recommending": recommending(data, work),
         "translating": translating(data, wikipedia, work),
     }
-    for part in given.parts:
+    for part in given.parts or parts:
         report(part, list(parts[part]))
