@@ -93,7 +93,7 @@ def _kept(run: regex.Match[str]) -> str:
 
 def _is_harmless(stretch: str) -> bool:
     groups = _DIGITS.findall(stretch)
-    return sum(map(len, groups)) < _FEWEST_DIGITS or bool(_EVIDENT_ALONE.fullmatch(stretch)) or _is_list(groups)
+    return sum(map(len, groups)) < _FEWEST_DIGITS or _is_list(groups)
 
 
 def _is_list(groups: list[str]) -> bool:
