@@ -1,0 +1,66 @@
+import itertools
+import random
+
+import pytest
+
+import wordkin
+from wordkin.langchain import WordkinEmbeddings, WordkinVectorStore
+
+_names = (f"notes-{n}" for n in itertools.count())
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def foo_folder(tmp_path_factory):
+    """A model that knows the words of LangChain's suites, which take it that every text has a meaning."""
+    from wordkin_trainer.job import Job
+    from wordkin_trainer.settings import Settings
+    from wordkin_trainer.training import train
+
+    chance, words = random.Random(0), ["foo", "bar", "baz", "new", *(f"word{n}" for n in range(20))]
+    file = tmp_path_factory.mktemp("models") / "text.txt"
+    file.write_text("".join(" ".join(chance.choices(words, k=8)) + "\n" for _ in range(300)))
+    train(Job([file], Settings(dim=24, threads=1)), file.with_name("foo"))
+    return file.with_name("foo")
+
+
+@pytest.fixture(scope="session")
+def url(running, model_folder, foo_folder, tmp_path_factory):
+    store = tmp_path_factory.mktemp("served") / "store.db"
+    with running("serve", model_folder, foo_folder, "--store", store, WORDKIN_API_KEY="secret") as client:
+        yield str(client.base_url)
+
+
+@pytest.fixture(scope="session")
+def server(url):
+    with wordkin.connect(url, "secret") as server:
+        yield server
+
+
+@pytest.fixture
+def name():
+    return next(_names)
+
+
+@pytest.fixture(params=["local", "remote"])
+def place(request, tmp_path):
+    """Whatever takes this runs on a store file and on a server."""
+    if request.param == "local":
+        return {"store": tmp_path / "store.db"}
+    return {"store": request.getfixturevalue("url"), "key": "secret"}
+
+
+@pytest.fixture
+def empty(name, model, place):
+    with WordkinVectorStore(name, WordkinEmbeddings(model), **place) as store:
+        yield store
+
+
+@pytest.fixture
+def filled(empty, documents):
+    empty.collection.upsert(documents)
+    return empty
