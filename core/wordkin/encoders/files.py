@@ -20,6 +20,7 @@ from wordkin.words.hashing import Keys
 
 STEM_KEYS = "stem-keys.npy"
 STEM_VECTORS = "stem-vectors.npy"
+STEM_TURN = "stem-turn.npy"
 
 _Info = StemTableInfo | WordTableInfo | PieceMeanInfo
 
@@ -33,10 +34,15 @@ def encoder_info(model: Description) -> _Info | None:
     return section.root if (section := model.section("encoder", _Section)) else None
 
 
-def add_stem_table(draft: Draft, keys: Keys, blocks: Iterable[Floats], unseen_weight: float) -> None:
+def add_stem_table(
+    draft: Draft, keys: Keys, blocks: Iterable[Floats], unseen_weight: float, turn: Floats | None = None
+) -> None:
     draft.generation.save(STEM_KEYS, keys)
     draft.generation.save_rows(STEM_VECTORS, blocks)
-    draft.sections["encoder"] = StemTableInfo(rows=len(keys), unseen_weight=unseen_weight).model_dump()
+    if turn is not None:
+        draft.generation.save(STEM_TURN, turn)
+    info = StemTableInfo(rows=len(keys), unseen_weight=unseen_weight, turned_from=None if turn is None else len(turn))
+    draft.sections["encoder"] = info.model_dump(exclude_none=True)
 
 
 def stem_table_of(encoder: TextEncoder) -> StemTable | None:
@@ -52,7 +58,8 @@ def _open(model: Capabilities) -> TextEncoder | None:
     if isinstance(info, StemTableInfo):
         keys = stored.array(STEM_KEYS, np.uint64, info.rows)
         vectors = stored.array(STEM_VECTORS, np.float32, info.rows, lexicon.vectors.dim)
-        return LearnedEncoder(model_id, StemTable(lexicon, keys, vectors, info.unseen_weight))
+        turn = stored.array(STEM_TURN, np.float32, info.turned_from, lexicon.vectors.dim) if info.turned_from else None
+        return LearnedEncoder(model_id, StemTable(lexicon, keys, vectors, info.unseen_weight, turn))
     if lexicon.pieces is None:
         raise ModelFolderError(f"The manifest in {stored.folder} lacks the model's word pieces. Make the model again.")
     if isinstance(info, WordTableInfo):
@@ -82,7 +89,7 @@ def _columns(encoder: TextEncoder, weighting: Weighting | None) -> Columns:
 ENCODER = Capability(
     open=_open,
     lacking=WORDS.lacking,
-    files=(STEM_KEYS, STEM_VECTORS),
+    files=(STEM_KEYS, STEM_VECTORS, STEM_TURN),
     sections=("encoder",),
     identity=lambda model: [model.model_dump_json(include={"encoder"})] if encoder_info(model) else [],
     describe=_describe,

@@ -22,6 +22,7 @@ class StemTableInfo(BaseModel):
     method: Literal["stems"] = "stems"
     rows: int = Field(ge=1)
     unseen_weight: float = Field(gt=0, description="The length of the row of a stem that training never saw.")
+    turned_from: int | None = Field(default=None, ge=1, description="In a rotated table, its first dimension.")
 
 
 class WordTableInfo(BaseModel):
@@ -37,6 +38,8 @@ class StemTable:
     """In ascending order."""
     vectors: Floats
     unseen_weight: float
+    turn: Floats | None = None
+    """The rotation that the table has had, which the random directions of unseen stems must have too."""
 
     def terms(self, words: list[str]) -> list[str]:
         return stem_terms(self.lexicon.tokenizer, words)
@@ -49,7 +52,8 @@ class StemTable:
         places = self.places(terms)
         rows: Floats = self.vectors[places]
         if len(unseen := np.flatnonzero(places < 0)):
-            rows[unseen] = self.unseen_weight * guessed_directions(self.lexicon, [terms[at] for at in unseen.tolist()])
+            stems = [terms[at] for at in unseen.tolist()]
+            rows[unseen] = self.unseen_weight * guessed_directions(self.lexicon, stems, self.turn)
         return rows
 
 
@@ -78,9 +82,11 @@ def stem_terms(tokenizer: Tokenizer, words: list[str]) -> list[str]:
     return stems_of(words if tokenizer.case == "lower" else list(map(tokenizer.lower, words)), tokenizer.language)
 
 
-def guessed_directions(lexicon: Lexicon, stems: Sequence[str]) -> Floats:
+def guessed_directions(lexicon: Lexicon, stems: Sequence[str], turn: Floats | None = None) -> Floats:
     """For stems with no word in the vocabulary: a random direction, near that of their spelling if it has one."""
-    directions = NOISE * random_directions(keys_of(stems), lexicon.vectors.dim)
+    directions = NOISE * random_directions(keys_of(stems), lexicon.vectors.dim if turn is None else len(turn))
+    if turn is not None:
+        directions = directions @ turn
     for batch, composed in lexicon.speller.compose(stems) if lexicon.speller else ():
         directions[batch] += unit(composed)
     return unit(directions)

@@ -15,7 +15,7 @@ from wordkin.text.tokenizer import Tokenizer
 MANIFEST = "manifest.json"
 FORMAT = "wordkin-model"
 FORMAT_VERSION = 2
-_SECTIONS_OF_FORMAT_2 = {"pieces", "encoder", "affixes"}
+_SECTIONS_OF_FORMAT_2 = {"pieces", "encoder", "affixes", "classifier"}
 LONGEST_NGRAM = 32
 GENERATION = r"generation-[0-9a-f]{12}"
 FILE_NAME = r"\w[\w.-]*"

@@ -102,7 +102,7 @@ def test_a_rotation_keeps_the_cosines_of_words_and_texts(request, kind, wider, t
     align(source, wider, tmp_path, rotate_only=True)
     rotated = wordkin.load(tmp_path)
     words = source.vocabulary.words() + (["riverside"] if source.lexicon.speller else [])
-    texts = ["river and lake", "the sea", "rice soup", "her crown"]
+    texts = ["river and lake", "the sea", "rice soup", "her crown", "quokkas by the riverside"]
     for vectors_of in (lambda model: np.array(model.vectors(words)), lambda model: model.embed(texts).vectors):
         before, after = vectors_of(source), vectors_of(rotated)
         np.testing.assert_allclose(after @ after.T, before @ before.T, atol=1e-4)

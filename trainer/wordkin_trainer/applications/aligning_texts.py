@@ -33,8 +33,13 @@ def align_text_tables(
         theirs = target.embed(target.vocabulary[row] for row in pairs[:, 1].tolist()).vectors
         weights = (10 + pairs.max(axis=1, keepdims=True).astype(np.float32)) ** -0.25
         left, _, right = np.linalg.svd((ours * weights).T @ theirs, full_matrices=False)
-        blocks = (table.rows(table.keys[block]) @ (left @ right) for block in row_blocks(len(table.keys), source.dim))
+        # An unseen stem's row comes partly from subwords, so those and the table must turn together.
+        turn = (
+            directions(np.eye(source.dim, dtype=np.float32)) if rotate_only and source.lexicon.speller else left @ right
+        )
+        blocks = (table.rows(table.keys[block]) @ turn for block in row_blocks(len(table.keys), source.dim))
         unseen = stems.unseen_weight if stems else unseen_weight(source.manifest.corpus.documents)
-        add_stem_table(draft, table.keys, blocks, unseen)
+        in_all = stems.turn @ turn if stems and stems.turn is not None else turn
+        add_stem_table(draft, table.keys, blocks, unseen, in_all if rotate_only else None)
     elif info := encoder_info(source.manifest):
         draft.sections["encoder"] = info.model_dump()
