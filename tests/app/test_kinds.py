@@ -627,7 +627,8 @@ def base_install(workshop, tmp_path_factory):
 
 
 def test_every_extra_has_a_feature():
-    assert {f'".[{extra}]"' for extra in EXTRAS} <= {wanted for wanted, _ in OPTIONAL.values()}
+    """Only Python uses the langchain extra, so it is tested beside that code."""
+    assert {f'".[{extra}]"' for extra in EXTRAS if extra != "langchain"} <= {wanted for wanted, _ in OPTIONAL.values()}
 
 
 @pytest.mark.parametrize("feature", OPTIONAL)

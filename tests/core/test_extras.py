@@ -11,7 +11,9 @@ from wordkin.extras import EXTRAS, require
 def test_the_extras_are_those_of_the_project_and_a_clone_gets_them_all(pytestconfig):
     project = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text(encoding="utf-8"))
     declared = project["project"]["optional-dependencies"]
-    assert {extra: tuple(re.match(r"\w+", line)[0] for line in lines) for extra, lines in declared.items()} == EXTRAS
+    assert {
+        extra: tuple(re.match(r"\w+", line.replace("-", "_"))[0] for line in lines) for extra, lines in declared.items()
+    } == EXTRAS
     assert f"wordkin[{','.join(declared)}]" in project["dependency-groups"]["dev"]
 
 
