@@ -313,6 +313,7 @@ ROUTES = {
 OPTIONAL = {
     "cluster": ('".[cluster]"', "train text.txt --cluster 127.0.0.1:{port} --out out"),
     "demo": ('".[demo]"', "demo --port {port}"),
+    "reading PDF": ('".[documents]"', "train paper.pdf --out out"),
     "importing ELMo": ('".[elmo]"', "import weights.hdf5 --out out"),
     "training ELMo": ('".[elmo]"', "train text.txt --algorithm elmo --out out"),
     "reading Parquet": ('".[parquet]"', "train texts.parquet --out out"),
@@ -363,6 +364,7 @@ def inputs(tmp_path_factory, text, labelled, conll, published, model):
         "names.conll": "\n\n".join(conll.split("\n\n")[:15]) + "\n",
         "analogies.txt": ": people\nman king woman queen\n",
         "ratings.txt": "sea lake 9\nsea rust 1\nrice soup 7\n",
+        "paper.pdf": "%PDF-1.4\n",
         "wikipedia.xml": '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/">\n</mediawiki>\n',
     }
     for name, content in files.items():

@@ -40,7 +40,7 @@ class Word(NamedTuple):
     parts: tuple[str, ...]
     """A text that holds all of these terms holds the word too: max and retri, for max_retries."""
     terms: tuple[str, ...]
-    """Both kinds together, under which it is indexed."""
+    """All that it is indexed under."""
     fingerprint: int
     """The upper bits of its places."""
 
@@ -114,11 +114,15 @@ class Analyzer:
         if spelling in self._stops:
             term = (_STOP_MARK + folded(spelling),)
             return Word(spelling, True, term, (), term, fingerprint)
-        forms, stems = self._forms(spelling), tuple[str, ...]()
+        forms, stems, whole = self._forms(spelling), tuple[str, ...](), False
         if self.tokenizer.kind == "words" and not (_is_plain(written) and written[1:].islower()):
-            cut = map(self.tokenizer.normalize, parts(unicodedata.normalize("NFKC", written).replace("’", "'")))
-            stems = tuple(dict.fromkeys(self._forms(folded(part))[0] for part in cut if part not in self._stops))
-        return Word(spelling, False, forms, stems, tuple(dict.fromkeys(forms + stems)), fingerprint)
+            cut = list(map(self.tokenizer.normalize, parts(unicodedata.normalize("NFKC", written))))
+            shortest = 3 if "'" in spelling else 2
+            kept = [part for part in cut if (len(part) >= shortest or part.isdigit()) and part not in self._stops]
+            stems = tuple(dict.fromkeys(self._forms(folded(part))[0] for part in kept))
+            # An iPhone is a phone, but not every phone is an iPhone.
+            whole = kept == cut or (kept == cut[1:] and cut[0] == "v" and "." in cut[1])
+        return Word(spelling, False, forms, stems if whole else (), tuple(dict.fromkeys(forms + stems)), fingerprint)
 
     def _forms(self, spelling: str) -> tuple[str, ...]:
         """A stemmer needs the accents, so a word is stemmed both with them and as it is typed without."""

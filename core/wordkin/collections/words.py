@@ -8,14 +8,11 @@ from collections.abc import Iterator
 import regex
 from icu4py.breakers import WordBreaker
 
-from wordkin.text.tokenizer import LONGEST_WORD
+from wordkin.text.characters import LETTER, UNSPACED
+from wordkin.text.tokenizer import ELIDED, ELIDING_LANGUAGES, LONGEST_WORD
 
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-"""Scripts written without spaces, which ICU cuts with its dictionaries."""
-
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
 _ATTACHED = r"\p{M}\xad\u200c-\u200f\u2060\ufeff"
-_RUN = rf"{_LETTER}[{_LETTER}{_ATTACHED}]*+"
+_RUN = rf"{LETTER}[{LETTER}{_ATTACHED}]*+"
 _WORD = regex.compile(
     rf"""
       (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
@@ -25,8 +22,7 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
-_ELISION = regex.compile(r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)['’]\u2060*+(?=\w)")
-_ELIDING_LANGUAGES = {"ca", "fr", "it"}
+_ELISION = regex.compile(rf"{ELIDED}['’]\u2060*+(?=\w)")
 # Entities and soft hyphens make a word longer as written than as read.
 _LONGEST = 2 * LONGEST_WORD
 
@@ -41,7 +37,7 @@ def word_spans(string: str, language: str) -> Iterator[tuple[int, int]]:
                 start += len(word)
         elif end - start > _LONGEST:
             continue
-        elif language in _ELIDING_LANGUAGES and (article := _ELISION.match(string, start, end)):
+        elif language in ELIDING_LANGUAGES and (article := _ELISION.match(string, start, end)):
             yield from (article.span(), (article.end(), end))
         else:
             yield start, end

@@ -61,10 +61,7 @@ def folded(text: str) -> str:
 def parts(word: str) -> list[str]:
     """Cut max_retries, maxRetries, v2.10.3 or İstanbul'da at the joints. A plain word has no parts."""
     found: list[str] = _PART.findall(word)
-    if not 1 < len(found) <= _MOST_PARTS:
-        return []
-    shortest = 3 if "'" in word else 2
-    return [part for part in found if len(part) >= shortest or part.isdigit()]
+    return found if 1 < len(found) <= _MOST_PARTS else []
 
 
 def without_particles(word: str) -> list[str]:

@@ -30,6 +30,10 @@ def negations(language: str) -> frozenset[str]:
     return _listed(language, "negations")
 
 
+def listed_languages() -> list[str]:
+    return sorted(_languages())
+
+
 def _listed(language: str, name: str) -> frozenset[str]:
     return frozenset(_lists(language).get(name, "").split())
 

@@ -19,9 +19,11 @@ Case = Literal["lower", "keep"]
 
 LONGEST_WORD = 64
 FALLBACK_LANGUAGE = "en"
+ELIDING_LANGUAGES = {"ca", "fr", "it"}
+ELIDED = r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)"
+"""What those languages join to the next word with an apostrophe."""
 
 _RUN = rf"{LETTER}[{LETTER}\p{{M}}\u200c\u200d]*+"
-_ADDRESS = rf"[{LETTER}\p{{M}}_.%+'\-]"
 _TOKEN = regex.compile(
     rf"""
       (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
@@ -33,8 +35,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 _MARKS = '.,;!?()"'
-_ELISION = re.compile(r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)'(?=\w)")
-_ELIDING_LANGUAGES = {"ca", "fr", "it"}
+_ELISION = re.compile(rf"{ELIDED}'(?=\w)")
 _DOTLESS_I_LANGUAGES = {"az", "tr"}
 _DOTLESS_I = str.maketrans("Iİ", "ıi")
 # No script stacks so many, and normalising them takes quadratic time.
@@ -80,7 +81,7 @@ class Tokenizer(BaseModel):
 
     def cuts_like(self, other: "Tokenizer") -> bool:
         """Whether two tokenizers that differ at most in language give the same tokens."""
-        groups = _ELIDING_LANGUAGES, _DOTLESS_I_LANGUAGES
+        groups = ELIDING_LANGUAGES, _DOTLESS_I_LANGUAGES
         return all((self.language in group) == (other.language in group) for group in groups)
 
     def tokenize(self, text: str) -> list[str]:
@@ -136,7 +137,7 @@ class Tokenizer(BaseModel):
             word = match[0]
             if match.lastgroup == "unspaced":
                 words += WordBreaker(word, self.language)
-            elif self.language in _ELIDING_LANGUAGES and (article := _ELISION.match(word)):
+            elif self.language in ELIDING_LANGUAGES and (article := _ELISION.match(word)):
                 words += article[0], word[article.end() :]
             else:
                 words.append(word)

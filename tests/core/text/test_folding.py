@@ -39,9 +39,9 @@ def test_marks_that_are_vowels_or_consonants_stay(word):
     [
         ("max_retries", ["max", "retries"]),
         ("parseHTTPResponse", ["parse", "HTTP", "Response"]),
-        ("v2.10.3", ["2.10.3"]),
+        ("v2.10.3", ["v", "2.10.3"]),
         ("128GB", ["128", "GB"]),
-        ("İstanbul'da", ["İstanbul"]),
+        ("İstanbul'da", ["İstanbul", "da"]),
         ("URLs", []),
         ("Paris", []),
     ],

@@ -1,13 +1,10 @@
 """What grouping knows of languages. A collection's texts need not be in the language that its model names."""
 
-import functools
-import itertools
-import string
 from collections import Counter
 
 import regex
 
-from wordkin.text.stop_words import stop_words
+from wordkin.text.stop_words import listed_languages, stop_words
 
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")
 
@@ -15,12 +12,6 @@ UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex
 _FITTING = 0.1
 # A word or two prove nothing: "sea" is a Spanish stop word.
 _DISTINCT = 5
-
-
-@functools.cache
-def listed_languages() -> list[str]:
-    codes = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
-    return [code for code in codes if stop_words(code)]
 
 
 def language_of(words: Counter[str], named: str) -> str | None:

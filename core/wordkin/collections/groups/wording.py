@@ -5,9 +5,9 @@ import unicodedata
 
 import regex
 
-from wordkin.collections.groups.languages import UNSPACED, listed_languages
+from wordkin.collections.groups.languages import UNSPACED
 from wordkin.text.markup import without_markup
-from wordkin.text.stop_words import negations, stop_words
+from wordkin.text.stop_words import listed_languages, negations, stop_words
 from wordkin.text.tokenizer import Tokenizer
 
 Words = list[str]

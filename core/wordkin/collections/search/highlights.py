@@ -46,7 +46,7 @@ def find_matches(
                 by_term[term].append(word.spelling)
         found, others = [], [word.spelling for word in distinct if not word.is_stop]
         for query_word, column in zip(wanted, cosines[[places[word] for word in others]].T, strict=True):
-            terms = query_word.terms if all(part in by_term for part in query_word.parts) else query_word.forms
+            terms = query_word.forms + (query_word.parts if all(map(by_term.__contains__, query_word.parts)) else ())
             if same := dict.fromkeys(one for term in terms for one in by_term.get(term, ())):
                 found += [match(query_word, one, spans[one]) for one in same]
             elif others and not query_word.is_stop and column[closest := column.argmax()] >= LEAST_COSINE:

@@ -28,7 +28,7 @@ class Lookup:
 
     def costs(self, words: Iterable[Word]) -> dict[Word, int]:
         """For each word, how many documents its postings cover."""
-        hashes = {word: list(map(hash64, word.terms)) for word in words}
+        hashes = {word: list(map(hash64, word.forms + word.parts)) for word in words}
         if new := list({term for terms in hashes.values() for term in terms} - self._frequencies.keys()):
             self._frequencies |= dict.fromkeys(new, 0) | self._index.frequencies(np.array(new, np.int64))
         return {word: sum(map(self._frequencies.__getitem__, terms)) for word, terms in hashes.items()}

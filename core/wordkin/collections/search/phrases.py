@@ -10,8 +10,8 @@ from wordkin.collections.analyzer import CAPITAL, POSITION_BITS, Word
 from wordkin.collections.backend import Postings
 from wordkin.collections.search.lookup import Lookup, spelt_as, spots
 from wordkin.collections.search.scores import NO_SCORES, Scores
-from wordkin.collections.words import UNSPACED
 from wordkin.errors import InputError
+from wordkin.text.characters import UNSPACED
 from wordkin.text.folding import folded
 from wordkin.text.markup import without_markup
 from wordkin.text.stop_words import negations

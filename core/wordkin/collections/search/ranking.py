@@ -23,7 +23,7 @@ FIRST_ROUND = 40
 
 _KEYWORD_DEPTH = 100
 _DEEPER = 4
-# Up to this many filtered documents are quicker to read than to ask an index about.
+# Up to this many documents are hardly slower to read than to ask an index about.
 _READ_OUTRIGHT = 1_000
 # Hybrid scores lie between -1 and 1.
 _HYBRID_RANGE = 2
@@ -126,8 +126,8 @@ class Ranking:
 
     def _nearest(self, meaning: Meaning, count: int) -> tuple[Ints, Floats]:
         reader = self.lookup.reader
-        if self.among is not None and len(self.among) <= _READ_OUTRIGHT:
-            numbers, found = reader.vectors(meaning.stored, self.among)
+        if self._size <= _READ_OUTRIGHT:
+            numbers, found = reader.vectors(meaning.stored, reader.matching(None) if self.among is None else self.among)
         else:
             numbers, found = reader.nearest(meaning.stored, meaning.vector, count, self.among)
         kept = np.flatnonzero((numbers != self.without) & found.any(axis=1))

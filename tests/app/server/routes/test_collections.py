@@ -156,3 +156,23 @@ def test_a_full_disk_is_a_clear_error_and_corrupts_nothing(running, model_folder
         assert add(client, "after").status_code == 200
         assert client.get(NOTES).json()["documents"] == 40
     assert_sound(place)
+
+
+def test_a_long_text_is_split_and_found_once_with_its_offsets(client):
+    text = "# Queen\n\n" + "The queen would not abdicate. " * 100
+    ids = client.post(f"{NOTES}/documents", json={"documents": [{"id": "q", "text": text}], "split": True}).json()[
+        "ids"
+    ]
+    listed = client.get(f"{NOTES}/documents", params={"filter": '{"source": "q"}'}).json()["documents"]
+    assert [document["id"] for document in listed] == ids != ["q#1"]
+    asked = {"query": "abdicate", "contains": "would not", "group_by": "source", "min_relevance": 0.5}
+    [hit] = client.post(f"{NOTES}/search", json=asked).json()["results"]
+    assert {hit["text"][span["start"] : span["end"]] for span in hit["matches"][0]["spans"]} == {"abdicate"}
+    assert client.post(f"{NOTES}/search", json=asked | {"offset": 1}).json()["results"] == []
+    client.post(f"{NOTES}/documents", json={"documents": [], "replace": {"source": "q"}}).raise_for_status()
+    assert client.get(NOTES).json()["documents"] == 300
+
+
+@pytest.mark.parametrize("query", ["filter={", "filter=[1]", "filter={}&id=d1"])
+def test_a_bad_filter_in_the_address_is_a_400(client, query):
+    assert client.get(f"{NOTES}/documents?{query}").json()["error"]["param"] == "filter"

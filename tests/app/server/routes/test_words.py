@@ -27,6 +27,7 @@ def test_an_unknown_word_is_a_404_with_suggestions(client):
         "type": "not_found_error",
         "param": "word",
         "code": "unknown_word",
+        "word": "suhsi",
         "suggestions": ["sushi"],
     }
 

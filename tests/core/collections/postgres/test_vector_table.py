@@ -28,12 +28,14 @@ def indexed(store, postgres, place, publish, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("only", [None, {"odd": 1}])
-def test_the_index_gives_a_full_and_right_top_even_if_the_filter_is_far_away(indexed, postgres, place, found, only):
+def test_the_index_gives_a_full_and_right_top_even_if_the_filter_is_far_away(indexed, monkeypatch, found, only):
     indexed.delete(range(0, 1_000, 3))
     for query in ("w2", "w500", "w998"):
         everything = found(indexed, query, mode="centroid", k=1_000, filter=only)
         assert len(everything) == (333 if only else 666)
-        assert found(indexed, query, mode="centroid", k=20, filter=only) == everything[:20]
+        with monkeypatch.context() as exactly:
+            exactly.setattr(ranking, "_READ_OUTRIGHT", 1_000)
+            assert found(indexed, query, mode="centroid", k=20, filter=only) == everything[:20]
 
 
 def test_no_write_waits_for_the_index_and_no_time_limit_stops_it(postgres, place, model, monkeypatch, found):

@@ -51,8 +51,9 @@ def test_the_exact_spelling_leads_in_a_longer_query_too(empty, found):
 
 
 def test_a_compound_finds_texts_with_all_of_its_parts(empty, found):
-    empty.upsert([{"id": "both", "text": "an iPhone 15"}, {"id": "one", "text": "15 soups"}])
-    assert found(empty, "iphone15", mode="keyword") == ["both"]
+    empty.upsert([{"id": "both", "text": "an iPhone 15"}, {"id": "one", "text": "15 phones, 2.1"}])
+    assert found(empty, "iphone15", mode="keyword") == found(empty, "iPhone", mode="keyword") == ["both"]
+    assert found(empty, "v2.1", mode="keyword") == ["one"]
 
 
 def test_tags_and_entities_are_stored_and_are_no_words(empty, found):
