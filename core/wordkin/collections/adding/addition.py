@@ -71,12 +71,12 @@ class Addition:
         roots = [root_of(one, is_folder) for one in (path, options.moved_from) if one]
         present = set()
         with Skipped() as skipped:
-            for done, source in enumerate(sources):
-                report(Progress("Reading", done, len(sources), unit="files"))
+            for done, source in enumerate(sources, 1):
                 keys = [key_of(root / source.relative) for root in roots]
                 present.update(keys)
                 with skipped.if_no_corpus(source):
                     self._read(source, keys)
+                report(Progress("Reading", done, len(sources), unit="files"))
         below = (file for file in self._stored.values() if is_folder and any(map(file.lies_below, roots)))
         self._gone = sorted((file for file in below if file.key not in present), key=lambda file: file.source)
         added.gone, added.documents = [file.source for file in self._gone], len(self._rows) + len(self._passages)
@@ -95,7 +95,8 @@ class Addition:
     def send(self, target: Target, report: Report = silent) -> Added:
         sent, total = 0, self._added.documents
         try:
-            report(Progress("Adding", 0, total, unit="documents"))
+            if total:
+                report(Progress("Adding", 0, total, unit="documents"))
             for count in itertools.chain(self._send_rows(target), self._passages.send(target)):
                 report(Progress("Adding", sent := sent + count, total, unit="documents"))
         except WordkinError as error:

@@ -12,6 +12,7 @@ from wordkin.collections.adding.columns import Column, as_json
 from wordkin.collections.document import Document, checked
 from wordkin.errors import InputError
 from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import PassageTable
 from wordkin.records.table import Table, as_text, folded, row_text
 
 _log = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ class Rows:
         others = [(folded(name), place) for place, name in enumerate(table.columns) if place not in texts]
         if ids is None:
             table.choose_all()
-            if "id" in table:
+            if "id" in table and not isinstance(table, PassageTable):
                 _log.info("Ids come from the content. To use the id column of %s, give --id-column id.", table.name)
         for number, row in enumerate(table.rows, 1):
             text = row_text(row, texts, trimmed=True).replace("\r\n", "\n")
