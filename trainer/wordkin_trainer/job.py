@@ -2,16 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from wordkin.folder.manifest import CorpusInfo
+from wordkin.errors import InputError
+from wordkin.folder.manifest import CorpusInfo, Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import STANDARD_INPUT, Source, find_sources
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.files import OUTPUT_WEIGHTS
 from wordkin_trainer.settings import Plan, Settings
 
 
@@ -27,20 +29,64 @@ class Job:
     """The folder for scratch files and checkpoints. By default the model folder."""
     cluster: str | None = None
     """The address of a Dask scheduler, whose workers do the reading and the training."""
+    texts: Callable[[], Source] | None = None
+    """Gives a program's own texts, which are read if there are no `inputs`."""
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.inputs or self.texts)
+
+    @property
+    def tokenizer_for_tokens(self) -> Tokenizer:
+        """Ready-made tokens and item ids are only split, unless another kind of tokenizer was named."""
+        return Tokenizer(**{"kind": "whitespace"} | self.tokenizer.model_dump(exclude_unset=True))
 
     def sources(self) -> list[Source]:
         """The files to read. A cluster's workers need their whole paths."""
+        if self.texts and not self.inputs:
+            return [self.texts()]
         absolute = (name if name == STANDARD_INPUT else Path(name).absolute() for name in self.inputs)
         return find_sources(absolute if self.cluster else self.inputs)
 
     def fingerprint(self, sources: Sequence[Source]) -> str | None:
         """Changes with the options that were given, and with the files' names, sizes and dates. A pipe has none."""
-        files = [(os.path.realpath(source.name), source.stamp) for source in sources]
+        files = [(source.status and os.path.realpath(source.name), source.stamp) for source in sources]
         if not all(stamp for _, stamp in files):
             return None
         parts = (self.settings, self.tokenizer, self.reading)
         options = [part.model_dump_json(exclude={"threads", "memory"}, exclude_unset=True) for part in parts]
         return hashlib.sha256(ascii((options, files, self.base and self.base.resolve())).encode()).hexdigest()[:16]
+
+
+class RunOptions(BaseModel):
+    """The options that say where a run starts and takes place, and what comes before and after it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    base: Path | None = Field(default=None, description="A trained or imported model to continue from.")
+    held_out: bool | None = Field(
+        default=None,
+        description="Score recommendations, by training a second time without each history's last item. "
+        "By default, for a table of events on one machine.",
+    )
+    work_dir: Path | None = Field(
+        default=None, description="Where scratch files and checkpoints go, if not in the model folder."
+    )
+    cluster: str | None = Field(
+        default=None, description="The address of a Dask scheduler, whose workers read and train."
+    )
+    resume: bool = Field(default=False, description="Finish an interrupted run from its checkpoint.")
+    if_changed: bool = Field(default=False, description="Keep a model made from the same files and options.")
+
+    def job(self, inputs: Sequence[str], settings: Settings, tokenizer: Tokenizer, reading: ReadingOptions) -> Job:
+        if self.held_out and settings.teacher:
+            raise InputError("--held-out scores recommendations, which a taught model does not give. Leave it out.")
+        return Job(inputs, settings, tokenizer, reading, self.base, self.work_dir, self.cluster)
+
+    def scores(self, job: Job, made: Manifest) -> bool:
+        """Whether the model's recommendations are to be scored."""
+        by_default = bool(job.reading.event_columns) and OUTPUT_WEIGHTS in made.files and not job.cluster
+        return by_default if self.held_out is None else self.held_out
 
 
 class Run(BaseModel):

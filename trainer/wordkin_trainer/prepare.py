@@ -52,14 +52,12 @@ def read_here(job: Job, sources: list[Source], scratch: Scratch, report: Report)
 
 def prepare(job: Job, scratch: Scratch, report: Report, read: Read = read_here) -> tuple[Run, Corpus, Model | None]:
     """Gives the run, its corpus, and the model that it goes on from."""
-    if not job.inputs:
+    if not job.has_text:
         raise InputError("Name the text to train on: files, folders, or - for standard input.")
     fingerprint, chosen = job.fingerprint(sources := job.sources()), job.settings.model_dump(exclude_defaults=True)
     base = load(job.base) if job.base else None
-    if job.reading.event_columns and "kind" not in job.tokenizer.model_fields_set:
-        job = dataclasses.replace(
-            job, tokenizer=Tokenizer(kind="whitespace", **job.tokenizer.model_dump(exclude_unset=True))
-        )
+    if job.reading.event_columns:
+        job = dataclasses.replace(job, tokenizer=job.tokenizer_for_tokens)
     job, learns_texts = _inheriting(job, base) if base else job, _learns_texts(job.settings, base)
     (algorithm := algorithm_of(job.settings)).require_fit(job)
     for name in sorted((unused := algorithm.unused(job.settings)) & chosen.keys()):

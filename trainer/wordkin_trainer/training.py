@@ -91,6 +91,6 @@ def _resume(
         raise InputError(f"{run.base} has changed since this run began. Train again without --resume.")
     if checkpoint.holds_text and not job.cluster:
         return run, checkpoint.corpus(scratch), base
-    if not job.inputs:
+    if not job.has_text:
         raise InputError("A cluster reads the text again. Repeat the whole command, with --resume.")
     return run, *prepare(dataclasses.replace(job, tokenizer=run.tokenizer), scratch, report, read)[1:]

@@ -1,7 +1,6 @@
 """`wordkin train`."""
 
 import shlex
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,24 +9,23 @@ import typer
 from wordkin import InputError, WordkinError
 from wordkin.records.sources import STANDARD_INPUT
 from wordkin.text.tokenizer import Tokenizer
-from wordkin.words.files import OUTPUT_WEIGHTS
 from wordkin_app.cli import options
 from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import remark, say, say_held_out, say_table, say_written
 from wordkin_app.cli.progress import shown_progress
 from wordkin_trainer.algorithms import ALGORITHMS
-from wordkin_trainer.job import Job
+from wordkin_trainer.job import Job, RunOptions
 from wordkin_trainer.settings import TAUGHT_DIM, Settings
 
 if TYPE_CHECKING:
     from wordkin_trainer.prepare import Preview
 
-_EVENTS, _VECTORS, _TEACHER, _RUN = "Events", "Vectors", "Teacher", "Run"
-_run_option = partial(typer.Option, rich_help_panel=_RUN)
+_VECTORS, _TEACHER, _RUN = "Vectors", "Teacher", "Run"
 _TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
 _TEACHER_FLAGS = "teacher", "teacher_model"
 _RUN_FLAGS = "max_minutes", "memory", "threads", "seed"
 _VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _TEXT_FLAGS + _TEACHER_FLAGS + _RUN_FLAGS]
+_RUN_OPTIONS = [name for name in RunOptions.model_fields if name not in ("base", "held_out")]
 _SHOWN_TOKENS = 20
 _SMALL_TEXT = 2_000_000
 _TEACHER_HINT = (
@@ -58,20 +56,11 @@ def train(
     ] = None,
     out: Annotated[Path | None, typer.Option(help=options.OUT_HELP)] = None,
     *,
-    reading: Annotated[options.ReadingFlags, Flags("user_column", "item_column", "time_column", panel=_EVENTS)],
-    held_out: Annotated[
-        bool | None,
-        typer.Option(
-            "--held-out/--no-held-out",
-            help="Score recommendations, by training a second time without each history's last item. "
-            "By default, for a table of events on one machine.",
-            rich_help_panel=_EVENTS,
-        ),
-    ] = None,
+    reading: options.EventFlags,
     tokenizer: options.TokenizerFlags,
     base: Annotated[
         Path | None,
-        typer.Option("--from", help="A trained or imported model to continue from.", rich_help_panel=_VECTORS),
+        typer.Option("--from", help=RunOptions.model_fields["base"].description, rich_help_panel=_VECTORS),
     ] = None,
     settings: Annotated[
         Settings,
@@ -80,36 +69,27 @@ def train(
         Flags(*_TEACHER_FLAGS, panel=_TEACHER, notes=_NOTES),
         Flags(*_RUN_FLAGS, panel=_RUN),
     ],
-    work_dir: Annotated[
-        Path | None, _run_option(help="Where scratch files and checkpoints go, if not in the model folder.")
-    ] = None,
-    cluster: Annotated[
-        str | None, _run_option(metavar="ADDRESS", help="A Dask scheduler, whose workers read and train.")
-    ] = None,
-    dry_run: Annotated[bool, _run_option("--dry-run", help="Show sample tokens and counts, and stop.")] = False,
-    resume: Annotated[bool, _run_option("--resume", help="Finish an interrupted run from its checkpoint.")] = False,
-    if_changed: Annotated[
-        bool, _run_option("--if-changed", help="Keep a model made from the same files and options.")
+    run: Annotated[RunOptions, Flags("held_out", panel=options.EVENTS), Flags(*_RUN_OPTIONS, panel=_RUN)],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show sample tokens and counts, and stop.", rich_help_panel=_RUN)
     ] = False,
 ) -> None:
     """Train word vectors on your text, and write a model folder."""
     from wordkin_trainer import prepare, training
 
-    job = Job(inputs or [], settings, tokenizer, reading, base, work_dir, cluster)
-    if held_out and settings.teacher:
-        raise InputError("--held-out scores recommendations, which a taught model does not give. Leave it out.")
+    job = run.model_copy(update={"base": base}).job(inputs or [], settings, tokenizer, reading)
     if dry_run:
         with shown_progress() as report:
             preview = prepare.preview(job, report)
         _show(preview)
     elif out is None:
         raise InputError("Say where the model goes with --out DIR, or look first with --dry-run.")
-    elif if_changed and training.is_up_to_date(job, out):
+    elif run.if_changed and training.is_up_to_date(job, out):
         say(f"The model in {out} is up to date.")
     else:
         try:
             with shown_progress() as report:
-                made = training.train(job, out, report, resume)
+                made = training.train(job, out, report, run.resume)
         except KeyboardInterrupt:
             remark(f"Stopped. To go on from the last checkpoint: {_how_to_resume(job, out)}")
             raise
@@ -122,8 +102,7 @@ def train(
             and not (base or made.training.get("teacher"))
         ):
             remark(_TEACHER_HINT)
-        predicts = job.reading.event_columns and OUTPUT_WEIGHTS in made.files
-        if held_out or (held_out is None and predicts and not cluster):
+        if run.scores(job, made):
             _score_recommendations(job, made.tokenizer)
 
 

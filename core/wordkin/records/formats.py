@@ -38,6 +38,8 @@ _JUDGED_BYTES = 1 << 16
 
 
 def format_of(source: Source, stream: io.BufferedReader, options: ReadingOptions) -> Format:
+    if source.plain:
+        return "text"
     if not source.named and (sidecar := sidecar_kind(source)):
         raise NoCorpusError(source, f"is {sidecar}", "Name it to have it read.")
     if source.suffix in _SUFFIXES:

@@ -32,17 +32,21 @@ class Source:
     named: bool
     """Whether the user named it, or it was only found in a folder or archive."""
     stamp: tuple[int, int] | None = None
-    """Size and time of change, which a pipe does not have."""
+    """Size and time of change, which a pipe does not have. A program's own texts have a hash for the time."""
     path: Path | None = None
     """It has one only if it is an ordinary file."""
     status: os.stat_result | None = None
     """The status of the file that it comes from, even as standard input or within an archive."""
     relative: str = ""
     """Its path below the folder or archive that was named, with forward slashes, or its name if it was named itself."""
+    plain: bool = False
+    """Whether it is known to be plain text, whatever it looks like."""
 
     @property
     def suffix(self) -> str:
         """The end of the name that tells its format: .csv for reviews.CSV.gz."""
+        if self.plain:
+            return ".txt"
         name = PurePosixPath(self.name.lower())
         return (name.with_suffix("") if name.suffix in _COMPRESSED else name).suffix
 

@@ -99,3 +99,11 @@ def test_a_teacher_is_suggested_for_a_small_text_of_words_that_has_no_other_help
     flags = [flag.format(model=model_folder, teacher=tiny_teacher(tmp_path / "tiny", ["sea"])) for flag in flags]
     run = cli("train", text_file, "--out", tmp_path / "model", "--dim=24", "--epochs=1", *flags)
     assert (run.status, "Xenova/all-MiniLM-L6-v2" in run.err) == (0, is_suggested)
+
+
+def test_time_format_settles_the_order_of_events(cli, tmp_path):
+    rows = (f"{user},{item},{day}/2024\n" for user in range(5) for item, day in [("a", "01/02"), ("b", "02/01")])
+    (tmp_path / "events.csv").write_text("user,item,time\n" + "".join(rows))
+    flags = tmp_path / "events.csv", "--user-column=user", "--item-column=item", "--time-column=time", "--dry-run"
+    orders = [cli("train", *flags, f"--time-format={form}").out[:5] for form in ("month-first", "day-first")]
+    assert orders == ["a | b", "b | a"]

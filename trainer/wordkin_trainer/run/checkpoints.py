@@ -92,7 +92,7 @@ class Checkpoints:
         if whole and not resume:
             _log.warning("An interrupted run is saved here. To finish it instead, stop this one and add --resume.")
         if resume and not whole:
-            if not job.inputs:
+            if not job.has_text:
                 raise InputError(
                     "There is no checkpoint to resume. Give the run's --work-dir, or its text to start over."
                 )
@@ -105,7 +105,7 @@ class Checkpoints:
         except ValidationError as error:
             raise TrainingError(f"{path} is damaged, or from another version. Train without --resume.") from error
         chosen = {*job.settings.model_fields_set, *job.tokenizer.model_fields_set} - {"threads", "memory"}
-        differs = (job.fingerprint(job.sources()) != run.fingerprint) if job.inputs else chosen
+        differs = (job.fingerprint(job.sources()) != run.fingerprint) if job.has_text else chosen
         if differs or (job.settings.teacher and not run.teacher_id):
             raise InputError(
                 "The interrupted run had other text or options. Finish it with --resume and --out alone, "
