@@ -1,1 +1,18 @@
-"""Makes models: reads a corpus, runs an algorithm over it and scores the result."""
+"""Makes models. `train` takes files or texts and gives a model, and `preview` shows what it would train on."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = ["preview", "train"]
+
+if TYPE_CHECKING:
+    from wordkin_trainer.api import preview, train
+else:
+    # They load the compiler, and every command imports this package.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("wordkin_trainer.api"), name)
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,109 @@
+"""`wordkin train` as a Python function."""
+
+import contextlib
+import dataclasses
+import logging
+import os
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from wordkin import InputError, Model, WordkinError, load
+from wordkin.kinds import describe
+from wordkin.progress import Report
+from wordkin.records.options import ReadingOptions
+from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer import prepare, training
+from wordkin_trainer.applications.recommending import held_out_hit_rate
+from wordkin_trainer.display import shown
+from wordkin_trainer.in_memory.paths import paths_or_texts
+from wordkin_trainer.in_memory.spool import Spool
+from wordkin_trainer.job import Job
+from wordkin_trainer.keywords import in_keywords, job_of
+from wordkin_trainer.stages import Stages
+
+Texts = str | os.PathLike[str] | Iterable[Any]
+
+_log = logging.getLogger(__name__)
+
+
+def train(texts: Texts | None, out: str | os.PathLike[str], *, progress: bool = True, **options: Any) -> Model:
+    """Train a model, publish it in the folder `out`, and open it.
+
+    `texts` is a path, a list of paths, a DataFrame, or any iterable of strings or of token lists, which is read once.
+    With `resume=True` it may be None.
+
+    `options` are the flags of `wordkin train`, such as `dim=200`, `min_count=2`, `language="de"` and
+    `teacher="Xenova/all-MiniLM-L6-v2"`. `--from` is `from_`, and takes a folder or a model.
+    """
+    with _reporting(progress) as report:
+        job, run = job_of(options)
+        if texts is None and not run.resume:
+            raise InputError("`texts` is None. Give paths or texts, or add `resume=True` to finish an interrupted run.")
+        out = Path(out)
+        with _given(texts, job, job.work_dir or out, report) as given:
+            if run.if_changed and training.is_up_to_date(given, out):
+                report.finish()
+                _log.info("The model in %s is up to date.", out)
+                return load(out)
+            try:
+                made = training.train(given, out, report, run.resume)
+            except KeyboardInterrupt as stop:
+                stop.add_note("To go on from the last checkpoint, repeat the call with resume=True.")
+                raise
+            report.finish()
+            _log.info("Wrote %s to %s.", describe(made)["Vectors"], out)
+            if run.scores(job, made):
+                _score_recommendations(given, made.tokenizer, report)
+        return load(out)
+
+
+def preview(texts: Texts, *, progress: bool = True, **options: Any) -> prepare.Preview:
+    """Read and count as `train` would, and give sample tokens, the vocabulary and the settings. This is `--dry-run`."""
+    with _reporting(progress) as report:
+        job, _ = job_of(options)
+        with _given(texts, job, job.work_dir, report) as given:
+            return prepare.preview(given, report)
+
+
+@contextlib.contextmanager
+def _reporting(progress: bool) -> Iterator[Stages]:
+    """Show progress and remarks, and reword errors to speak of keywords."""
+    try:
+        with shown(progress) as report:
+            yield report
+    except WordkinError as error:
+        # An error that builds its own message, as that of an unknown word does, names no flag.
+        if error.args == (str(error),):
+            error.args = (in_keywords(str(error)),)
+        raise
+
+
+@contextlib.contextmanager
+def _given(texts: Texts | None, job: Job, scratch: Path | None, report: Report) -> Iterator[Job]:
+    """The job with its text."""
+    with contextlib.ExitStack() as stack:
+        if isinstance(texts, Generator):
+            # Or a second try, after an error, would quietly train on what the first had left.
+            stack.callback(texts.close)
+        paths, held = ([], None) if texts is None else paths_or_texts(texts)
+        if held is None:
+            yield dataclasses.replace(job, inputs=paths)
+            return
+        if job.cluster:
+            raise InputError("A cluster's workers cannot read this program's texts. Save them where the workers can.")
+        spool = stack.enter_context(contextlib.closing(Spool(held, job.reading, scratch, report)))
+        tokenizer = job.tokenizer_for_tokens if spool.holds_tokens and not job.base else job.tokenizer
+        reading = ReadingOptions(paragraphs=True) if job.reading.paragraphs else ReadingOptions()
+        yield dataclasses.replace(job, texts=spool.source, tokenizer=tokenizer, reading=reading)
+
+
+def _score_recommendations(job: Job, tokenizer: Tokenizer, report: Stages) -> None:
+    _log.info("Training again without each history's last item, for a score. The model is saved already.")
+    try:
+        scores = held_out_hit_rate(job, tokenizer, report)
+    except WordkinError as error:
+        _log.warning("There is no held-out score. %s", error)
+    else:
+        report.finish()
+        _log.info("Held out: %s.", ", ".join(f"{name} {round(value, 3):,}" for name, value in scores.items()))

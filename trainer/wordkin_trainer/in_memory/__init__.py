@@ -1,0 +1,1 @@
+"""Text that a program holds: strings, token lists and DataFrames."""
