@@ -32,7 +32,7 @@ import wordkin
 from wordkin.extras import EXTRAS
 from wordkin.formats.exporting import Format
 from wordkin.kinds import KINDS
-from wordkin_app.cli.main import app, main
+from wordkin_app.cli.main import application, main
 
 # Each variant: what it can do, and the command that makes it, which may use the variants above it.
 # `words` is having a vocabulary, `continues` is --from with no --algorithm, and `rows` is answers that fit in CSV.
@@ -425,7 +425,7 @@ def test_every_kind_has_a_variant(workshop):
 
 def test_every_command_and_every_export_format_is_crossed():
     crossed = {command.split()[0] for command in [*COMMANDS, *STORE_COMMANDS]}
-    listed = set(typer.main.get_command(app).commands)
+    listed = set(typer.main.get_command(application()).commands)
     assert crossed | COMMANDS_WITH_A_TEST_OF_THEIR_OWN | COMMANDS_THAT_TAKE_NO_MODEL == listed
     assert set(re.findall(r"export model --format (\S+)", " ".join(COMMANDS))) == set(get_args(Format))
 

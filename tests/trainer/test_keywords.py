@@ -8,14 +8,14 @@ import typer
 from wordkin import InputError
 from wordkin.records.options import ReadingOptions
 from wordkin.text.tokenizer import Tokenizer
-from wordkin_app.cli.main import app
+from wordkin_app.cli.main import application
 from wordkin_trainer.job import Job
 from wordkin_trainer.keywords import KEYWORDS, in_keywords, job_of
 from wordkin_trainer.settings import Settings
 
 
 def test_the_keywords_are_the_command_lines_flags():
-    flags = {option.opts[0] for option in typer.main.get_command(app).commands["train"].params}
+    flags = {option.opts[0] for option in typer.main.get_command(application()).commands["train"].params}
     keywords = {"--" + name.strip("_").replace("_", "-") for name in KEYWORDS}
     assert keywords == flags - {"inputs", "--out", "--dry-run"}
 

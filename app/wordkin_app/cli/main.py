@@ -5,41 +5,45 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated, NoReturn
 
 import typer
 
 from wordkin import WordkinError
-from wordkin_app.cli import add, applications, demo, evaluate, files, folders, queries, serve, stores, train
 from wordkin_app.cli.options import with_flags
 from wordkin_app.cli.output import Remarks, remark, say
 
 _INTERRUPTED = 130
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    "Train and serve": [demo.demo, train.train, serve.serve, serve.health],
-    "Ask": [
-        queries.neighbors,
-        queries.analogy,
-        queries.similarity,
-        queries.odd_one_out,
-        queries.documents,
-        queries.vector,
-        queries.vocabulary,
-        queries.plot,
-    ],
-    "Build on a model": [applications.train_classifier, applications.train_tagger, applications.align],
-    "Collections": [add.add, stores.backup, stores.restore, stores.copy],
-    "Files": [files.import_, files.export, files.apply],
-    "Look after a model": [folders.info, evaluate.evaluate, folders.index, folders.rollback],
+_PANELS = {
+    "Train and serve": {"demo": "demo", "train": "train", "serve": "serve health"},
+    "Ask": {"queries": "neighbors analogy similarity odd_one_out documents vector vocabulary plot"},
+    "Build on a model": {"applications": "train_classifier train_tagger align"},
+    "Collections": {"add": "add", "stores": "backup restore copy"},
+    "Files": {"files": "import_ export apply"},
+    "Look after a model": {"folders": "info index rollback", "evaluate": "evaluate"},
 }
-for panel, commands in _PANELS.items():
-    for command in commands:
-        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(with_flags(command))
+"""For each panel of the help, its modules with their commands' functions."""
+
+
+def application(typed: str | None = None) -> typer.Typer:
+    """If a command was typed, only its module is imported, since most of a quick command's time goes on imports."""
+    commands = {
+        function.strip("_").replace("_", "-"): (panel, module, function)
+        for panel, modules in _PANELS.items()
+        for module, functions in modules.items()
+        for function in functions.split()
+    }
+    app = typer.Typer(callback=_wordkin, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    for name in [typed] if typed in commands else commands:
+        panel, module, function = commands[name]
+        app.command(name, rich_help_panel=panel)(
+            with_flags(getattr(import_module(f".{module}", __package__), function))
+        )
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -48,7 +52,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _wordkin(
     _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
@@ -63,8 +66,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         logger = logging.getLogger(package)
         logger.handlers = [Remarks()]
         logger.setLevel(logging.INFO)
+    typed = next(iter(sys.argv[1:] if arguments is None else arguments), None)
     try:
-        app(arguments, prog_name="wordkin")
+        application(typed)(arguments, prog_name="wordkin")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED and threading.active_count() > 1:
             # Everything is tidied by now. Python would still wait for a thread that is compiling a kernel.
@@ -76,8 +80,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except MemoryError:
-        training = "train" in (arguments or sys.argv[1:])[:1]
-        advice = "a smaller vocabulary or fewer dimensions" if training else "a smaller input or a machine with more"
+        advice = (
+            "a smaller vocabulary or fewer dimensions" if typed == "train" else "a smaller input or a machine with more"
+        )
         _fail(f"Out of memory. Use {advice}.")
 
 

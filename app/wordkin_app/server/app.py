@@ -10,7 +10,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
-from wordkin import open_store
+from wordkin import lazy, open_store
 from wordkin_app.server import openapi
 from wordkin_app.server.background import Reembedding, repeating
 from wordkin_app.server.batches import Batches
@@ -50,6 +50,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        lazy.load_all()
         catalog = app.state.catalog = Catalog({} if restarted else load_catalog(settings.models), metrics)
         recover = functools.partial(catalog.recover, settings.models)
         recover()

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 import regex
 from icu4py.breakers import WordBreaker
 
+from wordkin import lazy
 from wordkin.text.characters import LETTER, UNSPACED
 from wordkin.text.tokenizer import ELIDED, ELIDING_LANGUAGES, LONGEST_WORD
 
 _ATTACHED = r"\p{M}\xad\u200c-\u200f\u2060\ufeff"
 _RUN = rf"{LETTER}[{LETTER}{_ATTACHED}]*+"
-_WORD = regex.compile(
+_WORD = lazy.pattern(
     rf"""
       (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
     | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}} (?: [\p{{Lu}}\p{{Ll}}] (?!\w) )?
@@ -22,7 +23,7 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
-_ELISION = regex.compile(rf"{ELIDED}['’]\u2060*+(?=\w)")
+_ELISION = lazy.pattern(rf"{ELIDED}['’]\u2060*+(?=\w)")
 # Entities and soft hyphens make a word longer as written than as read.
 _LONGEST = 2 * LONGEST_WORD
 

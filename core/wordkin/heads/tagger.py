@@ -9,9 +9,9 @@ from itertools import accumulate, chain, groupby, islice, pairwise, tee
 from typing import Any
 
 import numpy as np
-import regex
 from icu4py.breakers import CharacterBreaker
 
+from wordkin import lazy
 from wordkin.arrays import Floats, unit
 from wordkin.elmo.contextual import Elmo
 from wordkin.elmo.files import ELMO
@@ -30,7 +30,7 @@ Span = tuple[int, int, str]
 """The first token, the one past the last, and the label."""
 
 _SHAPES = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Nd": "0", "Mn": "", "Mc": ""}
-_PARAGRAPH_END = regex.compile(r"\n[^\S\n]*\n")
+_PARAGRAPH_END = lazy.pattern(r"\n[^\S\n]*\n")
 _TOKENS_AT_ONCE = 1_000
 _PASSAGES_AT_ONCE = 64
 _TRANSITIONS, _CONTEXT_WEIGHTS = "transitions.npy", "context-weights.npy"

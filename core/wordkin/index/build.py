@@ -1,11 +1,10 @@
 """Choosing, building and measuring the index for a set of vectors."""
 
-import faiss
 import numpy as np
 
 from wordkin.arrays import Floats, Ints, row_blocks, unit
 from wordkin.folder.manifest import EXACT, IndexInfo, Recall
-from wordkin.index.search import RECALL_AT, Index, exact_rows, threads, widened
+from wordkin.index.search import RECALL_AT, Codes, Index, exact_rows, faiss, threads, widened
 
 EXACT_UP_TO = 20_000
 """Models of at most this many words are searched exactly, which is as quick at that size."""
@@ -41,7 +40,7 @@ def build_index(units: Floats, cores: int) -> Index:
     return Index(units, EXACT, None)
 
 
-def _fast_scan(units: Floats, random: np.random.Generator) -> faiss.Index:
+def _fast_scan(units: Floats, random: np.random.Generator) -> Codes:
     rows, dim = units.shape
     floats_per_code = -(-dim // _MOST_CODES)
     count = -(-dim // floats_per_code)
@@ -69,7 +68,7 @@ class _Trial:
             [row for row in rows if row not in own][:RECALL_AT] for rows, own in zip(best, asked, strict=True)
         ]
 
-    def recall(self, codes: faiss.Index, candidates: int) -> Recall:
+    def recall(self, codes: Codes, candidates: int) -> Recall:
         found: Ints = codes.search(widened(self.queries, codes.d), candidates)[1]
         hits = np.array([np.isin(true, rows).mean() for true, rows in zip(self.answers, found, strict=True)])
         return Recall(words=round(hits[:_QUERIES].mean(), 4), analogies=round(hits[_QUERIES:].mean(), 4))

@@ -1,10 +1,9 @@
 """Grouping directions by spherical k-means."""
 
-import faiss
 import numpy as np
 
 from wordkin.arrays import Floats
-from wordkin.index.search import threads
+from wordkin.index.search import faiss, threads
 
 _STARTS = 8
 _STARTS_WHEN_CHOOSING = 3

@@ -2,24 +2,23 @@
 
 import threading
 
-import faiss
 import numpy as np
 
 from wordkin.arrays import Floats, Ints
 from wordkin.index.build import EXACT_UP_TO
-from wordkin.index.search import threads
+from wordkin.index.search import faiss, threads
 
 # With fewer, a row may get the lowest possible score, and fast scan never returns such a row.
 _FEWEST_CODES = 8
-# Before FAISS 1.16, which has no wheels for macOS 14, the same codes have only a slower scan.
-_CODES = "SQ4fs" if hasattr(faiss, "IndexSQFastScan") else "SQ4"
 
 
 class GrowingIndex:
     """Holds unit vectors under rising numbers. A large index stores 4 bits a value, quick to encode and scan."""
 
     def __init__(self, sample: Floats, expected: int) -> None:
-        kind = "Flat" if expected <= EXACT_UP_TO or sample.shape[1] < _FEWEST_CODES else _CODES
+        # Before FAISS 1.16, which has no wheels for macOS 14, the same codes have only a slower scan.
+        codes = "SQ4fs" if hasattr(faiss, "IndexSQFastScan") else "SQ4"
+        kind = "Flat" if expected <= EXACT_UP_TO or sample.shape[1] < _FEWEST_CODES else codes
         self._codes = faiss.index_factory(sample.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
         # The codes' range must suit later rows too, even if the sample is all alike.
         ends = np.outer([-3, 3], np.ones(sample.shape[1])) / np.sqrt(sample.shape[1])

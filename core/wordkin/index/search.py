@@ -4,14 +4,19 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import faiss
 import numpy as np
 
+from wordkin import lazy
 from wordkin.arrays import Bytes, Floats, Ints
 from wordkin.errors import ModelFolderError
 from wordkin.folder.manifest import IndexInfo
 from wordkin.folder.reading import StoredModel
+
+faiss = lazy.module("faiss")
+Codes = Any
+"""A FAISS index."""
 
 RECALL_AT = 10
 
@@ -20,7 +25,7 @@ RECALL_AT = 10
 class Index:
     units: Floats
     info: IndexInfo
-    codes: faiss.Index | None
+    codes: Codes | None
     """None where searching means scanning `units`."""
 
     @classmethod
@@ -65,7 +70,7 @@ class Index:
         return [(found[found >= 0], cosines[found >= 0]) for found, cosines in zip(rows, scores, strict=True)]
 
 
-def _read(content: Bytes) -> faiss.Index:
+def _read(content: Bytes) -> Codes:
     """FAISS is given mapped bytes and never a path, since on Windows it cannot open one that is not ASCII."""
     codes = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(content), len(content)))
     # The index points into them.

@@ -4,7 +4,7 @@ import re
 import statistics
 from collections.abc import Sequence
 
-import regex
+from wordkin import lazy
 
 _MISSING = {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "nan", "none", "null", "\\n", "unknown", "missing"}
 _LONGEST_NAME_IN_WORDS = 5
@@ -13,8 +13,8 @@ _WORDS_IN_PROSE = 3
 _IDEOGRAPH = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Yi}]&&\p{L}]"
 # Complex_Context is Thai, Lao, Khmer, Burmese and their kin.
 _UNSPACED_LETTER = r"[\p{Line_Break=Complex_Context}\p{Tibetan}\p{Javanese}\p{Balinese}]"
-_UNSPACED = regex.compile(f"(?V1){_IDEOGRAPH}|{_UNSPACED_LETTER}")
-_WORD = regex.compile(rf"(?V1){_IDEOGRAPH}{{1,2}}|{_UNSPACED_LETTER}{{1,4}}|\p{{L}}[\S--{_IDEOGRAPH}]*")
+_UNSPACED = lazy.pattern(f"(?V1){_IDEOGRAPH}|{_UNSPACED_LETTER}")
+_WORD = lazy.pattern(rf"(?V1){_IDEOGRAPH}{{1,2}}|{_UNSPACED_LETTER}{{1,4}}|\p{{L}}[\S--{_IDEOGRAPH}]*")
 
 _NUMBER = re.compile(r"[-+]?([$€£¥] ?)?\d[\d.,:/ t+-]*([%$€£z]|[ap]m|utc)?", re.IGNORECASE)
 _QUESTION = re.compile(r"[?？؟]")

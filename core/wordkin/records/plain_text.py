@@ -7,8 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 
-import regex
-
+from wordkin import lazy
 from wordkin.errors import InputError
 from wordkin.records import limits
 from wordkin.records.sources import NoCorpusError, Source, find_sources
@@ -17,7 +16,7 @@ BLOCK = 1 << 21
 """Characters in a block, roughly."""
 
 # Where a block may end, best first: outside any number or run of blanks, at any blank, at punctuation.
-_CUTS = [regex.compile(f"(?r){place}") for place in (r"(?<=\S)(?:\n|\s(?=[^\s\d(.,/-]))", r"\s", r"\p{P}")]
+_CUTS = [lazy.pattern(f"(?r){place}") for place in (r"(?<=\S)(?:\n|\s(?=[^\s\d(.,/-]))", r"\s", r"\p{P}")]
 _CUT_WITHIN = 1 << 16
 _WRAP = re.compile(r"\n(?![^\S\n]*\n)")
 _BINARY_WITHIN = 8_192

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from xml.etree import ElementTree
 
-import regex
-
+from wordkin import lazy
 from wordkin.cores import in_processes
 from wordkin.extras import require
 from wordkin.records.sources import Source
@@ -23,7 +22,7 @@ _FILE_AND_CATEGORY = {"6", "14"}
 # A dump lists one name for each namespace and none of its aliases. A picture shows by its file's name all the same.
 _ALIASES = {"file", "image", "category", "分类", "分類", "к"}
 _MEDIA = re.compile(r"\.(jpe?g|png|gif|svg|tiff?|webp|xcf|pdf|djvu|og[gav]|opus|flac|wav|mp3|midi?|webm|mpe?g|stl)$")
-_EMPHASIS_OR_SWITCH = regex.compile(r"''+|__(?:\p{Lu}{1,20}_){1,5}_")
+_EMPHASIS_OR_SWITCH = lazy.pattern(r"''+|__(?:\p{Lu}{1,20}_){1,5}_")
 # Wikis with several scripts spell a word out for each: -{zh-hans:计算机;zh-hant:電腦}-.
 _CONVERSION = re.compile(r"-\{(?:([-A-Za-z; ]*)\|)?([^{}]*)\}-")
 _FIRST_VARIANT = re.compile(r"(?:[^;:]*=>)?\s?[a-z]{2,3}(?:-[A-Za-z]+)*\s*:([^;]*)")

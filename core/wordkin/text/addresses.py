@@ -7,6 +7,7 @@ import re
 
 import regex
 
+from wordkin import lazy
 from wordkin.text.characters import BLANK, IN_ADDRESS, UNSPACED
 
 # Without md and py, which end the names of files far more often.
@@ -30,7 +31,7 @@ _REST = rf"[\S--{UNSPACED}]*+"
 _PART = rf"[{IN_ADDRESS}．＿－]"
 _SIGN_OF_ADDRESS = re.compile(r"[@＠﹫/:=]|[wW]\.")
 # The look-behind lets an address start only where its run of characters does, which keeps the scan linear.
-_ADDRESS = regex.compile(
+_ADDRESS = lazy.pattern(
     rf"""
       (?i: \b(?:https?|s?ftp|file|wss?):// | https?:// | \bmailto: | \bwww\. ) {_REST}
     | (?<!{_PART}) {_PART}++ (?:
@@ -48,7 +49,7 @@ _ADDRESS = regex.compile(
 _SIGN_OF_DISGUISE = re.compile(r"[%\[({](?:40|2540| ?[aA][tT] ?[\])}])")
 _AT, _DOT = (rf"[ ]? [\[({{] [ ]? {word} [ ]? [\])}}] [ ]?" for word in ("at", "dot"))
 _NAME = rf"(?: (?!%(?:25)?40) {IN_ADDRESS} )++"
-_DISGUISED = regex.compile(
+_DISGUISED = lazy.pattern(
     rf"""
     (?<!{IN_ADDRESS}) {_NAME} (?: {_DOT} {_NAME} ){{0,4}}+ (?: {_AT} | %(?:25)?40 )
     [\w-]{{1,63}}+ (?: (?: \. | {_DOT} ) (?=[a-z]) [a-z0-9-]{{1,63}}+ ){{1,5}}+

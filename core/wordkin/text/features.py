@@ -11,6 +11,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from wordkin import lazy
 from wordkin.arrays import Ints
 from wordkin.text.markup import FILLER, without_markup
 
@@ -19,7 +20,7 @@ Hashes = NDArray[np.uint32]
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_\xad\u200c\u200d]--{_UNSPACED}]"
 _CLITIC = rf"['’](?i:s|d|m|ll|re|ve)(?!{_LETTER})"
-RAW_TOKEN = regex.compile(
+RAW_TOKEN = lazy.pattern(
     rf"""
       (?: \p{{Lu}}\. ){{2,8}}
     | {_CLITIC}
@@ -29,12 +30,12 @@ RAW_TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 
-_DIGIT = regex.compile(r"\d")
+_DIGIT = lazy.pattern(r"\d")
 _INVISIBLE = r"\s\p{Cc}\p{Default_Ignorable_Code_Point}"
-_VISIBLE = regex.compile(rf"[^{_INVISIBLE}]")
-_WORD_SYMBOL_OR_SMILEY = regex.compile(rf"[^{_INVISIBLE}\p{{P}}]|[:;]['-]?[()/*]")
+_VISIBLE = lazy.pattern(rf"[^{_INVISIBLE}]")
+_WORD_SYMBOL_OR_SMILEY = lazy.pattern(rf"[^{_INVISIBLE}\p{{P}}]|[:;]['-]?[()/*]")
 # An emoji's joiners, skin tones and tags all extend it. A variation selector is often left behind alone.
-_EMOJI = regex.compile(
+_EMOJI = lazy.pattern(
     r"""
     (?: [0-9\#*] \ufe0f? \u20e3 | [©®™] \ufe0f
       | [[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\ufe0e\ufe0f]--[©®™]]

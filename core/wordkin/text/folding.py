@@ -7,9 +7,11 @@ import unicodedata
 
 import regex
 
+from wordkin import lazy
+
 # Marks that people leave out when typing: accents, the points of Hebrew and Arabic, and India's nukta. Other scripts'
 # marks are vowels or consonants, and stay.
-_OPTIONAL = regex.compile(
+_OPTIONAL = lazy.pattern(
     r"[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f\u0640\p{ccc=Nukta}"
     r"[\p{Mn}&&[\u0591-\u05c7\u0610-\u06ed]]\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}]++",
     regex.VERSION1,
@@ -18,11 +20,11 @@ _LETTERS: dict[int, str | int] = {**str.maketrans({"æ": "ae", "œ": "oe", "þ":
 _LETTERS |= str.maketrans("øłđðħŧıəґ’ʼ", "olddhtieг''")
 # Arabic, Persian and Urdu keyboards have different codes for like letters. Hindi has two signs for one nasal sound.
 _LETTERS |= str.maketrans("\u0671\u0629\u06c1\u0649\u06cc\u06a9\u0901", "\u0627\u0647\u0647\u064a\u064a\u0643\u0902")
-_OTHER_DIGIT = regex.compile(r"[\d--0-9]", regex.VERSION1)
+_OTHER_DIGIT = lazy.pattern(r"[\d--0-9]", regex.VERSION1)
 # No script stacks so many, and normalising them takes quadratic time.
-_HEAP_OF_MARKS = regex.compile(r"\p{M}{31,}+")
+_HEAP_OF_MARKS = lazy.pattern(r"\p{M}{31,}+")
 
-_PART = regex.compile(
+_PART = lazy.pattern(
     r"""
       \p{Lu}+ (?=\p{Lu}\p{Ll}{2}) | \p{Lu}{2,} s? | \p{Lu}? [\p{Ll}\p{M}]+ | \p{Lu}    # HTTP, Server, URLs
     | \d+ (?:[.,]\d+)* | [\p{Lo}\p{Lm}] [\p{Lo}\p{Lm}\p{M}]*
@@ -38,7 +40,7 @@ _KOREAN_PARTICLES = {
     r"\u1161-\u11a7\u11af": "로 로서 로써",
     r"\u1161-\u11ff": "의 에 에서 에게 한테 께서 도 만 부터 까지 보다 처럼 마다 조차 들 이다 입니다",
 }
-_PARTICLE = regex.compile(
+_PARTICLE = lazy.pattern(
     "|".join(
         rf"(?<=[{after}a-z\d])(?:{unicodedata.normalize('NFD', particles).replace(' ', '|')})$"
         for after, particles in _KOREAN_PARTICLES.items()

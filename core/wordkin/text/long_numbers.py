@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import regex
 
+from wordkin import lazy
 from wordkin.text.characters import BLANK
 
 _FEWEST_DIGITS = 7
@@ -19,7 +20,7 @@ _DASH = r"[\u2010-\u2015\u2212－ー-]"
 # A comma or full stop with a space after it ends a run, as it ends a clause.
 _GAP = rf"(?: [ \t\xa0\u2009\u202f\u3000（）()/_'’·．] | {_DASH} | [.,](?!\s) ){{0,3}}+"
 # Every branch begins after one digit, so that the scan can skip from digit to digit, and soon leave a short number.
-_RUN = regex.compile(
+_RUN = lazy.pattern(
     rf"""
     \d (?=[^a-z\n]{{6}}) (?:
         (?P<iban> (?<=\b[A-Z]{{2}}\d) \d
@@ -66,7 +67,7 @@ _EVIDENT_ALONE = re.compile(
 )
 _DIALLED = re.compile(r"0\d\d|0\d\D+\d{3}")
 _LAST_QUANTITY = re.compile(r"\s(?:0\d|[1-9]\d{0,3})$")
-_UNIT = regex.compile(r"[%°:]|(?!(?i:ext?|x|or|and|to)\b)[\p{Lu}\p{Ll}]{1,3}\b")
+_UNIT = lazy.pattern(r"[%°:]|(?!(?i:ext?|x|or|and|to)\b)[\p{Lu}\p{Ll}]{1,3}\b")
 _DIGITS = re.compile(r"\d+")
 _LONGEST_IN_A_LIST = 6
 

@@ -7,6 +7,8 @@ import html.entities
 
 import regex
 
+from wordkin import lazy
+
 FILLER = "\u2060"
 """The word joiner, which has no width and is in no word's spelling."""
 
@@ -24,7 +26,7 @@ _VALUE = rf"""(?:
     "[^"<]{{0,2000}}+" | '[^'<]{{0,2000}}+' | {_QUOTE} (?:(?!{_QUOTE})[^<]){{0,2000}}+ {_QUOTE}
   | (?:(?!{_OPEN}|{_CLOSE})\S){{1,2000}}+
 )"""
-_TAG = regex.compile(
+_TAG = lazy.pattern(
     rf"""
       <(?P<code>script|style)\b [^<>]{{0,2000}}+ > [^<]{{0,20000}}+ </(?P=code)>
     | <!-- (?:(?!-->|<!--).){{0,20000}}+ -->
@@ -36,7 +38,7 @@ _TAG = regex.compile(
     regex.VERBOSE | regex.IGNORECASE | regex.DOTALL,
 )
 # Text that was escaped twice has &amp;quot; for a quotation mark. The commonest names often lose their semicolon.
-_ENTITY = regex.compile(
+_ENTITY = lazy.pattern(
     r"&(?:amp;){0,3}(?|(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});|(amp|nbsp|quot|[lg]t)(?![\w=]))"
 )
 

@@ -2,12 +2,13 @@
 
 import re
 
-import regex
 from icu4py.breakers import SentenceBreaker
+
+from wordkin import lazy
 
 # ICU cannot take half of a surrogate pair.
 _HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")
-_INITIAL = regex.compile(r"(?r)(?<!\S)\p{Lu}\.[ \xa0]\Z")
+_INITIAL = lazy.pattern(r"(?r)(?<!\S)\p{Lu}\.[ \xa0]\Z")
 
 
 def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:

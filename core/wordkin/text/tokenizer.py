@@ -8,6 +8,7 @@ import regex
 from icu4py.breakers import WordBreaker
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from wordkin import lazy
 from wordkin.text import rules_1
 from wordkin.text.addresses import without_addresses, without_disguised_addresses
 from wordkin.text.characters import LETTER, UNSPACED
@@ -24,7 +25,7 @@ ELIDED = r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)"
 """What those languages join to the next word with an apostrophe."""
 
 _RUN = rf"{LETTER}[{LETTER}\p{{M}}\u200c\u200d]*+"
-_TOKEN = regex.compile(
+_TOKEN = lazy.pattern(
     rf"""
       (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
     | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}} (?: [\p{{Lu}}\p{{Ll}}] (?!\w) )?    # u.s., u.s.a
@@ -39,7 +40,7 @@ _ELISION = re.compile(rf"{ELIDED}'(?=\w)")
 _DOTLESS_I_LANGUAGES = {"az", "tr"}
 _DOTLESS_I = str.maketrans("Iİ", "ıi")
 # No script stacks so many, and normalising them takes quadratic time.
-_HEAP_OF_MARKS = regex.compile(r"\p{M}{31,}+")
+_HEAP_OF_MARKS = lazy.pattern(r"\p{M}{31,}+")
 # Curly apostrophes become straight; soft hyphens and direction marks vanish.
 _TYPOGRAPHY = str.maketrans("\u2019", "'", "\xad\u200e\u200f\u2060\ufeff")
 

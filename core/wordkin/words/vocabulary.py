@@ -6,12 +6,13 @@ import os
 from collections.abc import Sequence
 
 import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
+from wordkin import lazy
 from wordkin.arrays import Bytes, Ints, slices
 from wordkin.text.folding import folded
 from wordkin.words.affixes import Affixes
+
+rapidfuzz = lazy.module("rapidfuzz")
 
 _REMEMBERED_LOOKUPS = 80_000
 _LONGEST_REMEMBERED = 64
@@ -99,10 +100,11 @@ class Vocabulary:
     def close_spellings(self, word: str, limit: int = 5) -> list[str]:
         """Common words an edit or two away: the closest first and, among equals, the most frequent."""
         edits = 1 if len(word) <= 4 else 2
+        scorer = rapidfuzz.distance.OSA.distance
         found = [
             match
             for some in self._common
-            for match in process.extract(word, some, scorer=OSA.distance, score_cutoff=edits, limit=limit)
+            for match in rapidfuzz.process.extract(word, some, scorer=scorer, score_cutoff=edits, limit=limit)
         ]
         return [spelling for spelling, _, _ in sorted(found, key=lambda match: match[1])[:limit]]
 

@@ -2,11 +2,10 @@
 
 from collections import Counter
 
-import regex
-
+from wordkin import lazy
 from wordkin.text.stop_words import listed_languages, stop_words
 
-UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")
+UNSPACED = lazy.pattern(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")
 
 # In running text, the stop words of its language are more than this share of the words.
 _FITTING = 0.1

@@ -7,6 +7,7 @@ from itertools import chain
 
 import regex
 
+from wordkin import lazy
 from wordkin.collections.groups.languages import UNSPACED, language_of
 from wordkin.text.markup import without_markup
 from wordkin.text.stems import stems_of
@@ -33,7 +34,7 @@ _ENGLISH_FILLERS = """
 """
 
 # What no phrase reaches across. All of it is dropped, as are the addresses that the tokenizer knows.
-_BREAK = regex.compile(
+_BREAK = lazy.pattern(
     r"""
       (?<![\w.+-]) @\w++ | \bRT\b | &amp\b | <\w{1,30}>
     | (?: \bhttps?\b | \bwww\. ) [!-~]*+ | \bht{1,2}p?…
@@ -43,7 +44,7 @@ _BREAK = regex.compile(
     regex.VERBOSE | regex.IGNORECASE,
 )
 # "b12" and "3dsmax" are words. "2nd", "150p" and a single letter are not.
-_WORDLIKE = regex.compile(r"\p{L}.|\d\p{L}{3}")
+_WORDLIKE = lazy.pattern(r"\p{L}.|\d\p{L}{3}")
 
 
 def names(tokenizer: Tokenizer, texts: Sequence[str], groups: Sequence[int], count: int) -> dict[int, list[str]]:

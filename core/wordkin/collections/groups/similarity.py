@@ -5,9 +5,8 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import regex
-from rapidfuzz.distance import OSA, Indel
 
+from wordkin import lazy
 from wordkin.arrays import Ints
 from wordkin.collections.groups.languages import UNSPACED
 from wordkin.collections.groups.wording import Words, may_negate, reverses
@@ -25,7 +24,8 @@ _FEW = 4
 _LONGEST_ALIGNED = 2_000
 _RUN = 8
 
-_SHORT_LINK = regex.compile(r"https?://(\w{1,4}\.\w\w)/\w+")
+distance = lazy.module("rapidfuzz.distance")
+_SHORT_LINK = lazy.pattern(r"https?://(\w{1,4}\.\w\w)/\w+")
 
 
 class _Gap(NamedTuple):
@@ -75,7 +75,7 @@ def blanks_in(one: Words, others: Iterable[Words]) -> set[int]:
 
 def _gaps(one: Words, other: Words) -> Iterator[_Gap]:
     here = there = 0
-    for ours, theirs, size in Indel.editops(one, other).as_matching_blocks():
+    for ours, theirs, size in distance.Indel.editops(one, other).as_matching_blocks():
         if (ours, theirs) != (here, there):
             yield _Gap(here, one[here:ours], other[there:theirs], at_an_end=not (size and here))
         here, there = ours + size, theirs + size
@@ -100,7 +100,7 @@ def _is_typo(word: str, other: str) -> bool:
     if "/" in word and (link := _SHORT_LINK.match(word)) and (again := _SHORT_LINK.match(other)):
         return link[1] == again[1]
     return (
-        OSA.distance(word, other, score_cutoff=1) <= 1
+        distance.OSA.distance(word, other, score_cutoff=1) <= 1
         and word[0].isalnum()
         and not UNSPACED.match(word)
         and not (_is_number(word) and _is_number(other))

@@ -3,8 +3,7 @@
 import functools
 import unicodedata
 
-import regex
-
+from wordkin import lazy
 from wordkin.collections.groups.languages import UNSPACED
 from wordkin.text.markup import without_markup
 from wordkin.text.stop_words import listed_languages, negations, stop_words
@@ -14,8 +13,8 @@ Words = list[str]
 
 _TOKENIZER = Tokenizer()
 # Unlike a model's tokenizer this keeps links, long numbers, symbols and smileys: they may be all that differs.
-_WORD = regex.compile(r"https?://[!-~]++|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*+|\p{S}|[:;]-?[()]")
-_ACCENTS = regex.compile(r"[\u0300-\u036f]++")
+_WORD = lazy.pattern(r"https?://[!-~]++|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*+|\p{S}|[:;]-?[()]")
+_ACCENTS = lazy.pattern(r"[\u0300-\u036f]++")
 
 
 def wording(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
+from wordkin import lazy
 from wordkin.arrays import Bools, Ints, held_in, run_starts
 from wordkin.collections.analyzer import CAPITAL, POSITION_BITS, Word
 from wordkin.collections.backend import Postings
@@ -24,11 +25,11 @@ LONGEST_PHRASE = 1_000
 _MIDDLE_NAMES = 2
 # Cutting one word out of a text takes as long as reading a word's postings in about this many documents.
 _COST_OF_A_WORD = 4
-_IS_UNSPACED = regex.compile(UNSPACED).match
+_UNSPACED = lazy.pattern(UNSPACED)
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
-_IS_LETTER = regex.compile(_LETTER, regex.VERSION1).match
+_FIRST_LETTER = lazy.pattern(_LETTER, regex.VERSION1)
 # In Korean, a particle may follow.
-_ENDS_A_WORD = regex.compile(rf"[{_LETTER}--\p{{Hangul}}]", regex.VERSION1).match
+_LAST_LETTER = lazy.pattern(rf"[{_LETTER}--\p{{Hangul}}]", regex.VERSION1)
 _BETWEEN = r"[^\p{L}\p{N}]{0,200}?"
 
 
@@ -53,7 +54,7 @@ def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
     if not (words := lookup.analyzer.words(phrase)):
         raise InputError(f"contains takes a phrase with at least one word, not {phrase!r:.60}.", "contains")
     # Where words end in an unspaced script depends on those around them, so only the text itself can tell.
-    indexed = [word for word in words if not _IS_UNSPACED(word.spelling)] if lookup.is_current else []
+    indexed = [word for word in words if not _UNSPACED.match(word.spelling)] if lookup.is_current else []
     numbers, pattern = among, _pattern(words)
     for word in [word for word in indexed if not word.is_stop] or indexed[:1]:
         holding = lookup.postings(word).numbers
@@ -64,8 +65,11 @@ def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
 
 def _pattern(words: Sequence[Word]) -> regex.Pattern[str]:
     def whole(spelt: str) -> str:
-        before = r"(?<!\d[.,]?)" if spelt[:1].isdigit() else rf"(?<!{_LETTER})" if _IS_LETTER(spelt) else ""
-        after = r"(?![.,]?\d)" if spelt[-1:].isdigit() else rf"(?!{_LETTER}|'t\b)" if _ENDS_A_WORD(spelt[-1:]) else ""
+        before = after = ""
+        if spelt[:1].isdigit() or _FIRST_LETTER.match(spelt):
+            before = r"(?<!\d[.,]?)" if spelt[0].isdigit() else rf"(?<!{_LETTER})"
+        if spelt[-1:].isdigit() or _LAST_LETTER.match(spelt[-1:]):
+            after = r"(?![.,]?\d)" if spelt[-1].isdigit() else rf"(?!{_LETTER}|'t\b)"
         return before + regex.escape(spelt) + after
 
     spellings = (folded(word.spelling) for word in words)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import regex
 
+from wordkin import lazy
 from wordkin.collections.results import Match, Span
 
 SNIPPET = 300
@@ -12,10 +13,10 @@ SNIPPET = 300
 
 _SENTENCE_END = r"""(?: \p{Sentence_Terminal}++ ["'\p{Pe}\p{Pf}]*+ (?: \s++ | (?<![\x00-\x7f]) ) | \n\s*+ )"""
 # For each end of a snippet, the best places to cut: between sentences, or else between words.
-_STARTS = [regex.compile(place, regex.VERBOSE) for place in (rf"^|{_SENTENCE_END}", r"\s++")]
-_ENDS = [regex.compile(place, regex.VERBOSE) for place in (_SENTENCE_END, r"\s++")]
-_GRAPHEME = regex.compile(r"\X")
-_STRING_START = regex.compile(r"(?r)[ \n]")
+_STARTS = [lazy.pattern(place, regex.VERBOSE) for place in (rf"^|{_SENTENCE_END}", r"\s++")]
+_ENDS = [lazy.pattern(place, regex.VERBOSE) for place in (_SENTENCE_END, r"\s++")]
+_GRAPHEME = lazy.pattern(r"\X")
+_STRING_START = lazy.pattern(r"(?r)[ \n]")
 _CONTEXT = 256
 
 

@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import regex
 from icu4py.breakers import WordBreaker
 
+from wordkin import lazy
 from wordkin.records.documents.blocks import Block
 from wordkin.records.documents.wrapping import wide_characters
 from wordkin.text.sentences import sentences
@@ -21,7 +21,7 @@ LONGEST_HEADING = 200
 
 # What follows a place decides whether a sentence ends there.
 _LOOK_AHEAD = 50
-_LINE_BREAK, _SPACE, _GRAPHEME = map(regex.compile, (r"\n", r"\s", r"\X"))
+_LINE_BREAK, _SPACE, _GRAPHEME = map(lazy.pattern, (r"\n", r"\s", r"\X"))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ import threading
 import unicodedata
 from typing import Any
 
-import regex
-
+from wordkin import lazy
 from wordkin.errors import WordkinError
 from wordkin.extras import require
 from wordkin.records import limits
@@ -19,11 +18,11 @@ from wordkin.records.documents.reflow import page_blocks
 # PDFium may be used by only one thread at a time, even for different files.
 _LOCK = threading.Lock()
 # PDFium puts U+0002 for a hyphen that ends a line, with no line break after it.
-_LINE = regex.compile(r"[^\s\x02](?:[^\r\n\x02]*[^\s\x02])?\x02?")
-_HYPHEN = regex.compile(r"[\w\p{M}][-‐\xad]|.\x02")
-_UNREADABLE = regex.compile(r"[\p{Cc}\p{Co}\p{Cs}\ufffd-\uffff\xad]")
+_LINE = lazy.pattern(r"[^\s\x02](?:[^\r\n\x02]*[^\s\x02])?\x02?")
+_HYPHEN = lazy.pattern(r"[\w\p{M}][-‐\xad]|.\x02")
+_UNREADABLE = lazy.pattern(r"[\p{Cc}\p{Co}\p{Cs}\ufffd-\uffff\xad]")
 # Fonts often name a glyph by its ligature, its Arabic letter form, or the radical that looks the same.
-_GLYPH_FORMS = regex.compile(r"[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
+_GLYPH_FORMS = lazy.pattern(r"[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 _LINES_OF_A_STAMP = 5
 
 

@@ -5,8 +5,7 @@ import re
 import statistics
 from collections.abc import Iterable, Iterator
 
-import regex
-
+from wordkin import lazy
 from wordkin.records.documents.blocks import Block
 from wordkin.records.documents.passages import LARGEST, size
 from wordkin.records.documents.wrapping import WIDEST_WRAP, columns, ends_sentence, is_full, joined, runs_on
@@ -20,7 +19,7 @@ _LONGEST_TITLE = 70
 # The sizes from which on a line is a paragraph and not a short text: alone, between empty lines, and below a title.
 _LONG, _LONG_IF_SPACED, _LONG_IF_TITLED = 400, 280, 80
 _RULE = re.compile(r"([-=~^*+#_])\1{2,}")
-_SENTENCE_WITHIN = regex.compile(r"[.!?।؟]\s|[。！？].")
+_SENTENCE_WITHIN = lazy.pattern(r"[.!?।؟]\s|[。！？].")
 _HELD = 1 << 18
 
 

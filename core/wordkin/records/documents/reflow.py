@@ -6,8 +6,7 @@ import statistics
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-import regex
-
+from wordkin import lazy
 from wordkin.records.documents.blocks import Block
 from wordkin.records.documents.pages import LARGER, SOFT_HYPHEN, Line, Page, body_size
 from wordkin.records.documents.passages import LONGEST_HEADING
@@ -16,9 +15,9 @@ from wordkin.text.sentences import sentences
 
 _HEADING_LINES = 3
 _LINES_THAT_SHOW_HYPHENATION = 100
-_WORD, _LAST_WORD = regex.compile(r"\w*"), regex.compile(r"(?r)\w*")
-_SPELLINGS = regex.compile(r"\b\w+"), regex.compile(r"\b\w++-\w+")
-_BROKEN_WORD = regex.compile(rf"\b(\w++){SOFT_HYPHEN}\n(\w*)")
+_WORD, _LAST_WORD = lazy.pattern(r"\w*"), lazy.pattern(r"(?r)\w*")
+_SPELLINGS = lazy.pattern(r"\b\w+"), lazy.pattern(r"\b\w++-\w+")
+_BROKEN_WORD = lazy.pattern(rf"\b(\w++){SOFT_HYPHEN}\n(\w*)")
 
 
 def page_blocks(pages: list[Page]) -> list[Block]:

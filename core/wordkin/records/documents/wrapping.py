@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import regex
+from wordkin import lazy
 
 WIDEST_WRAP = 200
 """Characters. A longer line is a paragraph of its own."""
 
 _FULL = 0.8
-_WIDE = regex.compile(r"[\p{East_Asian_Width=W}\p{East_Asian_Width=F}]+")
+_WIDE = lazy.pattern(r"[\p{East_Asian_Width=W}\p{East_Asian_Width=F}]+")
 _UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u3001-\u303f\uff01-\uff60"
-_UNSPACED = regex.compile(f"[{_UNSPACED_SCRIPTS}]")
-_FIRST_WORD = regex.compile(rf"[^\s{_UNSPACED_SCRIPTS}]*")
-_SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}…:：][\p{Pe}\p{Pf}\p{Pi}\"']*\Z")
-_BULLET = regex.compile(r"[•◦▪▫‣●○■·]|[*+-]\s")
-_NUMBER = regex.compile(r"\(?(?:\d{1,2}|[a-z])[.)]\s")
+_UNSPACED = lazy.pattern(f"[{_UNSPACED_SCRIPTS}]")
+_FIRST_WORD = lazy.pattern(rf"[^\s{_UNSPACED_SCRIPTS}]*")
+_SENTENCE_END = lazy.pattern(r"(?r)[\p{Sentence_Terminal}…:：][\p{Pe}\p{Pf}\p{Pi}\"']*\Z")
+_BULLET = lazy.pattern(r"[•◦▪▫‣●○■·]|[*+-]\s")
+_NUMBER = lazy.pattern(r"\(?(?:\d{1,2}|[a-z])[.)]\s")
 
 
 def wide_characters(text: str) -> int:

@@ -7,14 +7,14 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO
 
-import regex
+from wordkin import lazy
 
 _STRICT = re.compile(rb"""(?<==["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 _TRANSITIONAL = rb"http://schemas.openxmlformats.org/\1/2006/"
 _RECALCULATE = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _FORMULA = re.compile(rb"[<:]f[ >]")
 _WITHOUT_VALUE = re.compile(rb"(?:f|/)>\s*(?:<(?:\w+:)?v ?/>|<v></v>)?\s*</(?:\w+:)?c>")
-_LAST_OPENING = regex.compile(rb"(?r)<(?!/|(?:\w+:)?v\b)(?=[^<>]*>)")
+_LAST_OPENING = lazy.pattern(rb"(?r)<(?!/|(?:\w+:)?v\b)(?=[^<>]*>)")
 _PIECE = 1 << 20
 
 
