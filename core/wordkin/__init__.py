@@ -6,6 +6,7 @@ from wordkin.collections.document import Document
 from wordkin.collections.store import Store, open_store
 from wordkin.errors import (
     InputError,
+    ModelChangedError,
     ModelFolderError,
     ServerError,
     StoreError,
@@ -22,6 +23,7 @@ __all__ = [
     "Document",
     "InputError",
     "Model",
+    "ModelChangedError",
     "ModelFolderError",
     "Server",
     "ServerError",

@@ -16,11 +16,19 @@ class InputError(WordkinError, ValueError):
         self.param = param
 
 
+class WrongTypeError(InputError, TypeError):
+    """An argument of a type that cannot be used, or a missing value."""
+
+
+class ModelChangedError(InputError):
+    """A request for a version of a model that its server does not have, as after retraining."""
+
+
 class TooLargeError(InputError):
     """A request that is past one of a server's limits."""
 
 
-class UnknownWordError(WordkinError, LookupError):
+class UnknownWordError(WordkinError, KeyError):
     def __init__(self, word: str, suggestions: Sequence[str] | Callable[[], Sequence[str]] = ()) -> None:
         super().__init__(word)
         self.word, self._suggestions = word, suggestions

@@ -1,37 +1,45 @@
 """A stored model and its queries."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from numpy.typing import ArrayLike
-
+from wordkin.arguments import typed, typed_methods
 from wordkin.arrays import Floats, lengths, unit
 from wordkin.elmo.contextual import Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
 from wordkin.elmo.files import ELMO
 from wordkin.encoders.files import ENCODER
-from wordkin.encoders.interface import DocumentRanking, Embeddings, Weighting, rank_texts
-from wordkin.errors import InputError, ModelFolderError, require_at_least, require_one_of
+from wordkin.encoders.interface import DocumentRanking, Embeddings, Text, Weighting, rank_texts
+from wordkin.errors import InputError, ModelFolderError
 from wordkin.folder.capability import Capabilities
 from wordkin.folder.manifest import read_manifest
 from wordkin.folder.reading import StoredModel
 from wordkin.heads.classifier import CLASSIFIER, Classification
-from wordkin.heads.tagger import TAGGER, Entity
+from wordkin.heads.tagger import TAGGER
 from wordkin.kinds import capabilities_of
+from wordkin.queryable import Queryable, Tagged
 from wordkin.words import queries, translation
 from wordkin.words.files import WORDS
 from wordkin.words.lexicon import Lexicon
 from wordkin.words.prediction import PREDICTOR, Prediction
 from wordkin.words.queries import DEFAULT_K, AnalogyMethod, Neighbor, OddOneOut, Similarity, WordCount, WordVector
+from wordkin.words.terms import Terms, Vector, terms_of
 from wordkin.words.vocabulary import Vocabulary
 
 
-class Model:
+@typed_methods
+class Model(Queryable):
     """A model opened by `wordkin.load`. It may be queried from many threads."""
 
+    _wording = "a model from wordkin.load"
+
     def __init__(self, stored: StoredModel) -> None:
-        self.stored, self.manifest, self.tokenizer = stored, stored.manifest, stored.manifest.tokenizer
-        opened = Capabilities(stored, capabilities_of(stored.manifest, stored.folder))
+        self.stored, self.manifest = stored, (manifest := stored.manifest)
+        super().__init__(
+            stored.name, manifest.model_id, manifest.space, manifest.words, manifest.dim, manifest.tokenizer
+        )
+        opened = Capabilities(stored, capabilities_of(manifest, stored.folder))
         self.get, self.require = opened.get, opened.require
         """Ask for a capability. If the model lacks it, `get` gives None, and `require` refuses and names the fix."""
 
@@ -43,37 +51,9 @@ class Model:
     def vocabulary(self) -> Vocabulary:
         return self.lexicon.vocabulary
 
-    @property
-    def id(self) -> str:
-        """Changes whenever the vectors do. Vectors from models with different ids cannot be compared."""
-        return self.manifest.model_id
-
-    @property
-    def space(self) -> str:
-        """The id of the vector space. A model aligned with or built on another shares that one's."""
-        return self.manifest.space or self.id
-
-    @property
-    def name(self) -> str:
-        return self.stored.name
-
-    @property
-    def dim(self) -> int:
-        return self.manifest.dim
-
-    def __len__(self) -> int:
-        return self.manifest.words
-
-    def __bool__(self) -> bool:
-        """A model is true even with no vocabulary."""
-        return True
-
     def __contains__(self, word: str) -> bool:
         """Whether the word is in the vocabulary. A model with subwords has vectors for other words too."""
         return self.lexicon.row(word) is not None
-
-    def __repr__(self) -> str:
-        return f"<wordkin.Model {self.id}: {len(self):,} words x {self.dim}>"
 
     def vector(self, word: str) -> Floats:
         """The word's vector at its own length."""
@@ -81,7 +61,7 @@ class Model:
 
     def vectors(self, words: Iterable[str]) -> list[Floats | None]:
         """A vector for each word in order, and None for one that has none."""
-        return [entry.vector if entry else None for entry in self.lexicon.entries(_several(words))]
+        return [entry.vector if entry else None for entry in self.lexicon.entries(list(words))]
 
     def look_up(self, word: str) -> WordVector:
         """The word's vector, with what else the model knows of it."""
@@ -90,30 +70,35 @@ class Model:
 
     def unknown(self, words: Iterable[str]) -> list[str]:
         """List the given words that are outside the vocabulary."""
-        return [word for word in dict.fromkeys(words) if word not in self]
+        return [word for word in dict.fromkeys(words) if self.lexicon.row(word) is None]
 
     def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
         """The `k` most frequent words that begin with `prefix`."""
-        require_at_least(1, k=k)
-        return [WordCount(self.vocabulary[row], self.lexicon.count(row)) for row in self.lexicon.completions(prefix, k)]
+        return queries.most_frequent(self.lexicon, prefix, k)
 
     def neighbors(
         self,
-        positive: str | Sequence[str] = (),
-        negative: str | Sequence[str] = (),
+        positive: Terms = (),
+        negative: Terms = (),
         *,
-        vector: ArrayLike | None = None,
+        vector: Vector = None,
         k: int = DEFAULT_K,
         exact: bool = False,
         top_words: int | None = None,
+        among: Iterable[str] | None = None,
     ) -> list[Neighbor]:
         """The words nearest to the `positive` words minus the `negative` ones, or to a raw `vector`.
 
-        Each word counts at length 1, and none of them is among the answers. `exact` bypasses the index.
-        `top_words` answers from that many most frequent words only.
+        Each word counts at length 1, or at the weight that it is paired with, and none of them is among the answers.
+        `exact` bypasses the index. `top_words` answers from that many most frequent words only, and `among` ranks just
+        the words that it lists.
         """
-        query = queries.neighbor_query(self.lexicon, k, _several(positive), _several(negative), vector)
-        return queries.nearest(self.lexicon, [query], exact, top_words)[0]
+        query = queries.neighbor_query(self.lexicon, k, terms_of(self.dim, positive, negative, vector))
+        if among is None:
+            return queries.nearest(self.lexicon, [query], exact, top_words)[0]
+        if top_words is not None:
+            raise InputError("Give either among or top_words.", "among")
+        return queries.nearest_among(self.lexicon, query, list(among))
 
     def analogy(
         self,
@@ -127,7 +112,6 @@ class Model:
         top_words: int | None = None,
     ) -> list[Neighbor]:
         """`a` is to `b` as `c` is to what? `3cosmul` always scans every word."""
-        require_one_of(AnalogyMethod, method=method)
         if method == "3cosadd":
             return self.neighbors([b, c], [a], k=k, exact=exact, top_words=top_words)
         return queries.cosmul(self.lexicon, [a, b, c], k, top_words)
@@ -138,36 +122,36 @@ class Model:
         cosine = float((unit(first) @ unit(second)).clip(-1, 1))
         return Similarity(cosine, float(lengths(first - second)), self.unknown([a, b]))
 
-    def odd_one_out(self, words: Sequence[str]) -> OddOneOut:
+    def odd_one_out(self, words: Iterable[str]) -> OddOneOut:
         """The word furthest from the mean of all."""
-        ranking = queries.by_fit(self.lexicon, _several(words))
+        ranking = queries.by_fit(self.lexicon, list(words))
         return OddOneOut(ranking[-1].word, ranking, self.unknown(words))
 
     def tokenize(self, text: str) -> list[str]:
         """Tokenize a text as the model's corpus was, phrases included."""
         return self.lexicon.tokenize(text)
 
-    def embed(self, texts: Iterable[str], weighting: Weighting | None = None) -> Embeddings:
-        """Embed each text as a vector of length 1."""
-        return self.require(ENCODER).embed(_several(texts), weighting)
+    def embed(self, texts: Iterable[Text], weighting: Weighting | None = None) -> Embeddings:
+        """Embed each text, which is a string or a list of ready-made tokens, as a vector of length 1."""
+        return self.require(ENCODER).embed(list(texts), weighting)
 
     def document_similarity(
-        self, query: str, texts: Iterable[str], weighting: Weighting | None = None
+        self, query: Text, texts: Iterable[Text], weighting: Weighting | None = None
     ) -> DocumentRanking:
         """Rank `texts` by the cosine of their embeddings to the query's. One with no known word scores 0."""
-        return rank_texts(self.require(ENCODER), query, _several(texts), weighting)
+        return rank_texts(self.require(ENCODER), query, list(texts), weighting)
 
     def classify(self, texts: Iterable[str]) -> list[Classification]:
         """Each text's likeliest label, and every label's probability."""
-        return self.require(CLASSIFIER).classify(_several(texts))
+        return self.require(CLASSIFIER).classify(list(texts))
 
-    def tag(self, texts: Iterable[str]) -> list[list[Entity]]:
+    def tag(self, texts: Iterable[str]) -> Tagged:
         """Find the named entities in each text. An entity is `text[start:end]`."""
-        return self.require(TAGGER).entities(_several(texts))
+        return Tagged(self.require(TAGGER).entities(list(texts)))
 
-    def recommend(self, items: Iterable[str], k: int = DEFAULT_K) -> Prediction:
+    def recommend(self, items: Iterable[str | int], k: int = DEFAULT_K) -> Prediction:
         """What is likely to follow a history, given with the most recent item last. Its own items are left out."""
-        return self.require(PREDICTOR).recommend(_several(items), k)
+        return self.require(PREDICTOR).recommend(list(map(str, items)), k)
 
     def fill(self, text: str, k: int = DEFAULT_K) -> Prediction:
         """The likeliest words for the blank, written ___."""
@@ -175,7 +159,7 @@ class Model:
 
     def contextual(self, sentences: Iterable[Sentence], layer: Layer = "mean") -> list[TokenVectors]:
         """A vector for each token of each sentence, which is a text or a list of tokens."""
-        return self.require(ELMO).vectors([sentences] if isinstance(sentences, str) else list(sentences), layer)
+        return self.require(ELMO).vectors(list(sentences), layer)
 
     def contextual_similarity(
         self,
@@ -189,12 +173,18 @@ class Model:
         """How alike a word is in two sentences; or the tokens at two `positions`, which may be spelt differently."""
         return self.require(ELMO).similarity(a, b, word, positions, layer)
 
+    def _translations(self, target: Queryable, word: str, k: int) -> list[Neighbor] | None:
+        return translation.translations(self.lexicon, target.lexicon, word, k) if isinstance(target, Model) else None
 
+
+@typed
 def load(path: str | os.PathLike[str], *, verify: bool = False) -> Model:
     """Open a model folder. Its matrices are memory-mapped and not read, so this is quick.
 
     With `verify`, every file is first read through and its checksum compared.
     """
+    if re.match("(?i)https?:/", str(path)):
+        raise ModelFolderError("This takes a model's folder, not a URL. In Python, use wordkin.connect(url).model().")
     manifest = read_manifest(folder := Path(path))
     while True:
         try:
@@ -207,20 +197,19 @@ def load(path: str | os.PathLike[str], *, verify: bool = False) -> Model:
             manifest = latest
 
 
-def translate(source: Model, target: Model, word: str, k: int = DEFAULT_K) -> list[Neighbor]:
+@typed
+def translate(source: Queryable, target: Queryable, word: str, k: int = DEFAULT_K) -> list[Neighbor]:
     """A word's translations in another model, with which the first was aligned."""
     require_one_space(source, target)
-    return translation.translations(source.lexicon, target.lexicon, word, k)
+    if (found := source._translations(target, word, k)) is None:
+        raise InputError("The two models are in different places. Load both, or take both from one server.", "target")
+    return found
 
 
-def require_one_space(source: Model, target: Model) -> None:
+def require_one_space(source: Queryable, target: Queryable) -> None:
     if source.space != target.space:
         raise InputError(
             f"{source.name!r} and {target.name!r} were never aligned, or one was retrained since, so their vectors "
             "cannot be compared. Run `wordkin align SOURCE TARGET --out DIR`, and use DIR in the source's place.",
             "model",
         )
-
-
-def _several(items: str | Iterable[str]) -> list[str]:
-    return [items] if isinstance(items, str) else list(items)

@@ -1,3 +1,5 @@
+"""Each test runs on a local model and on a remote one."""
+
 from collections import Counter
 
 import numpy as np
@@ -6,7 +8,17 @@ import pytest
 from wordkin import InputError, UnknownWordError
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def model(either, model):
+    return either(model)
+
+
+@pytest.fixture
+def publish(either, publish):
+    return lambda *given, **tokenizer: either(publish(*given, **tokenizer))
+
+
+@pytest.fixture
 def twin(model, in_gensim):
     return in_gensim(model)
 
@@ -21,6 +33,39 @@ def test_neighbors_agree_with_gensim(model, twin):
     assert_same_ranking(model.neighbors(["sea", "rice"], ["java"]), twin.most_similar(["sea", "rice"], ["java"]))
     assert_same_ranking(model.neighbors(vector=twin["sea"]), twin.similar_by_vector(twin["sea"]))
     assert_same_ranking(model.neighbors("sea", top_words=15), twin.most_similar("sea", restrict_vocab=15))
+
+
+def test_weights_and_vectors_agree_with_gensim(model, twin):
+    for positive, negative in [
+        ([("king", 2.0), "woman"], []),
+        ([("sea", 0.5), ("rice", -1.5)], ["java", ("king", -0.25)]),
+        ([twin["king"], (twin["woman"], 3), "sea"], [twin["man"]]),
+        (twin["sea"], []),
+    ]:
+        assert_same_ranking(model.neighbors(positive, negative), twin.most_similar(positive, negative))
+    assert_same_ranking(
+        model.neighbors(model.neighbors("sea", k=3)), twin.most_similar(twin.most_similar("sea", topn=3))
+    )
+
+
+def test_a_weight_may_be_written_in_several_ways_and_a_negative_word_always_counts_against(model):
+    expected = model.neighbors([("sea", 2), ("rice", -0.5)])
+    assert model.neighbors({"sea": 2, "rice": -0.5}) == model.neighbors([["sea", 2]], [("rice", 0.5)]) == expected
+    assert model.neighbors(("sea", 2), ("rice", 0.5)) == expected
+
+
+def test_among_ranks_just_the_given_words_as_gensim_does(model, twin):
+    given = ["rust", "lake", "rice", "king", "lake"]
+    assert model.neighbors("sea", among=given)[0].word == twin.most_similar_to_given("sea", given)
+    cosines = sorted({word: twin.similarity("sea", word) for word in [*given, "sea"]}.items(), key=lambda one: -one[1])
+    assert_same_ranking(model.neighbors("sea", among=[*given, "Sea"], k=4), cosines[:4])
+
+
+def test_indexing_gives_a_vector_or_a_matrix_as_gensim_does(model, twin):
+    np.testing.assert_array_equal(model["king"], twin["king"], strict=True)
+    np.testing.assert_array_equal(model["king", "sea"], twin[["king", "sea"]], strict=True)
+    with pytest.raises(KeyError, match=r"^'knig' is not in .* 'king'"):
+        model[["sea", "knig"]]
 
 
 @pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")
@@ -86,8 +131,10 @@ def test_only_a_raw_vectors_direction_matters(model, scale):
         ({"vector": [0] * 24}, "zero vector"),
         ({"vector": [1, 2]}, "2 values, and the model's have 24"),
         ({"vector": [np.nan] * 24}, "NaN"),
-        ({"positive": "sea", "k": 0}, "k must be at least 1"),
-        ({"positive": "sea", "top_words": -1}, "top_words must be at least 1"),
+        ({"positive": [("sea", 0)]}, "zero vector"),
+        ({"positive": [("sea", np.inf)]}, "too large"),
+        ({"positive": "sea", "k": 0}, "^k.* (at least|equal to) 1"),
+        ({"positive": "sea", "top_words": -1}, "^top_words.* (at least|equal to) 1"),
     ],
 )
 def test_a_bad_query_names_its_fault(model, query, message):

@@ -1,22 +1,26 @@
 """A collection on a server. `Collection` explains each method."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import TypeVar
 from urllib.parse import quote
 
+from wordkin.arguments import typed_methods
 from wordkin.client.connection import Connection, as_json
+from wordkin.client.model import RemoteModel, pinned
+from wordkin.client.parts import in_parts
 from wordkin.collections.adding.addition import add
-from wordkin.collections.adding.target import batches, every_document
-from wordkin.collections.collection import DEFAULT_PAGE, Where, checked_ids
-from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id
+from wordkin.collections.adding.target import every_document
+from wordkin.collections.collection import DEFAULT_PAGE, Where, require_threshold
+from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
 from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS
 from wordkin.collections.results import DEFAULT_MODE, CollectionInfo, Duplicates, Found, Mode, Page, ThemePage, Themes
 from wordkin.collections.search.query import Wanted
 from wordkin.collections.store import checked_name
-from wordkin.errors import TooLargeError, UnknownDocumentError
+from wordkin.errors import UnknownDocumentError
+from wordkin.queryable import Queryable
 from wordkin.records.documents.strings import TextFormat
 from wordkin.words.queries import DEFAULT_K
 
@@ -24,10 +28,10 @@ from wordkin.words.queries import DEFAULT_K
 _URL_CHARACTERS = 6_000
 _POLL_SECONDS = 0.2
 
-_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
+@typed_methods
 class RemoteCollection:
     def __init__(self, connection: Connection, name: str, wait: bool) -> None:
         self.name, self._connection, self._wait = name, connection, wait
@@ -35,6 +39,12 @@ class RemoteCollection:
 
     __iter__ = every_document
     add = add
+
+    @property
+    def model(self) -> RemoteModel | None:
+        """The version that embeds for it now; None if its model is not served."""
+        info = self.info()
+        return None if info.status == "no_model" else RemoteModel(self._connection, self._connection.cards(info.model))
 
     def __len__(self) -> int:
         return self.info().documents
@@ -48,16 +58,16 @@ class RemoteCollection:
         """All are checked first, and then sent in batches, each stored whole or not at all. `replace` takes one."""
 
         def send(batch: list[Document]) -> list[str]:
-            return self._post(dict[str, list[str]], "documents", documents=batch, replace=replace, split=split)["ids"]
+            return self._post(list[str], "documents", "ids", documents=batch, replace=replace, split=split)
 
         checked = checked_batch(documents)
-        if parse_filter(replace) is not None or not checked:
+        if parse_filter(replace) is not None:
             return send(checked)
-        groups = batches(checked, lambda document: (1, len(document.text)))
-        return [id for batch in groups for ids in _in_halves(send, batch) for id in ids]
+        parts = in_parts(send, checked, lambda one: len(one.text), lambda place: f"Document {checked[place].id!r}")
+        return [id for _, ids in parts for id in ids]
 
     def get(self, id: str | int) -> Document:
-        if not (found := self.get_many([checked_id(id)])):
+        if not (found := self.get_many([id])):
             raise UnknownDocumentError(str(id))
         return found[0]
 
@@ -65,21 +75,30 @@ class RemoteCollection:
         def fetch(batch: list[str]) -> list[Document]:
             return self._connection.ask(Page, "GET", f"{self._path}/documents", id=batch).documents
 
-        groups = batches(dict.fromkeys(checked_ids(ids)), lambda id: (1, len(f"&id={quote(id, '')}")), _URL_CHARACTERS)
-        return [document for batch in groups for found in _in_halves(fetch, batch) for document in found]
+        if not (wanted := list(dict.fromkeys(map(checked_id, ids)))):
+            return []
+        parts = in_parts(
+            fetch,
+            wanted,
+            lambda id: len(f"&id={quote(id, '')}"),
+            lambda at: f"Document {wanted[at]!r}",
+            _URL_CHARACTERS,
+        )
+        return [document for _, found in parts for document in found]
 
     def page(self, after: str = "", limit: int = DEFAULT_PAGE, *, filter: Where = None) -> Page:
+        require_unicode(after, "after")
         written = None if parse_filter(filter) is None else as_json(filter).decode()
         return self._connection.ask(Page, "GET", f"{self._path}/documents", after=after, limit=limit, filter=written)
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
         def send(batch: list[str] | None) -> int:
-            return self._post(dict[str, int], "delete", ids=batch, filter=filter)["deleted"]
+            return self._post(int, "delete", "deleted", ids=batch, filter=filter)
 
         parse_filter(filter)
-        if ids is None or not (wanted := checked_ids(ids)):
-            return send(None if ids is None else [])
-        return sum(count for batch in batches(wanted, lambda id: (1, len(id))) for count in _in_halves(send, batch))
+        if ids is None:
+            return send(None)
+        return sum(count for _, count in in_parts(send, list(map(checked_id, ids)), len, lambda at: f"Id {at}"))
 
     def search(
         self,
@@ -93,10 +112,10 @@ class RemoteCollection:
         min_relevance: float = 0,
         group_by: str | None = None,
         matches: bool = True,
-        asked_in: Any = None,
+        asked_in: Queryable | None = None,
     ) -> Found:
         wanted = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches)
-        return self._found("search", wanted, query=query, model=asked_in and getattr(asked_in, "name", asked_in))
+        return self._found("search", wanted, query=query, model=asked_in and pinned(asked_in))
 
     def similar(
         self,
@@ -135,6 +154,7 @@ class RemoteCollection:
     def duplicates(
         self, threshold: float = DEFAULT_THRESHOLD, *, filter: Where = None, limit: int | None = None
     ) -> Duplicates:
+        require_threshold(threshold)
         return self._post(Duplicates, "duplicates", threshold=threshold, filter=filter, limit=limit)
 
     def catch_up(self) -> None:
@@ -145,21 +165,11 @@ class RemoteCollection:
     def _found(self, route: str, wanted: Wanted, **body: object) -> Found:
         parse_filter(wanted.filter)
         found = self._post(Found, route, **vars(wanted), **body)
-        if self._wait and found.mode != wanted.mode and self.info().status == "embedding":
+        if self._wait and found.mode != wanted.mode:
+            # Keywords may have answered only because embeddings were still being made.
             self.catch_up()
             return self._post(Found, route, **vars(wanted), **body)
         return found
 
-    def _post(self, result: type[_Result], route: str, **body: object) -> _Result:
-        return self._connection.ask(result, "POST", f"{self._path}/{route}", body)
-
-
-def _in_halves(send: Callable[[list[_Item]], _Result], batch: list[_Item]) -> Iterator[_Result]:
-    """Halve a batch until it is within the server's limits."""
-    try:
-        yield send(batch)
-    except TooLargeError as error:
-        if len(batch) == 1:
-            raise TooLargeError(f"Document {getattr(batch[0], 'id', batch[0])!r} is too large. {error}") from None
-        yield from _in_halves(send, batch[: len(batch) // 2])
-        yield from _in_halves(send, batch[len(batch) // 2 :])
+    def _post(self, result: type[_Result], route: str, field: str | None = None, /, **body: object) -> _Result:
+        return self._connection.ask(result, "POST", f"{self._path}/{route}", body, field)

@@ -2,19 +2,21 @@
 
 import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
 from wordkin import errors
+from wordkin.client.answers import Card
 from wordkin.errors import InputError, ServerError, UnknownWordError, WordkinError
 
 if TYPE_CHECKING:
     import httpx2
 
 _TRIES, _LONGEST_PAUSE = 20, 30
+_BUSY = (429, 503)
 _ERRORS: dict[str, type[WordkinError]] = {
     "collection_not_found": errors.UnknownCollectionError,
     "document_not_found": errors.UnknownDocumentError,
@@ -48,7 +50,8 @@ class Connection:
         authorization = {b"Authorization": f"Bearer {key.strip()}".encode()} if key else {}
         # A proxy from the environment could not reach this machine's own server, and must not see its documents.
         is_local = address.host in ("localhost", "127.0.0.1", "::1")
-        self._client = httpx2.Client(
+        self._new_client = functools.partial(
+            httpx2.Client,
             base_url=base,
             headers={b"Content-Type": b"application/json"} | authorization,
             timeout=httpx2.Timeout(300, connect=10),
@@ -57,45 +60,67 @@ class Connection:
             verify=address.scheme == "https" or not is_local,
         )
 
-    def close(self) -> None:
-        self._client.close()
+    @functools.cached_property
+    def _client(self) -> "httpx2.Client":
+        return self._new_client()
 
-    def ask(self, result: type[_Result], method: str, path: str, body: object = None, **query: Any) -> _Result:
-        """Send a request, and again for as long as the server says when it may be. Parameters of None are left out."""
+    def close(self) -> None:
+        """As with a store, a later request opens it again."""
+        if client := vars(self).pop("_client", None):
+            client.close()
+
+    def cards(self, name: str | None = None) -> list[Card]:
+        """The served models, or the one named."""
+        if not (cards := self.ask(list[Card], "GET", "/v1/models", field="data", model=name)):
+            raise self._foreign(200)
+        return cards
+
+    def ask(
+        self, result: type[_Result], verb: str, path: str, body: object = None, field: str | None = None, **query: Any
+    ) -> _Result:
+        """Give the answer, or one `field` of it. Parameters of None are left out.
+
+        The request is sent again only if a busy server says when it may be, and that is soon.
+        """
         content = None if body is None else as_json(body)
         given = {name: value for name, value in query.items() if value is not None}
         for tries_left in reversed(range(_TRIES)):
-            response = self._send(method, path, content, given)
-            if (
-                response.is_success
-                or not tries_left
-                or not (pause := response.headers.get("retry-after", "")).isdecimal()
-            ):
+            response = self._send(verb, path, content, given)
+            pause = response.headers.get("retry-after", "") if response.status_code in _BUSY else ""
+            if not (tries_left and pause.isdecimal() and float(pause) <= _LONGEST_PAUSE):
                 break
-            time.sleep(min(int(pause), _LONGEST_PAUSE))
+            time.sleep(float(pause))
         try:
+            answer = orjson.loads(response.content)
             if response.is_success:
-                answer: _Result = _adapter(result).validate_python(orjson.loads(response.content))
-                return answer
-            error = self._error(response.status_code, orjson.loads(response.content)["error"])
+                found: _Result = _adapter(result).validate_python(answer[field] if field else answer)
+                return found
+            error = self._error(response, answer["error"])
         except (ValidationError, orjson.JSONDecodeError, LookupError, TypeError):
-            kind = errors.TooLargeError if response.status_code == 413 else ServerError
-            error = kind(f"{self.url} answered {response.status_code}, and not as this wordkin does. Check the URL.")
+            error = self._foreign(response.status_code)
         raise error
 
-    def _send(self, method: str, path: str, content: bytes | None, query: dict[str, Any]) -> "httpx2.Response":
+    def _send(self, verb: str, path: str, content: bytes | None, query: dict[str, Any]) -> "httpx2.Response":
         import httpx2
 
         try:
-            return self._client.request(method, path, content=content, params=query)
+            return self._client.request(verb, path, content=content, params=query)
         except (httpx2.InvalidURL, UnicodeError) as error:
             raise InputError(f"The request cannot be put in a URL: {error}.") from None
         except httpx2.RequestError as error:
             message = f"No answer from {self.url} ({error}). Start a server with `wordkin serve`, or check the URL."
             raise ServerError(message) from error
 
-    def _error(self, status: int, error: dict[str, Any]) -> WordkinError:
-        code, message = error["code"], error["message"]
+    def _error(self, response: "httpx2.Response", error: dict[str, Any]) -> WordkinError:
+        status, code, message = response.status_code, error["code"], error["message"]
+        if code == "no_such_route":
+            return self._foreign(status)
+        if code == "model_changed":
+            return errors.ModelChangedError(
+                f"The server now has version {response.headers['x-model-id']} of this model, whose vectors cannot be "
+                "compared with the last one's. Call server.model() again, and remake any vectors that you kept.",
+                "model",
+            )
         if code == "unknown_word":
             return UnknownWordError(error["word"], error["suggestions"])
         if kind := _ERRORS.get(code):
@@ -105,12 +130,21 @@ class Connection:
             return ServerError(f"{self.url} needs its key. Put it in WORDKIN_API_KEY, or pass it to `connect`.")
         if status == 413:
             return errors.TooLargeError(message, error["param"])
-        is_the_request = code in ("invalid_input", "invalid_json", "model_not_found", "model_changed")
+        is_the_request = code in ("invalid_input", "invalid_json", "model_not_found")
         return InputError(message, error["param"]) if is_the_request else ServerError(message)
+
+    def _foreign(self, status: int) -> WordkinError:
+        """A proxy's own refusal of a large request is worth halving it for."""
+        kind = errors.TooLargeError if status == 413 else ServerError
+        return kind(f"{self.url} answered {status}, and not as this version of wordkin does. Check the URL.")
+
+
+def _plain(value: Any) -> object:
+    return dict(value) if isinstance(value, Mapping) else value.tolist()
 
 
 def as_json(content: object) -> bytes:
     try:
-        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+        return orjson.dumps(content, _plain)
     except orjson.JSONEncodeError as error:
         raise InputError(f"The request cannot be written as JSON: {error}.") from None

@@ -1,36 +1,247 @@
 """A model on a server. `Model` explains each method."""
 
 import base64
-from collections.abc import Iterable
-from typing import Any
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
+from wordkin.arguments import typed_methods
+from wordkin.arrays import Floats
+from wordkin.client.answers import Card, EmbeddingList, EncodedSentence, EncodedVector, EncodedWord, Entities
 from wordkin.client.connection import Connection
-from wordkin.collections.adding.target import batches
-from wordkin.encoders.interface import Embeddings, Weighting
-from wordkin.text.tokenizer import Tokenizer
+from wordkin.client.parts import in_parts
+from wordkin.elmo.contextual import Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
+from wordkin.encoders.interface import DocumentRanking, Embeddings, Text, Weighting
+from wordkin.errors import InputError, UnknownWordError
+from wordkin.folder.manifest import Manifest
+from wordkin.heads.classifier import Classification
+from wordkin.queryable import Queryable, Tagged
+from wordkin.words.prediction import Prediction
+from wordkin.words.queries import (
+    DEFAULT_K,
+    DEFAULT_METHOD,
+    AnalogyMethod,
+    Neighbor,
+    OddOneOut,
+    Similarity,
+    WordCount,
+    WordVector,
+)
+from wordkin.words.terms import Terms, Vector, terms_of
+
+_WORDS_AT_ONCE = 1_000
+
+_Result = TypeVar("_Result")
 
 
-class RemoteModel:
-    def __init__(self, connection: Connection, card: dict[str, Any]) -> None:
-        self._connection = connection
-        self.name: str = card["id"]
-        self.id: str = card["model_id"]
-        self.dim: int = card["dim"]
-        self.space: str = card["space"] or self.id
-        self.tokenizer = Tokenizer(**card["tokenizer"])
+@typed_methods
+class RemoteModel(Queryable):
+    """It keeps to the version that was served when it was made, and raises `ModelChangedError` once that is gone."""
 
-    def embed(self, texts: Iterable[str], weighting: Weighting | None = None) -> Embeddings:
-        rows, unknown, tokens = [], list[list[str]](), 0
-        for batch in batches([texts] if isinstance(texts, str) else texts, lambda text: (1, len(text))):
-            body = {
-                "model": f"{self.name}@{self.id}",
-                "input": batch,
-                "weighting": weighting,
-                "encoding_format": "base64",
-            }
-            answer = self._connection.ask(dict[str, Any], "POST", "/v1/embeddings", body)
-            rows += [np.frombuffer(base64.b64decode(one["embedding"]), "<f4") for one in answer["data"]]
-            unknown, tokens = unknown + answer["unknown"], tokens + answer["usage"]["total_tokens"]
+    _wording = "a model from a server's model()"
+
+    def __init__(self, connection: Connection, cards: Sequence[Card]) -> None:
+        """Each question goes to the first of the `cards` that can answer it."""
+        self._connection, self._cards = connection, cards
+        card = self._card("words")
+        super().__init__(card.id, card.model_id, card.space, card.words, card.dim, card.tokenizer)
+
+    @functools.cached_property
+    def manifest(self) -> Manifest:
+        return self._get(Manifest, "manifest")
+
+    @property
+    def vocabulary(self) -> "RemoteVocabulary":
+        return RemoteVocabulary(self)
+
+    def __contains__(self, word: str) -> bool:
+        return not self.unknown([word])
+
+    def vector(self, word: str) -> Floats:
+        return self.look_up(word).vector
+
+    def vectors(self, words: Iterable[str]) -> list[Floats | None]:
+        parts = self._in_parts(
+            list[EncodedVector], "vectors", "words", words, field="vectors", encoding_format="base64"
+        )
+        return [None if one.vector is None else _decoded(one.vector) for _, part in parts for one in part]
+
+    def look_up(self, word: str) -> WordVector:
+        found = self._get(EncodedWord, "vector", word=_spelt(word), encoding_format="base64")
+        return WordVector(found.word, _decoded(found.vector), found.known, found.count)
+
+    def unknown(self, words: Iterable[str]) -> list[str]:
+        parts = self._in_parts(list[str], "unknown", "words", words, field="unknown")
+        return list(dict.fromkeys(word for _, part in parts for word in part))
+
+    def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
+        found, size = list[WordCount](), min(k, _WORDS_AT_ONCE)
+        while True:
+            try:
+                page = self._get(list[WordCount], "vocabulary", field="words", prefix=prefix, k=size, offset=len(found))
+            except InputError as error:
+                if error.param != "k" or size <= 1:
+                    raise
+                size //= 2
+                continue
+            found += page
+            if len(page) < size or len(found) >= k:
+                return found[:k]
+
+    def neighbors(
+        self,
+        positive: Terms = (),
+        negative: Terms = (),
+        *,
+        vector: Vector = None,
+        k: int = DEFAULT_K,
+        exact: bool = False,
+        top_words: int | None = None,
+        among: Iterable[str] | None = None,
+    ) -> list[Neighbor]:
+        terms = [list(term) for term in terms_of(self.dim, positive, negative, vector)]
+        query: dict[str, Any] = {"positive": terms, "k": k, "exact": exact, "top_words": top_words}
+        if among is None:
+            return self._post(list[Neighbor], "neighbors", field="neighbors", **query)
+        parts = self._in_parts(list[Neighbor], "neighbors", "among", among, field="neighbors", **query)
+        return sorted(dict.fromkeys(one for _, part in parts for one in part), key=lambda one: -one.score)[:k]
+
+    def analogy(
+        self,
+        a: str,
+        b: str,
+        c: str,
+        *,
+        k: int = DEFAULT_K,
+        method: AnalogyMethod = DEFAULT_METHOD,
+        exact: bool = False,
+        top_words: int | None = None,
+    ) -> list[Neighbor]:
+        query = {"a": _spelt(a), "b": _spelt(b), "c": _spelt(c), "k": k, "exact": exact, "top_words": top_words}
+        return self._get(list[Neighbor], "analogy", "neighbors", method=method, **query)
+
+    def similarity(self, a: str, b: str) -> Similarity:
+        return self._get(Similarity, "similarity", a=_spelt(a), b=_spelt(b))
+
+    def odd_one_out(self, words: Iterable[str]) -> OddOneOut:
+        return self._post(OddOneOut, "odd-one-out", words=words)
+
+    def tokenize(self, text: str) -> list[str]:
+        return self._post(list[str], "tokenize", field="tokens", text=text)
+
+    def embed(self, texts: Iterable[Text], weighting: Weighting | None = None) -> Embeddings:
+        rows, unknown, tokens = list[Floats](), list[list[str]](), 0
+        for _, part in self._in_parts(
+            EmbeddingList, "embeddings", "input", texts, weighting=weighting, encoding_format="base64"
+        ):
+            rows += (_decoded(one.embedding) for one in part.data)
+            unknown += part.unknown
+            tokens += part.usage.total_tokens
         return Embeddings(np.array(rows, np.float32).reshape(-1, self.dim), unknown, tokens)
+
+    def document_similarity(
+        self, query: Text, texts: Iterable[Text], weighting: Weighting | None = None
+    ) -> DocumentRanking:
+        route = "documents/similarity"
+        parts = list(self._in_parts(DocumentRanking, route, "documents", texts, query=query, weighting=weighting))
+        scores = (replace(one, index=start + one.index) for start, part in parts for one in part)
+        return DocumentRanking(sorted(scores, key=lambda one: -one.score), parts[0][1].unknown)
+
+    def classify(self, texts: Iterable[str]) -> list[Classification]:
+        parts = self._in_parts(list[Classification], "classify", "texts", texts, field="results", needs="classify")
+        return [one for _, part in parts for one in part]
+
+    def tag(self, texts: Iterable[str]) -> Tagged:
+        parts = self._in_parts(list[Entities], "tag", "texts", texts, field="results", needs="tag")
+        return Tagged(one.entities for _, part in parts for one in part)
+
+    def recommend(self, items: Iterable[str | int], k: int = DEFAULT_K) -> Prediction:
+        return self._post(Prediction, "recommend", needs="predict", items=list(map(str, items)), k=k)
+
+    def fill(self, text: str, k: int = DEFAULT_K) -> Prediction:
+        return self._post(Prediction, "fill", needs="predict", text=text, k=k)
+
+    def contextual(self, sentences: Iterable[Sentence], layer: Layer = "mean") -> list[TokenVectors]:
+        options = {"field": "results", "needs": "contextual", "layer": layer, "encoding_format": "base64"}
+        parts = self._in_parts(list[EncodedSentence], "contextual", "sentences", sentences, **options)
+        width = 2 * self._card("contextual").dim
+        return [TokenVectors(one.tokens, _stacked(one.vectors, width)) for _, part in parts for one in part]
+
+    def contextual_similarity(
+        self,
+        a: Sentence,
+        b: Sentence,
+        word: str | None = None,
+        *,
+        positions: tuple[int, int] | None = None,
+        layer: OneLayer = "top",
+    ) -> SenseSimilarity:
+        body: dict[str, Any] = {"a": a, "b": b, "word": word, "positions": positions, "layer": layer}
+        return self._post(SenseSimilarity, "contextual/similarity", needs="contextual", **body)
+
+    def _translations(self, target: Queryable, word: str, k: int) -> list[Neighbor] | None:
+        if not isinstance(target, RemoteModel) or target._connection.url != self._connection.url:
+            return None
+        return self._get(list[Neighbor], "translate", "neighbors", word=_spelt(word), target=pinned(target), k=k)
+
+    def _card(self, needs: str) -> Card:
+        """If none can answer, the first says so in its own words."""
+        return next((card for card in self._cards if needs in card.capabilities), self._cards[0])
+
+    def _get(self, result: type[_Result], route: str, field: str | None = None, **query: Any) -> _Result:
+        return self._connection.ask(result, "GET", f"/v1/{route}", field=field, model=pinned(self), **query)
+
+    def _post(
+        self, result: type[_Result], route: str, *, field: str | None = None, needs: str = "words", **body: Any
+    ) -> _Result:
+        card = self._card(needs)
+        return self._connection.ask(result, "POST", f"/v1/{route}", body, field, model=f"{card.id}@{card.model_id}")
+
+    def _in_parts(
+        self, result: type[_Result], route: str, name: str, items: Iterable[Text], **body: Any
+    ) -> Iterator[tuple[int, _Result]]:
+        """Post `items` as the body's `name`, some at a time."""
+
+        def send(part: Any) -> _Result:
+            return self._post(result, route, **body, **{name: part})
+
+        return in_parts(send, items, _characters, lambda place: f"Item {place} of the list")
+
+
+@typed_methods
+@dataclass(frozen=True)
+class RemoteVocabulary:
+    model: RemoteModel
+
+    def __len__(self) -> int:
+        return len(self.model)
+
+    def words(self, limit: int | None = None) -> list[str]:
+        return [one.word for one in self.model.words(k=len(self) + 1 if limit is None else max(limit, 1))][:limit]
+
+
+def pinned(model: Queryable) -> str:
+    return f"{model.name}@{model.id}"
+
+
+def _spelt(word: str) -> str:
+    """No model knows the empty word, which a query string cannot tell from one that was left out."""
+    if not word:
+        raise UnknownWordError(word)
+    return word
+
+
+def _characters(text: Text) -> int:
+    return len(text) if isinstance(text, str) else sum(map(len, text)) + len(text)
+
+
+def _decoded(vector: str) -> Floats:
+    return np.frombuffer(base64.b64decode(vector), "<f4").astype(np.float32)
+
+
+def _stacked(vectors: list[str] | list[list[str]], width: int) -> Floats:
+    rows = [_decoded(one) if isinstance(one, str) else _stacked(one, width) for one in vectors]
+    return np.array(rows) if rows else np.zeros((0, width), np.float32)

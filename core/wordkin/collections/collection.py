@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from wordkin.arguments import typed_methods
 from wordkin.collections import indexing, removal
 from wordkin.collections.adding.addition import add
 from wordkin.collections.adding.target import every_document
@@ -53,6 +54,7 @@ def describe(state: State, encoder: TextEncoder | None) -> CollectionInfo:
     return CollectionInfo(state.name, state.model, state.documents, status, embedded)
 
 
+@typed_methods
 class Collection:
     """A collection, opened with one version of its model or with none. It may be used from many threads.
 
@@ -96,7 +98,7 @@ class Collection:
 
     def get_many(self, ids: Iterable[str | int]) -> list[Document]:
         """Fetch documents in the order asked for, leaving out unknown ids."""
-        wanted = list(dict.fromkeys(checked_ids(ids)))
+        wanted = list(dict.fromkeys(map(checked_id, ids)))
         with self._backend.reading(self.name) as reader:
             found = {document.id: document for document in reader.documents(reader.numbers(wanted)).values()}
         return [found[id] for id in wanted if id in found]
@@ -123,7 +125,7 @@ class Collection:
             raise InputError("Give either ids, or a filter with at least one condition.", "ids")
         if ids is None:
             return removal.remove(self._backend, self.name, lambda reader: reader.matching(condition))
-        wanted = checked_ids(ids)
+        wanted = list(map(checked_id, ids))
         return removal.remove(self._backend, self.name, lambda reader: reader.numbers(wanted))
 
     def search(
@@ -217,8 +219,7 @@ class Collection:
         self, threshold: float = DEFAULT_THRESHOLD, *, filter: Where = None, limit: int | None = None
     ) -> Duplicates:
         """Find the groups of documents that have nearly the same wording, or the `limit` largest. No model is used."""
-        if not 0 < threshold <= 1:
-            raise InputError(f"threshold must be above 0 and at most 1, not {threshold}.", "threshold")
+        require_threshold(threshold)
         require_at_least(0, limit=limit)
         condition = parse_filter(filter)
         with self._backend.reading(self.name) as reader:
@@ -254,8 +255,9 @@ class Collection:
             yield reader
 
 
-def checked_ids(ids: Iterable[str | int]) -> list[str]:
-    return [checked_id(id) for id in ([ids] if isinstance(ids, str | int) else ids)]
+def require_threshold(threshold: float) -> None:
+    if not 0 < threshold <= 1:
+        raise InputError(f"threshold must be above 0 and at most 1, not {threshold}.", "threshold")
 
 
 def _stored(reader: Reader, id: str | int) -> tuple[int, Document]:

@@ -9,7 +9,8 @@ from typing import Any
 
 import orjson
 
-from wordkin.errors import InputError
+from wordkin.arguments import plain, wrong_type
+from wordkin.errors import InputError, WrongTypeError
 
 ID_CHARACTERS = 1_000
 METADATA_BYTES = 65_536
@@ -34,13 +35,13 @@ DocumentLike = Document | Mapping[str, Any] | str
 def checked_batch(batch: Iterable[DocumentLike]) -> list[Document]:
     documents: list[Document] = []
     by_id: dict[str, Document] = {}
-    for place, given in enumerate([batch] if isinstance(batch, str | Mapping | Document) else batch):
+    for place, given in enumerate(batch):
         try:
             document = checked(given)
             if by_id.setdefault(document.id, document) != document:
                 raise InputError(f"The id {document.id!r} comes twice, with different content. Keep one.", "id")
         except InputError as error:
-            raise InputError(f"Document {place}: {error}", f"documents.{place}.{error.param}") from None
+            raise type(error)(f"Document {place}: {error}", f"documents.{place}.{error.param}") from None
         documents.append(document)
     return documents
 
@@ -55,10 +56,10 @@ def checked(given: DocumentLike) -> Document:
         raise InputError(f"It has a field {stray!r}. Put all but id and text under metadata.", stray)
     text, metadata = fields.get("text"), {} if fields.get("metadata") is None else fields["metadata"]
     if not isinstance(text, str):
-        raise InputError(f"Its text must be a string, not {type(text).__name__}.", "text")
+        raise wrong_type("Its text", text, "a string", "text")
     require_unicode(text, "text")
     if not isinstance(metadata, dict):
-        raise InputError(f"Its metadata must be an object, not {type(metadata).__name__}.", "metadata")
+        raise wrong_type("Its metadata", metadata, "an object", "metadata")
     _require_json(metadata, METADATA_DEPTH)
     encoded = orjson.dumps(metadata, option=orjson.OPT_SORT_KEYS)
     if len(encoded) > METADATA_BYTES:
@@ -70,10 +71,10 @@ def checked(given: DocumentLike) -> Document:
 
 def checked_id(id: object) -> str:
     """Validate an id. A whole number stands for its digits."""
-    if type(id) is int:
+    if type(id := plain(id)) is int:
         id = str(id)
     if not isinstance(id, str) or not 0 < len(id) <= ID_CHARACTERS or _CONTROL.search(id):
-        raise InputError(
+        raise (InputError if isinstance(id, str) else WrongTypeError)(
             f"An id is a string of 1 to {ID_CHARACTERS:,} characters with no control character, not {id!r:.60}.", "id"
         )
     require_unicode(id, "id")
@@ -94,7 +95,7 @@ def require_scalar(value: object, param: str) -> None:
     elif type(value) is float and not math.isfinite(value):
         raise InputError(f"The {param} holds {value}, which JSON does not have. Send null instead.", param)
     elif type(value) not in (int, float, bool, type(None)):
-        raise InputError(
+        raise WrongTypeError(
             f"The {param} holds a {type(value).__name__} where a string, number, true, false or null belongs.", param
         )
 
@@ -111,6 +112,6 @@ def _require_json(value: object, depth: int, key_length: int = 0) -> None:
         raise InputError(f"Its metadata is nested more than {METADATA_DEPTH} deep. Flatten it.", "metadata")
     for key, part in value.items() if isinstance(value, dict) else (("", item) for item in value):
         if type(key) is not str:
-            raise InputError(f"Its metadata has the key {key!r}, which is not a string.", "metadata")
+            raise WrongTypeError(f"Its metadata has the key {key!r}, which is not a string.", "metadata")
         require_unicode(key, "metadata")
         _require_json(part, depth - 1, key_length + len(key))

@@ -1,5 +1,6 @@
-"""What a collection's queries return."""
+"""What a collection's queries return. Iterating over a result gives its rows, as a DataFrame needs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -26,6 +27,9 @@ class Page:
     documents: list[Document]
     next: str | None
     """The `after` of the next page; None on the last."""
+
+    def __iter__(self) -> Iterator[Document]:
+        return iter(self.documents)
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,9 @@ class Found:
     next: int | None
     """The `offset` of the next hits; None if there are no more."""
 
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.results)
+
 
 @dataclass(frozen=True)
 class Theme:
@@ -92,6 +99,9 @@ class Themes:
     token: str | None
     """Names these very themes, for paging through their documents. None if there are no documents."""
 
+    def __iter__(self) -> Iterator[Theme]:
+        return iter(self.themes)
+
 
 @dataclass(frozen=True)
 class ThemePage:
@@ -103,6 +113,9 @@ class ThemePage:
     """How many documents all the pages hold: the theme's size, less any removed or replaced since."""
     changed: bool
     """Whether documents that pass the filter were added, replaced or removed since the themes were found."""
+
+    def __iter__(self) -> Iterator[Document]:
+        return iter(self.documents)
 
 
 @dataclass(frozen=True)
@@ -125,3 +138,6 @@ class Duplicates:
     """How many documents were compared."""
     redundant: int
     """How many would go if every group kept only its first."""
+
+    def __iter__(self) -> Iterator[DuplicateGroup]:
+        return iter(self.groups)

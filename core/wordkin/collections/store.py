@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from wordkin.arguments import typed, typed_methods
 from wordkin.collections import indexing, removal
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, Writer
@@ -27,6 +28,7 @@ Models = Mapping[str, Model]
 _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 4_096, 4_000_000
 
 
+@typed
 def open_store(place: Place, *, check: bool = True) -> "Store":
     """Open the store in a file, which is made with its first collection, or at a PostgreSQL address.
 
@@ -45,8 +47,11 @@ def postgres_backend(address: str) -> "PostgresBackend":
     return PostgresBackend(address)
 
 
+@typed_methods
 class Store:
     """A store may be used from many threads, and by many processes at once, a running server among them."""
+
+    _wording = "a store from wordkin.open_store"
 
     def __init__(self, backend: Backend) -> None:
         self._backend, self.place = backend, backend.place

@@ -86,8 +86,6 @@ class Elmo:
     ) -> SenseSimilarity:
         if (word is None) == (positions is None):
             raise InputError("Give either the word, or its positions in the two sentences.", "word")
-        if str(layer) == "all":
-            raise InputError("A cosine is of one layer, or of their mean.", "layer")
         pair = self.vectors([a, b], layer)
         places = positions or [self._place(word or "", one.tokens, side) for one, side in zip(pair, "ab", strict=True)]
         for one, place, side in zip(pair, places, "ab", strict=True):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wordkin.arrays import Floats, Ints, unit
-from wordkin.encoders.interface import Embeddings, Weighting
+from wordkin.encoders.interface import Embeddings, Text, Weighting
 from wordkin.errors import InputError, require_one_of
 from wordkin.text.phrases import JOINER
 from wordkin.words.lexicon import Lexicon, in_any_case
@@ -29,7 +29,7 @@ class CentroidEncoder:
         self.is_pretrained = lexicon.pieces is not None
         self.trust: float = 1 if self.is_pretrained else min(1, lexicon.corpus.tokens / TRUSTED_TOKENS) ** 0.5
 
-    def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
+    def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
         require_one_of(Weighting, weighting=(weighting := weighting or "sif"))
         if weighting == "learned":
             raise InputError(
@@ -41,7 +41,7 @@ class CentroidEncoder:
         unknown, total = [], 0
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             # Each word once, so that memory follows the vocabulary however long a text is.
-            bags = [_bag(self._lexicon, text) for text in texts[start : start + TEXTS_AT_ONCE]]
+            bags = [Counter(tokens_of(self._lexicon, text)) for text in texts[start : start + TEXTS_AT_ONCE]]
             unknown += _sum_into(centroids[start:], bags, self._lexicon, weighting)
             total += sum(bag.total() for bag in bags)
         return Embeddings(unit(centroids), unknown, total)
@@ -58,8 +58,20 @@ class CentroidEncoder:
         return np.asarray(self._lexicon.vectors.units[rows] * (rows >= 0)[:, None])
 
 
-def _bag(lexicon: Lexicon, text: str) -> Counter[str]:
-    return Counter(chain.from_iterable(map(lexicon.with_phrases, token_runs(lexicon, text))))
+def tokens_of(lexicon: Lexicon, text: Text) -> Iterator[str]:
+    """A string's tokens with its phrases joined, or else the ready-made ones."""
+    if isinstance(text, str):
+        return chain.from_iterable(map(lexicon.with_phrases, token_runs(lexicon, text)))
+    return _spelt(lexicon, text)
+
+
+def _spelt(lexicon: Lexicon, tokens: Sequence[str]) -> Iterator[str]:
+    """Ready-made tokens in the model's spelling, neither cut nor joined. Marks and the like are left out."""
+    for token in tokens:
+        if lexicon.vocabulary.find(token) is not None:
+            yield token
+        elif lexicon.tokenizer.split(token):
+            yield JOINER.join(lexicon.tokenizer.normalize(token).split())
 
 
 def token_runs(lexicon: Lexicon, text: str) -> Iterator[list[str]]:

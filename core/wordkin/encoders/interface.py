@@ -1,16 +1,19 @@
 """A text encoder is all that embeddings, collections and the classifier know of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from wordkin.arrays import Floats
 from wordkin.errors import InputError
 from wordkin.text.tokenizer import Tokenizer
 
 Weighting = Literal["learned", "sif", "idf", "mean"]
+Text = str | Sequence[str]
+"""A string, or its ready-made tokens."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,12 @@ class Embeddings:
         """The indexes of the texts whose vector is zero."""
         return [int(place) for place in np.flatnonzero(~self.vectors.any(axis=1))]
 
+    def __iter__(self) -> Iterator[Floats]:
+        return iter(self.vectors)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.vectors, dtype, copy=copy)
+
 
 class TextEncoder(Protocol):
     id: str
@@ -38,7 +47,7 @@ class TextEncoder(Protocol):
     is_pretrained: bool
     """Whether it knows the language from a large model, and not only from its own text."""
 
-    def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
+    def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
         """Embed each text. With no `weighting`, the encoder's default applies."""
 
     def only_guesses(self, text: str) -> bool:
@@ -64,8 +73,13 @@ class DocumentRanking:
     unknown: list[str]
     """The query's unknown tokens."""
 
+    def __iter__(self) -> Iterator[DocumentScore]:
+        return iter(self.results)
 
-def rank_texts(encoder: TextEncoder, query: str, texts: Sequence[str], weighting: Weighting | None) -> DocumentRanking:
+
+def rank_texts(
+    encoder: TextEncoder, query: Text, texts: Sequence[Text], weighting: Weighting | None
+) -> DocumentRanking:
     asked = encoder.embed([query], weighting)
     if asked.empty:
         unknown = ", ".join(map(repr, asked.unknown[0][:10]))

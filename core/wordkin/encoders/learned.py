@@ -1,5 +1,6 @@
 """A text's vector from a learned table: Σ (1 + ln count) · row over its terms, scaled to length 1."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
@@ -7,9 +8,10 @@ from itertools import chain, pairwise
 import numpy as np
 
 from wordkin.arrays import Floats, Ints, batch_slices, run_starts, slices, unit
-from wordkin.encoders.centroid import TEXTS_AT_ONCE, CentroidEncoder, token_runs
-from wordkin.encoders.interface import Embeddings, Weighting
+from wordkin.encoders.centroid import TEXTS_AT_ONCE, CentroidEncoder, token_runs, tokens_of
+from wordkin.encoders.interface import Embeddings, Text, Weighting
 from wordkin.encoders.tables import StemTable, WordTable
+from wordkin.text.phrases import JOINER
 
 _TERMS_AT_ONCE = 32_768
 
@@ -19,7 +21,7 @@ class LearnedEncoder(CentroidEncoder):
         super().__init__(model_id, table.lexicon)
         self.table = table
 
-    def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
+    def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
         if weighting not in (None, "learned"):
             return super().embed(texts, weighting)
         sums, tokens = np.zeros((len(texts), self.dim), np.float32), 0
@@ -42,16 +44,25 @@ class LearnedEncoder(CentroidEncoder):
     def word_directions(self, words: Sequence[str]) -> Floats:
         return unit(self.table.rows(words)) if isinstance(self.table, WordTable) else super().word_directions(words)
 
-    def _bag(self, text: str) -> Counter[str]:
-        """The tables were learned from single words, so phrases are not joined."""
-        return Counter(chain.from_iterable(token_runs(self._lexicon, text)))
+    def _bag(self, text: Text) -> Counter[str]:
+        """The tables were learned from single words, so phrases are not joined, and ready-made ones are taken apart."""
+        if isinstance(text, str):
+            return Counter(chain.from_iterable(token_runs(self._lexicon, text)))
+        tokens = tokens_of(self._lexicon, text)
+        return Counter(word for token in tokens for word in self._phrase_words.get(token, [token]))
 
-    def _outside_phrases(self, text: str, unlisted: list[str]) -> list[str]:
+    @functools.cached_property
+    def _phrase_words(self) -> dict[str, list[str]]:
+        words: dict[str, list[str]] = {}
+        for left, right in chain.from_iterable(self._lexicon.phrases.rounds if self._lexicon.phrases else []):
+            words[left + JOINER + right] = words.get(left, [left]) + words.get(right, [right])
+        return words
+
+    def _outside_phrases(self, text: Text, unlisted: list[str]) -> list[str]:
         """The vocabulary may list "los_angeles" and not "angeles", which is then not unknown in that phrase."""
         if not (unlisted and self._lexicon.phrases):
             return unlisted
-        tokens = set(chain.from_iterable(map(self._lexicon.with_phrases, token_runs(self._lexicon, text))))
-        return list(filter(tokens.__contains__, unlisted))
+        return list(filter(set(tokens_of(self._lexicon, text)).__contains__, unlisted))
 
     def _sum_into(self, sums: Floats, bags: list[Counter[str]], words: list[str]) -> None:
         """Each text's terms are added in alphabetical order, so its sum does not depend on the texts beside it."""

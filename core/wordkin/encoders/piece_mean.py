@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows, unit
 from wordkin.encoders.centroid import CentroidEncoder
-from wordkin.encoders.interface import Embeddings, Weighting
+from wordkin.encoders.interface import Embeddings, Text, Weighting
 from wordkin.words.lexicon import Lexicon
 
 _CHARACTERS_AT_ONCE = 40_000
@@ -41,14 +41,16 @@ class PieceMeanEncoder(CentroidEncoder):
         assert lexicon.pieces
         self._splitter, self._table, self._info = lexicon.pieces.splitter, lexicon.pieces.table, info
 
-    def embed(self, texts: Sequence[str], weighting: Weighting | None = None) -> Embeddings:
+    def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
         if weighting not in (None, "learned"):
             return super().embed(texts, weighting)
+        # No piece reaches across a space, so ready-made tokens stay apart.
+        strings = [text if isinstance(text, str) else " ".join(text) for text in texts]
         vectors = np.zeros((len(texts), self.dim), np.float32)
         unknown: list[list[str]] = []
         tokens = 0
-        for batch in batch_slices([len(self._info.prompt) + len(text) + 1 for text in texts], _CHARACTERS_AT_ONCE):
-            read = [(self._info.prompt + text)[: self._info.max_characters] for text in texts[batch]]
+        for batch in batch_slices([len(self._info.prompt) + len(text) + 1 for text in strings], _CHARACTERS_AT_ONCE):
+            read = [(self._info.prompt + text)[: self._info.max_characters] for text in strings[batch]]
             sums, counts, unspelt = self._sums(read)
             vectors[batch] = self._directions(sums, counts if self._info.counts_unknown else counts - unspelt)
             unknown += [self._unspelt(text) if some else [] for text, some in zip(read, unspelt.tolist(), strict=True)]

@@ -16,6 +16,7 @@ from wordkin.index.clusters import centres
 from wordkin.layout.projection import Point, directions_of, rounded
 from wordkin.layout.reduction import Method, pca, tsne
 from wordkin.model import Model
+from wordkin.queryable import Queryable
 
 DEFAULT_WORDS = 5_000
 MOST_WORDS = 20_000
@@ -53,16 +54,12 @@ class WordMap:
     """The cache key of its t-SNE layout."""
 
     @classmethod
-    def of(cls, model: Model, words: int | Sequence[str] = DEFAULT_WORDS) -> Self:
+    def of(cls, model: Queryable, words: int | Sequence[str] = DEFAULT_WORDS) -> Self:
         """Lay out the listed words, or that many of the most frequent, by PCA, which is quick."""
-        if isinstance(words, int):
-            listed = model.vocabulary.words(words)
-            units, key = np.array(model.lexicon.vectors.units[:words]), f"{model.id}-{len(listed)}"
-        else:
-            model.lexicon.require(words)
-            (listed, units), key = directions_of(model, list(dict.fromkeys(words))), None
+        listed = model.vocabulary.words(words) if isinstance(words, int) else list(dict.fromkeys(words))
         if not 1 <= len(listed) <= MOST_WORDS:
             raise InputError(f"A map has 1 to {MOST_WORDS:,} words, not {len(listed):,}.", "words")
+        units, key = unit(model[listed]), f"{model.id}-{len(listed)}" if isinstance(words, int) else None
         return cls(listed, units, *_clustered(listed, units), "pca", pca(units), key)
 
     def by_tsne(self) -> Self:

@@ -4,7 +4,7 @@ Negative sampling learns how much likelier a word is in a context than anywhere,
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,9 @@ class Prediction:
     neighbors: list[Neighbor]
     unknown: list[str]
     """Words or items of the query that the model does not know, which played no part."""
+
+    def __iter__(self) -> Iterator[Neighbor]:
+        return iter(self.neighbors)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """Neighbours, analogies and the other queries over word vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from wordkin.arrays import Floats, Ints, best_rows, row_blocks, unit
+from wordkin.arrays import Doubles, Floats, Ints, best_rows, lengths, row_blocks, unit
 from wordkin.errors import InputError, require_at_least
 from wordkin.words.lexicon import Entry, Lexicon
 
@@ -56,6 +55,16 @@ class OddOneOut:
     """Every word with its cosine to the mean of all, the best fit first."""
     unknown: list[str]
 
+    def __iter__(self) -> Iterator[Neighbor]:
+        return iter(self.ranking)
+
+
+class Term(NamedTuple):
+    """A part of a query. A word counts at length 1, and a vector at its own."""
+
+    of: str | Doubles | Floats
+    weight: float
+
 
 @dataclass(frozen=True)
 class NeighborQuery:
@@ -71,21 +80,22 @@ class NeighborQuery:
         return self.k + len(self.excluded)
 
 
-def neighbor_query(
-    lexicon: Lexicon,
-    k: int,
-    positive: Sequence[str] = (),
-    negative: Sequence[str] = (),
-    vector: ArrayLike | None = None,
-) -> NeighborQuery:
+def most_frequent(lexicon: Lexicon, prefix: str, k: int, offset: int = 0) -> list[WordCount]:
     require_at_least(1, k=k)
-    entries = lexicon.require([*positive, *negative])
-    if (vector is None) == (not entries):
-        raise InputError("Give either words (positive, negative) or a vector.", "positive")
-    if vector is None:
-        query = np.array([1] * len(positive) + [-1] * len(negative), np.float32) @ _directions(entries)
+    rows = lexicon.completions(prefix, offset + k) if prefix else range(len(lexicon.vocabulary))
+    return [WordCount(lexicon.vocabulary[row], lexicon.count(row)) for row in rows[offset : offset + k]]
+
+
+def neighbor_query(lexicon: Lexicon, k: int, terms: Sequence[Term]) -> NeighborQuery:
+    require_at_least(1, k=k)
+    words = [term.of for term in terms if isinstance(term.of, str)]
+    entries = lexicon.require(words)
+    if len(words) == len(terms):
+        directions, weights = _directions(entries), [term.weight for term in terms]
     else:
-        query = _direction_of(vector, lexicon.vectors.dim)
+        directions, weights = _with_vectors(terms, entries)
+    heaviest = max(map(abs, weights)) or 1
+    query = np.array([weight / heaviest for weight in weights], np.float32) @ directions
     if (length := np.sqrt(query @ query)) < _CANCELLED:
         raise InputError("The query adds up to a zero vector, which has no neighbours. Change a word or value.")
     return NeighborQuery(query / length, {entry.row for entry in entries}, k)
@@ -99,6 +109,14 @@ def nearest(
     directions, depth = np.array([query.direction for query in queries]), max(query.depth for query in queries)
     found = lexicon.index.search(directions, depth, exact=exact, top=top_words)
     return [_ranked(lexicon, *best, query.excluded, query.k) for best, query in zip(found, queries, strict=True)]
+
+
+def nearest_among(lexicon: Lexicon, query: NeighborQuery, words: Sequence[str]) -> list[Neighbor]:
+    """Rank the given words alone, each once. The query's own words are among them if they were given."""
+    if not (entries := list({entry.word: entry for entry in lexicon.require(words)}.values())):
+        return []
+    scores = np.einsum("wi,i->w", _directions(entries), query.direction).clip(-1, 1)
+    return [Neighbor(entries[i].word, float(scores[i])) for i in np.argsort(-scores, kind="stable")[: query.k]]
 
 
 def cosmul(lexicon: Lexicon, words: Sequence[str], k: int, top_words: int | None) -> list[Neighbor]:
@@ -126,14 +144,14 @@ def _directions(entries: Sequence[Entry]) -> Floats:
     return unit(np.array([entry.vector for entry in entries], np.float32))
 
 
-def _direction_of(vector: ArrayLike, dim: int) -> Floats:
-    values = np.asarray(vector, np.float64)
-    if values.shape != (dim,):
-        raise InputError(f"The vector has {values.size} values, and the model's have {dim}.", "vector")
-    if not np.isfinite(values).all():
-        raise InputError("The vector holds NaN or infinity. Send finite numbers.", "vector")
+def _with_vectors(terms: Sequence[Term], entries: Sequence[Entry]) -> tuple[Floats, list[float]]:
+    """Each term's direction and weight, given the entries of those that are words."""
+    of_words = (unit(entry.vector) for entry in entries)
+    rows = np.array([next(of_words) if isinstance(term.of, str) else term.of for term in terms], np.float64)
     # Scaled first, since any finite float64 is fair input and few of them fit a float32.
-    return unit((values / (np.abs(values).max() or 1)).astype(np.float32))
+    peaks = np.abs(rows).max(axis=1)
+    scaled = (rows / np.where(peaks > 0, peaks, 1)[:, None]).astype(np.float32)
+    return unit(scaled), (peaks / (peaks.max() or 1) * lengths(scaled) * [term.weight for term in terms]).tolist()
 
 
 def _ranked(lexicon: Lexicon, rows: Ints, scores: Floats, excluded: set[int | None], k: int) -> list[Neighbor]:

@@ -11,7 +11,7 @@ import numpy as np
 from wordkin.arrays import Floats, slices
 from wordkin.errors import require_at_least
 from wordkin.words.lexicon import Lexicon
-from wordkin.words.queries import Neighbor, nearest, neighbor_query
+from wordkin.words.queries import Neighbor, Term, nearest, neighbor_query
 
 NEIGHBORHOOD = 10
 _CANDIDATES = 30
@@ -20,7 +20,7 @@ _QUERIES_AT_ONCE = 16
 
 def translations(source: Lexicon, target: Lexicon, word: str, k: int) -> list[Neighbor]:
     require_at_least(1, k=k)
-    [near] = nearest(target, [neighbor_query(target, max(_CANDIDATES, 2 * k), vector=source[word].vector)])
+    [near] = nearest(target, [neighbor_query(target, max(_CANDIDATES, 2 * k), [Term(source[word].vector, 1)])])
     own = np.mean([neighbor.score for neighbor in near[:NEIGHBORHOOD]])
     hubness = _hubness(source, [target[neighbor.word].vector for neighbor in near])
     scored = (
@@ -30,7 +30,7 @@ def translations(source: Lexicon, target: Lexicon, word: str, k: int) -> list[Ne
 
 
 def _hubness(source: Lexicon, vectors: Sequence[Floats]) -> list[float]:
-    asked = [neighbor_query(source, NEIGHBORHOOD, vector=vector) for vector in vectors if vector.any()]
+    asked = [neighbor_query(source, NEIGHBORHOOD, [Term(vector, 1)]) for vector in vectors if vector.any()]
     batches = slices(len(asked), _QUERIES_AT_ONCE)
     means = (np.mean([one.score for one in near]) for batch in batches for near in nearest(source, asked[batch]))
     return [float(next(means)) if vector.any() else 1.0 for vector in vectors]

@@ -3,7 +3,7 @@ import asyncio
 import numpy as np
 
 from wordkin.index import build
-from wordkin.words.queries import nearest, neighbor_query
+from wordkin.words.queries import Term, nearest, neighbor_query
 from wordkin_app.server.batches import LARGEST, Batches
 from wordkin_app.server.limits import Limits
 from wordkin_app.server.queues import open_queues
@@ -26,7 +26,7 @@ def test_questions_asked_together_share_passes_and_get_the_answers_they_would_al
         with open_queues(Limits()) as queues:
             batches = Batches(queues["nearest"])
             return await asyncio.gather(
-                *(batches.answer(m, neighbor_query(m.lexicon, k, [word])) for m, word, k in asked)
+                *(batches.answer(m, neighbor_query(m.lexicon, k, [Term(word, 1)])) for m, word, k in asked)
             )
 
     assert asyncio.run(together()) == alone

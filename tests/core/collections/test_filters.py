@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import wordkin
 from wordkin import InputError
 
 VALUES = [0, 1, 1.0, 2.5, -3, "1", "a", "B", "é", "", "' OR 1 --", True, False, None]
@@ -54,8 +53,8 @@ def passes(metadata, written):
 
 
 @pytest.fixture(scope="module")
-def described(new_place, model):
-    with wordkin.open_store(new_place()) as store:
+def described(opening, new_place, model):
+    with opening(new_place()) as store:
         collection = store.create("described", model)
         collection.upsert({"id": n, "text": "sea", "metadata": metadata} for n, metadata in enumerate(METADATA))
         yield collection

@@ -20,7 +20,8 @@ def test_a_sentence_gets_the_same_bits_alone_and_in_any_batch(elmo):
         assert np.array_equal(found.vectors, elmo.contextual([sentence], "all")[0].vectors)
 
 
-def test_the_layers_are_their_mean_and_only_the_first_ignores_the_sentence(elmo):
+def test_the_layers_are_their_mean_and_only_the_first_ignores_the_sentence(either, elmo):
+    elmo = either(elmo)
     first, second = (found.vectors for found in elmo.contextual([["a", "date"], ["the", "date"]], "all"))
     assert [np.array_equal(a[1], b[1]) for a, b in zip(first, second, strict=True)] == [True, False, False]
     for layer, wanted in {"mean": first.mean(axis=0), "top": first[2], 1: first[1]}.items():
@@ -41,14 +42,14 @@ def test_a_word_is_compared_where_it_stands_whatever_its_case(elmo):
         (lambda elmo: elmo.contextual(["a", "a " * 1_001]), "Sentence 1 has 1,001 tokens"),
         (lambda elmo: elmo.contextual_similarity(FRUIT, EVENING, "fruit"), "not a token of sentence b"),
         (lambda elmo: elmo.contextual_similarity(FRUIT, EVENING, positions=(0, -1)), "none is -1"),
-        (lambda elmo: elmo.contextual_similarity(FRUIT, EVENING, "date", layer="all"), "one layer"),
+        (lambda elmo: elmo.contextual_similarity(FRUIT, EVENING, "date", layer="all"), "no layer 'all'"),
         (lambda elmo: elmo.contextual_similarity(FRUIT, EVENING), "either"),
         (lambda elmo: elmo.neighbors("date"), "--vocabulary"),
     ],
 )
-def test_a_bad_question_is_told_why(elmo, ask, cause):
+def test_a_bad_question_is_told_why(either, elmo, ask, cause):
     with pytest.raises(InputError, match=cause):
-        ask(elmo)
+        ask(either(elmo))
 
 
 @pytest.mark.parametrize(

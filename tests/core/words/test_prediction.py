@@ -11,7 +11,7 @@ from wordkin_trainer.training import train
 
 
 @pytest.fixture(scope="module")
-def songs(tmp_path_factory):
+def local_songs(tmp_path_factory):
     """Each listener plays five songs of one album."""
     chance, file = random.Random(0), tmp_path_factory.mktemp("plays") / "plays.csv"
     plays = [f"u{user},Album{user % 20} Song{song}\n" for user in range(2_000) for song in chance.sample(range(6), 5)]
@@ -19,6 +19,11 @@ def songs(tmp_path_factory):
     reading = ReadingOptions(user_column="who", item_column="song")
     train(Job([file], Settings(dim=24, threads=1), reading=reading), file.with_name("songs"))
     return wordkin.load(file.with_name("songs"))
+
+
+@pytest.fixture
+def songs(either, local_songs):
+    return either(local_songs)
 
 
 def test_the_rest_of_the_most_recent_album_comes_next(songs):
@@ -46,9 +51,9 @@ def test_a_blank_is_filled_from_both_sides(model, subword_folder, topics, blank)
 
 
 @pytest.mark.parametrize(("asked", "cause"), [("sea", "has 0"), ("__ sea __", "has 2"), ("zzz ___", "no word near")])
-def test_a_text_needs_one_blank_and_a_known_word(model, asked, cause):
+def test_a_text_needs_one_blank_and_a_known_word(either, model, asked, cause):
     with pytest.raises(InputError, match=cause):
-        model.fill(asked)
+        either(model).fill(asked)
 
 
 def test_a_model_with_no_output_weights_says_so(languages):

@@ -79,7 +79,7 @@ def tag(request: Request, body: TextsRequest) -> Tagged:
 def recommend(request: Request, body: RecommendRequest) -> Prediction:
     """For a model trained on sequences of items. Those in the history are left out, and unknown ones are passed over.
     Scores rank the items, and are not probabilities."""
-    return model_for(request, body.model, PREDICTOR).recommend(map(str, body.items), body.k)
+    return model_for(request, body.model, PREDICTOR).recommend(body.items, body.k)
 
 
 @router.post("/fill", summary="The likeliest words for a blank")

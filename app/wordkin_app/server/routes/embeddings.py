@@ -11,7 +11,7 @@ from wordkin.encoders.interface import DocumentRanking, Weighting
 from wordkin_app.server.queues import queued
 from wordkin_app.server.responses import EncodingFormat, encoded
 from wordkin_app.server.routes.model_choice import model_for
-from wordkin_app.server.routes.parameters import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, example
+from wordkin_app.server.routes.parameters import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, TextOrTokens, example
 
 router = APIRouter(prefix="/v1", tags=["Documents"])
 
@@ -22,8 +22,8 @@ class DocumentsRequest(Body):
         documents=["Our ships patrol the Pacific.", "Families need affordable health insurance."],
     )
 
-    query: Text
-    documents: Batch[Text]
+    query: TextOrTokens = Field(description="A text, or a list of its ready-made tokens. So is each document.")
+    documents: Batch[TextOrTokens]
     weighting: Weighting | None = Field(default=None, description=WEIGHTING_HELP)
 
 
@@ -41,16 +41,18 @@ class EmbeddingsRequest(Body):
     # OpenAI's clients add fields of their own, such as `user`.
     model_config = example(input=["Families need affordable health insurance."]) | ConfigDict(extra="ignore")
 
-    input: Batch[Text] = Field(description="One text, or a list of them.")
+    input: Batch[TextOrTokens] = Field(
+        description="One text, or a list of them. Each may be a list of ready-made tokens."
+    )
     encoding_format: EncodingFormat | None = Field(default="float", description=ENCODING_HELP)
     dimensions: int | None = Field(default=None, description="If given, it must be the model's own.")
     weighting: Weighting | None = Field(default=None, description=WEIGHTING_HELP)
 
-    @field_validator("input", mode="before", json_schema_input_type=Text | Batch[Text])
+    @field_validator("input", mode="before", json_schema_input_type=Text | Batch[TextOrTokens])
     @classmethod
     def _texts(cls, given: Any) -> Any:
         first = given[0] if isinstance(given, list) and given else None
-        if isinstance(first, int | list):
+        if isinstance(first[0] if isinstance(first, list) and first else first, int):
             raise ValueError(
                 "these are another tokenizer's ids, so send the texts themselves. "
                 "With LangChain, pass check_embedding_ctx_length=False to OpenAIEmbeddings"

@@ -1,13 +1,14 @@
 """Routes for neighbours, analogies and word similarity."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from wordkin import Model
 from wordkin.words import queries
 from wordkin.words.queries import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Neighbor, OddOneOut, Similarity
+from wordkin.words.terms import terms_of
 from wordkin_app.server.batches import Batches
 from wordkin_app.server.queues import MANY_RESULTS, queue_of, queued
 from wordkin_app.server.responses import answer
@@ -19,6 +20,16 @@ router = APIRouter(prefix="/v1", tags=["Neighbours"])
 _MANY_WORDS = 100_000
 
 
+def _term(given: Any, as_word: ValidatorFunctionWrapHandler) -> Any:
+    """Hold any word to its limit. The core checks vectors and weights."""
+    if not isinstance(given, list):
+        return as_word(given)
+    return [as_word(given[0]), *given[1:]] if given and isinstance(given[0], str) else given
+
+
+_Term = Annotated[Word, WrapValidator(_term, Word | list[float] | tuple[Word | list[float], float])]
+
+
 class Neighbors(BaseModel):
     neighbors: list[Neighbor] = Field(description="Best first.")
     unknown: list[str] = Field(description="Words of the query that were composed from their spelling.")
@@ -27,14 +38,17 @@ class Neighbors(BaseModel):
 class NeighborsRequest(Body):
     model_config = example(positive=["army", "navy"], negative=["war"], k=5)
 
-    positive: Batch[Word] = Field(default=[], description="Words to move towards.")
-    negative: Batch[Word] = Field(default=[], description="Words to move away from.")
+    positive: Batch[_Term] = Field(
+        default=[], description='Words or vectors to move towards. Each may be paired with a weight: `["king", 2]`.'
+    )
+    negative: Batch[_Term] = Field(default=[], description="The same to move away from, whatever a weight's sign.")
     vector: Annotated[list[float], Field(fail_fast=True)] | None = Field(
         default=None, description="A vector of the model's dimension, in place of words."
     )
     k: K = DEFAULT_K
     exact: Exact = False
     top_words: TopWords = None
+    among: Batch[Word] | None = Field(default=None, description="Rank just these words, even those of the query.")
 
 
 class OddOneOutRequest(Body):
@@ -68,7 +82,8 @@ async def neighbors(
 ) -> Response:
     """Scores are exact cosines. The word itself is left out."""
     chosen = model_for(request, model)
-    found = await _nearest(request, chosen, queries.neighbor_query(chosen.lexicon, k, [word]), exact, top_words)
+    query = queries.neighbor_query(chosen.lexicon, k, terms_of(chosen.dim, word))
+    found = await _nearest(request, chosen, query, exact, top_words)
     return answer(request, {"neighbors": found, "unknown": chosen.unknown([word])})
 
 
@@ -77,10 +92,10 @@ async def neighbors(
 def neighbors_of_many(request: Request, body: NeighborsRequest) -> Neighbors:
     """The query is the sum of the positive words' unit vectors minus the negative ones'. They are left out."""
     chosen = model_for(request, body.model)
-    found = chosen.neighbors(
-        body.positive, body.negative, vector=body.vector, k=body.k, exact=body.exact, top_words=body.top_words
-    )
-    return Neighbors(neighbors=found, unknown=chosen.unknown(body.positive + body.negative))
+    terms = terms_of(chosen.dim, body.positive, body.negative, body.vector)
+    found = chosen.neighbors(terms, k=body.k, exact=body.exact, top_words=body.top_words, among=body.among)
+    words = [term.of for term in terms if isinstance(term.of, str)]
+    return Neighbors(neighbors=found, unknown=chosen.unknown(words + (body.among or [])))
 
 
 @router.get("/analogy", summary="a is to b as c is to what?", response_model=Neighbors)
@@ -99,7 +114,7 @@ async def analogy(
     with s = (1 + cosine) / 2, and always compares with every word. a, b and c are left out."""
     chosen = model_for(request, model)
     if method == "3cosadd":
-        query = queries.neighbor_query(chosen.lexicon, k, [b, c], [a])
+        query = queries.neighbor_query(chosen.lexicon, k, terms_of(chosen.dim, [b, c], [a]))
         found = await _nearest(request, chosen, query, exact, top_words)
     else:
         found = await queue_of(request, "slow").run(

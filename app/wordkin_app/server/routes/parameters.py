@@ -3,7 +3,7 @@
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Path, Query
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from wordkin.collections.filters import OPERATORS
 from wordkin.words.lexicon import SIF_SMOOTHING
@@ -32,6 +32,17 @@ Filter = Annotated[
         f"The operators are {', '.join(f'`{name}`' for name in OPERATORS)}, and `$and` and `$or` over lists of filters."
     ),
 ]
+
+
+def _text_or_tokens(given: Any, as_text: ValidatorFunctionWrapHandler) -> Any:
+    """Tokens are held to the limit of the text that they would make."""
+    if isinstance(given, list) and all(isinstance(token, str) for token in given):
+        as_text(" ".join(given))
+        return given
+    return as_text(given)
+
+
+TextOrTokens = Annotated[Text, WrapValidator(_text_or_tokens, json_schema_input_type=Text | list[str])]
 
 
 def in_path(example: str, description: str) -> Any:

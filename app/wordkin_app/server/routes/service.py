@@ -1,17 +1,22 @@
 """The state of the service: the models that it serves, its health probes and its Prometheus metrics."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, JsonValue
 
 from wordkin import Model
-from wordkin.elmo.files import ElmoInfo
-from wordkin.folder.manifest import CorpusInfo, IndexInfo, SubwordInfo
+from wordkin.elmo.files import ELMO, ElmoInfo
+from wordkin.folder.capability import Capability
+from wordkin.folder.manifest import CorpusInfo, IndexInfo, Manifest, SubwordInfo
+from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.linear import Labelling
+from wordkin.heads.tagger import TAGGER
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.files import WORDS
 from wordkin.words.pieces import PiecesInfo
+from wordkin.words.prediction import PREDICTOR
 from wordkin_app.server.errors import overloaded
 from wordkin_app.server.queues import queue_of
 from wordkin_app.server.responses import answer
@@ -19,6 +24,14 @@ from wordkin_app.server.routes.model_choice import ModelName, model_for, served,
 from wordkin_app.server.routes.parameters import in_path
 
 router = APIRouter(tags=["Service"])
+
+_CAPABILITIES: dict[str, Capability[Any]] = {
+    "words": WORDS,
+    "predict": PREDICTOR,
+    "contextual": ELMO,
+    "classify": CLASSIFIER,
+    "tag": TAGGER,
+}
 
 
 class ModelCard(BaseModel):
@@ -28,6 +41,7 @@ class ModelCard(BaseModel):
     owned_by: str
     model_id: str = Field(description="Changes whenever the vectors do.")
     kind: str
+    capabilities: list[str] = Field(description=f"What it can answer, of: {', '.join(_CAPABILITIES)}.")
     words: int
     dim: int
     tokenizer: Tokenizer
@@ -63,9 +77,16 @@ async def model_card(request: Request, name: Annotated[str, in_path("demo", "The
     return answer(request, _card(model_for(request, name)))
 
 
+@router.get("/v1/manifest", summary="A model's manifest", response_model=Manifest)
+async def manifest(request: Request, model: ModelName = "") -> Response:
+    """All that its folder's `manifest.json` says of it."""
+    return answer(request, model_for(request, model).manifest.model_dump(mode="json"))
+
+
 def _card(model: Model) -> dict[str, JsonValue]:
     fields = dict.fromkeys(ModelCard.model_fields)
     facts = fields | model.manifest.model_dump(mode="json", include=set(fields))
+    facts["capabilities"] = [name for name, capability in _CAPABILITIES.items() if model.get(capability)]
     created = int(model.manifest.created.timestamp())
     return facts | {"id": model.name, "object": "model", "owned_by": "wordkin", "created": created}
 

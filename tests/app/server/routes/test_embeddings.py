@@ -52,6 +52,14 @@ def test_token_ids_are_never_read_as_ours(official, ids):
         official.embeddings.create(model="tiny", input=ids)
 
 
+def test_lists_of_strings_are_tokens_and_hold_no_ids(client, model):
+    texts = [["sea-lake", "rice"], "sea-lake", []]
+    answer = client.post("/v1/embeddings", json={"input": texts}).json()
+    assert np.array_equal(np.float32([one["embedding"] for one in answer["data"]]), model.embed(texts).vectors)
+    assert answer["unknown"] == [["sea-lake"], [], []]
+    assert client.post("/v1/embeddings", json={"input": [["sea"], [1, 2]]}).json()["error"]["param"] == "input.1"
+
+
 def test_langchain_sending_strings(address, model):
     theirs = OpenAIEmbeddings(model="tiny", check_embedding_ctx_length=False, **address)
     with theirs.client._client:

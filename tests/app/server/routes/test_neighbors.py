@@ -1,5 +1,7 @@
 from dataclasses import asdict
 
+import pytest
+
 
 def ranked(found):
     return {"neighbors": [asdict(neighbor) for neighbor in found], "unknown": []}
@@ -35,3 +37,24 @@ def test_similarity(client, model):
 def test_odd_one_out(client):
     assert client.post("/v1/odd-one-out", json={"words": ["sea", "java", "lake"]}).json()["word"] == "java"
     assert client.post("/v1/odd-one-out", json={"words": ["sea", "java"]}).status_code == 400
+
+
+def test_weights_vectors_and_candidates(client, model):
+    vector = model["rice"].tolist()
+    body = {"positive": [["sea", 2], "lake", vector], "negative": [[vector, 0.5]], "among": ["rust", "pond", "soup"]}
+    assert client.post("/v1/neighbors", json=body).json() == ranked(model.neighbors(**body))
+
+
+@pytest.mark.parametrize(
+    ("term", "status"),
+    [
+        ([], 400),
+        (["sea"], 400),
+        (["sea", None], 400),
+        (["sea", 10**400], 400),
+        ([[1], [2, {}]], 400),
+        (["x" * 1_001, 1], 413),
+    ],
+)
+def test_a_bad_term_is_refused(client, term, status):
+    assert client.post("/v1/neighbors", json={"positive": [term]}).status_code == status

@@ -1,0 +1,182 @@
+"""Checks the public API's arguments against its own annotations, so that a wrong type is refused with the fix.
+
+A function gets its arguments tidied: NumPy's scalars as Python's own, and for `Iterable[X]` a list, even where one X
+was given alone. A parameter that is `Annotated` is left to the function.
+"""
+
+import functools
+import inspect
+import math
+import os
+import types
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from wordkin.errors import InputError, WrongTypeError
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+_Class = TypeVar("_Class", bound=type)
+
+_WORDINGS: dict[object, str] = {
+    str: "a string",
+    int: "a whole number",
+    float: "a number",
+    bool: "True or False",
+    types.NoneType: "None",
+    os.PathLike: "a path",
+    Mapping: "a dict",
+    Callable: "a function",
+}
+"""Any other class may say what it is in `_wording`."""
+_CONVERSIONS = {
+    (int, "a string"): "str",
+    (int, "a string or a list of them"): "str",
+    (float, "a whole number"): "int",
+    (float, "a string or a whole number"): "int",
+    (str, "a whole number"): "int",
+    (str, "a number"): "float",
+}
+
+
+def typed(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    @functools.cache
+    def checks() -> dict[str, _Check]:
+        hints = get_type_hints(function, include_extras=True) | {"self": Any}
+        return {name: _Check(hints[name]) for name in inspect.signature(function).parameters}
+
+    @functools.wraps(function)
+    def call(*given: Any, **named: Any) -> Any:
+        by_name = checks()
+        for value, check in zip(given, by_name.values(), strict=False):
+            if check.forms and type(value) not in check.plain:
+                tidied = (by_name[name](value, name) for value, name in zip(given, by_name, strict=False))
+                given = (*tidied, *given[len(by_name) :])
+                break
+        for name, value in named.items():
+            if name in by_name:
+                named[name] = by_name[name](value, name)
+        return function(*given, **named)
+
+    return call
+
+
+def typed_methods(cls: _Class) -> _Class:
+    """Check the arguments of a class's public methods, and of `in` and `[]`."""
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and (name[0] != "_" or name in ("__contains__", "__getitem__")):
+            setattr(cls, name, typed(method))
+    return cls
+
+
+def plain(value: Any) -> Any:
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def is_list(value: object) -> bool:
+    """Bytes, a dict and a table can be iterated over too, but give what nobody means."""
+    if isinstance(value, list | tuple):
+        return True
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) and not _is_table(value)
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def wrong_type(name: str, value: object, wanted: str, param: str | None = None) -> WrongTypeError:
+    """The message never shows the value, which may be a key or a password."""
+    kind = type(value := plain(value)).__name__
+    if value is None or kind in ("NAType", "NaTType") or (isinstance(value, float) and math.isnan(value)):
+        fix = "" if value is None and "[" not in name else " Drop or fill missing values first, as with dropna()."
+        message = f"{name} must be {wanted}, and is missing ({value!r}).{fix}"
+    else:
+        message = f"{name} must be {wanted}, not {kind}. {_fix(value, wanted)}".strip()
+    return WrongTypeError(message, param or name.partition("[")[0])
+
+
+def _fix(value: object, wanted: str) -> str:
+    if isinstance(value, bytes):
+        return "Decode it first."
+    if _is_table(value):
+        return 'Give one of its columns, such as table["text"].'
+    if isinstance(value, Mapping):
+        return "Give its keys or its values." if "list" in wanted else ""
+    if is_list(value):
+        return "Give one at a time." if wanted in ("a string", "one row of numbers") else ""
+    return f"Convert it with {kind}()." if (kind := _CONVERSIONS.get((type(value), wanted))) else ""
+
+
+def _is_table(value: object) -> bool:
+    return hasattr(type(value), "columns")
+
+
+class _Form(NamedTuple):
+    """One of the types in a union."""
+
+    wordings: Sequence[str]
+    fits: Callable[[Any], bool]
+    tidied: Callable[[Any, str], Any] = lambda value, name: value
+
+
+class _Check:
+    def __init__(self, annotation: Any) -> None:
+        options = get_args(annotation) if get_origin(annotation) in (Union, types.UnionType) else [annotation]
+        self.forms = [] if annotation is Any or get_origin(annotation) is Annotated else list(map(_form, options))
+        self.plain = {option for option in options if isinstance(option, type)}
+        """A value of just one of these types needs no further look."""
+        self._has_choices = any(get_origin(option) is Literal for option in options)
+
+    def __call__(self, value: Any, name: str) -> Any:
+        if type(value) in self.plain or not self.forms:
+            return value
+        value = plain(value)
+        for form in self.forms:
+            if form.fits(value):
+                return form.tidied(value, name)
+        *others, last = dict.fromkeys(wording for form in self.forms for wording in form.wordings)
+        wanted = f"{', '.join(others)} or {last}" if others else last
+        if self._has_choices and isinstance(value, str):
+            raise InputError(f"There is no {name} {value!r:.60}. Choose {wanted}.", name)
+        raise wrong_type(name, value, wanted)
+
+
+def _form(annotation: Any) -> _Form:
+    kind, parts = get_origin(annotation) or annotation, get_args(annotation)
+    if kind in (Iterable, Sequence):
+        return _list_form(_Check(parts[0]))
+    if kind is Literal:
+        return _Form(list(map(repr, parts)), lambda value: isinstance(value, str) and value in parts)
+    if kind is tuple:
+        each = _list_form(_Check(parts[0])).tidied
+        return _Form(["a pair"], _is_pair, lambda pair, name: tuple(each(pair, name)))
+    wordings = [_WORDINGS.get(kind) or getattr(kind, "_wording", f"a {kind.__name__}")]
+    if kind is bool:
+        return _Form(wordings, lambda value: isinstance(value, int), lambda value, name: bool(value))
+    if kind in (int, float):
+        return _Form(wordings, lambda value: is_number(value) and isinstance(value, int | kind))
+    if kind is Mapping:
+        return _dict_form(wordings, _Check(parts[1]))
+    return _Form(wordings, lambda value: isinstance(value, kind))
+
+
+def _list_form(item: _Check) -> _Form:
+    def tidied(value: Any, name: str) -> list[Any]:
+        items = list(value) if is_list(value) else [value]
+        if item.plain.issuperset(map(type, items)):
+            return items
+        return [item(one, f"{name}[{place}]") for place, one in enumerate(items)]
+
+    wordings = [*(wording for form in item.forms for wording in form.wordings), "a list of them"]
+    return _Form(wordings, lambda value: is_list(value) or any(form.fits(value) for form in item.forms), tidied)
+
+
+def _dict_form(wordings: list[str], entry: _Check) -> _Form:
+    def tidied(value: Mapping[Any, Any], name: str) -> dict[Any, Any]:
+        return {key: entry(one, f"{name}[{key!r}]") for key, one in value.items()}
+
+    return _Form(wordings, lambda value: isinstance(value, Mapping), tidied)
+
+
+def _is_pair(value: Any) -> bool:
+    return is_list(value) and hasattr(value, "__len__") and len(value) == 2
