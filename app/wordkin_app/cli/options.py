@@ -1,5 +1,6 @@
 """Command-line options made from the fields of a settings model, where their defaults and help are written."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
@@ -9,7 +10,9 @@ from typing import Annotated, Any, TypeVar, get_args
 import typer
 from pydantic import BaseModel, ByteSize, ValidationError
 
-from wordkin import InputError
+import wordkin
+from wordkin import InputError, Model
+from wordkin.client.model import RemoteModel
 from wordkin.encoders.interface import Weighting
 from wordkin.records.options import ReadingOptions
 from wordkin.text.tokenizer import Tokenizer
@@ -82,11 +85,37 @@ def configured(settings: type[_Settings], **typed: Any) -> _Settings:
         raise InputError(f"{source} {rule}{given_value}.") from None
 
 
+def is_url(place: str) -> bool:
+    return place.lower().startswith(("http://", "https://"))
+
+
+@contextlib.contextmanager
+def opened(place: str, name: str | None) -> Iterator[Model | RemoteModel]:
+    """The model that a `ModelPlace` and a `ServedName` mean."""
+    if is_url(place):
+        with wordkin.connect(place) as server:
+            yield server.model(name)
+    elif name is None:
+        yield wordkin.load(place)
+    else:
+        raise InputError(f"--model chooses among a server's models, and {place} is no URL. Leave it out.")
+
+
 def _flag(name: str) -> str:
     return "--" + _RENAMED.get(name, name).replace("_", "-")
 
 
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.", show_default=False)]
+ModelPlace = Annotated[
+    str,
+    typer.Argument(
+        metavar="MODEL", help="A model folder, or a server's URL with any key in WORDKIN_API_KEY.", show_default=False
+    ),
+]
+ServedName = Annotated[
+    str | None,
+    typer.Option("--model", metavar="NAME", help="With a URL, one of the served models. By default the first."),
+]
 OutFolder = Annotated[Path, typer.Option(help=OUT_HELP)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 WordWeights = Annotated[

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-import wordkin
 from wordkin.layout import plotting
 from wordkin.layout.reduction import Method
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS, WordMap
 from wordkin.words.queries import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Neighbor
-from wordkin_app.cli.options import AsJson, ModelFolder, WordWeights
+from wordkin_app.cli.options import AsJson, ModelPlace, ServedName, WordWeights, is_url, opened
 from wordkin_app.cli.output import remark, say, say_json, say_table
 
 _K = Annotated[int, typer.Option("--k", "-k", help="How many results.")]
@@ -19,37 +18,44 @@ _Exact = Annotated[bool, typer.Option("--exact", help="Compare with every word i
 _TopWords = Annotated[int | None, typer.Option(help="Answer only from this many of the most frequent words.")]
 
 
-def vector(model: ModelFolder, word: str, as_json: AsJson = False) -> None:
+def vector(model: ModelPlace, word: str, name: ServedName = None, as_json: AsJson = False) -> None:
     """Print a word's vector."""
-    found = wordkin.load(model).look_up(word)
+    with opened(model, name) as asked:
+        found = asked.look_up(word)
     _show(as_json, found, [[" ".join(map(str, found.vector))]], [] if found.known else [word])
 
 
 def vocabulary(
-    model: ModelFolder, prefix: Annotated[str, typer.Argument()] = "", k: _K = DEFAULT_K, as_json: AsJson = False
+    model: ModelPlace,
+    prefix: Annotated[str, typer.Argument()] = "",
+    k: _K = DEFAULT_K,
+    name: ServedName = None,
+    as_json: AsJson = False,
 ) -> None:
     """List the most frequent words that begin with a prefix."""
-    found = wordkin.load(model).words(prefix, k)
+    with opened(model, name) as asked:
+        found = asked.words(prefix, k)
     _show(as_json, {"words": found}, [(one.word, "" if one.count is None else f"{one.count:,}") for one in found])
 
 
 def neighbors(
-    model: ModelFolder,
+    model: ModelPlace,
     words: list[str],
     negative: Annotated[list[str] | None, typer.Option(help="A word to move away from.")] = None,
     k: _K = DEFAULT_K,
     exact: _Exact = False,
     top_words: _TopWords = None,
+    name: ServedName = None,
     as_json: AsJson = False,
 ) -> None:
     """List the words nearest to one word or several."""
-    loaded, negative = wordkin.load(model), negative or []
-    found = loaded.neighbors(words, negative, k=k, exact=exact, top_words=top_words)
-    _ranking(found, loaded.unknown(words + negative), as_json)
+    with opened(model, name) as asked:
+        found = asked.neighbors(words, negative or [], k=k, exact=exact, top_words=top_words)
+        _ranking(found, asked.unknown(words + (negative or [])), as_json)
 
 
 def analogy(
-    model: ModelFolder,
+    model: ModelPlace,
     a: str,
     b: str,
     c: str,
@@ -57,39 +63,48 @@ def analogy(
     method: Annotated[AnalogyMethod, typer.Option(help="How an answer is scored.")] = DEFAULT_METHOD,
     exact: _Exact = False,
     top_words: _TopWords = None,
+    name: ServedName = None,
     as_json: AsJson = False,
 ) -> None:
     """A is to B as C is to what?"""
-    loaded = wordkin.load(model)
-    found = loaded.analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
-    _ranking(found, loaded.unknown([a, b, c]), as_json)
+    with opened(model, name) as asked:
+        found = asked.analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
+        _ranking(found, asked.unknown([a, b, c]), as_json)
 
 
-def similarity(model: ModelFolder, a: str, b: str, as_json: AsJson = False) -> None:
+def similarity(model: ModelPlace, a: str, b: str, name: ServedName = None, as_json: AsJson = False) -> None:
     """Say how alike two words are."""
-    result = wordkin.load(model).similarity(a, b)
+    with opened(model, name) as asked:
+        result = asked.similarity(a, b)
     rows = [("cosine", f"{result.cosine:.4f}"), ("euclidean", f"{result.euclidean:.4f}")]
     _show(as_json, result, rows, result.unknown)
 
 
-def odd_one_out(model: ModelFolder, words: list[str], as_json: AsJson = False) -> None:
+def odd_one_out(model: ModelPlace, words: list[str], name: ServedName = None, as_json: AsJson = False) -> None:
     """Name the word that does not belong."""
-    result = wordkin.load(model).odd_one_out(words)
+    with opened(model, name) as asked:
+        result = asked.odd_one_out(words)
     _show(as_json, result, [[result.word]], result.unknown)
 
 
 def documents(
-    model: ModelFolder, query: str, texts: list[str], weighting: WordWeights = None, as_json: AsJson = False
+    model: ModelPlace,
+    query: str,
+    texts: list[str],
+    weighting: WordWeights = None,
+    name: ServedName = None,
+    as_json: AsJson = False,
 ) -> None:
     """Rank texts by their likeness to a query."""
-    ranking = wordkin.load(model).document_similarity(query, texts, weighting)
+    with opened(model, name) as asked:
+        ranking = asked.document_similarity(query, texts, weighting)
     rows = [(f"{found.score: .4f}", texts[found.index]) for found in ranking.results]
     unknown = ranking.unknown + [token for found in ranking.results for token in found.unknown]
     _show(as_json, ranking, rows, unknown, numeric=False)
 
 
 def plot(
-    model: ModelFolder,
+    model: ModelPlace,
     out: Annotated[Path, typer.Option(help="A .png or .svg file.")],
     words: Annotated[list[str] | None, typer.Argument(help="Words to draw. By default, the most frequent.")] = None,
     top_words: Annotated[
@@ -98,10 +113,12 @@ def plot(
     method: Annotated[
         Method | None, typer.Option(help="By default tsne for the most frequent words, and pca for a list.")
     ] = None,
+    name: ServedName = None,
 ) -> None:
     """Draw the explorer's map, or some words of your choice."""
-    plotting.check_picture(out, model)
-    layout = WordMap.of(wordkin.load(model), words or top_words)
+    plotting.check_picture(out, None if is_url(model) else Path(model))
+    with opened(model, name) as asked:
+        layout = WordMap.of(asked, words or top_words)
     if method == "tsne" or not (method or words):
         remark(f"Laying out {len(layout.words):,} words by t-SNE.")
         layout = layout.by_tsne()

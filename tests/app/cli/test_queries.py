@@ -31,3 +31,40 @@ def test_prints_plain_columns(cli, publish, tmp_path):
 def test_an_unknown_word_fails_with_a_suggestion(cli, model_folder):
     run = cli("neighbors", model_folder, "suhsi")
     assert run == (1, "", "Error: 'suhsi' is not in the model's vocabulary. Did you mean 'sushi'?\n")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "vector Sea",
+        "vector Sea --json",
+        "vocabulary s -k 3",
+        "neighbors sea bay --negative c# --exact",
+        "neighbors suhsi",
+        "analogy man king woman --json",
+        "similarity sea bay",
+        "odd-one-out sea bay c#",
+        "documents sea qwerty bay",
+    ],
+)
+def test_a_url_gives_what_the_folder_does(cli, served_here, model, command):
+    name, *arguments = command.split()
+    served_here.serve(model)
+    assert cli(name, served_here.url, *arguments) == cli(name, model.stored.folder, *arguments)
+
+
+def test_a_url_is_plotted_as_the_folder_is(cli, served_here, model, tmp_path):
+    served_here.serve(model)
+    for place, file in ((served_here.url, "a.png"), (model.stored.folder, "b.png")):
+        assert cli("plot", place, "--top-words", 9, "--method", "pca", "--out", tmp_path / file).status == 0
+    assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()
+
+
+def test_a_served_model_is_chosen_by_name_with_the_key(cli, serving, model_folder, publish, tmp_path, monkeypatch):
+    publish(tmp_path / "other", ["sea", "sky"], [[3, 4], [1, 0]])
+    with serving(model_folder, tmp_path / "other", api_key="secret") as served:
+        assert "WORDKIN_API_KEY" in cli("vector", served.url, "sea").err
+        monkeypatch.setenv("WORDKIN_API_KEY", "secret")
+        assert cli("vector", served.url, "sea", "--model", "other").out == "3.0 4.0\n"
+        assert "not a URL" in cli("export", served.url, "--format", "glove", "--out", tmp_path / "out").err
+    assert "is no URL" in cli("vector", model_folder, "sea", "--model", "other").err
