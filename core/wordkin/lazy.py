@@ -3,7 +3,7 @@
 import functools
 import importlib
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, AnyStr, cast
 
 import regex
 
@@ -25,9 +25,9 @@ def module(name: str) -> Any:
     return _OnFirstUse(lambda: importlib.import_module(name))
 
 
-def pattern(source: str, flags: int = 0) -> regex.Pattern[str]:
+def pattern(source: AnyStr, flags: int = 0) -> regex.Pattern[AnyStr]:
     """Compiling Unicode's sets of characters takes up to 30 ms a pattern."""
-    return cast(regex.Pattern[str], _OnFirstUse(lambda: regex.compile(source, flags)))
+    return cast(regex.Pattern[AnyStr], _OnFirstUse(lambda: regex.compile(source, flags)))
 
 
 def load_all() -> None:

@@ -1,6 +1,7 @@
 """The commands for a model folder: `info`, `index` and `rollback`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,18 +13,22 @@ from wordkin.folder.manifest import read_manifest
 from wordkin.heads.label_scores import LabelScores
 from wordkin.kinds import capabilities_of, describe
 from wordkin.words.files import reindex
-from wordkin_app.cli.options import AsJson, ModelFolder
+from wordkin_app.cli.options import AsJson, ModelFolder, ModelPlace, ServedName, is_url, opened
 from wordkin_app.cli.output import remark, say, say_json, say_label_scores, say_table
 
 
 def info(
-    model: ModelFolder,
+    model: ModelPlace,
     verify: Annotated[bool, typer.Option("--verify", help="Read every file and compare its checksum.")] = False,
     labels: Annotated[bool, typer.Option("--labels", help="Show a classifier's held-out scores by label.")] = False,
+    name: ServedName = None,
     as_json: AsJson = False,
 ) -> None:
     """Describe a model."""
-    corpus = (manifest := wordkin.load(model, verify=verify).manifest).corpus
+    if verify and is_url(model):
+        raise InputError("--verify reads a model's files. Run it on the folder, where the server is.")
+    with opened(model, name) as asked:
+        corpus = (manifest := (wordkin.load(model, verify=True) if verify else asked).manifest).corpus
     if verify:
         remark(f"All {len(manifest.files)} files match their checksums.")
     if as_json:
@@ -32,7 +37,7 @@ def info(
     if labels:
         if LabelScores.of(manifest) is None:
             raise InputError(f"{model} holds no scores by label. `wordkin train-classifier` makes a model that does.")
-        say_label_scores(manifest, model, in_full=True)
+        say_label_scores(manifest, Path(model), in_full=True)
     facts = [
         ("Model id", manifest.model_id),
         ("Created", f"{manifest.created:%Y-%m-%d %H:%M} UTC"),
@@ -44,7 +49,7 @@ def info(
         ("Size", f"{sum(file.size for file in manifest.files.values()) / 1e6:,.1f} MB"),
         ("Rollback", "possible" if manifest.previous else "no earlier version"),
     ]
-    say_table(((name, _shown(fact)) for name, fact in facts if fact), numeric=False)
+    say_table(((row, _shown(fact)) for row, fact in facts if fact), numeric=False)
 
 
 def index(model: ModelFolder) -> None:

@@ -36,6 +36,8 @@ def test_an_unknown_word_fails_with_a_suggestion(cli, model_folder):
 @pytest.mark.parametrize(
     "command",
     [
+        "info",
+        "info --json",
         "vector Sea",
         "vector Sea --json",
         "vocabulary s -k 3",

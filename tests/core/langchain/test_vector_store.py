@@ -118,7 +118,7 @@ def test_no_argument_is_ignored(filled):
         (lambda: filled.similarity_search(QUERY, where={"n": 1}), TypeError, "where"),
         (lambda: filled.add_documents([Document("rice")], namespace="a"), TypeError, "namespace"),
         (lambda: filled.delete(["d1"], namespace="a"), TypeError, "namespace"),
-        (lambda: filled.similarity_search(QUERY, filter=lambda document: True), InputError, "A filter is an object"),
+        (lambda: filled.similarity_search(QUERY, filter=lambda document: True), InputError, "filter must be a dict"),
         (lambda: filled.max_marginal_relevance_search(QUERY, lambda_mult=2), InputError, "from 0 to 1, not 2"),
         (lambda: filled.similarity_search_by_vector([0.0] * 24), NotImplementedError, "Search with the text"),
     ]:
