@@ -66,6 +66,8 @@ def add(
 
 
 def _say_files(added: Added, pruned: bool) -> None:
+    if added.moved:
+        say("This folder has every file of the collection, so it takes the place of the one that they came from.")
     if added.in_passages:
         say(f"Cut {_files(added.in_passages)} into passages. For one document a line, give --split lines.")
     if added.by_lines:

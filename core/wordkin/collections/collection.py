@@ -29,7 +29,7 @@ from wordkin.collections.results import (
     Themes,
 )
 from wordkin.collections.search.query import QueryLanguage, Wanted, search, why_no_vectors
-from wordkin.collections.splitting import earlier_versions, in_passages
+from wordkin.collections.splitting import in_passages, replaced_by, stored_as
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError, ReembeddingError, StoreError, UnknownDocumentError, require_at_least
@@ -85,10 +85,14 @@ class Collection:
         """
         batch, condition = checked_batch(documents), parse_filter(replace)
         distinct = list({held.id: held for held in batch}.values())
-        replaced: list[indexing.Choice] = [] if condition is None else [lambda reader: reader.matching(condition)]
+        ids = [document.id for document in distinct]
         if split is not False:
-            replaced.append(partial(earlier_versions, [document.id for document in distinct]))
             batch = distinct = in_passages(distinct, split)
+        replaced: list[indexing.Choice] = [
+            partial(stored_as, ids) if split is False else partial(replaced_by, batch, ids)
+        ]
+        if condition is not None:
+            replaced.append(lambda reader: reader.matching(condition))
         indexing.upsert(self._backend, self.name, self._encoder, distinct, replaced)
         return [document.id for document in batch]
 
@@ -119,14 +123,16 @@ class Collection:
         return Page(documents, ids[-1] if len(ids) < len(sizes) else None)
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
-        """Remove documents by id, or all that pass a filter. Gives how many there were."""
+        """Remove documents by id, with any passages that they were split into, or all that pass a filter.
+
+        Gives how many there were.
+        """
         condition = parse_filter(filter)
         if (ids is None) == (condition is None):
             raise InputError("Give either ids, or a filter with at least one condition.", "ids")
         if ids is None:
             return removal.remove(self._backend, self.name, lambda reader: reader.matching(condition))
-        wanted = list(map(checked_id, ids))
-        return removal.remove(self._backend, self.name, lambda reader: reader.numbers(wanted))
+        return removal.remove(self._backend, self.name, partial(stored_as, list(map(checked_id, ids))))
 
     def search(
         self,

@@ -42,7 +42,7 @@ def lag(state: State, encoder: TextEncoder | None) -> int:
 def upsert(
     backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
 ) -> None:
-    """In the same transaction, remove all other documents that any of `replaced` chooses."""
+    """The documents take the place of all that any of `replaced` chooses, which must include those with their ids."""
     while not _upsert(backend, name, encoder, documents, replaced):
         continue
 
@@ -63,10 +63,7 @@ def _upsert(
     with backend.writing(name) as writer:
         if len(unchanged) and len(writer.surviving(unchanged)) < len(unchanged):
             return False
-        outdated = writer.numbers([document.id for document in changed])
-        for choose in replaced:
-            outdated = np.union1d(outdated, np.setdiff1d(choose(writer), unchanged))
-        writer.remove(outdated)
+        writer.remove(np.setdiff1d(np.concatenate([choose(writer) for choose in replaced]), unchanged))
         if not changed:
             return True
         before = writer.state

@@ -43,7 +43,23 @@ def in_passages(documents: Sequence[Document], split: Literal[True] | TextFormat
     return passages
 
 
-def earlier_versions(ids: Sequence[str], reader: Reader) -> Ints:
+def stored_as(ids: Sequence[str], reader: Reader) -> Ints:
     """What is stored of these documents, whole or in passages."""
-    passages = (reader.matching(OneOf(PASSAGE_OF, ids[some])) for some in slices(len(ids), VALUES))
-    return np.concatenate([reader.numbers(ids), *passages])
+    firsts = reader.documents(reader.numbers([f"{id}#1" for id in ids]), 0).values()
+    # Others may use the same key for passages of their own making.
+    split = [first.id[:-2] for first in firsts if first.metadata.get(PASSAGE_OF) == first.id[:-2]]
+    return np.union1d(reader.numbers(ids), _passages_of(split, reader))
+
+
+def replaced_by(passages: Sequence[Document], ids: Sequence[str], reader: Reader) -> Ints:
+    """What the passages of these documents take the place of. Any other document with one of their ids is an error."""
+    own = _passages_of(ids, reader)
+    if len(taken := np.setdiff1d(reader.numbers([passage.id for passage in passages]), own)):
+        [other] = reader.documents(taken[:1], 0).values()
+        raise InputError(f"A passage would get the id of the document {other.id!r}. Give the text another id.", "id")
+    return np.union1d(own, reader.numbers(ids))
+
+
+def _passages_of(ids: Sequence[str], reader: Reader) -> Ints:
+    found = (reader.matching(OneOf(PASSAGE_OF, ids[some])) for some in slices(len(ids), VALUES))
+    return np.concatenate([np.empty(0, np.int64), *found])

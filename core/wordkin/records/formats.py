@@ -75,7 +75,14 @@ def tables_in(
         elif kind == "json":
             yield json_table(source, text, options)
         else:
-            yield delimited_table(source.name, text, options, "\t" if kind == "tabbed" else None)
+            table = delimited_table(source.name, text, options, "\t" if kind == "tabbed" else None)
+            if (
+                table
+                and len(table.columns) > 1
+                and not (source.named or options.named_columns or table.worded_columns())
+            ):
+                raise NoCorpusError(source, "is a table with no words", "")
+            yield table
 
 
 def _glimpse(start: bytes, encoding: str) -> str:

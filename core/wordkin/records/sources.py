@@ -109,7 +109,9 @@ def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
     sources = []
     for path in map(Path, inputs):
         if path.is_dir():
-            found = [source for file in _files_in(path, set()) for source in _in_file(file, folder=path)]
+            found = [
+                source for file in _files_in(path, path.resolve(), set()) for source in _in_file(file, folder=path)
+            ]
             if not found:
                 raise InputError(f"There are no files to read in {path}. Hidden files and models do not count.")
             sources += found
@@ -141,17 +143,24 @@ def _piped() -> os.stat_result | None:
         return None
 
 
-def _files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _files_in(folder: Path, root: Path, visited: set[Path]) -> Iterator[Path]:
     if folder.resolve() in visited or holds_model(folder):
         return
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if _hidden(path.name):
+        if _hidden(path.name) or _is_second_name(path, root):
             continue
         if path.is_dir():
-            yield from _files_in(path, visited)
+            yield from _files_in(path, root, visited)
         elif path.is_file():
             yield path
+
+
+def _is_second_name(path: Path, root: Path) -> bool:
+    """Whether it is a link to something that is read under its own name."""
+    if not (path.is_symlink() and (target := Path(os.path.realpath(path))).is_relative_to(root)):
+        return False
+    return not any(map(_hidden, target.relative_to(root).parts))
 
 
 def zip_members(path: Path, folder: Path | None = None) -> list[Source]:

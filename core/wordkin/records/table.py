@@ -65,8 +65,7 @@ class Table:
             return list(dict.fromkeys(self.column(name, "--text-column") for name in wanted))
         if TEXT in self:
             return [self.column(TEXT, "--text-column")]
-        places = list(range(len(self.columns)))
-        candidates = self.prose_columns() or [at for at in places if any(map(word_count, self._texts(at)))] or places
+        candidates = self.prose_columns() or self.worded_columns() or list(range(len(self.columns)))
         if len(candidates) != 1:
             raise InputError(
                 f"Which column of {self.name} is the text? Choose a --text-column from: {self._listing()}."
@@ -81,6 +80,9 @@ class Table:
 
     def prose_columns(self) -> list[int]:
         return [place for place in range(len(self.columns)) if are_prose(self._texts(place))]
+
+    def worded_columns(self) -> list[int]:
+        return [place for place in range(len(self.columns)) if any(map(word_count, self._texts(place)))]
 
     def _places_named(self, wanted: str) -> list[int]:
         places = [place for place, name in enumerate(self.columns) if folded(name) == folded(wanted)]

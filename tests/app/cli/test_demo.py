@@ -19,6 +19,8 @@ def try_every_example(client):
             if "requestBody" in operation:
                 [name] = re.findall(r"#/components/schemas/(\w+)", str(operation["requestBody"]))
                 [body] = schema["components"]["schemas"][name]["examples"]
+            if "token" in (body or {}):
+                body["token"] = client.post("/v1/collections/speeches/themes", json={"k": 2}).json()["token"]
             params = {name: value for name, value in query.items() if f"{{{name}}}" not in path}
             yield operation, client.request(method, path.format(**query), params=params, json=body)
 

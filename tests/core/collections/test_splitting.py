@@ -23,3 +23,21 @@ def test_a_batch_that_would_swell_past_the_limit_is_refused(empty, monkeypatch):
         empty.upsert([{"text": LONG, "metadata": {"note": "x" * 600}}], split=True)
     with pytest.raises(InputError, match="no split 'pdf'"):
         empty.upsert([LONG], split="pdf")
+
+
+def test_an_id_stands_for_its_passages_too(empty):
+    own = {"id": "by hand", "text": "sea", "metadata": {"passage_of": "guide"}}
+    empty.upsert([{"id": "guide", "text": LONG}], split=True)
+    empty.upsert([{"id": "guide", "text": "whole"}])
+    assert [document.id for document in empty] == ["guide"]
+    empty.upsert([own, {"id": "guide", "text": "anew"}])
+    assert len(empty) == 2
+    count = len(empty.upsert([{"id": "other", "text": LONG}], split=True))
+    assert (empty.delete("other"), len(empty)) == (count, 2)
+
+
+def test_a_passage_never_takes_the_id_of_another_document(empty):
+    empty.upsert([{"id": "t#1", "text": "sea"}])
+    with pytest.raises(InputError, match="'t#1'"):
+        empty.upsert([{"id": "t", "text": "lake"}], split=True)
+    assert empty.get("t#1").text == "sea"

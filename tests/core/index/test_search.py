@@ -8,7 +8,7 @@ import pytest
 
 import wordkin
 from wordkin.arrays import unit
-from wordkin.index import build
+from wordkin.index import build, search
 from wordkin.index.search import Index
 
 
@@ -86,7 +86,7 @@ def test_vectors_that_defeat_the_codes_are_searched_exactly(publish, tmp_path, m
 
 def test_faiss_is_never_given_a_path(case, monkeypatch):
     sources, read_index = [], faiss.read_index
-    monkeypatch.setattr(faiss, "read_index", lambda source, *flags: sources.append(source) or read_index(source))
+    monkeypatch.setattr(search.faiss, "read_index", lambda source, *flags: sources.append(source) or read_index(source))
     model = wordkin.load(case.model.stored.folder)
     assert [isinstance(source, faiss.IOReader) for source in sources] == [True]
     gc.collect()

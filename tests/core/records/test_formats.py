@@ -3,6 +3,9 @@ import json
 import pytest
 
 from wordkin import InputError
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import read_text
+from wordkin.records.sources import find_sources
 
 TEXTS = ["The lift was slow", "Nothing at all to add", "More plugs by the bed"]
 
@@ -87,3 +90,10 @@ def test_a_table_in_a_folder_with_no_obvious_text_still_asks(passages, tmp_path,
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match="--text-column from"):
         passages(".")
+
+
+def test_a_table_of_numbers_in_a_folder_is_named_and_skipped(tmp_path, caplog):
+    (tmp_path / "prices.csv").write_text("sku,price\n1,2.5\n2,3\n")
+    (tmp_path / "reviews.csv").write_text("text\nGood soup\n")
+    assert "".join(read_text(find_sources([tmp_path]), ReadingOptions())) == "Good soup\n"
+    assert "prices.csv: it is a table with no words" in caplog.text

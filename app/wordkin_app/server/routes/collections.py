@@ -1,11 +1,11 @@
 """Routes that manage collections and their documents."""
 
 import contextlib
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
 
 from wordkin import Document, InputError, UnknownCollectionError, UnknownDocumentError
 from wordkin.collections.collection import DEFAULT_PAGE
@@ -48,7 +48,7 @@ class UpsertRequest(Body):
     )
 
     documents: Batch[NewDocument]
-    split: StrictBool | TextFormat = Field(
+    split: Literal[False, True, TextFormat] = Field(
         default=False,
         description="Cut each text into passages, which take the place of that id's earlier ones. Their metadata gains "
         "`source`, `passage_of`, `passage` and any `heading`. `true` judges each text's format from its look.",

@@ -2,13 +2,15 @@
 
 import contextlib
 import itertools
+import logging
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from wordkin.arrays import slices
-from wordkin.collections.adding.files import File, key_of, name_of, root_of, stored_files, version_of
+from wordkin.collections.adding.files import File, Inventory, root_of, stored_files
 from wordkin.collections.adding.passages import Passages
 from wordkin.collections.adding.rows import Rows
 from wordkin.collections.adding.target import Target, batches
@@ -19,6 +21,8 @@ from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import PassageTable, Split, read_passages, split_of, tables_of
 from wordkin.records.skipping import Skipped
 from wordkin.records.sources import Source, find_sources
+
+_log = logging.getLogger(__name__)
 
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 200, 1_000
 _PRUNED_AT_ONCE = 1_000
@@ -51,39 +55,41 @@ class Added:
     """Files that were added from this folder and have left it. With `prune`, they have left the collection too."""
     namesakes: list[str] = field(default_factory=list)
     """New files that have the name of another that came from elsewhere. Both are kept."""
+    moved: bool = False
+    """Whether the folder was taken for the one that filled the collection, having all of its files."""
 
 
 class Addition:
     """An input that has been read and checked, and waits to be sent."""
 
-    def __init__(self, options: AddOptions, stored: Iterable[File], rows: Rows, passages: Passages) -> None:
+    def __init__(self, options: AddOptions, rows: Rows, passages: Passages) -> None:
         self._options, self._rows, self._passages, self._added = options, rows, passages, Added()
-        self._stored = {file.key: file for file in stored}
-        self._copies = {(file.source, file.version) for file in self._stored.values()}
-        self._names = {file.source for file in self._stored.values()}
-        self._gone: list[File] = []
+        self._gone, self._perhaps_rows = list[File](), list[Source]()
 
-    def read(self, path: str | os.PathLike[str], report: Report) -> None:
-        sources, options, added = find_sources([path]), self._options, self._added
+    def read(self, path: str | os.PathLike[str], stored: Iterable[File], report: Report) -> None:
+        options, added = self._options, self._added
+        sources = _sources(path, options.prune)
         is_folder = not any(source.named for source in sources)
-        if options.prune and not is_folder:
-            raise InputError(f"--prune removes the files that have left a folder, and {path} is none. Name the folder.")
         roots = [root_of(one, is_folder) for one in (path, options.moved_from) if one]
-        present = set()
+        files = Inventory(stored, roots, f"{options.reading.encoding} {options.reading.paragraphs} {options.split}")
+        if options.moved_from and not files.holds_any_from(roots[1]):
+            raise InputError(f"No file was added from {options.moved_from}. Check --moved-from, or leave it out.")
+        added.moved = is_folder and files.notice_move(sources)
         with Skipped() as skipped:
             for done, source in enumerate(sources, 1):
-                keys = [key_of(root / source.relative) for root in roots]
-                present.update(keys)
                 with skipped.if_no_corpus(source):
-                    self._read(source, keys)
+                    self._read(source, files)
                 report(Progress("Reading", done, len(sources), unit="files"))
-        below = (file for file in self._stored.values() if is_folder and any(map(file.lies_below, roots)))
-        self._gone = sorted((file for file in below if file.key not in present), key=lambda file: file.source)
+        self._gone = files.gone() if is_folder else []
         added.gone, added.documents = [file.source for file in self._gone], len(self._rows) + len(self._passages)
         if not (self._rows.has_text or added.in_passages or added.by_lines or added.unchanged or added.gone):
             raise InputError(f"{path} holds no text.")
         if (options.id_column or options.metadata) and not len(self._rows):
             raise InputError(f"--id-column and --metadata name a table's columns, and {path} holds no table.")
+        if options.prune and added.rows:
+            _log.warning(
+                "--prune leaves the rows of tables, which do not record their file. Delete those by id or filter."
+            )
         self._rows.warn()
 
     def sample(self) -> list[str]:
@@ -94,6 +100,7 @@ class Addition:
 
     def send(self, target: Target, report: Report = silent) -> Added:
         sent, total = 0, self._added.documents
+        perhaps_rows = self._perhaps_rows if self._perhaps_rows and len(target) else []
         try:
             if total:
                 report(Progress("Adding", 0, total, unit="documents"))
@@ -102,6 +109,8 @@ class Addition:
         except WordkinError as error:
             error.args = (f"{error} {sent:,} documents are stored; adding them again is harmless.",)
             raise
+        for source in perhaps_rows:
+            self._remove_as_rows(source, target)
         for some in slices(len(self._gone) if self._options.prune else 0, _PRUNED_AT_ONCE):
             target.delete(filter={PASSAGE_OF: [file.key for file in self._gone[some]]})
         return self._added
@@ -111,30 +120,25 @@ class Addition:
             target.upsert(batch, split=self._options.split == "passages")
             yield len(batch)
 
-    def _read(self, source: Source, keys: list[str]) -> None:
-        """`keys` are the file's own, and the one that it had before it was moved."""
-        options, added = self._options, self._added
-        earlier = next(filter(None, map(self._stored.get, reversed(keys))), None)
+    def _read(self, source: Source, files: Inventory) -> None:
+        options, added, earlier = self._options, self._added, files.earlier(source)
         # A hash of the bytes is much quicker than any reading of them.
-        if earlier and (file := self._file(source, keys[0], earlier)) == earlier:
-            added.unchanged.append(file.source)
-            return
-        if not source.stamp or not (look := split_of(source, options.reading)):
+        if earlier and files.current(source, earlier) == earlier:
+            added.unchanged.append(earlier.source)
+        elif not source.stamp or not (look := split_of(source, options.reading)):
             added.rows += self._read_rows(source)
-            return
-        split = options.split or look
-        if look == split == "lines" and source.named and not earlier:
+            if earlier:
+                self._passages.take(files.current(source, earlier), (), earlier)
+        elif look == (options.split or look) == "lines" and source.named and not earlier:
             # Such a file is often written anew with other texts, which must not take the place of the last ones.
             added.rows = self._read_rows(source)
             added.by_lines += [source.relative] if added.rows else []
-            return
-        file = self._file(source, keys[0], earlier)
-        if not earlier and (file.source, file.version) in self._copies:
-            added.unchanged.append(file.source)
-        elif self._passages.take(file, read_passages(source, options.reading, split), earlier) or earlier:
-            (added.in_passages if split == "passages" else added.by_lines).append(file.source)
-            if not earlier and file.source in self._names:
-                added.namesakes.append(file.source)
+        else:
+            file, split = files.current(source, earlier), options.split or look
+            if self._passages.take(file, read_passages(source, options.reading, split), earlier) or earlier:
+                (added.in_passages if split == "passages" else added.by_lines).append(file.source)
+                added.namesakes += [file.source] if not earlier and files.has_namesake(file) else []
+                self._perhaps_rows += [source] if not earlier and look == "lines" else []
 
     def _read_rows(self, source: Source) -> int:
         reading, before = self._options.reading, len(self._rows)
@@ -145,10 +149,27 @@ class Addition:
                 self._rows.take(table)
         return len(self._rows) - before
 
-    def _file(self, source: Source, key: str, earlier: File | None) -> File:
-        reading = self._options.reading
-        version = version_of(source, f"{reading.encoding} {reading.paragraphs} {self._options.split}")
-        return File(key, name_of(source, earlier), version)
+    def _remove_as_rows(self, source: Source, target: Target) -> None:
+        """If all of a file's lines are there as rows, it was added by itself before, and is now stored twice."""
+        with tempfile.TemporaryFile() as spool:
+            rows = Rows(spool, self._options.reading, None, ())
+            for table in tables_of(source, self._options.reading):
+                rows.take(table)
+            ids = [row.id for row in rows]
+        if target.get_many(ids[:1]) and len(target.get_many(ids)) == len(ids):
+            target.delete(ids)
+
+
+def _sources(path: str | os.PathLike[str], prune: bool) -> list[Source]:
+    if prune and Path(path).is_dir() and not any(Path(path).iterdir()):
+        raise InputError(
+            f"{path} is empty, as if it were not mounted, so nothing was pruned. Delete by filter instead."
+        )
+    sources = find_sources([path])
+    if prune and any(source.named for source in sources):
+        raise InputError(f"--prune removes the files that have left a folder, and {path} is none. Name the folder.")
+    # A zip may list a name twice, and gives the last such member for both.
+    return list({source.name: source for source in sources}.values())
 
 
 @contextlib.contextmanager
@@ -160,8 +181,8 @@ def reading_input(
         require_one_of(Split, split=options.split)
     with tempfile.TemporaryFile() as for_rows, tempfile.TemporaryFile() as for_passages:
         rows = Rows(for_rows, options.reading, options.id_column, options.metadata)
-        addition = Addition(options, stored, rows, Passages(for_passages))
-        addition.read(path, report)
+        addition = Addition(options, rows, Passages(for_passages))
+        addition.read(path, stored, report)
         yield addition
 
 

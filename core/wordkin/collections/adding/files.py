@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wordkin.collections.adding.target import Target, every_document
@@ -26,22 +27,30 @@ class File:
 
     def lies_below(self, folder: Path) -> bool:
         """It may have been added with a folder around this one."""
-        paths = (around / self.source for around in (folder, *folder.parents))
-        return any(path.is_relative_to(folder) and key_of(path) == self.key for path in paths)
+        roots = (root for root in (folder, *folder.parents) if key_of(root, self.source) == self.key)
+        return any((root / self.source.lstrip("/")).is_relative_to(folder) for root in roots)
 
 
 def stored_files(target: Target) -> Iterator[File]:
-    for document in every_document(target, {PASSAGE: 1, VERSION: {"$exists": True}}):
-        yield File(*(str(document.metadata.get(key)) for key in (PASSAGE_OF, SOURCE, VERSION)))
+    """A file's first passage is stored last. So a version that has only its second was cut short, and matches none."""
+    passages = defaultdict[str, dict[File, bool]](dict)
+    for document in every_document(target, {PASSAGE: [1, 2], VERSION: {"$exists": True}}):
+        file = File(*(str(document.metadata.get(key)) for key in (PASSAGE_OF, SOURCE, VERSION)))
+        passages[file.key][file] = passages[file.key].get(file) or document.metadata[PASSAGE] == 1
+    for versions in passages.values():
+        file = next(iter(versions))
+        yield file if list(versions.values()) == [True] else replace(file, version="")
 
 
 def root_of(path: str | os.PathLike[str], is_folder: bool) -> Path:
-    """What the relative paths of its sources begin from."""
-    return Path(path).resolve() if is_folder else Path(path).absolute().parent.resolve()
+    """What its sources' relative paths begin from. Links are not followed: `current` may point to each new version."""
+    whole = Path(os.path.abspath(path))  # noqa: PTH100
+    return whole if is_folder else whole.parent
 
 
-def key_of(path: Path) -> str:
-    return hashlib.blake2b(os.fsencode(os.path.normcase(path)), digest_size=8).hexdigest()
+def key_of(root: Path, relative: str) -> str:
+    path = os.path.normcase(root / relative.lstrip("/"))
+    return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest()
 
 
 def version_of(source: Source, settings: str) -> str:
@@ -53,6 +62,45 @@ def version_of(source: Source, settings: str) -> str:
     return digest.hexdigest()
 
 
-def name_of(source: Source, stored: File | None) -> str:
-    """A file that is added again by itself keeps the path that it has below its folder."""
-    return stored.source if stored and stored.source.endswith(f"/{source.relative}") else source.relative
+class Inventory:
+    """The stored files, and which of them each file of an input is a version of."""
+
+    def __init__(self, stored: Iterable[File], roots: list[Path], settings: str) -> None:
+        """`roots` are the input's own, and then any that it had before it was moved."""
+        self._stored, self._roots, self._settings = {file.key: file for file in stored}, roots, settings
+        self._names = {file.source for file in self._stored.values()}
+        self._moved, self._present = dict[str, File](), set[str]()
+
+    def notice_move(self, sources: Sequence[Source]) -> bool:
+        """If the input holds every stored file unchanged, but at another path, take it for the same folder."""
+        by_name = {source.relative: source for source in sources if source.stamp}
+        is_elsewhere = (
+            (source := by_name.get(file.source))
+            and file.key != key_of(self._roots[0], file.source)
+            and file.version == version_of(source, self._settings)
+            for file in self._stored.values()
+        )
+        if len(self._names) == len(self._stored) and all(is_elsewhere):
+            self._moved = {file.source: file for file in self._stored.values()}
+        return bool(self._moved)
+
+    def earlier(self, source: Source) -> File | None:
+        """The stored version of a file, which from now on is not `gone`."""
+        keys = [key_of(root, source.relative) for root in reversed(self._roots)]
+        self._present.update(keys)
+        return next(filter(None, map(self._stored.get, keys)), self._moved.get(source.relative))
+
+    def current(self, source: Source, earlier: File | None) -> File:
+        # A file that is added again by itself keeps the path that it has below its folder.
+        name = earlier.source if earlier and earlier.source.endswith(f"/{source.relative}") else source.relative
+        return File(key_of(self._roots[0], source.relative), name, version_of(source, self._settings))
+
+    def has_namesake(self, file: File) -> bool:
+        return file.source in self._names
+
+    def holds_any_from(self, root: Path) -> bool:
+        return any(file.lies_below(root) for file in self._stored.values())
+
+    def gone(self) -> list[File]:
+        absent = (file for file in self._stored.values() if file.key not in self._present)
+        return sorted((file for file in absent if any(map(file.lies_below, self._roots))), key=lambda file: file.source)

@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from wordkin.arrays import Doubles, Ints, held_in, run_starts
-from wordkin.collections.analyzer import SPELLING, Word
 from wordkin.collections.backend import Postings
 from wordkin.collections.search.lookup import Lookup, spelt_as, spots
 from wordkin.collections.search.scores import Scores, summed
+from wordkin.collections.word_forms import SPELLING, Word
 
 K1 = 1.8
 B = 0.75
@@ -40,10 +40,13 @@ class Keywords:
         self._postings = {word: lookup.postings(word) for word in self._affordable()}
         self.by_word = {word: self._scored(found, word) for word, found in self._postings.items()}
         """The documents that hold each word, with a score from 0 to 1."""
-        self.weights = {word: self._repeats[word] * self._idf(found) for word, found in self.by_word.items()}
+
+    def weights(self, imagined: int = 0) -> dict[Word, float]:
+        """Each word's IDF, as if the collection had so many more documents that hold none of them."""
+        return {word: self._repeats[word] * self._idf(found, imagined) for word, found in self.by_word.items()}
 
     def scores(self) -> Scores:
-        scored = [found.times(self.weights[word]) for word, found in self.by_word.items()]
+        scored = [self.by_word[word].times(weight) for word, weight in self.weights().items()]
         for (first, second, gap), count in self._pairs.most_common(_MOST_PAIRS):
             if first in self._postings and second in self._postings:
                 found = self._scored(_together(self._postings[first], self._postings[second], gap))
@@ -61,9 +64,9 @@ class Keywords:
         budget = max(_POSTINGS_BUDGET, self._lookup.derived.documents)
         return words[: max(1, int(np.searchsorted(np.cumsum([costs[word] for word in words]), budget, "right")))]
 
-    def _idf(self, found: Scores) -> float:
-        holding = len(found.numbers)
-        return float(math.log(1 + (self._lookup.derived.documents - holding + 0.5) / (holding + 0.5)) ** IDF_POWER)
+    def _idf(self, found: Scores, imagined: int = 0) -> float:
+        holding, documents = len(found.numbers), self._lookup.derived.documents + imagined
+        return float(math.log(1 + (documents - holding + 0.5) / (holding + 0.5)) ** IDF_POWER)
 
     def _scored(self, postings: Postings, word: Word | None = None) -> Scores:
         starts, derived = run_starts(postings.numbers), self._lookup.derived

@@ -6,10 +6,11 @@ from itertools import chain
 
 import numpy as np
 
-from wordkin.collections.analyzer import Analyzer, Word
+from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.results import Match, Span
 from wordkin.collections.search.phrases import SHORT_QUERY
 from wordkin.collections.search.snippets import whole_graphemes
+from wordkin.collections.word_forms import Word
 from wordkin.encoders.interface import TextEncoder
 
 LEAST_COSINE = 0.5

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from wordkin.arrays import Bools, Ints, held_in, run_starts, slices
-from wordkin.collections.analyzer import POSITION, POSITION_BITS, SPELLING, Analyzer, Word
+from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Postings, Reader
 from wordkin.collections.inverted_index import hash64
+from wordkin.collections.word_forms import POSITION, POSITION_BITS, SPELLING, Word
 from wordkin.records.limits import LONGEST_TEXT
 
 _TEXTS_AT_ONCE = 128

@@ -7,10 +7,10 @@ import regex
 
 from wordkin import lazy
 from wordkin.arrays import Bools, Ints, held_in, run_starts
-from wordkin.collections.analyzer import CAPITAL, POSITION_BITS, Word
 from wordkin.collections.backend import Postings
 from wordkin.collections.search.lookup import Lookup, spelt_as, spots
 from wordkin.collections.search.scores import NO_SCORES, Scores
+from wordkin.collections.word_forms import CAPITAL, POSITION, Word
 from wordkin.errors import InputError
 from wordkin.text.characters import UNSPACED
 from wordkin.text.folding import folded
@@ -30,7 +30,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 _FIRST_LETTER = lazy.pattern(_LETTER, regex.VERSION1)
 # In Korean, a particle may follow.
 _LAST_LETTER = lazy.pattern(rf"[{_LETTER}--\p{{Hangul}}]", regex.VERSION1)
-_BETWEEN = r"[^\p{L}\p{N}]{0,200}?"
+_NEEDLESS_SPACE = lazy.pattern(rf"(?<={UNSPACED}) | (?={UNSPACED})")
 
 
 def precedence(lookup: Lookup, words: Sequence[Word]) -> Scores:
@@ -55,25 +55,31 @@ def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
         raise InputError(f"contains takes a phrase with at least one word, not {phrase!r:.60}.", "contains")
     # Where words end in an unspaced script depends on those around them, so only the text itself can tell.
     indexed = [word for word in words if not _UNSPACED.match(word.spelling)] if lookup.is_current else []
-    numbers, pattern = among, _pattern(words)
+    numbers, pattern = among, _pattern(_spelt_out(words))
     for word in [word for word in indexed if not word.is_stop] or indexed[:1]:
         holding = lookup.postings(word).numbers
         numbers = holding[run_starts(holding)] if numbers is None else numbers[held_in(holding, numbers)]
     texts = lookup.texts(lookup.reader.matching(None) if numbers is None else numbers)
-    return np.array([number for number, text in texts if pattern.search(folded(without_markup(text)))], np.int64)
+    if not indexed and _UNSPACED.match(first := folded(words[0].spelling)):
+        texts = ((number, text) for number, text in texts if first in folded(without_markup(text)))
+    holding_all = (number for number, text in texts if pattern.search(_spelt_out(lookup.analyzer.words(text))))
+    return np.fromiter(holding_all, np.int64)
 
 
-def _pattern(words: Sequence[Word]) -> regex.Pattern[str]:
-    def whole(spelt: str) -> str:
-        before = after = ""
-        if spelt[:1].isdigit() or _FIRST_LETTER.match(spelt):
-            before = r"(?<!\d[.,]?)" if spelt[0].isdigit() else rf"(?<!{_LETTER})"
-        if spelt[-1:].isdigit() or _LAST_LETTER.match(spelt[-1:]):
-            after = r"(?![.,]?\d)" if spelt[-1].isdigit() else rf"(?!{_LETTER}|'t\b)"
-        return before + regex.escape(spelt) + after
+def _spelt_out(words: Sequence[Word]) -> str:
+    """The words, folded, with a space between them unless their script has none."""
+    text = folded(" ".join([word.spelling for word in words]))
+    return text if text.isascii() else _NEEDLESS_SPACE.sub("", text)
 
-    spellings = (folded(word.spelling) for word in words)
-    return regex.compile(_BETWEEN.join(map(whole, spellings)), regex.VERSION1, cache_pattern=False)
+
+def _pattern(phrase: str) -> regex.Pattern[str]:
+    """Either end may lie at a joint within a word, as that of 2.10 does in v2.10."""
+    before = after = ""
+    if phrase[:1].isdigit() or _FIRST_LETTER.match(phrase):
+        before = r"(?<!\d[.,]?)" if phrase[0].isdigit() else rf"(?<!{_LETTER})"
+    if phrase[-1:].isdigit() or _LAST_LETTER.match(phrase[-1:]):
+        after = r"(?![.,]?\d)" if phrase[-1].isdigit() else rf"(?!{_LETTER})"
+    return regex.compile(before + regex.escape(phrase) + after, regex.VERSION1, cache_pattern=False)
 
 
 def _occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bools]:
@@ -110,7 +116,7 @@ def _in_texts(lookup: Lookup, word: Word, numbers: Ints) -> Postings:
     found = [
         (number, other.fingerprint | at, 0)
         for number, text in lookup.texts(numbers[run_starts(numbers)])
-        for at, other in enumerate(lookup.analyzer.words(text)[: 1 << POSITION_BITS])
+        for at, other in enumerate(lookup.analyzer.words(text)[:POSITION])
         if word.forms[0] in other.forms
     ]
     return Postings(*np.array(found, np.int64).reshape(-1, 3).T)

@@ -102,7 +102,7 @@ def search(
     while len(scores.numbers) <= end and (more := next(rounds, None)):
         scores = joined([scores, more])
     page = scores.where(slice(wanted.offset, end))
-    hits = _hits(lookup, keywords, page, rate(page.numbers), wanted.matches, None if mode == "keyword" else encoder)
+    hits = _hits(lookup, keywords, page, rate(page.numbers), wanted, None if mode == "keyword" else encoder)
     notice = notice or (None if lookup.is_current else _OUTDATED)
     return Found(hits, mode, notice, unknown, end if len(scores.numbers) > end else None)
 
@@ -162,14 +162,15 @@ def _first_of_each(rounds: Iterator[Scores], reader: Reader, key: str) -> Iterat
 
 
 def _hits(
-    lookup: Lookup, keywords: Keywords, page: Scores, relevances: Doubles, explained: bool, encoder: TextEncoder | None
+    lookup: Lookup, keywords: Keywords, page: Scores, relevances: Doubles, wanted: Wanted, encoder: TextEncoder | None
 ) -> list[Hit]:
     by_number = lookup.reader.documents(np.sort(page.numbers))
     documents = [by_number[number] for number in page.numbers.tolist()]
     reasons: list[list[Match]] = [[] for _ in documents]
-    if explained:
-        reasons = find_matches(keywords.words, [document.text for document in documents], lookup.analyzer, encoder)
-    weights = {word.spelling: weight for word, weight in keywords.weights.items()}
+    if explained := wanted.matches:
+        words = keywords.words + [one for one in lookup.analyzer.words(wanted.contains or "") if not one.is_stop]
+        reasons = find_matches(words, [document.text for document in documents], lookup.analyzer, encoder)
+    weights = {word.spelling: weight for word, weight in keywords.weights().items()}
     return [
         Hit(
             one.id,

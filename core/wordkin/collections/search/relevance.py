@@ -11,6 +11,8 @@ FREQUENCY_SHARE = 0.7
 MEANING_WEIGHT = 0.9
 HALFWAY = 0.65
 """The evidence that gives a relevance of one half."""
+# Or among a handful of documents, the words that are held would weigh next to nothing beside the others.
+_IMAGINED_DOCUMENTS = 100
 
 
 def relevance(reader: Reader, keywords: Keywords, meaning: Meaning | None, numbers: Ints) -> Doubles:
@@ -25,7 +27,7 @@ def _coverage(keywords: Keywords, numbers: Ints) -> Doubles:
 
     As in a cosine, the query's weights are scaled to length 1, since a long query is never held whole.
     """
-    weights, scores = np.array(list(keywords.weights.values())), keywords.of_documents(numbers)
+    weights, scores = np.array(list(keywords.weights(_IMAGINED_DOCUMENTS).values())), keywords.of_documents(numbers)
     weights /= np.linalg.norm(weights) or 1
     held = np.sqrt(weights**2 @ (scores > 0))
     return np.asarray(FREQUENCY_SHARE * (weights @ np.sqrt(scores)) + (1 - FREQUENCY_SHARE) * held)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkin.collections.analyzer import SPELLING, Word
 from wordkin.collections.backend import Postings
 from wordkin.collections.search.lookup import Lookup, spelt_as
+from wordkin.collections.word_forms import SPELLING, Word
 from wordkin.encoders.interface import TextEncoder
 from wordkin.text.folding import folded
 

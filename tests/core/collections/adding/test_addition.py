@@ -65,10 +65,45 @@ def test_files_that_are_gone_are_named_and_removed_only_on_request(empty, folder
 def test_two_files_of_one_name_never_replace_each_other(empty, folder, tmp_path):
     other = shutil.copytree(folder, tmp_path / "other")
     empty.add(folder)
-    assert empty.add(other).documents == 0
     (other / "people/policy.md").write_text(POLICY.format(days="thirty"))
-    assert empty.add(other, prune=True).namesakes == ["people/policy.md"]
+    assert empty.add(other, prune=True).namesakes == ["menu.html", "people/policy.md"]
     assert held(empty, "twenty") == held(empty, "thirty") == ["people/policy.md"]
+    (folder / "menu.html").unlink()
+    empty.add(folder, prune=True)
+    assert held(empty, "soup") == ["menu.html"]
+
+
+def test_a_folder_with_every_stored_file_is_the_same_folder_moved(empty, folder):
+    size = empty.add(folder).documents
+    moved = folder.rename(folder.with_name("moved"))
+    assert (empty.add(moved).moved, len(empty)) == (True, size)
+    (moved / "menu.html").unlink()
+    assert empty.add(moved).gone == ["menu.html"]
+    with pytest.raises(InputError, match="No file was added from"):
+        empty.add(moved, moved_from=folder)
+
+
+def test_links_neither_double_a_file_nor_hide_an_edit(empty, folder, tmp_path):
+    (current := tmp_path / "current").symlink_to(folder)
+    empty.add(current)
+    (folder / "alias").symlink_to(folder / "people")
+    assert (empty.add(current).documents, empty.add(current).gone) == (0, [])
+    (newer := tmp_path / "newer").mkdir()
+    (newer / "menu.html").write_text("<p>Bread</p>")
+    current.unlink(), current.symlink_to(newer)
+    empty.add(current, prune=True)
+    assert [document.text for document in empty] == ["Bread"]
+
+
+def test_lines_that_were_rows_are_not_stored_again_as_a_file(empty, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "a.txt").write_text("sea\nlake\n")
+    (folder / "b.txt").write_text("rice\nsoup\n")
+    empty.add(folder / "a.txt"), empty.add(folder / "b.txt")
+    empty.add(folder / "a.txt", split="passages")
+    assert len(empty) == 3
+    empty.add(folder)
+    assert sorted(document.text for document in empty) == ["lake", "rice", "sea", "soup"]
 
 
 def test_a_file_is_the_same_by_whichever_path_it_is_named(empty, folder, monkeypatch):
@@ -103,7 +138,8 @@ def test_lines_of_a_file_that_is_named_add_up_as_rows_do(empty, tmp_path):
     assert sorted(document.text for document in empty) == ["lake", "river", "sea"]
 
 
-def test_a_file_too_large_for_one_step_keeps_its_old_passages_until_the_last(empty, folder, monkeypatch):
+@pytest.mark.parametrize("days", ["thirty", "twenty"], ids=["tried again", "taken back"])
+def test_a_file_too_large_for_one_step_keeps_its_old_passages_until_the_last(empty, folder, monkeypatch, days):
     monkeypatch.setattr(passages, "_ONE_STEP_PASSAGES", 1)
     empty.add(folder)
     size, upsert = len(empty), empty.upsert
@@ -119,8 +155,9 @@ def test_a_file_too_large_for_one_step_keeps_its_old_passages_until_the_last(emp
         with pytest.raises(StoreError, match="adding them again is harmless"):
             empty.add(folder)
     assert (held(empty, "twenty"), held(empty, "thirty")) == (["people/policy.md"], [])
+    (folder / "people/policy.md").write_text(POLICY.format(days=days))
     empty.add(folder)
-    assert (held(empty, "twenty"), held(empty, "thirty"), len(empty)) == ([], ["people/policy.md"], size)
+    assert (held(empty, "twenty") + held(empty, "thirty"), len(empty)) == (held(empty, days), size)
 
 
 def test_columns_are_refused_where_there_is_no_table(empty, folder):

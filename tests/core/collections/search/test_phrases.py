@@ -23,6 +23,8 @@ def test_the_words_in_order_come_first_with_the_small_ones(reviews, found, monke
     monkeypatch.setattr(phrases, "_COST_OF_A_WORD", cost)
     assert found(reviews, "would not recommend", mode=mode)[0] == "complaint"
     assert found(reviews, "could not recommend", mode=mode)[0] == "other small word"
+    assert found(reviews, "wouldn't recommend", mode=mode)[0] == "complaint"
+    assert found(reviews, "couldnt recommend", mode=mode)[0] == "other small word"
 
 
 def test_a_negation_counts_as_a_word(empty, found):
@@ -50,7 +52,9 @@ def test_a_middle_name_does_not_break_a_name(empty, found):
         ),
         ("cafe creme", ["Café crème"], ["cafes creme", "cafe a creme"]),
         ("of the", ["king of the sea"], ["of them", "the of"]),
-        ("can", ["we can"], ["we can't", "cans"]),
+        ("can", ["we can"], ["cans"]),
+        ("do not go", ["Don't go"], ["do go"]),
+        ("acme widget", ["Acme™ Widget"], ["Acme's widget"]),
         ("2.10", ["v2.10 is out", "2.10."], ["2.10.3", "12.10"]),
         ("语言", ["自然语言处理", "语言学"], ["语 文 言"]),
         ("부산", ["부산은"], ["서울"]),

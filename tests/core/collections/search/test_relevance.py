@@ -39,3 +39,8 @@ def test_min_relevance_applies_before_the_cut(notes, found, mode):
 def test_min_relevance_is_from_0_to_1(filled, least):
     with pytest.raises(InputError, match="from 0 to 1"):
         filled.search("sea", min_relevance=least)
+
+
+def test_an_answer_is_relevant_in_a_collection_of_one(empty):
+    empty.upsert(["The harbour of Lima was rebuilt in 1747 after an earthquake."])
+    assert empty.search("When was Lima's harbour rebuilt by the viceroy?").results[0].relevance > 0.5

@@ -18,8 +18,9 @@ _WORD = lazy.pattern(
     rf"""
       (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
     | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}} (?: [\p{{Lu}}\p{{Ll}}] (?!\w) )?
-    | {_RUN} (?: (?: ['’_·]\u2060*+ | (?<=\d)[.,．](?=\d) ) {_RUN} )*+ (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?!\w) )?
-    | (?=[\p{{Extended_Pictographic}}\p{{Regional_Indicator}}--[©®™]]) \X
+    | {_RUN} (?: (?: ['’_·]\u2060*+ | (?<=\d)[.,．](?=\d) ) {_RUN} )*+ (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?![^\W\d]) )?
+    | \p{{Regional_Indicator}}{{1,2}}    # \X would count back through a whole run of flags.
+    | (?=[\p{{Extended_Pictographic}}--[©®™]]) \X
     """,
     regex.VERBOSE | regex.VERSION1,
 )
