@@ -1,4 +1,4 @@
-"""BM25 over stemmed terms, with a little more for query words that stand together in a document."""
+"""BM25 over stemmed terms, with a little more for query words that stand near each other in a document."""
 
 import math
 from collections import Counter
@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from wordkin.arrays import Doubles, Ints, held_in, run_starts
+from wordkin.arrays import Doubles, Ints, run_starts
 from wordkin.collections.backend import Postings
 from wordkin.collections.search.lookup import Lookup, spelt_as, spots
 from wordkin.collections.search.scores import Scores, summed
@@ -17,8 +17,10 @@ K1 = 1.8
 B = 0.75
 # A little above BM25's 1, which also does some of a stop list's work in languages that have none.
 IDF_POWER = 1.25
-PAIR_WEIGHT = 0.1
-OTHER_SPELLING = 0.9
+PAIR_WEIGHT = 0.2
+NEAR = 8
+"""How many positions apart two words may be and still count as a pair."""
+OTHER_SPELLING = 0.8
 """What an occurrence counts for if it has other accents or another ending than the query's word."""
 
 _MOST_WORDS = 1_000
@@ -34,9 +36,8 @@ class Keywords:
         words = [word._replace(fingerprint=word.fingerprint & SPELLING) for word in words]
         self._lookup, self.words = lookup, words
         # Stop words count only in a query that has nothing else.
-        counted = [(at, word) for at, word in enumerate(words) if not word.is_stop] or list(enumerate(words))
-        self._repeats = Counter(word for _, word in counted)
-        self._pairs = Counter((first, second, to - at) for (at, first), (to, second) in pairwise(counted))
+        counted = [word for word in words if not word.is_stop] or words
+        self._repeats, self._pairs = Counter(counted), Counter(pairwise(counted))
         self._postings = {word: lookup.postings(word) for word in self._affordable()}
         self.by_word = {word: self._scored(found, word) for word, found in self._postings.items()}
         """The documents that hold each word, with a score from 0 to 1."""
@@ -47,9 +48,9 @@ class Keywords:
 
     def scores(self) -> Scores:
         scored = [self.by_word[word].times(weight) for word, weight in self.weights().items()]
-        for (first, second, gap), count in self._pairs.most_common(_MOST_PAIRS):
-            if first in self._postings and second in self._postings:
-                found = self._scored(_together(self._postings[first], self._postings[second], gap))
+        for (first, second), count in self._pairs.most_common(_MOST_PAIRS):
+            if first != second and first in self._postings and second in self._postings:
+                found = self._scored(_together(self._postings[first], self._postings[second]))
                 scored.append(found.times(PAIR_WEIGHT * count * self._idf(found)))
         return summed(scored)
 
@@ -77,8 +78,11 @@ class Keywords:
         return Scores(postings.numbers[starts], counts / (counts + K1 * (1 - B + B * relative_lengths)))
 
 
-def _together(first: Postings, second: Postings, gap: int) -> Postings:
-    """Where the second word follows the first as closely as in the query."""
-    if len(first.numbers) > len(second.numbers):
-        first, second, gap = second, first, -gap
-    return first.where(held_in(spots(second), spots(first) + gap))
+def _together(first: Postings, second: Postings) -> Postings:
+    """The occurrences of the rarer word that have the other near them."""
+    rarer, other = sorted((first, second), key=lambda found: len(found.numbers))
+    if not len(rarer.numbers):
+        return rarer
+    here, there = spots(rarer), spots(other)
+    nearest = there[np.searchsorted(there, here - NEAR).clip(max=len(there) - 1)]
+    return rarer.where(np.abs(nearest - here) <= NEAR)
