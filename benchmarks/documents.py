@@ -11,12 +11,14 @@ import tempfile
 import textwrap
 import zipfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 from playwright.sync_api import sync_playwright
 
 import wordkin
-from measuring import WORDKIN, Row, arguments, report, run
+from measuring import WORDKIN, Row, arguments, report, run, serving
 from wordkin.records.documents.passages import size
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_passages
@@ -140,8 +142,32 @@ def rows(store: wordkin.Store, data: Path, work: Path, language: str) -> Iterato
     yield from (row(name, folder, cut(folder)) for name, folder in folders(articles, work))
 
 
+def adding_twice(folder: Path, work: Path) -> Iterator[Row]:
+    """The medians of three: of the whole command, and of `Collection.add` in a program that has started already."""
+    run(*WORDKIN, "train", folder, "--out", work / "pages")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        serving(*WORDKIN, "serve", work / "pages", "--store", f"{scratch}/pages.db", "--no-access-log") as (client, _),
+        wordkin.connect(str(client.base_url)) as server,
+    ):
+        ways = {
+            "wordkin add": lambda name: run(*WORDKIN, "add", name, folder, "--url", server.place),
+            "Collection.add": lambda name: server.create(name).add(folder),
+        }
+        for way, add in ways.items():
+            names = [f"{way[0]}{n}" for n in range(3)]
+            first, again = (statistics.median(timeit(partial(add, name), number=1) for name in names) for _ in range(2))
+            row: Row = {"folder": folder.name, "way": way, "passages": len(server.collection(names[0]))}
+            yield row | {"first s": round(first, 2), "again s": round(again, 2), "share": round(again / first, 3)}
+
+
 if __name__ == "__main__":
-    given = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--folders", type=Path, nargs="+", help="time adding each of these twice, and nothing else")
+    given = parser.parse_args()
+    if given.folders:
+        report("documents-again", [row for folder in given.folders for row in adding_twice(folder, given.work)])
+        sys.exit()
     with tempfile.TemporaryDirectory() as scratch, wordkin.open_store(Path(scratch) / "documents.db") as store:
         works = {language: given.work / f"documents-{language}" for language in ("en", "de", "ru", "zh")}
         report(

@@ -4,13 +4,14 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-import filelock
-
+from wordkin import lazy
 from wordkin.errors import ModelFolderError
 from wordkin.folder.atomic import commit, sync
 from wordkin.folder.generations import MODEL, NewGeneration, is_generation, remove_generation
 from wordkin.folder.manifest import MANIFEST, Manifest, read_manifest
 from wordkin.folder.reading import StoredModel
+
+filelock = lazy.module("filelock")
 
 LOCK = ".wordkin.lock"
 _NEXT_MANIFEST = ".wordkin.next"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import filelock
 import numpy as np
 import platformdirs
 
+from wordkin import lazy
 from wordkin.arrays import Floats, Ints, best_rows, unit
 from wordkin.errors import InputError
 from wordkin.index.clusters import centres
@@ -17,6 +17,8 @@ from wordkin.layout.projection import Point, directions_of, rounded
 from wordkin.layout.reduction import Method, pca, tsne
 from wordkin.model import Model
 from wordkin.queryable import Queryable
+
+filelock = lazy.module("filelock")
 
 DEFAULT_WORDS = 5_000
 MOST_WORDS = 20_000
