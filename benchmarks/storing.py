@@ -107,7 +107,8 @@ def by_bm25s(documents: list[str], asked: dict[int, list[str]]) -> Row:
     index.index(bm25s.tokenize(documents, **options), show_progress=False)
 
     def search(query: str) -> object:
-        return index.retrieve(bm25s.tokenize(query, return_ids=False, **options), k=10, show_progress=False)
+        terms = bm25s.tokenize(query, return_ids=False, **options)
+        return terms[0] and index.retrieve(terms, k=10, show_progress=False)
 
     return peer_row("bm25s", len(documents), time.perf_counter() - began, search, asked)
 

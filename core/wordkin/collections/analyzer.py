@@ -33,7 +33,7 @@ class Analyzer:
     def __init__(self, kind: TokenizerKind, language: str) -> None:
         self.tokenizer = Tokenizer(kind=kind, case="lower", language=language)
         forms = WordForms(self.tokenizer)
-        self.word, self._cut = forms.word, forms.cut
+        self.word, self._cuts = forms.word, forms.cuts
         self.recipe = orjson.dumps(
             {
                 "tokenizer": {"kind": kind, "language": language},
@@ -55,12 +55,12 @@ class Analyzer:
         return _analyzer(tokenizer["kind"], tokenizer["language"])
 
     def words(self, text: str) -> list[Word]:
-        return list(chain.from_iterable(self._cut(string)[0] for string in masked(text).split()))
+        return [word for words, _ in map(self._cuts.__getitem__, masked(text).split()) for word in words]
 
     def located(self, text: str) -> Iterator[tuple[Word, int, int]]:
         """Each word with its start and end."""
         for string in _STRING.finditer(masked(text)):
-            words, spans = self._cut(string[0])
+            words, spans = self._cuts[string[0]]
             for at, (start, end) in enumerate(spans):
                 yield words[at], start + (origin := string.start()), end + origin
 
@@ -69,7 +69,7 @@ class Analyzer:
             Terms(
                 [term for word in words for term in word.terms],
                 [word.fingerprint | at for at, word in zip(_positions(), words, strict=False) for _ in word.terms],
-                sum(not word.is_stop for word in words),
+                [word.is_stop for word in words].count(False),
             )
             for words in map(self.words, texts)
         ]

@@ -4,6 +4,7 @@ import functools
 import re
 import unicodedata
 import zlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 from wordkin import lazy
@@ -19,7 +20,7 @@ POSITION, SPELLING, CAPITAL = (1 << POSITION_BITS) - 1, 0x7FF << POSITION_BITS, 
 
 # Keeps the stop word "will" apart from the stem of "willing".
 _STOP_MARK = "§"
-_CACHED = 32_768
+_REMEMBERED_STRINGS, _REMEMBERED_WORDS = 65_536, 16_384
 _CONTRACTION = re.compile(r"(do|does|did|is|are|was|were|has|have|had|could|should|would|must|ca|wo)n'?t|(can)not")
 _UNCONTRACTED = {"ca": "can", "wo": "will"}
 # What people leave out of O'Brien, max_retries, U.S.A. and 1,000.
@@ -45,24 +46,35 @@ Cut = tuple[list[Word], list[tuple[int, int]]]
 """Words, and where each starts and ends."""
 
 
+class _Cuts(dict[str, Cut]):
+    """Remembers short strings. A hit in a plain dict is several times quicker than a call to a cached function."""
+
+    def __init__(self, cut: Callable[[str], Cut]) -> None:
+        self._cut = cut
+
+    def __missing__(self, string: str) -> Cut:
+        if len(self) >= _REMEMBERED_STRINGS:
+            self.clear()
+        cut = self._cut(string)
+        return self.setdefault(string, cut) if len(string) <= LONGEST_WORD else cut
+
+
 class WordForms:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer, self.stops = tokenizer, stop_words(tokenizer.language)
         self._folded_stops = frozenset(map(folded, self.stops))
-        self.word = functools.lru_cache(_CACHED)(self._word)
-        self._cut_short = functools.lru_cache(_CACHED)(self._cut)
-
-    def cut(self, string: str) -> Cut:
-        """The words of a string that has no white space."""
-        return self._cut_short(string) if len(string) <= LONGEST_WORD else self._cut(string)
+        self.word = functools.lru_cache(_REMEMBERED_WORDS)(self._word)
+        self.cuts = _Cuts(self._cut)
+        """The words of any string that has no white space."""
 
     def _cut(self, string: str) -> Cut:
         language = self._tokenizer.language
-        if self._tokenizer.kind == "whitespace":
-            return [self.word(string)], [(0, len(string))]
-        is_word = _is_plain(string) and len(string) <= LONGEST_WORD
-        words, spans = list[Word](), list[tuple[int, int]]()
-        for start, end in [(0, len(string))] if is_word else word_spans(string, language):
+        is_word = _is_plain(string) and len(string) <= LONGEST_WORD and not _CONTRACTION.fullmatch(string.lower())
+        if is_word or self._tokenizer.kind == "whitespace":
+            return [self._word(string)], [(0, len(string))]
+        words: list[Word] = []
+        spans: list[tuple[int, int]] = []
+        for start, end in word_spans(string, language):
             word = self.word(string[start:end])
             if language == "en" and (found := _CONTRACTION.fullmatch(word.spelling)):
                 # So "wouldn't recommend" is "would not recommend", in another spelling.
@@ -84,9 +96,10 @@ class WordForms:
         if spelling in self.stops:
             term = (_STOP_MARK + folded(spelling),)
             return Word(spelling, True, term, (), term, fingerprint)
-        forms, within, is_whole = self._forms(spelling), list[str](), False
-        if self._tokenizer.kind == "words" and not (_is_plain(written) and written[1:].islower()):
-            within, is_whole = self._parts(written, spelling)
+        forms = self._forms(spelling)
+        if self._tokenizer.kind == "whitespace" or (_is_plain(written) and written[1:].islower()):
+            return Word(spelling, False, forms, (), forms, fingerprint)
+        within, is_whole = self._parts(written, spelling)
         terms = tuple(dict.fromkeys((*forms, *within)))
         return Word(spelling, False, forms, tuple(within) if is_whole else (), terms, fingerprint)
 
