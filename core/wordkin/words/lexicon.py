@@ -142,4 +142,6 @@ class Lexicon:
 
 def in_any_case(find: Callable[[str], int | None], word: str) -> int | None:
     """The row of a word whose own case is lost or doubtful: a cased model may know only `Paris`."""
-    return next((row for row in map(find, (word, word.capitalize(), word.lower())) if row is not None), None)
+    if (row := find(word)) is None and (row := find(word.capitalize())) is None and word != word.lower():
+        return find(word.lower())
+    return row

@@ -26,6 +26,7 @@ OTHER_SPELLING = 0.8
 _MOST_WORDS = 1_000
 _MOST_PAIRS = 256
 _POSTINGS_BUDGET = 250_000
+_ALWAYS_AFFORDABLE = 10
 
 
 class Keywords:
@@ -60,6 +61,8 @@ class Keywords:
 
     def _affordable(self) -> list[Word]:
         """Choose the rarest words that fit the budget. A long query's commonest cost the most and say the least."""
+        if len(self._repeats) <= _ALWAYS_AFFORDABLE and not any(word.is_stop for word in self._repeats):
+            return list(self._repeats)
         costs = self._lookup.costs(word for word, _ in self._repeats.most_common(_MOST_WORDS))
         words = sorted(costs, key=costs.__getitem__)
         budget = max(_POSTINGS_BUDGET, self._lookup.derived.documents)

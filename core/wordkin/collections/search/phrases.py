@@ -84,7 +84,8 @@ def _pattern(phrase: str) -> regex.Pattern[str]:
 
 def _occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bools]:
     """Each occurrence's document, and whether it is spelt exactly. The rarest words go first, and leave few."""
-    costs = lookup.costs(word for _, word in words)
+    costs = lookup.costs(word for _, word in words if word.is_stop)
+    costs |= {word: len(lookup.postings(word).numbers) for _, word in words if not word.is_stop}
     (first, word), *others = sorted(words, key=lambda one: (one[1].is_stop, costs[one[1]]))
     left = lookup.postings(word)
     exact = spelt_as(word, left)

@@ -36,7 +36,7 @@ def best_stretch(text: str, matches: Sequence[Match], weights: Mapping[str, floa
 
 def whole_graphemes(text: str, start: int, end: int) -> tuple[int, int]:
     """Widen a span so that it cuts no letter from its marks, and no emoji in two."""
-    if text[max(start - 1, 0) : start + 1].isascii() and text[max(end - 1, 0) : end + 1].isascii():
+    if text.isascii() or text[max(start - 1, 0) : end + 1].isascii():
         return start, end
     blank = _STRING_START.search(text, max(start - _CONTEXT, 0), start)
     origin = blank.start() if blank else max(start - _CONTEXT, 0)
