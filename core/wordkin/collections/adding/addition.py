@@ -87,9 +87,7 @@ class Addition:
         if (options.id_column or options.metadata) and not len(self._rows):
             raise InputError(f"--id-column and --metadata name a table's columns, and {path} holds no table.")
         if options.prune and added.rows:
-            _log.warning(
-                "--prune leaves the rows of tables, which do not record their file. Delete those by id or filter."
-            )
+            _log.warning("--prune leaves the rows of tables, which do not record their file. Delete those by id.")
         self._rows.warn()
 
     def sample(self) -> list[str]:

@@ -1,26 +1,21 @@
 """Answering a query in the mode asked for, or in the next best that is possible."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from wordkin.arrays import Doubles, Ints
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Reader, State
 from wordkin.collections.document import require_unicode
-from wordkin.collections.filters import fields_of, parse_filter
-from wordkin.collections.results import Found, Hit, Match, Mode
+from wordkin.collections.filters import parse_filter
+from wordkin.collections.results import Found, Mode
 from wordkin.collections.search.bm25 import Keywords
-from wordkin.collections.search.highlights import find_matches
+from wordkin.collections.search.hits import as_hits, explained, first_of_each, page_of, relevant
 from wordkin.collections.search.lookup import Lookup
 from wordkin.collections.search.phrases import containing
 from wordkin.collections.search.ranking import Meaning, Ranking
 from wordkin.collections.search.relevance import relevance
-from wordkin.collections.search.scores import NO_SCORES, Scores, joined
-from wordkin.collections.search.snippets import best_stretch
 from wordkin.collections.search.spelling import respelt
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError, require_at_least, require_one_of
@@ -90,21 +85,19 @@ def search(
     ranking, rate = Ranking(lookup, keywords, among, without), partial(relevance, reader, keywords, meaning)
     if mode == "keyword":
         rounds = ranking.by_keyword()
+    elif meaning:
+        rounds = ranking.by_both(meaning) if mode == "hybrid" else ranking.by_centroid(meaning)
     else:
-        rounds = (
-            iter(()) if meaning is None else (ranking.by_both if mode == "hybrid" else ranking.by_centroid)(meaning)
-        )
+        return Found([], mode, notice, unknown, None)
     if wanted.min_relevance:
-        rounds = _relevant(rounds, rate, wanted.min_relevance)
+        rounds = relevant(rounds, rate, wanted.min_relevance)
     if wanted.group_by is not None:
-        rounds = _first_of_each(rounds, reader, wanted.group_by)
-    scores, end = NO_SCORES, wanted.offset + wanted.k
-    while len(scores.numbers) <= end and (more := next(rounds, None)):
-        scores = joined([scores, more])
-    page = scores.where(slice(wanted.offset, end))
-    hits = _hits(lookup, keywords, page, rate(page.numbers), wanted, None if mode == "keyword" else encoder)
-    notice = notice or (None if lookup.is_current else _OUTDATED)
-    return Found(hits, mode, notice, unknown, end if len(scores.numbers) > end else None)
+        rounds = first_of_each(rounds, reader, wanted.group_by)
+    page, following = page_of(rounds, wanted.offset, wanted.k)
+    hits = as_hits(page, reader, rate)
+    if wanted.matches:
+        hits = explained(hits, keywords, wanted.contains, lookup.analyzer, None if mode == "keyword" else encoder)
+    return Found(hits, mode, notice or (None if lookup.is_current else _OUTDATED), unknown, following)
 
 
 def why_no_vectors(state: State, encoder: TextEncoder | None) -> str:
@@ -129,57 +122,10 @@ def _understood(
     if not foreign and (accented := respelt(lookup, encoder, query, embedded.unknown[0])) != query:
         embedded = encoder.embed([query := accented])
     [vector], [unknown] = embedded.vectors, embedded.unknown
-    meaning, cause = (
-        None if embedded.empty else Meaning(encoder, vector, stored),
-        "The model knows none of the query's words.",
-    )
+    meaning = None if embedded.empty else Meaning(encoder, vector, stored)
+    cause = "The model knows none of the query's words."
     if mode == "keyword":
         return meaning, mode, None, []
     if mode == "hybrid" and (not meaning or (not foreign and encoder.only_guesses(query))):
         return meaning, "keyword", f"Answered by keyword alone. {cause}", unknown
     return meaning, mode, None if meaning else f"{cause} Try mode hybrid.", unknown
-
-
-def _relevant(rounds: Iterator[Scores], rate: Callable[[Ints], Doubles], least: float) -> Iterator[Scores]:
-    """Relevance falls with the rank, if not strictly. So after a whole round below `least`, no more are looked for."""
-    for scores in rounds:
-        if not (kept := rate(scores.numbers) >= least).any():
-            return
-        yield scores.where(kept)
-
-
-def _first_of_each(rounds: Iterator[Scores], reader: Reader, key: str) -> Iterator[Scores]:
-    """Keep the best document for each value of a metadata key. Documents that have no value all stay."""
-    seen = set()
-    for scores in rounds:
-        documents, kept = reader.documents(np.sort(scores.numbers), 0), []
-        for number in scores.numbers.tolist():
-            fields = fields_of(documents[number].metadata)
-            values = [(value, isinstance(value, bool)) for name, value in fields if name == key and value is not None]
-            kept.append((group := frozenset(values) or number) not in seen)
-            seen.add(group)
-        yield scores.where(np.array(kept))
-
-
-def _hits(
-    lookup: Lookup, keywords: Keywords, page: Scores, relevances: Doubles, wanted: Wanted, encoder: TextEncoder | None
-) -> list[Hit]:
-    by_number = lookup.reader.documents(np.sort(page.numbers))
-    documents = [by_number[number] for number in page.numbers.tolist()]
-    reasons: list[list[Match]] = [[] for _ in documents]
-    if explained := wanted.matches:
-        words = keywords.words + [one for one in lookup.analyzer.words(wanted.contains or "") if not one.is_stop]
-        reasons = find_matches(words, [document.text for document in documents], lookup.analyzer, encoder)
-    weights = {word.spelling: weight for word, weight in keywords.weights().items()}
-    return [
-        Hit(
-            one.id,
-            score,
-            rated,
-            one.text,
-            one.metadata,
-            why,
-            best_stretch(one.text, why, weights) if explained else None,
-        )
-        for one, score, rated, why in zip(documents, page.values.tolist(), relevances.tolist(), reasons, strict=True)
-    ]
