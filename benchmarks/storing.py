@@ -79,9 +79,11 @@ def ours(file: Path, count: int, asked: dict[int, list[str]], nearest: list[set[
             found = client.post(f"{PATH}/search", json={"query": query, **options}).raise_for_status().json()
             return [hit["id"] for hit in found["results"]]
 
+        found_anew: list[bool] = []
+
         def add_and_search(query: str) -> None:
             client.post(f"{PATH}/documents", json={"documents": [{"id": query, "text": query}]}).raise_for_status()
-            assert query in search(query, mode="centroid")
+            found_anew.append(query in search(query, mode="centroid"))
 
         search("first search", mode="centroid")
         row["restart s"] = round(time.perf_counter() - began, 1)
@@ -95,6 +97,7 @@ def ours(file: Path, count: int, asked: dict[int, list[str]], nearest: list[set[
         shares = (len(true.intersection(ten)) / 10 for ten, true in zip(tens, nearest, strict=True) if ten)
         row["centroid recall"] = round(statistics.mean(shares), 3)
         row["add one and search ms"] = median_ms(add_and_search, asked[10])
+        row["added one found"] = statistics.mean(found_anew)
         row["private MB searching"] = memory_mb(pid)["RssAnon"]
         client.delete(PATH)
     return row
