@@ -33,7 +33,7 @@ def find_matches(
         spans, same = defaultdict[str, _Spans](list), _same_words(wanted, own)
         for word, start, end in own:
             spans[word.spelling].append((start, end))
-        matches = []
+        matches: list[Match] = []
         for word in wanted:
             matches += (_match(text, word, spelling, spans[spelling]) for spelling in same[word])
             if not same[word] and word in alike:
