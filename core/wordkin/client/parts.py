@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from wordkin.collections.adding.target import batches
+from wordkin.collections.adding.target import BATCH_CHARACTERS, batches
 from wordkin.errors import TooLargeError
 
-_CHARACTERS = 2_500_000
 _OTHER_ARGUMENTS = ("query", "positive")
 """These go whole with every part, so halving cannot help if they are too large."""
 
@@ -19,7 +18,7 @@ def in_parts(
     items: Iterable[_Item],
     length: Callable[[_Item], int],
     named: Callable[[int], str],
-    most_characters: int = _CHARACTERS,
+    most_characters: int = BATCH_CHARACTERS,
 ) -> Iterator[tuple[int, _Result]]:
     """Give each part's start and its answer, in order. A part that the server finds too large is halved.
 

@@ -10,16 +10,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import orjson
 
-from wordkin.arrays import Ints, slices
+from wordkin.arrays import Ints
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Derived, DerivedKind, Reader, State, Writer
 from wordkin.collections.document import Document
+from wordkin.collections.fetching import streamed
 from wordkin.encoders.interface import TextEncoder
-from wordkin.records.limits import LONGEST_TEXT
 
 STEP_DOCUMENTS = 2_000
 _STEP_CHARACTERS = 2_000_000
-_COMPARED_AT_ONCE = 256
 
 Choice = Callable[[Reader], Ints]
 
@@ -79,12 +78,10 @@ def _upsert(
 def _unchanged(reader: Reader, documents: Sequence[Document]) -> dict[str, int]:
     """The numbers of the documents that are stored just as they are given, by id."""
     given, kept = {document.id: document for document in documents}, {}
-    numbers = reader.numbers(list(given))
-    for batch in slices(len(numbers), _COMPARED_AT_ONCE):
-        for number, stored in reader.documents(numbers[batch], LONGEST_TEXT).items():
-            # As JSON, since Python takes 1, 1.0 and True for equal.
-            if orjson.dumps(stored) == orjson.dumps(given[stored.id]):
-                kept[stored.id] = number
+    for number, stored in streamed(reader, reader.numbers(list(given))):
+        # As JSON, since Python takes 1, 1.0 and True for equal.
+        if orjson.dumps(stored) == orjson.dumps(given[stored.id]):
+            kept[stored.id] = number
     return kept
 
 

@@ -13,7 +13,7 @@ from wordkin.records.documents.prose import SAMPLE, is_prose, prose_blocks
 from wordkin.records.events import sequences
 from wordkin.records.formats import format_of, tables_in
 from wordkin.records.options import ReadingOptions
-from wordkin.records.skipping import Skipped as Skipped
+from wordkin.records.skipping import Skipped
 from wordkin.records.sources import NoCorpusError, Source, find_sources
 from wordkin.records.table import TEXT, Table, cell_texts
 from wordkin.records.wikipedia import Articles

@@ -8,6 +8,7 @@ import unicodedata
 import regex
 
 from wordkin import lazy
+from wordkin.text.characters import HEAP_OF_MARKS
 
 # Marks that people leave out when typing: accents, the points of Hebrew and Arabic, and India's nukta. Other scripts'
 # marks are vowels or consonants, and stay.
@@ -21,8 +22,6 @@ _LETTERS |= str.maketrans("øłđðħŧıəґ’ʼ", "olddhtieг''")
 # Arabic, Persian and Urdu keyboards have different codes for like letters. Hindi has two signs for one nasal sound.
 _LETTERS |= str.maketrans("\u0671\u0629\u06c1\u0649\u06cc\u06a9\u0901", "\u0627\u0647\u0647\u064a\u064a\u0643\u0902")
 _OTHER_DIGIT = lazy.pattern(r"[\d--0-9]", regex.VERSION1)
-# No script stacks so many, and normalising them takes quadratic time.
-_HEAP_OF_MARKS = lazy.pattern(r"\p{M}{31,}+")
 
 _PART = lazy.pattern(
     r"""
@@ -55,7 +54,7 @@ def folded(text: str) -> str:
     """Spell text as it is typed in a hurry: in lower case, with no accents, ligatures or full-width forms."""
     if text.isascii():
         return text.lower()
-    text = _OPTIONAL.sub("", unicodedata.normalize("NFKD", _HEAP_OF_MARKS.sub("", text)).casefold())
+    text = _OPTIONAL.sub("", unicodedata.normalize("NFKD", HEAP_OF_MARKS.sub("", text)).casefold())
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text.translate(_LETTERS))
     return unicodedata.normalize("NFC", text)
 

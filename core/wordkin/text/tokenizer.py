@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from wordkin import lazy
 from wordkin.text import rules_1
 from wordkin.text.addresses import without_addresses, without_disguised_addresses
-from wordkin.text.characters import LETTER, UNSPACED
+from wordkin.text.characters import HEAP_OF_MARKS, LETTER, UNSPACED
 from wordkin.text.long_numbers import without_long_numbers
 from wordkin.text.markup import without_markup
 
@@ -39,8 +39,6 @@ _MARKS = '.,;!?()"'
 _ELISION = re.compile(rf"{ELIDED}'(?=\w)")
 _DOTLESS_I_LANGUAGES = {"az", "tr"}
 _DOTLESS_I = str.maketrans("Iİ", "ıi")
-# No script stacks so many, and normalising them takes quadratic time.
-_HEAP_OF_MARKS = lazy.pattern(r"\p{M}{31,}+")
 # Curly apostrophes become straight; soft hyphens and direction marks vanish.
 _TYPOGRAPHY = str.maketrans("\u2019", "'", "\xad\u200e\u200f\u2060\ufeff")
 
@@ -122,7 +120,7 @@ class Tokenizer(BaseModel):
     def normalize(self, word: str) -> str:
         """Spell a word as this tokenizer would, without cutting it."""
         if self.kind == "words" and not word.isascii():
-            word = unicodedata.normalize("NFC", _HEAP_OF_MARKS.sub("", word.translate(_TYPOGRAPHY)))
+            word = unicodedata.normalize("NFC", HEAP_OF_MARKS.sub("", word.translate(_TYPOGRAPHY)))
         return word if self.case == "keep" else self.lower(word)
 
     def lower(self, word: str) -> str:

@@ -1,5 +1,6 @@
 """Which files a collection holds the passages of, and in which versions. Their own metadata is the only record."""
 
+import functools
 import hashlib
 import os
 from collections import defaultdict
@@ -67,7 +68,8 @@ class Inventory:
 
     def __init__(self, stored: Iterable[File], roots: list[Path], settings: str) -> None:
         """`roots` are the input's own, and then any that it had before it was moved."""
-        self._stored, self._roots, self._settings = {file.key: file for file in stored}, roots, settings
+        self._stored, self._roots = {file.key: file for file in stored}, roots
+        self._version_of = functools.cache(functools.partial(version_of, settings=settings))
         self._names = {file.source for file in self._stored.values()}
         self._moved, self._present = dict[str, File](), set[str]()
 
@@ -77,7 +79,7 @@ class Inventory:
         is_elsewhere = (
             (source := by_name.get(file.source))
             and file.key != key_of(self._roots[0], file.source)
-            and file.version == version_of(source, self._settings)
+            and file.version == self._version_of(source)
             for file in self._stored.values()
         )
         if len(self._names) == len(self._stored) and all(is_elsewhere):
@@ -93,7 +95,7 @@ class Inventory:
     def current(self, source: Source, earlier: File | None) -> File:
         # A file that is added again by itself keeps the path that it has below its folder.
         name = earlier.source if earlier and earlier.source.endswith(f"/{source.relative}") else source.relative
-        return File(key_of(self._roots[0], source.relative), name, version_of(source, self._settings))
+        return File(key_of(self._roots[0], source.relative), name, self._version_of(source))
 
     def has_namesake(self, file: File) -> bool:
         return file.source in self._names

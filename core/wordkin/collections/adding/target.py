@@ -7,7 +7,7 @@ from wordkin.collections.document import Document, DocumentLike
 from wordkin.collections.results import Page
 
 _BATCH_DOCUMENTS = 4_000
-_BATCH_CHARACTERS = 2_500_000
+BATCH_CHARACTERS = 2_500_000
 
 _Item = TypeVar("_Item")
 _Where = Mapping[str, Any] | None
@@ -36,7 +36,7 @@ def every_document(self: Target, filter: _Where = None) -> Iterator[Document]:
 
 
 def batches(
-    items: Iterable[_Item], size: Callable[[_Item], tuple[int, int]], most_characters: int = _BATCH_CHARACTERS
+    items: Iterable[_Item], size: Callable[[_Item], tuple[int, int]], most_characters: int = BATCH_CHARACTERS
 ) -> Iterator[list[_Item]]:
     """`size` gives an item's documents and characters."""
     batch, documents, characters = list[_Item](), 0, 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkin.arrays import Ints, slices
 from wordkin.collections.backend import Reader
-from wordkin.collections.document import Document
+from wordkin.collections.fetching import in_order
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.naming import names
 from wordkin.collections.groups.partition import SAMPLE, UNASSIGNED, Partition, sample_of
@@ -43,7 +43,7 @@ def find_themes(
     for centre in order:
         # Equal texts are equally far, and are shown once.
         typical = np.unique(distances[centres == centre], return_index=True)[1][:examples]
-        shown = _in_order(reader, numbers[centres == centre][typical])
+        shown = in_order(reader, numbers[centres == centre][typical])
         themes.append(Theme(int(sizes[centre]), named.get(centre, []), shown))
     assigned = None
     if assignments:
@@ -71,9 +71,4 @@ def page_of(reader: Reader, partition: Partition, theme: int | None, after: str,
     later = np.flatnonzero((distances > distance) | ((distances == distance) & (numbers > number)))
     shown = later[np.argsort(distances[later], kind="stable")[:limit]]
     following = f"{distances[shown[-1]]}-{numbers[shown[-1]]}" if len(later) > limit else None
-    return ThemePage(_in_order(reader, numbers[shown]), following, len(numbers), changed)
-
-
-def _in_order(reader: Reader, numbers: Ints) -> list[Document]:
-    documents = reader.documents(np.sort(numbers))
-    return [documents[number] for number in numbers.tolist()]
+    return ThemePage(in_order(reader, numbers[shown]), following, len(numbers), changed)

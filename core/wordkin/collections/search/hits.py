@@ -8,6 +8,7 @@ import numpy as np
 from wordkin.arrays import Doubles, Ints
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Reader
+from wordkin.collections.fetching import in_order
 from wordkin.collections.filters import fields_of
 from wordkin.collections.results import Hit
 from wordkin.collections.search.bm25 import Keywords
@@ -51,8 +52,7 @@ def page_of(rounds: Rounds, offset: int, k: int) -> tuple[Scores, int | None]:
 
 
 def as_hits(page: Scores, reader: Reader, rate: Rate) -> list[Hit]:
-    by_number = reader.documents(np.sort(page.numbers))
-    rows = zip(map(by_number.__getitem__, page.numbers), page.values.tolist(), rate(page.numbers).tolist(), strict=True)
+    rows = zip(in_order(reader, page.numbers), page.values.tolist(), rate(page.numbers).tolist(), strict=True)
     return [Hit(one.id, score, relevance, one.text, one.metadata, [], None) for one, score, relevance in rows]
 
 

@@ -5,18 +5,16 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from wordkin.arrays import Bools, Ints, held_in, run_starts, slices
+from wordkin.arrays import Bools, Ints, held_in, run_starts
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Postings, Reader
+from wordkin.collections.fetching import streamed
 from wordkin.collections.inverted_index import hash64
 from wordkin.collections.word_forms import POSITION, POSITION_BITS, SPELLING, Word
-from wordkin.records.limits import LONGEST_TEXT
-
-_TEXTS_AT_ONCE = 128
 
 
 class Lookup:
-    """It lasts for one query, and asks the store about each term once."""
+    """It lasts for one query, and reads each term's postings once."""
 
     def __init__(self, reader: Reader) -> None:
         self.reader, self.derived = reader, reader.state.terms
@@ -25,14 +23,13 @@ class Lookup:
         """False while the terms of an earlier release are being replaced."""
         self._index = index = reader.inverted_index(self.derived)
         self._of_term = functools.cache(lambda term: index.postings(hash64(term)))
-        self._frequencies: dict[int, int] = {}
 
     def costs(self, words: Iterable[Word]) -> dict[Word, int]:
         """For each word, how many documents its postings cover."""
         hashes = {word: list(map(hash64, word.forms + word.parts)) for word in words}
-        if new := list({term for terms in hashes.values() for term in terms} - self._frequencies.keys()):
-            self._frequencies |= dict.fromkeys(new, 0) | self._index.frequencies(np.array(new, np.int64))
-        return {word: sum(map(self._frequencies.__getitem__, terms)) for word, terms in hashes.items()}
+        wanted = np.array(list({term for terms in hashes.values() for term in terms}), np.int64)
+        counts = self._index.frequencies(wanted) if len(wanted) else {}
+        return {word: sum(counts.get(term, 0) for term in terms) for word, terms in hashes.items()}
 
     def postings(self, word: Word) -> Postings:
         """Where the word stands in any of its forms, or by its parts."""
@@ -47,10 +44,8 @@ class Lookup:
         return united.where(order[run_starts(keys[order])])
 
     def texts(self, numbers: Ints) -> Iterator[tuple[int, str]]:
-        """For what the index cannot tell. These texts are in no answer, so no allowance is charged."""
-        for batch in slices(len(numbers), _TEXTS_AT_ONCE):
-            for number, document in self.reader.documents(numbers[batch], LONGEST_TEXT).items():
-                yield number, document.text
+        """For what the index cannot tell."""
+        return ((number, document.text) for number, document in streamed(self.reader, numbers))
 
 
 def spots(postings: Postings) -> Ints:
