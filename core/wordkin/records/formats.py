@@ -15,9 +15,10 @@ from wordkin.records.parquet import ParquetTable
 from wordkin.records.sidecars import sidecar_kind
 from wordkin.records.sources import NoCorpusError, Source
 from wordkin.records.table import TEXT, Table
+from wordkin.records.tmx import TmxTable
 from wordkin.records.wikipedia import wikipedia_table
 
-Format = Literal["text", "delimited", "tabbed", "json", "workbook", "parquet", "wikipedia"]
+Format = Literal["text", "delimited", "tabbed", "json", "workbook", "parquet", "tmx", "wikipedia"]
 _SUFFIXES: dict[str, Format] = {
     ".csv": "delimited",
     ".tsv": "delimited",
@@ -28,10 +29,12 @@ _SUFFIXES: dict[str, Format] = {
     ".xlsx": "workbook",
     ".xlsm": "workbook",
     ".parquet": "parquet",
+    ".tmx": "tmx",
 }
 _PARQUET = b"PAR1\x15"
 _BEGINNINGS: dict[Format, re.Pattern[str]] = {
     "wikipedia": re.compile(r"\s*(<\?xml[^>]*>\s*)?<mediawiki\b"),
+    "tmx": re.compile(r"(?:\s*+<[?!][^>]*+>)*+\s*<tmx\b"),
     "json": re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:'),
 }
 _JUDGED_BYTES = 1 << 16
@@ -46,7 +49,7 @@ def format_of(source: Source, stream: io.BufferedReader, options: ReadingOptions
         return _SUFFIXES[source.suffix]
     if (start := stream.peek()[:_JUDGED_BYTES]).startswith(_PARQUET):
         return "parquet"
-    head = _glimpse(start, options.encoding)
+    head = glimpse(start, options.encoding)
     if kind := next((kind for kind, beginning in _BEGINNINGS.items() if beginning.match(head)), None):
         return kind
     # Nothing marks CSV but its name, or the user's asking for one of its columns.
@@ -60,10 +63,12 @@ def format_of(source: Source, stream: io.BufferedReader, options: ReadingOptions
 def tables_in(
     kind: Format, source: Source, stream: io.BufferedReader, options: ReadingOptions, processes: int
 ) -> Iterator[Table]:
-    if kind in ("workbook", "parquet"):
+    if kind in ("workbook", "parquet", "tmx"):
         with source.seekable(stream) as file:
             if kind == "workbook":
                 yield from workbook_tables(source, file, options)
+            elif kind == "tmx":
+                yield TmxTable(source, file)
             else:
                 yield ParquetTable(source, file, options.encoding)
         return
@@ -85,7 +90,7 @@ def tables_in(
             yield table
 
 
-def _glimpse(start: bytes, encoding: str) -> str:
+def glimpse(start: bytes, encoding: str) -> str:
     """The text of a file's first bytes. If they are not text, that is reported when the file is read."""
     try:
         return codecs.getincrementaldecoder(encoding)().decode(start).lstrip("\ufeff")
