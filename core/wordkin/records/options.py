@@ -79,3 +79,13 @@ class ReadingOptions(BaseModel):
         except LookupError:
             raise ValueError("must be a text encoding such as utf-8, cp1252 or utf-16") from None
         return codecs.lookup(encoding).name
+
+
+class PairOptions(ReadingOptions):
+    """For a table of translations, whose header is told by its names, since a first pair is often as short."""
+
+    pair_columns: list[str] = []
+
+    @property
+    def wanted_names(self) -> set[str]:
+        return {folded(name) for name in self.pair_columns if not name.isdecimal()} or {"source", "target"}

@@ -56,7 +56,7 @@ class Table:
         if not places and wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
             places = [int(wanted) - 1]
         if not places:
-            raise InputError(f"{self.name} has no column {wanted!r}. Choose a {option} from: {self._listing()}.")
+            raise InputError(f"{self.name} has no column {wanted!r}. Choose a {option} from: {self.listing()}.")
         self._chosen.update(places)
         return places[0]
 
@@ -67,9 +67,7 @@ class Table:
             return [self.column(TEXT, "--text-column")]
         candidates = self.prose_columns() or self.worded_columns() or list(range(len(self.columns)))
         if len(candidates) != 1:
-            raise InputError(
-                f"Which column of {self.name} is the text? Choose a --text-column from: {self._listing()}."
-            )
+            raise InputError(f"Which column of {self.name} is the text? Choose a --text-column from: {self.listing()}.")
         _log.info("Reading column %r of %s.", self.columns[candidates[0]], self.name)
         self._chosen.update(candidates)
         return candidates
@@ -79,10 +77,10 @@ class Table:
         self._chosen.update(range(len(self.columns)))
 
     def prose_columns(self) -> list[int]:
-        return [place for place in range(len(self.columns)) if are_prose(self._texts(place))]
+        return [place for place in range(len(self.columns)) if are_prose(self.sampled_texts(place))]
 
     def worded_columns(self) -> list[int]:
-        return [place for place in range(len(self.columns)) if any(map(word_count, self._texts(place)))]
+        return [place for place in range(len(self.columns)) if any(map(word_count, self.sampled_texts(place)))]
 
     def _places_named(self, wanted: str) -> list[int]:
         places = [place for place, name in enumerate(self.columns) if folded(name) == folded(wanted)]
@@ -94,10 +92,10 @@ class Table:
         """A column's cells in the first rows. Those that a row lacks may be left out."""
         return [row[place] for row in self._sample]
 
-    def _texts(self, place: int) -> list[str]:
+    def sampled_texts(self, place: int) -> list[str]:
         return [as_text(cell)[:200] for cell in self._sampled(place)]
 
-    def _listing(self) -> str:
+    def listing(self) -> str:
         def describe(place: int, name: str) -> str:
             if name.isdecimal() and (cells := self._sampled(place)):
                 return f"{name} ({as_text(cells[0])[:30]!r})"

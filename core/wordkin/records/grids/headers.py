@@ -9,7 +9,8 @@ from typing import Any
 
 from wordkin.records import cells
 from wordkin.records.column_names import TEXT_NAMES, is_usual_name
-from wordkin.records.options import ReadingOptions
+from wordkin.records.options import PairOptions, ReadingOptions
+from wordkin.records.pair_names import are_pair_names
 from wordkin.records.table import as_text, folded
 
 HEADER_WITHIN = 30
@@ -60,6 +61,8 @@ class _Sample:
         top, first, wanted = self.rows[:HEADER_WITHIN], self._first_full_row(), options.wanted_names
         if wanted <= set(itertools.chain(*self.rows[first : self.header_end(first)])):
             return first
+        if isinstance(options, PairOptions) and not (options.header or options.header_rows):
+            return self._start_of_pairs(first, wanted)
         if not self._busy and not options.named_columns:
             # One column shows no width to tell a title by, so only a usual name marks its header.
             first = next((at for at, row in enumerate(top) if row[0] in TEXT_NAMES and not any(row[1:])), first)
@@ -108,6 +111,18 @@ class _Sample:
         """Whether something speaks for a header: a usual name, a word over numbers, or more header below it."""
         over_numbers = any(cells.are_numbers(below) for _, below in self._over_records(at))
         return over_numbers or self.header_end(at) > at + 1 or self._has_usual_name(at) or self._is_numbering(at)
+
+    def _start_of_pairs(self, first: int, wanted: set[str]) -> int | None:
+        top = list(enumerate(self.rows[:HEADER_WITHIN]))
+        first = next((at for at, row in top[first:] if not row[0].endswith(":")), first)
+        columns = self._over_records(first)
+        over_numbers = any(cells.are_numbers(below) for _, below in columns) and not self._holds_values(first)
+        # A column of language codes has one in its first row too.
+        recurring = {cell for cell, below in columns if cell in below}
+        names = [cell for cell in self._spelt[first] if folded(cell) not in recurring]
+        if over_numbers or self._is_numbering(first) or are_pair_names(names):
+            return first
+        return next((at for at, row in top if wanted <= set(row)), None)
 
     def _first_full_row(self) -> int:
         """Titles and notes are narrower than the table under them. Two rows of a header may be full only together."""

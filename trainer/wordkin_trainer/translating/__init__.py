@@ -1,0 +1,1 @@
+"""Training a translator on pairs of sentences."""
