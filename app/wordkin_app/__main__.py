@@ -1,11 +1,18 @@
 import gc
+import os
+import sys
 
 
 def run() -> None:
+    # Pydantic would look through every installed package for plug-ins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")
     # Imports leave no garbage, and looking for some takes a tenth of a quick command's time.
     gc.disable()
+    from wordkin_app.cli.commands import COMMANDS, typed_in
     from wordkin_app.cli.main import main
 
+    if command := COMMANDS.get(typed_in(sys.argv[1:])):
+        command.load()
     gc.freeze()
     gc.enable()
     main()

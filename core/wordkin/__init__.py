@@ -1,9 +1,8 @@
 """`load` opens a model and `open_store` its collections. `connect` gives a server with the same methods."""
 
-from wordkin.client.server import Server, connect
-from wordkin.collections.collection import Collection
-from wordkin.collections.document import Document
-from wordkin.collections.store import Store, open_store
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from wordkin.errors import (
     InputError,
     ModelChangedError,
@@ -15,8 +14,6 @@ from wordkin.errors import (
     UnknownWordError,
     WordkinError,
 )
-from wordkin.layout.projection import project
-from wordkin.model import Model, load, translate
 
 __all__ = [
     "Collection",
@@ -39,3 +36,30 @@ __all__ = [
     "project",
     "translate",
 ]
+
+# A name's module is imported on first use, so that a program that only loads a model waits for nothing else.
+if TYPE_CHECKING:
+    from wordkin.client.server import Server, connect
+    from wordkin.collections.collection import Collection
+    from wordkin.collections.document import Document
+    from wordkin.collections.store import Store, open_store
+    from wordkin.layout.projection import project
+    from wordkin.model import Model, load, translate
+else:
+    _MODULES = {
+        "client.server": ("Server", "connect"),
+        "collections.collection": ("Collection",),
+        "collections.document": ("Document",),
+        "collections.store": ("Store", "open_store"),
+        "layout.projection": ("project",),
+        "model": ("Model", "load", "translate"),
+    }
+
+    def __getattr__(name):
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"wordkin.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -15,7 +15,7 @@ from wordkin_trainer.settings import Settings
 
 
 def test_the_keywords_are_the_command_lines_flags():
-    flags = {option.opts[0] for option in typer.main.get_command(application()).commands["train"].params}
+    flags = {option.opts[0] for option in typer.main.get_command(application("train")).commands["train"].params}
     keywords = {"--" + name.strip("_").replace("_", "-") for name in KEYWORDS}
     assert keywords == flags - {"inputs", "--out", "--dry-run"}
 

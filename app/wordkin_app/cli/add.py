@@ -42,7 +42,7 @@ def add(
     *,
     reading: options.ReadingFlags,
 ) -> None:
-    """Send what is new in a file or folder to a running server. If it has a key, set WORDKIN_API_KEY."""
+    """If the server has a key, set WORDKIN_API_KEY."""
     settings = configured(ServerSettings)
     chosen = AddOptions(reading, id_column, metadata or (), split, prune, moved_from)
     with wordkin.connect(url or settings.url, settings.key) as server, shown_progress() as report:

@@ -11,8 +11,9 @@ from wordkin.folder.manifest import Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
 from wordkin_app.cli.options import Flags
-from wordkin_app.cli.output import say, say_held_out, say_label_scores
+from wordkin_app.cli.output import say
 from wordkin_app.cli.progress import shown_progress
+from wordkin_app.cli.summaries import say_held_out, say_label_scores
 from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 
 _Base = Annotated[Path, typer.Option(help="The word vectors to build on.")]
@@ -25,7 +26,6 @@ def train_classifier(
     settings: Annotated[ClassifierSettings, Flags(*ClassifierSettings.model_fields)],
     reading: options.TableFlags,
 ) -> None:
-    """Learn to label texts: sentiment, spam, topics."""
     base = wordkin.load(model)
     from wordkin_trainer.applications import classifying
 
@@ -47,7 +47,6 @@ def train_tagger(
     *,
     reading: Annotated[ReadingOptions, Flags("encoding", panel=options.TEXT)],
 ) -> None:
-    """Learn to find named entities in texts."""
     base = wordkin.load(model)
     from wordkin_trainer.applications import tagging
 
@@ -71,7 +70,6 @@ def align(
     *,
     reading: Annotated[ReadingOptions, Flags("sheet", "encoding", panel=options.TEXT)],
 ) -> None:
-    """Map one language's vectors into another's space, to translate words and search across them."""
     models = wordkin.load(source), wordkin.load(target)
     from wordkin_trainer.applications import aligning
 

@@ -32,7 +32,6 @@ Then train on your own text: wordkin train my-text.txt --out my-model
 
 
 def demo(address: Annotated[ServerSettings, Flags("port")]) -> None:
-    """Train on the State of the Union addresses, once, and serve the model."""
     from wordkin_app.server.launch import check_address
 
     folder = platformdirs.user_cache_path("wordkin") / "demo"

@@ -22,7 +22,6 @@ def evaluate(
     ] = TOP_WORDS,
     as_json: AsJson = False,
 ) -> None:
-    """Score a model on analogies and word similarity."""
     from wordkin_trainer.evaluation.similarity import evaluate_similarity  # SciPy is slow to import.
 
     loaded = wordkin.load(model)

@@ -12,8 +12,9 @@ from wordkin.formats import exporting, importing, importing_elmo, importing_stat
 from wordkin.records.apply import apply as apply_to_file
 from wordkin_app.cli import options
 from wordkin_app.cli.options import ModelFolder
-from wordkin_app.cli.output import remark, say, say_written
+from wordkin_app.cli.output import remark, say
 from wordkin_app.cli.progress import shown_progress
+from wordkin_app.cli.summaries import say_written
 
 _elmo_option = partial(typer.Option, rich_help_panel="ELMo")
 _Limit = Annotated[int | None, typer.Option(min=1, help="Only this many words, from the first.")]
@@ -42,7 +43,7 @@ def import_(
         bool, _elmo_option("--zero-state", help="Begin sentences from zeros, not from a warm state.")
     ] = False,
 ) -> None:
-    """Make a model folder from another tool's vectors. Tokenizer, case and language are inferred from the words."""
+    """Tokenizer, case and language are inferred from the words."""
     file, static = Path(source), importing_static.names_static_model(source)
     if static and member:
         raise InputError(f"--member is for a zip or tar file, and {source} is not one.")
@@ -73,7 +74,6 @@ def export(
     out: Annotated[Path, typer.Option(help="The file to write. End it in .gz to compress it.")],
     limit: _Limit = None,
 ) -> None:
-    """Write a model's vectors for another tool."""
     written = exporting.export(wordkin.load(model), format, out, limit)
     remark(f"Wrote {' and '.join(map(str, written))}.")
 
@@ -89,7 +89,7 @@ def apply(
     *,
     reading: options.ReadingFlags,
 ) -> None:
-    """Write an id and an embedding for every row of a file; with a classifier its label, with a tagger its names."""
+    """Each row gets its id and its embedding; with a classifier its label, with a tagger its names."""
     loaded = wordkin.load(model)
     with shown_progress() as report:
         done = apply_to_file(

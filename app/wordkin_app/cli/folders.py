@@ -14,7 +14,8 @@ from wordkin.heads.label_scores import LabelScores
 from wordkin.kinds import capabilities_of, describe
 from wordkin.words.files import reindex
 from wordkin_app.cli.options import AsJson, ModelFolder, ModelPlace, ServedName, is_url, opened
-from wordkin_app.cli.output import remark, say, say_json, say_label_scores, say_table
+from wordkin_app.cli.output import remark, say, say_json, say_table
+from wordkin_app.cli.summaries import say_label_scores
 
 
 def info(
@@ -24,7 +25,6 @@ def info(
     name: ServedName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Describe a model."""
     if verify and is_url(model):
         raise InputError("--verify reads a model's files. Run it on the folder, where the server is.")
     with opened(model, name) as asked:
@@ -53,13 +53,11 @@ def info(
 
 
 def index(model: ModelFolder) -> None:
-    """Rebuild a model's search index."""
     capabilities_of(read_manifest(model), model)
     say(f"Index: {describe(reindex(model))['Index']}")
 
 
 def rollback(model: ModelFolder) -> None:
-    """Go back to the model's previous version. Doing it again undoes it."""
     manifest = writing.rollback(model)
     say(f"{model} is now {manifest.model_id}, of {manifest.created:%Y-%m-%d %H:%M} UTC.")
 

@@ -1,53 +1,43 @@
-"""The list of commands, and the one place where errors become messages."""
+"""Running a command, and the one place where errors become messages."""
 
+import inspect
 import io
 import logging
 import os
 import sys
 import threading
-from collections.abc import Sequence
-from importlib import import_module
-from importlib.metadata import version
+from collections.abc import Callable, Sequence
 from typing import Annotated, NoReturn
 
 import typer
 
 from wordkin import WordkinError
-from wordkin_app.cli.options import with_flags
+from wordkin_app.cli.commands import COMMANDS, typed_in
 from wordkin_app.cli.output import Remarks, remark, say
 
 _INTERRUPTED = 130
 
-_PANELS = {
-    "Train and serve": {"demo": "demo", "train": "train", "serve": "serve health"},
-    "Ask": {"queries": "neighbors analogy similarity odd_one_out documents vector vocabulary plot"},
-    "Build on a model": {"applications": "train_classifier train_tagger align"},
-    "Collections": {"add": "add", "stores": "backup restore copy"},
-    "Files": {"files": "import_ export apply"},
-    "Look after a model": {"folders": "info index rollback", "evaluate": "evaluate"},
-}
-"""For each panel of the help, its modules with their commands' functions."""
 
-
-def application(typed: str | None = None) -> typer.Typer:
-    """If a command was typed, only its module is imported, since most of a quick command's time goes on imports."""
-    commands = {
-        function.strip("_").replace("_", "-"): (panel, module, function)
-        for panel, modules in _PANELS.items()
-        for module, functions in modules.items()
-        for function in functions.split()
-    }
+def application(typed: str = "") -> typer.Typer:
+    """Only the command that was `typed` can be run. The others are there to be listed, or suggested for a slip."""
     app = typer.Typer(callback=_wordkin, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    for name in [typed] if typed in commands else commands:
-        panel, module, function = commands[name]
-        app.command(name, rich_help_panel=panel)(
-            with_flags(getattr(import_module(f".{module}", __package__), function))
-        )
+    for name, command in COMMANDS.items():
+        function = _runnable(command.load()) if name == typed else lambda: None
+        help = f"{command.summary}\n\n{inspect.getdoc(function) or ''}"
+        app.command(name, help=help, rich_help_panel=command.panel)(function)
     return app
+
+
+def _runnable(function: Callable[..., None]) -> Callable[..., None]:
+    from wordkin_app.cli.options import with_flags
+
+    return with_flags(function)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         say(f"wordkin {version('wordkin')}")
         raise typer.Exit
 
@@ -66,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         logger = logging.getLogger(package)
         logger.handlers = [Remarks()]
         logger.setLevel(logging.INFO)
-    typed = next(iter(sys.argv[1:] if arguments is None else arguments), None)
+    typed = typed_in(sys.argv[1:] if arguments is None else arguments)
     try:
         application(typed)(arguments, prog_name="wordkin")
     except SystemExit as stop:

@@ -5,17 +5,19 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 
 import typer
 from pydantic import BaseModel, ByteSize, ValidationError
 
 import wordkin
 from wordkin import InputError, Model
-from wordkin.client.model import RemoteModel
 from wordkin.encoders.interface import Weighting
 from wordkin.records.options import ReadingOptions
 from wordkin.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from wordkin.client.model import RemoteModel
 
 _Settings = TypeVar("_Settings", bound=BaseModel)
 
@@ -90,7 +92,7 @@ def is_url(place: str) -> bool:
 
 
 @contextlib.contextmanager
-def opened(place: str, name: str | None) -> Iterator[Model | RemoteModel]:
+def opened(place: str, name: str | None) -> Iterator["Model | RemoteModel"]:
     """The model that a `ModelPlace` and a `ServedName` mean."""
     if is_url(place):
         with wordkin.connect(place) as server:

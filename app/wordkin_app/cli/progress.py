@@ -27,6 +27,6 @@ class _Bars:
 @contextlib.contextmanager
 def shown_progress() -> Iterator[Report]:
     columns = TextColumn("{task.description}"), BarColumn(16), TextColumn("{task.fields[details]}")
-    with RichBars(*columns, console=console) if console.is_terminal else contextlib.nullcontext() as bars:
+    with RichBars(*columns, console=console()) if console().is_terminal else contextlib.nullcontext() as bars:
         yield (report := Stages(_Bars(bars) if bars else PlainLines(remark)))
         report.finish()

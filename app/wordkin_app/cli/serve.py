@@ -27,7 +27,7 @@ def serve(
     *,
     settings: Annotated[ServerSettings, Flags(*_OPTIONS), Flags(*Limits.model_fields, panel="Limits")],
 ) -> None:
-    """Answer queries over HTTP. Set WORDKIN_API_KEY, or WORDKIN_READ_ONLY_KEYS, to require a key.
+    """Set WORDKIN_API_KEY, or WORDKIN_READ_ONLY_KEYS, to require a key.
 
     Every option is also a variable: --max-k is WORDKIN_MAX_K.
     """
@@ -35,7 +35,6 @@ def serve(
 
 
 def health(settings: Annotated[ServerSettings, Flags("host", "port")]) -> None:
-    """Succeed if the server answers. For a container's health check."""
     import httpx2
 
     url = f"{settings.url}/health"

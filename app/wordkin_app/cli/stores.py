@@ -20,7 +20,6 @@ def backup(
     store: Annotated[str, typer.Argument(envvar="WORDKIN_STORE", help=_STORE_HELP)],
     out: Annotated[str, typer.Option(metavar="FILE", help="A new file.")],
 ) -> None:
-    """Write a collection store to one file, safely even while it is served."""
     with shown_progress() as report:
         backups.back_up(place := _served_place(store), out, report)
     say(f"Wrote {'the database' if is_database(place) else place} to {out}.")
@@ -34,7 +33,6 @@ def restore(
         bool, typer.Option("--replace", help="Replace a store that is there. What it holds is kept in a file.")
     ] = False,
 ) -> None:
-    """Check a backup, and put it in a store's place. Stop the server first."""
     with shown_progress() as report:
         kept = backups.restore(backup, place := _served_place(store), replace=replace, report=report)
     with open_store(place) as restored:
@@ -50,7 +48,7 @@ def copy(
     collection: Annotated[list[str] | None, typer.Option(help="One to copy; by default all. Repeatable.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite collections that the target has.")] = False,
 ) -> None:
-    """Copy collections, with their vectors, from one store to another. Both may be in use meanwhile."""
+    """Both stores may be in use meanwhile."""
     with open_store(_place(source)) as old, open_store(_place(target)) as new:
         if not (names := collection or [info.name for info in old.collections()]):
             raise InputError(

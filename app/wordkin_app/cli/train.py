@@ -11,8 +11,9 @@ from wordkin.records.sources import STANDARD_INPUT
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_app.cli import options
 from wordkin_app.cli.options import Flags
-from wordkin_app.cli.output import remark, say, say_held_out, say_table, say_written
+from wordkin_app.cli.output import remark, say, say_table
 from wordkin_app.cli.progress import shown_progress
+from wordkin_app.cli.summaries import say_held_out, say_written
 from wordkin_trainer.algorithms import ALGORITHMS
 from wordkin_trainer.job import Job, RunOptions
 from wordkin_trainer.settings import TAUGHT_DIM, Settings
@@ -74,7 +75,6 @@ def train(
         bool, typer.Option("--dry-run", help="Show sample tokens and counts, and stop.", rich_help_panel=_RUN)
     ] = False,
 ) -> None:
-    """Train word vectors on your text, and write a model folder."""
     from wordkin_trainer import prepare, training
 
     job = run.model_copy(update={"base": base}).job(inputs or [], settings, tokenizer, reading)

@@ -20,7 +20,7 @@ def test_trains_with_plain_progress_lines_when_not_on_a_terminal(cli, text_file,
 
 
 def test_shows_bars_on_a_terminal(cli, text_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(console, "_force_terminal", True)
+    monkeypatch.setattr(console(), "_force_terminal", True)
     shown = cli("train", text_file, "--out", tmp_path).err
     assert all(part in shown for part in ("━", "Training", "words/s"))
 

@@ -1,0 +1,74 @@
+"""The commands, by their panels in the help. A new one is a line here.
+
+Each has its function, as `module.name`, and the first line of its help. A function's docstring adds to that line.
+So listing the commands imports none of them, and running one imports no other.
+"""
+
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import NamedTuple
+
+_PANELS = {
+    "Train and serve": {
+        "demo.demo": "Train on the State of the Union addresses, once, and serve the model.",
+        "train.train": "Train word vectors on your text, and write a model folder.",
+        "serve.serve": "Answer queries over HTTP.",
+        "serve.health": "Succeed if the server answers. For a container's health check.",
+    },
+    "Ask": {
+        "queries.neighbors": "List the words nearest to one word or several.",
+        "queries.analogy": "A is to B as C is to what?",
+        "queries.similarity": "Say how alike two words are.",
+        "queries.odd_one_out": "Name the word that does not belong.",
+        "queries.documents": "Rank texts by their likeness to a query.",
+        "queries.vector": "Print a word's vector.",
+        "queries.vocabulary": "List the most frequent words that begin with a prefix.",
+        "plot.plot": "Draw the explorer's map, or some words of your choice.",
+    },
+    "Build on a model": {
+        "applications.train_classifier": "Learn to label texts: sentiment, spam, topics.",
+        "applications.train_tagger": "Learn to find named entities in texts.",
+        "applications.align": "Map one language's vectors into another's, to translate words and search across them.",
+    },
+    "Collections": {
+        "add.add": "Send what is new in a file or folder to a running server.",
+        "stores.backup": "Write a collection store to one file, safely even while it is served.",
+        "stores.restore": "Check a backup, and put it in a store's place. Stop the server first.",
+        "stores.copy": "Copy collections, with their vectors, from one store to another.",
+    },
+    "Files": {
+        "files.import_": "Make a model folder from another tool's vectors.",
+        "files.export": "Write a model's vectors for another tool.",
+        "files.apply": "Write an embedding, a label or the names for every row of a file.",
+    },
+    "Look after a model": {
+        "folders.info": "Describe a model.",
+        "folders.index": "Rebuild a model's search index.",
+        "folders.rollback": "Go back to the model's previous version. Doing it again undoes it.",
+        "evaluate.evaluate": "Score a model on analogies and word similarity.",
+    },
+}
+
+
+class Command(NamedTuple):
+    module: str
+    function: str
+    summary: str
+    panel: str
+
+    def load(self) -> Callable[..., None]:
+        found: Callable[..., None] = getattr(import_module(f".{self.module}", __package__), self.function)
+        return found
+
+
+COMMANDS = {
+    function.strip("_").replace("_", "-"): Command(module, function, summary, panel)
+    for panel, commands in _PANELS.items()
+    for path, summary in commands.items()
+    for module, function in [path.split(".")]
+}
+
+
+def typed_in(arguments: Iterable[str]) -> str:
+    """The word that stands where a command's name belongs, if any. No option before it takes a value."""
+    return next((argument for argument in arguments if not argument.startswith("-")), "")
