@@ -25,7 +25,7 @@ def pca(rows: Floats) -> Floats:
 
 
 def tsne(rows: Floats) -> Floats:
-    """t-SNE keeps neighbours together. It takes seconds for every thousand rows.
+    """t-SNE keeps neighbours together. It takes a second or two for every thousand rows.
 
     It runs in a process of its own, which keeps scikit-learn's memory and its second OpenMP out of a server.
     """

@@ -7,8 +7,10 @@ import threading
 import numpy as np
 from sklearn.manifold import TSNE
 
-_PERPLEXITY = 30
-_ITERATIONS = 750
+_PERPLEXITY = 20
+# scikit-learn exaggerates for 250 steps. By its usual 12, those leave words in one lump, and the map is made after
+# them. By 2, they lay it out, and 100 more are enough. A wide angle halves the cost of a step.
+_SCHEDULE = {"early_exaggeration": 2, "max_iter": 350, "angle": 0.9}
 _NICENESS = 10
 
 
@@ -23,5 +25,5 @@ if __name__ == "__main__":
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    layout = TSNE(perplexity=min(_PERPLEXITY, (count - 1) / 3), max_iter=_ITERATIONS, random_state=0)
+    layout = TSNE(perplexity=min(_PERPLEXITY, (count - 1) / 3), random_state=0, **_SCHEDULE)
     sys.stdout.buffer.write(layout.fit_transform(rows).astype(np.float32).tobytes())
