@@ -1,3 +1,4 @@
+import atexit
 import gc
 import os
 import sys
@@ -15,6 +16,8 @@ def run() -> None:
         command.load()
     gc.freeze()
     gc.enable()
+    # Nor is garbage worth finding when the process is about to end.
+    atexit.register(gc.freeze)
     main()
 
 

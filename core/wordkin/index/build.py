@@ -40,7 +40,7 @@ def build_index(units: Floats, cores: int) -> Index:
     return Index(units, EXACT, None)
 
 
-def _fast_scan(units: Floats, random: np.random.Generator) -> Codes:
+def _fast_scan(units: Floats, random: "np.random.Generator") -> Codes:
     rows, dim = units.shape
     floats_per_code = -(-dim // _MOST_CODES)
     count = -(-dim // floats_per_code)
@@ -58,7 +58,7 @@ class _Trial:
     Analogies get their own figure because they lie away from the data, where an index misses more.
     """
 
-    def __init__(self, units: Floats, random: np.random.Generator) -> None:
+    def __init__(self, units: Floats, random: "np.random.Generator") -> None:
         words = random.integers(len(units), size=_QUERIES)
         a, b, c = random.integers(min(len(units), _COMMON_WORDS), size=(3, _QUERIES))
         self.queries = np.concatenate([units[words], unit(units[b] - units[a] + units[c])])
