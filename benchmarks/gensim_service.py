@@ -1,4 +1,4 @@
-"""The peer of serving.py: gensim behind FastAPI, written the plain way. Usage: VECTORS.bin --port N."""
+"""A peer of serving.py: gensim behind FastAPI, written the plain way. Usage: VECTORS.kv --port N."""
 
 import sys
 
@@ -10,8 +10,7 @@ from pydantic import BaseModel
 from threadpoolctl import threadpool_limits
 
 threadpool_limits(1)
-vectors = KeyedVectors.load_word2vec_format(sys.argv[1], binary=True)
-vectors.fill_norms()
+vectors = KeyedVectors.load(sys.argv[1])
 app = FastAPI()
 
 

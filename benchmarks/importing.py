@@ -1,9 +1,8 @@
-"""Importing vector files, and opening the result, beside gensim's loading of the same file."""
+"""Importing vector files, and serving the result."""
 
 import http.client
 import shutil
 import socket
-import statistics
 import subprocess
 import sys
 import time
@@ -15,24 +14,6 @@ import wordkin
 from measuring import WORDKIN, Row, arguments, report, run
 
 HUGE_ROWS, HUGE_DIM = 3_000_000, 300
-# Each side's imports are left off the clock.
-FIRST_QUERY = {
-    "wordkin": ("import wordkin", "wordkin.load(path).neighbors('king')"),
-    "gensim": (
-        "from gensim.models import KeyedVectors",
-        "KeyedVectors.load_word2vec_format(path, binary=True).most_similar('king')",
-    ),
-}
-
-
-def first_query(tool: str, path: Path) -> float:
-    """The median of five fresh processes."""
-    setup, query = FIRST_QUERY[tool]
-    code = f"import sys; from time import perf_counter as now; {setup}; path = sys.argv[1]"
-    code += f"; began = now(); {query}; print(now() - began)"
-    return round(
-        statistics.median(float(subprocess.check_output([sys.executable, "-c", code, path])) for _ in range(5)), 4
-    )
 
 
 def server_ready(folder: Path, word: str) -> float:
@@ -82,8 +63,6 @@ if __name__ == "__main__":
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
     glove = imported("GloVe 400,000 x 50", given.glove, given.work / "glove6b", "king")
-    glove["load and query s"] = first_query("wordkin", given.work / "glove6b")
-    glove["gensim load and query s"] = first_query("gensim", given.glove)
     write_huge(huge := given.work / "huge.bin")
     report("importing", [glove, imported("random 3,000,000 x 300", huge, given.work / "huge", "word7")])
     huge.unlink()

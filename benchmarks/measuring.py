@@ -93,6 +93,22 @@ def wikipedia(data: Path, work: Path) -> Path:
     return path
 
 
+def keyed_vectors(binary: Path, work: Path) -> Path:
+    """A word2vec file as gensim saves it for `load(mmap="r")`, with its norms ready."""
+    from gensim.models import KeyedVectors
+
+    if not (path := work / f"{binary.stem}.kv").exists():
+        (vectors := KeyedVectors.load_word2vec_format(binary, binary=True)).fill_norms()
+        vectors.save(str(path), separately=["vectors", "norms"])
+    return path
+
+
+def keep_bytecode(work: Path) -> None:
+    """Have child processes cache their bytecode, as an install by pip has it. The first of them still compiles."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(work / "bytecode"))
+
+
 def report(name: str, rows: list[Row]) -> None:
     """Print a Markdown table, and keep the rows in results/."""
     RESULTS.mkdir(exist_ok=True)

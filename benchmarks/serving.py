@@ -1,8 +1,9 @@
-"""The service under wrk, beside gensim behind FastAPI; and its memory, over time and across workers."""
+"""The service under wrk, beside a plain and a tuned peer; and its memory, over time and across workers."""
 
 import csv
 import json
 import random
+import statistics
 import subprocess
 import sys
 import time
@@ -14,13 +15,15 @@ import httpx2
 import numpy as np
 
 import wordkin
-from measuring import WORDKIN, Row, arguments, memory_mb, report, run, serving
+from measuring import WORDKIN, Row, arguments, keyed_vectors, memory_mb, report, run, serving
 from wordkin.formats.rows import Rows
 from wordkin.formats.word2vec import write_binary
 
 HERE = Path(__file__).parent
 BATCH = 256
-TURNS = 4
+TURNS, TURN_SECONDS = 3, 3
+PROBES = range(192, 1025, 64)
+RECALL_QUERIES, RECALL_SLACK = 500, 0.001
 LARGE = 850_000, 300
 
 
@@ -51,27 +54,41 @@ def workloads(words: list[str], sentences: list[str]) -> dict[str, list[str]]:
     }
 
 
-def recall(ours: httpx2.Client, peer: httpx2.Client, paths: list[str]) -> float:
-    def found(client: httpx2.Client, path: str) -> set[str]:
-        return {neighbor["word"] for neighbor in client.get(path).json()["neighbors"]}
-
-    return round(np.mean([len(found(ours, path) & found(peer, path)) / 10 for path in paths[-500:]]), 4)
+def answers(client: httpx2.Client, paths: list[str]) -> list[set[str]]:
+    return [{found["word"] for found in client.get(path).json()["neighbors"]} for path in paths[-RECALL_QUERIES:]]
 
 
-def speed(ours: httpx2.Client, peer: httpx2.Client, loads: dict[str, list[str]], work: Path) -> list[Row]:
-    rows: list[Row] = []
-    for name, lines in loads.items():
-        # In turns, so that both meet the same moods of a shared machine; each turn with words of its own.
-        turns = [[wrk(server, lines[turn::TURNS], work) for server in (ours, peer)] for turn in range(TURNS)]
-        mine, theirs = (
-            Load(sum(requests), sum(seconds), max(p99))
-            for requests, seconds, p99 in (zip(*side, strict=True) for side in zip(*turns, strict=True))
-        )
-        rates = [load.requests / load.seconds * (BATCH if name == "embeddings" else 1) for load in (mine, theirs)]
-        row: Row = {"route": name, "a second": round(rates[0]), "peer's": round(rates[1])}
-        row |= {"times": round(rates[0] / rates[1], 1), "p99 ms": mine.p99_ms, "peer's p99 ms": theirs.p99_ms}
-        rows.append(row | {"recall@10": recall(ours, peer, lines) if name in ("neighbours", "analogy") else None})
-    return rows
+def recall(client: httpx2.Client, paths: list[str], truth: list[set[str]]) -> float:
+    pairs = zip(answers(client, paths), truth, strict=True)
+    return round(statistics.mean(len(found & true) / len(true) for found, true in pairs), 4)
+
+
+def at_equal_recall(servers: dict[str, httpx2.Client], paths: list[str]) -> tuple[list[str], Row]:
+    """The FAISS peer's requests, with the fewest probes that come within RECALL_SLACK of wordkin's recall."""
+    truth = answers(servers["gensim"], paths)
+    ours = recall(servers["wordkin"], paths, truth)
+    for nprobe in PROBES:
+        theirs = recall(servers["FAISS"], asked := [f"{path}&nprobe={nprobe}" for path in paths], truth)
+        if theirs >= ours - RECALL_SLACK:
+            break
+    return asked, {"wordkin recall@10": ours, "FAISS recall@10": theirs, "FAISS nprobe": nprobe}
+
+
+def speed(servers: dict[str, httpx2.Client], route: str, lines: list[str], work: Path) -> Row:
+    asked, recalls = dict.fromkeys(servers, lines), {}
+    if route in ("neighbours", "analogy"):
+        asked["FAISS"], recalls = at_equal_recall(servers, lines)
+    # In turns, so that all meet the same moods of a shared machine; each turn with words of its own.
+    turns = [
+        {name: wrk(client, asked[name][turn::TURNS], work, TURN_SECONDS) for name, client in servers.items()}
+        for turn in range(TURNS)
+    ]
+    row: Row = {"route": route}
+    for name in servers:
+        rate = statistics.median(turn[name].requests / turn[name].seconds for turn in turns)
+        row[f"{name} a second"] = round(rate * (BATCH if route == "embeddings" else 1))
+        row[f"{name} p99 ms"] = statistics.median(turn[name].p99_ms for turn in turns)
+    return row | recalls
 
 
 def beside_heavy_requests(client: httpx2.Client, loads: dict[str, list[str]], text: str, work: Path) -> list[Row]:
@@ -133,7 +150,7 @@ def worker_memory(folder: Path, work: Path) -> Row:
 if __name__ == "__main__":
     parser = arguments(f"{__doc__} It needs wrk. Run training.py and importing.py first.")
     parser.add_argument("glove", type=Path, help="GloVe 6B, 50 dimensions, in word2vec's binary format")
-    parser.add_argument("--parts", nargs="+", default=["speed", "memory"])
+    parser.add_argument("--parts", nargs="+", default=["speed", "heavy", "memory"])
     given = parser.parse_args()
     work, glove = given.work, given.work / "glove6b"
     with (given.data / "stsb-dev.csv").open(newline="") as table:
@@ -141,11 +158,16 @@ if __name__ == "__main__":
     loads = workloads(wordkin.load(glove).vocabulary.words(), sentences)
     command = (*WORDKIN, "serve", glove, "--no-access-log")
     if "speed" in given.parts:
+        vectors = keyed_vectors(given.glove, work)
         with (
             serving(*command) as (ours, _),
-            serving(sys.executable, HERE / "gensim_service.py", given.glove) as (peer, _),
+            serving(sys.executable, HERE / "gensim_service.py", vectors) as (plain, _),
+            serving(sys.executable, HERE / "faiss_service.py", vectors) as (tuned, _),
         ):
-            report("serving", speed(ours, peer, loads, work))
+            servers = {"wordkin": ours, "gensim": plain, "FAISS": tuned}
+            report("serving", [speed(servers, route, lines, work) for route, lines in loads.items()])
+    if "heavy" in given.parts:
+        with serving(*command) as (ours, _):
             report("serving-beside-heavy", beside_heavy_requests(ours, loads, " ".join(sentences), work))
     if "memory" in given.parts:
         with serving(*command) as (ours, pid):
