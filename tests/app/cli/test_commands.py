@@ -37,6 +37,18 @@ def test_a_query_imports_only_the_model(model_folder):
     assert slow_imports(WORDKIN, "neighbors", model_folder, "sea") == A_MODEL
 
 
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [
+        ("add", {"pydantic_settings", "wordkin.client", "wordkin.collections", "wordkin.layout", "wordkin_app.server"}),
+        ("train", {"scipy"}),
+    ],
+)
+def test_a_command_begins_without_the_compiler_or_a_file_formats_library(name, needed):
+    reading = {"rich.console", "sqlite3", "xopen", "wordkin.records.reader", "wordkin_trainer"}
+    assert slow_imports(WORDKIN, name, "--help") <= needed | reading | A_MODEL - {"faiss"}
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_commands_help_begins_with_its_summary_and_shows_its_own_parameters(cli, name):
     shown = " ".join(cli(name, "--help").out.split())
