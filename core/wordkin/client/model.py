@@ -133,12 +133,12 @@ class RemoteModel(Queryable):
         return self._post(list[str], "tokenize", field="tokens", text=text)
 
     def embed(self, texts: Iterable[Text], weighting: Weighting | None = None) -> Embeddings:
-        rows, unknown, tokens = list[Floats](), list[list[str]](), 0
+        rows, unknown, tokens = list[Floats](), list[tuple[str, ...]](), 0
         for _, part in self._in_parts(
             EmbeddingList, "embeddings", "input", texts, weighting=weighting, encoding_format="base64"
         ):
             rows += (_decoded(one.embedding) for one in part.data)
-            unknown += part.unknown
+            unknown += map(tuple, part.unknown)
             tokens += part.usage.total_tokens
         return Embeddings(np.array(rows, np.float32).reshape(-1, self.dim), unknown, tokens)
 

@@ -1,5 +1,6 @@
 """A text encoder is all that embeddings, collections and the classifier know of a model."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -14,15 +15,21 @@ from wordkin.text.tokenizer import Tokenizer
 Weighting = Literal["learned", "sif", "idf", "mean"]
 Text = str | Sequence[str]
 """A string, or its ready-made tokens."""
+Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Embeddings:
     vectors: Floats
     """A unit row for each text, or zeros where none of its words has a vector."""
-    unknown: list[list[str]]
-    """Each text's tokens outside the vocabulary, once each. They count only in a model with subwords."""
+    unknown_words: list[Words]
+    """What `unknown` lists. A list for each text would keep the garbage collector as busy as embedding a short one."""
     tokens: int
+
+    @functools.cached_property
+    def unknown(self) -> list[list[str]]:
+        """Each text's tokens outside the vocabulary, once each. They count only in a model with subwords."""
+        return list(map(list, self.unknown_words))
 
     @property
     def empty(self) -> list[int]:

@@ -11,11 +11,13 @@ from pydantic import BaseModel, Field
 
 from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows, unit
 from wordkin.encoders.centroid import CentroidEncoder
-from wordkin.encoders.interface import Embeddings, Text, Weighting
+from wordkin.encoders.interface import Embeddings, Text, Weighting, Words
 from wordkin.words.lexicon import Lexicon
 
 _CHARACTERS_AT_ONCE = 40_000
+_BATCH_CHARACTERS = 160_000
 _PIECES_AT_ONCE = 8_192
+_NO_PIECES = np.zeros(0, np.int64)
 _CONTEXT = 100
 _WORD_END = re.compile(r"(?<=\S)\s")
 
@@ -47,33 +49,33 @@ class PieceMeanEncoder(CentroidEncoder):
         # No piece reaches across a space, so ready-made tokens stay apart.
         strings = [text if isinstance(text, str) else " ".join(text) for text in texts]
         vectors = np.zeros((len(texts), self.dim), np.float32)
-        unknown: list[list[str]] = []
+        unknown: list[Words] = []
         tokens = 0
-        for batch in batch_slices([len(self._info.prompt) + len(text) + 1 for text in strings], _CHARACTERS_AT_ONCE):
+        for batch in batch_slices([len(self._info.prompt) + len(text) + 1 for text in strings], _BATCH_CHARACTERS):
             read = [(self._info.prompt + text)[: self._info.max_characters] for text in strings[batch]]
             sums, counts, unspelt = self._sums(read)
             vectors[batch] = self._directions(sums, counts if self._info.counts_unknown else counts - unspelt)
-            unknown += [self._unspelt(text) if some else [] for text, some in zip(read, unspelt.tolist(), strict=True)]
+            unknown += [self._unspelt(text) if some else () for text, some in zip(read, unspelt.tolist(), strict=True)]
             tokens += int(counts.sum())
         return Embeddings(vectors, unknown, tokens)
 
     def _sums(self, texts: list[str]) -> tuple[Floats, Ints, Ints]:
         """For each text the sum of its rows, how many pieces it has, and how many of them are the unknown one."""
-        short = [[] if len(text) > _CHARACTERS_AT_ONCE else self._truncated(text) for text in texts]
+        short = [_NO_PIECES if len(text) > _CHARACTERS_AT_ONCE else self._truncated(text) for text in texts]
         sums, counts, unspelt = self._sums_of_pieces(short)
         for place, text in enumerate(texts):
             if len(text) > _CHARACTERS_AT_ONCE:
                 total, pieces = np.zeros(self.dim), iter(self._streamed(text))
                 while run := list(islice(pieces, _PIECES_AT_ONCE)):
-                    (of_run,), _, (unspelt_in_run,) = self._sums_of_pieces([run])
+                    (of_run,), _, (unspelt_in_run,) = self._sums_of_pieces([np.array(run)])
                     total += of_run
                     counts[place] += len(run)
                     unspelt[place] += unspelt_in_run
                 sums[place] = total
         return sums, counts, unspelt
 
-    def _sums_of_pieces(self, split: list[list[int]]) -> tuple[Floats, Ints, Ints]:
-        pieces = np.fromiter(chain.from_iterable(split), np.int64)
+    def _sums_of_pieces(self, split: list[Ints]) -> tuple[Floats, Ints, Ints]:
+        pieces = np.concatenate(split)
         counts = np.fromiter(map(len, split), np.int64, len(split))
         is_unknown = np.equal(pieces, -1 if self._splitter.unknown is None else self._splitter.unknown)
         unspelt = np.bincount(np.repeat(np.arange(len(split)), counts)[is_unknown], minlength=len(split))
@@ -81,8 +83,8 @@ class PieceMeanEncoder(CentroidEncoder):
             return sums_of_rows(self._table, pieces, counts), counts, unspelt
         return sums_of_rows(self._table, pieces[~is_unknown], counts - unspelt), counts, unspelt
 
-    def _truncated(self, text: str) -> list[int]:
-        pieces, most = self._splitter.split(text), self._info.max_pieces
+    def _truncated(self, text: str) -> Ints:
+        pieces, most = self._splitter.split_to_array(text), self._info.max_pieces
         return pieces if most is None else pieces[-most:] if self._info.keeps_end else pieces[:most]
 
     def _streamed(self, text: str) -> Iterable[int]:
@@ -102,9 +104,9 @@ class PieceMeanEncoder(CentroidEncoder):
             means = _rounded(means / np.where(norms > 0, norms, 1))
         return unit(means)
 
-    def _unspelt(self, text: str) -> list[str]:
+    def _unspelt(self, text: str) -> Words:
         words = dict.fromkeys(word for _, part in _parts(text) for word in self.tokenizer.split(part))
-        return [word for word in words if self._splitter.unknown in self._splitter.split(word)]
+        return tuple(word for word in words if self._splitter.unknown in self._splitter.split(word))
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from wordkin.arrays import Floats, Ints
 from wordkin.errors import UnknownWordError
 from wordkin.folder.manifest import CorpusInfo
@@ -91,11 +93,15 @@ class Lexicon:
     def token_row(self, token: str) -> int | None:
         """Find a text's token. Rather than lose it, take `the` for `The`, and `nation` for `nation's`."""
         row = self.vocabulary.find(token)
-        if row is not None or self.tokenizer.kind != "words":
-            return row
-        stem = _CLITIC.sub("", token)
-        simpler = map(self.vocabulary.find, (self.tokenizer.lower(token), stem, self.tokenizer.lower(stem)))
-        return next((row for row in simpler if row is not None), None)
+        return self._simpler_row(token) if row is None else row
+
+    def token_rows(self, tokens: Sequence[str]) -> Ints:
+        """-1 for an unknown token."""
+        rows = self.vocabulary.find_all(tokens)
+        for at in np.flatnonzero(rows < 0).tolist():
+            if (row := self._simpler_row(tokens[at])) is not None:
+                rows[at] = row
+        return rows
 
     def entries(self, words: Sequence[str]) -> list[Entry | None]:
         rows = map(self.row, words)
@@ -132,6 +138,13 @@ class Lexicon:
     def sif_weights(self, counts: Ints | int) -> Any:
         """Smooth inverse frequency (Arora et al. 2017): near 0 for the commonest words, and near 1 for rare ones."""
         return SIF_SMOOTHING / (SIF_SMOOTHING + counts / self.corpus.tokens)
+
+    def _simpler_row(self, token: str) -> int | None:
+        if self.tokenizer.kind != "words" or ("'" not in token and token == token.lower()):
+            return None
+        stem = _CLITIC.sub("", token)
+        simpler = map(self.vocabulary.find, (self.tokenizer.lower(token), stem, self.tokenizer.lower(stem)))
+        return next((row for row in simpler if row is not None), None)
 
     def _entry(self, row: int) -> Entry:
         return Entry(self.vocabulary[row], row, self.vectors.at(row))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import cast
 
 import numpy as np
 import tokenizers
@@ -32,9 +33,10 @@ class Splitter:
         self.tokenizer = tokenizers.Tokenizer.from_str(definition).compile()
 
     def split(self, text: str) -> list[int]:
-        # JSON can carry half a surrogate pair, which the library refuses.
-        text = text.encode(errors="replace").decode()
-        return self.tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids
+        return self._encoding(text).ids
+
+    def split_to_array(self, text: str) -> Ints:
+        return cast(Ints, np.from_dlpack(self._encoding(text).ids_dlpack))
 
     def split_after(self, before: str, text: str) -> list[int]:
         """The pieces of `text` where it follows `before`. Many tokenizers treat the start of a text specially."""
@@ -48,6 +50,11 @@ class Splitter:
             first, places = self.tokenizer.get_vocab_size(), rows_of(keys_of(words), self.keys).tolist()
             known = [pieces if place < 0 else [first + place] for pieces, place in zip(known, places, strict=True)]
         return np.fromiter(chain.from_iterable(known), np.int64), np.fromiter(map(len, known), np.int64)
+
+    def _encoding(self, text: str) -> tokenizers.Encoding:
+        # JSON can carry half a surrogate pair, which the library refuses.
+        text = text if text.isascii() else text.encode(errors="replace").decode()
+        return self.tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import bisect
 import functools
 import os
 from collections.abc import Sequence
+from itertools import count, repeat
 
 import numpy as np
 
@@ -16,6 +17,8 @@ rapidfuzz = lazy.module("rapidfuzz")
 
 _REMEMBERED_LOOKUPS = 80_000
 _LONGEST_REMEMBERED = 64
+_INDEXED_WORDS = 100_000
+_WORTH_INDEXING = 2_000
 _SIGNPOSTS = 8_192
 _SPELLING_CANDIDATES = 100_000
 # RapidFuzz holds the interpreter lock throughout a call, so other threads run only between calls.
@@ -48,6 +51,7 @@ class Vocabulary:
         # Memory views give plain ints and bytes, several times faster than numpy gives its scalars.
         self._text, self._offsets, self._alphabetical = text.data, offsets.data, alphabetical.data
         self._remembered: dict[str, int | None] = {}
+        self._indexed: dict[str, int] = {}
         self._stride = len(counts) // _SIGNPOSTS + 1
 
     @classmethod
@@ -79,6 +83,16 @@ class Vocabulary:
         if len(word) <= _LONGEST_REMEMBERED:
             self._remembered[word] = row
         return row
+
+    def find_all(self, words: Sequence[str]) -> Ints:
+        """Each word's row, or -1. The commonest words are put in a dict once there are enough to look for."""
+        if not self._indexed and len(words) >= _WORTH_INDEXING:
+            self._indexed = dict(zip(self.words(_INDEXED_WORDS), count()))
+        rows = np.fromiter(map(self._indexed.get, words, repeat(-1)), np.intp, len(words))
+        if len(self._indexed) < len(self) or self.affixes:
+            others = np.flatnonzero(rows < 0)
+            rows[others] = [-1 if (row := self.find(words[at])) is None else row for at in others.tolist()]
+        return rows
 
     def words(self, limit: int | None = None) -> list[str]:
         """List all words in row order, or the `limit` most frequent."""

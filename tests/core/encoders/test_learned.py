@@ -10,7 +10,7 @@ import Stemmer
 import wordkin
 from wordkin import InputError
 from wordkin.arrays import unit
-from wordkin.encoders import centroid, learned
+from wordkin.encoders import batches, centroid, sums
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.learned import LearnedEncoder
 from wordkin.encoders.tables import StemTable
@@ -74,9 +74,9 @@ def test_a_trained_model_embeds_by_its_stored_table(model, texts, weighting):
         assert found == pytest.approx(unit(expected), abs=1e-5)
 
 
-@pytest.mark.parametrize("texts_at_once", [3, 2_048])
-def test_a_vector_depends_on_neither_its_batch_nor_the_order_of_its_words(model, texts, monkeypatch, texts_at_once):
-    monkeypatch.setattr(learned, "TEXTS_AT_ONCE", texts_at_once)
+@pytest.mark.parametrize("batch", [200, 2**18])
+def test_a_vector_depends_on_neither_its_batch_nor_the_order_of_its_words(model, texts, monkeypatch, batch):
+    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", batch)
     together, alone = model.embed(texts), [model.embed([text]) for text in texts]
     assert np.array_equal(together.vectors, [one.vectors[0] for one in alone])
     assert (together.unknown, together.tokens) == ([one.unknown[0] for one in alone], 273)
@@ -84,18 +84,18 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_order_of_its_words(model,
 
 
 @pytest.mark.parametrize("size", [1, 7])
-@pytest.mark.parametrize(("module", "limit"), [(learned, "_TERMS_AT_ONCE"), (centroid, "_CHARACTERS_AT_ONCE")])
+@pytest.mark.parametrize(("module", "limit"), [(sums, "_TERMS_AT_ONCE"), (centroid, "_CHARACTERS_AT_ONCE")])
 def test_a_long_text_gives_the_same_vector_in_parts_as_whole(model, texts, monkeypatch, module, limit, size):
     whole = model.embed(texts)
     monkeypatch.setattr(module, limit, size)
     parted = model.embed(texts)
-    assert parted.vectors == pytest.approx(whole.vectors, abs=1e-6)
+    assert np.array_equal(parted.vectors, whole.vectors)
     assert (parted.unknown, parted.tokens) == (whole.unknown, whole.tokens)
     assert np.array_equal(parted.vectors, [model.embed([text]).vectors[0] for text in texts])
 
 
 def test_the_rows_of_a_long_text_are_not_all_held_at_once(publish, tmp_path, monkeypatch):
-    monkeypatch.setattr(learned, "_TERMS_AT_ONCE", 50)
+    monkeypatch.setattr(sums, "_TERMS_AT_ONCE", 50)
     lexicon, words = publish(tmp_path, ["a", "b"], np.eye(2, 1_000)).lexicon, [f"w{n}" for n in range(2_000)]
     encoder = LearnedEncoder("id", StemTable(lexicon, keys_of("a"), np.ones((1, 1_000), np.float32), 1))
     tracemalloc.start()

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,3 +35,12 @@ def test_close_spellings_keep_their_order_across_a_large_vocabulary():
     words = [f"filler{n}" for n in range(5_000)]
     words[10], words[1_500], words[3_000], words[4_999] = "deceive", "relieve", "reprieve", "receive"
     assert _vocabulary(words).close_spellings("recieve", 3) == ["relieve", "receive", "deceive"]
+
+
+@pytest.mark.parametrize("indexed", [2, 100])
+def test_many_words_are_found_as_each_is_alone(monkeypatch, indexed):
+    monkeypatch.setattr("wordkin.words.vocabulary._WORTH_INDEXING", 3)
+    monkeypatch.setattr("wordkin.words.vocabulary._INDEXED_WORDS", indexed)
+    vocabulary = Vocabulary.of(["b", "é", "a", "c"], np.ones(4), np.ones(4))
+    assert vocabulary.find_all(["c", "x"]).tolist() == [3, -1]
+    assert vocabulary.find_all(["c", "x", "b", "é", "", "\ud83d"]).tolist() == [3, -1, 0, 1, -1, -1]

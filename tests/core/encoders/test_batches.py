@@ -1,0 +1,111 @@
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+from fixtures.odd_texts import odd_texts
+
+import wordkin
+from wordkin.encoders import batches
+from wordkin.encoders.bulk import memo
+from wordkin.encoders.files import ENCODER
+from wordkin.encoders.tables import StemTable
+
+TEXTS = odd_texts(500)
+
+
+@pytest.fixture(scope="module")
+def expected(model_folder):
+    return wordkin.load(model_folder).embed(TEXTS)
+
+
+@pytest.fixture
+def eager(model_folder, expected, monkeypatch):
+    """A new model, which compiles for any text and reads it in many batches."""
+    for name, value in {"_WORTH_COMPILING": 1, "_BATCH_CHARACTERS": 1_000, "_THREADS": 3}.items():
+        monkeypatch.setattr(batches, name, value)
+    monkeypatch.setattr(batches, "_WORTH_WAITING", 1)
+    return wordkin.load(model_folder)
+
+
+def embedder(model):
+    return model.require(ENCODER)._embedder
+
+
+def assert_same(found, expected):
+    assert np.array_equal(found.vectors, expected.vectors)
+    assert (found.unknown, found.tokens) == (expected.unknown, expected.tokens)
+
+
+def test_threads_share_a_memo_that_keeps_filling_up(eager, expected, monkeypatch):
+    monkeypatch.setattr(memo, "_MOST_BYTES", 5_000)
+    monkeypatch.setattr(batches, "_new_memo", made := Mock(wraps=batches._new_memo))
+    with ThreadPoolExecutor(4) as pool:
+        for found in pool.map(eager.embed, [TEXTS] * 4):
+            assert_same(found, expected)
+    assert made.call_count > 8
+
+
+@pytest.mark.parametrize("other", ["sea qwerty " * 1_000, ["sea-lake", "Rivers"]], ids=["long", "ready-made"])
+def test_texts_that_the_loops_do_not_take_may_be_among_the_others(eager, expected, other):
+    alone, found = eager.embed([other]), eager.embed([*TEXTS, other, *TEXTS])
+    assert np.array_equal(found.vectors, np.vstack([expected, alone, expected]))
+    assert found.unknown == expected.unknown + alone.unknown + expected.unknown
+
+
+def test_weightings_do_not_share_rows(eager, expected):
+    assert_same(eager.embed(TEXTS), expected)
+    assert np.array_equal(eager.embed(["The sea"], "idf"), eager.embed([["the", "sea"]], "idf"))
+    assert_same(eager.embed(TEXTS), expected)
+
+
+def test_an_interrupted_memo_is_not_used_again(eager, expected, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    eager.embed("sea")
+    with monkeypatch.context() as patch:
+        patch.setattr(StemTable, "rows", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            eager.embed(TEXTS[:9])
+    assert_same(eager.embed(TEXTS), expected)
+
+
+def test_a_query_does_not_wait_for_a_busy_memo(eager, expected):
+    eager.embed("sea")
+    with embedder(eager)._lock:
+        assert np.array_equal(eager.embed(TEXTS[:3]).vectors, expected.vectors[:3])
+
+
+def test_a_small_call_does_not_wait_for_the_compiler(eager, expected, monkeypatch):
+    answered, new_memo = threading.Event(), batches._new_memo
+    monkeypatch.setattr(batches, "_WORTH_WAITING", 10**6)
+    monkeypatch.setattr(batches, "_new_memo", lambda table: answered.wait(60) and new_memo(table))
+    assert_same(eager.embed(TEXTS), expected)
+    assert not embedder(eager)._is_compiled
+    answered.set()
+    embedder(eager)._loader.join()
+    assert embedder(eager)._is_compiled
+
+
+def test_a_compiler_that_fails_costs_only_speed(eager, expected, monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, memo.__name__, None)
+    assert_same(eager.embed(TEXTS), expected)
+    assert "more slowly" in caplog.text
+
+
+def test_only_much_text_loads_the_compiler(eager, model_folder):
+    eager.embed("sea")
+    code = f"""if True:
+        import sys, wordkin
+        model = wordkin.load({str(model_folder)!r})
+        few = model.embed(["the sea " * 100] * 10)
+        print("numba" in sys.modules)
+        many = model.embed(["the sea " * 100] * 3_000)
+        print("numba" in sys.modules, (many.vectors == few.vectors[0]).all())
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert (done.stdout.split(), done.stderr) == (["False", "True", "True"], "")
