@@ -39,7 +39,7 @@ class Embedder:
         self._characters, self._is_compiled = 0, False
         self._loader: threading.Thread | None = None
         self._memo: Memo | None = None
-        self._lock = threading.Lock()
+        self._starting, self._lock = threading.Lock(), threading.Lock()
 
     def embed(
         self, texts: Sequence[Text], table: Table, cut: Callable[[Text], Iterable[str]], joins_phrases: bool
@@ -68,7 +68,7 @@ class Embedder:
         """Count the characters, and tell whether the compiled loops are there for them."""
         self._characters += characters
         if self._characters >= _WORTH_COMPILING:
-            with self._lock:
+            with self._starting:
                 if self._loader is None:
                     self._loader = threading.Thread(target=self._load, args=[table], name="Compiling", daemon=False)
                     self._loader.start()
@@ -79,26 +79,25 @@ class Embedder:
 
     def _load(self, table: Table) -> None:
         try:
-            _new_memo(table).intern([""]).embed_into(np.empty((1, table.lexicon.vectors.dim), np.float32))
+            from wordkin.encoders.bulk.memo import Batch, Memo
+
+            Memo(table).intern(Batch([""])).embed_into(np.empty((1, table.lexicon.vectors.dim), np.float32))
             self._is_compiled = True
-        except (ImportError, OSError, MemoryError) as error:
+        except Exception as error:
             _log.warning("Embedding goes on more slowly, since its loops could not be compiled: %s", error)
 
     def _intern(self, texts: list[str], characters: int, table: Table) -> "Interned | None":
+        from wordkin.encoders.bulk.memo import Batch, Memo
+
+        batch = Batch(texts)
         if not self._lock.acquire(timeout=characters * _PATIENCE_PER_CHARACTER):
             return None
         try:
             # It is put back only if nothing interrupts it.
             memo, self._memo = self._memo, None
             if memo is None or memo.table is not table or memo.is_full:
-                memo = _new_memo(table)
-            interned, self._memo = memo.intern(texts), memo
+                memo = Memo(table)
+            interned, self._memo = memo.intern(batch), memo
             return interned
         finally:
             self._lock.release()
-
-
-def _new_memo(table: Table) -> "Memo":
-    from wordkin.encoders.bulk.memo import Memo
-
-    return Memo(table)

@@ -42,7 +42,7 @@ def assert_same(found, expected):
 
 def test_threads_share_a_memo_that_keeps_filling_up(eager, expected, monkeypatch):
     monkeypatch.setattr(memo, "_MOST_BYTES", 5_000)
-    monkeypatch.setattr(batches, "_new_memo", made := Mock(wraps=batches._new_memo))
+    monkeypatch.setattr(memo, "Memo", made := Mock(wraps=memo.Memo))
     with ThreadPoolExecutor(4) as pool:
         for found in pool.map(eager.embed, [TEXTS] * 4):
             assert_same(found, expected)
@@ -81,9 +81,9 @@ def test_a_query_does_not_wait_for_a_busy_memo(eager, expected):
 
 
 def test_a_small_call_does_not_wait_for_the_compiler(eager, expected, monkeypatch):
-    answered, new_memo = threading.Event(), batches._new_memo
+    answered, new_memo = threading.Event(), memo.Memo
     monkeypatch.setattr(batches, "_WORTH_WAITING", 10**6)
-    monkeypatch.setattr(batches, "_new_memo", lambda table: answered.wait(60) and new_memo(table))
+    monkeypatch.setattr(memo, "Memo", lambda table: answered.wait(60) and new_memo(table))
     assert_same(eager.embed(TEXTS), expected)
     assert not embedder(eager)._is_compiled
     answered.set()

@@ -40,6 +40,20 @@ class _Growing:
         self.used += len(rows)
 
 
+class Batch:
+    """Texts as one run of UTF-8, with the places where it breaks into strings."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        try:
+            encoded = _END.join([*map(str.encode, texts), bytes(16)])
+        except UnicodeEncodeError:
+            encoded = _END.join([*(text.encode(errors="surrogatepass") for text in texts), bytes(16)])
+        self.texts, self.bytes = texts, (run := np.frombuffer(encoded, np.uint8))
+        self.eights: NDArray[np.uint64] = np.ndarray(len(run) - 7, np.uint64, encoded, strides=(1,))
+        # The spaces are those at which `bytes.split` cuts.
+        self.breaks = np.flatnonzero((run == 32) | (run - 9 < 5) | (run == kernels.END)).astype(np.uint32)
+
+
 @dataclass(frozen=True)
 class Interned:
     """Texts as places in a memo. Adding them up only reads it, and so needs no lock."""
@@ -96,34 +110,29 @@ class Memo:
         size = sum(one.array[: one.used].nbytes for one in arrays) + _BYTES_PER_WORD * len(self._words)
         return size > _MOST_BYTES or self._strings > kernels.SLOTS // 3
 
-    def intern(self, texts: Sequence[str]) -> Interned:
+    def intern(self, batch: Batch) -> Interned:
         """The texts must hold at most half as many characters as there are slots, so that those never run out."""
-        strings, spans, sizes, suspicions = self._surveyed(texts)
-        suspects = np.flatnonzero(suspicions >= ENOUGH).tolist()
+        strings, spans, sizes, suspicions = self._surveyed(batch)
+        texts, suspects = batch.texts, np.flatnonzero(suspicions >= ENOUGH).tolist()
         if changed := {at: text for at in suspects if (text := self._tokenizer.scrub(texts[at])) != texts[at]}:
-            more, more_spans, more_sizes, _ = self._surveyed(list(changed.values()))
+            more, more_spans, more_sizes, _ = self._surveyed(Batch(list(changed.values())))
             spans[list(changed)], sizes[list(changed)] = more_spans + len(strings), more_sizes
             strings = np.concatenate([strings, more])
         facts, tokens, rows = (one.array[: one.used] for one in (self._facts, self._tokens, self._rows))
         return Interned(strings, spans, sizes, self.table, facts, tokens, rows, self._unknown)
 
-    def _surveyed(self, texts: Sequence[str]) -> tuple[Ids, Ints, Ints, Ints]:
-        encoded = _END.join([*_encoded(texts), bytes(16)])
-        text, eights = np.frombuffer(encoded, np.uint8), np.ndarray(len(encoded) - 7, np.uint64, encoded, strides=(1,))
-        # These are the bytes at which `bytes.split` cuts.
-        breaks = np.flatnonzero((text == 32) | (text - 9 < 5) | (text == kernels.END)).astype(np.uint32)
-        strings, bounds = np.empty(len(breaks), np.uint32), np.zeros(len(texts) + 1, np.int64)
-        spellings, ends = self._spellings, bounds[1:]
-        spellings.reserve(len(breaks) + len(text) // 16)
-        known = spellings.used
+    def _surveyed(self, batch: Batch) -> tuple[Ids, Ints, Ints, Ints]:
+        strings, ends = np.empty(len(batch.breaks), np.uint32), np.empty(len(batch.texts), np.int64)
+        spellings, known = self._spellings, self._spellings.used
+        spellings.reserve(len(batch.breaks) + len(batch.bytes) // 16)
         spellings.used = kernels.intern(
-            text, eights, breaks, self._slots, self._salt, spellings.array, known, strings, ends
+            batch.bytes, batch.eights, batch.breaks, self._slots, self._salt, spellings.array, known, strings, ends
         )
         if spellings.used > known:
             self._add_strings(spellings.array[known : spellings.used])
-        sizes, suspicions = np.empty((2, len(texts)), np.int64)
+        sizes, suspicions = np.empty((2, len(ends)), np.int64)
         kernels.survey(strings, ends, self._facts.array, sizes, suspicions)
-        return strings, np.column_stack([bounds[:-1], ends]), sizes, suspicions
+        return strings, np.column_stack([np.append(0, ends[:-1]), ends]), sizes, suspicions
 
     def _add_strings(self, blocks: kernels.Blocks) -> None:
         strings = b" ".join(blocks.tobytes().replace(_END, b" ").split()).decode(errors="surrogatepass").split(" ")
@@ -154,10 +163,3 @@ class Memo:
         self._unknown += map(words.__getitem__, unknown.tolist())
         self._words.update(zip(words, count(self._word_tokens.used)))
         self._word_tokens.extend(tokens)
-
-
-def _encoded(texts: Sequence[str]) -> list[bytes]:
-    try:
-        return list(map(str.encode, texts))
-    except UnicodeEncodeError:
-        return [text.encode(errors="surrogatepass") for text in texts]

@@ -11,7 +11,7 @@ from fixtures.odd_texts import odd_texts
 import wordkin
 from wordkin.arrays import slices
 from wordkin.encoders import sums
-from wordkin.encoders.bulk.memo import Memo
+from wordkin.encoders.bulk.memo import Batch, Memo
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.tables import CentroidTable
 from wordkin.text.tokenizer import Tokenizer
@@ -23,7 +23,7 @@ def assert_as_plain(memo, texts, batch=100):
     table = memo.table
     expected, found = np.ones((2, len(texts), table.lexicon.vectors.dim), np.float32)
     bags = [Counter(table.lexicon.tokenizer.tokenize(text)) for text in texts]
-    parts = [memo.intern(texts[some]).embed_into(found[some]) for some in slices(len(texts), batch)]
+    parts = [memo.intern(Batch(texts[some])).embed_into(found[some]) for some in slices(len(texts), batch)]
     unknown, tokens = zip(*parts, strict=True)
     assert ([words for part in unknown for words in part], sum(tokens)) == sums.embed_into(expected, bags, table)
     assert found.tobytes() == expected.tobytes()
@@ -68,7 +68,7 @@ def test_strings_that_all_want_one_slot_stay_apart(model):
 
 def test_interned_texts_outlast_the_growth_of_the_memo(model):
     memo, vectors = Memo(model.require(ENCODER).table), np.empty((2, model.dim), np.float32)
-    interned = memo.intern(["sea qwerty", "rice"])
-    memo.intern(TEXTS)
+    interned = memo.intern(Batch(["sea qwerty", "rice"]))
+    memo.intern(Batch(TEXTS))
     assert interned.embed_into(vectors) == ([("qwerty",), ()], 3)
     assert np.array_equal(vectors, model.embed(["sea qwerty", "rice"]).vectors)
