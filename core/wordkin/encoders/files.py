@@ -22,6 +22,8 @@ STEM_KEYS = "stem-keys.npy"
 STEM_VECTORS = "stem-vectors.npy"
 STEM_TURN = "stem-turn.npy"
 
+_NUMBERS_AT_ONCE = 2**22
+
 _Info = StemTableInfo | WordTableInfo | PieceMeanInfo
 
 
@@ -83,6 +85,7 @@ def _columns(encoder: TextEncoder, weighting: Weighting | None) -> Columns:
         "embeddings",
         answer=lambda texts: {"embedding": encoder.embed(texts, weighting).vectors},
         parquet_types=lambda arrow: {"embedding": arrow.list_(arrow.float32(), encoder.dim)},
+        batch_size=_NUMBERS_AT_ONCE // encoder.dim + 1,
     )
 
 

@@ -3,11 +3,10 @@
 import contextlib
 import csv
 import io
-import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,7 +21,7 @@ from wordkin.kinds import capabilities_of
 from wordkin.model import Model
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.destination import atomic_output
-from wordkin.records.limits import LONGEST_TEXT, take
+from wordkin.records.limits import LONGEST_TEXT
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import PassageTable, is_document, read_tables
 from wordkin.records.sources import find_sources
@@ -63,14 +62,14 @@ def apply(
     reading, path = reading or ReadingOptions(), Path(out)
     *_, (capability, make) = ((one, one.columns) for one in capabilities_of(model.manifest) if one.columns)
     columns, sources = make(model.require(capability), weighting), find_sources([file])
-    writer, records = _writer_for(path, columns), _records(read_tables(sources, reading), reading, id_column)
-    rows = empty = 0
+    writer, rows, empty = _writer_for(path, columns), 0, 0
     keys = {ID: "string"} | (_ORIGIN if any(map(is_document, sources)) else {})
+    batches = _batches(read_tables(sources, reading), reading, id_column, columns.batch_size)
     with atomic_output(path, model.stored.folder, sources) as output, writer(output, keys, columns, model.id) as write:
-        while batch := take(records, columns.batch_size, _BATCH_CHARACTERS):
-            answers = columns.answer([text for _, text in batch])
-            write({key: [told.get(key) for told, _ in batch] for key in keys} | answers)
-            rows += len(batch)
+        for batch in batches:
+            answers = columns.answer(batch.texts)
+            write({key: batch.column(key) for key in keys} | answers)
+            rows += len(batch.texts)
             empty += sum(int((~one.any(axis=1)).sum()) for one in answers.values() if isinstance(one, np.ndarray))
             report(Progress("Applying", rows, unit="rows"))
         if not rows:
@@ -78,22 +77,39 @@ def apply(
     return Applied(columns.noun, rows, empty)
 
 
-def _records(
-    tables: Iterable[Table], reading: ReadingOptions, id_column: str | None
-) -> Iterator[tuple[dict[str, Any], str]]:
-    numbers = itertools.count(1)
+@dataclass
+class _Batch:
+    ids: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    origins: dict[int, dict[str, Any]] = field(default_factory=dict)
+    """Those of the rows that are a document's passages."""
+
+    def column(self, key: str) -> list[Any]:
+        return self.ids if key == ID else [self.origins.get(at, {}).get(key) for at in range(len(self.ids))]
+
+
+def _batches(tables: Iterable[Table], reading: ReadingOptions, id_column: str | None, size: int) -> Iterator[_Batch]:
+    batch, characters, number = _Batch(), 0, 0
     for table in tables:
-        texts = table.text_columns(reading.text_column)
+        texts, are_passages = table.text_columns(reading.text_column), isinstance(table, PassageTable)
         ids = table.column(id_column or ID, "--id-column") if id_column or ID in table else None
-        for row, number in zip(table.rows, numbers, strict=False):
-            name = str(number) if ids is None else as_text(row[ids]).strip().encode(errors="replace").decode()
-            if len(text := row_text(row, texts)) > LONGEST_TEXT:
+        for row in table.rows:
+            number += 1
+            if len(text := as_text(row[texts[0]]) if len(texts) == 1 else row_text(row, texts)) > LONGEST_TEXT:
                 raise InputError(
                     f"The text of row {number:,}, in {table.name}, is longer than {LONGEST_TEXT:,} characters. "
                     "Split it into several rows."
                 )
-            origin = dict(zip(_ORIGIN, row[1:], strict=True)) if isinstance(table, PassageTable) else {}
-            yield {ID: name, **origin}, text
+            if are_passages:
+                batch.origins[len(batch.ids)] = dict(zip(_ORIGIN, row[1:], strict=True))
+            name = str(number) if ids is None else as_text(row[ids]).strip().encode(errors="replace").decode()
+            batch.ids.append(name)
+            batch.texts.append(text)
+            if (characters := characters + len(name) + len(text)) >= _BATCH_CHARACTERS or len(batch.ids) == size:
+                yield batch
+                batch, characters = _Batch(), 0
+    if batch.ids:
+        yield batch
 
 
 def _writer_for(path: Path, columns: Columns) -> _Writer:
@@ -138,9 +154,22 @@ def _parquet(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: 
     arrow, parquet = require("pyarrow", "Writing Parquet"), require("pyarrow.parquet", "Writing Parquet")
     schema = arrow.schema({**keys, **columns.parquet_types(arrow)}, metadata={"model_id": model_id})
 
-    def converted(values: Any) -> Any:
-        is_matrix = isinstance(values, np.ndarray)
-        return arrow.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]) if is_matrix else values
+    def converted(values: Any, column: Any) -> Any:
+        """Ids and matrices are given as buffers, since `arrow.array` takes half a second to import pandas."""
+        if isinstance(values, np.ndarray):
+            flat = np.ascontiguousarray(values, np.float32)
+            numbers = arrow.Array.from_buffers(arrow.float32(), flat.size, [None, arrow.py_buffer(flat)])
+            return arrow.Array.from_buffers(column.type, len(values), [None], children=[numbers])
+        if column.name != ID:
+            return arrow.array(values, column.type)
+        ends = np.cumsum([0, *map(len, ids := list(map(str.encode, values)))], dtype=np.int32)
+        return arrow.StringArray.from_buffers(len(ids), arrow.py_buffer(ends), arrow.py_buffer(b"".join(ids)))
 
-    with parquet.ParquetWriter(file, schema, use_dictionary=False) as writer:
-        yield lambda batch: writer.write_table(arrow.table(list(map(converted, batch.values())), schema=schema))
+    def table(batch: dict[str, Any]) -> Any:
+        return arrow.Table.from_arrays(list(map(converted, batch.values(), schema)), schema=schema)
+
+    # Embeddings do not compress, and nobody looks rows up by their range.
+    of_keys_alone = {"compression": dict.fromkeys(keys, "snappy"), "write_statistics": list(keys)}
+    options = of_keys_alone if "embedding" in schema.names else {}
+    with parquet.ParquetWriter(file, schema, use_dictionary=False, **options) as writer:
+        yield lambda batch: writer.write_table(table(batch))

@@ -28,7 +28,7 @@ class ParquetTable(Table):
         self._source, self._encoding = source, encoding
         with source.blamed():
             self._reader = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            schema = _flattened(self._reader.schema_arrow.empty_table()).schema
+            schema = _flattened(_arrow().Table.from_batches([], self._reader.schema_arrow)).schema
             groups = map(self._reader.metadata.row_group, range(self._reader.num_row_groups))
             row_bytes = max((group.total_byte_size // group.num_rows for group in groups if group.num_rows), default=0)
         self._batch_rows = min(_BATCH_ROWS, 1 + _BATCH_BYTES // max(row_bytes, 1))
