@@ -98,6 +98,9 @@ class Reader(Protocol):
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
         """Read documents, cutting texts to `longest` characters or else charging them to the `allowance`."""
 
+    def texts(self, numbers: Ints) -> dict[int, str]:
+        """Read the texts alone, of as many documents as `following` lists."""
+
     def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
         """List the next ids in code point order, each with its document's rough size in characters."""
 

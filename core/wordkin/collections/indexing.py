@@ -108,7 +108,7 @@ def step(backend: Backend, name: str, encoder: TextEncoder | None) -> bool:
         state = reader.state
         begun = [state.find(recipe) for recipe in recipes(state, encoder).values()]
         behind = [one for one in begun if one and state.missing(one.recipe)] if all(begun) else []
-        batches = [reader.documents(reader.following(one.through, STEP_DOCUMENTS, _STEP_CHARACTERS)) for one in behind]
+        batches = [reader.texts(reader.following(one.through, STEP_DOCUMENTS, _STEP_CHARACTERS)) for one in behind]
     if not all(begun):
         with backend.writing(name) as writer:
             adopt(writer, encoder)
@@ -116,10 +116,8 @@ def step(backend: Backend, name: str, encoder: TextEncoder | None) -> bool:
     return all([_extend(backend, name, encoder, *work) for work in zip(behind, batches, strict=True)])  # noqa: C419
 
 
-def _extend(
-    backend: Backend, name: str, encoder: TextEncoder | None, derived: Derived, batch: dict[int, Document]
-) -> bool:
-    numbers, texts = np.array(list(batch)), [document.text for document in batch.values()]
+def _extend(backend: Backend, name: str, encoder: TextEncoder | None, derived: Derived, batch: dict[int, str]) -> bool:
+    numbers, texts = np.array(list(batch)), list(batch.values())
     embedder = encoder if derived.kind == "vectors" else None
     made = embedder.embed(texts).vectors if embedder else Analyzer.from_recipe(derived.recipe).terms(texts)
     with backend.writing(name) as writer:

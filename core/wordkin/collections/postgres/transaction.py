@@ -64,6 +64,10 @@ class PostgresReader:
             for number, id, text, metadata in self._sql.rows(query, listed(numbers))
         }
 
+    def texts(self, numbers: Ints) -> dict[int, str]:
+        query = f"SELECT number, text FROM {self._documents} WHERE number = {LISTED} ORDER BY number"
+        return {number: text.decode() for number, text in self._sql.rows(query, listed(numbers))}
+
     def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
         test, given = ("", []) if among is None else (f"number = {LISTED} AND", [listed(among)])
         source = f"{self._documents} WHERE {test} {_ID_START} >= %s AND id > %s ORDER BY {_ID_START}, id LIMIT %s"

@@ -68,6 +68,12 @@ class SqliteReader:
                 found[number] = Document(id, text[:longest], orjson.loads(metadata))
         return dict(sorted(found.items()))
 
+    def texts(self, numbers: Ints) -> dict[int, str]:
+        source = f"{self._documents} AND number IN {LISTED}"
+        query = f"SELECT group_concat(number), json_group_array(text) FROM {source}"
+        found, texts = self._sql.one(query, listed(numbers))
+        return dict(sorted(zip(integers(found).tolist(), orjson.loads(texts), strict=True)))
+
     def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
         test, given = ("id > ?", []) if among is None else (f"number IN {LISTED} AND +id > ?", [listed(among)])
         order = "id" if among is None else "+id"
