@@ -1,8 +1,9 @@
 """Encoding results as HTTP responses."""
 
-import base64
+import binascii
 from typing import Any, Literal
 
+import numpy as np
 import orjson
 from fastapi import Request, Response
 
@@ -21,4 +22,10 @@ def answer(request: Request, content: Any, status: int = 200) -> Response:
 
 
 def encoded(vector: Floats, encoding: EncodingFormat) -> Floats | str:
-    return vector if encoding == "float" else base64.b64encode(vector.astype("<f4").data).decode()
+    return encoded_rows(vector.reshape(1, -1), encoding)[0] if encoding == "base64" else vector
+
+
+def encoded_rows(vectors: Floats, encoding: EncodingFormat) -> list[Floats] | list[str]:
+    if encoding == "float":
+        return list(vectors)
+    return [binascii.b2a_base64(row, newline=False).decode() for row in np.ascontiguousarray(vectors, "<f4")]

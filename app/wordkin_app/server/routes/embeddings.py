@@ -9,7 +9,7 @@ from wordkin import InputError
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import DocumentRanking, Weighting
 from wordkin_app.server.queues import queued
-from wordkin_app.server.responses import EncodingFormat, encoded
+from wordkin_app.server.responses import EncodingFormat, encoded_rows
 from wordkin_app.server.routes.model_choice import model_for
 from wordkin_app.server.routes.parameters import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, TextOrTokens, example
 
@@ -90,10 +90,8 @@ def embeddings(request: Request, body: EmbeddingsRequest) -> dict[str, object]:
         message = f"{model.name!r} has {model.dim} dimensions, not {body.dimensions}. Leave this out."
         raise InputError(message, "dimensions")
     embedded = model.embed(body.input, body.weighting)
-    data = [
-        {"object": "embedding", "index": index, "embedding": encoded(vector, body.encoding_format or "float")}
-        for index, vector in enumerate(embedded.vectors)
-    ]
+    rows = encoded_rows(embedded.vectors, body.encoding_format or "float")
+    data = [{"object": "embedding", "index": index, "embedding": row} for index, row in enumerate(rows)]
     usage = {"prompt_tokens": embedded.tokens, "total_tokens": embedded.tokens}
-    words = {"no_known_words": embedded.empty, "unknown": embedded.unknown}
+    words = {"no_known_words": embedded.empty, "unknown": embedded.unknown_words}
     return {"object": "list", "data": data, "model": model.name, "usage": usage, **words}
