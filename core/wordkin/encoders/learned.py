@@ -46,8 +46,13 @@ class LearnedEncoder(CentroidEncoder):
             words[left + JOINER + right] = words.get(left, [left]) + words.get(right, [right])
         return words
 
+    @functools.cached_property
+    def _in_phrases(self) -> set[str]:
+        rounds = self._lexicon.phrases.rounds if self._lexicon.phrases else []
+        return {token for pairs in rounds for pair in pairs for token in pair}
+
     def _outside_phrases(self, text: Text, unlisted: Words) -> Words:
         """The vocabulary may list "los_angeles" and not "angeles", which is then not unknown in that phrase."""
-        if not unlisted:
+        if self._in_phrases.isdisjoint(unlisted):
             return unlisted
         return tuple(filter(set(tokens_of(self._lexicon, text)).__contains__, unlisted))
