@@ -30,11 +30,14 @@ _PATIENCE_PER_CHARACTER = 1e-5
 _BATCH_CHARACTERS = 2**18
 _CHARACTERS_PER_TEXT = 32
 _WIDE_ROW = 128
+"""Wider rows come in smaller batches, since every word of a batch may need a new one."""
 # A third of the work needs the memo's lock or the interpreter's, so more would only wait.
 _THREADS = min(os.cpu_count() or 1, 3)
 
 
 class Embedder:
+    """One model's way to the compiled loops. It keeps a memo for the table that was last asked for."""
+
     def __init__(self) -> None:
         self._characters, self._is_compiled = 0, False
         self._loader: threading.Thread | None = None

@@ -100,7 +100,9 @@ class Memo:
         self._tokens, self._word_tokens = _Growing(np.uint32, 2), _Growing(np.uint32, 2)
         self._rows = _Growing(np.float32, table.lexicon.vectors.dim)
         self._words: dict[str, int] = {}
+        """Each word's place in `_word_tokens`, which has the token that stands for it."""
         self._terms: dict[str, int] = {}
+        """Each term's place in `_rows`."""
         self._unknown = [""]
         self._strings = 0
 
