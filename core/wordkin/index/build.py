@@ -4,7 +4,7 @@ import numpy as np
 
 from wordkin.arrays import Floats, Ints, row_blocks, unit
 from wordkin.folder.manifest import EXACT, IndexInfo, Recall
-from wordkin.index.search import RECALL_AT, Codes, Index, exact_rows, faiss, threads, widened
+from wordkin.index.search import RECALL_AT, Codes, Index, faiss, threads, widened
 
 EXACT_UP_TO = 20_000
 """Models of at most this many words are searched exactly, which is as quick at that size."""
@@ -63,12 +63,23 @@ class _Trial:
         a, b, c = random.integers(min(len(units), _COMMON_WORDS), size=(3, _QUERIES))
         self.queries = np.concatenate([units[words], unit(units[b] - units[a] + units[c])])
         asked = [{word} for word in words] + [set(three) for three in zip(a, b, c, strict=True)]
-        best = exact_rows(units, self.queries, _DEPTH)
+        best = _nearest(units, self.queries).tolist()
         self.answers = [
             [row for row in rows if row not in own][:RECALL_AT] for rows, own in zip(best, asked, strict=True)
         ]
 
     def recall(self, codes: Codes, candidates: int) -> Recall:
         found: Ints = codes.search(widened(self.queries, codes.d), candidates)[1]
-        hits = np.array([np.isin(true, rows).mean() for true, rows in zip(self.answers, found, strict=True)])
+        hits = (np.array(self.answers)[:, :, None] == found[:, None]).any(axis=2).mean(axis=1)
         return Recall(words=round(hits[:_QUERIES].mean(), 4), analogies=round(hits[_QUERIES:].mean(), 4))
+
+
+def _nearest(units: Floats, queries: Floats) -> Ints:
+    """Each query's best rows, best first. For so few queries FAISS's own search multiplies no matrices, and is slow."""
+    best = faiss.ResultHeap(len(queries), _DEPTH, keep_max=True)
+    for block in row_blocks(len(units), len(queries)):
+        scores, rows = faiss.kmax(queries @ units[block].T, _DEPTH)
+        best.add_result(scores, block.start + rows)
+    best.finalize()
+    nearest: Ints = best.I
+    return nearest
