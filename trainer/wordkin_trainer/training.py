@@ -23,7 +23,6 @@ from wordkin_trainer.job import Job, Run
 from wordkin_trainer.prepare import Read, prepare, read_here
 from wordkin_trainer.run.checkpoints import Checkpoint, Checkpoints
 from wordkin_trainer.run.interface import RunContext
-from wordkin_trainer.texts.stems import learn_stem_table
 
 _Train = Callable[[RunContext], Description]
 
@@ -49,6 +48,8 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
             checkpoints.abandon()
             raise
         if corpus.passages and "encoder" not in draft.sections:
+            from wordkin_trainer.texts.stems import learn_stem_table
+
             learn_stem_table(context, corpus.passages, description)
         manifest = publish(draft, description)
         checkpoints.clear()

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from numba.core.caching import CacheImpl
 
 from wordkin_trainer.kernels import compiling
@@ -28,3 +31,13 @@ def test_a_change_to_another_file_compiles_anew(tmp_path, monkeypatch):
     (tmp_path / "part.py").write_text("changed = True")
     assert cache_hits() == 0
     compiling._source_digest.cache_clear()
+
+
+def test_a_cached_kernel_runs_without_the_compiler_being_readied(tmp_path):
+    (script := tmp_path / "loop.py").write_text(
+        "import sys\n"
+        "from wordkin_trainer.kernels.compiling import kernel\n"
+        "print(kernel(lambda x: x + 1)(2), 'numba.np.arraymath' in sys.modules)"
+    )
+    said = [subprocess.check_output([sys.executable, script], text=True).strip() for _ in range(2)]
+    assert said == ["3 True", "3 False"]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from wordkin.arrays import Ids, Ints
 
@@ -26,6 +25,8 @@ class Passages:
 
     def bags(self, terms: Ints | None = None) -> Any:
         """A sparse matrix of 1 + ln count, with a row for each passage and a column for each word, or for its term."""
+        from scipy import sparse
+
         columns = (self.ids if terms is None else terms).astype(np.int32)
         bags = sparse.csr_array((np.ones(len(columns), np.float32), columns, self.starts.astype(np.int32)))
         bags.sum_duplicates()

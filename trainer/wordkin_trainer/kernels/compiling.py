@@ -9,12 +9,19 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they do without numba's runtime and its atomic reference counts.
 # They keep NaN and infinity, by which a diverged run is recognised.
-_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS = {
+    "nogil": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+    "no_cfunc_wrapper": True,
+}
 
 
 def inlined(function: _Function) -> _Function:
@@ -30,8 +37,16 @@ def kernel(function: _Function) -> _Function:
     renamed.__qualname__ = f"{function.__qualname__}_{_source_digest()}"
     compiled = numba.njit(**_OPTIONS)(renamed)
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _Cache(renamed)
     return cast(_Function, compiled)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's own first readies the whole compiler and imports SciPy, though cached kernels need neither."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @functools.cache
