@@ -38,9 +38,11 @@ def padded_rows(count: int, dim: int) -> Floats:
 
 
 def as_rows(matrix: Floats) -> Rows:
-    """The same memory as one record a row, with its floats in `.values`. That puts the width into the type,
-    so each width gets machine code of its own, with its loops unrolled."""
-    return matrix.view(np.dtype([("values", np.float32, (matrix.shape[1],))], align=True))[:, 0]
+    """The same memory as one record a row, which a kernel holds as a bare address. `.values` is its first 8 floats.
+
+    The width is left out of the type, so that the same machine code serves every number of dimensions.
+    """
+    return matrix.view(np.dtype([("values", np.float32, (min(matrix.shape[1], 8),))], align=True))[:, 0]
 
 
 class _Vector(types.Type):  # type: ignore[misc]
@@ -89,6 +91,7 @@ def _loader(vector: _Vector) -> Callable[[Row, int], Lanes]:
 
 load = _loader(_Vector(LANES))
 load8 = _loader(_Vector(8))
+load_line = _loader(_Vector(CACHE_LINE))
 
 
 @_intrinsic
@@ -99,10 +102,20 @@ def store(_: Any, row: Any, column: Any, value: Any) -> Any:
     return types.void(row, types.intp, value), emit
 
 
+@inlined
+def width(rows: Rows) -> int:
+    """Floats in each row, with its padding."""
+    return rows.strides[0] >> 2
+
+
 @_intrinsic
-def width(_: Any, rows: Any) -> Any:
-    """Floats in each row, as a constant."""
-    return types.intp(rows), lambda context, *_: context.get_constant(types.intp, rows.dtype.size // 4)
+def keep_rolled(_: Any) -> Any:
+    """Keep LLVM from unrolling the loop that calls this. In a loop of a few rounds, unrolling only adds branches."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+    return types.void(), emit
 
 
 @_intrinsic
@@ -127,8 +140,10 @@ def prefetch(_: Any, row: Any, column: Any) -> Any:
 
 @inlined
 def prefetch_row(rows: Rows, number: int) -> None:
+    row = rows[number]
     for column in range(0, width(rows), CACHE_LINE):
-        prefetch(rows[number], column)
+        keep_rolled()
+        prefetch(row, column)
 
 
 @_intrinsic

@@ -64,3 +64,11 @@ def test_a_pass_descends_the_gradient_of_the_loss(finite_differences, subwords, 
 def test_frozen_inputs_stay_while_outputs_learn(cbow):
     before, after, _ = one_pass(7, 3, 5, cbow, frozen=True)
     assert [np.array_equal(old, new) for old, new in zip(before, after, strict=True)] == [True, False]
+
+
+def test_another_number_of_dimensions_compiles_nothing():
+    one_pass(1, 3, 5)
+    compiled = len(train_chunks.signatures)
+    for dim in (16, 17, 300):
+        one_pass(dim, 3, 5)
+    assert len(train_chunks.signatures) == compiled

@@ -56,9 +56,9 @@ def test_hot_words_get_their_rows_from_the_copy():
 
 
 def test_the_reach_is_even_from_one_to_the_window():
-    found = examples([0, 1] * 5_000, sampled(np.ones(2), 0, 5, 1))
+    found = examples([0, 1] * 20_000, sampled(np.ones(2), 0, 5, 1))
     reaches = np.bincount([len(after) for _, _, after, _ in found])
-    assert reaches[1:] == pytest.approx([2_000] * 5, rel=0.08)
+    assert reaches[1:] == pytest.approx([8_000] * 5, rel=0.08)
 
 
 def test_negatives_follow_the_counts_to_the_power_of_three_quarters_and_are_never_the_word():

@@ -1,4 +1,4 @@
-"""The compiled pass over some chunks. The variants differ only in which rows they hand to `learn`.
+"""The compiled pass over some chunks. The variants differ only in which rows they hand to the step.
 
 Skip-gram hands over the context words' rows. CBOW hands over their mean, and moves them as the mean moved.
 With subwords a word is itself such a mean. It is composed once as it enters the window, trained in a ring of
@@ -11,9 +11,20 @@ import numpy as np
 
 from wordkin.arrays import Doubles, Ids, Ints
 from wordkin_trainer.kernels.compiling import inlined, kernel
-from wordkin_trainer.kernels.simd import LANES, Row, Rows, as_rows, load, padded_rows, prefetch_row, store, width, zero
+from wordkin_trainer.kernels.simd import (
+    CACHE_LINE,
+    Row,
+    Rows,
+    as_rows,
+    keep_rolled,
+    load_line,
+    padded_rows,
+    prefetch_row,
+    store,
+    width,
+)
 from wordkin_trainer.static.word2vec.ngrams import WordRows
-from wordkin_trainer.static.word2vec.step import GROUP, learn, loss
+from wordkin_trainer.static.word2vec.step import GROUP, learn, learn_one, loss
 from wordkin_trainer.static.word2vec.windows import LOOKAHEAD, Sampling, Windows, empty_windows, fill_windows
 
 _BATCH = 16
@@ -44,10 +55,10 @@ class Workspace(NamedTuple):
     context: Ids
     ring: Means
     bag: Means
-    bag_row: Ids
     labels: Rows
     rates: Rows
     errors: Rows
+    dim: int
     frozen: bool
     loss_sum: Doubles
     """The summed loss, and the number of predictions it was summed over."""
@@ -67,10 +78,10 @@ def workspace_for(sampling: Sampling, dim: int, rate: float, frozen: bool) -> Wo
         context=np.zeros(2 * sampling.window + 1, np.uint32),
         ring=means(1 << (2 * sampling.window).bit_length()),
         bag=means(1),
-        bag_row=np.zeros(1, np.uint32),
         labels=as_rows(labels),
         rates=as_rows(rates),
         errors=as_rows(np.zeros((_BATCH, 8), np.float32)),
+        dim=dim,
         frozen=frozen,
         loss_sum=np.zeros(2),
     )
@@ -95,35 +106,47 @@ def train_chunks(
                 prefetch_row(inputs, windows.words[p + reach + 1])
             count = 0
             for q in range(windows.left[p], windows.right[p]):
+                keep_rolled()
                 context[count] = q & slots if subwords else windows.words[q]
                 count += q != p
-            if count > 0:
-                _train_window(inputs, context[:count], network, p, space, trained % _LOSS_EVERY == 0)
-                trained += 1
+            if count == 0:
+                continue
+            if network.cbow:
+                _cbow(inputs, context[:count], network.outputs, p, space, trained % _LOSS_EVERY == 0)
+            else:
+                _skip_gram(inputs, context[:count], network.outputs, p, space, trained % _LOSS_EVERY == 0)
+            trained += 1
         _leave(network, space, left, entered)
 
 
 @inlined
-def _train_window(inputs: Rows, context: Ints, network: Network, p: int, space: Workspace, measure: bool) -> None:
-    if network.cbow:
-        _average(inputs, context, space.bag.now[0], space.bag.before[0])
-        _predict(space.bag.now, space.bag_row[:1], network.outputs, p, space, measure)
-        _spread(inputs, context, space.bag.now[0], space.bag.before[0])
-    else:
-        for at in range(0, len(context), _BATCH):
-            _predict(inputs, context[at : at + _BATCH], network.outputs, p, space, measure)
+def _skip_gram(inputs: Rows, context: Ints, outputs: Rows, p: int, space: Workspace, measure: bool) -> None:
+    targets, upcoming, errors = space.windows.targets[p], space.windows.targets[p + LOOKAHEAD], space.errors
+    for first in range(0, len(context), _BATCH):
+        rows = context[first : first + _BATCH]
+        for group in range(len(space.labels)):
+            at, labels, rates = group * GROUP, space.labels[group], space.rates[group]
+            learn(inputs, rows, outputs, targets[at:], upcoming[at:], labels, rates, errors, space.dim, space.frozen)
+            if measure:
+                space.loss_sum[0] += loss(errors[: len(rows)], rates)
+    if measure:
+        space.loss_sum[1] += len(context)
 
 
 @inlined
-def _predict(inputs: Rows, rows: Ints, outputs: Rows, p: int, space: Workspace, measure: bool) -> None:
-    targets, upcoming = space.windows.targets[p], space.windows.targets[p + LOOKAHEAD]
+def _cbow(inputs: Rows, context: Ints, outputs: Rows, p: int, space: Workspace, measure: bool) -> None:
+    targets, upcoming, errors = space.windows.targets[p], space.windows.targets[p + LOOKAHEAD], space.errors
+    now, before = space.bag.now[0], space.bag.before[0]
+    _average(inputs, context, now, before)
     for group in range(len(space.labels)):
         at, labels, rates = group * GROUP, space.labels[group], space.rates[group]
-        learn(inputs, rows, outputs, targets[at:], upcoming[at:], labels, rates, space.errors, space.frozen)
+        learn_one(before, now, outputs, targets[at:], upcoming[at:], labels, rates, errors[0], space.dim)
         if measure:
-            space.loss_sum[0] += loss(space.errors[: len(rows)], rates)
+            space.loss_sum[0] += loss(errors[:1], rates)
     if measure:
-        space.loss_sum[1] += len(rows)
+        space.loss_sum[1] += 1
+    if not space.frozen:
+        _spread(inputs, context, now, before)
 
 
 @inlined
@@ -149,21 +172,21 @@ def _leave(network: Network, space: Workspace, begin: int, end: int) -> int:
 
 @inlined
 def _average(inputs: Rows, rows: Ints, now: Row, before: Row) -> None:
-    for column in range(0, width(inputs), LANES):
-        total = zero()
-        for i in range(len(rows)):
-            total = total + load(inputs[rows[i]], column)
-        total = total * (1 / len(rows))
-        store(now, column, total)
-        store(before, column, total)
+    share = np.float32(1) / np.float32(len(rows))
+    for column in range(0, width(inputs), CACHE_LINE):
+        total = load_line(inputs[rows[0]], column)
+        for row in rows[1:]:
+            keep_rolled()
+            total = total + load_line(inputs[row], column)
+        store(now, column, total * share)
+        store(before, column, total * share)
 
 
 @inlined
 def _spread(inputs: Rows, rows: Ints, now: Row, before: Row) -> None:
     """Move each of inputs[rows] as far as their mean has moved."""
-    for column in range(0, width(inputs), LANES):
-        store(before, column, load(now, column) - load(before, column))
-    for i in range(len(rows)):
-        row = inputs[rows[i]]
-        for column in range(0, width(inputs), LANES):
-            store(row, column, load(row, column) + load(before, column))
+    for column in range(0, width(inputs), CACHE_LINE):
+        change = load_line(now, column) - load_line(before, column)
+        for row in rows:
+            keep_rolled()
+            store(inputs[row], column, load_line(inputs[row], column) + change)

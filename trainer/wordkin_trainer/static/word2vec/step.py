@@ -11,10 +11,12 @@ import numpy as np
 from wordkin.arrays import Ints
 from wordkin_trainer.kernels.compiling import inlined
 from wordkin_trainer.kernels.simd import (
+    CACHE_LINE,
     LANES,
     Lanes,
     Row,
     Rows,
+    keep_rolled,
     load,
     load8,
     maximum,
@@ -22,7 +24,6 @@ from wordkin_trainer.kernels.simd import (
     prefetch,
     store,
     totals,
-    width,
     zero,
 )
 
@@ -42,6 +43,7 @@ def learn(
     labels: Row,
     rates: Row,
     errors: Rows,
+    dim: int,
     frozen: bool,
 ) -> None:
     """One gradient step on the logistic loss of X = inputs[rows] against Y = outputs[targets].
@@ -56,24 +58,52 @@ def learn(
     nothing = (zero(), zero(), zero(), zero(), zero(), zero())
     for i in range(len(rows)):
         dots = nothing
-        for column in range(0, width(inputs), LANES):
-            dots = _add_products(dots, _load_six(y, column), load(inputs[rows[i]], column))
+        x = inputs[rows[i]]
+        for column in range(0, dim, LANES):
+            keep_rolled()
+            dots = _add_products(dots, _load_six(y, column), load(x, column))
         store(errors[i], 0, totals(dots))
     for i in range(len(rows)):
         store(errors[i], 0, (load8(labels, 0) - _sigmoid(load8(errors[i], 0))) * load8(rates, 0))
     ahead = _six_rows(outputs, upcoming)
-    for column in range(0, width(inputs), LANES):
+    for column in range(0, dim, LANES):
         for row in ahead:
             prefetch(row, column)
         before, gradient = _load_six(y, column), nothing
         for i in range(len(rows)):
-            error, x = errors[i].values, load(inputs[rows[i]], column)
-            gradient = _add_products(gradient, error, x)
+            keep_rolled()
+            error, x = errors[i].values, inputs[rows[i]]
+            piece = load(x, column)
+            gradient = _add_products(gradient, error, piece)
             if not frozen:
-                store(inputs[rows[i]], column, _add_weighted(x, error, before))
+                store(x, column, _add_weighted(piece, error, before))
         for target in range(GROUP):
             # Loaded again, because one word may be drawn twice.
             store(y[target], column, load(y[target], column) + gradient[target])
+
+
+@inlined
+def learn_one(
+    x: Row, moved: Row, outputs: Rows, targets: Ints, upcoming: Ints, labels: Row, rates: Row, error: Row, dim: int
+) -> None:
+    """The same step for a single row, whose change is added to `moved`.
+
+    With no gradients to add up over rows, it takes about half the instructions.
+    """
+    y, ahead = _six_rows(outputs, targets), _six_rows(outputs, upcoming)
+    dots = (zero(), zero(), zero(), zero(), zero(), zero())
+    for column in range(0, dim, LANES):
+        keep_rolled()
+        dots = _add_products(dots, _load_six(y, column), load(x, column))
+    store(error, 0, (load8(labels, 0) - _sigmoid(totals(dots))) * load8(rates, 0))
+    for column in range(0, dim, CACHE_LINE):
+        keep_rolled()
+        for row in ahead:
+            prefetch(row, column)
+    for column in range(0, dim, LANES):
+        e = error.values
+        errors = e[0], e[1], e[2], e[3], e[4], e[5]
+        store(moved, column, _add_weighted(load(moved, column), errors, _move_six(y, column, errors, load(x, column))))
 
 
 @inlined
@@ -106,6 +136,20 @@ def _six_rows(matrix: Rows, ids: Ints) -> _Six:
 def _load_six(rows: _Six, at: int) -> _Six:
     a, b, c, d, e, f = rows
     return load(a, at), load(b, at), load(c, at), load(d, at), load(e, at), load(f, at)
+
+
+@inlined
+def _move_six(rows: _Six, at: int, w: _Six, x: Lanes) -> _Six:
+    """Add w[i] * x to each row in turn, so that a word drawn twice moves twice. Gives what the rows held."""
+    a, b, c = _add(rows[0], at, w[0] * x), _add(rows[1], at, w[1] * x), _add(rows[2], at, w[2] * x)
+    return a, b, c, _add(rows[3], at, w[3] * x), _add(rows[4], at, w[4] * x), _add(rows[5], at, w[5] * x)
+
+
+@inlined
+def _add(row: Row, at: int, change: Lanes) -> Lanes:
+    before = load(row, at)
+    store(row, at, before + change)
+    return before
 
 
 @inlined

@@ -21,6 +21,9 @@ _NOISE_PERIOD = 128
 to be still in the core's own cache. Subword models do without this and without private rows, which together
 cost them accuracy."""
 
+_SAME_REACH = 4
+"""So many windows in a row draw their reach together, which lets the processor foresee the loops over their words."""
+
 LOOKAHEAD = 2
 """How many windows ahead rows are prefetched."""
 
@@ -50,13 +53,16 @@ class Windows(NamedTuple):
     left: NDArray[np.int64]
     right: NDArray[np.int64]
     targets: Ids
+    noise: Ids
+    """The output rows that were drawn as negatives, which the windows take in turn."""
 
 
 def empty_windows(sampling: Sampling) -> Windows:
     size = CHUNK + 2 * sampling.window + LOOKAHEAD + 1
     groups = -(-(1 + sampling.negative) // GROUP)
     left, right = np.zeros((2, size), np.int64)
-    return Windows(np.zeros(size, np.uint32), left, right, np.zeros((size, groups * GROUP), np.uint32))
+    targets, noise = np.zeros((size, groups * GROUP), np.uint32), np.zeros(size * sampling.negative, np.uint32)
+    return Windows(np.zeros(size, np.uint32), left, right, targets, noise)
 
 
 @inlined
@@ -80,20 +86,23 @@ def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, int
             count += _stays(ids, at, sampling, seed)
     into.right[line_start:count] = count
 
-    stream, draws = random_bits(~seed, start), sampling.negative + 1
+    stream, negative, noise = random_bits(~seed, start), sampling.negative, into.noise
+    drawn = min(count, sampling.period) * negative
+    for n in range(drawn):
+        noise[n] = _output_row(draw(sampling.noise, random_bits(~stream, n)), sampling)
     turn = 0
     for p in range(first, count - after):
-        turn = turn + 1 if turn + 1 < sampling.period else 0
-        reach = 1 + below(random_bits(stream, p * draws), sampling.window)
+        reach = 1 + below(random_bits(stream, p // _SAME_REACH), sampling.window)
         into.left[p] = max(into.left[p], p - reach)
         into.right[p] = min(into.right[p], p + reach + 1)
-        word = into.words[p]
-        into.targets[p, 0] = _output_row(word, sampling)
-        for n in range(1, draws):
-            noise = draw(sampling.noise, random_bits(stream, turn * draws + n))
+        targets, own = into.targets[p], _output_row(into.words[p], sampling)
+        targets[0] = own
+        for n, row in enumerate(noise[turn : turn + negative]):
             # A word is never its own negative: the next in rank stands in.
-            into.targets[p, n] = _output_row(noise if noise != word else (word + 1) % len(sampling.keep), sampling)
-        into.targets[p, draws:] = into.targets[p, 0]
+            targets[1 + n] = row if row != own else _output_row((into.words[p] + 1) % len(sampling.keep), sampling)
+        turn = turn + negative if turn + negative < drawn else 0
+        for n in range(1 + negative, len(targets)):
+            targets[n] = own
     return first, count - after, count
 
 
