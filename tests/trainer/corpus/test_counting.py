@@ -44,7 +44,7 @@ def test_the_fast_path_gives_exactly_the_tokenizers_tokens(kind, text, min_count
 def test_small_blocks_and_a_forgetful_cache_change_nothing(text, monkeypatch):
     whole, expected = encode([text], Tokenizer(), 1)
     monkeypatch.setattr(counting, "BLOCK", 2_000)
-    monkeypatch.setattr(counting, "_REMEMBERED_STRINGS", 5)
+    monkeypatch.setattr(counting, "_MOST_REMEMBERED", 150)
     monkeypatch.setattr(word_ids, "_IDS_AT_A_TIME", 77)
     parted, found = encode(text.splitlines(keepends=True), Tokenizer(), 1)
     assert (found, parted.info) == (expected, whole.info)

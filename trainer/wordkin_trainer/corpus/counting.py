@@ -1,8 +1,8 @@
 """The one pass over the text: every token is given a number, counted and written down."""
 
-from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import IO
 
 import numpy as np
@@ -15,10 +15,12 @@ from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.corpus.interning import NEWLINE, Interned, intern_strings
 from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.kernels.compiling import kernel
+from wordkin_trainer.kernels.simd import keep_rolled
 
 # More threads would only queue up blocks for the one that numbers them.
 _MOST_THREADS = 4
-_REMEMBERED_STRINGS = 500_000
+# Strings and their tokens, counted together.
+_MOST_REMEMBERED = 1_000_000
 _LONGEST_REMEMBERED = 48
 # Bytes of hard new strings, over the whole run, that repay starting worker processes.
 _WORTH_PROCESSES = 3_000_000
@@ -43,12 +45,10 @@ def count_tokens(
     counts = np.zeros(0, np.int64)
     report(Progress("Reading"))
     for strings in in_order(prepare, _joined(texts), min(threads, _MOST_THREADS)):
-        encoded = numbering(strings.distinct)
-        table = np.frombuffer(b"".join(encoded), np.uint32)
-        sizes = np.fromiter(map(len, encoded), np.int64, len(encoded)) // table.itemsize
-        ids = np.empty(sizes[strings.order].sum(), np.uint32)
+        firsts, ends, numbers = numbering(strings.distinct)
+        ids = np.empty((ends - firsts).take(strings.order).sum(), np.uint32)
         counts = np.pad(counts, (0, len(numbering.words) - len(counts)))
-        _expand(strings.order, np.cumsum(sizes), sizes, table, ids, counts)
+        _expand(strings.order, firsts, ends, numbers, ids, counts)
         file.write(ids.data)
         report(Progress("Reading", int(counts.sum())))
     file.flush()
@@ -70,11 +70,12 @@ def _joined(texts: Iterable[str]) -> Iterator[str]:
 
 
 @kernel
-def _expand(order: Ints, ends: Ints, sizes: Ints, table: Ints, ids: Ids, counts: Ints) -> None:
-    """Replace each string in `order` by its numbers, table[ends[string] - sizes[string]:ends[string]], and count."""
+def _expand(order: Ints, firsts: Ints, ends: Ints, numbers: Ids, ids: Ids, counts: Ints) -> None:
+    """Replace each string in `order` by numbers[firsts[string]:ends[string]], and count those."""
     written = 0
     for string in order:
-        for number in table[ends[string] - sizes[string] : ends[string]]:
+        for number in numbers[firsts[string] : ends[string]]:
+            keep_rolled()
             ids[written] = number
             written += 1
             if number != LINE_END:
@@ -87,22 +88,30 @@ class Numbering:
     def __init__(self, tokenizer: Tokenizer, cores: int) -> None:
         self.words: dict[str, int] = {}
         self._tokenizer, self._cores = tokenizer, cores
-        self._remembered: dict[bytes, bytes] = {}
         self._hard_bytes = 0
+        self._forget_strings()
 
-    def __call__(self, strings: Sequence[bytes]) -> list[bytes]:
-        """The numbers of each string's tokens, packed as uint32."""
-        words, remembered = self.words, self._remembered
-        if not 0 < len(remembered) < _REMEMBERED_STRINGS:
-            remembered.clear()
-            remembered[NEWLINE] = array("I", [LINE_END]).tobytes()
-        packed = list(map(remembered.get, strings))
-        places = [place for place, numbers in enumerate(packed) if numbers is None]
-        for place, tokens in zip(places, self._tokens([strings[place] for place in places]), strict=True):
-            numbers = packed[place] = array("I", [words.setdefault(token, len(words)) for token in tokens]).tobytes()
-            if len(strings[place]) <= _LONGEST_REMEMBERED:
-                remembered[strings[place]] = numbers
-        return packed  # type: ignore[return-value]  # every None has been filled in
+    def __call__(self, strings: Sequence[bytes]) -> tuple[Ints, Ints, Ids]:
+        """Gives `firsts`, `ends` and `numbers`: the tokens of string i are numbers[firsts[i]:ends[i]]."""
+        if len(self._bounds) + len(self._numbers) > _MOST_REMEMBERED:
+            self._forget_strings()
+        places = np.fromiter(map(self._places.get, strings, repeat(-1)), np.int64, len(strings))
+        unseen = np.flatnonzero(places < 0)
+        places[unseen] = np.arange(len(unseen)) + len(self._bounds) - 1
+        self._remember([strings[at] for at in unseen.tolist()])
+        return self._bounds[places], self._bounds[places + 1], self._numbers
+
+    def _forget_strings(self) -> None:
+        self._places, self._bounds, self._numbers = {NEWLINE: 0}, np.arange(2), np.array([LINE_END], np.uint32)
+
+    def _remember(self, strings: list[bytes]) -> None:
+        words, tokens = self.words, self._tokens(strings)
+        numbered = enumerate(strings, len(self._bounds) - 1)
+        self._places |= {string: place for place, string in numbered if len(string) <= _LONGEST_REMEMBERED}
+        sizes = np.fromiter(map(len, tokens), np.int64, len(tokens))
+        self._bounds = np.append(self._bounds, len(self._numbers) + np.cumsum(sizes))
+        numbers = [words.setdefault(token, len(words)) for token in chain.from_iterable(tokens)]
+        self._numbers = np.append(self._numbers, np.array(numbers, np.uint32))
 
     def _tokens(self, strings: list[bytes]) -> list[list[str]]:
         """Text without spaces hardly repeats a string, and tokenising holds the interpreter lock: share it out."""
