@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.arrays import Floats, Ints, unit
+from wordkin.cores import in_order
 from wordkin.progress import Progress, Report
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.kernels.compiling import kernel
@@ -52,39 +53,43 @@ def tune(
     topics = unit(whole @ term_rows[: whole.shape[1]].astype(np.float32) @ table)
     term_bounds, row_numbers = term_rows.indptr.astype(np.int64), term_rows.indices.astype(np.int64)
     room = batch * (_SHORT_CROP[1] + _LONG_CROP[1]) * int(np.diff(term_bounds).max())
-    bags = Bags(np.zeros(2 * batch + 1, np.int64), np.zeros(room, np.int64), np.zeros(room, np.float32))
     counts, centroids = np.zeros(len(term_bounds), np.int32), np.zeros((2 * batch, table.shape[1]), np.float32)
     squares, slots = np.full(len(table), _FIRST_SQUARES, np.float32), np.full(len(table), -1)
     sums, touched = np.zeros((min(room, len(table)), table.shape[1]), np.float32), np.zeros(room, np.int64)
     shortest, longest = np.repeat([_SHORT_CROP, _LONG_CROP], batch, axis=0).T
     random = np.random.default_rng(schedule.seed)
-    for step in range(1, schedule.steps + 1):
+
+    def cropped(step: int) -> tuple[int, Bags, Floats]:
         chosen = np.tile(random.choice(croppable, batch, replace=False), 2)
         # Crops of more than half a passage would always overlap, and so teach only that a word is like itself.
         sizes = np.minimum(random.integers(shortest, longest + 1), (lengths[chosen] + 1) // 2)
         firsts = starts[chosen] + random.integers(lengths[chosen] - sizes + 1)
+        bags = Bags(np.zeros(2 * batch + 1, np.int64), np.empty(room, np.int64), np.empty(room, np.float32))
         _fill_bags(terms, firsts, sizes, term_bounds, row_numbers, counts, *bags)
+        return step, bags, _rivals(topics[chosen[:batch]])
+
+    # Crops do not depend on the table, so one other thread makes them ahead, in order.
+    for step, bags, rivals in in_order(cropped, range(1, schedule.steps + 1), 1):
         _centroids(table, *bags, centroids)
-        loss, gradients = loss_and_gradients(centroids, schedule.temperature, _rivals(topics[chosen[:batch]]))
+        loss, gradients = loss_and_gradients(centroids, schedule.temperature, rivals)
         _descend(table, *bags, gradients, np.float32(schedule.rate), squares, slots, sums, touched)
         report(Progress(stage, step, schedule.steps, loss=loss, unit="steps"))
 
 
-def _rivals(topics: Floats) -> NDArray[np.bool_]:
+def _rivals(topics: Floats) -> Floats:
     """Passages that were alike from the start are not pushed apart. In a text of few topics, that would undo them."""
     rivals = topics @ topics.T < _ALIKE
     np.fill_diagonal(rivals, True)
-    return rivals
+    return rivals.astype(np.float32)
 
 
-def loss_and_gradients(
-    centroids: Floats, temperature: float, rivals: NDArray[np.bool_] | np.bool_ = np.True_
-) -> tuple[float, Floats]:
+def loss_and_gradients(centroids: Floats, temperature: float, rivals: Floats | float = 1) -> tuple[float, Floats]:
     """The first half are the short crops. The gradients are those of temperature × the summed loss."""
     norms = np.sqrt(np.einsum("ij,ij->i", centroids, centroids))[:, None] + np.float32(1e-9)
     short, long = np.split(directions := centroids / norms, 2)
-    errors = np.exp((short / np.float32(temperature)) @ long.T) * rivals
-    errors /= errors.sum(axis=1, keepdims=True)
+    errors = np.exp((short / np.float32(temperature)) @ long.T)
+    errors *= rivals
+    errors *= 1 / np.einsum("ij->i", errors)[:, None]
     loss = -np.log(errors.diagonal()).mean()
     errors[np.diag_indices(len(errors))] -= 1
     gradients = np.concatenate([errors @ long, errors.T @ short])
