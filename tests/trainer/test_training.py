@@ -106,7 +106,9 @@ def test_another_processors_instructions_give_the_same_vectors(text_file, tmp_pa
 def test_the_raw_weights_are_kept_beside_the_served_vectors(model, model_folder):
     stored = StoredModel(model_folder, model.manifest)
     inputs, outputs = (stored.array(f"{name}-weights.npy", np.float32, len(model), 24) for name in ("input", "output"))
-    blend = inputs + outputs / 2
+    counts = model.vocabulary.counts[:, None]
+    assert counts.min() < 100 < counts.max()
+    blend = inputs + outputs * np.where(counts <= 100, 0.5, 50 / counts)
     centred = blend - np.average(blend, axis=0, weights=model.vocabulary.counts**0.75)
     assert np.array(model.vectors(model.vocabulary.words())) == pytest.approx(centred, abs=1e-5)
 

@@ -14,7 +14,8 @@ from wordkin.folder.manifest import LONGEST_NGRAM
 Served = Literal["blended", "input"]
 Size = Literal["tiny", "small", "medium", "original"]
 
-SAMPLES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0)
+SUBWORD_SAMPLE = 1e-4
+SAMPLES = (3e-4, 1e-3, 3e-3, 1e-2, 0)
 """The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left."""
 CONTINUING_RATE = 0.01
 """The learning rate with --from. It is lower, since a model has something to lose."""
@@ -49,7 +50,8 @@ class Settings(BaseModel):
         ge=0,
         le=1,
         description="Words with a larger share of the text than this are subsampled; 0 keeps all. "
-        f"By default {SAMPLES[0]}, or more if that would leave under a third of the text.",
+        f"By default {SAMPLES[0]} ({SUBWORD_SAMPLE} with subwords), or more if that would leave under a third of "
+        "the text.",
     )
     lr: float | None = Field(
         default=None,
@@ -63,8 +65,8 @@ class Settings(BaseModel):
     )
     served: Served = Field(
         default="blended",
-        description="blended adds half of word2vec's output weights and removes the mean, which is more accurate; "
-        "input is the plain input weights, and also skips learning the table for texts.",
+        description="blended adds some of word2vec's output weights to rare words and removes the mean, which is more "
+        "accurate; input is the plain input weights, and also skips learning the table for texts.",
     )
     teacher: str | None = Field(
         default=None,

@@ -13,7 +13,9 @@ from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.kernels.simd import padded_rows
 from wordkin_trainer.settings import Plan
 
-_OUTPUT_SHARE = 0.5
+_OUTPUT_SHARE, _RARE_COUNT = 0.5, 100
+"""Output weights steady a rare word's noisy vector, but blur what sets a common word's forms apart. So their share
+falls as the count rises beyond this."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,11 @@ class Weights:
         return float(np.abs([(matrix.min(), matrix.max()) for matrix in (self.inputs, self.outputs)]).max())
 
 
-def random_rows(count: int, dim: int, random: np.random.Generator) -> Floats:
+def random_rows(count: int, dim: int, random: np.random.Generator, scale: float = 1) -> Floats:
+    """Each number lies within ± scale / dim."""
     rows = padded_rows(count, dim)
     for block in row_blocks(count, dim):
-        rows[block, :dim] = (2 * random.random((block.stop - block.start, dim), np.float32) - 1) / dim
+        rows[block, :dim] = (2 * random.random((block.stop - block.start, dim), np.float32) - 1) / (dim / scale)
     return rows
 
 
@@ -59,7 +62,11 @@ def served_vectors(weights: Weights, vocabulary: Vocabulary, plan: Plan) -> Iter
         return (inputs[block] for block in blocks)
 
     def blend(block: slice) -> Floats:
-        return inputs[block] + _OUTPUT_SHARE * outputs[block] if weights.predictive else inputs[block]
+        if not weights.predictive:
+            return inputs[block]
+        share = _OUTPUT_SHARE * _RARE_COUNT / vocabulary.counts[block, None].clip(_RARE_COUNT).astype(np.float32)
+        blended: Floats = inputs[block] + share * outputs[block]
+        return blended
 
     # Frequent words share a direction that says nothing of their meaning. An unweighted mean would miss it.
     shares = vocabulary.counts**0.75 / (vocabulary.counts**0.75).sum()

@@ -22,13 +22,26 @@ from wordkin_trainer.static.word2vec.windows import CHUNK, sampling_for
 _FINAL_RATE = 1e-4
 """The last learning rate, as a share of the first."""
 
+_START = 0.4
+"""Weights start within ± this / √dim. From word2vec's smaller ± 1 / dim, a short run takes long to get going."""
+
+_CBOW_FALLS_FOR = 0.5
+"""The share of a CBOW run in which its rate falls. With one prediction a window, it is slow to learn a rare word."""
+
+
+def learning_rate(plan: Plan, done: float) -> float:
+    """The rate once a share of the run is `done`."""
+    falls_for = _CBOW_FALLS_FOR if plan.algorithm == "cbow" and not plan.subwords else 1
+    return plan.lr * min(max((1 - done) / falls_for, _FINAL_RATE), 1)
+
 
 def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan, warm_up: int = 0) -> Learner:
     """For the first `warm_up` epochs, which come on top of the plan's, only the output weights learn."""
     words, dim = len(vocabulary), plan.dim
     word_rows, bucket_rows = subword_rows(vocabulary, plan) if plan.subwords else (NO_SUBWORDS, None)
     table_rows = 0 if bucket_rows is None else int(bucket_rows.max()) + 1
-    inputs = random_rows(words + table_rows, dim, np.random.default_rng(plan.seed))
+    scale = 1 if plan.subwords else _START * math.sqrt(dim)
+    inputs = random_rows(words + table_rows, dim, np.random.default_rng(plan.seed), scale)
     outputs = Outputs(vocabulary.counts, dim, 1 if plan.subwords else plan.threads)
     subwords = None
     if bucket_rows is not None:
@@ -52,7 +65,7 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
         done, length = (epoch, warm_up) if frozen else (epoch - warm_up, plan.epochs)
         seed = random.integers(2**64, dtype=np.uint64)
         return [
-            partial(work, chunks, seed, plan.lr * max(1 - (done + number / count) / length, _FINAL_RATE), frozen)
+            partial(work, chunks, seed, learning_rate(plan, (done + number / count) / length), frozen)
             for number, chunks in enumerate(np.array_split(random.permutation(starts), count))
         ]
 
