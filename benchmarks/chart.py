@@ -16,7 +16,9 @@ PANELS = {
 
 def speed() -> plt.Figure:
     measured = [
-        row for peer in ("gensim", "fasttext") for row in json.loads((RESULTS / f"training-{peer}.json").read_text())
+        row
+        for part in ("gensim", "cbow", "fasttext")
+        for row in json.loads((RESULTS / f"training-{part}.json").read_text())
     ]
     rows = [row for job in JOBS for row in measured if row["job"] == job]
     figure, axes = plt.subplots(figsize=(7.5, 3.2), layout="constrained")

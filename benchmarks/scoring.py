@@ -21,9 +21,19 @@ def word_scores(folder: Path, data: Path) -> Row:
     """Rare Words takes in unknown words where the model has subwords for them."""
     model, words = wordkin.load(folder), data / "words"
     rare = evaluate_similarity(model, words / "rare-words.txt")
+    analogies = evaluate_analogies(model, words / "questions-words.txt")
+
+    def half(syntactic: bool) -> float | None:
+        sections = [section for section in analogies.sections if section.name.startswith("gram") == syntactic]
+        answered = sum(section.answered for section in sections)
+        return sum(section.correct for section in sections) / answered if answered else None
+
     scores = {
-        "analogies": evaluate_analogies(model, words / "questions-words.txt").total.accuracy,
+        "analogies": analogies.total.accuracy,
+        "semantic": half(syntactic=False),
+        "syntactic": half(syntactic=True),
         "WS-353": evaluate_similarity(model, words / "wordsim353.tsv").spearman,
+        "SimLex": evaluate_similarity(model, words / "simlex999.txt").spearman,
         "Rare Words": rare.spearman,
         "RW coverage": rare.coverage,
     }
