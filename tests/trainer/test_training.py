@@ -103,8 +103,9 @@ def test_another_processors_instructions_give_the_same_vectors(text_file, tmp_pa
     assert ours == pytest.approx(theirs, abs=1e-3)
 
 
-def test_the_raw_weights_are_kept_beside_the_served_vectors(model, model_folder):
-    stored = StoredModel(model_folder, model.manifest)
+def test_the_raw_weights_are_kept_beside_the_served_vectors(trained, text, tmp_path):
+    model = trained(text + "seldom seen\n" * 9, epochs=2)
+    stored = StoredModel(tmp_path / "model", model.manifest)
     inputs, outputs = (stored.array(f"{name}-weights.npy", np.float32, len(model), 24) for name in ("input", "output"))
     counts = model.vocabulary.counts[:, None]
     assert counts.min() < 100 < counts.max()
