@@ -1,6 +1,5 @@
 """How a Python function becomes machine code, and where that code is kept between runs."""
 
-import contextlib
 import functools
 import hashlib
 import types
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+
+from wordkin.kernel_cache import cached_kernel
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -35,18 +35,7 @@ def kernel(function: _Function) -> _Function:
     # With the digest in the name, a change to an inlined part elsewhere is noticed too.
     renamed = types.FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ = f"{function.__qualname__}_{_source_digest()}"
-    compiled = numba.njit(**_OPTIONS)(renamed)
-    with contextlib.suppress(RuntimeError):
-        compiled._cache = _Cache(renamed)
-    return cast(_Function, compiled)
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba's own first readies the whole compiler and imports SciPy, though cached kernels need neither."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    return cast(_Function, cached_kernel(renamed, _OPTIONS))
 
 
 @functools.cache

@@ -3,16 +3,15 @@
 They make several short passes where one would do, since a processor then waits for many reads from memory at once.
 """
 
-import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 from wordkin.arrays import Bools, Bytes, Doubles, Floats, Ids, Ints
+from wordkin.kernel_cache import cached_kernel
 
 Blocks = NDArray[np.uint64]
 """Strings in blocks of 16 bytes, as two numbers each. A string's last block is filled up with at least one `END`."""
@@ -24,27 +23,18 @@ SLOTS = 2**20
 _FILLING = np.triu(np.full((17, 16), END, np.uint8)).view(np.uint64)
 """What fills up a block that holds so many bytes."""
 _SLOT_SHIFT = np.uint64(64 - (SLOTS - 1).bit_length())
-_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """numba would first import all that it can compile, and SciPy: two thirds of the time that loading takes."""
-        return self._load_overload(signature, context)
-
-
 def _kernel(function: _Function) -> _Function:
-    """Compile on first use, with no liberty taken with floats. The code is cached where a folder is writable."""
-    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):
-        compiled._cache = _Cache(function)
-    return cast(_Function, compiled)
+    """Compile on first use, with no liberty taken with floats."""
+    return cast(_Function, cached_kernel(function, _OPTIONS))
 
 
 def _part(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 @_part
