@@ -49,13 +49,17 @@ class Job:
         return find_sources(absolute if self.cluster else self.inputs)
 
     def fingerprint(self, sources: Sequence[Source]) -> str | None:
-        """Changes with the options that were given, and with the files' names, sizes and dates. A pipe has none."""
-        files = [(source.status and os.path.realpath(source.name), source.stamp) for source in sources]
-        if not all(stamp for _, stamp in files):
-            return None
         parts = (self.settings, self.tokenizer, self.reading)
         options = [part.model_dump_json(exclude={"threads", "memory"}, exclude_unset=True) for part in parts]
-        return hashlib.sha256(ascii((options, files, self.base and self.base.resolve())).encode()).hexdigest()[:16]
+        return fingerprint_of((options, self.base and self.base.resolve()), sources)
+
+
+def fingerprint_of(options: object, sources: Sequence[Source]) -> str | None:
+    """Changes with the options that were given, and with the files' names, sizes and dates. A pipe has none."""
+    files = [(source.status and os.path.realpath(source.name), source.stamp) for source in sources]
+    if not all(stamp for _, stamp in files):
+        return None
+    return hashlib.sha256(ascii((options, files)).encode()).hexdigest()[:16]
 
 
 class RunOptions(BaseModel):

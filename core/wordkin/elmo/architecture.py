@@ -1,13 +1,13 @@
 """The sizes of a network, and from them the place of every weight in its one stored array."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from wordkin.arrays import Floats, Ints
+from wordkin.arrays import Ints
+from wordkin.engine import Shapes, size_of
 
 DIRECTIONS = FORWARD, BACKWARD = "forward", "backward"
 
@@ -41,10 +41,10 @@ class Architecture(BaseModel):
             raise ValueError("a filter is wider than a token")
         return self
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
+    def shapes(self) -> Shapes:
         """Give each weight's shape, in the stored order, which can never change."""
         features, gates, width = sum(count for _, count in self.filters), 4 * self.cell, self.projection
-        shapes: dict[str, tuple[int, ...]] = {"characters": (_PADDING + 1, self.character_dim)}
+        shapes: Shapes = {"characters": (_PADDING + 1, self.character_dim)}
         for number, (span, count) in enumerate(self.filters):
             shapes |= {f"filter {number}": (span * self.character_dim, count), f"filter {number} bias": (count,)}
         for name in (f"{role} {number}" for number in range(self.highways) for role in ("gate", "transform")):
@@ -58,15 +58,7 @@ class Architecture(BaseModel):
 
     @property
     def size(self) -> int:
-        return sum(map(math.prod, self.shapes().values()))
-
-    def packed(self, weights: Mapping[str, Floats]) -> list[Floats]:
-        return [np.asarray(weights[name], np.float32).reshape(-1) for name in self.shapes()]
-
-    def unpacked(self, flat: Floats) -> dict[str, Floats]:
-        shapes = self.shapes()
-        parts = np.split(flat, np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1])
-        return {name: part.reshape(shape) for (name, shape), part in zip(shapes.items(), parts, strict=True)}
+        return size_of(self.shapes())
 
     def spelt(self, tokens: Sequence[str | int]) -> Ints:
         """A row of characters for each token, which is a word, SENTENCE_START or SENTENCE_END."""

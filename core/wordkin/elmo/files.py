@@ -9,6 +9,7 @@ from wordkin.arrays import Floats
 from wordkin.elmo.architecture import Architecture
 from wordkin.elmo.contextual import Elmo
 from wordkin.elmo.inference import Inference
+from wordkin.engine import packed, unpacked
 from wordkin.folder.capability import Capabilities, Capability
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Manifest
@@ -22,14 +23,14 @@ class ElmoInfo(BaseModel):
 
 
 def add_network(draft: Draft, info: ElmoInfo, weights: Mapping[str, Floats]) -> None:
-    draft.generation.save_rows(_NETWORK, info.architecture.packed(weights))
+    draft.generation.save_rows(_NETWORK, packed(info.architecture.shapes(), weights))
     draft.sections |= {"dim": info.architecture.projection, _SECTION: info.model_dump(mode="json")}
 
 
 def _open(model: Capabilities) -> Elmo | None:
     if (info := model.stored.manifest.section(_SECTION, ElmoInfo)) is None:
         return None
-    weights = info.architecture.unpacked(model.stored.array(_NETWORK, np.float32, info.architecture.size))
+    weights = unpacked(info.architecture.shapes(), model.stored.array(_NETWORK, np.float32, info.architecture.size))
     return Elmo(Inference(info.architecture, weights), model.stored.manifest.tokenizer, info.punctuation)
 
 

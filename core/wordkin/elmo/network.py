@@ -1,23 +1,13 @@
 """The forward pass, written once: the server runs it on NumPy, and the trainer has JAX differentiate it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 from wordkin.elmo.architecture import Architecture
+from wordkin.engine import Array, Engine
 
-Array = Any
 State = tuple[Array, Array]
 """An LSTM's cell and its output."""
-
-
-class Engine(NamedTuple):
-    xp: Any
-    """The array module: numpy or jax.numpy."""
-    dot: Callable[[Array, Array], Array]
-    """Multiplies rows, along the last axis, by a matrix."""
-    scan: Callable[[Callable[[State, Array], tuple[State, Array]], State, Array], tuple[State, Array]]
-    """Works as jax.lax.scan does."""
 
 
 @dataclass(frozen=True)

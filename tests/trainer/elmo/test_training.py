@@ -1,7 +1,5 @@
-import math
 import random
 import shutil
-import time
 
 import numpy as np
 import pytest
@@ -17,9 +15,8 @@ from wordkin.kinds import publish
 from wordkin.words.files import WORDS
 from wordkin_trainer.applications.classifying import train_classifier
 from wordkin_trainer.applications.tagging import train_tagger
-from wordkin_trainer.elmo.training import Schedule
 from wordkin_trainer.job import Job
-from wordkin_trainer.run import checkpoints
+from wordkin_trainer.run import checkpoint_folder
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
 
@@ -95,7 +92,7 @@ def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(story, traine
         if progress.stage == "Training" and progress.words > progress.total / 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
+    monkeypatch.setattr(checkpoint_folder, "_SECONDS_TO_FIRST", 0)
     with pytest.raises(KeyboardInterrupt):
         train(Job([shutil.copy(story, tmp_path)], TINY), tmp_path / "model", stop_halfway)
     (tmp_path / story.name).unlink()
@@ -119,19 +116,3 @@ def test_what_elmo_cannot_do_is_refused_by_name(story, trained, tmp_path, cli):
     with pytest.raises(InputError, match="--algorithm skipgram"):
         train(Job([story], base=trained.stored.folder), tmp_path / "model")
     assert "leave out --phrases" in cli("train", story, "--dry-run", "--algorithm=elmo", "--phrases").err
-
-
-@pytest.mark.parametrize(
-    ("steps", "budget", "step_seconds", "ends_after"),
-    [(100, math.inf, 1, 100), (100, 600, 1, 100), (10**6, 600, 1, 570), (10**6, 0.1, 1, 20), (10**6, 60, 50, 100)],
-)
-def test_a_run_ends_with_its_steps_or_its_time_and_its_pace_spent(monkeypatch, steps, budget, step_seconds, ends_after):
-    now, paces = [0], []
-    monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    schedule = Schedule(steps, budget, began=0, step=0, done=0)
-    while schedule.done < 1:
-        paces.append(schedule.pace)
-        now[0] += step_seconds
-        schedule.advance()
-    assert now[0] == pytest.approx(ends_after, abs=1)
-    assert max(paces[0], paces[-1]) <= 0.1

@@ -1,12 +1,12 @@
 """ELMo's options and defaults."""
 
 import math
-import os
 
 from wordkin.arrays import Ints
 from wordkin.extras import require
 from wordkin.folder.manifest import Description
 from wordkin_trainer.elmo.presets import PRESETS
+from wordkin_trainer.networks.runtime import give_jax
 from wordkin_trainer.run.interface import Algorithm, RunContext
 from wordkin_trainer.settings import Settings
 
@@ -21,8 +21,7 @@ def _fitted_defaults(settings: Settings, counts: Ints) -> dict[str, float]:
 
 
 def _set_up(settings: Settings) -> None:
-    # XLA reads this once, as it starts.
-    os.environ.setdefault("PJRT_NPROC", str(settings.cores))
+    give_jax(settings.cores)
     require("optax", "Training ELMo")
 
 

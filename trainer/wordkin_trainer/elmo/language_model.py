@@ -12,9 +12,10 @@ from scipy import optimize
 
 from wordkin.arrays import Floats, Ints, row_blocks
 from wordkin.elmo.architecture import DIRECTIONS, Architecture
-from wordkin.elmo.network import Array, Network
-from wordkin_trainer.elmo.optimizing import JAX, Optimizer, Weights, compiled
+from wordkin.elmo.network import Network
+from wordkin.engine import Array
 from wordkin_trainer.elmo.stream import Batch
+from wordkin_trainer.networks.optimizing import JAX, Optimizer, Weights, compiled
 
 _SOFTMAX_RATE = 0.4
 _FIRST_SQUARES = 100
@@ -67,7 +68,7 @@ class LanguageModel:
         self._architecture = architecture
         self._first_states = {name: values for name, values in weights.items() if " first " in name}
         self._weights = {name: jnp.array(values) for name, values in weights.items() if " first " not in name}
-        self._optimizer = Optimizer(self._weights)
+        self._optimizer = Optimizer(self._weights, {"characters"})
         self._memory, self._table = self._optimizer.start(self._weights), jnp.array(table)
         self._step = compiled(self._stepped, donate_argnums=(0, 1, 2))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from wordkin.arrays import Floats, row_blocks
 from wordkin.elmo.files import ElmoInfo, add_network
-from wordkin.errors import TrainingError, WordkinError
+from wordkin.errors import TrainingError
 from wordkin.folder.manifest import Description
 from wordkin.progress import Progress
 from wordkin.words.files import add_vectors, add_vocabulary
@@ -17,48 +17,14 @@ from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.elmo import warm_start
 from wordkin_trainer.elmo.language_model import LanguageModel, Sampler, softmax_table
 from wordkin_trainer.elmo.presets import PRESETS
-from wordkin_trainer.elmo.stream import WINDOW, Speller, Stream
+from wordkin_trainer.elmo.stream import WINDOW, Batch, Speller, Stream
+from wordkin_trainer.networks.optimizing import within_memory
+from wordkin_trainer.networks.schedule import FALLING_SHARE, Reached, Schedule
 from wordkin_trainer.run.checkpoints import Checkpoint
 from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.texts.stems import learn_stem_table
 
-_WARM_UP_STEPS = 20
-FALLING_SHARE = 0.7
-"""The rates fall to zero over this last share of the run."""
-_SECONDS_TO_FINISH, _SHARE_TO_FINISH = 30, 0.1
-"""This much of a time budget is kept for scoring and writing the model."""
 _log = logging.getLogger(__name__)
-
-_LOSSES = 50
-
-
-class Schedule:
-    """The learning rate schedule. Progress is measured in steps or in time, whichever is further along."""
-
-    def __init__(self, steps: int, budget: float, began: float, step: int, done: float) -> None:
-        """`began` is by time.monotonic, and `step` and `done` are where a resumed run was."""
-        self.step, self.done = step, done
-        self._steps, self._began = steps, began
-        self._deadline = budget - min(_SECONDS_TO_FINISH, _SHARE_TO_FINISH * budget)
-        self._last = self.seconds
-
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._began
-
-    @property
-    def pace(self) -> float:
-        """The factor by which every learning rate is multiplied."""
-        return min((self.step + 1) / _WARM_UP_STEPS, 1, (1 - self.done) / FALLING_SHARE)
-
-    def advance(self) -> None:
-        """A step takes its share of the time that was left.
-
-        Compiling can use up a short budget alone, so a run may be a little late for the sake of a few steps.
-        """
-        before, self._last, self.step = self._last, self.seconds, self.step + 1
-        share = (1 - self.done) * (self._last - before) / (self._deadline - before) if before < self._deadline else 1
-        by_time = self.done + min(share, 1 / _WARM_UP_STEPS) if self._last < self._deadline + _SECONDS_TO_FINISH else 1
-        self.done = min(max(self.step / self._steps, by_time), 1)
 
 
 class ElmoTraining:
@@ -72,37 +38,41 @@ class ElmoTraining:
         self._speller = Speller(corpus, self._stream, self._architecture)
 
     def run(self) -> Description:
-        draft, checkpoint, scratch = self._context.draft, self._context.resumed, self._context.scratch
+        checkpoint, scratch = self._context.resumed, self._context.scratch
         _log.info("ELMo has %s weights. Device: %s.", f"{self._architecture.size:,}", jax.devices()[0].device_kind)
-        try:
-            model, vectors = self._resumed(checkpoint) if checkpoint else self._started(scratch)
-            self._learn(model, vectors)
-        except jax.errors.JaxRuntimeError as error:
-            if "RESOURCE_EXHAUSTED" not in str(error):
-                raise
-            raise WordkinError("The device is out of memory. Choose a smaller --size, or --max-words.") from error
-        self._report(Progress("Scoring on held-out text"))
         held_out = self._speller.batch(self._stream.held_out())
-        forward, backward = model.perplexities(held_out)
-        add_vectors(draft, (vectors[block] for block in row_blocks(*vectors.shape)))
+        with within_memory("Choose a smaller --size, or --max-words."):
+            model, vectors = self._resumed(checkpoint) if checkpoint else self._started(scratch)
+            # Whatever can be done before the network learns is done then, so that the clock can allow for it.
+            description = self._add_static(vectors)
+            self._learn(model, vectors, held_out)
+            self._report(Progress("Scoring on held-out text"))
+            forward, backward = model.perplexities(held_out)
         info = ElmoInfo(architecture=self._architecture, punctuation=self._run.tokenizer.kind != "words")
-        add_network(draft, info, model.weights)
-        self._report(Progress("Indexing"))
-        add_vocabulary(draft, self._corpus.vocabulary, self._plan.threads)
-        read = self._run.steps * self._preset.windows * WINDOW
-        return Description(
-            kind="elmo",
-            tokenizer=self._run.tokenizer,
-            corpus=self._corpus.info,
-            training=self._run.choices | {"tokens_read": read},
-            losses=self._run.losses,
-            fingerprint=self._run.fingerprint,
-            held_out={
+        add_network(self._context.draft, info, model.weights)
+        outcome = {
+            "training": self._run.choices | {"tokens_read": self._run.steps * self._preset.windows * WINDOW},
+            "losses": self._run.losses,
+            "held_out": {
                 "forward perplexity": round(forward, 1),
                 "backward perplexity": round(backward, 1),
                 "tokens": held_out.targets[0].size,
             },
+        }
+        return description.model_copy(update=outcome)
+
+    def _add_static(self, vectors: Floats) -> Description:
+        """Add the word vectors, their index and the table for texts."""
+        run, corpus, draft = self._run, self._corpus, self._context.draft
+        add_vectors(draft, (vectors[block] for block in row_blocks(*vectors.shape)))
+        self._report(Progress("Indexing"))
+        add_vocabulary(draft, corpus.vocabulary, self._plan.threads)
+        description = Description(
+            kind="elmo", tokenizer=run.tokenizer, corpus=corpus.info, training=run.choices, fingerprint=run.fingerprint
         )
+        if corpus.passages:
+            learn_stem_table(self._context, corpus.passages, description)
+        return description
 
     def _started(self, scratch: Scratch) -> tuple[LanguageModel, Floats]:
         plan, counts = self._plan, self._corpus.vocabulary.counts
@@ -122,25 +92,24 @@ class ElmoTraining:
         model.state = state
         return model, vectors
 
-    def _learn(self, model: LanguageModel, vectors: Floats) -> None:
+    def _learn(self, model: LanguageModel, vectors: Floats, held_out: Batch) -> None:
         plan, stream, windows = self._plan, self._stream, self._preset.windows
-        steps = math.ceil(plan.epochs * len(stream) / windows)
-        began = self._context.began - self._run.seconds
-        schedule = Schedule(steps, plan.seconds, began, self._run.steps, self._run.done)
-        sampler, losses, recent = Sampler(stream.counts, self._preset.samples), self._run.losses, list[float]()
+        self._report(Progress("Compiling"))
+        scoring_began = time.monotonic()
+        if plan.max_minutes:
+            model.perplexities(held_out)
+        scoring, steps = time.monotonic() - scoring_began, math.ceil(plan.epochs * len(stream) / windows)
+        schedule = Schedule(steps, plan.seconds, self._context.began, Reached(**dict(self._run)), scoring)
+        sampler = Sampler(stream.counts, self._preset.samples)
         while schedule.done < 1:
             first, random = schedule.step * windows, np.random.default_rng([plan.seed, schedule.step])
             batch, epoch = self._speller.batch(stream.windows(first, windows, plan.seed)), first // len(stream)
             # The first epoch cannot overfit, so it has no dropout.
-            recent.append(model.learn(batch, sampler, random, plan.lr, schedule.pace, dropout=epoch > 0))
-            schedule.advance()
-            self._check(recent[-1], schedule.done)
-            read, loss = schedule.step * windows * WINDOW, float(np.mean(recent))
-            self._report(Progress("Training", read, round(read / schedule.done), (epoch + 1, plan.epochs), loss))
-            if schedule.done * _LOSSES >= len(losses) + 1:
-                losses, recent = [*losses, loss], []
-            changes = {"steps": schedule.step, "done": schedule.done, "seconds": schedule.seconds, "losses": losses}
-            self._run = self._run.model_copy(update=changes)
+            schedule.advance(loss := model.learn(batch, sampler, random, plan.lr, schedule.pace, dropout=epoch > 0))
+            self._check(loss, schedule.done)
+            read, epochs = schedule.step * windows * WINDOW, (epoch + 1, plan.epochs)
+            self._report(Progress("Training", read, round(read / schedule.done), epochs, schedule.loss))
+            self._run = self._run.model_copy(update=dict(schedule.reached))
             if self._checkpoints.due and schedule.done < 1:
                 self._checkpoints.save(self._run, self._corpus, [vectors, *model.state])
 

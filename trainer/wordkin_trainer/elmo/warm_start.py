@@ -1,34 +1,30 @@
-"""ELMo's warm start. Skip-gram learns in a minute what a language model on a CPU would take days to.
+"""ELMo's warm start.
 
-Its output weights start the softmax, the character network is fitted to its vectors, and those vectors are the
+Skip-gram's output weights start the softmax, the character network is fitted to its vectors, and those vectors are the
 model's static table.
 """
 
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 
 import jax
 import numpy as np
 
 from wordkin.arrays import Floats, Ints, unit
 from wordkin.elmo.architecture import DIRECTIONS, Architecture
-from wordkin.elmo.network import Array, Network
+from wordkin.elmo.network import Network
+from wordkin.engine import Array
 from wordkin.progress import Progress, Report
 from wordkin_trainer.corpus.scratch import Scratch, mapped
 from wordkin_trainer.corpus.word_ids import Corpus
-from wordkin_trainer.elmo.optimizing import JAX, Optimizer, Weights, compiled
 from wordkin_trainer.elmo.stream import Stream
+from wordkin_trainer.networks.optimizing import JAX, Optimizer, Weights, compiled
+from wordkin_trainer.networks.static_vectors import static_vectors
 from wordkin_trainer.settings import Plan, Settings
-from wordkin_trainer.static.epochs import run_epochs
-from wordkin_trainer.static.weights import served_vectors
-from wordkin_trainer.static.word2vec.algorithm import WORD2VEC
-from wordkin_trainer.static.word2vec.learner import word2vec_learner
 
 _SKIPGRAM_SHARE, _SPELLING_SHARE = 0.1, 0.04
 """The most of a time budget that each stage may take."""
-_SKIPGRAM_TOKENS_A_SECOND = 1e6
 _SPELLING_BATCH, _SPELLING_STEPS, _SPELLING_PASSES = 512, 2_000, 20
 _SPELLING_RATE = 5
 """A multiple of the run's learning rate."""
@@ -47,14 +43,12 @@ def random_weights(architecture: Architecture, random: np.random.Generator) -> d
 
 def skipgram(corpus: Corpus, stream: Stream, plan: Plan, scratch: Scratch, report: Report) -> tuple[Floats, Floats]:
     """Train skip-gram without the held-out text. Gives its served vectors and output weights."""
-    own = WORD2VEC.plan(Settings(dim=plan.dim, threads=plan.threads, seed=plan.seed), corpus.vocabulary.counts)
-    affordable = _SKIPGRAM_SHARE * plan.seconds * _SKIPGRAM_TOKENS_A_SECOND * plan.threads / corpus.info.tokens
-    own = own.model_copy(update={"epochs": max(int(min(own.epochs, affordable)), 1)})
     stream.write_known(file := scratch.file())
-    learner = word2vec_learner(corpus.vocabulary, lambda: mapped(file, np.uint32), own)
-    list(run_epochs(learner, own, 0, corpus.info.tokens, lambda now: report(replace(now, stage="Static vectors"))))
-    file.truncate(0)
-    return np.vstack(list(served_vectors(learner.weights, corpus.vocabulary, own))), learner.weights.outputs
+    settings, seconds = Settings(dim=plan.dim, threads=plan.threads, seed=plan.seed), _SKIPGRAM_SHARE * plan.seconds
+    with file:
+        return static_vectors(
+            corpus.vocabulary, lambda: mapped(file, np.uint32), settings, seconds, "Static vectors", report
+        )
 
 
 def fit_spellings(
@@ -68,7 +62,7 @@ def fit_spellings(
 ) -> Weights:
     """Fit the character network, so that each word's spelling gives about its vector."""
     own = {name: values for name, values in weights.items() if not name.startswith(DIRECTIONS)}
-    optimizer, random, ends = Optimizer(own), np.random.default_rng(plan.seed), np.cumsum(counts**0.75)
+    optimizer, random, ends = Optimizer(own, {"characters"}), np.random.default_rng(plan.seed), np.cumsum(counts**0.75)
 
     @compiled
     def step(own: Weights, memory: Array, spelt: Array, wanted: Array, rate: Array) -> tuple[Weights, Array]:

@@ -1,14 +1,16 @@
-"""The network's JAX engine, and its optimizer."""
+"""A network's JAX engine, and its optimizer."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import optax
 
-from wordkin.elmo.network import Array, Engine
+from wordkin.engine import Array, Engine
+from wordkin.errors import WordkinError
 
 Weights = dict[str, Array]
 
@@ -27,8 +29,9 @@ compiled: Callable[..., Any] = functools.partial(jax.jit, compiler_options={"xla
 class Optimizer:
     """Muon for the matrices, which learns more from a step than Adam does, and Adam for the rest."""
 
-    def __init__(self, weights: Weights) -> None:
-        matrices = {name for name, values in weights.items() if values.ndim == 2} - {"characters"}
+    def __init__(self, weights: Weights, tables: set[str]) -> None:
+        """`tables` are matrices whose rows are looked up, which Muon does not suit."""
+        matrices = {name for name, values in weights.items() if values.ndim == 2} - tables
 
         def axes(tree: Weights) -> Weights:
             return {name: optax.contrib.MuonDimensionNumbers() if name in matrices else None for name in tree}
@@ -40,3 +43,13 @@ class Optimizer:
     def step(self, weights: Weights, gradients: Weights, memory: Any, rate: Array) -> tuple[Weights, Any]:
         moves, memory = self._rule.update(gradients, memory, weights)
         return {name: values + rate * moves[name] for name, values in weights.items()}, memory
+
+
+@contextlib.contextmanager
+def within_memory(fix: str) -> Iterator[None]:
+    try:
+        yield
+    except jax.errors.JaxRuntimeError as error:
+        if "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        raise WordkinError(f"The device is out of memory. {fix}") from error

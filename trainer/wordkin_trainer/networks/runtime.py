@@ -1,0 +1,32 @@
+"""Setting the process up for JAX, before it starts."""
+
+import contextlib
+import ctypes
+import os
+import platform
+from collections.abc import Iterator
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+
+
+def give_jax(cores: int) -> None:
+    os.environ.setdefault("PJRT_NPROC", str(cores))
+    # Otherwise the steps that several threads ask for would take turns.
+    os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "0")
+
+
+@contextlib.contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Every step allocates its buffers anew. If glibc returns them to the system, page faults take a fifth of a run."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    for option, value in {_M_TRIM_THRESHOLD: 2**31 - 1, _M_MMAP_MAX: 0, _M_ARENA_MAX: 1}.items():
+        libc.mallopt(option, value)
+    try:
+        yield
+    finally:
+        for option, value in {_M_TRIM_THRESHOLD: 64 << 20, _M_MMAP_MAX: 65_536}.items():
+            libc.mallopt(option, value)
+        libc.malloc_trim(0)
