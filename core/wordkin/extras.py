@@ -15,6 +15,7 @@ EXTRAS = {
     "plot": ("matplotlib",),
     "postgres": ("psycopg",),
     "teacher": ("onnxruntime",),
+    "translator": ("jax", "optax", "sacrebleu", "sentencepiece"),
     "wikipedia": ("mwparserfromhell",),
 }
 """The packages of each extra in pyproject.toml."""

@@ -10,6 +10,7 @@ from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.tagger import TAGGER
+from wordkin.translator.files import TRANSLATOR
 from wordkin.words.files import WORDS
 from wordkin.words.prediction import PREDICTOR
 
@@ -19,6 +20,7 @@ KINDS: dict[str, list[Capability[Any]]] = {
     "elmo": [WORDS, ENCODER, ELMO],
     "classifier": [WORDS, ENCODER, ELMO, CLASSIFIER],
     "tagger": [WORDS, ENCODER, ELMO, TAGGER],
+    "translator": [TRANSLATOR],
 }
 
 
@@ -33,9 +35,13 @@ def publish(draft: Draft, description: Description) -> Manifest:
 
 
 def describe(model: Manifest) -> dict[str, Any]:
-    """Facts about a model for people to read. `Vectors` sums it up, and several capabilities may add to that."""
+    """Facts about a model for people to read. The first sums it up, and several capabilities may add to that."""
     facts: dict[str, Any] = {}
     for capability in capabilities_of(model):
         for name, fact in capability.describe(model).items():
             facts[name] = f"{facts[name]} and {fact}" if name in facts else fact
     return facts
+
+
+def summary(model: Manifest) -> str:
+    return str(next(iter(describe(model).values())))

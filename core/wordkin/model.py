@@ -19,6 +19,8 @@ from wordkin.heads.classifier import CLASSIFIER, Classification
 from wordkin.heads.tagger import TAGGER
 from wordkin.kinds import capabilities_of
 from wordkin.queryable import Queryable, Tagged
+from wordkin.translator.files import TRANSLATOR
+from wordkin.translator.translator import Translation
 from wordkin.words import queries, translation
 from wordkin.words.files import WORDS
 from wordkin.words.lexicon import Lexicon
@@ -148,6 +150,10 @@ class Model(Queryable):
     def tag(self, texts: Iterable[str]) -> Tagged:
         """Find the named entities in each text. An entity is `text[start:end]`."""
         return Tagged(self.require(TAGGER).entities(list(texts)))
+
+    def translate(self, texts: Iterable[str]) -> list[Translation]:
+        """Translate each text, sentence by sentence."""
+        return self.require(TRANSLATOR).translate(list(texts))
 
     def recommend(self, items: Iterable[str | int], k: int = DEFAULT_K) -> Prediction:
         """What is likely to follow a history, given with the most recent item last. Its own items are left out."""

@@ -19,6 +19,7 @@ from wordkin.errors import InputError, UnknownWordError
 from wordkin.folder.manifest import Manifest
 from wordkin.heads.classifier import Classification
 from wordkin.queryable import Queryable, Tagged
+from wordkin.translator.translator import Translation
 from wordkin.words.prediction import Prediction
 from wordkin.words.queries import (
     DEFAULT_K,
@@ -157,6 +158,10 @@ class RemoteModel(Queryable):
     def tag(self, texts: Iterable[str]) -> Tagged:
         parts = self._in_parts(list[Entities], "tag", "texts", texts, field="results", needs="tag")
         return Tagged(one.entities for _, part in parts for one in part)
+
+    def translate(self, texts: Iterable[str]) -> list[Translation]:
+        parts = self._in_parts(list[Translation], "translate", "texts", texts, field="results", needs="translate")
+        return [one for _, part in parts for one in part]
 
     def recommend(self, items: Iterable[str | int], k: int = DEFAULT_K) -> Prediction:
         return self._post(Prediction, "recommend", needs="predict", items=list(map(str, items)), k=k)

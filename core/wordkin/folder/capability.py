@@ -43,6 +43,8 @@ class Capability(Generic[_Opened]):
     """Its rows in `wordkin info`."""
     columns: Callable[..., Columns] | None = None
     """Takes what `open` gave, and the `weighting` that was asked for."""
+    sole_use: str = ""
+    """If a model that has it can do nothing else: the refusal that takes the place of the others' `lacking`."""
 
 
 class Capabilities:
@@ -59,5 +61,6 @@ class Capabilities:
 
     def require(self, capability: Capability[_Opened]) -> _Opened:
         if (opened := self.get(capability)) is None:
-            raise InputError(f"{self.stored.name!r} {capability.lacking}", "model")
+            refusal = next((one.sole_use for one in self._opened if one.sole_use), capability.lacking)
+            raise InputError(f"{self.stored.name!r} {refusal}", "model")
         return opened

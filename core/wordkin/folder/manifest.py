@@ -15,7 +15,7 @@ from wordkin.text.tokenizer import Tokenizer
 MANIFEST = "manifest.json"
 FORMAT = "wordkin-model"
 FORMAT_VERSION = 2
-_SECTIONS_OF_FORMAT_2 = {"pieces", "encoder", "affixes", "classifier"}
+_SECTIONS_OF_FORMAT_2 = {"pieces", "encoder", "affixes", "classifier", "translator"}
 LONGEST_NGRAM = 32
 GENERATION = r"generation-[0-9a-f]{12}"
 FILE_NAME = r"\w[\w.-]*"
@@ -75,7 +75,7 @@ class Description(_Record):
     corpus: CorpusInfo
     subwords: SubwordInfo | None = None
     training: dict[str, JsonValue] = Field(description="The settings used, with every default filled in.")
-    losses: list[float] = Field(default=[], description="The mean loss of each epoch; for ELMo, of each 2% of the run.")
+    losses: list[float] = Field(default=[], description="The mean loss of each epoch; or of each 2% of a timed run.")
     fingerprint: str | None = Field(default=None, description="A hash of the options and the inputs' file dates.")
     space: str | None = Field(default=None, description="The id of the model whose vectors these can be compared with.")
     held_out: dict[str, int | float] = Field(default={}, description="Scores on examples kept out of training.")

@@ -88,7 +88,7 @@ def reindex(folder: Path) -> Manifest:
     with writing(folder) as writer:
         current = read_manifest(folder)
         if not current.words:
-            raise ModelFolderError(f"{folder} has no vocabulary to index. Import it again with --vocabulary.")
+            raise ModelFolderError(f"{folder} has no vocabulary to index. If it is ELMo, import it with --vocabulary.")
         kept = {name: file for name, file in current.files.items() if name != INDEX}
         stored = StoredModel(folder, current.model_copy(update={"files": kept})).verify()
         generation = NewGeneration(folder)

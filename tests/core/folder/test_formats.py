@@ -65,6 +65,16 @@ def test_format_2_answers_as_it_did_when_it_was_written(name):
         assert model.vector(word) == pytest.approx(vector, rel=1e-5, abs=1e-5)
 
 
+def test_a_translator_answers_as_it_did(translator):
+    translator.stored.verify()
+    [found] = translator.translate(["Le lapin âgé écoute le chat 1 250 ! Qwyx suit un garçon vert."])
+    assert (translator.id, found.text, found.score) == (
+        "2d2613f6ac30754e",
+        "The old rabbit hears cat number 1 250! Qwyx follows one green boy.",
+        pytest.approx(0.9558, abs=2e-4),
+    )
+
+
 def test_a_model_with_affixes_and_rules_2_answers_as_it_did():
     model = wordkin.load(HERE / "format-2-affixes", verify=True)
     assert [model.vector(word).tolist() for word in ("War", "war_VERB", "New York")] == [[1, 0], [0, 1], [0, 2]]

@@ -1,0 +1,1 @@
+"""Translating sentences with an encoder and a decoder, in NumPy alone."""
