@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wordkin import InputError, Model, WordkinError, load
-from wordkin.kinds import describe
+from wordkin.kinds import summary
 from wordkin.progress import Report
 from wordkin.records.options import ReadingOptions
 from wordkin.text.tokenizer import Tokenizer
@@ -52,7 +52,7 @@ def train(texts: Texts | None, out: str | os.PathLike[str], *, progress: bool = 
                 stop.add_note("To go on from the last checkpoint, repeat the call with resume=True.")
                 raise
             report.finish()
-            _log.info("Wrote %s to %s.", describe(made)["Vectors"], out)
+            _log.info("Wrote %s to %s.", summary(made), out)
             if run.scores(job, made):
                 _score_recommendations(given, made.tokenizer, report)
         return load(out)

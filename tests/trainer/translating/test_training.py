@@ -1,0 +1,85 @@
+import shutil
+
+import pytest
+from fixtures.translating import toy_pairs, write_pairs
+
+import wordkin
+from wordkin import InputError
+from wordkin_trainer.run import checkpoint_folder
+from wordkin_trainer.translating import loop
+from wordkin_trainer.translating.settings import TranslatorSettings
+from wordkin_trainer.translating.training import train_translator
+
+TINY = TranslatorSettings(size="tiny", epochs=14, threads=2, vectors=False)
+
+
+@pytest.fixture(scope="module")
+def pairs(tmp_path_factory):
+    return write_pairs(tmp_path_factory.mktemp("pairs") / "pairs.tsv", [*toy_pairs(1_000), ("Le chat.", "")])
+
+
+@pytest.fixture(scope="module")
+def trained(pairs):
+    return train_translator(pairs, pairs.with_name("translator"), settings=TINY)
+
+
+def test_it_learns_the_language_and_scores_itself_on_pairs_that_it_never_saw(trained, pairs):
+    made, model = trained.manifest, wordkin.load(pairs.with_name("translator"))
+    sources, targets = zip(*toy_pairs(50, seed=5), strict=True)
+    assert sum(one.text == target for one, target in zip(model.translate(sources), targets, strict=True)) >= 45
+    assert (made.held_out["BLEU"] > 90, made.held_out["chrF"] > 90, made.training["blank"]) == (
+        True,
+        True,
+        1,
+    )
+    assert [one.translation for one in trained.examples] == [
+        one.text for one in model.translate(one.source for one in trained.examples)
+    ]
+
+
+def test_a_resumed_run_is_the_unbroken_run_even_with_its_pairs_gone(trained, pairs, tmp_path, monkeypatch, cli):
+    def stop_halfway(progress):
+        if progress.stage == "Training" and progress.words > progress.total / 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoint_folder, "_SECONDS_TO_FIRST", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train_translator(
+            own := shutil.copy(pairs, tmp_path), out := tmp_path / "model", settings=TINY, report=stop_halfway
+        )
+    with pytest.raises(InputError, match="other text or options"):
+        train_translator(own, out, settings=TINY.model_copy(update={"seed": 2}), resume=True)
+    (tmp_path / pairs.name).unlink()
+    done = cli("train-translator", "--resume", "--out", out, "--threads", 2)
+    assert (wordkin.load(out).id, list(out.glob("checkpoint-*"))) == (trained.manifest.model_id, [])
+    assert "Resuming after" in done.err
+    assert trained.examples[0].reference in done.out
+
+
+def test_the_best_weights_are_kept_and_not_the_last(pairs, tmp_path, monkeypatch):
+    scored, score = [], loop.score
+
+    def falling(translator, *rest):
+        scored.append(translator)
+        return score(translator, *rest).model_copy(update={"bleu": 1_000 * (len(scored) == 2)})
+
+    monkeypatch.setattr(loop, "score", falling)
+    made = train_translator(pairs, tmp_path, settings=TINY.model_copy(update={"epochs": 1})).manifest
+    found = [one.translate(["Le chat voit le chien."]) for one in (wordkin.load(tmp_path), scored[1], scored[-1])]
+    assert (made.held_out["BLEU"], found[0] == found[1] != found[2]) == (1_000, True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "Name the pairs"),
+        ("--resume", "no checkpoint"),
+        ("{pairs} --no-vectors --source {model}", "leave out --source"),
+        ("{pairs} --target {translator}", "only translates"),
+        ("{pairs} --max-minutes 0", "--max-minutes must"),
+    ],
+)
+def test_what_cannot_work_is_refused_at_once(cli, pairs, model_folder, translator, tmp_path, options, message):
+    places = {"pairs": pairs, "model": model_folder, "translator": translator.stored.folder}
+    done = cli("train-translator", *(word.format(**places) for word in options.split()), "--out", tmp_path / "out")
+    assert (done.status, message in done.err, list(tmp_path.iterdir())) == (1, True, [])

@@ -1,0 +1,94 @@
+"""A translator's run from its course to its best weights: until the epochs or the minutes are used up."""
+
+import logging
+import math
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from wordkin.engine import packed, size_of, unpacked
+from wordkin.errors import TrainingError
+from wordkin.progress import Progress, Report
+from wordkin.translator.translator import Translator
+from wordkin_trainer.networks.optimizing import Weights, within_memory
+from wordkin_trainer.networks.schedule import Schedule
+from wordkin_trainer.run.checkpoint_folder import CheckpointFolder
+from wordkin_trainer.translating.course import Course
+from wordkin_trainer.translating.examples import Batches
+from wordkin_trainer.translating.learning import Learner
+from wordkin_trainer.translating.presets import PRESETS
+from wordkin_trainer.translating.record import Record
+from wordkin_trainer.translating.scoring import Scores, score
+
+_log = logging.getLogger(__name__)
+
+_SCORED_AT = 0.25, 0.6, 0.85, 1
+"""Shares of the run."""
+_MOST_PARTS = 4
+_DROPOUT, _EPOCHS_TO_FULL_DROPOUT = 0.3, 12
+"""A network overfits only as it meets the pairs again, so dropout grows with the epochs."""
+_STATE, _BEST = "state.npy", "best.npy"
+
+
+class Loop:
+    def __init__(self, record: Record, course: Course, start: Weights | Path, began: float, report: Report) -> None:
+        """`start` is the first weights, or a checkpoint. The run keeps `record` up to date."""
+        self._record, self._course, self._start, self._began, self._report = record, course, start, began, report
+        self._info, self._settings = course.outline.info, record.settings
+        self._shapes = self._info.architecture.shapes()
+        self._best = unpacked(self._shapes, np.load(start / _BEST)) if isinstance(start, Path) else start
+
+    def run(self, checkpoints: CheckpointFolder) -> Translator:
+        """Gives the translator that scored best."""
+        device = jax.devices()[0]
+        _log.info("The network has %s weights. Device: %s.", f"{size_of(self._shapes):,}", device.device_kind)
+        parts = min(self._settings.cores, _MOST_PARTS) if device.platform == "cpu" else 1
+        with (
+            within_memory("Choose a smaller --size."),
+            Learner(self._info.architecture, self._best, parts, self._settings.seed) as learner,
+        ):
+            if isinstance(self._start, Path):
+                learner.state = np.load(self._start / _STATE)
+            self._learn(learner, parts, checkpoints)
+        return self._translator(self._best)
+
+    def _learn(self, learner: Learner, parts: int, checkpoints: CheckpointFolder) -> None:
+        record, settings, preset = self._record, self._settings, PRESETS[self._settings.size]
+        batches = Batches(self._course.examples, preset.tokens, parts, settings.seed)
+        steps, pairs = settings.epochs * batches.steps_in_epoch, len(self._course.examples.lengths)
+        schedule = Schedule(steps, settings.seconds, self._began, record.reached, record.best.seconds)
+        self._report(Progress("Compiling"))
+        for source, target in batches.from_step(schedule.step):
+            epochs, done = schedule.step / batches.steps_in_epoch, schedule.done
+            dropout = _DROPOUT * min(epochs / _EPOCHS_TO_FULL_DROPOUT, 1)
+            schedule.advance(learner.learn(source, target, schedule.step, preset.lr * schedule.pace, dropout))
+            if not math.isfinite(schedule.loss):
+                checkpoints.clear()
+                raise TrainingError("Training diverged, and no model was written. Try another --seed or --size.")
+            seen, epoch = schedule.step * pairs // batches.steps_in_epoch, int(epochs) + 1
+            in_all = min(max(math.ceil(epochs / schedule.done), epoch), settings.epochs)
+            self._report(
+                Progress("Training", seen, round(seen / schedule.done), (epoch, in_all), schedule.loss, "pairs")
+            )
+            record.reached = schedule.reached
+            if any(done < share <= schedule.done for share in _SCORED_AT):
+                schedule.reserved = self._keep_if_best(learner.weights).seconds
+            if schedule.done == 1:
+                return
+            if checkpoints.due:
+                with checkpoints.saving(record) as new:
+                    self._course.save(new)
+                    new.save(_STATE, learner.state)
+                    new.save_rows(_BEST, packed(self._shapes, self._best))
+
+    def _keep_if_best(self, weights: Weights) -> Scores:
+        scores = score(self._translator(weights), self._course.outline.held_out, self._info.target_language)
+        done = 100 * self._record.reached.done
+        _log.info("At %.0f%% of the run: BLEU %.1f, chrF %.1f.", done, scores.bleu, scores.chrf)
+        if scores.merit >= self._record.best.merit:
+            self._record.best, self._best = scores, weights
+        return scores
+
+    def _translator(self, weights: Weights) -> Translator:
+        return self._info.translator(self._course.source, self._course.target, weights)
