@@ -13,7 +13,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import NamedTuple, get_args
 from xml.etree import ElementTree
@@ -50,17 +50,20 @@ VARIANTS = {
     "tagger": ("words continues tags rows", "train-tagger names.conll --model word2vec"),
     "elmo-classifier": ("words context classifies rows", "train-classifier labelled.csv --model elmo"),
     "elmo-tagger": ("words context tags rows", "train-tagger names.conll --model elmo"),
+    "translator": ("sentences rows", "train-translator pairs.tsv --source word2vec --size tiny --epochs 1"),
 }
 
 # What a refusal must name, as a pattern, for each thing that a variant may lack.
 FIXES = {
     "words": "--vocabulary",
+    "applies": "--vocabulary",
     "continues": "--algorithm skipgram",
     "predicts": "skipgram",
     "translates": "wordkin align",
     "context": "--algorithm elmo",
     "classifies": "wordkin train-classifier",
     "tags": "wordkin train-tagger",
+    "sentences": "wordkin train-translator",
     "rows": r"\.jsonl",
 }
 
@@ -137,8 +140,14 @@ def has_embeddings(rows, model):
     return same([row["embedding"] for row in rows], model.embed(TEXTS).vectors)
 
 
+def has_sentences(rows, model):
+    found = [(row.get("text") or row["translation"], float(row["score"])) for row in rows]
+    return found == list(map(astuple, model.translate(TEXTS)))
+
+
 def has_rows(rows, model):
-    return {"classifier": has_labels, "tagger": has_entities}.get(model.manifest.kind, has_embeddings)(rows, model)
+    by_kind = {"classifier": has_labels, "tagger": has_entities, "translator": has_sentences}
+    return by_kind.get(model.manifest.kind, has_embeddings)(rows, model)
 
 
 def wrote_json_lines(_, model):
@@ -147,8 +156,8 @@ def wrote_json_lines(_, model):
 
 def wrote_csv(_, model):
     rows = list(csv.DictReader(Path("out.csv").read_text(encoding="utf-8").splitlines()))
-    if model.manifest.kind == "classifier":
-        return has_labels(rows, model)
+    if model.manifest.kind != "tagger":
+        return has_rows(rows, model)
     return [int(row["start"]) for row in rows] == [one.start for entities in model.tag(TEXTS) for one in entities]
 
 
@@ -194,14 +203,17 @@ COMMANDS = {
     "similarity model sea lake --json": Use("words", has_cosine),
     "odd-one-out model sea lake rust --json": Use("words", has_odd_one),
     f"documents model sea {shlex.join(TEXTS)} --json": Use("words", has_ranking),
+    f"translate model {shlex.join(TEXTS)} --json": Use(
+        "sentences", lambda answer, model: has_sentences(answer["results"], model)
+    ),
     "evaluate model --analogies analogies.txt": Use("words", lambda out, _: "100%" in out),
     "evaluate model --similarity ratings.txt": Use("words", lambda out, _: "100%" in out),
     "plot model sea sushi rust --method pca --out out.svg": Use("words", plotted),
-    "apply model texts.txt --out out.jsonl": Use("words", wrote_json_lines),
+    "apply model texts.txt --out out.jsonl": Use("applies", wrote_json_lines),
     "apply model texts.txt --out out.parquet": Use(
-        "words", lambda _, model: has_rows(pq.read_table("out.parquet").to_pylist(), model)
+        "applies", lambda _, model: has_rows(pq.read_table("out.parquet").to_pylist(), model)
     ),
-    "apply model texts.txt --out out.csv": Use("words rows", wrote_csv),
+    "apply model texts.txt --out out.csv": Use("applies rows", wrote_csv),
     "export model --format word2vec --out out": Use("words", exported),
     "export model --format word2vec-text --out out": Use("words", exported),
     "export model --format glove --out out": Use("words", exported),
@@ -220,7 +232,7 @@ STORE_COMMANDS = {
     "copy model out.db": lambda: holds_notes("out.db"),
     "restore backup.db --store model --replace": lambda: holds_notes("model.collections.db"),
 }
-COMMANDS_WITH_A_TEST_OF_THEIR_OWN = {"add", "health", "import", "rollback", "serve"}
+COMMANDS_WITH_A_TEST_OF_THEIR_OWN = {"add", "health", "import", "rollback", "serve", "train-translator"}
 COMMANDS_THAT_TAKE_NO_MODEL = {"demo"}
 
 ROUTES = {
@@ -260,7 +272,10 @@ ROUTES = {
         lambda answer, model: ranked(answer["neighbors"], model.fill("sea ___").neighbors),
         {"text": "sea ___"},
     ),
-    "GET /v1/translate?word=sea": Use("translates", has_translations),
+    "GET /v1/translate?word=sea": Use("words translates", has_translations),
+    "POST /v1/translate": Use(
+        "sentences", lambda answer, model: has_sentences(answer["results"], model), {"texts": TEXTS}
+    ),
     "POST /v1/contextual": Use(
         "context",
         lambda answer, model: same(answer["results"][0]["vectors"], model.contextual([THREE])[0].vectors),
@@ -327,6 +342,7 @@ OPTIONAL = {
     "backing up PostgreSQL": ('".[postgres]"', "backup postgresql:///db?host={folder} --out out.db"),
     "restoring PostgreSQL": ('".[postgres]"', "restore backup.db --store postgresql:///db?host={folder}"),
     "teaching": ('".[teacher]"', "train text.txt --teacher teacher --out out"),
+    "training a translator": ('".[translator]"', "train-translator pairs.tsv --out out"),
     "Wikipedia": ('".[wikipedia]"', "train wikipedia.xml --out out"),
     "training a tagger": ("python-crfsuite", "train-tagger names.conll --model word2vec --out out"),
 }
@@ -340,7 +356,11 @@ def succeed(command):
 
 def fix_for(variant, use):
     """That of the first need which the variant lacks, or None if the pair must answer."""
-    lacking = [need for need in use.needs.split() if need not in VARIANTS[variant][0].split()]
+    has = set(VARIANTS[variant][0].split())
+    has |= {"applies"} if has & {"words", "rows"} else set()
+    lacking = [need for need in use.needs.split() if need not in has]
+    if lacking and variant == "translator":
+        return use.fix or "wordkin translate|no vocabulary to index"
     return (use.fix or FIXES[lacking[0]]) if lacking else None
 
 
@@ -364,6 +384,7 @@ def inputs(tmp_path_factory, text, labelled, conll, published, model):
         "words.txt": "\n".join(words),
         "vectors.txt": "".join(f"{word} {' '.join(map(str, model.vector(word)))}\n" for word in words),
         "labelled.csv": "text,label\n" + "".join(f"{text},{label}\n" for text, label in labelled[:18]),
+        "pairs.tsv": "".join(f"{line}\t{line[::-1]}\n" for line in text.splitlines()[:200]),
         "names.conll": "\n\n".join(conll.split("\n\n")[:15]) + "\n",
         "analogies.txt": ": people\nman king woman queen\n",
         "ratings.txt": "sea lake 9\nsea rust 1\nrice soup 7\n",
@@ -486,7 +507,7 @@ def test_add_stores_documents_or_names_the_fix(variant, workshop, process, cli):
         assert (run.status, stored.json()["model"], stored.json()["embedded"]) == (0, variant, len(TEXTS))
     else:
         assert (run.status, stored.status_code) == (1, 404)
-        assert FIXES["words"] in run.err
+        assert re.search(fix_for(variant, Use("words", None)), run.err)
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -643,7 +664,7 @@ def test_a_feature_whose_extra_is_missing_names_its_install_command(base_install
     assert f"pip install {OPTIONAL[feature][0]}" in words_of(errors)
 
 
-@pytest.mark.parametrize("name", [name for name, (has, _) in VARIANTS.items() if "words" in has])
+@pytest.mark.parametrize("name", [name for name, (has, _) in VARIANTS.items() if "words" in has or "rows" in has])
 def test_a_model_once_made_needs_no_extra(base_install, name):
     status, errors = base_install[name]
     assert status == 0, errors

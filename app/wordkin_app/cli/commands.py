@@ -23,11 +23,13 @@ _PANELS = {
         "queries.documents": "Rank texts by their likeness to a query.",
         "queries.vector": "Print a word's vector.",
         "queries.vocabulary": "List the most frequent words that begin with a prefix.",
+        "queries.translate": "Translate texts with a translator.",
         "plot.plot": "Draw the explorer's map, or some words of your choice.",
     },
     "Build on a model": {
         "applications.train_classifier": "Learn to label texts: sentiment, spam, topics.",
         "applications.train_tagger": "Learn to find named entities in texts.",
+        "translating.train_translator": "Learn to translate sentences, from pairs of them.",
         "applications.align": "Map one language's vectors into another's, to translate words and search across them.",
     },
     "Collections": {
@@ -39,7 +41,7 @@ _PANELS = {
     "Files": {
         "files.import_": "Make a model folder from another tool's vectors.",
         "files.export": "Write a model's vectors for another tool.",
-        "files.apply": "Write an embedding, a label or the names for every row of a file.",
+        "files.apply": "Write an embedding, a label, the names or a translation for every row of a file.",
     },
     "Look after a model": {
         "folders.info": "Describe a model.",

@@ -92,6 +92,21 @@ def documents(
     _show(as_json, ranking, rows, unknown, numeric=False)
 
 
+def translate(
+    model: ModelPlace,
+    texts: Annotated[list[str] | None, typer.Argument(help="By default, each line of standard input.")] = None,
+    name: ServedName = None,
+    as_json: AsJson = False,
+) -> None:
+    from wordkin.records.plain_text import numbered_lines
+
+    with opened(model, name) as asked:
+        # A model that cannot translate says so before anyone types.
+        asked.translate([])
+        found = asked.translate(texts or [line.rstrip("\n") for _, line in numbered_lines("-")])
+    _show(as_json, {"results": found}, [[one.text] for one in found], numeric=False)
+
+
 def _ranking(found: list[Neighbor], unknown: list[str], as_json: bool) -> None:
     _show(as_json, {"neighbors": found, "unknown": unknown}, [(one.word, f"{one.score:.4f}") for one in found], unknown)
 

@@ -7,7 +7,7 @@ import typer
 
 from wordkin import WordkinError, open_store
 from wordkin.errors import StoreFullError, StoreUnreachableError
-from wordkin.kinds import describe
+from wordkin.kinds import summary
 from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import remark, say
 from wordkin_app.server.limits import Limits
@@ -50,7 +50,7 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
 
     check_address(settings)
     lines = [
-        f"Serving {name}@{model.id}: {describe(model.manifest)['Vectors']}"
+        f"Serving {name}@{model.id}: {summary(model.manifest)}"
         for name, model in load_catalog(settings.models).items()
     ]
     try:

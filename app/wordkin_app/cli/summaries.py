@@ -6,14 +6,14 @@ from pathlib import Path
 
 from wordkin.folder.manifest import Manifest
 from wordkin.heads.label_scores import LabelScores
-from wordkin.kinds import describe
+from wordkin.kinds import summary
 from wordkin_app.cli.output import say, say_table
 
 _MOST_LABELS_SHOWN, _WEAKEST_SHOWN, _CONFUSIONS_SHOWN = 100, 20, 5
 
 
 def say_written(model: Manifest, folder: Path) -> None:
-    say(f"Wrote {describe(model)['Vectors']} to {folder}.")
+    say(f"Wrote {summary(model)} to {folder}.")
     say(f"Serve it with: wordkin serve {shlex.quote(str(folder))}")
 
 

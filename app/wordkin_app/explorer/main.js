@@ -14,8 +14,9 @@ import { search, texts, themes } from "./views/documents.js";
 import { classify, names } from "./views/labelling.js";
 import { map } from "./views/map.js";
 import { about } from "./views/model.js";
+import { translate } from "./views/translating.js";
 
-const VIEWS = [map, compare, analogies, search, themes, texts, context, classify, names, about];
+const VIEWS = [map, compare, analogies, search, themes, texts, context, classify, names, translate, about];
 const [main, nav, footer, picker, call] = ["main", "nav", "footer", "#model", "#call"].map((at) =>
   document.querySelector(at),
 );
@@ -24,7 +25,8 @@ let opened, showing;
 function enter(view, models, model) {
   opened?.life.abort();
   const life = new AbortController();
-  const lacking = hint("No served model can show this", view.needs ?? "Import the model again with `--vocabulary`.");
+  const fix = view.needs ?? "Serve a model from `wordkin train`, or import ELMo again with `--vocabulary`.";
+  const lacking = hint("No served model can show this", fix);
   const shown = model ? view.open({ model, models, signal: life.signal }) : { element: h(".page", lacking), show() {} };
   opened = { view, model, life, ...shown };
   fill(main, shown.element);
@@ -33,7 +35,7 @@ function enter(view, models, model) {
 
 async function route(models) {
   const { view: name, params } = here();
-  const view = VIEWS.find((one) => one.name === name) ?? map;
+  const view = VIEWS.find((one) => one.name === name) ?? [map, translate].find((one) => models.some(one.able)) ?? map;
   const able = models.filter(view.able);
   const model = able.find((one) => one.id === params.model) ?? able[0];
   const tab = (one) => h("a", { href: link(one.name), "aria-current": one === view && "page" }, one.title);

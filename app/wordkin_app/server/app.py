@@ -33,6 +33,7 @@ from wordkin_app.server.routes import (
     neighbors,
     search,
     service,
+    translating,
     words,
 )
 from wordkin_app.server.routes.explorer import add_explorer
@@ -81,7 +82,8 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.metrics, app.state.limits, app.state.maps = metrics, settings, Maps(settings.map_words)
-    for topic in (words, neighbors, embeddings, contextual, collections, search, groups, applications, layout, service):
+    topics = words, neighbors, embeddings, contextual, collections, search, groups, applications, translating
+    for topic in (*topics, layout, service):
         app.include_router(topic.router, responses=DOCUMENTED)
     app.add_route("/docs", openapi.page, include_in_schema=False)
     add_explorer(app)

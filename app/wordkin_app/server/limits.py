@@ -21,6 +21,7 @@ class Limits(BaseModel):
     max_word_characters: _Positive = Field(default=1_000, description="Characters in a word.")
     max_k: _Positive = Field(default=1_000, description="Results in a list.")
     max_contextual_numbers: _Positive = Field(default=2**24, description="Numbers in an answer of /v1/contextual.")
+    max_translated_characters: _Positive = Field(default=200_000, description="Characters in a request to translate.")
     max_answer_characters: _Positive = Field(
         default=2**25, description="Characters of stored documents in search hits, themes or documents by id."
     )

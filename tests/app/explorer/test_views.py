@@ -23,6 +23,7 @@ VIEWS = {
     "context": {"word": "sea", "a": "the sea", "b": "a sea of rust"},
     "classify": {"text": "sea"},
     "names": {"text": "we saw Sea."},
+    "translate": {"text": "Le chat voit Qwyx."},
     "model": {},
 }
 
@@ -41,13 +42,13 @@ def labels(page):
 
 
 @pytest.fixture(scope="module")
-def served(running, publish, model, documents, classifier, tagger, elmo, tmp_path_factory):
+def served(running, publish, model, documents, classifier, tagger, elmo, translator, tmp_path_factory):
     folder, chance = tmp_path_factory.mktemp("explorer"), np.random.default_rng(0)
     publish(folder / "odd", [HOSTILE, QUOTED, "sea", *(f"word{n}" for n in range(400))], chance.normal(size=(403, 8)))
     with wordkin.open_store(folder / "store.db") as store:
         hostile = {"id": HOSTILE, "text": f"😀 Crowns {HOSTILE} crowning uncrown queen", "metadata": {HOSTILE: HOSTILE}}
         store.create("notes", model).upsert([*documents, hostile])
-    others = (one.stored.folder for one in (classifier, tagger, elmo))
+    others = (one.stored.folder for one in (classifier, tagger, elmo, translator))
     with running(
         "serve", model.stored.folder, folder / "odd", *others, "--store", folder / "store.db", "--no-access-log"
     ) as client:
@@ -115,6 +116,9 @@ def test_a_search_marks_whole_matching_words_and_themes_lead_to_searches(visit, 
 def test_the_applications_show_the_apis_answers(visit, served, model, elmo):
     expect(visit(served, at("classify", text="pond creek")).locator(".card h2")).to_have_text("water")
     expect(visit(served, at("names", text="😀 we saw Sea.")).locator("mark").last).to_have_text("SeaPLACE")
+    expect(visit(served, at("translate", **VIEWS["translate"])).locator(".card .text")).to_have_text(
+        "The cat sees Qwyx."
+    )
     score = model.document_similarity("sea", ["lake"]).results[0].score
     expect(visit(served, at("texts", a="sea", b="lake")).locator(".gauge strong")).to_have_text(f"{score:.2f}")
     page = visit(served, at("context", **VIEWS["context"]))

@@ -3,14 +3,22 @@ import { h, number, svg } from "../dom.js";
 import { page } from "../components.js";
 
 const [WIDTH, HEIGHT, LEFT, EDGE] = [860, 240, 56, 26];
-const KINDS = { words: "Word vectors", elmo: "ELMo", classifier: "A classifier", tagger: "A tagger" };
+const KINDS = {
+  words: "Word vectors",
+  elmo: "ELMo",
+  classifier: "A classifier",
+  tagger: "A tagger",
+  translator: "A translator",
+};
 
 function lossCurve({ losses, kind }) {
   const [low, high] = [Math.min(...losses), Math.max(...losses)];
   const x = (at) => LEFT + ((WIDTH - LEFT - EDGE) * at) / (losses.length - 1);
   const y = (loss) => HEIGHT - 1.5 * EDGE - ((HEIGHT - 2 * EDGE) * (loss - low)) / (high - low || 1);
   const when = (at) =>
-    kind === "elmo" ? `${Math.round((100 * (at + 1)) / losses.length)}% of the run` : `epoch ${at + 1}`;
+    ["elmo", "translator"].includes(kind)
+      ? `${Math.round((100 * (at + 1)) / losses.length)}% of the run`
+      : `epoch ${at + 1}`;
   const level = (loss) => [
     svg("path", { class: "guide", d: `M${LEFT} ${y(loss)}H${WIDTH - EDGE}` }),
     svg("text", { x: LEFT - 10, y: y(loss) + 4, "text-anchor": "end" }, loss.toPrecision(3)),
@@ -76,7 +84,7 @@ export const about = {
       const counted = corpus.estimated
         ? {}
         : { "tokens of text": corpus.tokens, lines: corpus.documents, "distinct words": corpus.distinct_words };
-      const figures = { words: model.words, dimensions: model.dim, ...counted };
+      const figures = { ...(model.words > 0 && { words: model.words }), dimensions: model.dim, ...counted };
       const identity = {
         id: model.model_id,
         created: new Date(1000 * model.created).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
@@ -98,7 +106,7 @@ export const about = {
           table("Subwords", model.subwords),
           table("Word pieces", model.pieces),
           table("Text vectors", model.encoder),
-          table("Network", model.elmo?.architecture),
+          table("Network", (model.elmo ?? model.translator)?.architecture),
           model.words > 0 &&
             table("Index", {
               kind: index.kind,

@@ -1,19 +1,15 @@
-"""Routes that classify, tag, recommend, fill a blank and translate."""
+"""Routes that classify, tag, recommend and fill a blank."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field, StrictInt
 
-import wordkin
-from wordkin import InputError, Model
 from wordkin.heads.classifier import CLASSIFIER, Classification
 from wordkin.heads.tagger import TAGGER, Entity
 from wordkin.words.prediction import PREDICTOR, Prediction
-from wordkin.words.queries import DEFAULT_K, Neighbor
-from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.routes.model_choice import ModelName, model_for, served
-from wordkin_app.server.routes.parameters import Batch, Body, K, Text, Word, example, word_parameter
+from wordkin.words.queries import DEFAULT_K
+from wordkin_app.server.queues import queued
+from wordkin_app.server.routes.model_choice import model_for
+from wordkin_app.server.routes.parameters import Batch, Body, K, Text, Word, example
 
 router = APIRouter(prefix="/v1", tags=["Applications"])
 
@@ -50,11 +46,6 @@ class FillRequest(Body):
     k: K = DEFAULT_K
 
 
-class Translations(BaseModel):
-    neighbors: list[Neighbor]
-    target: str = Field(description="The model that the words come from, as `name@model_id`.")
-
-
 @router.post("/classify", summary="Label texts")
 @queued("quick")
 def classify(request: Request, body: TextsRequest) -> Classifications:
@@ -88,35 +79,3 @@ def fill(request: Request, body: FillRequest) -> Prediction:
     """Five words on either side count, the nearer and rarer ones more, whichever side they are on. Those words are
     left out of the answer. The model needs output weights."""
     return model_for(request, body.model, PREDICTOR).fill(body.text, body.k)
-
-
-@router.get("/translate", summary="A word in another language")
-@queued("quick", slow_if=lambda k, **_: k > MANY_RESULTS // 4)
-def translate(
-    request: Request,
-    word: Annotated[Word, word_parameter("house")],
-    model: ModelName = "",
-    target: Annotated[
-        str, Query(max_length=1_000, description="By default the first that is aligned with `model`.")
-    ] = "",
-    k: K = DEFAULT_K,
-) -> Translations:
-    """Needs a model made by `wordkin align` served beside its target, which the demo does not have. It works in both
-    directions. Scores are CSLS: twice the cosine, less each word's mean cosine to its ten nearest on the other side."""
-
-    def partner_of(one: Model) -> Model | None:
-        return next((other for other in languages if other.id != one.id and other.space == one.space), None)
-
-    # A model built on another, such as a classifier, shares its space without being a translation of it.
-    models = served(request).values()
-    languages = [one for one in models if one.space == one.id or "aligned_with" in one.manifest.training]
-    into = model_for(request, target) if target else None
-    likely = partner_of(into) if into else next((one for one in languages if one.space != one.id), None)
-    source = model_for(request, model or (likely.name if likely else None))
-    if (into := into or partner_of(source)) is None or into is source:
-        raise InputError(
-            f"No other served model is aligned with {source.name!r}. Make one with `wordkin align`, and serve it "
-            "beside its target.",
-            "target",
-        )
-    return Translations(neighbors=wordkin.translate(source, into, word, k), target=f"{into.name}@{into.id}")

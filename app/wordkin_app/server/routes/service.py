@@ -14,6 +14,7 @@ from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.linear import Labelling
 from wordkin.heads.tagger import TAGGER
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.translator.files import TRANSLATOR, TranslatorInfo
 from wordkin.words.files import WORDS
 from wordkin.words.pieces import PiecesInfo
 from wordkin.words.prediction import PREDICTOR
@@ -31,6 +32,7 @@ _CAPABILITIES: dict[str, Capability[Any]] = {
     "contextual": ELMO,
     "classify": CLASSIFIER,
     "tag": TAGGER,
+    "translate": TRANSLATOR,
 }
 
 
@@ -50,6 +52,7 @@ class ModelCard(BaseModel):
     pieces: PiecesInfo | None
     encoder: dict[str, JsonValue] | None = Field(description="How texts are embedded, if by learned vectors.")
     elmo: ElmoInfo | None
+    translator: TranslatorInfo | None
     training: dict[str, JsonValue]
     losses: list[float]
     index: IndexInfo
