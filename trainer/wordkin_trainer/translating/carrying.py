@@ -23,7 +23,7 @@ class Habits:
     """What the pairs do with each word of the source."""
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
-        counts, copies, literals, inner = Counter[str](), Counter[str](), set(), set()
+        counts, copies, literals, inner = Counter[str](), Counter[str](), set[str](), set[str]()
         for pair in pairs:
             theirs = set(map(essence, pair.target))
             counts.update(word.text for word in pair.source)
