@@ -1,4 +1,4 @@
-"""The served models' word maps: laid out by PCA on first use, and then by t-SNE in the background."""
+"""The served models' word maps: from the cache, or else laid out by PCA, and then by t-SNE in the background."""
 
 import logging
 import threading
@@ -24,8 +24,10 @@ class Maps:
         with self._changing:
             self._maps = {id: found for id, found in self._maps.items() if id in served}
             if model.id not in self._maps:
-                self._maps[model.id] = (first := WordMap.of(model, self._words)), True
-                threading.Thread(target=self._improve, args=(model.id, first), name="t-SNE", daemon=True).start()
+                kept = (first := WordMap.of(model, self._words)).as_kept()
+                self._maps[model.id] = kept or first, kept is None
+                if kept is None:
+                    threading.Thread(target=self._improve, args=(model.id, first), name="t-SNE", daemon=True).start()
             return self._maps[model.id]
 
     def _improve(self, id: str, layout: WordMap) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -68,6 +69,11 @@ class WordMap:
         places = _kept_layout(self.key, self.units) if self.key else tsne(self.units)
         return dataclasses.replace(self, method="tsne", places=places)
 
+    def as_kept(self) -> Self | None:
+        """The map by t-SNE, if the cache has it."""
+        places = _read_layout(_layout_file(self.key), len(self.words)) if self.key else None
+        return None if places is None else dataclasses.replace(self, method="tsne", places=places)
+
     def points(self) -> list[MapPoint]:
         rows = zip(self.words, rounded(self.places), self.groups.tolist(), strict=True)
         return [MapPoint(word, x, y, group) for word, (x, y), group in rows]
@@ -85,15 +91,26 @@ class WordMap:
         return points
 
 
+def _layout_file(key: str) -> Path:
+    return platformdirs.user_cache_path("wordkin") / "maps" / f"{key}.f32"
+
+
+def _read_layout(file: Path, words: int) -> Floats | None:
+    with contextlib.suppress(OSError):
+        if len(kept := np.fromfile(file, np.float32)) == 2 * words:
+            return kept.reshape(-1, 2)
+    return None
+
+
 def _kept_layout(key: str, units: Floats) -> Floats:
     """Cache a t-SNE layout if the cache folder is writable. One process makes it while the others wait."""
-    file = platformdirs.user_cache_path("wordkin") / "maps" / f"{key}.f32"
+    file = _layout_file(key)
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
             stack.enter_context(filelock.FileLock(file.with_suffix(".lock")))
-            if len(kept := np.fromfile(file, np.float32)) == 2 * len(units):
-                return kept.reshape(-1, 2)
+        if (kept := _read_layout(file, len(units))) is not None:
+            return kept
         places = tsne(units)
         with contextlib.suppress(OSError):
             places.tofile(file)

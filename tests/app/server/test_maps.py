@@ -8,7 +8,8 @@ from wordkin.layout.word_map import WordMap
 
 
 @pytest.mark.parametrize("fails", [False, True])
-def test_pca_answers_while_one_tsne_is_made_beside_the_requests(connect, monkeypatch, fails):
+def test_pca_answers_while_one_tsne_is_made_beside_the_requests(connect, monkeypatch, tmp_path, fails):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     go, started = queue.SimpleQueue(), []
 
     def by_tsne(layout):
@@ -27,3 +28,10 @@ def test_pca_answers_while_one_tsne_is_made_beside_the_requests(connect, monkeyp
         found = client.get("/v1/map?word=sea&word=nope").json()
     assert (found["method"], len(started)) == ("pca" if fails else "tsne", 1)
     assert [point["word"] for point in found["points"]] == ["sea"]
+
+
+def test_a_restarted_server_gives_the_cached_layout_from_its_first_answer(connect, model):
+    kept = WordMap.of(model, 4).by_tsne()
+    with connect(map_words=4) as client:
+        found = client.get("/v1/map").json()
+    assert (found["method"], found["pending"], found["points"]) == ("tsne", False, list(map(vars, kept.points())))
