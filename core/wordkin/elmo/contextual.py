@@ -10,6 +10,7 @@ import regex
 from wordkin.arrays import Floats, unit
 from wordkin.elmo.inference import Inference
 from wordkin.errors import InputError
+from wordkin.text.stems import stems_of
 from wordkin.text.tokenizer import Tokenizer
 
 Sentence = str | Sequence[str]
@@ -109,10 +110,12 @@ class Elmo:
         return found
 
     def _place(self, word: str, tokens: list[str], side: str) -> int:
-        """Find the word's first occurrence as typed, or else in any case."""
-        for spell in (str, lambda token: self.tokenizer.lower(self.tokenizer.normalize(token))):
-            if spell(word.strip()) in (spellings := list(map(spell, tokens))):
-                return spellings.index(spell(word.strip()))
+        """Find the word's first occurrence as typed, or else in any case, or else in another inflection."""
+        typed = [word.strip(), *tokens]
+        lower = [self.tokenizer.lower(self.tokenizer.normalize(token)) for token in typed]
+        for wanted, *spellings in (typed, lower, stems_of(lower, self.tokenizer.language)):
+            if wanted in spellings:
+                return spellings.index(wanted)
         raise InputError(
             f"{word!r} is not a token of sentence {side}: {' | '.join(tokens)[:300]}. "
             "Spell it as it stands there, or give positions.",

@@ -35,6 +35,10 @@ def test_a_word_is_compared_where_it_stands_whatever_its_case(elmo):
     assert elmo.contextual_similarity(FRUIT, EVENING, positions=(7, 6)) == found
 
 
+def test_an_inflection_stands_in_only_for_a_word_that_is_not_there(elmo):
+    assert elmo.contextual_similarity("two Banks", "banks and a bank", "bank").positions == [1, 3]
+
+
 @pytest.mark.parametrize(
     ("ask", "cause"),
     [

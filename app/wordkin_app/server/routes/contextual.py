@@ -50,7 +50,9 @@ class SensesRequest(Body):
 
     a: _Sentence
     b: _Sentence
-    word: Word | None = Field(default=None, description="Its first occurrence in each sentence counts.")
+    word: Word | None = Field(
+        default=None, description="Its first occurrence in each sentence counts, or else that of an inflection."
+    )
     positions: tuple[StrictInt, StrictInt] | None = Field(
         default=None, description="In place of `word`: a token of each sentence, numbered from 0."
     )
@@ -60,8 +62,8 @@ class SensesRequest(Body):
 @router.post("/contextual", summary="A vector for each token of a sentence", response_model=ContextualVectors)
 @queued("slow")
 def contextual(request: Request, body: ContextualRequest) -> dict[str, object]:
-    """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights, which the demo does not
-    have. Any spelling gets a vector. A sentence gets the same numbers alone, in a batch and after any other."""
+    """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights.
+    Any spelling gets a vector. A sentence gets the same numbers alone, in a batch and after any other."""
     elmo = model_for(request, body.model, ELMO).require(ELMO)
     sentences, most = elmo.tokens(body.sentences), request.app.state.limits.max_contextual_numbers
     if (numbers := sum(map(len, sentences)) * elmo.numbers_per_token(body.layer)) > most:
@@ -80,8 +82,8 @@ def contextual(request: Request, body: ContextualRequest) -> dict[str, object]:
 @router.post("/contextual/similarity", summary="How alike a word is in two sentences")
 @queued("slow")
 def contextual_similarity(request: Request, body: SensesRequest) -> SenseSimilarity:
-    """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights, which the demo does not
-    have. The cosine of the word's two vectors: the lower, the likelier that it means two things."""
+    """Needs a model made by `wordkin train --algorithm elmo` or imported from ELMo's weights.
+    The cosine of the word's two vectors: the lower, the likelier that it means two things."""
     model = model_for(request, body.model, ELMO)
     return model.contextual_similarity(body.a, body.b, body.word, positions=body.positions, layer=body.layer)
 
