@@ -33,6 +33,7 @@ from wordkin.extras import EXTRAS
 from wordkin.formats.exporting import Format
 from wordkin.kinds import KINDS
 from wordkin_app.cli.main import application, main
+from wordkin_app.server.openapi import UNANSWERED
 
 # Each variant: what it can do, and the command that makes it, which may use the variants above it.
 # `words` is having a vocabulary, `continues` is --from with no --algorithm, and `rows` is answers that fit in CSV.
@@ -295,6 +296,9 @@ ROUTES = {
     "POST /v1/collections/notes/documents": Use(
         "", lambda answer, _: answer == {"ids": ["d"]}, {"documents": [{"id": "d", "text": "sea"}]}
     ),
+    "POST /v1/csv/preview": Use("", lambda answer, _: answer["rows"] == [["sea"]], {"csv": "text\nsea"}),
+    "POST /v1/collections/notes/csv": Use("", lambda answer, _: answer["documents"] == 1, {"csv": "text\nsea"}),
+    "GET /v1/collections/notes/fields": Use("", lambda answer, _: answer == {"fields": []}),
     "GET /v1/collections/notes/documents": Use("", lambda answer, _: answer["documents"] == NOTES),
     "GET /v1/collections/notes/documents/a": Use("", lambda answer, _: answer == NOTES[0]),
     "DELETE /v1/collections/notes/documents/a": Use("", lambda answer, _: answer == {"deleted": 1}),
@@ -525,6 +529,18 @@ def test_a_route_answers_or_names_the_fix(variant, workshop, server, route):
         assert response.status_code == 200, response.text
         answer = response.json() if "json" in response.headers["content-type"] else response.text
         assert use.is_right(answer, wordkin.load(workshop / variant)), answer
+
+
+def test_the_api_page_marks_just_the_routes_that_are_refused(variant, server):
+    def operation(route):
+        method, path = route.partition("?")[0].split()
+        path = re.sub(r"/(notes|new|model)\b", "/{name}", path).replace("documents/a", "documents/{id}")
+        return paths[path][method.lower()]
+
+    paths = server[0].get("/openapi.json").json()["paths"]
+    # PUT is refused only for a collection that is new.
+    refused = {route for route, use in ROUTES.items() if fix_for(variant, use)} - {"PUT /v1/collections/new"}
+    assert {route for route in ROUTES if UNANSWERED in operation(route)["summary"]} == refused
 
 
 def test_keywords_outlive_a_collections_model_in_python(variant, here, workshop):

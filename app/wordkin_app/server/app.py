@@ -34,6 +34,7 @@ from wordkin_app.server.routes import (
     search,
     service,
     translating,
+    uploads,
     words,
 )
 from wordkin_app.server.routes.explorer import add_explorer
@@ -82,7 +83,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.metrics, app.state.limits, app.state.maps = metrics, settings, Maps(settings.map_words)
-    topics = words, neighbors, embeddings, contextual, collections, search, groups, applications, translating
+    topics = words, neighbors, embeddings, contextual, collections, uploads, search, groups, applications, translating
     for topic in (*topics, layout, service):
         app.include_router(topic.router, responses=DOCUMENTED)
     app.add_route("/docs", openapi.page, include_in_schema=False)

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import wordkin
@@ -25,6 +25,11 @@ def load_catalog(folders: Sequence[Path], verify: bool = False) -> dict[str, Mod
                 f"Two folders are named {model.name!r}, and a model goes by its folder's name. Rename one."
             )
     return models
+
+
+def languages_among(models: Iterable[Model]) -> list[Model]:
+    """A model built on another, such as a classifier, shares its space without being a translation of it."""
+    return [one for one in models if one.space == one.id or "aligned_with" in one.manifest.training]
 
 
 class Catalog:

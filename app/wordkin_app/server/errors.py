@@ -12,7 +12,14 @@ from starlette.exceptions import HTTPException
 
 from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
 from wordkin.collections.allowance import AllowanceError, allowing
-from wordkin.errors import ReembeddingError, StoreBusyError, StoreFullError, StoreTimeoutError, StoreUnreachableError
+from wordkin.errors import (
+    ReembeddingError,
+    StoreBusyError,
+    StoreFullError,
+    StoreTimeoutError,
+    StoreUnreachableError,
+    TooLargeError,
+)
 from wordkin_app.server.limits import PAST_LIMIT
 from wordkin_app.server.responses import answer
 
@@ -146,6 +153,8 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
             _log.error("%s", error)
             status, code, message, retry = _STORE_FAILURES.get(type(error), _STORE_FAILURES[StoreError])
             return RefusalError(status, code, message, headers={"Retry-After": "5"} if retry else None)
+        case TooLargeError():
+            return RefusalError(413, "too_large", str(error), error.param)
         case InputError():
             return RefusalError(400, "invalid_input", str(error), error.param)
         case RequestValidationError():

@@ -1,17 +1,49 @@
 """The OpenAPI page: what FastAPI generates, corrected where this service differs from its defaults."""
 
+from collections.abc import Collection
+from typing import Any
+
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 
+from wordkin import Model
+from wordkin.elmo.files import ELMO
+from wordkin.encoders.files import ENCODER
+from wordkin.folder.capability import Capability
+from wordkin.heads.classifier import CLASSIFIER
+from wordkin.heads.tagger import TAGGER
+from wordkin.translator.files import TRANSLATOR
+from wordkin.words.files import WORDS
+from wordkin.words.prediction import PREDICTOR
+from wordkin_app.server.catalog import languages_among
 from wordkin_app.server.limits import Limits, in_force
 from wordkin_app.server.middleware.access import DOCS_ASSETS, OPEN_PATHS
 from wordkin_app.server.responses import MODEL_ID_HEADER
+
+UNANSWERED = "⛔ No served model can answer"
+
+# By a route's name, or else by its tag.
+_NEEDS: dict[str, Capability[Any]] = {
+    "Words": WORDS,
+    "Neighbours": WORDS,
+    "Maps": WORDS,
+    "Documents": ENCODER,
+    "themes": ENCODER,
+    "theme_documents": ENCODER,
+    "In context": ELMO,
+    "classify": CLASSIFIER,
+    "tag": TAGGER,
+    "recommend": PREDICTOR,
+    "fill": PREDICTOR,
+    "translate_texts": TRANSLATOR,
+}
 
 
 def description(limits: Limits) -> str:
     return f"""\
 Word vectors trained on your own text: look them up, find neighbours, solve analogies, store and search documents.
-The examples work on the model and the collection that `wordkin demo` serves, unless a route says otherwise.
+The examples are for the model and the collection of `wordkin demo`. Those that write use a collection `try-it-out`.
+A route is marked {UNANSWERED[0]} if it needs a kind of model that is not served here.
 
 - Ranked lists come best first.
 - Each answer names its model version in the `{MODEL_ID_HEADER}` header. If you store vectors, send
@@ -54,3 +86,25 @@ def generate(app: FastAPI, limits: Limits) -> None:
                 operation["security"] = [{"key": []}, {}]
             if path.startswith("/v1/"):
                 operation["responses"]["200"]["headers"] = {MODEL_ID_HEADER: model_id}
+    app.openapi = lambda: _marked(schema, app)  # type: ignore[method-assign]
+
+
+def _marked(schema: dict[str, Any], app: FastAPI) -> dict[str, Any]:
+    """Models come and go, so the marks are made for each request."""
+    if not (models := app.state.catalog.models.values() if hasattr(app.state, "catalog") else ()):
+        return schema
+
+    def marked(operation: dict[str, Any]) -> dict[str, Any]:
+        summary = f"{operation['summary']} · {UNANSWERED}"
+        return operation if _can_answer(models, operation) else operation | {"summary": summary}
+
+    paths = {path: {method: marked(one) for method, one in own.items()} for path, own in schema["paths"].items()}
+    return schema | {"paths": paths}
+
+
+def _can_answer(models: Collection[Model], operation: dict[str, Any]) -> bool:
+    if operation["operationId"] == "translate":
+        languages = languages_among(models)
+        return len({one.id for one in languages}) > len({one.space for one in languages})
+    needs = _NEEDS.get(operation["operationId"], _NEEDS.get(operation["tags"][0]))
+    return needs is None or any(model.get(needs) for model in models)

@@ -16,7 +16,17 @@ from wordkin.collections.document import Document, DocumentLike, checked_batch, 
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
 from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS
-from wordkin.collections.results import DEFAULT_MODE, CollectionInfo, Duplicates, Found, Mode, Page, ThemePage, Themes
+from wordkin.collections.results import (
+    DEFAULT_MODE,
+    CollectionInfo,
+    Duplicates,
+    Found,
+    MetadataField,
+    Mode,
+    Page,
+    ThemePage,
+    Themes,
+)
 from wordkin.collections.search.query import Wanted
 from wordkin.collections.store import checked_name
 from wordkin.errors import UnknownDocumentError
@@ -90,6 +100,9 @@ class RemoteCollection:
         require_unicode(after, "after")
         written = None if parse_filter(filter) is None else as_json(filter).decode()
         return self._connection.ask(Page, "GET", f"{self._path}/documents", after=after, limit=limit, filter=written)
+
+    def fields(self) -> list[MetadataField]:
+        return self._connection.ask(list[MetadataField], "GET", f"{self._path}/fields", field="fields")
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
         def send(batch: list[str] | None) -> int:

@@ -13,6 +13,7 @@ from wordkin.collections.adding.target import every_document
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
+from wordkin.collections.fields import find_fields
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD, find_duplicates
 from wordkin.collections.groups.partition import Partition
@@ -22,6 +23,7 @@ from wordkin.collections.results import (
     CollectionInfo,
     Duplicates,
     Found,
+    MetadataField,
     Mode,
     Page,
     Status,
@@ -121,6 +123,11 @@ class Collection:
             ids = list(sizes)[: min(max(fitting, 1), limit)]
             documents = sorted(reader.documents(reader.numbers(ids)).values(), key=lambda document: document.id)
         return Page(documents, ids[-1] if len(ids) < len(sizes) else None)
+
+    def fields(self) -> list[MetadataField]:
+        """List the keys of the metadata with their commonest values, from a sample of the documents."""
+        with self._backend.reading(self.name) as reader:
+            return find_fields(reader)
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
         """Remove documents by id, with any passages that they were split into, or all that pass a filter.

@@ -18,7 +18,7 @@ def in_order(reader: Reader, numbers: Ints) -> list[Document]:
     return [documents[number] for number in numbers.tolist()]
 
 
-def streamed(reader: Reader, numbers: Ints) -> Iterator[tuple[int, Document]]:
+def streamed(reader: Reader, numbers: Ints, longest: int = LONGEST_TEXT) -> Iterator[tuple[int, Document]]:
     """For documents that are only looked at: a few at a time, and free of the allowance. `numbers` are sorted."""
     for batch in slices(len(numbers), _AT_ONCE):
-        yield from reader.documents(numbers[batch], LONGEST_TEXT).items()
+        yield from reader.documents(numbers[batch], longest).items()

@@ -33,6 +33,19 @@ class Page:
 
 
 @dataclass(frozen=True)
+class MetadataField:
+    key: str
+    """As a filter names it: a nested key is `outer.inner`."""
+    kind: Literal["number", "date", "other"]
+    """What most of its values are. A date is a string that begins like 2024-12-31."""
+    values: list[str | int | float | bool | None]
+    """The commonest first."""
+    least: str | int | float | None
+    most: str | int | float | None
+    """With `least`, the range of its numbers or dates."""
+
+
+@dataclass(frozen=True)
 class Span:
     """It is `text[start:end]`, counted in code points, and cuts no grapheme."""
 

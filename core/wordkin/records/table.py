@@ -2,17 +2,17 @@
 
 import datetime
 import itertools
-import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wordkin.errors import InputError
 from wordkin.records.cells import are_prose, word_count
 from wordkin.records.limits import sample_of
+from wordkin.records.remarks import Remarks
 
 TEXT = "text"
 
-_log = logging.getLogger(__name__)
+_log = Remarks(__name__)
 
 _LISTED_COLUMNS = 40
 

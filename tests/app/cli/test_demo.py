@@ -7,12 +7,16 @@ import pytest
 
 from wordkin import InputError
 from wordkin_app.cli.demo import speeches
+from wordkin_app.server.openapi import UNANSWERED
 
 
 def try_every_example(client):
     schema = client.get("/openapi.json").json()
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
+            if operation["operationId"] == "delete_collection":
+                assert "examples" not in str(operation)
+                continue
             parameters = [parameter for parameter in operation.get("parameters", []) if "examples" in parameter]
             query = {parameter["name"]: parameter["examples"]["demo"]["value"] for parameter in parameters}
             body = None
@@ -30,13 +34,16 @@ def test_the_demo_answers_every_example_as_documented_and_is_trained_once(runnin
     home = {"XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path)}
     with running("demo", **home) as client:
         components = client.get("/openapi.json").json()["components"]
+        before = client.get("/v1/collections/speeches").json()
         for operation, response in try_every_example(client):
-            if needed := re.match(r"Needs a model made by (`.*?`)", operation["description"]):
+            if UNANSWERED in operation["summary"]:
+                needed = re.match(r"Needs a model made by (`.*?`)", operation["description"])
                 assert (response.status_code, needed[1] in response.text) == (400, True)
                 continue
             assert response.status_code == 200, response.text
             if documented := operation["responses"]["200"]["content"].get("application/json"):
                 jsonschema.validate(response.json(), documented["schema"] | {"components": components})
+        assert client.get("/v1/collections/speeches").json() == before
         assert "sailors" in client.get("/v1/analogy?a=army&b=soldiers&c=navy&k=3").text
         asked = {"query": "slavery", "k": 5, "filter": {"president": "Abraham Lincoln"}}
         hits = client.post("/v1/collections/speeches/search", json=asked).json()["results"]

@@ -8,6 +8,7 @@ ALSO_ON_A_SERVER = {
     "test_addition",
     "test_collection",
     "test_duplicates",
+    "test_fields",
     "test_filters",
     "test_query",
     "test_splitting",

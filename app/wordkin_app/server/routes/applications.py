@@ -49,8 +49,8 @@ class FillRequest(Body):
 @router.post("/classify", summary="Label texts")
 @queued("quick")
 def classify(request: Request, body: TextsRequest) -> Classifications:
-    """Needs a model made by `wordkin train-classifier`, which the demo does not have. `labels` lists a text's
-    labels, the likeliest first: one, or any number if the examples had several. `label` is the first of them, or null.
+    """Needs a model made by `wordkin train-classifier`. `labels` lists a text's labels,
+    the likeliest first: one, or any number if the examples had several. `label` is the first of them, or null.
     `scores` has every label's probability. A rare label may be given although another is likelier, unless the model was
     trained with `--optimize accuracy`. A blank text gets no label, and scores of 0."""
     return Classifications(results=model_for(request, body.model, CLASSIFIER).classify(body.texts))
@@ -59,8 +59,8 @@ def classify(request: Request, body: TextsRequest) -> Classifications:
 @router.post("/tag", summary="Find names in texts")
 @queued("quick")
 def tag(request: Request, body: TextsRequest) -> Tagged:
-    """Needs a model made by `wordkin train-tagger`, which the demo does not have. `start` and `end` count Unicode
-    code points in the text as it was sent, with `end` just past the last."""
+    """Needs a model made by `wordkin train-tagger`. `start` and `end` count Unicode code points in
+    the text as it was sent, with `end` just past the last."""
     model = model_for(request, body.model, TAGGER)
     return Tagged(results=[Entities(entities=entities) for entities in model.tag(body.texts)])
 

@@ -4,23 +4,33 @@ import contextlib
 from typing import Annotated, Any, Literal
 
 import orjson
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
 
 from wordkin import Document, InputError, UnknownCollectionError, UnknownDocumentError
 from wordkin.collections.collection import DEFAULT_PAGE
 from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
-from wordkin.collections.results import CollectionInfo, Page
+from wordkin.collections.fields import LISTED_VALUES, MOST_KEYS, SAMPLE
+from wordkin.collections.results import CollectionInfo, MetadataField, Page
 from wordkin.encoders.files import ENCODER
 from wordkin.records.documents.strings import TextFormat
 from wordkin_app.server.errors import STORE_FULL, refusing_large_answers
 from wordkin_app.server.queues import MANY_RESULTS, queued
 from wordkin_app.server.routes.model_choice import ModelName, collection_for, model_for, served, store_of
-from wordkin_app.server.routes.parameters import Batch, Body, CollectionName, Filter, K, Text, example, in_path
+from wordkin_app.server.routes.parameters import (
+    Batch,
+    Body,
+    CollectionName,
+    Filter,
+    K,
+    ScratchName,
+    Text,
+    example,
+    in_path,
+)
 
 router = APIRouter(prefix="/v1/collections", tags=["Collections"], responses=STORE_FULL)
 
-_NewName = Annotated[str, in_path("notes", "Up to 100 letters, digits, `_`, `.` and `-`.")]
 _ID_IN_PATH = "The document's id, percent-encoded."
 
 
@@ -28,8 +38,14 @@ class CollectionList(BaseModel):
     collections: list[CollectionInfo]
 
 
+class Fields(BaseModel):
+    fields: list[MetadataField] = Field(
+        description=f"Up to {MOST_KEYS} keys with up to {LISTED_VALUES} values each, from up to {SAMPLE:,} documents."
+    )
+
+
 class CollectionRequest(Body):
-    model_config = example(model="demo")
+    model_config = example()
 
 
 class NewDocument(BaseModel):
@@ -81,7 +97,7 @@ def collections(request: Request) -> CollectionList:
 @router.put("/{name}", summary="Create a collection, or change its model")
 @queued("write")
 def create_collection(
-    request: Request, name: _NewName, body: CollectionRequest | None = None, model: ModelName = ""
+    request: Request, name: ScratchName, body: CollectionRequest | None = None, model: ModelName = ""
 ) -> CollectionInfo:
     """Safe to repeat: an existing collection keeps its documents, and its model too unless another is named. With
     another model it is re-embedded."""
@@ -101,14 +117,22 @@ def collection(request: Request, name: CollectionName, model: ModelName = "") ->
 
 @router.delete("/{name}", summary="Delete a collection and all its documents")
 @queued("write")
-def delete_collection(request: Request, name: _NewName) -> Deleted:
-    """This cannot be undone."""
+def delete_collection(request: Request, name: Annotated[str, Path(description="The collection's name.")]) -> Deleted:
+    """This cannot be undone, so no name is filled in for you."""
     return Deleted(deleted=store_of(request).drop(name))
+
+
+@router.get("/{name}/fields", summary="The metadata that a filter can test")
+@queued("slow")
+def fields(request: Request, name: CollectionName) -> Fields:
+    """Each key comes with its commonest values, and for numbers and dates their range. A large collection is sampled,
+    so a rare key or value may be missing."""
+    return Fields(fields=collection_for(request, name).fields())
 
 
 @router.post("/{name}/documents", summary="Add or replace documents")
 @queued("write")
-def upsert_documents(request: Request, name: CollectionName, body: UpsertRequest) -> Upserted:
+def upsert_documents(request: Request, name: ScratchName, body: UpsertRequest) -> Upserted:
     """All of the batch is stored, or none. Once this has answered, it is on disk and the next search sees it."""
     chosen = collection_for(request, name, body.model)
     return Upserted(ids=chosen.upsert(map(vars, body.documents), replace=body.replace, split=body.split))
@@ -146,9 +170,7 @@ def document(
 
 @router.delete("/{name}/documents/{id:path}", summary="Delete one document")
 @queued("write")
-def delete_document(
-    request: Request, name: CollectionName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]
-) -> Deleted:
+def delete_document(request: Request, name: ScratchName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]) -> Deleted:
     """An unknown id is a 404."""
     if not collection_for(request, name).delete([id]):
         raise UnknownDocumentError(id)
@@ -157,7 +179,7 @@ def delete_document(
 
 @router.post("/{name}/delete", summary="Delete documents by id or by filter")
 @queued("write")
-def delete_documents(request: Request, name: CollectionName, body: DeleteRequest) -> Deleted:
+def delete_documents(request: Request, name: ScratchName, body: DeleteRequest) -> Deleted:
     """Give either `ids` or `filter`. Unknown ids are ignored."""
     return Deleted(deleted=collection_for(request, name, body.model).delete(body.ids, filter=body.filter))
 

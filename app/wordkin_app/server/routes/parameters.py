@@ -50,6 +50,8 @@ def in_path(example: str, description: str) -> Any:
 
 
 CollectionName = Annotated[str, in_path("speeches", "The collection's name.")]
+# The examples that write go to a collection of their own, so that trying them harms nobody's documents.
+ScratchName = Annotated[str, in_path("try-it-out", "The collection's name: up to 100 letters, digits, `_`, `.`, `-`.")]
 
 
 def word_parameter(example: str, description: str = "Tried as typed, then as the model spells it.") -> Any:

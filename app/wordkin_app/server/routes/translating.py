@@ -11,6 +11,7 @@ from wordkin.translator.files import TRANSLATOR
 from wordkin.translator.translator import Translation
 from wordkin.words.files import WORDS
 from wordkin.words.queries import DEFAULT_K, Neighbor
+from wordkin_app.server.catalog import languages_among
 from wordkin_app.server.errors import RefusalError
 from wordkin_app.server.queues import MANY_RESULTS, queued
 from wordkin_app.server.routes.model_choice import ModelName, model_for, served
@@ -37,8 +38,8 @@ class Translations(BaseModel):
 @router.post("/translate", summary="Texts in another language")
 @queued("slow")
 def translate_texts(request: Request, body: TranslateRequest) -> Translated:
-    """Needs a model made by `wordkin train-translator`, which the demo does not have. A text is translated sentence by
-    sentence, and gets the same answer alone and in a batch. Numbers, names and words that the model does not know are
+    """Needs a model made by `wordkin train-translator`. A text is translated sentence by sentence,
+    and gets the same answer alone and in a batch. Numbers, names and words that the model does not know are
     carried over as they are. `score`, from 0 to 1, is the model's own confidence, and 0 if it knew no word."""
     model, most = model_for(request, body.model, TRANSLATOR), request.app.state.limits.max_translated_characters
     model.require(TRANSLATOR)
@@ -62,15 +63,13 @@ def translate(
     ] = "",
     k: K = DEFAULT_K,
 ) -> Translations:
-    """Needs a model made by `wordkin align` served beside its target, which the demo does not have. It works in both
-    directions. Scores are CSLS: twice the cosine, less each word's mean cosine to its ten nearest on the other side."""
+    """Needs a model made by `wordkin align` served beside its target. It works in both directions.
+    Scores are CSLS: twice the cosine, less each word's mean cosine to its ten nearest on the other side."""
 
     def partner_of(one: Model) -> Model | None:
         return next((other for other in languages if other.id != one.id and other.space == one.space), None)
 
-    # A model built on another, such as a classifier, shares its space without being a translation of it.
-    models = served(request).values()
-    languages = [one for one in models if one.space == one.id or "aligned_with" in one.manifest.training]
+    languages = languages_among(served(request).values())
     into = model_for(request, target) if target else None
     likely = partner_of(into) if into else next((one for one in languages if one.space != one.id), None)
     source = model_for(request, model or (likely.name if likely else None))

@@ -1,7 +1,6 @@
 """A table's rows as documents."""
 
 import hashlib
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
@@ -13,9 +12,10 @@ from wordkin.collections.document import Document, checked
 from wordkin.errors import InputError
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import PassageTable
+from wordkin.records.remarks import Remarks
 from wordkin.records.table import Table, as_text, folded, row_text
 
-_log = logging.getLogger(__name__)
+_log = Remarks(__name__)
 
 
 class Rows:

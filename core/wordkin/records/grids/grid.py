@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -12,11 +11,14 @@ from wordkin.records.grids.headers import Header, find_header
 from wordkin.records.grids.totals import Totals, is_labelled_total
 from wordkin.records.limits import sample_of
 from wordkin.records.options import ReadingOptions
+from wordkin.records.remarks import Remarks
 from wordkin.records.table import Table, as_text
 
-_log = logging.getLogger(__name__)
+_log = Remarks(__name__)
 
 _LISTED_ROWS = 5
+# Finding the header looks at every place in the sample, filled or not.
+_SAMPLE_PLACES = 20_000_000
 
 Row = tuple[int, Sequence[Any]]
 """A row's number in the file, and its cells."""
@@ -48,6 +50,11 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
     head = sample_of(rows)
     if not head:
         return Table(name, [], iter(()))
+    number, widest = max(head, key=lambda row: len(row[1]))
+    if len(head) * len(widest) > _SAMPLE_PLACES:
+        raise InputError(
+            f"{name}, row {number}: {len(widest):,} cells, far more than in the other rows. Mend that row."
+        )
     header = find_header([cells for _, cells in head], options)
     _tell_of(header, name, head, options)
     header_rows = [head[at][1] for at in header.rows]

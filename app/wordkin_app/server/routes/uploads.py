@@ -1,0 +1,55 @@
+"""Routes that take a CSV file, for a client that cannot run `wordkin add`."""
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from wordkin import UnknownCollectionError
+from wordkin.collections.adding import uploads
+from wordkin.encoders.files import ENCODER
+from wordkin_app.server.errors import STORE_FULL
+from wordkin_app.server.queues import queued
+from wordkin_app.server.routes.model_choice import collection_for, model_for, store_of
+from wordkin_app.server.routes.parameters import Batch, Body, ScratchName, Word, example
+
+router = APIRouter(prefix="/v1", tags=["Collections"], responses=STORE_FULL)
+
+_EXAMPLE = "review,stars\nThe jug came in pieces.,1\nIt pours well and looks fine.,5\n"
+
+
+class CsvFile(BaseModel):
+    model_config = example(csv=_EXAMPLE) | ConfigDict(extra="forbid")
+
+    csv: str = Field(description="The file's text. Its separator, and any title above its header, are recognised.")
+    header: bool | None = Field(default=None, description="Whether a row names the columns. By default, by its look.")
+
+
+class CsvRequest(Body, CsvFile):
+    model_config = example(csv=_EXAMPLE, text_column=["review"], metadata=["stars"])
+
+    text_column: Batch[Word] = Field(default=[], description="By name or number. By default, the obvious one.")
+    metadata: Batch[Word] = Field(default=[], description="The columns to store with the text.")
+
+
+class CsvAdded(BaseModel):
+    documents: int = Field(description="How many rows were stored.")
+    remarks: list[str] = Field(description="Whatever was left out, or not stored as it stands.")
+
+
+@router.post("/csv/preview", summary="How a CSV file would be read")
+@queued("write")
+def preview_csv(request: Request, body: CsvFile) -> uploads.Preview:
+    """Gives its columns and first rows, and stores nothing. It needs a key that may write."""
+    return uploads.preview(body.csv, body.header)
+
+
+@router.post("/collections/{name}/csv", summary="Add the rows of a CSV file")
+@queued("write")
+def add_csv(request: Request, name: ScratchName, body: CsvRequest) -> CsvAdded:
+    """All rows are stored, or none, and the collection is created if need be. They get the ids that `wordkin add` gives
+    them, so adding a file again stores no row twice."""
+    documents, remarks = uploads.documents_in(body.csv, body.header, body.text_column, body.metadata)
+    try:
+        collection = collection_for(request, name, body.model)
+    except UnknownCollectionError:
+        collection = store_of(request).create(name, model_for(request, body.model, ENCODER), wait=False)
+    return CsvAdded(documents=len(collection.upsert(documents)), remarks=remarks)
