@@ -50,8 +50,7 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
 
     check_address(settings)
     lines = [
-        f"Serving {name}@{model.id}: {summary(model.manifest)}"
-        for name, model in load_catalog(settings.models).items()
+        f"Serving {name}@{model.id}: {summary(model.manifest)}" for name, model in load_catalog(settings.models).items()
     ]
     try:
         with open_store(settings.store_place) as store:

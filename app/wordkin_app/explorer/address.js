@@ -2,18 +2,22 @@
 
 export function here() {
   const [path, query] = location.hash.split("?");
-  return { view: path.slice(2) || "map", params: Object.fromEntries(new URLSearchParams(query)) };
+  return { view: path.slice(2), params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
+/** The model, the collection and its filter stay chosen from view to view. */
 export function link(view, params = {}) {
-  const given = Object.entries({ model: here().params.model, ...params }).filter(([, value]) => value || value === 0);
+  const { model, collection, filter } = here().params;
+  const given = Object.entries({ model, collection, filter, ...params }).filter(([, value]) => value || value === 0);
   return `#/${view}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
 }
 
 /** This view, with some of its parameters changed. */
 export const changed = (params) => link(here().view, { ...here().params, ...params });
 
+export const showAgain = () => dispatchEvent(new HashChangeEvent("hashchange"));
+
 export function go(address) {
-  if (address === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
+  if (address === location.hash) showAgain();
   else location.hash = address;
 }

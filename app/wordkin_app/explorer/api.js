@@ -1,9 +1,8 @@
 // Calling the public API, with the key if the server wants one.
 
-const dialog = document.querySelector("dialog");
-let key = sessionStorage.getItem("key");
-let asking;
+import { accept, askForKey, key } from "./key.js";
 
+/** An error to show. `links` lead to a mend, and `status` is missing if the server gave no answer. */
 export class Refusal extends Error {
   constructor({ message, ...details }) {
     super(message);
@@ -11,33 +10,25 @@ export class Refusal extends Error {
   }
 }
 
-function askForKey() {
-  const [form, input] = [dialog.querySelector("form"), dialog.querySelector("input")];
-  dialog.querySelector(".problem").hidden = !key;
-  dialog.showModal();
-  return new Promise((resolve, reject) => {
-    dialog.oncancel = () => reject(new Refusal({ message: "This server needs a key. Reload the page to enter one." }));
-    form.onsubmit = (event) => {
-      event.preventDefault();
-      sessionStorage.setItem("key", (key = input.value.trim()));
-      form.reset();
-      dialog.close();
-      resolve();
-    };
-  }).finally(() => (asking = null));
-}
-
 /** A request, which can be sent or shown. A list in `query` repeats its name. */
 export function get(path, query = {}) {
   const url = new URL(`v1/${path}`, location.href);
   for (const [name, values] of Object.entries(query))
     for (const value of [values].flat()) url.searchParams.append(name, value);
-  return { url };
+  return { url, model: query.model };
 }
 
-export const post = (path, body) => ({ ...get(path), body: JSON.stringify(body) });
+export const post = (path, body) => ({ ...get(path), model: body.model, body: JSON.stringify(body) });
 
-export async function send(request, signal) {
+/** Metadata may hold whole numbers of 64 bits, whose last digits JavaScript's own numbers would change. */
+export function parsed(json) {
+  const exact = (_, value, { source } = {}) =>
+    source && Number.isInteger(value) && !Number.isSafeInteger(value) ? JSON.rawJSON(source) : value;
+  return JSON.parse(json, /[[:,]\s*-?\d{16}/.test(json) ? exact : undefined);
+}
+
+/** Gives the `answer` or the `refusal`, and the `version` of the model behind it. `unasked` never prompts for a key. */
+export async function exchange(request, { signal, unasked = false } = {}) {
   const [{ url, body }, offered] = [request, key];
   const headers = {
     ...(key && { Authorization: `Bearer ${key}` }),
@@ -46,17 +37,27 @@ export async function send(request, signal) {
   let response, answer;
   try {
     response = await fetch(url, { method: body ? "POST" : "GET", headers, body, signal });
-    answer = await response.json();
+    answer = parsed(await response.text());
   } catch {
     signal?.throwIfAborted();
-    throw new Refusal({ message: "The server does not answer. Check that `wordkin serve` is running, and try again." });
+    const message = "The server does not answer. Check that `wordkin serve` is running.";
+    return { refusal: new Refusal({ message, retry: "Try again" }) };
   }
-  if (response.status === 401) {
-    if (offered === key) await (asking ??= askForKey());
-    return send(request, signal);
+  const { ok, status } = response;
+  const toWrite = answer.error?.code === "read_only_key";
+  if (status !== 401) accept(offered);
+  if ((status === 401 || toWrite) && !unasked) {
+    if (offered !== key || (await askForKey(toWrite))) return exchange(request, { signal });
+    const message = toWrite ? "This needs a key that may write." : "This server needs a key.";
+    return { refusal: new Refusal({ message, retry: "Enter a key" }) };
   }
-  if (!response.ok)
-    throw new Refusal(answer.error ?? { message: `The server answered ${response.status}. Try again.` });
+  const details = { status, retry: status >= 500 && "Try again", wait: Number(response.headers.get("Retry-After")) };
+  const refusal = !ok && new Refusal({ message: `The server answered ${status}.`, ...answer.error, ...details });
+  return { answer, refusal, version: response.headers.get("X-Model-Id") };
+}
+
+export function answerOf({ answer, refusal }) {
+  if (refusal) throw refusal;
   return answer;
 }
 

@@ -76,9 +76,8 @@ export class Camera {
       this.pan((left - was[0]) / held.size, (top - was[1]) / held.size);
       if (other) this.magnify(from(left, top) / from(...was), (left + other[0]) / 2, (top + other[1]) / 2);
     };
-    canvas.onpointerup = (event) =>
-      held.delete(event.pointerId) && travelled < 6 && choose(event.offsetX, event.offsetY);
-    canvas.onpointercancel = (event) => held.delete(event.pointerId);
+    canvas.onpointerup = canvas.onpointercancel = (event) => held.delete(event.pointerId);
+    canvas.onclick = (event) => travelled < 6 && choose(event.offsetX, event.offsetY);
     canvas.onpointerleave = () => point(NaN, NaN);
     const wheel = (event) => {
       event.preventDefault();

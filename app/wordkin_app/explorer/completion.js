@@ -1,6 +1,7 @@
 // A box for a word, which offers the model's most frequent words that begin with what is typed.
 
-import { get, send } from "./api.js";
+import { get } from "./api.js";
+import { send } from "./served.js";
 import { fill, h, number } from "./dom.js";
 
 let boxes = 0;

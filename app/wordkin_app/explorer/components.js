@@ -1,7 +1,9 @@
 // The components that several views share.
 
-import { fill, h } from "./dom.js";
-import { changed, go, here } from "./address.js";
+import { fill, h, number } from "./dom.js";
+import { changed, here, showAgain } from "./address.js";
+import { restore } from "./forms.js";
+import { isolated } from "./text.js";
 
 /** Sets text in `backticks` as code. */
 export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
@@ -9,89 +11,84 @@ export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("co
 export const hint = (title, text, ...more) => h(".hint", h("h2", title), h("p", prose(text)), more);
 
 export const chips = (links) =>
+  links.length > 0 &&
   h(
     "p.chips",
-    links.map(([text, href]) => h("a", { href }, h("bdi", text))),
+    links.map(([text, href]) => h("a", { href }, isolated(text))),
   );
 
-/** An error, with links to the close spellings of an unknown word. */
-export function problem(error) {
-  const { params } = here();
-  const name = error.param in params ? error.param : "word";
-  const suggested = error.suggestions?.map((word) => [word, changed({ [name]: word })]);
-  if (!suggested) return h(".problem", { role: "alert" }, h("p", prose(error.message)));
-  const advice = suggested.length ? "Did you mean one of these?" : "Try a more common word.";
-  return h(
-    ".problem",
-    { role: "alert" },
-    h("p", `${error.message.replace(/ Did you mean .*$/s, "")} ${advice}`),
-    suggested.length > 0 && chips(suggested),
-  );
+/** An error, with what may mend it: the close spellings of an unknown word, its own links, or another try. */
+export function problem(error, retry = showAgain) {
+  let { message, links = [] } = error;
+  if (error.suggestions) {
+    const name = error.param in here().params ? error.param : "word";
+    links = error.suggestions.map((word) => [word, changed({ [name]: word })]);
+    message = message.replace(/ Did you mean .*$/s, "");
+    message += links.length ? " Did you mean one of these?" : " Try a more common word.";
+  }
+  const again = error.retry && retry && h("button", { type: "button", onclick: retry }, error.retry);
+  return h(".problem", { role: "alert" }, h("p", prose(message)), chips(links), again);
 }
 
 export const unknownWords = (words, effect) =>
-  words.length > 0 && h("p.note", `Not in the vocabulary, ${effect}: ${[...new Set(words)].slice(0, 20).join(", ")}`);
+  words.length > 0 &&
+  h("p.note", `Not in the vocabulary${effect ? `, ${effect}` : ""}: ${[...new Set(words)].slice(0, 20).join(", ")}`);
 
 export const bar = (share) => h("span.bar", { vars: { share: Math.max(0, Math.min(share, 1)) } });
 
-/** Words with their scores. `more` gives a row's attributes, such as where it leads. */
-export function ranking(found, more) {
-  const row = (one) => [h("bdi", one.word), bar(one.score), h("span.score", one.score.toFixed(2))];
-  return h(
-    "ol.ranking",
-    found.map((one) => h("li", h(more ? "a.row" : ".row", more?.(one) ?? {}, row(one)))),
+/** A word with its score. `attributes` may say where it leads. */
+export const scored = ({ word, score }, attributes = {}) =>
+  h(
+    "li",
+    h(attributes.href ? "a.row" : ".row", attributes, h("bdi", word), bar(score), h("span.score", score.toFixed(2))),
   );
-}
+
+export const ranking = (found, attributes) =>
+  h(
+    "ol.ranking",
+    found.map((one) => scored(one, attributes?.(one))),
+  );
 
 export const gauge = (cosine, caption) =>
   h(".gauge", h("strong", cosine.toFixed(2)), h("div", h("p", caption), bar(cosine)));
 
-export const field = (label, control) => h("label.field", h("span", label), control);
-
-export const textBox = (name, placeholder, rows = 3) =>
-  h("textarea", { name, placeholder, rows, required: true, dir: "auto" });
-
-/** Submitting puts the named controls' values into the address, in place of all else but the model. */
-export function form(selector, ...children) {
-  const element = h(`form${selector}`, ...children);
-  element.onsubmit = (event) => {
-    event.preventDefault();
-    const cleared = Object.fromEntries(
-      Object.keys(here().params)
-        .filter((name) => name !== "model")
-        .map((name) => [name, null]),
-    );
-    go(changed({ ...cleared, ...Object.fromEntries(new FormData(element)) }));
-  };
-  element.onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();
-  };
-  return element;
+/** A list that grows a page at a time. A page is {items, next}, and `load(next)` gives the one that follows. */
+export function paged(selector, first, load, total) {
+  const [list, foot] = [h(selector), h(".more")];
+  function add({ items, next }) {
+    list.append(...items);
+    const shown = number(list.children.length);
+    const more = h("button", { onclick: extend }, "Show more");
+    async function extend() {
+      more.disabled = true;
+      try {
+        const [item] = add(await load(next));
+        item?.setAttribute("tabindex", -1);
+        item?.focus({ preventScroll: true });
+      } catch (error) {
+        fill(foot, problem(error, extend));
+      }
+    }
+    if (next === null) fill(foot, list.children.length > first.items.length && h("span.note", `All ${shown} shown`));
+    else fill(foot, h("span.note", total ? `${shown} of ${number(total)} shown` : `The best ${shown} shown`), more);
+    return items;
+  }
+  add(first);
+  return [list, foot];
 }
-
-/** The controls show what the address says. */
-export function restore(element, params) {
-  for (const control of element.querySelectorAll("[name]"))
-    control.value = params[control.name] ?? control.options?.[0]?.value ?? "";
-}
-
-export const choice = (name, options) =>
-  h(
-    "select",
-    { name, onchange: (event) => event.target.form.requestSubmit() },
-    options.map(([value, text]) => h("option", { value }, text ?? value)),
-  );
 
 /** The usual view: a heading, controls, and below them whatever `answer` gives for the address. */
 export function page(title, lead, controls, answer) {
-  const output = h("section.output", { "aria-live": "polite" });
+  const output = h("section.output", { "aria-live": "polite", tabindex: -1 });
   const element = h(".page", h("h1", title), h("p.lead", lead), controls, output);
+  let latest;
   return {
     element,
     output,
     async show(params, ask) {
-      restore(element, params);
-      fill(output, await answer(params, ask));
+      const own = (latest = answer(restore(element, params), ask));
+      const result = await own;
+      if (own === latest) fill(output, result);
     },
   };
 }

@@ -27,7 +27,6 @@ export function svg(tag, attributes, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 4 });
+export const number = (value) => value.toLocaleString("en");
 
-export const shortened = (word, most = 28) =>
-  [...word].length > most ? `${[...word].slice(0, most - 1).join("")}…` : word;
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;

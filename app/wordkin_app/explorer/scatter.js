@@ -1,10 +1,12 @@
 // The map's canvas: points in their clusters' colours, as many labels as fit, and some words lit up.
 
 import { animate, Camera } from "./camera.js";
-import { h, shortened } from "./dom.js";
+import { h } from "./dom.js";
 import { Room } from "./labels.js";
+import { shortened } from "./text.js";
 
 const REACH = 16;
+const EDGE = 10;
 // Beyond so many in view, dots are small enough for squares to pass, and those are drawn many times faster.
 const MOST_ROUND = 6000;
 
@@ -20,14 +22,18 @@ export class Scatter {
   #byPriority = [];
   #clusters = [];
   #lit = [];
+  #hub;
   #labelled = [];
   #widths = new Map();
+  #covers;
   #only;
   #hovered;
   #frame;
   #stopMoving;
 
-  constructor(choose, signal) {
+  /** `covers` are elements that lie over the canvas, under which no label goes. */
+  constructor(choose, covers, signal) {
+    this.#covers = covers;
     const point = (...pixel) => this.hover(this.#at(...pixel)?.word);
     this.camera.follow(this.canvas, point, (...pixel) => choose(this.#at(...pixel)?.word));
     const resizing = new ResizeObserver(() => this.#draw());
@@ -54,9 +60,10 @@ export class Scatter {
     });
   }
 
-  /** Highlights a word and its neighbours, or else one cluster, or nothing. */
-  light(points, cluster) {
-    [this.#lit, this.#only] = [points, cluster];
+  /** Highlights a word and its neighbours, or else one cluster, or nothing. A word may have no place yet. */
+  light(places, cluster) {
+    const points = places.filter(Boolean);
+    [this.#lit, this.#hub, this.#only] = [points, places[0], cluster];
     if (!points.length) return this.camera.glide(0, 0, 1);
     // A few neighbours lie far away, and showing those too would crowd the rest.
     const distance = (point) => Math.hypot(point.x - points[0].x, point.y - points[0].y);
@@ -106,6 +113,7 @@ export class Scatter {
       point.left = width / 2 + (point.x - camera.x) * scale;
       point.top = height / 2 - (point.y - camera.y) * scale;
     }
+    this.#bringToEdge(width, height);
     const seen = this.#byPriority.filter(
       ({ left, top }) => left > -5 && top > -5 && left < width + 5 && top < height + 5,
     );
@@ -114,6 +122,20 @@ export class Scatter {
     this.#spokes(paper);
     Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
     this.#labels(seen, { ink, paper, family });
+  }
+
+  /** A lit word that lies out of view is drawn where its spoke leaves the canvas, as an arrow that points its way. */
+  #bringToEdge(width, height) {
+    const isInView = ({ left, top }) => left >= EDGE && top >= EDGE && left <= width - EDGE && top <= height - EDGE;
+    const from = this.#hub && isInView(this.#hub) ? this.#hub : { left: width / 2, top: height / 2 };
+    const share = (start, step, size) => (step ? ((step < 0 ? EDGE : size - EDGE) - start) / step : Infinity);
+    for (const point of this.#lit) {
+      const [across, down] = [point.left - from.left, point.top - from.top];
+      point.heading = isInView(point) ? undefined : Math.atan2(down, across);
+      if (point.heading === undefined) continue;
+      const part = Math.min(share(from.left, across, width), share(from.top, down, height));
+      [point.left, point.top] = [from.left + part * across, from.top + part * down];
+    }
   }
 
   #dots(seen) {
@@ -131,13 +153,15 @@ export class Scatter {
   }
 
   #spokes(paper) {
-    const [pen, [hub]] = [this.#pen, this.#lit];
+    const [pen, hub] = [this.#pen, this.#hub];
     for (const point of this.#lit.toReversed()) {
       pen.strokeStyle = pen.fillStyle = this.#clusters[point.cluster]?.colour;
       Object.assign(pen, { globalAlpha: 0.45, lineWidth: 1.2 });
-      this.#line(hub.left, hub.top, point.left, point.top);
+      if (hub) this.#line(hub.left, hub.top, point.left, point.top);
       Object.assign(pen, { globalAlpha: 1, lineWidth: 3, strokeStyle: paper });
-      this.#circle(point.left, point.top, point === hub ? 7 : 4.5).stroke();
+      if (point.heading === undefined) this.#circle(point.left, point.top, point === hub ? 7 : 4.5);
+      else this.#arrowhead(point);
+      pen.stroke();
       pen.fill();
     }
   }
@@ -154,11 +178,13 @@ export class Scatter {
       this.#labelled.push({ point, x, y, width });
     };
     this.#labelled = [];
+    for (const { offsetLeft: x, offsetTop: y, offsetWidth, offsetHeight } of this.#covers)
+      room.take(x, y, x + offsetWidth, y + offsetHeight);
     for (const { left, top } of this.#lit) room.take(left - 4, top - 4, left + 4, top + 4);
-    this.#lit.forEach((point, place) => {
-      use(place ? "600 13px" : "700 17px");
+    this.#lit.forEach((point) => {
+      use(point === this.#hub ? "700 17px" : "600 13px");
       const width = measure(point.word);
-      const [x, y] = room.beside(point.left, point.top, width, place ? 16 : 22, 5) ?? [];
+      const [x, y] = room.beside(point.left, point.top, width, point === this.#hub ? 22 : 16, 9) ?? [];
       if (x === undefined) return;
       Object.assign(pen, { globalAlpha: 0.3, lineWidth: 1, strokeStyle: ink });
       this.#line(point.left, point.top, Math.max(x - width / 2, Math.min(point.left, x + width / 2)), y);
@@ -193,6 +219,13 @@ export class Scatter {
     this.#pen.beginPath();
     this.#pen.arc(x, y, radius, 0, 2 * Math.PI);
     return this.#pen;
+  }
+
+  #arrowhead({ left, top, heading }) {
+    this.#pen.beginPath();
+    for (const turn of [0, 2.4, -2.4])
+      this.#pen.lineTo(left + 7 * Math.cos(heading + turn), top + 7 * Math.sin(heading + turn));
+    this.#pen.closePath();
   }
 
   #line(x, y, toX, toY) {

@@ -1,58 +1,59 @@
-// A document's text with its matching words marked, cut down to the part around the first of them.
+// Users' text on the page: in its own direction, with parts of it marked, and cut only between graphemes.
 
 import { fill, h } from "./dom.js";
 
-const UNSPACED = "[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}]";
-const LETTER = `(?!${UNSPACED})[\\p{L}\\p{N}]`;
+const GRAPHEMES = new Intl.Segmenter();
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
 
-/** The server names words as its tokenizer spells them: in lower case, with straight apostrophes. */
-function pattern(word) {
-  const loose = word
-    .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
-    .replaceAll("'", "['’]")
-    .replaceAll("i", "[iİ]")
-    .replaceAll("ı", "[ıI]");
-  return new RegExp(UNSPACED, "u").test(word) ? `(${loose})` : `(?<!${LETTER})(${loose})(?!${LETTER})`;
+/** That of most of its words. A browser goes by the first, which may be a name in another script. */
+export function direction(text) {
+  const words = text.slice(0, 2000).match(/[\p{L}\p{M}]+/gu) ?? [];
+  const leftwards = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;
+  return leftwards && 2 * leftwards >= words.length ? "rtl" : "ltr";
 }
 
-function places(text, matches) {
-  if (!matches.length) return [];
-  const ordered = matches.toSorted((a, b) => b.word.length - a.word.length || b.score - a.score);
-  const found = text.matchAll(new RegExp(ordered.map((match) => pattern(match.word)).join("|"), "giu"));
-  return [...found].map((one) => ({
-    start: one.index,
-    end: one.index + one[0].length,
-    ...ordered[one.slice(1).findIndex(Boolean)],
-  }));
+export const isolated = (text) => h("bdi", { dir: direction(text) }, text);
+
+/** The last place up to `at` where a text may be cut: at a space if one is near, and never within a grapheme. */
+function cutNear(text, at) {
+  if (at <= 0 || at >= text.length) return Math.max(0, Math.min(at, text.length));
+  const space = text.lastIndexOf(" ", at);
+  return GRAPHEMES.segment(text).containing(space > 0 && at - space < 30 ? space : at).index;
 }
 
-/** `spans` are in order, and `wrap` makes an element of one. */
-export function marked(slice, spans, wrap, from = 0, to = Infinity) {
+export const shortened = (word, most = 28) =>
+  word.length > most ? `${word.slice(0, GRAPHEMES.segment(word).containing(most - 1).index)}…` : word;
+
+/** Gives a function that converts the server's spans, which count code points, to JavaScript's offsets. */
+export function spansIn(text) {
+  const offsets = [0];
+  for (const character of text) offsets.push(offsets.at(-1) + character.length);
+  return (span) => ({ ...span, start: offsets[span.start], end: offsets[span.end] });
+}
+
+/** `wrap` makes an element of a span. Of spans that overlap, the first is taken. */
+export function marked(text, spans, wrap, { start: from, end: to } = { start: 0, end: text.length }) {
   const parts = [];
-  for (const span of spans.filter(({ start, end }) => start >= from && end <= to)) {
-    parts.push(slice(from, span.start), wrap(slice(span.start, span.end), span));
+  for (const span of spans.toSorted((a, b) => a.start - b.start)) {
+    if (span.start < from || span.end > to) continue;
+    parts.push(text.slice(from, span.start), wrap(text.slice(span.start, span.end), span));
     from = span.end;
   }
-  return [...parts, slice(from, to)];
+  return [...parts, text.slice(from, to)];
 }
 
-export function excerpt(given, matches, length = 420) {
-  const text = given.normalize();
-  const spans = places(text, matches);
-  const wrap = (word, { by, query_word, score }) =>
-    by === "meaning" ? h("mark.meaning", { title: `${score.toFixed(2)} to “${query_word}”` }, word) : h("mark", word);
-  const part = (from, to) => marked((start, end) => text.slice(start, end), spans, wrap, from, to);
-  const element = h("p.text", { dir: "auto" });
-  if (text.length <= 1.2 * length) return fill(element, part());
-  const atSpace = (at) => at + Math.max(text.slice(at, at + 30).indexOf(" "), 0);
-  const from = spans[0]?.start > length / 2 ? atSpace(spans[0].start - length / 4) : 0;
-  const to = atSpace(from + length);
-  return fill(
-    element,
-    from > 0 && "…",
-    part(from, to),
-    to < text.length && "…",
-    " ",
-    h("button.plain", { onclick: () => fill(element, part()) }, "Show all"),
-  );
+/** A stretch of about `length`, which begins a little before `at`. */
+export function stretchAt(text, at = 0, length = 320) {
+  const start = at > length / 2 ? cutNear(text, at - length / 4) : 0;
+  return { start, end: cutNear(text, start + length) };
+}
+
+/** A stretch of a text, which can be opened to the whole. */
+export function excerpt(text, stretch = stretchAt(text), spans = [], wrap = (word) => h("mark", word)) {
+  const element = h("p.text", { dir: direction(text), tabindex: -1 });
+  const showAll = () => fill(element, marked(text, spans, wrap));
+  if (text.length - (stretch.end - stretch.start) < 60) return showAll();
+  const button = h("button.plain", { onclick: () => showAll().focus({ preventScroll: true }) }, "Show all");
+  const [before, after] = [stretch.start > 0 && "… ", stretch.end < text.length && " …"];
+  return fill(element, before, marked(text, spans, wrap, stretch), after, " ", button);
 }

@@ -1,12 +1,24 @@
 import { get, post } from "../api.js";
 import { wordBox } from "../completion.js";
-import { h, shortened, svg } from "../dom.js";
-import { chips, form, hint, page, ranking, unknownWords } from "../components.js";
+import { h, svg } from "../dom.js";
+import { form } from "../forms.js";
+import { shortened } from "../text.js";
+import { chips, hint, page, ranking, unknownWords } from "../components.js";
 import { changed } from "../address.js";
 
-const EXAMPLES = ["army soldiers navy", "man men woman", "france paris germany", "good better bad"].map((words) =>
-  words.split(" "),
-);
+const EXAMPLES = [
+  "man king woman queen",
+  "france paris germany berlin",
+  "army soldiers navy sailors",
+  "good better bad worse",
+  "he his she her",
+  "man men woman women",
+  "france french spain spanish",
+  "high higher low lower",
+  "year years month months",
+  "go went take took",
+].map((words) => words.split(" "));
+const OFFERED = 4;
 const [WIDTH, HEIGHT, MARGIN] = [480, 360, 62];
 
 /** The four words, turned so that the arrows run from left to right with the first on top. */
@@ -56,15 +68,19 @@ function arrows(points) {
   );
 }
 
+/** Only those that this model gets right. */
 async function examples(model, ask) {
-  const { vectors } = await ask(post("vectors", { words: EXAMPLES.flat(), model: model.id }), { quietly: true });
-  const known = EXAMPLES.filter((words) =>
-    words.every((word) => vectors.some((one) => one.word === word && one.known)),
+  const quietly = (request) => ask(request, { quietly: true });
+  const { unknown } = await quietly(post("unknown", { words: EXAMPLES.flat(), model: model.id }));
+  const known = EXAMPLES.filter((words) => !words.some((word) => unknown.includes(word)));
+  const answers = await Promise.all(
+    known.map(([a, b, c]) => quietly(get("analogy", { a, b, c, k: 1, model: model.id }))),
   );
+  const right = known.filter((words, at) => answers[at].neighbors[0]?.word.toLowerCase() === words[3]);
   return hint(
     "Give three words",
     "The first two show a relation, and the third asks for its partner.",
-    chips(known.map(([a, b, c]) => [`${a} : ${b} :: ${c}`, changed({ a, b, c })])),
+    chips(right.slice(0, OFFERED).map(([a, b, c]) => [`${a} : ${b} :: ${c}`, changed({ a, b, c })])),
   );
 }
 

@@ -1,7 +1,8 @@
 import { get, Refusal } from "../api.js";
 import { wordBox } from "../completion.js";
 import { h, number } from "../dom.js";
-import { choice, field, form, hint, page, problem, ranking } from "../components.js";
+import { hint, page, problem, ranking, unknownWords } from "../components.js";
+import { choice, field, form } from "../forms.js";
 import { changed } from "../address.js";
 
 const NEIGHBOURS = 15;
@@ -42,26 +43,29 @@ export const compare = {
             "Start the server with two: `wordkin serve first-model second-model`.",
           );
         if (!word) return hint("Type a word", "Its nearest words in both models are listed side by side.");
-        const pair = [model, others.find(({ id }) => id === other) ?? others[0]];
-        const refused = (error) => (error instanceof Refusal ? { error, neighbors: [] } : Promise.reject(error));
+        const pair = [model, others.find(({ id }) => id === other)];
+        const refused = (error) =>
+          error instanceof Refusal ? { error, neighbors: [], unknown: [] } : Promise.reject(error);
         const found = await Promise.all(
           pair.map(({ id }) => ask(get("neighbors", { word, k: NEIGHBOURS, model: id })).catch(refused)),
         );
         const [first, second] = found.map(({ neighbors }) => neighbors.map((one) => one.word));
         const shared = first.filter((one) => second.includes(one));
-        const row = (one) => ({ href: changed({ word: one.word }), "data-shared": shared.includes(one.word) });
-        const column = ({ neighbors, error }, side) =>
+        const row = (one) => ({ href: changed({ word: one.word }), "data-marked": shared.includes(one.word) });
+        const column = ({ neighbors, unknown, error }, side) =>
           h(
             ".card",
             h("h2", pair[side].id),
             h("p.note", `${number(pair[side].words)} words × ${pair[side].dim}`),
+            unknownWords(unknown, "so made from its spelling"),
             error ? problem(error) : ranking(neighbors, row),
           );
         return [
-          h(
-            "p.note",
-            `Neighbours that both have are marked: ${shared.length} of ${Math.max(first.length, second.length)}.`,
-          ),
+          found.every(({ error }) => !error) &&
+            h(
+              "p.note",
+              `Neighbours that both have are marked: ${shared.length} of ${Math.max(first.length, second.length)}.`,
+            ),
           h(".pair", found.map(column)),
         ];
       },

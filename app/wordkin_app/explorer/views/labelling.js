@@ -1,9 +1,12 @@
 import { post } from "../api.js";
 import { h } from "../dom.js";
-import { marked } from "../highlights.js";
-import { field, form, hint, page, ranking, textBox } from "../components.js";
+import { direction, marked, spansIn } from "../text.js";
+import { hint, page, paged, scored } from "../components.js";
+import { field, form, textBox } from "../forms.js";
 
-const oneText = (action) => form(".stack", field("Text", textBox("text", "", 4)), h("button.primary", action));
+const LISTED = 12;
+
+const oneText = (action) => form(".stack", field("Text", textBox("text", 4)), h("button.primary", action));
 
 export const classify = {
   name: "classify",
@@ -11,19 +14,37 @@ export const classify = {
   able: (model) => model.kind === "classifier",
   needs: "Make a classifier with `wordkin train-classifier`, and serve it.",
 
-  open: ({ model }) =>
-    page(
-      "Classify a text",
-      `Labels: ${model.labelling.labels.slice(0, 12).join(", ")}${model.labelling.labels.length > 12 ? ", …" : "."}`,
-      oneText("Classify"),
-      async ({ text }, ask) => {
-        if (!text) return hint("Type or paste a text", "It is labelled, and gets each label's probability.");
-        const [{ labels, scores }] = (await ask(post("classify", { texts: [text], model: model.id }))).results;
-        const rows = Object.entries(scores).map(([word, score]) => ({ word, score }));
-        const given = labels.join(", ") || "No label";
-        return h(".card", h("h2", given), ranking(rows.sort((a, b) => b.score - a.score).slice(0, 12)));
-      },
-    ),
+  open({ model }) {
+    const known = model.labelling.labels;
+    const lead = `Labels: ${known.slice(0, LISTED).join(", ")}${known.length > LISTED ? ", …" : "."}`;
+    return page("Classify a text", lead, oneText("Classify"), async ({ text }, ask) => {
+      if (!text) return hint("Type or paste a text", "It is labelled, and gets each label's probability.");
+      const [{ labels, scores }] = (await ask(post("classify", { texts: [text], model: model.id }))).results;
+      const isGiven = (word) => labels.includes(word);
+      const rows = Object.entries(scores)
+        .map(([word, score]) => ({ word, score }))
+        .sort((a, b) => isGiven(b.word) - isGiven(a.word) || b.score - a.score)
+        .map((one) => scored(one, { "data-marked": isGiven(one.word) }));
+      const first = Math.max(LISTED, labels.length);
+      const isOutscored =
+        labels.length > 0 && known.some((one) => !isGiven(one) && scores[one] > scores[labels.at(-1)]);
+      return h(
+        ".card",
+        h("h2", labels.join(", ") || "No label"),
+        h(
+          "p.note",
+          "Each label's probability, with those given marked.",
+          isOutscored && " A rare label is given at a lower probability than a common one.",
+        ),
+        paged(
+          "ol.ranking",
+          { items: rows.slice(0, first), next: rows.length > first ? first : null },
+          (from) => ({ items: rows.slice(from), next: null }),
+          rows.length,
+        ),
+      );
+    });
+  },
 };
 
 export const names = {
@@ -39,18 +60,9 @@ export const names = {
       const [{ entities }] = (await ask(post("tag", { texts: [text], model: model.id }))).results;
       if (!entities.length)
         return hint("No names were found", "The tagger leans on capitals, and knows only the kinds above.");
-      // The server counts code points, and JavaScript's strings do not.
-      const characters = [...text];
       const wrap = (name, { label }) =>
         h("mark.name", { vars: { hue: 250 + (360 * kinds.indexOf(label)) / kinds.length } }, name, h("small", label));
-      return h(
-        ".card",
-        h(
-          "p.text.tagged",
-          { dir: "auto" },
-          marked((start, end) => characters.slice(start, end).join(""), entities, wrap),
-        ),
-      );
+      return h(".card", h("p.text.tagged", { dir: direction(text) }, marked(text, entities.map(spansIn(text)), wrap)));
     });
   },
 };

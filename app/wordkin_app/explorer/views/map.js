@@ -1,12 +1,15 @@
-import { get, send } from "../api.js";
+import { get } from "../api.js";
+import { pause, send } from "../served.js";
 import { wordBox } from "../completion.js";
-import { fill, h, number } from "../dom.js";
-import { form, ranking, restore, unknownWords } from "../components.js";
+import { counted, fill, h, number } from "../dom.js";
+import { ranking, unknownWords } from "../components.js";
+import { form, restore } from "../forms.js";
 import { go, here, link } from "../address.js";
 import { Scatter } from "../scatter.js";
 
 const NEIGHBOURS = 15;
 const POLL_MS = 1500;
+const NOTHING = { words: [] };
 
 const edition = ({ method, clusters }) => JSON.stringify([method, clusters]);
 
@@ -39,11 +42,8 @@ export const map = {
   able: (model) => model.words > 0,
 
   open({ model, models, signal }) {
-    const scatter = new Scatter((word) => (word || here().params.word) && go(link("map", { word })), signal);
-    const [output, status] = [
-      h("section.output", { "aria-live": "polite" }),
-      h("p.status", { role: "status" }, "Loading the map…"),
-    ];
+    const output = h("section.output", { "aria-live": "polite", tabindex: -1 });
+    const status = h("p.status", { role: "status" });
     const search = form("", wordBox(model, "word", "Word", "Search for a word"));
     const control = (label, text, onclick) => h("button", { "aria-label": label, title: label, onclick }, text);
     const zoom = (factor) => () =>
@@ -54,46 +54,60 @@ export const map = {
       control("Zoom out", "−", zoom(0.5)),
       control("Show all", "⤢", () => scatter.camera.glide(0, 0, 1)),
     );
+    const choose = (word) => (word || here().params.word) && go(link("map", { word }));
+    const scatter = new Scatter(choose, [status, controls], signal);
     const whole = get("map", { model: model.id });
     const places = (word) => get("map", { word, model: model.id });
-    let layout, waiting;
-    let lit = [];
+    let layout;
+    // The lit `words` with where the server `placed` them, or a `cluster`.
+    let lit = NOTHING;
+
+    // Another worker, or a restarted one, may have placed them on another layout than the screen's.
+    const fits = () => !lit.placed || edition(lit.placed) === edition(layout);
+
+    function light(what) {
+      lit = what;
+      const points = [...(layout?.points ?? []), ...((fits() && lit.placed?.points) || [])];
+      scatter.light(
+        lit.words.map((word) => points.find((point) => point.word === word)),
+        lit.cluster,
+      );
+    }
 
     function adopt(found) {
-      scatter.load((layout = found));
-      if (found.pending) waiting ??= awaitTsne().finally(() => (waiting = null));
-      const method = found.method === "tsne" ? "t-SNE" : "PCA";
+      // Such a worker may also be still making the layout that is on the screen.
+      if (found.pending && layout && !layout.pending) return;
+      if (!layout || edition(found) !== edition(layout)) scatter.load(found);
+      layout = found;
       fill(
         status,
-        `${number(found.points.length)} most frequent words · ${method}`,
+        `${number(found.points.length)} most frequent words · ${found.method === "tsne" ? "t-SNE" : "PCA"}`,
         found.pending && h("span.working", "t-SNE is on its way"),
       );
     }
 
-    async function awaitTsne() {
-      while (layout.pending && !signal.aborted) {
-        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    async function catchUp() {
+      const asked = lit;
+      const placed = await send(places(asked.placed ? asked.words : layout.points[0].word), signal);
+      if (placed.pending) return;
+      adopt(await send(whole, signal));
+      light(asked === lit && asked.placed ? { ...asked, placed } : lit);
+    }
+
+    async function watch() {
+      while (!signal.aborted) {
         // A failure here is not worth a message: the map stays as it is, and the next round tries again.
-        try {
-          if ((await send(places(layout.points[0].word), signal)).pending) continue;
-          const [found, words] = [await send(whole, signal), lit];
-          const moved = words.length ? await send(places(words), signal) : null;
-          adopt(found);
-          if (moved && words === lit) scatter.light(moved.points);
-        } catch {}
+        if (layout && (layout.pending || !fits())) await catchUp().catch(() => {});
+        await pause(POLL_MS);
       }
     }
 
     async function showWord(word, ask) {
       const { neighbors, unknown } = await ask(get("neighbors", { word, k: NEIGHBOURS, model: model.id }));
-      const words = [word, ...neighbors.map((one) => one.word)];
-      const [entry, placed] = await Promise.all(
-        [get("vector", { word, model: model.id }), places(words)].map((request) => ask(request, { quietly: true })),
-      );
-      // The model may have been retrained, or t-SNE finished, since the map was fetched.
-      if (edition(placed) !== edition(layout)) adopt(await ask(whole, { quietly: true }));
-      lit = words;
-      scatter.light(placed.points.map((point, place) => (place ? point : { ...point, word: entry.word })));
+      const entry = await ask(get("vector", { word, model: model.id }), { quietly: true });
+      const words = [entry.word, ...neighbors.map((one) => one.word)];
+      const placed = await ask(places(words), { quietly: true });
+      light({ words, placed });
       const colours = new Map(placed.points.map((point) => [point.word, placed.clusters[point.cluster].colour]));
       const row = (one) => {
         const [on, off] = [() => scatter.hover(one.word), () => scatter.hover()];
@@ -110,7 +124,7 @@ export const map = {
         h(
           ".headword",
           h("h1", h("bdi", entry.word)),
-          entry.count > 0 && h("span.note", `seen ${number(entry.count)} times`),
+          entry.count > 0 && h("span.note", `seen ${counted(entry.count, "time")}`),
         ),
         unknownWords(unknown, "so made from its spelling"),
         h("h3", "Nearest words, by cosine"),
@@ -123,25 +137,29 @@ export const map = {
       ];
     }
 
+    async function answer({ word, cluster }, ask) {
+      if (!layout) fill(status, "Loading the map…");
+      if (!layout || !word) adopt(await ask(whole, { quietly: Boolean(word) }));
+      if (word) return showWord(word, ask);
+      light({ words: [], cluster: cluster in layout.clusters ? Number(cluster) : undefined });
+      return legend(layout.clusters, lit.cluster);
+    }
+
+    watch();
     return {
       element: h(".atlas", h("aside", search, output), h(".stage", scatter.canvas, status, controls)),
       output,
       async show(params, ask) {
-        const [word, cluster] = [params.word, params.cluster && Number(params.cluster)];
-        const inPanel = output.contains(document.activeElement);
-        restore(search, params);
         scatter.hover();
-        if (!layout || !word) {
-          const found = await ask(whole, { quietly: Boolean(word) });
-          if (!layout || edition(found) !== edition(layout)) adopt(found);
+        try {
+          fill(output, await answer(restore(search, params), ask));
+        } catch (error) {
+          if (error.name !== "AbortError") {
+            light(NOTHING);
+            if (!layout) fill(status, "The map could not be loaded");
+          }
+          throw error;
         }
-        if (word) fill(output, await showWord(word, ask));
-        else {
-          scatter.light((lit = []), cluster);
-          fill(output, legend(layout.clusters, cluster));
-        }
-        if (inPanel)
-          (output.querySelector("[aria-current]") ?? output.querySelector("a")).focus({ preventScroll: true });
       },
     };
   },

@@ -2,7 +2,6 @@ import { get } from "../api.js";
 import { h, number, svg } from "../dom.js";
 import { page } from "../components.js";
 
-const [WIDTH, HEIGHT, LEFT, EDGE] = [860, 240, 56, 26];
 const KINDS = {
   words: "Word vectors",
   elmo: "ELMo",
@@ -11,49 +10,43 @@ const KINDS = {
   translator: "A translator",
 };
 
+/** The plot stretches to any width, and its labels are ordinary text beside it. */
 function lossCurve({ losses, kind }) {
   const [low, high] = [Math.min(...losses), Math.max(...losses)];
-  const x = (at) => LEFT + ((WIDTH - LEFT - EDGE) * at) / (losses.length - 1);
-  const y = (loss) => HEIGHT - 1.5 * EDGE - ((HEIGHT - 2 * EDGE) * (loss - low)) / (high - low || 1);
+  const places = losses.map((loss, at) => [at / (losses.length - 1), (high - loss) / (high - low || 1)]);
   const when = (at) =>
     ["elmo", "translator"].includes(kind)
       ? `${Math.round((100 * (at + 1)) / losses.length)}% of the run`
       : `epoch ${at + 1}`;
-  const level = (loss) => [
-    svg("path", { class: "guide", d: `M${LEFT} ${y(loss)}H${WIDTH - EDGE}` }),
-    svg("text", { x: LEFT - 10, y: y(loss) + 4, "text-anchor": "end" }, loss.toPrecision(3)),
-  ];
-  const dot = (loss, at) =>
-    svg("circle", { cx: x(at), cy: y(loss), r: 3.5 }, svg("title", {}, `${when(at)}: ${loss.toPrecision(4)}`));
-  return svg(
-    "svg",
-    {
-      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
-      class: "curve",
-      role: "img",
-      "aria-label": `The loss went from ${losses[0].toPrecision(3)} to ${losses.at(-1).toPrecision(3)}`,
-    },
-    [low, (low + high) / 2, high].map(level),
-    svg("polyline", { points: losses.map((loss, at) => [x(at), y(loss)]).join(" ") }),
-    losses.length <= 60 && losses.map(dot),
-    [0, losses.length - 1].map((at) =>
-      svg("text", { x: x(at), y: HEIGHT - 8, "text-anchor": at ? "end" : "start" }, when(at)),
+  const dot = (place, at) =>
+    svg("path", { class: "dot", d: `M${place}h0` }, svg("title", {}, `${when(at)}: ${losses[at].toPrecision(4)}`));
+  const label = `The loss went from ${losses[0].toPrecision(3)} to ${losses.at(-1).toPrecision(3)}`;
+  return h(
+    ".curve.note",
+    h(
+      ".levels",
+      [high, (low + high) / 2, low].map((loss) => h("span", loss.toPrecision(3))),
     ),
+    svg(
+      "svg",
+      { viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img", "aria-label": label },
+      svg("path", { class: "guide", d: "M0 0H1M0 0.5H1M0 1H1" }),
+      svg("polyline", { points: places.join(" ") }),
+      losses.length <= 60 && places.map(dot),
+    ),
+    h(".times", h("span", when(0)), h("span", when(losses.length - 1))),
   );
 }
 
+/** A whole number is shown as it would be typed, since it may be a seed. */
+function shown(value, within = 0) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(4)));
+  if (Array.isArray(value)) return value.map((part) => shown(part, within + 1)).join(within ? "×" : ", ");
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
 function table(title, values) {
-  const shown = (value) =>
-    typeof value === "number"
-      ? number(value)
-      : typeof value === "boolean"
-        ? value
-          ? "yes"
-          : "no"
-        : [value]
-            .flat()
-            .map((part) => [part].flat().join("×"))
-            .join(", ");
   const rows = Object.entries(values ?? {}).filter(([, value]) => value !== null && shown(value) !== "");
   return (
     rows.length > 0 &&
@@ -84,10 +77,17 @@ export const about = {
       const counted = corpus.estimated
         ? {}
         : { "tokens of text": corpus.tokens, lines: corpus.documents, "distinct words": corpus.distinct_words };
-      const figures = { ...(model.words > 0 && { words: model.words }), dimensions: model.dim, ...counted };
+      const figures = {
+        ...(model.words > 0 && {
+          words: model.words,
+          [model.elmo ? "dimensions for a word alone" : "dimensions"]: model.dim,
+        }),
+        ...(model.elmo && { "dimensions in context": 2 * model.elmo.architecture.projection }),
+        ...counted,
+      };
       const identity = {
         id: model.model_id,
-        created: new Date(1000 * model.created).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
+        created: new Date(1000 * model.created).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" }),
       };
       return [
         h(

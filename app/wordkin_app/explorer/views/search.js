@@ -1,179 +1,94 @@
-import { get, post } from "../api.js";
-import { fill, h, number } from "../dom.js";
-import { excerpt } from "../highlights.js";
-import { bar, chips, choice, field, form, gauge, hint, page, restore, textBox, unknownWords } from "../components.js";
-import { changed, link } from "../address.js";
+import { h } from "../dom.js";
+import { chips, hint, paged, unknownWords } from "../components.js";
+import { choice, field } from "../forms.js";
+import { changed } from "../address.js";
+import { excerpt, isolated, shortened, spansIn } from "../text.js";
+import { card } from "../collections/cards.js";
+import { collectionPage } from "../collections/page.js";
 
-const MODES = [
-  ["hybrid", "Both ways"],
-  ["keyword", "Keywords"],
-  ["centroid", "Meaning"],
-];
+const MODES = { hybrid: "Both ways", keyword: "Keywords", centroid: "Meaning" };
+const ANSWERS_WELL = 0.5;
 
-const inCollection = (name, route) => `collections/${encodeURIComponent(name)}/${route}`;
+const inOurWords = (notice) => notice?.replace(/mode (hybrid|keyword|centroid)/g, (_, mode) => `“${MODES[mode]}”`);
 
-function facts({ id, metadata }) {
-  const shown = ([name, value]) =>
-    h("span", `${name}: `, h("bdi", typeof value === "string" ? value : JSON.stringify(value)));
-  return h("p.facts", h("bdi.id", id), Object.entries(metadata).slice(0, 6).map(shown));
-}
+const mark = (word, { by, query_word, score }) =>
+  by === "meaning" ? h("mark.meaning", { title: `${score.toFixed(2)} to “${query_word}”` }, word) : h("mark", word);
 
-/** A view of one collection, which is chosen from those that the server has now. */
-function collectionPage(title, lead, controls, answer) {
-  const picker = choice("collection", []);
-  const element = form(".line", field("Collection", picker), controls);
-  element.noValidate = true;
-  return page(title, lead, element, async (params, ask) => {
-    const { collections } = await ask(get("collections"), { quietly: true });
-    element.hidden = !collections.length;
-    if (element.hidden)
-      return hint(
-        "There is no collection yet",
-        "Store some documents with `wordkin add notes my-notes.csv`, and reload this page.",
-      );
-    fill(
-      picker,
-      collections.map(({ name, documents }) => h("option", { value: name }, `${name} (${number(documents)})`)),
-    );
-    restore(element, params);
-    return answer({ collection: collections[0].name, ...params }, ask);
-  });
-}
-
-function hit(one, collection) {
-  const like = h("a", { href: link("search", { collection, like: one.id }) }, "More like this");
-  return h(
-    "li.card",
-    excerpt(one.text, one.matches),
-    h(".foot", facts(one), like, h("span.score", one.score.toFixed(2))),
+function hit(one, scope) {
+  const located = spansIn(one.text);
+  const spans = one.matches
+    .toSorted((a, b) => b.score - a.score)
+    .flatMap(({ spans, ...match }) => spans.map((span) => located({ ...match, ...span })));
+  const relevance = h(
+    "span.score",
+    { title: "How well it answers, from 0 to 1" },
+    `relevance ${one.relevance.toFixed(2)}`,
   );
+  return card(one, scope, excerpt(one.text, located(one.snippet), spans, mark), relevance);
+}
+
+function nothing({ notice }, mode, scope) {
+  const advice = scope.isNarrowed ? "Try other words, or a wider filter." : "Try other words.";
+  const links = [
+    mode !== "hybrid" && [`Match by “${MODES.hybrid}”`, changed({ mode: null })],
+    scope.isNarrowed && ["Remove the filter", changed({ filter: null })],
+  ];
+  return hint("Nothing was found", inOurWords(notice) ?? advice, chips(links.filter(Boolean)));
+}
+
+async function hits({ query, like, mode }, ask, scope) {
+  if (!query?.trim() && !like)
+    return hint(
+      "Type what you are looking for",
+      "Or see what the collection is about first.",
+      chips([["Browse its themes", scope.link("themes")]]),
+    );
+  const request = (offset) =>
+    like ? scope.filtered("similar", { id: like, mode, offset }) : scope.filtered("search", { query, mode, offset });
+  const asPage = ({ results, next }) => ({ items: results.map((one) => hit(one, scope)), next });
+  const found = await ask(request());
+  if (!found.results.length) return nothing(found, mode, scope);
+  const key = [
+    h("mark", "the same word"),
+    " ",
+    found.mode !== "keyword" && h("mark.meaning", "a word of like meaning"),
+  ];
+  const isWeak = !like && found.results.every(({ relevance }) => relevance < ANSWERS_WELL);
+  return [
+    h(
+      "p.note",
+      like && ["Documents like ", isolated(shortened(like, 60)), ". "],
+      found.notice && `${inOurWords(found.notice)} `,
+      isWeak && "None of the best hits answers well. ",
+      "Marked: ",
+      key,
+    ),
+    unknownWords(like ? [] : found.unknown),
+    paged("ol.hits", asPage(found), (offset) => ask(request(offset), { quietly: true }).then(asPage)),
+  ];
 }
 
 export const search = {
   name: "search",
   title: "Search",
   able: () => true,
-  anyModel: true,
+  ofCollection: true,
 
   open() {
+    const like = h("input", { type: "hidden", name: "like" });
     const box = h("input", { name: "query", type: "search", dir: "auto", placeholder: "Words, or a question" });
+    box.oninput = () => (like.value = "");
     const controls = [
       h(".wide", field("Search for", box)),
-      field("Match by", choice("mode", MODES)),
+      field("Match by", choice("mode", Object.entries(MODES))),
       h("button.primary", "Search"),
+      like,
     ];
     return collectionPage(
       "Search a collection",
       "Find stored documents by their words, and by what those mean.",
       controls,
-      async (params, ask) => {
-        const { collection, query, like, mode } = params;
-        if (!query?.trim() && !like)
-          return hint(
-            "Type what you are looking for",
-            "Or see what the collection is about first.",
-            chips([["Browse its themes", link("themes", { collection })]]),
-          );
-        const found = await ask(
-          like
-            ? post(inCollection(collection, "similar"), { id: like, mode })
-            : post(inCollection(collection, "search"), { query, mode }),
-        );
-        if (!found.results.length)
-          return hint("Nothing was found", found.notice ?? "Try other words, or search by meaning.");
-        const key = [h("mark", "the same word"), " ", h("mark.meaning", "a word of like meaning")];
-        return [
-          h(
-            "p.note",
-            like && ["Documents like ", h("bdi", like), ". "],
-            found.notice && `${found.notice} `,
-            "Marked: ",
-            key,
-          ),
-          unknownWords(like ? [] : found.unknown, "so matched only as keywords"),
-          h(
-            "ol.hits",
-            found.results.map((one) => hit(one, collection)),
-          ),
-        ];
-      },
+      hits,
     );
-  },
-};
-
-export const themes = {
-  name: "themes",
-  title: "Themes",
-  able: () => true,
-  anyModel: true,
-
-  open() {
-    const counts = [["", "Automatic"], ...[4, 6, 9, 12, 18, 24].map((count) => [count])];
-    return collectionPage(
-      "Themes of a collection",
-      "Its documents in groups, each with the words that set it apart and its most typical text.",
-      field("How many", choice("k", counts)),
-      async ({ collection, k }, ask) => {
-        const { themes } = await ask(post(inCollection(collection, "themes"), { k: k && Number(k), examples: 1 }));
-        if (!themes.length)
-          return hint("There is nothing to group", `Add documents in the model's language with \`wordkin add\`.`);
-        const card = ({ size, words, examples }) =>
-          h(
-            "li.card",
-            h(
-              ".foot",
-              h(
-                "h2",
-                h(
-                  "a",
-                  { href: link("search", { collection, query: words.join(" ") }) },
-                  words.slice(0, 3).join(", ") || "No distinctive words",
-                ),
-              ),
-              h("span.score", number(size)),
-            ),
-            bar(size / themes[0].size),
-            chips(words.slice(3).map((query) => [query, link("search", { collection, query })])),
-            examples.map((one) => [excerpt(one.text, [], 200), facts(one)]),
-          );
-        return h("ol.tiles", themes.map(card));
-      },
-    );
-  },
-};
-
-export const texts = {
-  name: "texts",
-  title: "Two texts",
-  able: (model) => model.words > 0,
-
-  open({ model }) {
-    const controls = form(
-      ".stack",
-      h(".pair", field("First text", textBox("a", "", 5)), field("Second text", textBox("b", "", 5))),
-      h("button.primary", "Compare"),
-    );
-    return page("Compare two texts", "Texts can be alike without sharing a word.", controls, async ({ a, b }, ask) => {
-      const example = {
-        a: "Families cannot afford their medicine.",
-        b: "The cost of prescription drugs keeps rising.",
-      };
-      if (!(a && b))
-        return hint(
-          "Paste two texts",
-          "Each becomes the weighted mean of its words' vectors.",
-          chips([["Try an example", changed(example)]]),
-        );
-      const { results, unknown } = await ask(
-        post("documents/similarity", { query: a, documents: [b], model: model.id }),
-      );
-      const otherwise = model.encoder ? "but counted all the same" : "so left out";
-      const effect = model.subwords || model.pieces ? "so made from their spelling" : otherwise;
-      return h(
-        ".card",
-        gauge(results[0].score, "The cosine of the two texts. 1 is the same words; word order plays no part."),
-        unknownWords([...unknown, ...results[0].unknown], effect),
-      );
-    });
   },
 };

@@ -1,31 +1,71 @@
-import { post } from "../api.js";
+// Sentences by a translator, or a word between two aligned models.
+
+import { get, post } from "../api.js";
+import { wordBox } from "../completion.js";
 import { h } from "../dom.js";
-import { field, form, gauge, hint, page, textBox } from "../components.js";
+import { gauge, hint, page, ranking } from "../components.js";
+import { choice, field, form, textBox } from "../forms.js";
+import { changed } from "../address.js";
+import { direction } from "../text.js";
 
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
+
+const spaceOf = (model) => model.space ?? model.model_id;
+
+/** A model built on another, such as a classifier, shares its space without being a translation of it. */
+const isLanguage = (model) => spaceOf(model) === model.model_id || "aligned_with" in model.training;
+
+const partnersOf = (model, models) =>
+  models.filter(
+    (other) =>
+      [model, other].every(isLanguage) && other.model_id !== model.model_id && spaceOf(other) === spaceOf(model),
+  );
+
+function sentences(model) {
+  const { source_language: from, target_language: into } = model.translator;
+  return page(
+    "Translate",
+    `${from && into ? `From ${LANGUAGES.of(from)} to ${LANGUAGES.of(into)}. ` : ""}It knows only text like its own pairs.`,
+    form(".stack", field("Text", textBox("text", 4)), h("button.primary", "Translate")),
+    async ({ text }, ask) => {
+      if (!text) return hint("Type or paste a text", "Names, numbers and unknown words are carried over as they are.");
+      const [found] = (await ask(post("translate", { texts: [text], model: model.id }))).results;
+      if (!found.score) return hint("Nothing was translated", "The model knows no word of this text.");
+      return h(
+        ".card",
+        h("p.text", { dir: direction(found.text), lang: into }, found.text),
+        gauge(found.score, "The model's own confidence, from 0 to 1"),
+      );
+    },
+  );
+}
+
+function words(model, partners) {
+  const into = field(
+    "Into",
+    choice(
+      "target",
+      partners.map(({ id }) => [id]),
+    ),
+  );
+  return page(
+    "Translate a word",
+    `From ${model.id}, into a model that is aligned with it.`,
+    form(".line", field("Word", wordBox(model, "word", "Word")), into, h("button.primary", "Translate")),
+    async ({ word, target }, ask) => {
+      if (!word) return hint("Type a word", "The other model's nearest words are its likely translations.");
+      const { neighbors } = await ask(get("translate", { word, model: model.id, target }));
+      const back = (one) => ({ href: changed({ word: one.word, model: target, target: model.id }) });
+      const note = "Scores are CSLS, which holds back words that are near to many. Click a word to translate it back.";
+      return h(".card", ranking(neighbors, back), h("p.note", note));
+    },
+  );
+}
 
 export const translate = {
   name: "translate",
   title: "Translate",
-  able: (model) => model.translator,
+  able: (model, models) => model.translator || partnersOf(model, models).length,
   needs: "Make a translator with `wordkin train-translator`, and serve it.",
-
-  open({ model }) {
-    const { source_language: from, target_language: into } = model.translator;
-    return page(
-      "Translate",
-      `${from && into ? `From ${LANGUAGES.of(from)} to ${LANGUAGES.of(into)}. ` : ""}It knows only text like its own pairs.`,
-      form(".stack", field("Text", textBox("text", "", 4)), h("button.primary", "Translate")),
-      async ({ text }, ask) => {
-        if (!text) return hint("Type or paste a text", "Names, numbers and unknown words are carried over as they are.");
-        const [found] = (await ask(post("translate", { texts: [text], model: model.id }))).results;
-        if (!found.score) return hint("Nothing was translated", "The model knows no word of this text.");
-        return h(
-          ".card",
-          h("p.text", { dir: "auto", lang: into }, found.text),
-          gauge(found.score, "The model's own confidence, from 0 to 1"),
-        );
-      },
-    );
-  },
+  open: ({ model, models }) => (model.translator ? sentences(model) : words(model, partnersOf(model, models))),
 };
