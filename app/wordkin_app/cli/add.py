@@ -11,7 +11,7 @@ from wordkin.collections.adding.addition import Added, AddOptions, reading_input
 from wordkin.collections.adding.files import stored_files
 from wordkin.records.reader import Split
 from wordkin_app.cli import options
-from wordkin_app.cli.model_choice import model_for
+from wordkin_app.cli.best_model import best_model
 from wordkin_app.cli.options import configured
 from wordkin_app.cli.output import remark, say
 from wordkin_app.cli.progress import shown_progress
@@ -52,7 +52,7 @@ def add(
             existing, stored = None, iter(())
         with reading_input(file, chosen, stored, report) as addition:
             if existing is None:
-                model = model or model_for(server, addition.sample())
+                model = model or best_model(server, addition.sample())
             target = server.create(collection, model) if existing is None or model else existing
             before = len(target)
             added = addition.send(target, report)

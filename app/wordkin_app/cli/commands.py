@@ -12,6 +12,7 @@ _PANELS = {
     "Train and serve": {
         "demo.demo": "Train on the State of the Union addresses, once, and serve the model.",
         "train.train": "Train word vectors on your text, and write a model folder.",
+        "translating.train_translator": "Learn to translate sentences, from pairs of them.",
         "serve.serve": "Answer queries over HTTP.",
         "serve.health": "Succeed if the server answers. For a container's health check.",
     },
@@ -29,7 +30,6 @@ _PANELS = {
     "Build on a model": {
         "applications.train_classifier": "Learn to label texts: sentiment, spam, topics.",
         "applications.train_tagger": "Learn to find named entities in texts.",
-        "translating.train_translator": "Learn to translate sentences, from pairs of them.",
         "applications.align": "Map one language's vectors into another's, to translate words and search across them.",
     },
     "Collections": {

@@ -80,8 +80,8 @@ def export(
 
 def apply(
     model: ModelFolder,
-    file: Annotated[str, typer.Argument(help="A table, or text with one passage a line; - for standard input.")],
-    out: Annotated[Path, typer.Option(help="A .parquet or .jsonl file; for a classifier or tagger, .csv too.")],
+    file: Annotated[str, typer.Argument(help="A table, a document, a text file or a folder; - for standard input.")],
+    out: Annotated[Path, typer.Option(help="A .parquet or .jsonl file; unless it is for embeddings, .csv too.")],
     id_column: Annotated[
         str | None, typer.Option(help="By default a column named id, or else the rows are numbered from 1.")
     ] = None,
@@ -89,7 +89,8 @@ def apply(
     *,
     reading: options.ReadingFlags,
 ) -> None:
-    """Each row gets its id and its embedding; with a classifier its label, with a tagger its names."""
+    """Each row gets its id and its embedding; with a classifier its label, with a tagger its names, and with a
+    translator its translation."""
     loaded = wordkin.load(model)
     with shown_progress() as report:
         done = apply_to_file(

@@ -116,7 +116,7 @@ ModelPlace = Annotated[
 ]
 ServedName = Annotated[
     str | None,
-    typer.Option("--model", metavar="NAME", help="With a URL, one of the served models. By default the first."),
+    typer.Option("--model", metavar="NAME", help="With a URL, a served model. By default the first that can answer."),
 ]
 OutFolder = Annotated[Path, typer.Option(help=OUT_HELP)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

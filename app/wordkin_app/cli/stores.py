@@ -13,7 +13,7 @@ from wordkin.collections.location import is_database, place_beside
 from wordkin_app.cli.output import say
 from wordkin_app.cli.progress import shown_progress
 
-_STORE_HELP = "The store, or the model folder that it lies beside."
+_STORE_HELP = "The store's file or PostgreSQL address, or the model folder that it lies beside."
 
 
 def backup(

@@ -52,7 +52,7 @@ def train(
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="INPUT...", help="Text, tables or Wikipedia dumps, or folders of them; - for standard input."
+            metavar="INPUT...", help="Text, tables, documents, Wikipedia dumps or folders; - for standard input."
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help=options.OUT_HELP)] = None,
@@ -98,7 +98,7 @@ def train(
         say_written(made, out)
         if (
             made.corpus.tokens < _SMALL_TEXT
-            and made.tokenizer.kind == "words"
+            and made.kind == made.tokenizer.kind == "words"
             and not (base or made.training.get("teacher"))
         ):
             remark(_TEACHER_HINT)

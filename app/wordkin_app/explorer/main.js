@@ -101,7 +101,7 @@ async function route({ inPlace = false } = {}) {
 function announce({ detail: fresh }) {
   const named = fresh.map(({ id }) => id).join(" and ");
   const cause = named ? `The server has a new version of ${named}.` : "The server has other models now.";
-  fill(news, `${cause} The page is drawn anew from it.`);
+  fill(news, `${cause} The page has been drawn anew.`);
   route({ inPlace: true });
 }
 

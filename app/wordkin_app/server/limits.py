@@ -23,7 +23,7 @@ class Limits(BaseModel):
     max_contextual_numbers: _Positive = Field(default=2**24, description="Numbers in an answer of /v1/contextual.")
     max_translated_characters: _Positive = Field(default=200_000, description="Characters in a request to translate.")
     max_answer_characters: _Positive = Field(
-        default=2**25, description="Characters of stored documents in search hits, themes or documents by id."
+        default=2**25, description="Characters of stored documents in hits, groups or documents by id."
     )
     max_json_depth: int = Field(default=32, ge=4, le=200, description="Nesting of a body's lists and objects.")
     max_waiting: int = Field(default=128, ge=0, description="Requests that may wait for a thread, in each queue.")

@@ -51,7 +51,7 @@ A route is marked {UNANSWERED[0]} if it needs a kind of model that is not served
 - On this server a request may hold {limits.max_batch:,} words or texts, {limits.max_text_characters:,} characters in a
   text and {limits.max_word_characters:,} in a word, and may ask for {limits.max_k:,} results. Its body may have
   {limits.max_body_bytes:,} bytes and {limits.json_values:,} JSON values, nested {limits.max_json_depth} deep.
-- Search hits, themes and documents by id may hold {limits.max_answer_characters:,} characters of stored documents.
+- Hits, groups and documents by id may hold {limits.max_answer_characters:,} characters of stored documents.
 - A 503 with `Retry-After` means that the request may be sent again.
 """
 

@@ -1,4 +1,4 @@
-"""Streaming a table of any length through a model, into a file of ids and embeddings, labels or entities."""
+"""Streaming a table of any length through a model, into a file of ids and the model's answers."""
 
 import contextlib
 import csv

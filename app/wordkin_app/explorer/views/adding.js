@@ -8,6 +8,7 @@ import { go, link, showAgain } from "../address.js";
 import { isolated, shortened } from "../text.js";
 
 const LARGEST_MB = 15;
+const NAME_RULE = { pattern: String.raw`[\p{L}\p{N}_][\p{L}\p{N}_.\-]{0,99}`, title: "Letters, digits, _ . and -" };
 const ENCODINGS = [
   ["utf-8", "UTF-8"],
   ["windows-1252", "Western (Windows)"],
@@ -117,7 +118,7 @@ async function proposal(own, model, ask) {
   own.roles ??= preview.columns.map((column) => (preview.text_column.includes(column) ? "text" : "metadata"));
   own.name ??= freeName(own.file, taken);
   const [effect, fault, button] = [h("p.note"), h("div"), h("button.primary", "Store the rows")];
-  const name = h("input", { value: own.name, required: true, dir: "auto", oninput: rename });
+  const name = h("input", { value: own.name, required: true, dir: "auto", oninput: rename, ...NAME_RULE });
 
   function rename() {
     own.name = name.value.trim();

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from wordkin import UnknownCollectionError
 from wordkin.collections.adding import uploads
 from wordkin.encoders.files import ENCODER
-from wordkin_app.server.errors import STORE_FULL
+from wordkin_app.server.errors import STORE_FULL, RefusalError
 from wordkin_app.server.queues import queued
 from wordkin_app.server.routes.model_choice import collection_for, model_for, store_of
 from wordkin_app.server.routes.parameters import Batch, Body, ScratchName, Word, example
@@ -48,6 +48,9 @@ def add_csv(request: Request, name: ScratchName, body: CsvRequest) -> CsvAdded:
     """All rows are stored, or none, and the collection is created if need be. They get the ids that `wordkin add` gives
     them, so adding a file again stores no row twice."""
     documents, remarks = uploads.documents_in(body.csv, body.header, body.text_column, body.metadata)
+    if max(len(one.text) for one in documents) > (most := request.app.state.limits.max_text_characters):
+        message = f"A row's text has over {most:,} characters (--max-text-characters). Cut it into several rows."
+        raise RefusalError(413, "too_large", message, "csv")
     try:
         collection = collection_for(request, name, body.model)
     except UnknownCollectionError:

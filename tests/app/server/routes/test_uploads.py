@@ -51,6 +51,7 @@ def test_remarks_go_to_the_sender_and_not_to_the_log(client, caplog):
         ({"csv": CLEAN, "text_column": ["Body"]}, 400, "no column 'Body'"),
         ({"csv": "text,stars\n,1\n,2\n"}, 400, "No row has any text"),
         ({"csv": "text\n" + "sea\n" * 2_001}, 413, "over 2,000 rows"),
+        ({"csv": "text\n" + "sea " * 250_001}, 413, "over 1,000,000 characters"),
         ({"csv": "text" + ",a" * 30_000 + "\n" + "sea,1\n" * 1_000}, 400, "30,001 cells"),
     ],
 )

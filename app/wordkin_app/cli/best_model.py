@@ -21,7 +21,7 @@ class _Fit(NamedTuple):
         return f"{self.name} is for {self.language} and knows {self.share:.0%} of its words"
 
 
-def model_for(server: Server, texts: Sequence[str]) -> str | None:
+def best_model(server: Server, texts: Sequence[str]) -> str | None:
     """None leaves the choice to the server, which says so if no model can embed texts."""
     if not (fits := _fits(server, texts)):
         return None
