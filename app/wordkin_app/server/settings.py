@@ -21,7 +21,8 @@ class ServerSettings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="WORDKIN_", env_ignore_empty=True, frozen=True)
 
     models: Annotated[list[Path], NoDecode] = Field(
-        default=[], description="Model folders. Each is served under its name; by default the first that can answer does."
+        default=[],
+        description="Model folders. Each is served under its name; by default the first that can answer does.",
     )
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=_DEFAULT_PORT, ge=1, le=65_535, description="The port to listen on.")

@@ -4,9 +4,11 @@ import contextlib
 import ctypes
 import os
 import platform
+import threading
 from collections.abc import Iterator
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_TRIM_SECONDS = 10
 
 
 def give_jax(cores: int) -> None:
@@ -24,9 +26,18 @@ def reusing_memory() -> Iterator[None]:
     libc = ctypes.CDLL(None)
     for option, value in {_M_TRIM_THRESHOLD: 2**31 - 1, _M_MMAP_MAX: 0, _M_ARENA_MAX: 1}.items():
         libc.mallopt(option, value)
+    done = threading.Event()
+
+    def trim() -> None:
+        """Small blocks that lodge between the buffers would otherwise make the heap grow by gigabytes."""
+        while not done.wait(_TRIM_SECONDS):
+            libc.malloc_trim(0)
+
+    threading.Thread(target=trim, name="Trimming", daemon=True).start()
     try:
         yield
     finally:
+        done.set()
         for option, value in {_M_TRIM_THRESHOLD: 64 << 20, _M_MMAP_MAX: 65_536}.items():
             libc.mallopt(option, value)
         libc.malloc_trim(0)

@@ -38,7 +38,14 @@ function described(condition) {
 function editor({ key, kind, values, least, most }, scope, number) {
   const isRange = kind !== "other";
   const end = (label, value, bound) =>
-    h("input", { type: kind, step: "any", max: kind === "date" && "9999-12-30", "aria-label": `${key} ${label}`, placeholder: written(bound), value });
+    h("input", {
+      type: kind,
+      step: "any",
+      max: kind === "date" && "9999-12-30",
+      "aria-label": `${key} ${label}`,
+      placeholder: written(bound),
+      value,
+    });
   const [from, to] = endsOf(scope.filter[key]) ?? [];
   const boxes = isRange
     ? [end("from", from, least), end("to", to, most)]
