@@ -28,7 +28,7 @@ export function parsed(json) {
 }
 
 /** Gives the `answer` or the `refusal`, and the `version` of the model behind it. `unasked` never prompts for a key. */
-export async function exchange(request, { signal, unasked = false } = {}) {
+export async function exchange(request, { signal, unasked = false, writing = false } = {}) {
   const [{ url, body }, offered] = [request, key];
   const headers = {
     ...(key && { Authorization: `Bearer ${key}` }),
@@ -41,13 +41,15 @@ export async function exchange(request, { signal, unasked = false } = {}) {
   } catch {
     signal?.throwIfAborted();
     const message = "The server does not answer. Check that `wordkin serve` is running.";
-    return { refusal: new Refusal({ message, retry: "Try again" }) };
+    return { refusal: new Refusal({ message, retry: "Try again", wait: 5 }) };
   }
   const { ok, status } = response;
-  const toWrite = answer.error?.code === "read_only_key";
+  const isReadOnly = answer.error?.code === "read_only_key";
+  const toWrite = writing || isReadOnly;
   if (status !== 401) accept(offered);
-  if ((status === 401 || toWrite) && !unasked) {
-    if (offered !== key || (await askForKey(toWrite))) return exchange(request, { signal });
+  if ((status === 401 || isReadOnly) && !unasked) {
+    if (offered !== key || (await askForKey(toWrite, status === 401)))
+      return exchange(request, { signal, writing: toWrite });
     const message = toWrite ? "This needs a key that may write." : "This server needs a key.";
     return { refusal: new Refusal({ message, retry: "Enter a key" }) };
   }

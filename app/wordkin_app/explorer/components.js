@@ -58,7 +58,7 @@ export function paged(selector, first, load, total) {
   function add({ items, next }) {
     list.append(...items);
     const shown = number(list.children.length);
-    const more = h("button", { onclick: extend }, "Show more");
+    const more = Object.assign(h("button", "Show more"), { onclick: extend });
     async function extend() {
       more.disabled = true;
       try {

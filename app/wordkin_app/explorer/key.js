@@ -10,10 +10,10 @@ export let key = sessionStorage.getItem("key");
 export const accept = (taken) => taken && sessionStorage.setItem("key", taken);
 
 /** Gives whether a key was entered. Requests that fail together share one prompt. */
-export function askForKey(toWrite) {
+export function askForKey(toWrite, isUnknown) {
   return (asking ??= new Promise((resolve) => {
     for (const part of dialog.querySelectorAll("[data-to]")) part.hidden = (part.dataset.to === "write") !== toWrite;
-    wrong.hidden = !key || toWrite;
+    wrong.hidden = !(key && isUnknown);
     form.onsubmit = (event) => {
       event.preventDefault();
       dialog.close(input.value.trim());

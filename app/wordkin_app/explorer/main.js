@@ -8,8 +8,8 @@ import { asCurl, Refusal } from "./api.js";
 import { send, served } from "./served.js";
 import { fill, h } from "./dom.js";
 import { hint, problem } from "./components.js";
-import { changed, go, here, link } from "./address.js";
-import { focusOn, hasFocus, replace, reveal } from "./place.js";
+import { changed, go, here, link, redraw, tabOf } from "./address.js";
+import { focusOn, hasFocus, replace, returnTo, reveal } from "./place.js";
 import { adding, takeDroppedFiles } from "./views/adding.js";
 import { analogies } from "./views/analogies.js";
 import { compare } from "./views/compare.js";
@@ -53,7 +53,7 @@ function frame(models, { view: name, params }) {
   const view = [...TABS, adding].find((one) => one.name === name) ?? usual;
   const able = ableFor(view);
   const model = able.find((one) => one.id === params.model) ?? able[0];
-  const tab = (one) => h("a", { href: link(one.name), "aria-current": one === view && "page" }, one.title);
+  const tab = (one) => h("a", { href: tabOf(one.name), "aria-current": one === view && "page" }, one.title);
   const tabs = TABS.filter((one) => !one.needs || ableFor(one).length).map(tab);
   const focused = [...nav.children].indexOf(document.activeElement);
   fill(nav, tabs).querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -89,20 +89,19 @@ async function route({ inPlace = false } = {}) {
     if (signal.aborted) return;
     if (opened) fill(opened.output, problem(error));
     else fill(main, h(".page", problem(error)));
-    if (error.wait) setTimeout(() => signal.aborted || route({ inPlace: true }), 1000 * error.wait);
+    if (error.wait) setTimeout(() => signal.aborted || redraw(), 1000 * error.wait);
   }
   if (signal.aborted) return;
   main.ariaBusy = "false";
   footer.hidden = !call.textContent;
-  if (opened && hadFocus) focusOn(opened.output);
-  if (opened && !inPlace) reveal(opened.output);
+  if (hadFocus || !opened) focusOn(opened?.output ?? main);
+  if (opened && !inPlace) await (history.state ? returnTo : reveal)(opened.output, signal);
 }
 
 function announce({ detail: fresh }) {
-  const named = fresh.map(({ id }) => id).join(" and ");
-  const cause = named ? `The server has a new version of ${named}.` : "The server has other models now.";
-  fill(news, `${cause} The page has been drawn anew.`);
-  route({ inPlace: true });
+  const named = fresh.map(({ id, model_id }) => `version ${model_id.slice(0, 8)} of ${id}`).join(" and ");
+  fill(news, `The server now has ${named || "other models"}. The page has been drawn anew.`);
+  redraw();
 }
 
 function copying(button, text) {
@@ -150,6 +149,7 @@ addEventListener("keydown", (event) => {
   main.querySelector("input:not([type=hidden]), textarea")?.focus();
 });
 addEventListener("modelchange", announce);
+addEventListener("redraw", () => route({ inPlace: true }));
 addEventListener("hashchange", () => {
   fill(news);
   route();

@@ -4,6 +4,8 @@ const GLIMPSE = 160;
 const main = document.querySelector("main");
 const drafts = new Map();
 const boxes = () => [...main.querySelectorAll("input[name], textarea[name]")];
+const scrollerOf = (output) => output.closest("aside") ?? main;
+const lengthOf = (output) => output.querySelector(":scope > .hits")?.children.length ?? 0;
 let drafting;
 
 /** Shows another element of a view, with whatever was typed into its last one. */
@@ -29,19 +31,37 @@ export const hasFocus = () => main.contains(document.activeElement);
 
 /** Whatever had the focus is gone with the old result, so the new one takes it. */
 export function focusOn(output) {
-  if (document.activeElement !== document.body) return;
-  (output.querySelector("[aria-current]") ?? output).focus({ preventScroll: true });
+  if (document.activeElement !== document.body && document.activeElement.checkVisibility()) return;
+  (output.querySelector("[aria-current], .problem button") ?? output).focus({ preventScroll: true });
 }
 
 /** Brings the start of a new result into view. A choice within a result moves nothing. */
 export function reveal(output) {
   if (output.contains(document.activeElement) && document.activeElement.matches("[aria-current]")) return;
-  const scroller = output.closest("aside") ?? main;
+  const scroller = scrollerOf(output);
   const [own, seen] = [output, scroller].map((element) => element.getBoundingClientRect());
   if (own.top < seen.top) scroller.scrollTo(0, 0);
   const start = output.getBoundingClientRect().top + Math.min(own.height, GLIMPSE);
   if (start > seen.bottom && !output.querySelector(".hint")) scroller.scrollBy(0, start - seen.bottom + 12);
 }
+
+/** After Back: as many pages as there were, the same scroll, and the focus on the link that was followed. */
+export async function returnTo(output, signal) {
+  const { length, top, followed } = history.state;
+  history.replaceState(null, "");
+  for (let before = -1; before < lengthOf(output) && (before = lengthOf(output)) < length && !signal.aborted;)
+    await output.querySelector(":scope > .more button")?.onclick?.();
+  if (signal.aborted) return;
+  output.querySelectorAll("a")[followed]?.focus({ preventScroll: true });
+  scrollerOf(output).scrollTo(0, top);
+}
+
+main.addEventListener("click", ({ target }) => {
+  const [output, followed] = [target.closest(".output"), target.closest("a")];
+  if (!output || !followed || followed.hash === location.hash) return;
+  const place = [...output.querySelectorAll("a")].indexOf(followed);
+  history.replaceState({ length: lengthOf(output), top: scrollerOf(output).scrollTop, followed: place }, "");
+});
 
 // The first click of two has drawn another result, so the second would land on something that was never chosen.
 main.addEventListener(

@@ -52,27 +52,23 @@ def test_hits_go_on_past_ten_and_say_how_relevant_they_are(visit, served):
 def test_a_search_is_narrowed_by_values_and_ranges_and_themes_take_the_same_filter(visit, served):
     notes, page = served.server.collection("notes"), visit(served, at("search", query="sea"))
 
-    def narrow(key, *ends):
-        page.get_by_text("Filter", exact=True).click()
-        for end, value in zip(("from", "to"), ends, strict=True):
-            page.get_by_label(f"{key} {end}").fill(value)
-        page.locator(".condition", has=page.get_by_label(f"{key} to")).get_by_role("button").click()
-
     def expect_hits(filter):
         expect(shown(page)).to_have_text([hit.id for hit in notes.search("sea", filter=filter)])
         settled(page)
 
     page.get_by_title("Only name: c").first.click()
     expect_hits(filter := {"name": "c"})
-    narrow("n", "100", "250")
-    expect_hits(filter := filter | {"n": {"$gte": 100, "$lte": 250}})
-    narrow("day", "2020-01-03", "2020-01-07")
-    expect_hits(filter := filter | {"day": {"$gte": "2020-01-03", "$lte": "2020-01-07T23:59"}})
+    page.get_by_text("Filter", exact=True).click()
+    for end, value in {"n from": "100", "n to": "250", "day from": "2020-01-03", "day to": "2020-01-07"}.items():
+        page.get_by_label(end).fill(value)
+    page.get_by_role("button", name="Apply").click()
+    filter |= {"n": {"$gte": 100, "$lte": 250}, "day": {"$gte": "2020-01-03", "$lte": "2020-01-07T23:59"}}
+    expect_hits(filter)
     conditions = page.get_by_title("Remove this condition")
-    expect(conditions).to_have_text(["name: c ×", "n: 100 to 250 ×", "day: 2020-01-03 to 2020-01-07 ×"])
+    expect(conditions).to_have_text(["name: c ×", "day: 2020-01-03 to 2020-01-07 ×", "n: 100 to 250 ×"])
     link(page, "Themes").click()
     expect(page.locator(".output")).to_contain_text(f"{len(notes.page(filter=filter).documents)} documents in")
-    conditions.last.click()
+    conditions.nth(1).click()
     expect(page.locator(".output")).to_contain_text("50 documents in")
 
 
@@ -172,6 +168,8 @@ def test_with_a_writing_key_a_dropped_csv_becomes_a_collection(visit, serving):
         drop(page, "My reviews.csv", CSV.encode("cp1252"))
         expect(page.get_by_role("alert")).to_contain_text("is not UTF-8")
         page.get_by_label("Encoding").select_option("windows-1252")
+        unlock("This needs a key that may write", "mistyped")
+        expect(page.get_by_text("not accepted")).to_be_visible()
         unlock("This needs a key that may write", "writes")
         expect(page.get_by_label("Column Review")).to_have_value("text")
         page.get_by_label("Column Email").select_option("")

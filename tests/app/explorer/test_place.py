@@ -27,6 +27,24 @@ def test_typed_text_outlives_another_model_and_another_tab(visit, served):
     expect(page.get_by_label("First text")).to_have_value("not sent yet")
 
 
+def test_a_tab_leads_back_to_what_it_showed(visit, served):
+    page = settled(visit(served, at("search", query="sea")))
+    link(page, "Themes").click()
+    link(page, "Search").click()
+    expect(page.get_by_label("Search for")).to_have_value("sea")
+    expect(page.locator(".hits > li")).to_have_count(10)
+
+
+def test_back_returns_to_the_page_the_scroll_and_the_link_that_were_left(visit, served):
+    page = visit(served, at("search", query="sea"))
+    page.get_by_role("button", name="Show more").click()
+    (followed := link(page, "More like this").nth(15)).click()
+    expect(page.locator(".output")).to_contain_text("Documents like")
+    page.go_back()
+    expect(followed).to_be_focused()
+    expect(followed).to_be_in_viewport()
+
+
 def test_typed_text_outlives_a_late_list_of_collections(visit, served):
     held = []
     page = visit(served, at("search"), routes={re.compile("/v1/collections$"): lambda route: held.append(route)})
@@ -85,7 +103,8 @@ def test_a_key_is_asked_for_until_it_is_right_and_goes_into_no_link_or_call(visi
     with serving(read_only_keys=["s3cret"], map_words=4, access_log=False) as locked:
         page = visit(locked, at("map", word="sea"), refusals=[401])
         page.get_by_label("API key").press("Escape")
-        page.get_by_role("button", name="Enter a key").click()
+        expect(page.get_by_role("button", name="Enter a key")).to_be_focused()
+        page.keyboard.press("Enter")
         for key in ("wrong", "s3cret"):
             page.get_by_label("API key").fill(key)
             page.keyboard.press("Enter")

@@ -9,6 +9,7 @@ from fixtures.waiting import eventually
 from playwright.sync_api import expect
 
 import wordkin
+from wordkin.collections import indexing
 from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 from wordkin_trainer.applications.classifying import train_classifier
 
@@ -41,7 +42,7 @@ def test_an_answer_of_a_new_version_redraws_the_map_and_its_neighbours(visit, se
     page = settled(visit(served, at("map", word="sea")))
     served.serve(smaller)
     moved(page, at("map", word="lake"))
-    expect(page.locator("#news")).to_contain_text("new version of tiny")
+    expect(page.locator("#news")).to_contain_text(f"version {smaller.id[:8]} of tiny")
     expect(page.locator(".ranking bdi")).to_have_text([one.word for one in smaller.neighbors("lake")])
     eventually(lambda: {label["text"] for label in labels(page)} == set(lit(page)) == set(smaller.vocabulary.words()))
     expect(moved(page, at("map", word="loch")).locator("#news")).to_be_empty()
@@ -95,3 +96,18 @@ def test_the_answer_of_a_worker_that_lags_behind_is_not_shown(visit, served, mod
     moved(page, at("compare", word="sea"))
     expect(page.locator(".card").first.locator("bdi")).to_have_text([one.word for one in model.neighbors("sea", k=15)])
     expect(page.locator("#news")).to_be_empty()
+
+
+def test_hits_that_keywords_gave_during_reembedding_are_asked_for_again(
+    visit, served, retrained, documents, monkeypatch
+):
+    served.server.create("notes", "tiny").upsert(documents)
+    page = settled(visit(served, at("themes", k=3, theme=1), refusals=[503]))
+    with monkeypatch.context() as patch:
+        patch.setattr(indexing, "step", lambda *_: False)
+        served.serve(retrained)
+        come_back_to(page)
+        expect(page.get_by_role("alert")).to_contain_text("re-embedded")
+        assert "theme=" not in page.url
+        expect(moved(page, at("search", query="sea")).locator(".output")).to_contain_text("keyword alone")
+    expect(page.locator(".output")).to_contain_text("a word of like meaning")

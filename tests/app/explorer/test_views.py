@@ -79,7 +79,7 @@ def test_a_text_with_no_known_word_is_refused_in_either_place(visit, served, mod
     score = model.document_similarity("sea", ["lake"]).results[0].score
     expect(page.locator(".gauge strong")).to_have_text(f"{score:.2f}")
     for place, texts in {"first": {"a": "zz", "b": "sea"}, "second": {"a": "sea", "b": "zz"}}.items():
-        moved(page, at("texts", model="odd", **texts))
+        moved(page, at("texts", **texts))
         expect(page.get_by_role("alert")).to_contain_text(f"knows no word of the {place} text")
 
 

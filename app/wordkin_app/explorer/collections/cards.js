@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { here } from "../address.js";
 import { excerpt, isolated } from "../text.js";
 import { BOOKKEEPING } from "./filters.js";
-import { isObject, written } from "./scope.js";
+import { canFilter, isObject, written } from "./scope.js";
 
 const PLACE = ["source", "heading", "page", "passage"];
 
@@ -18,7 +18,13 @@ function fieldsOf(value, key) {
 }
 
 const narrowing = (scope, key, value) =>
-  h("a", { href: scope.narrowed(key, value), title: `Only ${key}: ${written(value)}` }, isolated(written(value)));
+  canFilter(key)
+    ? h(
+        "a",
+        { href: scope.narrowed({ [key]: value }), title: `Only ${key}: ${written(value)}` },
+        isolated(written(value)),
+      )
+    : isolated(written(value));
 
 const isPassage = ({ metadata }) => "passage_of" in metadata && typeof metadata.source === "string";
 

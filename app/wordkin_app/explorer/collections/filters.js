@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { chips, problem, prose } from "../components.js";
 import { go } from "../address.js";
 import { isolated, shortened } from "../text.js";
-import { isObject, written } from "./scope.js";
+import { canFilter, isObject, written } from "./scope.js";
 
 const OFFERED = 8;
 const DAY_MS = 86_400_000;
@@ -51,29 +51,46 @@ function editor({ key, kind, values, least, most }, scope, number) {
     ? [end("from", from, least), end("to", to, most)]
     : [h("input", { "aria-label": key, list: `values-${number}`, dir: "auto", placeholder: "Another value" })];
 
-  function apply(event) {
-    event.preventDefault();
+  /** The condition that was typed, as an entry of a filter, if the boxes were changed. */
+  function typed() {
+    if (boxes.every((box) => box.value === box.defaultValue)) return [];
     const [first, second] = boxes.map((box) => box.value);
     const known = values.filter((value) => written(value) === first);
     const condition = isRange ? range(kind, first, second) : known.length ? known[0] : first;
-    go(scope.narrowed(key, first || second ? condition : undefined));
+    return [[key, first || second ? condition : undefined]];
   }
 
   const suggestions = values.map((value) => h("option", { value: written(value) }));
-  const offered = values.slice(0, OFFERED).map((value) => [shortened(written(value), 40), scope.narrowed(key, value)]);
-  return h(
-    "form.condition",
-    { onsubmit: apply },
+  const offer = (value) => [shortened(written(value), 40), scope.narrowed({ [key]: value })];
+  const element = h(
+    ".condition",
     h("strong", isolated(key)),
     h(
       ".stack",
-      !isRange && chips(offered),
-      (isRange || values.length > OFFERED) &&
-        h(".ends", boxes[0], isRange && [h("span.note", "to"), boxes[1]], h("button", "Apply")),
+      !isRange && chips(values.slice(0, OFFERED).map(offer)),
+      (isRange || values.length > OFFERED) && h(".ends", boxes[0], isRange && [h("span.note", "to"), boxes[1]]),
       kind === "date" && h("p.note", `The dates run from ${least.slice(0, 10)} to ${most.slice(0, 10)}.`),
       !isRange && h("datalist", { id: `values-${number}` }, suggestions),
     ),
   );
+  return { element, typed };
+}
+
+function editorsOf(fields, scope) {
+  const useful = fields.filter(({ key, values }) => values.length && canFilter(key) && !BOOKKEEPING.includes(key));
+  const none = "These documents have no metadata to filter by. `wordkin add --metadata COLUMN` stores some.";
+  if (!useful.length) return h("p.note", prose(none));
+  const editors = useful.map((field, number) => editor(field, scope, number));
+  const form = h(
+    "form.stack",
+    editors.map(({ element }) => element),
+  );
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    go(scope.narrowed(Object.fromEntries(editors.flatMap(({ typed }) => typed()))));
+  };
+  if (form.querySelector("input")) form.append(h("button", "Apply"));
+  return form;
 }
 
 export function filterBar() {
@@ -85,9 +102,7 @@ export function filterBar() {
     fill(editors, h("p.note", "Reading the metadata…"));
     try {
       const { fields } = await ask(scope.get("fields"), { quietly: true });
-      const useful = fields.filter(({ key, values }) => values.length && !BOOKKEEPING.includes(key));
-      const none = "These documents have no metadata to filter by. `wordkin add --metadata COLUMN` stores some.";
-      fill(editors, useful.length ? useful.map((one, at) => editor(one, scope, at)) : h("p.note", prose(none)));
+      fill(editors, editorsOf(fields, scope));
     } catch (error) {
       fill(
         editors,
@@ -102,7 +117,7 @@ export function filterBar() {
     const chip = ([key, condition]) =>
       h(
         "a",
-        { href: scope.narrowed(key, undefined), title: "Remove this condition" },
+        { href: scope.narrowed({ [key]: undefined }), title: "Remove this condition" },
         isolated(key),
         ": ",
         isolated(shortened(described(condition), 80)),

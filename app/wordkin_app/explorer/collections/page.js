@@ -32,7 +32,10 @@ export function collectionPage(title, lead, controls, answer) {
       const links = collections.map(({ name }) => [name, link(here().view, { collection: name, filter: null })]);
       throw new Refusal({ message: `This server has no collection named “${wanted}”.`, links });
     }
-    const scope = new Scope(params);
+    const scope = new Scope(
+      collections.find(({ name }) => name === params.collection),
+      params.filter,
+    );
     filters.show(scope, ask);
     return answer(params, ask, scope);
   });

@@ -5,11 +5,14 @@ import { changed, link } from "../address.js";
 
 export const isObject = (value) => value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
-export const written = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+export const written = (value) => (value && typeof value === "string" ? value : JSON.stringify(value));
+
+/** In a filter, such a key would be an operator. */
+export const canFilter = (key) => !key.startsWith("$");
 
 export class Scope {
-  constructor({ collection, filter }) {
-    this.collection = collection;
+  constructor({ name, status }, filter) {
+    [this.collection, this.status] = [name, status];
     try {
       this.filter = parsed(filter || "{}");
     } catch {}
@@ -20,6 +23,10 @@ export class Scope {
 
   get isNarrowed() {
     return Object.keys(this.filter).length > 0;
+  }
+
+  get whyEmpty() {
+    return this.isNarrowed ? "No document passes the filter." : "The collection is empty.";
   }
 
   get(route, query) {
@@ -39,9 +46,9 @@ export class Scope {
     return link(view, { collection: this.collection, ...params });
   }
 
-  /** This view with another condition on a key, or with none. Other documents have other themes. */
-  narrowed(key, condition) {
-    const filter = JSON.stringify({ ...this.filter, [key]: condition });
+  /** This view with other conditions on some keys, or with none for `undefined`. Other documents have other themes. */
+  narrowed(conditions) {
+    const filter = JSON.stringify({ ...this.filter, ...conditions });
     return changed({ collection: this.collection, filter: filter !== "{}" && filter, theme: null });
   }
 

@@ -12,12 +12,12 @@ const NAME_RULE = { pattern: String.raw`[\p{L}\p{N}_][\p{L}\p{N}_.\-]{0,99}`, ti
 const ENCODINGS = [
   ["utf-8", "UTF-8"],
   ["windows-1252", "Western (Windows)"],
+  ["utf-16le", "UTF-16"],
   ["windows-1250", "Central European (Windows)"],
   ["windows-1251", "Cyrillic (Windows)"],
   ["windows-1256", "Arabic (Windows)"],
   ["gb18030", "Chinese (GB)"],
   ["shift_jis", "Japanese (Shift JIS)"],
-  ["utf-16le", "UTF-16"],
 ];
 const HEADERS = [
   ["", "By its look"],
@@ -59,7 +59,8 @@ async function textOf({ file, encoding }) {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    const advice = "Choose its encoding above: Excel often writes “Western (Windows)”.";
+    const advice =
+      "Choose its encoding above: Excel writes “Western (Windows)” for CSV, and “UTF-16” for Unicode text.";
     throw new Refusal({ message: `${file.name} is not ${encoding.toUpperCase()} text. ${advice}` });
   }
 }
@@ -165,13 +166,19 @@ export const adding = {
       input.value = "";
     };
     const [named, settings] = [h("span"), h(".line")];
+    let shown;
     const lead = prose("Each row becomes a document. For other formats, and for folders, use `wordkin add`.");
     const controls = h(".stack", h("label.drop", input, named), settings);
     return page(adding.title, lead, controls, async (_, ask) => {
       const isOpen = chosen && !chosen.stored;
       fill(named, isOpen ? isolated(chosen.file.name) : "Drop a CSV file here, or choose one");
-      fill(settings, isOpen && reading());
-      return isOpen ? proposal(chosen, model, ask) : chosen && done(chosen);
+      // Drawn once for each file, so that a list keeps the focus while its choices are tried.
+      if (!isOpen || shown !== chosen.file) fill(settings, isOpen && reading());
+      shown = isOpen && chosen.file;
+      if (isOpen) return proposal(chosen, model, ask);
+      const outcome = chosen && done(chosen);
+      chosen = undefined;
+      return outcome;
     });
   },
 };

@@ -51,6 +51,7 @@ async function group({ ids, similarity }, ask, scope) {
 async function groups({ threshold }, ask, scope) {
   const found = await ask(scope.filtered("duplicates", { threshold: Number(threshold) || undefined }));
   const documents = counted(found.documents, "document");
+  if (!found.documents) return hint("There is nothing to compare", scope.whyEmpty);
   if (!found.total) return hint("There are no duplicates", `${documents} compared, and none is so like another.`);
   async function load(from) {
     const { some, next } = slice(found.groups, from, GROUPS);

@@ -1,13 +1,16 @@
+import { get } from "../api.js";
+import { pause } from "../served.js";
 import { h } from "../dom.js";
 import { chips, hint, paged, unknownWords } from "../components.js";
 import { choice, field } from "../forms.js";
-import { changed } from "../address.js";
+import { changed, redraw } from "../address.js";
 import { excerpt, isolated, shortened, spansIn } from "../text.js";
 import { card } from "../collections/cards.js";
 import { collectionPage } from "../collections/page.js";
 
 const MODES = { hybrid: "Both ways", keyword: "Keywords", centroid: "Meaning" };
 const ANSWERS_WELL = 0.5;
+const POLL_MS = 2000;
 
 const inOurWords = (notice) => notice?.replace(/mode (hybrid|keyword|centroid)/g, (_, mode) => `“${MODES[mode]}”`);
 
@@ -36,6 +39,14 @@ function nothing({ notice }, mode, scope) {
   return hint("Nothing was found", inOurWords(notice) ?? advice, chips(links.filter(Boolean)));
 }
 
+/** Keywords answer while a collection is re-embedded, so its hits are asked for again afterwards. */
+async function awaitEmbeddings(scope, ask) {
+  const isEmbedding = ({ name, status }) => name === scope.collection && status === "embedding";
+  do await pause(POLL_MS);
+  while ((await ask(get("collections"), { quietly: true })).collections.some(isEmbedding));
+  redraw();
+}
+
 async function hits({ query, like, mode }, ask, scope) {
   if (!query?.trim() && !like)
     return hint(
@@ -47,7 +58,9 @@ async function hits({ query, like, mode }, ask, scope) {
     like ? scope.filtered("similar", { id: like, mode, offset }) : scope.filtered("search", { query, mode, offset });
   const asPage = ({ results, next }) => ({ items: results.map((one) => hit(one, scope)), next });
   const found = await ask(request());
+  if (scope.status === "embedding") awaitEmbeddings(scope, ask).catch(() => {});
   if (!found.results.length) return nothing(found, mode, scope);
+  const [original] = like ? (await ask(scope.get("documents", { id: like }), { quietly: true })).documents : [];
   const key = [
     h("mark", "the same word"),
     " ",
@@ -57,7 +70,7 @@ async function hits({ query, like, mode }, ask, scope) {
   return [
     h(
       "p.note",
-      like && ["Documents like ", isolated(shortened(like, 60)), ". "],
+      original && ["Documents like “", isolated(shortened(original.text, 100)), "”. "],
       found.notice && `${inOurWords(found.notice)} `,
       isWeak && "None of the best hits answers well. ",
       "Marked: ",

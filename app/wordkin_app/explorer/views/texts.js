@@ -6,6 +6,15 @@ import { changed } from "../address.js";
 
 const EXAMPLE = { a: "Families cannot afford their medicine.", b: "The cost of prescription drugs keeps rising." };
 
+/** The indexes of the texts that have no vector, or only a guessed one. The server would score them all the same. */
+async function meaningless(texts, model, ask) {
+  const quietly = (route, body) => ask(post(route, { ...body, model: model.id }), { quietly: true });
+  const { no_known_words: empty, unknown } = await quietly("embeddings", { input: texts });
+  if (model.subwords || model.pieces) return empty;
+  const cut = await Promise.all(texts.map((text) => quietly("tokenize", { text })));
+  return [...texts.keys()].filter((at) => cut[at].tokens.every((token) => unknown[at].includes(token)));
+}
+
 export const texts = {
   name: "texts",
   title: "Two texts",
@@ -24,10 +33,7 @@ export const texts = {
           "Each becomes a weighted sum of its words' vectors.",
           chips([["Try an example", changed(EXAMPLE)]]),
         );
-      // The similarity route refuses a first text with no vector, but scores a second one 0.
-      const { no_known_words: empty } = await ask(post("embeddings", { input: [a, b], model: model.id }), {
-        quietly: true,
-      });
+      const empty = await meaningless([a, b], model, ask);
       if (empty.length) {
         const which = empty.length > 1 ? "either text" : `the ${["first", "second"][empty[0]]} text`;
         throw new Refusal({ message: `The model knows no word of ${which}. Use words like those it was trained on.` });

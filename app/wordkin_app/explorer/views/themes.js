@@ -2,7 +2,7 @@ import { Refusal } from "../api.js";
 import { counted, h, number } from "../dom.js";
 import { bar, chips, hint, paged } from "../components.js";
 import { choice, field } from "../forms.js";
-import { changed } from "../address.js";
+import { changed, here } from "../address.js";
 import { excerpt, isolated, stretchAt } from "../text.js";
 import { card, facts } from "../collections/cards.js";
 import { collectionPage } from "../collections/page.js";
@@ -63,6 +63,9 @@ async function documentsOf({ themes, token }, chosen, ask, scope) {
   ];
 }
 
+// Another model has other themes, so a theme's number would name one that was never chosen.
+addEventListener("modelchange", () => here().params.theme && history.replaceState(null, "", changed({ theme: null })));
+
 export const themes = {
   name: "themes",
   title: "Themes",
@@ -81,11 +84,7 @@ export const themes = {
         const key = `${request.url} ${request.body}`;
         const known = shown?.key === key && (theme || shown.theme) ? shown.found : undefined;
         shown = { key, theme, found: await ask(request, { known }) };
-        if (!shown.found.token)
-          return hint(
-            "There is nothing to group",
-            scope.isNarrowed ? "No document passes the filter." : "The collection is empty.",
-          );
+        if (!shown.found.token) return hint("There is nothing to group", scope.whyEmpty);
         return theme ? documentsOf(shown.found, theme, ask, scope) : overview(shown.found, scope);
       },
     );

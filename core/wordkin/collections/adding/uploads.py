@@ -22,7 +22,7 @@ MOST_ROWS = 100_000
 _ROWS_TIMES_HEADER = 50_000_000
 _SHOWN_ROWS, _SHOWN_CHARACTERS = 5, 200
 _NAME = "The file"
-_ABOUT_A_FLAG = re.compile(r"(?<=\.) If [^.]* --\w[^.]*\.$")
+_ABOUT_A_FLAG = re.compile(r"(?<=\.) [^.]* --\w[^.]*\.$")
 
 
 @dataclass(frozen=True)

@@ -33,12 +33,13 @@ def test_rows_become_the_documents_that_adding_the_file_gives(client, csv, model
 
 def test_remarks_go_to_the_sender_and_not_to_the_log(client, caplog):
     caplog.set_level(logging.INFO, "wordkin")
-    csv = "Title\n\ntext,stars,stars\nsea,1,\nlake,2,\npond,secret,\n,4,\n"
+    csv = "Title\n\ntext,stars,stars,id\nsea,1,,7\nlake,2,,8\npond,secret,,9\n,4,,\n"
     preview = client.post("/v1/csv/preview", json={"csv": csv}).json()
-    assert preview["columns"] == ["text", "2", "3"]
+    assert preview["columns"] == ["text", "2", "3", "id"]
     assert preview["remarks"] == ["The header of the file is row 3. What is above it is left out."]
     remarks = client.post(f"{ROUTE}/csv", json={"csv": csv, "metadata": ["2"]}).json()["remarks"]
-    assert remarks[1:] == ["1 cells of '2' stay text, such as 'secret'.", "1 rows have no text, and were left out."]
+    assert remarks[1] == "Ids come from the content."
+    assert remarks[2:] == ["1 cells of '2' stay text, such as 'secret'.", "1 rows have no text, and were left out."]
     assert [record for record in caplog.records if record.name.startswith("wordkin.")] == []
 
 
