@@ -1,12 +1,13 @@
 // The frame around the views: which one is shown, for which model, and the call behind it.
 //
 // A view is {name, title, able(model, models), open(context)}. `open` gives {element, output, show(params, ask)}, and
-// `show` is called whenever the address changes. A view that `needs` a special model has a tab only where one is
-// served. One that is `ofCollection` uses that collection's own model.
+// perhaps `failed()`, which clears whatever lies outside `output`. `show` is called whenever the address changes. A view
+// that `needs` a special model has a tab only where one is served. One that is `ofCollection` uses that one's own model.
 
 import { asCurl, Refusal } from "./api.js";
 import { send, served } from "./served.js";
 import { fill, h } from "./dom.js";
+import { copying, followTheme } from "./buttons.js";
 import { hint, problem } from "./components.js";
 import { changed, go, here, link, redraw, tabOf } from "./address.js";
 import { focusOn, hasFocus, replace, returnTo, reveal } from "./place.js";
@@ -87,6 +88,7 @@ async function route({ inPlace = false } = {}) {
     await opened.show(here().params, ask);
   } catch (error) {
     if (signal.aborted) return;
+    opened?.failed?.();
     if (opened) fill(opened.output, problem(error));
     else fill(main, h(".page", problem(error)));
     if (error.wait) setTimeout(() => signal.aborted || redraw(), 1000 * error.wait);
@@ -104,38 +106,10 @@ function announce({ detail: fresh }) {
   redraw();
 }
 
-function copying(button, text) {
-  const label = button.textContent;
-  button.onclick = async () => {
-    try {
-      await navigator.clipboard.writeText(text());
-      button.textContent = "Copied";
-      setTimeout(() => (button.textContent = label), 1200);
-    } catch {
-      // Over plain HTTP, browsers give a page no clipboard.
-      prompt("Copy this:", text());
-    }
-  };
-}
-
 /** It names what this view shows, and nothing that is only remembered for others. */
 function shareable() {
   const own = opened.view.ofCollection ? { model: null } : { model: opened.model.id, collection: null, filter: null };
   return new URL(changed(own), location.href).href;
-}
-
-function followTheme() {
-  const [root, system] = [document.documentElement, matchMedia("(prefers-color-scheme: dark)")];
-  const apply = () => {
-    root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
-    dispatchEvent(new Event("themechange"));
-  };
-  document.querySelector("#theme").onclick = () => {
-    localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
-    apply();
-  };
-  system.onchange = apply;
-  apply();
 }
 
 followTheme();

@@ -49,8 +49,8 @@ export function reveal(output) {
 export async function returnTo(output, signal) {
   const { length, top, followed } = history.state;
   history.replaceState(null, "");
-  for (let before = -1; before < lengthOf(output) && (before = lengthOf(output)) < length && !signal.aborted;)
-    await output.querySelector(":scope > .more button")?.onclick?.();
+  const more = () => output.querySelector(":scope > .more > button");
+  while (lengthOf(output) < length && more() && !signal.aborted) await more().onclick();
   if (signal.aborted) return;
   output.querySelectorAll("a")[followed]?.focus({ preventScroll: true });
   scrollerOf(output).scrollTo(0, top);

@@ -22,7 +22,7 @@ class ServerSettings(BaseSettings, Limits):
 
     models: Annotated[list[Path], NoDecode] = Field(
         default=[],
-        description="Model folders. Each is served under its name; by default the first that can answer does.",
+        description="Model folders, each served under its name. A route's default is the first that fits it.",
     )
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=_DEFAULT_PORT, ge=1, le=65_535, description="The port to listen on.")

@@ -151,15 +151,11 @@ export const map = {
       output,
       async show(params, ask) {
         scatter.hover();
-        try {
-          fill(output, await answer(restore(search, params), ask));
-        } catch (error) {
-          if (error.name !== "AbortError") {
-            light(NOTHING);
-            if (!layout) fill(status, "The map could not be loaded");
-          }
-          throw error;
-        }
+        fill(output, await answer(restore(search, params), ask));
+      },
+      failed() {
+        light(NOTHING);
+        if (!layout) fill(status, "The map could not be loaded");
       },
     };
   },

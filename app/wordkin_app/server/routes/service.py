@@ -68,7 +68,7 @@ class ModelList(BaseModel):
 
 @router.get("/v1/models", summary="The models being served", response_model=ModelList)
 async def models(request: Request, model: ModelName = "") -> Response:
-    """The list has the shape of OpenAI's, with more about each model. By default, the first that can answer does."""
+    """The list has the shape of OpenAI's, with more about each model. A route's default is the first that fits it."""
     chosen = model_for(request, model)
     listed = [chosen] if model else served(request).values()
     return answer(request, {"object": "list", "data": list(map(_card, listed))})
