@@ -120,7 +120,7 @@ PARTS: dict[str, Callable[[Contest], Iterator[Row]]] = {
         c.both(c.data / "purchases.txt"),
     ),
     "300-dimensions": lambda c: itertools.chain(
-        c.both(c.tenth, 300), (c.ours(kind, c.whole, 300) for kind in ["skipgram"])
+        c.both(c.tenth, 300, ["skipgram", "cbow"]), (c.ours(kind, c.whole, 300) for kind in ["skipgram"])
     ),
 }
 
