@@ -2,7 +2,7 @@
 
 import { accept, askForKey, key } from "./key.js";
 
-/** An error to show. `links` lead to a mend, and `status` is missing if the server gave no answer. */
+/** An error to show. `links` lead to a mend. `retry` labels a button to try again, and `wait` does so unasked. */
 export class Refusal extends Error {
   constructor({ message, ...details }) {
     super(message);
@@ -53,7 +53,7 @@ export async function exchange(request, { signal, unasked = false, writing = fal
     const message = toWrite ? "This needs a key that may write." : "This server needs a key.";
     return { refusal: new Refusal({ message, retry: "Enter a key" }) };
   }
-  const details = { status, retry: status >= 500 && "Try again", wait: Number(response.headers.get("Retry-After")) };
+  const details = { retry: status >= 500 && "Try again", wait: Number(response.headers.get("Retry-After")) };
   const refusal = !ok && new Refusal({ message: `The server answered ${status}.`, ...answer.error, ...details });
   return { answer, refusal, version: response.headers.get("X-Model-Id") };
 }

@@ -29,4 +29,4 @@ export function svg(tag, attributes, ...children) {
 
 export const number = (value) => value.toLocaleString("en");
 
-export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -40,7 +40,7 @@ export function restore(element, params) {
     const wanted = params[control.name] ?? "";
     if (control.options) {
       control.selectedIndex = Math.max(0, [...control.options].map(({ value }) => value).indexOf(wanted));
-      if (control.name in params || control.options.length) shown[control.name] = control.value;
+      shown[control.name] = control.value;
     } else if (control.defaultValue !== wanted) turn(Object.assign(control, { defaultValue: wanted, value: wanted }));
   }
   return shown;

@@ -16,7 +16,7 @@ export const isolated = (text) => h("bdi", { dir: direction(text) }, text);
 
 /** The last place up to `at` where a text may be cut: at a space if one is near, and never within a grapheme. */
 function cutNear(text, at) {
-  if (at <= 0 || at >= text.length) return Math.max(0, Math.min(at, text.length));
+  if (at >= text.length) return text.length;
   const space = text.lastIndexOf(" ", at);
   return GRAPHEMES.segment(text).containing(space > 0 && at - space < 30 ? space : at).index;
 }

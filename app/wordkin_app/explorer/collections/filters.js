@@ -22,7 +22,7 @@ const range = (kind, from, to) =>
 
 /** The two ends, if the condition is one that `range` makes. */
 function endsOf(condition) {
-  if (!isObject(condition ?? null)) return null;
+  if (!isObject(condition)) return null;
   const { $gte, $lte, $lt, ...others } = condition;
   const isDay = DATE.test($lt) && !Number.isNaN(Date.parse($lt)) && $lte === undefined;
   if (Object.keys(others).length || ($lt !== undefined && !isDay)) return null;

@@ -3,7 +3,7 @@
 import { get, parsed, post, Refusal } from "../api.js";
 import { changed, link } from "../address.js";
 
-export const isObject = (value) => value !== null && Object.getPrototypeOf(value) === Object.prototype;
+export const isObject = (value) => value != null && Object.getPrototypeOf(value) === Object.prototype;
 
 export const written = (value) => (value && typeof value === "string" ? value : JSON.stringify(value));
 
@@ -16,7 +16,7 @@ export class Scope {
     try {
       this.filter = parsed(filter || "{}");
     } catch {}
-    if (isObject(this.filter ?? null)) return;
+    if (isObject(this.filter)) return;
     const links = [["Remove the filter", changed({ filter: null })]];
     throw new Refusal({ message: "This link's filter is incomplete.", links });
   }

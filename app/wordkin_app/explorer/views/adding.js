@@ -4,7 +4,7 @@ import { answerOf, exchange, get, post, Refusal } from "../api.js";
 import { counted, fill, h } from "../dom.js";
 import { chips, hint, page, problem, prose } from "../components.js";
 import { field, options } from "../forms.js";
-import { go, link, showAgain } from "../address.js";
+import { go, here, link, showAgain } from "../address.js";
 import { isolated, shortened } from "../text.js";
 
 const LARGEST_MB = 15;
@@ -139,7 +139,7 @@ async function proposal(own, model, ask) {
     try {
       // Leaving the view does not abort it, and its answer holds nothing of a model's.
       own.stored = answerOf(await exchange(post(`collections/${encodeURIComponent(own.name)}/csv`, body)));
-      if (location.hash.startsWith("#/add")) showAgain();
+      if (here().view === adding.name) showAgain();
     } catch (error) {
       fill(fault, problem(error, null));
       [button.disabled, button.textContent] = [false, "Store the rows"];
