@@ -10,8 +10,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from wordkin import InputError, Model
+from wordkin.records.dates import NAMED_FORMATS
 from wordkin.records.options import ReadingOptions
-from wordkin.records.times.column import NAMED_FORMATS
 from wordkin.text.tokenizer import Case, Tokenizer, TokenizerKind
 from wordkin_trainer.algorithms import ALGORITHMS, algorithm_of
 from wordkin_trainer.job import Job, RunOptions

@@ -8,8 +8,8 @@ import typer
 
 import wordkin
 from wordkin import InputError
+from wordkin.apply import apply as apply_to_file
 from wordkin.formats import exporting, importing, importing_elmo, importing_static
-from wordkin.records.apply import apply as apply_to_file
 from wordkin_app.cli import options
 from wordkin_app.cli.options import ModelFolder
 from wordkin_app.cli.output import remark, say

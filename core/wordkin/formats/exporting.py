@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from wordkin.arrays import row_blocks
+from wordkin.destination import atomic_output
 from wordkin.errors import InputError, require_one_of
 from wordkin.formats.fasttext import write_fasttext
 from wordkin.formats.rows import Rows
 from wordkin.formats.tensorboard import holds_labels, labels_path, write_projector
 from wordkin.formats.word2vec import write_binary, write_text
 from wordkin.model import Model
-from wordkin.records.destination import atomic_output
 from wordkin.words.files import OUTPUT_WEIGHTS, raw_weights
 
 Format = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector"]

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import regex
 
+from wordkin.destination import atomic_output, require_replaceable
 from wordkin.errors import InputError
 from wordkin.extras import require
 from wordkin.layout.word_map import WordMap
-from wordkin.records.destination import atomic_output, require_replaceable
 
 _log = logging.getLogger(__name__)
 

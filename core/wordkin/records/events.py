@@ -9,9 +9,9 @@ from operator import itemgetter
 from typing import Any
 
 from wordkin.errors import InputError
+from wordkin.records.dates import READINGS, TimeColumn
 from wordkin.records.options import ReadingOptions
 from wordkin.records.table import Table, as_text
-from wordkin.records.times.column import READINGS, TimeColumn
 from wordkin.text.phrases import JOINER
 
 _log = logging.getLogger(__name__)

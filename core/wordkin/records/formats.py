@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import Literal
 
 from wordkin.records import plain_text
-from wordkin.records.grids.delimited import delimited_table, is_tabbed_table
-from wordkin.records.grids.workbook import workbook_tables
-from wordkin.records.json.table import json_table
+from wordkin.records.columns import TEXT
+from wordkin.records.delimited import delimited_table, is_tabbed_table
+from wordkin.records.excel import workbook_tables
+from wordkin.records.json import json_table
 from wordkin.records.options import ReadingOptions
 from wordkin.records.parquet import ParquetTable
-from wordkin.records.sidecars import sidecar_kind
-from wordkin.records.sources import NoCorpusError, Source
-from wordkin.records.table import TEXT, Table
+from wordkin.records.sources import NoCorpusError, Source, sidecar_kind
+from wordkin.records.table import Table
 from wordkin.records.tmx import TmxTable
 from wordkin.records.wikipedia import wikipedia_table
 

@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from wordkin.records.table import TEXT, folded
-from wordkin.records.times.column import NAMED_FORMATS
+from wordkin.records.columns import TEXT, folded
+from wordkin.records.dates import NAMED_FORMATS
 
 
 class ReadingOptions(BaseModel):

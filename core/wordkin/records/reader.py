@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from wordkin.records import plain_text
+from wordkin.records.columns import TEXT
 from wordkin.records.documents.files import document_blocks, document_format
 from wordkin.records.documents.passages import Passage, headed, passages_of
 from wordkin.records.documents.prose import SAMPLE, is_prose, prose_blocks
 from wordkin.records.events import sequences
 from wordkin.records.formats import format_of, tables_in
 from wordkin.records.options import ReadingOptions
-from wordkin.records.skipping import Skipped
-from wordkin.records.sources import NoCorpusError, Source, find_sources
-from wordkin.records.table import TEXT, Table, cell_texts
+from wordkin.records.sources import NoCorpusError, Skipped, Source, find_sources
+from wordkin.records.table import Table, cell_texts
 from wordkin.records.wikipedia import Articles
 
 Split = Literal["passages", "lines"]

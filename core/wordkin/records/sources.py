@@ -1,18 +1,21 @@
-"""From paths to streams of bytes: files, folders, zip archives and standard input, plain or compressed."""
+"""Finding the files to read, in folders, zip archives and standard input, and naming those that are skipped."""
 
 import contextlib
 import copy
 import io
+import logging
 import os
+import re
 import shutil
 import sys
 import tempfile
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, Any, Self
 
 from xopen import xopen
 
@@ -205,3 +208,63 @@ def _listed(path: Path, version: tuple[int, ...]) -> zipfile.ZipFile:
 
 def _hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in {"__MACOSX", "lost+found"}
+
+
+_KINDS = {
+    "a record of the job that wrote the folder": r"""
+        (.*/)? ( _success | _(committed|started)_\w* | _(common_)?metadata | dataset_(infos?|dict)\.json )
+        | .*\.( crc | md5 | sha1 | sha256 )
+        | (.*/)? _(delta_log|spark_metadata)/[^/]*
+    """,
+    "a part of a web page, not its text": r"""
+        .*\.( s?css | sass | less | [cm]?js | svg | map | webmanifest )
+        | (.*/)? ( robots\.txt | sitemap[\w-]*\.xml | search[_-]?index\.json | objects\.inv )
+    """,
+    "a program's settings": r"""
+        .*\.( lock | toml | ya?ml | ini | cfg | conf | config | jsonc | schema\.json | config\.json )
+        | (.*/)? ( package(-lock)? | npm-shrinkwrap | [jt]sconfig[\w.]* | composer | bower | deno | datapackage )\.json
+        | (.*/)? ( go\.(mod|sum) | requirements\.txt | makefile | dockerfile )
+    """,
+}
+_PATTERNS = {kind: re.compile(pattern, re.VERBOSE) for kind, pattern in _KINDS.items()}
+
+
+def sidecar_kind(source: Source) -> str | None:
+    """What the file is, if its name shows that it is no corpus."""
+    path = "/".join(PurePath(source.name).parts[-2:]).lower().removesuffix(".gz")
+    return next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(path)), None)
+
+
+_log = logging.getLogger(__name__)
+
+_NAMED = 5
+# Whoever put these in the folder meant them to be read.
+_ALWAYS_NAMED = {".pdf", ".docx", ".doc"}
+
+
+class Skipped:
+    """Names the first few skipped files of each suffix. On leaving its `with` block, it counts the rest."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for suffix, count in self._counts.items():
+            if (more := count - _NAMED) > 0 and suffix not in _ALWAYS_NAMED:
+                files, kind = "files" if more > 1 else "file", f"ending in {suffix}" if suffix else "with no suffix"
+                _log.warning("Skipped %s more %s %s.", f"{more:,}", files, kind)
+
+    @contextlib.contextmanager
+    def if_no_corpus(self, source: Source) -> Iterator[None]:
+        """Skip the rest of the block on a `NoCorpusError`, unless the user named this very file."""
+        try:
+            yield
+        except NoCorpusError as error:
+            if source.named:
+                raise
+            self._counts[source.suffix] += 1
+            if self._counts[source.suffix] <= _NAMED or source.suffix in _ALWAYS_NAMED:
+                _log.warning("Skipped %s: it %s.", source.name, error.reason)

@@ -1,16 +1,40 @@
 """Rows under column names, whatever file they came from, and which of the columns the user means."""
 
+import contextlib
 import datetime
 import itertools
+import logging
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 from wordkin.errors import InputError
-from wordkin.records.cells import are_prose, word_count
+from wordkin.records.columns import TEXT, are_prose, folded, word_count
 from wordkin.records.limits import sample_of
-from wordkin.records.remarks import Remarks
 
-TEXT = "text"
+_kept: ContextVar[list[str] | None] = ContextVar("remarks", default=None)
+
+
+class Remarks(logging.LoggerAdapter[logging.Logger]):
+    def __init__(self, module: str) -> None:
+        super().__init__(logging.getLogger(module))
+
+    def log(self, level: int, msg: object, *args: object, **options: Any) -> None:
+        if (kept := _kept.get()) is None:
+            super().log(level, msg, *args, **options)
+        else:
+            kept.append(str(msg) % args)
+
+
+@contextlib.contextmanager
+def kept_remarks() -> Iterator[list[str]]:
+    """For a server: remarks quote the table, so they go to whoever sent it and stay out of the log."""
+    token = _kept.set(kept := list[str]())
+    try:
+        yield kept
+    finally:
+        _kept.reset(token)
+
 
 _log = Remarks(__name__)
 
@@ -104,11 +128,6 @@ class Table:
 
         listed = ", ".join(itertools.starmap(describe, enumerate(self.columns[:_LISTED_COLUMNS])))
         return listed + (", ..." if len(self.columns) > _LISTED_COLUMNS else "")
-
-
-def folded(name: str) -> str:
-    """Normalise a column name, ignoring case and the kind and amount of space."""
-    return " ".join(name.replace("_", " ").replace("\ufeff", "").casefold().split())
 
 
 def cell_texts(row: Sequence[Any], places: Sequence[int]) -> list[str]:

@@ -10,8 +10,9 @@ from xml.etree import ElementTree
 from wordkin import lazy
 from wordkin.cores import in_processes
 from wordkin.extras import require
+from wordkin.records.columns import TEXT
 from wordkin.records.sources import Source
-from wordkin.records.table import TEXT, Table
+from wordkin.records.table import Table
 
 _PAGES_AT_A_TIME = 500
 _NOT_PROSE = {"ref", "references", "table", "gallery", "math", "chem", "imagemap", "timeline", "score", "graph"}

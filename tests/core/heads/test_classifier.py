@@ -5,13 +5,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import wordkin
+from wordkin.apply import apply
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
 from wordkin.folder.writing import writing
 from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.label_scores import LabelScores
 from wordkin.kinds import KINDS, publish
-from wordkin.records.apply import apply
 
 STORED = Path(__file__).parents[1] / "folder"
 THEN = json.loads((STORED / "format-2-classifiers.json").read_text(encoding="utf-8"))

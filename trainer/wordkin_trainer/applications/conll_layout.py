@@ -13,7 +13,7 @@ from itertools import pairwise
 
 from wordkin import InputError
 from wordkin.heads.tagger import OUTSIDE
-from wordkin.records.table import folded
+from wordkin.records.columns import folded
 
 _SAMPLE_LINES = 5_000
 _SEPARATORS = "\t ,;|"

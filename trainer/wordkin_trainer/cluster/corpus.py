@@ -13,12 +13,12 @@ from wordkin.arrays import Ints
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.progress import Progress, Report, silent
-from wordkin.records.shards import shards_of
 from wordkin.records.sources import STANDARD_INPUT, Source
 from wordkin.text.phrases import Round
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.cluster import shard_tasks
 from wordkin_trainer.cluster.connection import Cluster, Future
+from wordkin_trainer.cluster.shards import shards_of
 from wordkin_trainer.corpus.collocations import FrequentPairs, fewest_sightings
 from wordkin_trainer.corpus.counting import TokenCounts
 from wordkin_trainer.corpus.passages import Passages

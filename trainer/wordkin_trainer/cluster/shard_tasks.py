@@ -9,9 +9,9 @@ from wordkin.arrays import Doubles, Ids, Ints
 from wordkin.errors import InputError
 from wordkin.progress import silent
 from wordkin.records.options import ReadingOptions
-from wordkin.records.shards import Shard
 from wordkin.text.phrases import Round
 from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer.cluster.shards import Shard
 from wordkin_trainer.corpus.collocations import join_round
 from wordkin_trainer.corpus.cooccurrence import count_pairs
 from wordkin_trainer.corpus.counting import TokenCounts, count_tokens

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from wordkin.errors import InputError
-from wordkin.records.cells import is_missing
+from wordkin.records.columns import is_missing
 from wordkin.records.sources import STANDARD_INPUT
 from wordkin_trainer.in_memory.frames import is_frame
 

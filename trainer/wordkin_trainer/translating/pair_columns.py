@@ -3,9 +3,8 @@
 import re
 
 from wordkin import InputError
-from wordkin.records.cells import is_number, word_count
-from wordkin.records.pair_names import Side, is_language_code, names_language, side_named
-from wordkin.records.table import Table, folded
+from wordkin.records.columns import Side, folded, is_language_code, is_number, names_language, side_named, word_count
+from wordkin.records.table import Table
 from wordkin.records.tmx import TmxTable
 
 _ID = re.compile(r"(?=.*([\d_/]|\w\.\w))[!-~]+")

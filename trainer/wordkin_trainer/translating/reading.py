@@ -12,15 +12,14 @@ from collections.abc import Iterator, Sequence
 
 from wordkin import InputError
 from wordkin.records import plain_text
+from wordkin.records.columns import are_pair_names, is_language_code, side_named
+from wordkin.records.delimited import delimited_table
 from wordkin.records.documents.files import document_format
 from wordkin.records.formats import format_of, glimpse, tables_in
-from wordkin.records.grids.delimited import delimited_table
-from wordkin.records.grids.grid import table_in
+from wordkin.records.grid import table_in
 from wordkin.records.limits import lines_of
 from wordkin.records.options import PairOptions, ReadingOptions
-from wordkin.records.pair_names import are_pair_names, is_language_code, side_named
-from wordkin.records.skipping import Skipped
-from wordkin.records.sources import NoCorpusError, Source, find_sources
+from wordkin.records.sources import NoCorpusError, Skipped, Source, find_sources
 from wordkin.records.table import Table, as_text
 from wordkin_trainer.translating.pair_columns import AlignedFiles, pair_columns
 

@@ -19,8 +19,7 @@ from wordkin.errors import InputError, WordkinError, require_one_of
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import PassageTable, Split, read_passages, split_of, tables_of
-from wordkin.records.skipping import Skipped
-from wordkin.records.sources import Source, find_sources
+from wordkin.records.sources import Skipped, Source, find_sources
 
 _log = logging.getLogger(__name__)
 

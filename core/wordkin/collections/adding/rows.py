@@ -10,10 +10,10 @@ import orjson
 from wordkin.collections.adding.columns import Column, as_json
 from wordkin.collections.document import Document, checked
 from wordkin.errors import InputError
+from wordkin.records.columns import folded
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import PassageTable
-from wordkin.records.remarks import Remarks
-from wordkin.records.table import Table, as_text, folded, row_text
+from wordkin.records.table import Remarks, Table, as_text, row_text
 
 _log = Remarks(__name__)
 

@@ -12,10 +12,10 @@ from typing import Any
 from wordkin.collections.adding.rows import Rows
 from wordkin.collections.document import Document, require_unicode
 from wordkin.errors import InputError, TooLargeError
-from wordkin.records.grids.delimited import delimited_table
+from wordkin.records.columns import folded
+from wordkin.records.delimited import delimited_table
 from wordkin.records.options import ReadingOptions
-from wordkin.records.remarks import kept_remarks
-from wordkin.records.table import Table, as_text, folded
+from wordkin.records.table import Table, as_text, kept_remarks
 
 MOST_ROWS = 100_000
 # Each document repeats the names of the columns, so a small file could become a huge batch.

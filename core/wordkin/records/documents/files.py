@@ -7,9 +7,9 @@ import re
 from typing import Literal
 
 from wordkin.records import limits, plain_text
-from wordkin.records.documents.blocks import Block, UnreadableError
 from wordkin.records.documents.html import html_blocks
 from wordkin.records.documents.markdown import markdown_blocks
+from wordkin.records.documents.passages import Block, UnreadableError
 from wordkin.records.documents.pdf import pdf_blocks
 from wordkin.records.documents.word import word_blocks
 from wordkin.records.sources import NoCorpusError, Source

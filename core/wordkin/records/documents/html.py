@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from wordkin.records.documents.blocks import Block, UnreadableError
+from wordkin.records.documents.passages import Block, UnreadableError
 from wordkin.records.documents.wrapping import joined
 
 DEEPEST = 5_000

@@ -2,8 +2,8 @@
 
 import re
 
-from wordkin.records.documents.blocks import Block
 from wordkin.records.documents.html import UNSEEN, html_blocks
+from wordkin.records.documents.passages import Block
 
 # Without a key on its first line, it is text between two rules.
 _FRONT_MATTER = re.compile(

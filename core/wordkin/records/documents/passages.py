@@ -1,4 +1,4 @@
-"""Cutting a document into passages of a size that suits search: at headings, then paragraphs, then sentences."""
+"""A document's blocks of text, and cutting them into passages of a size that suits search."""
 
 import itertools
 import math
@@ -8,9 +8,27 @@ from dataclasses import dataclass
 from icu4py.breakers import WordBreaker
 
 from wordkin import lazy
-from wordkin.records.documents.blocks import Block
+from wordkin.errors import InputError
 from wordkin.records.documents.wrapping import wide_characters
 from wordkin.text.sentences import sentences
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A paragraph, a heading, a list item, a table's row or a piece of code. It is never empty."""
+
+    text: str
+    is_heading: bool = False
+    page: int | None = None
+
+
+class UnreadableError(InputError):
+    """A document whose text cannot be had. The caller that knows the file's name puts it before the reason."""
+
+    def __init__(self, reason: str, advice: str) -> None:
+        super().__init__(f"The text {reason}. {advice}", "text")
+        self.reason, self.advice = reason, advice
+
 
 SMALLEST = 400
 """Paragraphs are gathered until they reach this `size`."""

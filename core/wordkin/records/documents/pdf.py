@@ -11,8 +11,8 @@ from wordkin import lazy
 from wordkin.errors import WordkinError
 from wordkin.extras import require
 from wordkin.records import limits
-from wordkin.records.documents.blocks import Block, UnreadableError
 from wordkin.records.documents.pages import SOFT_HYPHEN, Bookmark, Line, Page, without_margins
+from wordkin.records.documents.passages import Block, UnreadableError
 from wordkin.records.documents.reflow import page_blocks
 
 # PDFium may be used by only one thread at a time, even for different files.

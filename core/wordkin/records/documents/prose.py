@@ -6,8 +6,7 @@ import statistics
 from collections.abc import Iterable, Iterator
 
 from wordkin import lazy
-from wordkin.records.documents.blocks import Block
-from wordkin.records.documents.passages import LARGEST, size
+from wordkin.records.documents.passages import LARGEST, Block, size
 from wordkin.records.documents.wrapping import WIDEST_WRAP, columns, ends_sentence, is_full, joined, runs_on
 from wordkin.text.sentences import sentences
 

@@ -7,9 +7,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from wordkin import lazy
-from wordkin.records.documents.blocks import Block
 from wordkin.records.documents.pages import LARGER, SOFT_HYPHEN, Line, Page, body_size
-from wordkin.records.documents.passages import LONGEST_HEADING
+from wordkin.records.documents.passages import LONGEST_HEADING, Block
 from wordkin.records.documents.wrapping import ends_sentence, joined, runs_on
 from wordkin.text.sentences import sentences
 

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from wordkin.records.documents.blocks import Block, UnreadableError
+from wordkin.records.documents.passages import Block, UnreadableError
 
 LARGEST_PART = 200_000_000
 """Bytes of XML, unpacked. A thousand pages have about a tenth of that."""

@@ -7,8 +7,8 @@ from wordkin.records import limits
 from wordkin.records.documents.passages import Passage
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_passages, read_tables, read_text, split_of
-from wordkin.records.shards import shards_of
 from wordkin.records.sources import NoCorpusError, find_sources
+from wordkin_trainer.cluster.shards import shards_of
 
 OPTIONS = ReadingOptions()
 

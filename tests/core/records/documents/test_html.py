@@ -1,8 +1,8 @@
 import pytest
 
 from wordkin import InputError
-from wordkin.records.documents.blocks import Block
 from wordkin.records.documents.html import html_blocks
+from wordkin.records.documents.passages import Block
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from wordkin.records.documents.blocks import Block
 from wordkin.records.documents.markdown import markdown_blocks
+from wordkin.records.documents.passages import Block
 
 PAGE = """---
 layout: post

@@ -3,8 +3,7 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wordkin.records.documents.blocks import Block
-from wordkin.records.documents.passages import LARGEST, LONGEST_HEADING, SMALLEST, Passage, passages_of, size
+from wordkin.records.documents.passages import LARGEST, LONGEST_HEADING, SMALLEST, Block, Passage, passages_of, size
 
 
 def texts(*blocks):

@@ -4,7 +4,7 @@ import textwrap
 import pytest
 
 from wordkin.records.documents import prose
-from wordkin.records.documents.blocks import Block
+from wordkin.records.documents.passages import Block
 from wordkin.records.documents.prose import is_prose, prose_blocks
 
 SENTENCE = "the parcel came late and nobody at our depot would answer a simple question about it for days"

@@ -1,7 +1,7 @@
 import pytest
 
 from wordkin.records.documents import word
-from wordkin.records.documents.blocks import Block
+from wordkin.records.documents.passages import Block
 from wordkin.records.documents.word import word_blocks
 from wordkin.records.sources import NoCorpusError
 

@@ -13,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 import orjson
 
+from wordkin.destination import atomic_output
 from wordkin.encoders.interface import Weighting
 from wordkin.errors import InputError
 from wordkin.extras import require
@@ -20,7 +21,6 @@ from wordkin.folder.capability import Columns
 from wordkin.kinds import capabilities_of
 from wordkin.model import Model
 from wordkin.progress import Progress, Report, silent
-from wordkin.records.destination import atomic_output
 from wordkin.records.limits import LONGEST_TEXT
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import PassageTable, is_document, read_tables

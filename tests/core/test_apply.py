@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from wordkin import InputError
-from wordkin.records import apply as applying
-from wordkin.records.apply import Applied, apply
+from wordkin import apply as applying
+from wordkin.apply import Applied, apply
 
 TABLE = 'ID,sku,text\n007,a,"sushi\nand rice"\n8,b,qwerty\n9,c,\n10,d,the sea\n'
 TEXTS = ["sushi and rice", "qwerty", "", "the sea"]

@@ -2,11 +2,11 @@ import gzip
 
 import pytest
 
-from wordkin.records import shards
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_text
-from wordkin.records.shards import shards_of
 from wordkin.records.sources import find_sources
+from wordkin_trainer.cluster import shards
+from wordkin_trainer.cluster.shards import shards_of
 
 
 @pytest.mark.parametrize("paragraphs", [False, True])

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from wordkin import InputError
-from wordkin.records.grids import ooxml
+from wordkin.records import excel
 
 REVIEWS = [["Spring reviews"], [], ["Id", "Text"], [1, "two_x000D_\nlines"], [], [2, "NA"], [3, "007"], [4, 42.0]]
 
@@ -64,7 +64,7 @@ def test_notes_are_not_taken_for_more_of_a_column_with_no_header(passages):
 
 
 def test_the_strict_dialect_reads_like_the_usual_one(rows, monkeypatch):
-    monkeypatch.setattr(ooxml, "_PIECE", 400)
+    monkeypatch.setattr(excel, "_PIECE", 400)
     usual = workbook(A=[["text", "day"], ["sea", datetime.datetime(2024, 3, 5)]])
     namespace = r"schemas.openxmlformats.org/(spreadsheetml|officeDocument|drawingml)/2006/"
     assert rows(rewritten(usual, (namespace, r"purl.oclc.org/ooxml/\1/")), "a.xlsx") == ["sea|2024-03-05T00:00:00"]

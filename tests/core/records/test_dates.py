@@ -4,7 +4,7 @@ import random
 import pytest
 
 from wordkin import InputError
-from wordkin.records.times.column import TimeColumn
+from wordkin.records.dates import TimeColumn
 
 
 def read(texts, form=None):

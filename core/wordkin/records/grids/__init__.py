@@ -1,1 +1,0 @@
-"""Tables that are grids of cells: CSV, TSV and worksheets."""

@@ -1,1 +1,0 @@
-"""Reading the times of events."""
