@@ -21,7 +21,7 @@ import wordkin
 from measuring import WORDKIN, Row, arguments, report, run, serving
 from wordkin.records.documents.passages import size
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import read_passages
+from wordkin.records.reader import opened
 from wordkin.records.sources import find_sources
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
@@ -95,8 +95,11 @@ def folders(articles: list[Article], work: Path) -> Iterator[tuple[str, Path]]:
 
 
 def cut(folder: Path) -> list[tuple[str, str]]:
-    sources, options = find_sources([folder]), ReadingOptions()
-    return [(Path(one.relative).stem, passage.text) for one in sources for passage in read_passages(one, options)]
+    texts = []
+    for source in find_sources([folder]):
+        with opened(source, ReadingOptions()) as file:
+            texts += [(Path(source.relative).stem, passage.text) for passage in file.passages()]
+    return texts
 
 
 def scores(store: wordkin.Store, model: wordkin.Model, texts: list[tuple[str, str]], questions: list[Question]) -> Row:

@@ -23,7 +23,7 @@ from wordkin.model import Model
 from wordkin.progress import Progress, Report, silent
 from wordkin.records.limits import LONGEST_TEXT
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import PassageTable, is_document, read_tables
+from wordkin.records.reader import DOCUMENTS, PassageTable, format_of, read_tables
 from wordkin.records.sources import find_sources
 from wordkin.records.table import Table, as_text, row_text
 
@@ -63,7 +63,8 @@ def apply(
     *_, (capability, make) = ((one, one.columns) for one in capabilities_of(model.manifest) if one.columns)
     columns, sources = make(model.require(capability), weighting), find_sources([file])
     writer, rows, empty = _writer_for(path, columns), 0, 0
-    keys = {ID: "string"} | (_ORIGIN if any(map(is_document, sources)) else {})
+    has_documents = any(format_of(source, reading) in DOCUMENTS for source in sources)
+    keys = {ID: "string"} | (_ORIGIN if has_documents else {})
     batches = _batches(read_tables(sources, reading), reading, id_column, columns.batch_size)
     with atomic_output(path, model.stored.folder, sources) as output, writer(output, keys, columns, model.id) as write:
         for batch in batches:
@@ -95,7 +96,7 @@ def _batches(tables: Iterable[Table], reading: ReadingOptions, id_column: str | 
         ids = table.column(id_column or ID, "--id-column") if id_column or ID in table else None
         for row in table.rows:
             number += 1
-            if len(text := as_text(row[texts[0]]) if len(texts) == 1 else row_text(row, texts)) > LONGEST_TEXT:
+            if len(text := row_text(row, texts)) > LONGEST_TEXT:
                 raise InputError(
                     f"The text of row {number:,}, in {table.name}, is longer than {LONGEST_TEXT:,} characters. "
                     "Split it into several rows."

@@ -298,6 +298,7 @@ ROUTES = {
     ),
     "POST /v1/csv/preview": Use("", lambda answer, _: answer["rows"] == [["sea"]], {"csv": "text\nsea"}),
     "POST /v1/collections/notes/csv": Use("", lambda answer, _: answer["documents"] == 1, {"csv": "text\nsea"}),
+    "GET /v1/collections/notes/files": Use("", lambda answer, _: answer == {"files": []}),
     "GET /v1/collections/notes/fields": Use("", lambda answer, _: answer == {"fields": []}),
     "GET /v1/collections/notes/documents": Use("", lambda answer, _: answer["documents"] == NOTES),
     "GET /v1/collections/notes/documents/a": Use("", lambda answer, _: answer == NOTES[0]),

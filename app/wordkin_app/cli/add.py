@@ -7,9 +7,9 @@ import typer
 
 import wordkin
 from wordkin import UnknownCollectionError
-from wordkin.collections.adding.addition import Added, AddOptions, reading_input
-from wordkin.collections.adding.files import stored_files
+from wordkin.collections.ingest.sync import Added, AddOptions, Sync
 from wordkin.records.reader import Split
+from wordkin.records.sources import scratch_file
 from wordkin_app.cli import options
 from wordkin_app.cli.best_model import best_model
 from wordkin_app.cli.options import configured
@@ -35,49 +35,59 @@ def add(
     split: Annotated[
         Split | None, typer.Option(help="Cut into passages, or one document a line. By default, by each file's look.")
     ] = None,
-    prune: Annotated[bool, typer.Option("--prune", help="Remove the files that have left the folder.")] = False,
+    prune: Annotated[
+        bool,
+        typer.Option("--prune", help="Remove the rows that have left a file, and the files that have left the folder."),
+    ] = False,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Keep those, as for an export that is written anew each day.")
+    ] = False,
     moved_from: Annotated[
         str | None, typer.Option(metavar="PATH", help="Where the folder or file was when it was last added.")
     ] = None,
     *,
-    reading: options.ReadingFlags,
+    reading: options.MetadataFlags,
 ) -> None:
     """If the server has a key, set WORDKIN_API_KEY."""
     settings = configured(ServerSettings)
-    chosen = AddOptions(reading, id_column, metadata or (), split, prune, moved_from)
-    with wordkin.connect(url or settings.url, settings.key) as server, shown_progress() as report:
+    chosen = AddOptions(reading, id_column, metadata or (), split, prune, keep, moved_from)
+    with (
+        wordkin.connect(url or settings.url, settings.key) as server,
+        scratch_file() as spool,
+        shown_progress() as report,
+    ):
         try:
-            stored = stored_files(existing := server.collection(collection))
+            existing = server.collection(collection)
         except UnknownCollectionError:
-            existing, stored = None, iter(())
-        with reading_input(file, chosen, stored, report) as addition:
-            if existing is None:
-                model = model or best_model(server, addition.sample())
-            target = server.create(collection, model) if existing is None or model else existing
-            before = len(target)
-            added = addition.send(target, report)
-        info = target.info()
+            existing = None
+        sync = Sync(existing, chosen, spool)
+        sync.read(file, report)
+        if existing is None:
+            model = model or best_model(server, sync.sample())
+        target = server.create(collection, model) if existing is None or model else existing
+        added, info = sync.send(target, report), target.info()
     if existing is None:
         say(f"Created {collection}, with the model {info.model}.")
-    _say_files(added, prune)
-    say(f"Stored {added.documents:,} documents in {collection}, which now holds {info.documents:,}.")
-    if 0 < (known := added.documents - (info.documents - before)) <= added.rows == added.documents and not split:
-        say(f"{known:,} of these rows were there already, and are stored once.")
+    _say_files(added, chosen)
+    counts = f"{added.new:,} new, {added.changed:,} changed, {added.unchanged:,} unchanged, {added.removed:,} removed"
+    say(f"Documents: {counts}. {collection} now holds {info.documents:,}.")
 
 
-def _say_files(added: Added, pruned: bool) -> None:
+def _say_files(added: Added, chosen: AddOptions) -> None:
     if added.moved:
-        say("This folder has every file of the collection, so it takes the place of the one that they came from.")
+        say(f"Took {_files(added.moved)} for what was added before from another place, under the same name.")
     if added.in_passages:
         say(f"Cut {_files(added.in_passages)} into passages. For one document a line, give --split lines.")
     if added.by_lines:
         say(f"Took each line of {_files(added.by_lines)} as a document. For passages, give --split passages.")
-    if added.unchanged:
-        say(f"Unchanged: {_files(added.unchanged)}.")
-    if added.gone and pruned:
+    if added.kept:
+        say(f"Kept {added.kept:,} earlier rows that their file no longer holds.")
+    if added.gone and chosen.prune:
         say(f"Removed, being gone from the folder: {_listed(added.gone)}.")
-    elif added.gone:
+    elif added.gone and not chosen.keep:
         remark(f"Gone from the folder, and kept: {_listed(added.gone)}. To remove them, give --prune.", "yellow")
+    for name, count in added.replaced.most_common(_NAMED):
+        say(f"{count:,} documents from {name} were replaced by rows with the same ids.")
     if added.namesakes:
         remark(
             f"The collection has other files named {_listed(added.namesakes)}, from another folder. Both are kept. "

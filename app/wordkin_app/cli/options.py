@@ -130,3 +130,4 @@ TableFlags = Annotated[
 ]
 ReadingFlags = Annotated[TableFlags, Flags("paragraphs", panel=TEXT)]
 EventFlags = Annotated[ReadingFlags, Flags("user_column", "item_column", "time_column", "time_format", panel=EVENTS)]
+MetadataFlags = Annotated[ReadingFlags, Flags("decimal", "time_format", panel="Metadata")]

@@ -9,13 +9,13 @@ from wordkin.arguments import typed_methods
 from wordkin.client.connection import Connection, as_json
 from wordkin.client.model import RemoteModel, pinned
 from wordkin.client.parts import in_parts
-from wordkin.collections.adding.addition import add
-from wordkin.collections.adding.target import every_document
 from wordkin.collections.collection import DEFAULT_PAGE, Where, require_threshold
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
 from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS
+from wordkin.collections.ingest.sync import add
+from wordkin.collections.ingest.target import every_document
 from wordkin.collections.results import (
     DEFAULT_MODE,
     CollectionInfo,
@@ -24,6 +24,7 @@ from wordkin.collections.results import (
     MetadataField,
     Mode,
     Page,
+    StoredFile,
     ThemePage,
     Themes,
 )
@@ -103,6 +104,9 @@ class RemoteCollection:
 
     def fields(self) -> list[MetadataField]:
         return self._connection.ask(list[MetadataField], "GET", f"{self._path}/fields", field="fields")
+
+    def files(self) -> list[StoredFile]:
+        return self._connection.ask(list[StoredFile], "GET", f"{self._path}/files", field="files")
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
         def send(batch: list[str] | None) -> int:

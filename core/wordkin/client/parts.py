@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from wordkin.collections.adding.target import BATCH_CHARACTERS, batches
+from wordkin.collections.ingest.target import BATCH_CHARACTERS, batches
 from wordkin.errors import TooLargeError
 
 _OTHER_ARGUMENTS = ("query", "positive")

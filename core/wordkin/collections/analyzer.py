@@ -14,7 +14,7 @@ from wordkin.collections.word_forms import POSITION, Word, WordForms
 from wordkin.text.markup import masked
 from wordkin.text.tokenizer import Tokenizer, TokenizerKind
 
-RULES = 2
+RULES = 3
 """A new number has every collection make its terms again."""
 
 _STRING = re.compile(r"\S+")

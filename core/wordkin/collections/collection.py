@@ -8,8 +8,6 @@ from typing import Any
 
 from wordkin.arguments import typed_methods
 from wordkin.collections import indexing, removal
-from wordkin.collections.adding.addition import add
-from wordkin.collections.adding.target import every_document
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
@@ -18,6 +16,9 @@ from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD, find_duplicates
 from wordkin.collections.groups.partition import Partition
 from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS, find_themes, page_of
+from wordkin.collections.ingest.files import find_files
+from wordkin.collections.ingest.sync import add
+from wordkin.collections.ingest.target import every_document
 from wordkin.collections.results import (
     DEFAULT_MODE,
     CollectionInfo,
@@ -27,11 +28,12 @@ from wordkin.collections.results import (
     Mode,
     Page,
     Status,
+    StoredFile,
     ThemePage,
     Themes,
 )
 from wordkin.collections.search.query import QueryLanguage, Wanted, search, why_no_vectors
-from wordkin.collections.splitting import in_passages, replaced_by, stored_as
+from wordkin.collections.splitting import in_passages, replaced_by, stored_as, stored_passages
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError, ReembeddingError, StoreError, UnknownDocumentError, require_at_least
@@ -89,7 +91,9 @@ class Collection:
         distinct = list({held.id: held for held in batch}.values())
         ids = [document.id for document in distinct]
         if split is not False:
-            batch = distinct = in_passages(distinct, split)
+            with self._backend.reading(self.name) as reader:
+                earlier = stored_passages(ids, reader)
+            batch = distinct = in_passages(distinct, split, earlier)
         replaced: list[indexing.Choice] = [
             partial(stored_as, ids) if split is False else partial(replaced_by, batch, ids)
         ]
@@ -128,6 +132,11 @@ class Collection:
         """List the keys of the metadata with their commonest values, from a sample of the documents."""
         with self._backend.reading(self.name) as reader:
             return find_fields(reader)
+
+    def files(self) -> list[StoredFile]:
+        """List the files that documents were added from, in order of name."""
+        with self._backend.reading(self.name) as reader:
+            return find_files(reader)
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
         """Remove documents by id, with any passages that they were split into, or all that pass a filter.

@@ -1,6 +1,7 @@
 """Conditions on metadata, written as in MongoDB: {"president": "Lincoln", "year": {"$gte": 1863}}."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -18,6 +19,9 @@ Scalar = str | int | float | bool | None
 Comparison = Literal["<", "<=", ">", ">="]
 
 _COMPARISONS: dict[str, Comparison] = {"$lt": "<", "$lte": "<=", "$gt": ">", "$gte": ">="}
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?))?", re.ASCII)
+_LAST = "~"
+"""It sorts after all that may follow a date."""
 OPERATORS = ("$eq", "$ne", "$in", "$nin", *_COMPARISONS, "$exists")
 
 
@@ -112,13 +116,28 @@ def _condition(key: str, operator: str, value: Any) -> Filter:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise _bad(f"{operator} takes a number or a string.")
         require_scalar(value, "filter")
-        return Compared(key, _COMPARISONS[operator], value)
+        return _bounded(key, _COMPARISONS[operator], value)
     values = [value] if operator in ("$eq", "$ne") else value
     if not isinstance(values, list) or len(values) > VALUES:
         raise _bad(f"{operator} takes a list of at most {VALUES:,} values.")
     for item in values:
         require_scalar(item, "filter")
     return OneOf(key, values) if operator in ("$eq", "$in") else Not(OneOf(key, values))
+
+
+def _bounded(key: str, comparison: Comparison, value: str | int | float) -> Filter:
+    """A date stands for its whole day, and a time for its whole minute or second, after a T or a space alike."""
+    if not (isinstance(value, str) and (moment := _MOMENT.fullmatch(value))):
+        return Compared(key, comparison, value)
+    day, time, end = moment[1], moment[2], _LAST * (comparison in ("<=", ">"))
+    if not time:
+        return Compared(key, comparison, day + end)
+    # A space sorts before a T, so a day's spaced times lie between the date alone and its first T.
+    spaced = Compared(key, comparison, f"{day} {time}{end}")
+    with_t = Compared(key, comparison, f"{day}T{time}{end}")
+    if comparison[0] == "<":
+        return Joined("$or", [spaced, Joined("$and", [with_t, Compared(key, ">=", f"{day}T")])])
+    return Joined("$or", [with_t, Joined("$and", [spaced, Compared(key, "<", f"{day}T")])])
 
 
 def _bad(message: str) -> InputError:

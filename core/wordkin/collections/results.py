@@ -33,6 +33,19 @@ class Page:
 
 
 @dataclass(frozen=True)
+class StoredFile:
+    key: str
+    """A hash of its whole path."""
+    source: str
+    kind: Literal["rows", "passages", "lines"]
+    documents: int
+    version: str | None
+    """A hash of its bytes; None for a table."""
+    is_whole: bool
+    """False if some of its passages are missing, or are of another version."""
+
+
+@dataclass(frozen=True)
 class MetadataField:
     key: str
     """As a filter names it: a nested key is `outer.inner`."""

@@ -1,6 +1,8 @@
 """Long documents as passages. A passage is an ordinary document, whose metadata says where it came from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,6 +11,7 @@ import orjson
 from wordkin.arrays import Ints, slices
 from wordkin.collections.backend import Reader
 from wordkin.collections.document import Document, checked
+from wordkin.collections.fetching import streamed
 from wordkin.collections.filters import VALUES, OneOf
 from wordkin.errors import InputError, require_one_of
 from wordkin.records.documents.passages import Passage
@@ -18,37 +21,72 @@ SOURCE, PASSAGE_OF, PASSAGE = "source", "passage_of", "passage"
 
 # Every passage repeats its document's metadata, so a small batch could become a huge one.
 _METADATA_BYTES = 2**26
+_COMPARED = 100
 
 
-def as_documents(passages: Iterable[Passage], id: str, metadata: dict[str, object]) -> Iterator[Document]:
-    for number, passage in enumerate(passages, 1):
-        place = {key: value for key, value in (("heading", passage.heading), ("page", passage.page)) if value}
-        yield checked(Document(f"{id}#{number}", passage.text, metadata | place | {PASSAGE: number}))
+def as_document(passage: Passage, id: str, number: int, metadata: dict[str, object]) -> Document:
+    place = {key: value for key, value in (("heading", passage.heading), ("page", passage.page)) if value}
+    return checked(Document(id, passage.text, metadata | place | {PASSAGE: number}))
 
 
-def in_passages(documents: Sequence[Document], split: Literal[True] | TextFormat) -> list[Document]:
-    """With True, each text's format is judged from its look."""
+class Earlier:
+    """A text's stored passages. One whose body is still there keeps its id, since people cite those."""
+
+    def __init__(self, stored: Iterable[Document] = ()) -> None:
+        self.by_body = defaultdict[str, list[Document]](list)
+        for document in sorted(stored, key=lambda one: str(one.metadata.get(PASSAGE)).zfill(12), reverse=True):
+            self.by_body[Passage(document.text, document.metadata.get("heading")).body].append(document)
+
+    def claim(self, passage: Passage) -> Document | None:
+        """Of equal bodies, the first under the same headings is taken, or else the first."""
+        if not (alike := self.by_body.get(passage.body)):
+            return None
+        nearest = range(-1, -min(len(alike), _COMPARED) - 1, -1)
+        return alike.pop(next((at for at in nearest if alike[at].text == passage.text), -1))
+
+    def unclaimed(self) -> list[str]:
+        return [document.id for alike in self.by_body.values() for document in alike]
+
+
+def in_passages(
+    documents: Sequence[Document], split: Literal[True] | TextFormat, stored: Mapping[str, list[Document]]
+) -> list[Document]:
+    """With True, each text's format is judged from its look. A new passage gets the first number that is free."""
     if split is not True:
         require_one_of(TextFormat, split=split)
-    passages, size = [], 0
+    made, size = [], 0
     for document in documents:
         metadata = {SOURCE: document.id} | document.metadata | {PASSAGE_OF: document.id}
-        for passage in as_documents(split_text(document.text, None if split is True else split), document.id, metadata):
-            passages.append(passage)
-            if (size := size + len(orjson.dumps(passage.metadata))) > _METADATA_BYTES:
+        earlier = Earlier(stored.get(document.id, ()))
+        passages = split_text(document.text, None if split is True else split, earlier.by_body)
+        kept = [old.id if old else None for old in map(earlier.claim, passages)]
+        free = itertools.filterfalse(set(kept).__contains__, (f"{document.id}#{at}" for at in itertools.count(1)))
+        for number, (passage, id) in enumerate(zip(passages, kept, strict=True), 1):
+            made.append(as_document(passage, id or next(free), number, metadata))
+            if (size := size + len(orjson.dumps(made[-1].metadata))) > _METADATA_BYTES:
                 raise InputError(
                     f"The passages would hold over {_METADATA_BYTES:,} bytes of metadata. Add fewer documents at once.",
                     "documents",
                 )
-    return passages
+    return made
+
+
+def stored_passages(ids: Sequence[str], reader: Reader) -> dict[str, list[Document]]:
+    found = defaultdict[str, list[Document]](list)
+    for _, passage in streamed(reader, _split_from(ids, reader)):
+        found[passage.metadata[PASSAGE_OF]].append(passage)
+    return found
 
 
 def stored_as(ids: Sequence[str], reader: Reader) -> Ints:
     """What is stored of these documents, whole or in passages."""
-    firsts = reader.documents(reader.numbers([f"{id}#1" for id in ids]), 0).values()
-    # Others may use the same key for passages of their own making.
-    split = [first.id[:-2] for first in firsts if first.metadata.get(PASSAGE_OF) == first.id[:-2]]
-    return np.union1d(reader.numbers(ids), _passages_of(split, reader))
+    return np.union1d(reader.numbers(ids), _split_from(ids, reader))
+
+
+def _split_from(ids: Sequence[str], reader: Reader) -> Ints:
+    """Others may use the same key for passages of their own making, so the ids must agree too."""
+    marked = streamed(reader, np.unique(_passages_of(ids, reader)), longest=0)
+    return np.array([at for at, one in marked if one.id.rpartition("#")[0] == one.metadata.get(PASSAGE_OF)], np.int64)
 
 
 def replaced_by(passages: Sequence[Document], ids: Sequence[str], reader: Reader) -> Ints:

@@ -13,7 +13,9 @@ from wordkin.text.characters import LETTER, UNSPACED
 from wordkin.text.tokenizer import ELIDED, ELIDING_LANGUAGES, LONGEST_WORD
 
 _ATTACHED = r"\p{M}\xad\u200c-\u200f\u2060\ufeff"
-_RUN = rf"{LETTER}[{LETTER}{_ATTACHED}]*+"
+# Folding makes plain digits of raised ones and of fractions, so 10⁶ and 1½ must be two words each.
+_APART = r"(?<=\d)[²³¹\u2070-\u208e¼-¾\u2150-\u215e]"
+_RUN = rf"{LETTER}(?:(?!{_APART})[{LETTER}{_ATTACHED}])*+"
 _WORD = lazy.pattern(
     rf"""
       (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )

@@ -1,12 +1,8 @@
 """What a column's cells look like, and what people call their columns."""
 
-import locale
 import re
 import statistics
 from collections.abc import Sequence
-from typing import Literal
-
-from icu4py.locale import Locale
 
 from wordkin import lazy
 
@@ -23,7 +19,6 @@ _UNSPACED = lazy.pattern(f"(?V1){_IDEOGRAPH}|{_UNSPACED_LETTER}")
 _WORD = lazy.pattern(rf"(?V1){_IDEOGRAPH}{{1,2}}|{_UNSPACED_LETTER}{{1,4}}|\p{{L}}[\S--{_IDEOGRAPH}]*")
 
 _NUMBER = re.compile(r"[-+]?([$€£¥] ?)?\d[\d.,:/ t+-]*([%$€£z]|[ap]m|utc)?", re.IGNORECASE)
-_QUESTION = re.compile(r"[?？؟]")
 _PUNCTUATED = re.compile(r"[。！，။។།]|!$|\w \w+ \w+\.$")
 _DIGITS = re.compile(r"\d+")
 
@@ -42,27 +37,25 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
-def is_question(cell: str) -> bool:
-    return bool(_QUESTION.search(cell))
+def is_statement(cell: str) -> bool:
+    return bool(_PUNCTUATED.search(cell))
 
 
 def is_sentence(cell: str, below: Sequence[str]) -> bool:
-    """Whether a cell reads as a text and not as a name for those below it. A question above answers is a name."""
-    if is_question(cell):
-        return are_questions(below)
-    if max(len(cell.split()), word_count(cell)) > _LONGEST_NAME_IN_WORDS or _PUNCTUATED.search(cell):
+    """Whether a cell reads as a text, and not as a name for those below it."""
+    if max(len(cell.split()), word_count(cell)) > _LONGEST_NAME_IN_WORDS or is_statement(cell) or is_question(cell):
         return True
     # A short sentence is no longer than some names, so it is compared with its neighbours.
     is_phrase = word_count(cell) >= _WORDS_IN_PROSE + (not _UNSPACED.search(cell))
     return is_phrase and any(map(word_count, below)) and 2 * len(cell) >= statistics.median(map(len, below))
 
 
+def is_question(cell: str) -> bool:
+    return cell.endswith(("?", "？", "؟"))
+
+
 def are_numbers(cells: Sequence[str]) -> bool:
     return any(map(is_number, cells)) and all(is_number(cell) or is_missing(cell) for cell in cells)
-
-
-def are_questions(cells: Sequence[str]) -> bool:
-    return 4 * sum(map(is_question, cells)) > len(cells)
 
 
 def are_prose(cells: Sequence[str]) -> bool:
@@ -73,11 +66,6 @@ def are_prose(cells: Sequence[str]) -> bool:
 def are_serial(cells: Sequence[str]) -> bool:
     """Whether cells differ in their digits and nothing else, as R_1 and R_2 do."""
     return len(set(cells)) > 1 and len({_DIGITS.sub("0", cell) for cell in cells}) == 1
-
-
-def have_digits(cells: Sequence[str]) -> bool:
-    """Whether there are several cells, and each has a digit, as ids do."""
-    return len(cells) > 1 and all(map(_DIGITS.search, cells))
 
 
 def word_count(cell: str) -> int:
@@ -120,65 +108,3 @@ def is_usual_name(cell: str) -> bool:
     words = {word.removesuffix("s") if word[:-1] in _NAMES else word for word in re.split(r"[- /.:()\d]", folded(cell))}
     named = words & _NAMES and words - {""} <= _NAMING_WORDS
     return bool(named or _UNSPACED_NAME.fullmatch(cell) or _IDENTIFIER.fullmatch(cell))
-
-
-Side = Literal["source", "target"]
-
-_SIDES: dict[str, Side] = {
-    **dict.fromkeys(("source", "src", "original", "input", "front"), "source"),
-    **dict.fromkeys(("target", "tgt", "trg", "translation", "translated", "reference", "output", "back"), "target"),
-}
-_FILLERS = {"", "text", "texts", "sentence", "sentences", "segment", "string", "word", "words", "phrase"}
-_CODE = re.compile(r"([a-z]{2,3})([-_]([a-z]{2}|[a-z]{4}|\d{3}))*", re.IGNORECASE)
-_KNOWN_CODES = {alias.partition("_")[0] for alias in locale.locale_alias}
-# One known name marks a header, so a small language needs no entry: it is paired with a large one.
-_LANGUAGE_NAMES = """
-    arabic bengali chinese czech danish dutch english finnish french german greek hebrew hindi hungarian indonesian
-    italian japanese korean norwegian persian polish portuguese romanian russian spanish swahili swedish tamil thai
-    turkish ukrainian urdu vietnamese
-    deutsch englisch französisch spanisch français francais anglais allemand espagnol español espanol inglés ingles
-    português inglês italiano inglese nederlands engels svenska engelska dansk norsk engelsk suomi polski angielski
-    türkçe русский английский українська العربية हिन्दी 中文 汉语 英文 英语 日本語 英語 和文 한국어 영어
-"""
-_LANGUAGES = set(_LANGUAGE_NAMES.split())
-_LONGEST_NAME = 40
-
-
-def side_named(name: str) -> Side | None:
-    """`src`, `Source text` and `source (de)` name the source. `source_lang` and `source_id` do not."""
-    first, *others = _words(name) or [""]
-    languages = all(word != "id" and (word in _LANGUAGES or is_language_code(word)) for word in others)
-    return _SIDES.get(first) if languages else None
-
-
-def names_language(name: str) -> bool:
-    """Whether a name is like `de`, `text_de`, `translation.de`, `German` or `English (US)`."""
-    name = name.rpartition(".")[2]
-    return _language_in(name) in _LANGUAGES or is_language_code(_language_in(name)) or is_language_code(name)
-
-
-def is_language_code(text: str) -> bool:
-    """ICU turns a code of three letters into that of two."""
-    return bool((code := _CODE.fullmatch(text)) and Locale(code[1].lower()).language in _KNOWN_CODES)
-
-
-def are_pair_names(row: Sequence[str]) -> bool:
-    """Whether a row names columns. `Go.` beside `Va !` is as short as a header, so only the words can tell."""
-    names = {cell for cell in row if len(cell) <= _LONGEST_NAME and not cell.endswith((".", "!", "?", "。"))}
-    if any(_language_in(name) in _LANGUAGES for name in names):
-        return True
-    codes = {code[1].lower() for code in map(_CODE.fullmatch, names) if code}
-    if len(codes) > 1 and codes & {"en", "eng"}:
-        return True
-    # Ja and Si are answers, where ja and si are languages.
-    known = (name for name in names if not (name.istitle() and len(name) <= 3))
-    return sum(bool(side_named(name) or names_language(name) or is_usual_name(name)) for name in known) > 1
-
-
-def _language_in(name: str) -> str:
-    return " ".join(_words(name.partition("(")[0]) or _words(name))
-
-
-def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return [word for word in re.split(r"[- ./()\[\]]", folded(spaced)) if word not in _FILLERS]

@@ -5,8 +5,9 @@ import datetime
 import functools
 import math
 import re
-from typing import NamedTuple
+from typing import Any
 
+from wordkin import lazy
 from wordkin.errors import InputError
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -14,9 +15,9 @@ _ZONES: dict[str, float] = {"z": 0, "utc": 0, "ut": 0, "gmt": 0}
 _ZONES |= {"wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _ZONES |= {"mez": 1, "mesz": 2, "msk": 3, "ist": 5.5, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
-_CLOCK = re.compile(
-    r"(?<!\d)(?P<hour>\d\d?)(?=:|\s?[ap]\.?m)(?::(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?)?"
-    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?"
+_CLOCK = lazy.pattern(
+    r"(?:(?<!\d)(?P<hour>\d\d?)(?=:|\s?[ap]\.?m)|(?<=\d\d\s)(?P<hour>\d\d?)(?=(?:\.\d\d){1,2}(?![\d.])))"
+    r"(?:[:.](?P<minute>\d\d?)(?:[:.](?P<second>\d\d?(?:[.,]\d+)?))?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?"
     rf"\s*(?P<zone>(?:{'|'.join(_ZONES)})\b)?\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?\b)?"
 )
 _FILLER = re.compile(r"\([^()]*\)|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(at|of|utc)\b|(?<=\d)(st|nd|rd|th|t)\b")
@@ -24,36 +25,33 @@ _PART = re.compile(r"\d+|[^\W\d_年月日년월일]+")
 _LONGEST_DATE = 100
 
 
-class Moments(NamedTuple):
-    """Seconds since 1970 under each order of day, month and year, where that order gives a date."""
-
-    year_first: float | None = None
-    month_first: float | None = None
-    day_first: float | None = None
+Moment = datetime.date | None
+"""A day, or a time of day with or without its zone."""
 
 
-def moments(text: str) -> Moments:
-    """A date whose order is plain, such as 2024-03-05 or 5 March 2024, is the same moment under all three."""
-    with contextlib.suppress(ValueError):
-        return Moments(*[seconds(datetime.datetime.fromisoformat(text))] * 3)
-    if len(text) > _LONGEST_DATE:
-        return Moments()
-    text, since_midnight = text.lower(), 0.0
-    if clock := _CLOCK.search(text):
-        if (found := _since_midnight(clock)) is None:
-            return Moments()
-        text, since_midnight = f"{text[: clock.start()]} {text[clock.end() :]}", found
-    days = [order and _midnight(*order) for order in _orders(_PART.findall(_FILLER.sub(" ", text)))]
-    return Moments(*(None if day is None else day + since_midnight for day in days))
+def moments(text: str) -> list[Moment]:
+    """What a date means with the year, the month or the day first. 5 March 2024 means the same under all three."""
+    for iso in (datetime.date, datetime.datetime):
+        with contextlib.suppress(ValueError):
+            return [iso.fromisoformat(text)] * 3
+    text = text.lower() if len(text) <= _LONGEST_DATE else ""
+    clock = _CLOCK.search(text)
+    date = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
+    orders = _orders(_PART.findall(_FILLER.sub(" ", date))) or [None] * 3
+    return [order and _moment(*order, clock) for order in orders]
 
 
-def seconds(moment: datetime.datetime) -> float:
-    """A moment with no zone is in UTC."""
+def seconds(moment: Moment) -> float | None:
+    """Since 1970. A moment with no zone is in UTC."""
+    if moment is None:
+        return None
+    if not isinstance(moment, datetime.datetime):
+        moment = datetime.datetime.combine(moment, datetime.time())
     return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
 
 
 def _orders(parts: list[str]) -> list[tuple[str, str, str] | None]:
-    """Year, month and day, for each field of `Moments`."""
+    """Year, month and day, under each order."""
     if len(parts) == 2 and any(len(part) == 4 and part.isdecimal() for part in parts):
         parts = [*sorted(parts, key=lambda part: not (len(part) == 4 and part.isdecimal())), "1"]
     if len(parts) != 3:
@@ -68,25 +66,26 @@ def _orders(parts: list[str]) -> list[tuple[str, str, str] | None]:
     return [(first, second, third) if len(first) == 2 else None, (third, first, second), (third, second, first)]
 
 
-def _midnight(year: str, month: str, day: str) -> float | None:
+def _moment(year: str, month: str, day: str, clock: Any) -> Moment:
     try:
         # As in strptime, 69 is 1969 and 68 is 2068.
-        full_year = int(year) if len(year) == 4 else 1969 + (int(year) - 69) % 100
-        date = datetime.datetime(full_year, int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1, int(day))
-    except (ValueError, OverflowError):
+        full_year = {4: int(year), 2: 1969 + (int(year) - 69) % 100}[len(year)]
+        date = datetime.date(full_year, int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1, int(day))
+        return _on(date, clock) if clock else date
+    except (ValueError, OverflowError, KeyError):
         return None
-    return seconds(date) if len(year) in (2, 4) else None
 
 
-def _since_midnight(clock: re.Match[str]) -> float | None:
-    """Seconds from the date's midnight in UTC."""
+def _on(date: datetime.date, clock: Any) -> Moment:
     hour, minute, second = (float((clock[part] or "0").replace(",", ".")) for part in ("hour", "minute", "second"))
     if hour > (12 if clock["half"] else 24) or minute >= 60 or second >= 61:
         return None
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "p")
     offset = (int(clock["hours"] or 0) + int(clock["minutes"] or 0) / 60) * (-1 if clock["sign"] == "-" else 1)
-    return (hour - (offset or _ZONES.get(clock["zone"], 0))) * 3_600 + minute * 60 + second
+    zone = datetime.timezone(datetime.timedelta(hours=offset or _ZONES.get(clock["zone"], 0)))
+    midnight = datetime.datetime.combine(date, datetime.time(), zone if clock["zone"] or clock["sign"] else None)
+    return midnight + datetime.timedelta(hours=hour, minutes=minute, seconds=second)
 
 
 NAMED_FORMATS = ["number", "year-first", "month-first", "day-first"]
@@ -115,24 +114,24 @@ class TimeColumn:
         self._earliest: dict[int, float] = {}
         self._latest: dict[int, float] = {}
 
-    def read(self, text: str, table: str, record: int) -> _Values:
+    def read(self, text: str, place: str, record: int | None = None) -> _Values:
         """A cell's value under each reading."""
         values = self._values(text)
         if _NUMBER not in self._possible and values[-1] is not None and len(set(values[1:])) == 1:
             return values
         fitting = {at: value for at in self._possible if (value := values[at]) is not None}
         if not fitting:
-            raise InputError(f"{_where(text, table, record)} {self._fault(values)}")
+            raise InputError(f"{_where(text, place, record)} {self._fault(values)}")
         if len(fitting) < len(self._possible):
             self._possible, self._narrowed_by = list(fitting), text
         if _NUMBER not in fitting and len(set(fitting.values())) > 1:
-            self._several_dates = self._several_dates or _where(text, table, record)
+            self._several_dates = self._several_dates or _where(text, place, record)
             for at, value in fitting.items():
                 self._earliest[at] = min(value, self._earliest.get(at, value))
                 self._latest[at] = max(value, self._latest.get(at, value))
         self._all_days_and_months = self._all_days_and_months and bool(_DAY_AND_MONTH.fullmatch(text))
         if self._all_days_and_months and not _ONE_DECIMAL.fullmatch(text):
-            self._number_or_date = self._number_or_date or _where(text, table, record)
+            self._number_or_date = self._number_or_date or _where(text, place, record)
         return values
 
     def reading(self) -> int:
@@ -150,17 +149,20 @@ class TimeColumn:
             del spans[_YEAR_FIRST]
         if len(spans) > 1:
             choices = " or ".join(f"--time-format {NAMED_FORMATS[at]}" for at in spans)
-            raise InputError(f"{self._several_dates} can be read in several ways, like all the others. Pass {choices}.")
+            raise InputError(
+                f"{self._several_dates} can be read in several ways, like all the others. Pass {choices}.",
+                "time_format",
+            )
         return next(iter(spans))
 
+    def moment(self, text: str) -> Moment:
+        """What a cell that is a date means, once all have been read."""
+        if self._form and "%" in self._form:
+            return by_pattern(text, self._form)
+        return moments(text)[max(self.reading(), _YEAR_FIRST) - _YEAR_FIRST]
+
     def _by_pattern(self, text: str) -> _Values:
-        # Without a year, strptime takes 1900, which has no 29 February.
-        year = ("", "") if re.search("%[yYGcx]", self._form or "") else ("2000 ", "%Y ")
-        try:
-            return (seconds(datetime.datetime.strptime(year[0] + text, f"{year[1]}{self._form}")),) * len(READINGS)
-        except (ValueError, re.error):
-            # A spreadsheet may have made real dates of some of the cells.
-            return (None, *moments(text)) if _ISO.match(text) else (None,) * len(READINGS)
+        return (seconds(by_pattern(text, self._form or "")),) * len(READINGS)
 
     def _fault(self, values: _Values) -> str:
         if self._form:
@@ -172,15 +174,26 @@ class TimeColumn:
         return f"is not written like the earlier {self._narrowed_by[:40]!r}. Write all the times in one way."
 
 
-def _where(text: str, table: str, record: int) -> str:
-    return f"{table}, record {record:,}: the time {text[:40]!r}"
+def by_pattern(text: str, pattern: str) -> Moment:
+    # Without a year, strptime takes 1900, which has no 29 February.
+    year = ("", "") if re.search("%[yYGcx]", pattern) else ("2000 ", "%Y ")
+    try:
+        moment = datetime.datetime.strptime(year[0] + text, year[1] + pattern)
+    except (ValueError, re.error):
+        # A spreadsheet may have made real dates of some of the cells.
+        return moments(text)[0] if _ISO.match(text) else None
+    return moment if re.search("%[HIcX]", pattern) else moment.date()
+
+
+def _where(text: str, place: str, record: int | None) -> str:
+    return f"{place}{f', record {record:,}' if record else ''}: the time {text[:40]!r}"
 
 
 def _every_reading(text: str) -> _Values:
     try:
         number = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
     except ValueError:
-        return None, *moments(text)
+        return None, *map(seconds, moments(text))
     if not math.isfinite(number):
         return (None,) * len(READINGS)
     return number, *[_as_date(number)] * 3
@@ -191,5 +204,5 @@ def _as_date(number: float) -> float | None:
     if 20_000 <= number < 80_000:
         return (number - _SERIAL_OF_1970) * _DAY
     if 19_000_101 <= number < 21_000_101:
-        return moments(str(int(number))).year_first
+        return seconds(moments(str(int(number)))[0])
     return next((number / unit for unit in (1, 1e3, 1e6, 1e9) if 1e8 <= number / unit < 5e9), None)

@@ -38,7 +38,7 @@ class Record(NamedTuple):
     """Why its quotation marks cannot be CSV's. It is then one line, cut at every separator."""
 
 
-def records_in(lines: Iterator[str], separator: str) -> Iterator[Record]:
+def _records_in(lines: Iterator[str], separator: str) -> Iterator[Record]:
     """Read by the rules of CSV. A record that breaks them costs only its first line."""
     taken: list[str] = []
     returned: deque[str] = deque()
@@ -77,11 +77,11 @@ def records_in(lines: Iterator[str], separator: str) -> Iterator[Record]:
         number, taken = number + len(taken), []
 
 
-def rows_in(name: str, lines: Iterator[str], separator: str, quotes: bool | None) -> Iterator[Row]:
+def _rows_in(name: str, lines: Iterator[str], separator: str, quotes: bool | None) -> Iterator[Row]:
     if quotes is False:
         yield from enumerate((line.rstrip("\n").split(separator) for line in lines), 1)
         return
-    records = records_in(lines, separator)
+    records = _records_in(lines, separator)
     sample = sample_of(records)
     judge, stray = _Judge(name, sample, separator, quotes), None
     for part in (sample, records):
@@ -186,7 +186,7 @@ class _Judge:
 
 
 # Among equally good ones the first wins, being the least likely to be mere punctuation.
-_SEPARATORS = ["\t", "|", ";", ",", "::"]
+_SEPARATORS = ["\t", "|||", "|", ";", ",", "::"]
 _SAMPLE_CHARACTERS = 1 << 18
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 # The csv module takes a separator of one character only.
@@ -199,39 +199,45 @@ def delimited_table(name: str, text: io.TextIOWrapper, options: ReadingOptions, 
     head = take(lines, _SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS)
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         separator, head[0] = hint[1], "\n"
-    separator = separator or _separator(head, options)
-    rows = rows_in(name, *_with_one_character(itertools.chain(head, lines), separator), options.quotes)
+    separator = separator or separator_of(head, options)
+    lines, mark = _with_one_character(itertools.chain(head, lines), separator)
+    if separator == "|||":
+        rows: Iterator[Row] = enumerate(([cell.strip() for cell in line.split(mark)] for line in lines), 1)
+    else:
+        rows = _rows_in(name, lines, mark, options.quotes)
     if separator == "::":
-        rows = ((number, [cell.replace(_STAND_IN, "::") for cell in row]) for number, row in rows)
-    advice = f"Put a cell that holds {separator!r} in double quotes."
+        rows = ((number, [cell.replace(mark, "::") for cell in row]) for number, row in rows)
+    advice = (
+        "Take ||| out of the cells." if separator == "|||" else f"Put a cell that holds {separator!r} in double quotes."
+    )
     table = table_in(name, _with_row_names(rows) if separator == "\t" else rows, options, advice)
     table.typed = False
     return table
 
 
-def is_tabbed_table(lines: list[str], options: ReadingOptions) -> bool:
-    """Whether a text file's first lines are a table's rows. Tabs that indent prose, or part a list, make none."""
+def is_table(lines: list[str], options: ReadingOptions) -> bool:
+    """Whether a text file's first lines are rows parted by tabs. Tabs that indent prose, or part a list, make none."""
     filled = [line for line in lines[:SAMPLE_ROWS] if line.strip()]
-    if not any("\t" in line.strip() for line in filled[:HEADER_WITHIN]) or any("__label__" in line for line in filled):
+    has_tabs = any("\t" in line.strip() for line in filled[:HEADER_WITHIN])
+    if not has_tabs or any("__label__" in line for line in filled) or separator_of(filled, options) != "\t":
         return False
-    numbered = _with_row_names((record.number, record.cells) for record in records_in(iter(filled), "\t"))
+    numbered = _with_row_names((record.number, record.cells) for record in _records_in(iter(filled), "\t"))
     header = find_header(rows := [row for _, row in numbered], options)
     body = rows[header.rows.stop :]
     if not body or 2 * sum(not row[0] for row in body) > len(body):
         return False
-    widths = Counter(map(len, body))
-    if header.evident and 10 * widths[width := len(rows[header.rows.start])] >= 8 * len(body):
-        return width > 1
+    if header.evident:
+        return len(rows[header.rows.start]) > 1
     # With no header to go by, it takes rows all of one width, and a single column that could be the text.
-    columns = list(zip(*body, strict=False))
-    if len(widths) > 1 or len(rows[0]) != len(columns) or min(len(body), len(columns)) < 2:
+    if len(set(map(len, rows))) > 1 or len(body) < 2:
         return False
+    columns = list(zip(*body, strict=True))
     prose = sum(map(are_prose, columns))
     worded = [column for column in columns if not (are_numbers(column) or are_serial(column))]
     return bool(options.named_columns or (prose and header.rows)) or 1 in (prose, len(worded))
 
 
-def _separator(head: list[str], options: ReadingOptions) -> str:
+def separator_of(head: list[str], options: ReadingOptions) -> str:
     """Choose the separator that shows the wanted column names, or else that gives rows of one width."""
     best, best_fit = NO_SEPARATOR, (False, 0.5)
     for separator in _SEPARATORS + [" "] * bool(options.event_columns):
@@ -255,7 +261,7 @@ def _readings(head: list[str], separator: str) -> Iterator[list[list[str]]]:
     with contextlib.suppress(csv.Error):
         yield [row for row in csv.reader(head, delimiter=mark, skipinitialspace=True) if "".join(row).strip()]
     if any('"' in line for line in head):
-        yield [record.cells for record in records_in(iter(head), mark) if "".join(record.cells).strip()]
+        yield [record.cells for record in _records_in(iter(head), mark) if "".join(record.cells).strip()]
 
 
 def _is_punctuation(separator: str, head: list[str], rows: list[list[str]]) -> bool:
@@ -266,7 +272,11 @@ def _is_punctuation(separator: str, head: list[str], rows: list[list[str]]) -> b
 
 
 def _with_one_character(lines: Iterator[str], separator: str) -> tuple[Iterator[str], str]:
-    return (lines, separator) if len(separator) == 1 else ((line.replace("::", _STAND_IN) for line in lines), _STAND_IN)
+    return (
+        (lines, separator)
+        if len(separator) == 1
+        else ((line.replace(separator, _STAND_IN) for line in lines), _STAND_IN)
+    )
 
 
 def _with_row_names(rows: Iterator[Row]) -> Iterator[Row]:

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import logging
 import re
-import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from wordkin.errors import InputError
 from wordkin.records.columns import TEXT, folded
 from wordkin.records.grid import Row, table_in
 from wordkin.records.options import ReadingOptions
-from wordkin.records.sources import Source
+from wordkin.records.sources import Source, scratch_file
 from wordkin.records.table import Table
 
 _log = logging.getLogger(__name__)
@@ -124,7 +123,7 @@ def _transitional(file: IO[bytes]) -> Iterator[IO[bytes]]:
     with contextlib.ExitStack() as stack:
         archive = stack.enter_context(zipfile.ZipFile(file))
         if _has(archive, "_rels/.rels", _STRICT):
-            file = stack.enter_context(tempfile.TemporaryFile())
+            file = stack.enter_context(scratch_file())
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
                 for name in (name for name in archive.namelist() if name.endswith((".xml", ".rels"))):
                     with copy.open(name, "w", force_zip64=True) as part:

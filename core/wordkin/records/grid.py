@@ -1,123 +1,43 @@
 """Finding the table in a grid of cells, as CSV files and worksheets are: past titles, notes and empty rows."""
 
-import functools
 import itertools
-import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 from wordkin.errors import InputError
 from wordkin.records.columns import (
     TEXT_NAMES,
     are_numbers,
-    are_pair_names,
-    are_questions,
     are_serial,
     folded,
-    have_digits,
     is_missing,
     is_number,
     is_question,
     is_sentence,
+    is_statement,
     is_usual_name,
-    word_count,
 )
 from wordkin.records.limits import sample_of
-from wordkin.records.options import PairOptions, ReadingOptions
+from wordkin.records.options import ReadingOptions
 from wordkin.records.table import Remarks, Table, as_text
-
-_LABEL = re.compile(
-    r"((grand|sub|overall)[- ]?)?(totals?|sum|average|avg|mean|median|count|gesamt\w*|(zwischen)?summe|mittelwert"
-    r"|totale|totaal|totalt|totaux|moyenne|promedio|suma|razem|toplam|итого|всего|合計|合计|总计|總計|小计|小計|平均|합계)\b",
-    re.IGNORECASE,
-)
-_LONGEST_LABEL = 40
-_FEWEST_ADDED = 3
-
-
-class Totals:
-    """Tells such rows from records, by a sample of the table's first rows."""
-
-    def __init__(self, sample: Sequence[Sequence[Any]]) -> None:
-        self._last = _texts(sample[-1]) if sample else []
-        records = {at: _texts(row) for at, row in enumerate(sample) if not is_labelled_total(row)}
-        columns = list(enumerate(zip(*records.values(), strict=True)))
-        numeric = [place for place, column in columns if are_numbers(column)]
-        self._ids = {*numeric, *(place for place, column in columns if are_serial(column))}
-        self._filled = {place for place, column in columns if all(column)}
-        self._worded = {place for place, column in columns if any(column) and not any(map(is_number, column))}
-        self._sampled = len(sample)
-        # For each column of numbers, the sum of the records above each row.
-        self._sums = {
-            place: [0, *accumulate(_amount(records[at][place]) if at in records else 0 for at in range(len(sample)))]
-            for place in numeric
-        }
-
-    def is_total(self, row: Sequence[Any], above: int) -> bool:
-        """Judge a row that `is_labelled_total`. "Total" may be an answer too, so something must bear it out."""
-        texts = _texts(row)
-        label, *figures = (place for place, text in enumerate(texts) if text)
-        if label in self._ids:
-            return True
-        if not (figures and _LABEL.fullmatch(texts[label].rstrip(" :.")) and _are_figures(texts[label + 1 :])):
-            return False
-        has_gap = any(not texts[place] for place in self._filled)
-        has_figure_under_words = any(is_number(texts[place]) for place in self._worded)
-        return has_gap or has_figure_under_words or (above > 1 and self._adds_up(texts, above))
-
-    def ends_in_bare_sums(self) -> bool:
-        """Whether the sample's last row has only figures, one of which adds up its column."""
-        above = self._sampled - 1
-        return above >= _FEWEST_ADDED and _are_figures(self._last) and self._adds_up(self._last, above)
-
-    def _adds_up(self, texts: list[str], above: int) -> bool:
-        """Below the sample, all that is known of a sum is that it is larger than the sample's."""
-        if above > self._sampled:
-            return any(_amount(texts[place]) > sums[-1] > 0 for place, sums in self._sums.items())
-        pairs = ((_amount(texts[place]), sums[above]) for place, sums in self._sums.items())
-        return any(total and math.isclose(figure, total, rel_tol=1e-3) for figure, total in pairs)
-
-
-def is_labelled_total(row: Sequence[Any]) -> bool:
-    """Whether a row begins with a word such as Total, and has no more prose after it."""
-    for place, cell in enumerate(row):
-        if cell not in (None, ""):
-            if not (isinstance(cell, str) and len(cell) <= _LONGEST_LABEL and _LABEL.match(cell.lstrip())):
-                return False
-            return len(row) > 1 and all(word_count(as_text(other)[:200]) < 2 for other in row[place + 1 :])
-    return False
-
-
-def _texts(row: Sequence[Any]) -> list[str]:
-    return [as_text(cell)[:200].strip() for cell in row]
-
-
-def _are_figures(texts: Sequence[str]) -> bool:
-    return all(is_number(text) or is_missing(text) for text in texts)
-
-
-def _amount(text: str) -> float:
-    """A mark before the last one or two digits is a decimal one, and any other groups thousands."""
-    plain = re.sub(r"[^\d.,-]|[.,](?=\d{3}\b)", "", text[:_LONGEST_LABEL]).replace(",", ".")
-    return float(plain) if re.fullmatch(r"-?\d+(\.\d+)?", plain) else 0
-
 
 HEADER_WITHIN = 30
 """The header must be among this many first rows, not counting empty ones."""
 
-_MOST_ROWS = 4
-_ENOUGH_SIGNS = 2
+_QUALTRICS_IDS = re.compile(r"""\{["']importid["'] ?:""")
+_QUALTRICS_NAMES = {"response id", "responseid", "recorded date"}
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|average|gesamt|summe|total[et]|totaal|итого|合計|合计|总计|합계)\b")
+_LISTED_ROWS = 5
+# Finding the header looks at every place in the sample, filled or not.
+_SAMPLE_PLACES = 20_000_000
 
-_TO_THE_READER = re.compile(r"\b(you|your|we|our|any|sie|ihre?|vous|votre|usted|você|вы|вам)\b|您|ください")
-_OF_THE_WRITER = re.compile(r"\b(i|me|my|ich|je|mon)\b|我")
-_REQUEST = re.compile(r"(please )?(describe|explain|tell us|rate|specify|select|enter|list|share) ")
-_QUESTION_CODE = re.compile(r"q(id)? ?\d.*")
-_UNIT = re.compile(r"[(\[].{1,20}[)\]]|[%$€£¥]|°[cf]?|[kmc]?[gml]|m?s|secs?|mins?|lbs?|usd|eur|gbp|years|days")
-_QUALTRICS_ID = re.compile(r"""\{["']importid["'] ?:""")
+_log = Remarks(__name__)
+
+Row = tuple[int, Sequence[Any]]
+"""A row's number in the file, and its cells."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +47,7 @@ class Header:
     evident: bool = False
     """False where the row might as well be a record."""
     may_go_on: bool = False
-    """Whether the next row has one sign of belonging to the header, which is too little to leave it out."""
+    """Whether the next row, which is read as a record, may as well be more of the header."""
 
 
 def find_header(rows: Sequence[Sequence[Any]], options: ReadingOptions) -> Header:
@@ -138,7 +58,7 @@ def find_header(rows: Sequence[Sequence[Any]], options: ReadingOptions) -> Heade
         return Header(range(start, min(start + options.header_rows, len(rows))), evident=True)
     end = sample.header_end(start)
     evident = options.header or options.wanted_names <= set(sample.rows[start]) or sample.shows_names(start)
-    return Header(range(start, end), evident, end < len(rows) and sample.signs_of_header(start, end) > 0)
+    return Header(range(start, end), evident, sample.is_unlike_a_record(end))
 
 
 class _Sample:
@@ -147,15 +67,14 @@ class _Sample:
         self.rows = [list(map(folded, row)) for row in self._spelt]
         filled = Counter(place for row in self.rows for place, cell in enumerate(row) if cell)
         # The columns that most rows fill. The first is left out, being often an index with no name.
-        self._busy = [place for place, count in filled.items() if place and 2 * count > len(rows)]
-        self._ends: dict[int, int] = {}
+        self._busy = {place for place, count in filled.items() if place and 2 * count > len(rows)}
 
     def header_start(self, options: ReadingOptions) -> int | None:
         top, first, wanted = self.rows[:HEADER_WITHIN], self._first_full_row(), options.wanted_names
         if wanted <= set(itertools.chain(*self.rows[first : self.header_end(first)])):
             return first
-        if isinstance(options, PairOptions) and not (options.header or options.header_rows):
-            return self._start_of_pairs(first, wanted)
+        if (are_names := type(options).are_names) and not (options.header or options.header_rows):
+            return self._start_by_names(first, wanted, are_names)
         if not self._busy and not options.named_columns:
             # One column shows no width to tell a title by, so only a usual name marks its header.
             first = next((at for at, row in enumerate(top) if row[0] in TEXT_NAMES and not any(row[1:])), first)
@@ -168,81 +87,62 @@ class _Sample:
         return first if first_has_names or options.header or options.header_rows else None
 
     def header_end(self, start: int) -> int:
-        """Where a header that begins at `start` would end."""
-        if start not in self._ends:
-            following = range(start + 1, min(start + _MOST_ROWS, len(self.rows)))
-            end = 1 + next((at for at in following if any(map(_QUALTRICS_ID.match, self.rows[at]))), start)
-            while end in following and self.signs_of_header(start, end) >= _ENOUGH_SIGNS:
-                end += 1
-            self._ends[start] = end
-        return self._ends[start]
+        """Where a header that begins at `start` ends. Only a survey tool's signature gives it a second row."""
+        names, second, third = [*self.rows[start : start + 3], [], []][:3]
+        if any(map(_QUALTRICS_IDS.match, third)):
+            return start + 3
+        is_qualtrics = any(map(_QUALTRICS_IDS.match, second)) or not _QUALTRICS_NAMES.isdisjoint(second)
+        # SurveyMonkey's has no id, and lists the choices of the questions above.
+        has_no_id = len(second) > 1 and names[0] and not second[0] and all(row[0] for row in self.rows[start + 2 :][:9])
+        has_choices = any(
+            cell in ("response", "open-ended response") or (cell and not name)
+            for name, cell in zip(names, second, strict=False)
+        )
+        is_named = any(cell for cell in names[1:])
+        return start + 1 + bool(is_named and (is_qualtrics or (has_no_id and has_choices)))
 
-    def signs_of_header(self, start: int, at: int) -> int:
-        """Count what sets a row under the names apart from the records below it: it has units or other words over
-        numbers, has questions over answers, or spells the names again."""
-        if at == start + 1 and self._lists_choices(at):
-            return _ENOUGH_SIGNS
-        signs, hints = 0, set()
-        for name, cell, below in self._columns(start, at, at + 1):
-            if is_missing(cell):
-                hints |= {"a gap"} if not cell and below and all(below) else set()
-            elif is_number(cell) or cell in below or have_digits([cell, *below]):
-                return 0
-            elif re.sub(r"\W", "", cell) == re.sub(r"\W", "", name):
-                signs += 1
-            # The next row may be more of the header still.
-            elif are_numbers(below[1:] if len(below) > 2 else below):
-                signs += _ENOUGH_SIGNS if _UNIT.fullmatch(cell) else 1
-            elif are_serial(below):
-                signs += 1
-            elif (is_question(cell) or _REQUEST.match(cell)) and not are_questions(below):
-                signs += 1 if _QUESTION_CODE.fullmatch(name) and not _OF_THE_WRITER.search(cell) else 0
-                hints.add("a question")
-        return signs and signs + len(hints)
+    def is_unlike_a_record(self, at: int) -> bool:
+        """Whether a row has a word above numbers, as a row of units has, or nothing but questions."""
+        columns = self._over_records(at) if at < len(self.rows) else []
+        asks = [is_question(cell) and not all(map(is_question, below)) for cell, below in columns]
+        return _has_a_word_over_numbers(columns) or (len(asks) > 1 and all(asks))
 
     def shows_names(self, at: int) -> bool:
         """Whether something speaks for a header: a usual name, a word over numbers, or more header below it."""
-        over_numbers = any(are_numbers(below) for _, below in self._over_records(at))
-        return over_numbers or self.header_end(at) > at + 1 or self._has_usual_name(at) or self._is_numbering(at)
+        columns = self._over_records(at)
+        is_named = self._has_usual_name(at) and not any(itertools.starmap(is_sentence, columns))
+        return _has_a_word_over_numbers(columns) or is_named or self.header_end(at) > at + 1 or self._is_numbering(at)
 
-    def _start_of_pairs(self, first: int, wanted: set[str]) -> int | None:
+    def _start_by_names(self, first: int, wanted: set[str], are_names: Callable[[list[str]], bool]) -> int | None:
         top = list(enumerate(self.rows[:HEADER_WITHIN]))
         first = next((at for at, row in top[first:] if not row[0].endswith(":")), first)
         columns = self._over_records(first)
-        over_numbers = any(are_numbers(below) for _, below in columns) and not self._holds_values(first)
+        over_numbers = _has_a_word_over_numbers(columns) and not self._holds_values(first)
         # A column of language codes has one in its first row too.
         recurring = {cell for cell, below in columns if cell in below}
         names = [cell for cell in self._spelt[first] if folded(cell) not in recurring]
-        if over_numbers or self._is_numbering(first) or are_pair_names(names):
+        if over_numbers or self._is_numbering(first) or are_names(names):
             return first
         return next((at for at, row in top if wanted <= set(row)), None)
 
     def _first_full_row(self) -> int:
-        """Titles and notes are narrower than the table under them. Two rows of a header may be full only together."""
-        top = self.rows[:HEADER_WITHIN]
-        first = next((at for at, row in enumerate(top) if self._fill_the_width(row)), 0)
-        halves = (
-            at for at in range(first - 1) if sum(map(bool, top[at])) > 1 and self._fill_the_width(*top[at : at + 2])
-        )
-        return next((at for at in halves if self.header_end(at) > at + 1), first)
-
-    def _fill_the_width(self, *rows: list[str]) -> bool:
-        if not self._busy:
-            return sum(map(bool, rows[0])) > 1
-        return all(any(place < len(row) and row[place] for row in rows) for place in self._busy)
+        """Titles and notes are narrower than the table under them. A survey's first row may have gaps too."""
+        for at, row in enumerate(self.rows[:HEADER_WITHIN]):
+            filled = {place for place, cell in enumerate(row) if cell}
+            if (filled >= self._busy if self._busy else len(filled) > 1) or self.header_end(at) > at + 1:
+                return at
+        return 0
 
     def _holds_names(self, at: int) -> bool:
         if self._holds_values(at):
             return self._is_numbering(at)
-        columns = self._over_records(at)
-        if self.header_end(at) > at + 1 or any(are_numbers(below) for _, below in columns):
+        if self.shows_names(at):
             return True
-        prompts = [cell for cell, _ in columns if _TO_THE_READER.search(cell) and not _OF_THE_WRITER.search(cell)]
-        sentences = [cell for cell, below in columns if is_sentence(cell, below)]
+        columns = self._over_records(at)
         if self._has_usual_name(at):
-            return all(cell in prompts or is_usual_name(cell) for cell in sentences)
+            return not any(is_statement(cell) for cell, _ in columns)
         # A short text alone in its row is as likely the first answer as a name.
-        return not sentences and (len(columns) > 1 or bool(self._busy) or any(map(is_question, prompts)))
+        return not any(itertools.starmap(is_sentence, columns)) and (len(columns) > 1 or bool(self._busy))
 
     def _holds_values(self, at: int) -> bool:
         """A number is no name. Neither is a cell that recurs in its column, or does so but for its digits."""
@@ -264,36 +164,20 @@ class _Sample:
         numbered = all(cell == str(number) for number, (cell, _) in enumerate(columns))
         return numbered and any(below and not any(map(is_number, below)) for _, below in columns)
 
-    def _lists_choices(self, at: int) -> bool:
-        """Whether a row is like SurveyMonkey's second: it has no id, and lists the choices of the questions above."""
-        (first_name, own_id, ids), *others = columns = self._columns(at - 1, at, at + 1)
-        if any(cell == "open-ended response" and cell not in below for _, cell, below in columns):
-            return True
-        has_choices = any(cell == "response" or (cell and not name) for name, cell, _ in others)
-        return has_choices and bool(first_name and ids) and not own_id and all(ids)
-
     def _over_records(self, at: int) -> list[tuple[str, list[str]]]:
-        """Each cell of a row that may begin the header, with the filled cells of the records under it."""
-        columns = self._columns(at, at, self.header_end(at))
-        return [(cell, list(filter(None, below))) for _, cell, below in columns if cell]
-
-    def _columns(self, start: int, at: int, end: int) -> list[tuple[str, str, list[str]]]:
-        """For each column: its cells in the rows `start` and `at`, and those from `end` on, less a repeated header."""
-        header = self.rows[start:end]
-        records = (row for row in self.rows[end:] if row not in header)
-        width = max(map(len, header))
-        columns = itertools.zip_longest(self.rows[start], self.rows[at], *records, fillvalue="")
-        return [(name, cell, below) for name, cell, *below in itertools.islice(columns, width)]
+        """Each filled cell of a row, with the filled cells of the records under it, less any repeated header."""
+        header = self.rows[at : self.header_end(at)]
+        records = (row for row in self.rows[at + len(header) :] if row not in header)
+        columns = itertools.islice(itertools.zip_longest(header[0], *records, fillvalue=""), len(header[0]))
+        return [(cell, list(filter(None, below))) for cell, *below in columns if cell]
 
 
-_log = Remarks(__name__)
-
-_LISTED_ROWS = 5
-# Finding the header looks at every place in the sample, filled or not.
-_SAMPLE_PLACES = 20_000_000
-
-Row = tuple[int, Sequence[Any]]
-"""A row's number in the file, and its cells."""
+def _has_a_word_over_numbers(columns: list[tuple[str, list[str]]]) -> bool:
+    """A row or two of units may come between them."""
+    return any(
+        not (is_number(cell) or is_missing(cell)) and are_numbers(below[min(2, len(below) // 2) :])
+        for cell, below in columns
+    )
 
 
 class Findings:
@@ -333,9 +217,10 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
     width = max(map(len, header_rows if header_rows and ragged_advice else (cells for _, cells in head)))
     findings = Findings(name)
 
-    def records(rows: Iterable[Row]) -> Iterator[Row]:
-        for number, cells in rows:
-            if ragged_advice and any(cell.strip() for cell in cells[width:]):
+    def records() -> Iterator[Sequence[Any]]:
+        number, cells = head[0]
+        for number, cells in itertools.chain(head[header.rows.stop :], rows):
+            if ragged_advice and len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 raise InputError(f"{name}, line {number}: {len(cells)} cells in {width} columns. {ragged_advice}")
             # Files that were joined end to end repeat their header.
             if width > 1 and cells in header_rows:
@@ -343,16 +228,15 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
                 continue
             if ragged_advice and len(cells) == 1 < width:
                 findings.note(number, f"only the first of {width} cells is there. It is read as a record.")
-            yield number, cells if len(cells) == width else [*cells[:width], *[None] * (width - len(cells))]
-
-    def body() -> Iterator[Sequence[Any]]:
-        yield from _without_totals(list(records(head[header.rows.stop :])), records(rows), findings)
+            yield cells if len(cells) == width else [*cells[:width], *[None] * (width - len(cells))]
+        if width > 1 and _TOTAL.match(next(filter(None, map(as_text, cells)), "")):
+            findings.note(number, "it begins like a row of totals, but is read as a record. If it is none, remove it.")
         findings.warn()
 
     name_rows = list(itertools.filterfalse(_is_numbering, header_rows))
     names = [_names_of(place, name_rows) for place in range(width)]
     columns = [own[0] if own else str(place + 1) for place, own in enumerate(names)]
-    return Table(name, columns, body(), [own[1:] for own in names])
+    return Table(name, columns, records(), [own[1:] for own in names])
 
 
 def _names_of(place: int, header_rows: list[Sequence[Any]]) -> list[str]:
@@ -377,7 +261,7 @@ def _tell_of(header: Header, name: str, head: list[Row], options: ReadingOptions
         _log.info("Row %d of %s is taken for its header. If it is a record, pass --no-header.", first, name)
     if count > 1 and not options.header_rows:
         _log.warning(
-            "%s has %d rows of names, questions or units, up to row %d, which are left out. "
+            "%s has %d rows of a survey's names and questions, up to row %d, which are left out. "
             "If that is wrong, pass --header-rows.",
             name,
             count,
@@ -391,20 +275,3 @@ def _tell_of(header: Header, name: str, head: list[Row], options: ReadingOptions
             name,
             count + 1,
         )
-
-
-def _without_totals(sample: list[Row], rest: Iterator[Row], findings: Findings) -> Iterator[Sequence[Any]]:
-    totals = functools.cache(lambda: Totals([cells for _, cells in sample]))
-    following = list(itertools.islice(rest, 1))
-    if sample and not following and sample[-1][1][0] in (None, "") and totals().ends_in_bare_sums():
-        findings.note(sample.pop()[0], "left out, as totals.")
-    doubtful = None
-    for above, (number, cells) in enumerate(itertools.chain(sample, following, rest)):
-        doubtful = number if is_labelled_total(cells) else None
-        if doubtful and totals().is_total(cells, above):
-            findings.note(number, "left out, as totals.")
-            doubtful = None
-        else:
-            yield cells
-    if doubtful:
-        findings.note(doubtful, "it begins like a row of totals, but is read as a record. If it is none, remove it.")

@@ -173,7 +173,7 @@ class JsonRecords:
                 yield item
             elif item is not None:
                 fault = "is a JSON array of arrays or numbers, not of records"
-                raise NoCorpusError(self._source, fault, "Write each record as an object.")
+                raise NoCorpusError(self._source.name, fault, "Write each record as an object.")
 
     def _within(self, whole: _Object) -> Iterable[Any]:
         """The records of an object that is in memory: its columns, the largest array in it, or else itself."""
@@ -311,7 +311,7 @@ def json_table(source: Source, text: io.TextIOWrapper, options: ReadingOptions) 
     table = _table(source.name, _flat(found), options)
     # Settings are one object too. What tells them from a record, or from wrapped records, is the lack of text.
     if found.in_one_object and not source.named and not _has_text(table, found.of_strings, options):
-        raise NoCorpusError(source, "is a JSON object with no text to read", "Name it to have it read.")
+        raise NoCorpusError(source.name, "is a JSON object with no text to read", "Name it to have it read.")
     return table
 
 

@@ -2,16 +2,21 @@
 
 import codecs
 import io
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from wordkin.records.columns import TEXT, folded
 from wordkin.records.dates import NAMED_FORMATS
 
+Decimal = Literal["point", "comma"]
+
 
 class ReadingOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+    are_names: ClassVar[Callable[[Sequence[str]], bool] | None] = None
+    """For tables whose records are as short as a header, so that only its words can tell it."""
 
     encoding: str = Field(default="utf-8", description="The text encoding of the input.")
     paragraphs: bool = Field(
@@ -38,14 +43,17 @@ class ReadingOptions(BaseModel):
     time_format: str | None = Field(
         default=None,
         description=f"How times are written: {', '.join(NAMED_FORMATS)}, or a pattern such as '%d.%m. %H:%M'. "
-        "By default, judged from the whole column.",
+        "With text, metadata stays as written. By default, judged from the whole column.",
+    )
+    decimal: Decimal | None = Field(
+        default=None, description="The mark before the decimals in metadata. By default, judged from the whole file."
     )
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
         if self.header is False and self.header_rows:
             raise ValueError("Give either --no-header or --header-rows")
-        if self.time_format and not self.time_column:
+        if self.time_format and self.event_columns and not self.time_column:
             raise ValueError("--time-format needs a --time-column")
         if self.event_columns and not (self.user_column and self.item_column):
             raise ValueError("A table of events needs both --user-column and --item-column")
@@ -67,8 +75,8 @@ class ReadingOptions(BaseModel):
     @field_validator("time_format")
     @classmethod
     def _named_or_a_pattern(cls, form: str | None) -> str | None:
-        if form and form not in NAMED_FORMATS and "%" not in form:
-            raise ValueError(f"must be {', '.join(NAMED_FORMATS)}, or a pattern such as '%d/%m/%Y %H:%M'")
+        if form and form not in (*NAMED_FORMATS, TEXT) and "%" not in form:
+            raise ValueError(f"must be {', '.join(NAMED_FORMATS)}, text, or a pattern such as '%d/%m/%Y %H:%M'")
         return form
 
     @field_validator("encoding")
@@ -79,13 +87,3 @@ class ReadingOptions(BaseModel):
         except LookupError:
             raise ValueError("must be a text encoding such as utf-8, cp1252 or utf-16") from None
         return codecs.lookup(encoding).name
-
-
-class PairOptions(ReadingOptions):
-    """For a table of translations, whose header is told by its names, since a first pair is often as short."""
-
-    pair_columns: list[str] = []
-
-    @property
-    def wanted_names(self) -> set[str]:
-        return {folded(name) for name in self.pair_columns if not name.isdecimal()} or {"source", "target"}

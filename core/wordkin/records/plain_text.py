@@ -26,7 +26,7 @@ _BINARY_WITHIN = 8_192
 def decoded(stream: io.BufferedReader, source: Source, encoding: str) -> Iterator[io.TextIOWrapper]:
     """The stream as text, with every kind of line end turned into a newline."""
     if _is_binary(stream.peek()[:_BINARY_WITHIN], encoding):
-        raise NoCorpusError(source, "is a binary file, not text", "Save it as text, CSV or xlsx, or leave it out.")
+        raise NoCorpusError(source.name, "is a binary file, not text", "Save it as text, CSV or xlsx, or leave it out.")
     try:
         with io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding) as text:
             yield text

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, Any, Self
+from typing import IO, Any, NoReturn, Self
 
 from xopen import xopen
 
@@ -24,6 +24,7 @@ from wordkin.folder.writing import holds_model
 
 STANDARD_INPUT = "-"
 _BUFFER = 1 << 20
+_SCRATCH_IN_MEMORY = 1 << 24
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
 
 
@@ -68,7 +69,7 @@ class Source:
             with self.raw() as file:
                 yield file
         else:
-            with tempfile.TemporaryFile() as file:
+            with scratch_file() as file:
                 shutil.copyfileobj(opened, file)
                 yield file
 
@@ -84,11 +85,19 @@ class Source:
             raise InputError(f"Cannot read {self.name}: {cause}.") from error
 
 
+def scratch_file() -> IO[bytes]:
+    """It is in memory while it is small, or if no folder can be written to, as in a read-only container."""
+    try:
+        return tempfile.SpooledTemporaryFile(_SCRATCH_IN_MEMORY, dir=tempfile.gettempdir())
+    except FileNotFoundError:
+        return io.BytesIO()
+
+
 class NoCorpusError(InputError):
     """A file with no text to read. If it was only found in a folder, it is named and skipped."""
 
-    def __init__(self, source: Source, reason: str, advice: str) -> None:
-        super().__init__(f"{source.name} {reason}. {advice}".rstrip())
+    def __init__(self, name: str, reason: str, advice: str) -> None:
+        super().__init__(f"{name} {reason}. {advice}".rstrip())
         self.reason = reason
 
 
@@ -112,14 +121,11 @@ def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
     sources = []
     for path in map(Path, inputs):
         if path.is_dir():
-            found = [
-                source for file in _files_in(path, path.resolve(), set()) for source in _in_file(file, folder=path)
-            ]
-            if not found:
+            if not (found := list(_found_in(path, path, set()))):
                 raise InputError(f"There are no files to read in {path}. Hidden files and models do not count.")
             sources += found
         else:
-            sources += _in_file(path, folder=None)
+            sources += zip_members(path) if path.suffix.lower() == ".zip" else [single_source(path)]
     return sources
 
 
@@ -132,10 +138,7 @@ def single_source(path: Path, folder: Path | None = None) -> Source:
         raise InputError(f"There is no file or folder {path}. Check the path.")
     status = path.stat()
     stamp, ordinary = ((status.st_size, status.st_mtime_ns), path) if path.is_file() else (None, None)
-    relative = path.relative_to(folder).as_posix() if folder else path.name
-    # A name that is not in the system's encoding must still be fit to store.
-    relative = relative.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    return Source(str(path), lambda: path.open("rb"), folder is None, stamp, ordinary, status, relative)
+    return Source(str(path), lambda: path.open("rb"), folder is None, stamp, ordinary, status, _relative(path, folder))
 
 
 def _piped() -> os.stat_result | None:
@@ -146,24 +149,40 @@ def _piped() -> os.stat_result | None:
         return None
 
 
-def _files_in(folder: Path, root: Path, visited: set[Path]) -> Iterator[Path]:
+def _found_in(folder: Path, named: Path, visited: set[Path]) -> Iterator[Source]:
     if folder.resolve() in visited or holds_model(folder):
         return
     visited.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if _hidden(path.name) or _is_second_name(path, root):
-            continue
-        if path.is_dir():
-            yield from _files_in(path, root, visited)
-        elif path.is_file():
-            yield path
+    for path in sorted(path for path in folder.iterdir() if not _hidden(path.name)):
+        try:
+            if path.is_symlink():
+                if not (target := Path(os.path.realpath(path))).is_relative_to(named.resolve()):
+                    yield _unreadable(path, named, "is a link that leads out of the folder")
+                    continue
+                # What it leads to is read under its own name, unless that is hidden, as in a Kubernetes volume.
+                if not any(map(_hidden, target.relative_to(named.resolve()).parts)):
+                    continue
+            if path.is_dir():
+                yield from _found_in(path, named, visited)
+            elif path.is_file():
+                yield from zip_members(path, named) if path.suffix.lower() == ".zip" else [single_source(path, named)]
+        except (InputError, OSError) as error:
+            yield _unreadable(path, named, f"cannot be opened ({error})")
 
 
-def _is_second_name(path: Path, root: Path) -> bool:
-    """Whether it is a link to something that is read under its own name."""
-    if not (path.is_symlink() and (target := Path(os.path.realpath(path))).is_relative_to(root)):
-        return False
-    return not any(map(_hidden, target.relative_to(root).parts))
+def _unreadable(path: Path, folder: Path, reason: str) -> Source:
+    """A source that is named and skipped when its turn comes."""
+    return Source(str(path), partial(_refuse, str(path), reason), False, (0, 0), relative=_relative(path, folder))
+
+
+def _refuse(name: str, reason: str) -> NoReturn:
+    raise NoCorpusError(name, reason, "")
+
+
+def _relative(path: Path, folder: Path | None) -> str:
+    """A name that is not in the system's encoding must still be fit to store."""
+    relative = path.relative_to(folder).as_posix() if folder else path.name
+    return relative.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def zip_members(path: Path, folder: Path | None = None) -> list[Source]:
@@ -183,10 +202,6 @@ def zip_members(path: Path, folder: Path | None = None) -> list[Source]:
         for member in members
         if not any(map(_hidden, PurePosixPath(member).parts))
     ]
-
-
-def _in_file(path: Path, folder: Path | None) -> list[Source]:
-    return zip_members(path, folder) if path.suffix.lower() == ".zip" else [single_source(path, folder)]
 
 
 @contextlib.contextmanager
@@ -239,7 +254,7 @@ _log = logging.getLogger(__name__)
 
 _NAMED = 5
 # Whoever put these in the folder meant them to be read.
-_ALWAYS_NAMED = {".pdf", ".docx", ".doc"}
+_ALWAYS_NAMED = {".pdf", ".docx", ".doc", ".odt", ".rtf", ".pptx", ".ppt", ".xls", ".xlsx", ".csv", ".txt", ".md"}
 
 
 class Skipped:
@@ -258,13 +273,15 @@ class Skipped:
                 _log.warning("Skipped %s more %s %s.", f"{more:,}", files, kind)
 
     @contextlib.contextmanager
-    def if_no_corpus(self, source: Source) -> Iterator[None]:
-        """Skip the rest of the block on a `NoCorpusError`, unless the user named this very file."""
+    def if_no_corpus(self, source: Source, faults: type[InputError] = NoCorpusError) -> Iterator[None]:
+        """Skip the rest of the block on one of these `faults`, unless the user named this very file."""
         try:
             yield
-        except NoCorpusError as error:
+        except faults as error:
             if source.named:
                 raise
             self._counts[source.suffix] += 1
-            if self._counts[source.suffix] <= _NAMED or source.suffix in _ALWAYS_NAMED:
+            if not isinstance(error, NoCorpusError):
+                _log.warning("Skipped %s. %s", source.name, error)
+            elif self._counts[source.suffix] <= _NAMED or source.suffix in _ALWAYS_NAMED:
                 _log.warning("Skipped %s: it %s.", source.name, error.reason)

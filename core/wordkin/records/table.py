@@ -16,6 +16,8 @@ _kept: ContextVar[list[str] | None] = ContextVar("remarks", default=None)
 
 
 class Remarks(logging.LoggerAdapter[logging.Logger]):
+    """Logs what is said of a table, such as which row is its header, unless `kept_remarks` collects it."""
+
     def __init__(self, module: str) -> None:
         super().__init__(logging.getLogger(module))
 
@@ -54,8 +56,18 @@ class Table:
         """False where the file has only text, so that 12 and "12" look the same."""
         self._aliases = aliases
         self._sample = sample_of(rows)
-        self._rows = itertools.chain(self._sample, rows)
+        self._rows: Iterator[Sequence[Any]] = itertools.chain(self._sample, rows)
         self._chosen: set[int] = set()
+
+    def stop_at(self, most: int, refusal: InputError) -> None:
+        """Have `rows` raise the refusal if there are more than `most`."""
+
+        def counted(rows: Iterator[Sequence[Any]]) -> Iterator[Sequence[Any]]:
+            yield from itertools.islice(rows, most)
+            if next(rows, None) is not None:
+                raise refusal
+
+        self._rows = counted(self._rows)
 
     @property
     def rows(self) -> Iterator[Sequence[Any]]:
@@ -131,19 +143,25 @@ class Table:
 
 
 def cell_texts(row: Sequence[Any], places: Sequence[int]) -> list[str]:
-    return [as_text(row[place]) for place in places]
+    return [_written(row[place]) for place in places]
 
 
-def row_text(row: Sequence[Any], places: Sequence[int], *, trimmed: bool = False) -> str:
-    """A row's text columns as one text, a line each. `trimmed` drops empty cells and the space around the others.
+def row_text(row: Sequence[Any], places: Sequence[int]) -> str:
+    """A row's text columns as one text, a line each."""
+    return "\n".join(cell_texts(row, places))
 
-    The ids of stored documents are hashes of the trimmed text, so it may never change.
-    """
-    texts = cell_texts(row, places)
-    return "\n".join(filter(None, map(str.strip, texts)) if trimmed else texts)
+
+def _written(cell: Any) -> str:
+    """A chat's export cuts a message into parts, and says beside the text of each how it is styled."""
+    parts = cell if isinstance(cell, list) else [cell]
+    if isinstance(cell, str) or not any(isinstance(part, dict) and TEXT in part for part in parts):
+        return as_text(cell)
+    gap = "" if any(isinstance(part, str) for part in parts) else " "
+    return gap.join(as_text(part.get(TEXT) if isinstance(part, dict) else part) for part in parts)
 
 
 def as_text(cell: Any) -> str:
+    """The ids of stored rows are hashes of this, so it may never change."""
     match cell:
         case str():
             return cell

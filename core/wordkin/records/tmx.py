@@ -34,7 +34,7 @@ class TmxTable(Table):
             if len(spellings) > _MOST_LANGUAGES:
                 raise InputError(f"{source.name} has over {_MOST_LANGUAGES:,} languages. Export only those you need.")
         if not spellings:
-            raise NoCorpusError(source, "has no translation units", "Export the memory again as TMX.")
+            raise NoCorpusError(source.name, "has no translation units", "Export the memory again as TMX.")
         self._codes = list(spellings)
         super().__init__(source.name, list(spellings.values()), _rows(source, file, self._codes))
         places = self._places_named(declared)

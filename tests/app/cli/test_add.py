@@ -1,4 +1,5 @@
 import shutil
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -33,8 +34,8 @@ def add(cli, server, tmp_path, monkeypatch):
 def test_a_file_is_added_in_batches_and_backed_up_while_served(add, cli, server, folder, tmp_path):
     rows = "".join(f"{n},the sea,{n % 5},private\n" for n in range(4_500))
     run = add("many", "id,text,stars,note\n" + rows, "--id-column", "id", "--metadata", "stars")
-    assert "Stored 4,500 documents in many" in run.out
-    expected = {"id": "4499", "text": "the sea", "metadata": {"stars": 4}}
+    assert "4,500 new, 0 changed, 0 unchanged, 0 removed. many now holds 4,500" in run.out
+    expected = {"id": "4499", "text": "the sea", "metadata": {"stars": 4, "source": "file.csv", "row_of": ANY}}
     assert server.get("/v1/collections/many/documents/4499").json() == expected
     assert cli("backup", folder, "--out", tmp_path / "copy.db").status == 0
     with wordkin.open_store(tmp_path / "copy.db") as copy:
@@ -44,7 +45,11 @@ def test_a_file_is_added_in_batches_and_backed_up_while_served(add, cli, server,
 def test_equal_answers_each_count_once_however_often_they_are_added(add):
     assert "now holds 3" in add("twice", "text,n\nsea,1\nlake,1\nsea,1\n").out
     run = add("twice", "text,n\nsea,1\nsea,1\nlake,1\nbay,x\n", "--metadata", "n")
-    assert ("now holds 4" in run.out, "3 of these rows were there already" in run.out) == (True, True)
+    assert "1 new, 3 changed, 0 unchanged, 0 removed. twice now holds 4" in run.out
+    run = add("twice", "text,n\nsea,1\n")
+    assert (run.status, "no longer holds 3 of the rows" in run.err) == (1, True)
+    assert "Kept 3 earlier rows" in add("twice", "text,n\nsea,1\n", "--keep").out
+    assert "3 removed. twice now holds 1" in add("twice", "text,n\nsea,1\n", "--prune").out
 
 
 def test_a_fault_late_in_the_file_sends_nothing(add, server):
@@ -84,7 +89,7 @@ def test_a_folder_is_kept_in_step_and_the_command_says_what_it_did(add, cli, ser
     ) * 3
     (folder / "a.md").unlink()
     run = cli(*command)
-    assert ("Unchanged: b.txt" in run.out, "and kept: a.md" in run.err, "holds 3" in run.out) == (True,) * 3
+    assert ("2 unchanged" in run.out, "and kept: a.md" in run.err, "holds 3" in run.out) == (True,) * 3
     assert "holds 2" in cli(*command, "--prune").out
 
 

@@ -158,7 +158,7 @@ def test_a_model_that_is_retrained_refuses_until_it_is_asked_for_again(served_he
 
 def test_one_call_never_mixes_two_versions(served_here, model, retrained, monkeypatch):
     old, embed = served_here.serve(model), model.embed
-    monkeypatch.setattr("wordkin.collections.adding.target._BATCH_DOCUMENTS", 2)
+    monkeypatch.setattr("wordkin.collections.ingest.target._BATCH_DOCUMENTS", 2)
     monkeypatch.setattr(model, "embed", lambda *given: served_here.serve(retrained) and embed(*given))
     with pytest.raises(ModelChangedError):
         old.embed(TEXTS)

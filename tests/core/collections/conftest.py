@@ -5,12 +5,13 @@ import pytest
 import wordkin
 
 ALSO_ON_A_SERVER = {
-    "test_addition",
+    "test_sync",
     "test_collection",
     "test_duplicates",
     "test_fields",
     "test_filters",
     "test_query",
+    "test_rows",
     "test_splitting",
     "test_themes",
 }

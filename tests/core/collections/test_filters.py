@@ -98,3 +98,24 @@ def test_long_strings_and_large_numbers_compare_exactly(empty, found):
 def test_a_bad_filter_names_its_fault(described, written, cause):
     with pytest.raises(InputError, match=cause):
         described.search("sea", filter=written)
+
+
+@pytest.mark.parametrize(
+    ("bound", "passing"),
+    [
+        ({"$lte": "2024-03-31"}, "abcde"),
+        ({"$gt": "2024-03-31"}, "f"),
+        ({"$lt": "2024-03-31"}, "a"),
+        ({"$gte": "2024-03-31"}, "bcdef"),
+        ({"$lte": "2024-03-31 09:00"}, "abc"),
+        ({"$lte": "2024-03-31T14:00"}, "abcd"),
+        ({"$gte": "2024-03-31 14:00:00"}, "def"),
+        ({"$gt": "2024-03-31T09:00"}, "def"),
+    ],
+)
+def test_a_date_as_a_bound_stands_for_its_whole_day(empty, bound, passing):
+    times = ["03-30T23:59:59", "03-31", "03-31T09:00:30", "03-31 14:00:00", "03-31T15:00:00Z", "04-01"]
+    empty.upsert(
+        {"id": id, "text": "sea", "metadata": {"at": f"2024-{at}"}} for id, at in zip("abcdef", times, strict=True)
+    )
+    assert "".join(document.id for document in empty.page(filter={"at": bound})) == passing

@@ -41,3 +41,14 @@ def test_a_passage_never_takes_the_id_of_another_document(empty):
     with pytest.raises(InputError, match="'t#1'"):
         empty.upsert([{"id": "t", "text": "lake"}], split=True)
     assert empty.get("t#1").text == "sea"
+
+
+def test_a_passage_keeps_its_id_when_others_come_and_go(empty):
+    def stored(*sections):
+        return empty.upsert(
+            [{"id": "t", "text": "".join(f"# {one}\n\n{one} it is.\n" for one in sections)}], split=True
+        )
+
+    assert (stored("sea", "lake"), stored("bay", "sea", "lake")) == (["t#1", "t#2"], ["t#3", "t#1", "t#2"])
+    assert (stored("lake"), empty.get("t#2").metadata["passage"]) == (["t#2"], 1)
+    assert empty.delete("t") == 1

@@ -15,14 +15,11 @@ SURVEYS = {
     ),
     "Qualtrics for Excel": under(f"ResponseId,Progress,Q2\nResponse ID,Progress,{QUESTION}\n", "R_x{n},100,{answer}"),
     "old Qualtrics": under(f"V1,V2,Q2\nResponseID,Finished,{QUESTION}\n", "R_x{n},1,{answer}"),
-    "codes over questions": under(f"Q1,Q2\nWho are you?,{QUESTION}\n", "guest,{answer}"),
     "SurveyMonkey": under(f"Respondent ID,Stay,{QUESTION}\n,Response,Open-Ended Response\n", "10{n},Yes,{answer}"),
     "SurveyMonkey with choices": under(
         f"Respondent ID,Collector ID,Used,,{QUESTION}\n,,Pool,Gym,Open-Ended Response\n", "10{n},7,Pool,Gym,{answer}"
     ),
     "choices in German": under(f"Nr,Sammler,Genutzt,,{QUESTION}\n,,Bad,Sauna,Antwort\n", "10{n},7,Bad,Sauna,{answer}"),
-    "units": under(f"Hotel survey\n\nroom,bill,{QUESTION}\n,EUR,\n", "r{n},12{n}.50,{answer}"),
-    "meanings and units": under(f"no,wait,{QUESTION}\nGuest,Time at desk,\n,(min),\n", "{n},1{n},{answer}"),
 }
 
 
@@ -33,9 +30,41 @@ def test_a_header_of_several_rows_is_left_out_and_named(passages, caplog, survey
     assert "--header-rows" in caplog.text
 
 
-def test_a_request_is_a_question_but_an_answer_with_an_id_is_none(passages):
-    assert passages("a.csv", under("ID,Q2\nRespondent,Please describe it\n", "A{n},{answer}")) == ANSWERS
-    assert passages("a.csv", under("ID,Q2\nR_9z,Why so slow?\n", "R_{n}x,{answer}")) == ["Why so slow?", *ANSWERS]
+@pytest.mark.parametrize(
+    "start",
+    [
+        f"Q1,Q2\nWhy is it so slow?,{QUESTION}\n",
+        "Q1,Q2\nR_9z,Please describe it\n",
+        "Q1,Q2\nAverage,\n",
+        "Q1,Q2\nTotal,Do you deliver on Sundays?\n",
+    ],
+)
+def test_an_answer_is_kept_whatever_it_asks_or_begins_with(rows, start):
+    assert len(rows(under(start, "guest {n},{answer}"))) == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "doubted"),
+    [
+        (under(f"Q1,Q2\nWho are you?,{QUESTION}\n", "guest,{answer}"), "Who are you?|" + QUESTION),
+        (under(f"Hotel survey\n\nroom,bill,{QUESTION}\n,EUR,\n", "r{n},12{n}.50,{answer}"), "|EUR|"),
+        (under("text,stars\nFine,five\n", "{answer},4"), "Fine|five"),
+    ],
+)
+def test_a_second_row_in_doubt_is_kept_and_the_option_is_named(rows, caplog, content, doubted):
+    assert rows(content)[0] == doubted
+    assert "--header-rows 2" in caplog.text
+    assert len(rows(content, header_rows=2)) == 3
+
+
+@pytest.mark.parametrize("last", ["Total,,60.5", ",Grand total,60.5", "合计,,9"])
+def test_a_row_of_totals_is_kept_and_named(rows, caplog, last):
+    assert rows(f"id,text,bill\n1,Too cold,10\n2,Very kind,50.5\n{last}\n")[2:] == [last.replace(",", "|")]
+    assert "row 4: it begins like a row of totals" in caplog.text
+
+
+def test_a_gap_above_numbers_makes_no_header(rows):
+    assert len(rows(under("It was a fine stay for us.,n/a\n", "{answer},{n}"))) == 4
 
 
 def test_joined_exports_lose_each_header(passages):
@@ -47,14 +76,6 @@ def test_an_odd_first_record_is_no_header(rows, caplog, first):
     assert len(rows(under(f"id,text,stars\n9,{first}\n", "{n},{answer},4"))) == 4
     assert len(rows(under(f"by,text,stars\nann,{first}\n", "bo,{answer},4"))) == 4
     assert not caplog.text
-
-
-def test_one_sign_keeps_the_row_and_names_the_option(rows, caplog):
-    content = under("text,stars\nFine,five\n", "{answer},4")
-    assert rows(content)[0] == "Fine|five"
-    assert "--header-rows 2" in caplog.text
-    assert rows(content, header_rows=2)[0] == f"{ANSWERS[0]}|4"
-    assert len(rows(SURVEYS["units"], header_rows=1)) == 4
 
 
 UNSPACED = [
@@ -75,16 +96,14 @@ def test_a_text_without_spaces_is_not_one_word(passages, rows, texts):
     assert passages("a.csv", "店铺,看法\n" + "".join(f"甲,{text}\n" for text in texts)) == texts
 
 
-@pytest.mark.parametrize("first", ["Great product", "Excellent", "No comment", "Good feedback", "Can you call me?"])
+@pytest.mark.parametrize("first", ["Great product", "Excellent", "No comment", "Good feedback", "Do you deliver?"])
 def test_one_columns_short_first_row_is_a_record(rows, caplog, first):
     assert rows(under(f"{first}\n", "{answer}")) == [first, *ANSWERS]
     assert "--header" in caplog.text
     assert rows(under(f"{first}\n", "{answer}"), header=True) == ANSWERS
 
 
-@pytest.mark.parametrize(
-    "name", ["Comments", "Customer feedback", "free_form", "reviewBody", "Q7", "x", "0", "Отзыв", "How was your stay?"]
-)
+@pytest.mark.parametrize("name", ["Comments", "Customer feedback", "free_form", "reviewBody", "Q7", "x", "0", "Отзыв"])
 def test_one_columns_usual_name_is_its_header(rows, name):
     assert rows(under(f"{name}\n", "{answer}")) == ANSWERS
 

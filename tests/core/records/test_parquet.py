@@ -1,5 +1,5 @@
+import io
 import sys
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pyarrow as pa
@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from wordkin import InputError, WordkinError
-from wordkin.collections.adding.addition import AddOptions, reading_input
+from wordkin.collections.ingest.sync import AddOptions, Sync
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
 
@@ -61,10 +61,9 @@ def test_times_in_nanoseconds_are_kept_as_metadata(tmp_path):
         "edits": pa.array([[1_001]] * 4, pa.list_(pa.timestamp("ns"))),
     }
     pq.write_table(pa.table(columns), tmp_path / "a.parquet")
-    sent = []
-    with reading_input(tmp_path / "a.parquet", AddOptions(metadata=list(columns)[1:]), ()) as addition:
-        addition.send(SimpleNamespace(upsert=lambda batch, split: sent.extend(batch)))
-    *found, last = (document.metadata for document in sent)
+    sync = Sync(None, AddOptions(metadata=list(columns)[1:]), io.BytesIO())
+    sync.read(tmp_path / "a.parquet")
+    *found, last = ({key: one.metadata[key] for key in columns if key in one.metadata} for one in sync.outbox)
     assert [metadata["at"] for metadata in found] == [
         "1970-01-01T01:00:01.500000007+01:00",
         "1970-01-01T00:59:59.999999999+01:00",

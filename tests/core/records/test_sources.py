@@ -18,3 +18,17 @@ def test_an_archive_that_was_written_again_is_listed_again(tmp_path):
             archive.writestr("a.txt", content)
         with find_sources([tmp_path])[0].open() as stream:
             assert stream.read() == content
+
+
+def test_a_link_out_of_the_folder_and_a_broken_archive_are_named_and_skipped(passages, tmp_path, caplog):
+    (folder := tmp_path / "folder" / "..data").mkdir(parents=True)
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/secret.txt").write_text("secret")
+    (folder / "mounted.txt").write_text("mounted")
+    for name, target in {"a.txt": "../private/secret.txt", "b": "../private", "c.txt": "..data/mounted.txt"}.items():
+        (folder.parent / name).symlink_to(target)
+    (folder.parent / "d.zip").write_text("cut short")
+    assert passages("folder") == ["mounted"]
+    assert caplog.text.count("a link that leads out of the folder") == 2
+    assert "d.zip: it cannot be opened" in caplog.text
+    assert passages("folder/a.txt") == ["secret"]

@@ -9,7 +9,7 @@ from itertools import pairwise
 from wordkin.arrays import batch_slices
 from wordkin.records import plain_text
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import is_plain_text, read_text
+from wordkin.records.reader import format_of, read_text
 from wordkin.records.sources import Source
 
 _LARGEST = 1 << 26
@@ -46,12 +46,21 @@ def shards_of(sources: Sequence[Source], options: ReadingOptions, fewest: int) -
     for group in batch_slices(sizes, size):
         # A large file always begins a group.
         first, *others = sources[group]
-        if sizes[group.start] > size and options.encoding == "utf-8" and is_plain_text(first, options):
+        if sizes[group.start] > size and options.encoding == "utf-8" and _is_plain_text(first, options):
             shards += [Shard([first], span) for span in pairwise(_cuts(first, sizes[group.start], size, options))]
             shards += [Shard(others)] if others else []
         else:
             shards.append(Shard(sources[group]))
     return shards
+
+
+def _is_plain_text(source: Source, options: ReadingOptions) -> bool:
+    """Whether the source is an uncompressed text file."""
+    if source.path is None or format_of(source, options) != "text":
+        return False
+    with source.open() as stream, source.raw() as file:
+        head = stream.peek()
+        return file.read(len(head)) == head and b"\0" not in head
 
 
 def _cuts(source: Source, length: int, size: int, options: ReadingOptions) -> list[int]:

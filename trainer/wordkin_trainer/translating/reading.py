@@ -11,22 +11,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from wordkin import InputError
-from wordkin.records import plain_text
-from wordkin.records.columns import are_pair_names, is_language_code, side_named
-from wordkin.records.delimited import delimited_table
-from wordkin.records.documents.files import document_format
-from wordkin.records.formats import format_of, glimpse, tables_in
-from wordkin.records.grid import table_in
+from wordkin.records.delimited import delimited_table, separator_of
 from wordkin.records.limits import lines_of
-from wordkin.records.options import PairOptions, ReadingOptions
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import DOCUMENTS, InputFile
 from wordkin.records.sources import NoCorpusError, Skipped, Source, find_sources
 from wordkin.records.table import Table, as_text
-from wordkin_trainer.translating.pair_columns import AlignedFiles, pair_columns
+from wordkin_trainer.translating.pair_columns import (
+    AlignedFiles,
+    PairOptions,
+    are_pair_names,
+    is_language_code,
+    pair_columns,
+    side_named,
+)
 
 _log = logging.getLogger(__name__)
 
-_BARS = "|||"
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:\\"(?![\t\n])|""|[^"])*+)(?:"(?![^\t\n])|\Z)')
+_JUDGED_CHARACTERS = 1 << 18
 _ADVICE = "Give a table, or two aligned text files, the source first. If this is a table, name its --source-column."
 
 
@@ -86,41 +89,37 @@ class _File:
     """An open file, and how its lines are parted, judging by its start."""
 
     def __init__(self, source: Source, stream: io.BufferedReader, options: PairOptions) -> None:
-        if document_format(source, stream):
-            raise NoCorpusError(source, "is a document, and not pairs of sentences", "Save its pairs as a table.")
-        self.source, self._stream, self._options = source, stream, options
-        self._format = format_of(source, stream, options)
-        is_text = self._format in ("text", "tabbed")
-        is_judged = (is_text or self._format == "delimited") and not source.plain
-        self._head = re.sub(r"\r\n?", "\n", glimpse(stream.peek(), options.encoding)) if is_judged else ""
-        lines = list(filter(str.strip, self._head.split("\n")))
-        marks = (mark for mark in (_BARS, "\t") if 2 * sum(mark in line.lstrip("\t") for line in lines) > len(lines))
-        self._separator = next(marks, None)
-        first_row = [cell.strip('" ') for line in lines[:1] for cell in re.split("[,;|](?! )", line)]
+        self.source, self._file, self._options = source, InputFile(source, stream, options), options
+        if self._file.format in DOCUMENTS:
+            raise NoCorpusError(source.name, "is a document, and not pairs of sentences", "Save its pairs as a table.")
+        self._is_text = self._file.format in ("text", "tabbed")
+        is_judged = (self._is_text or self._file.format == "delimited") and not source.plain
+        self._head = self._file.head if is_judged else ""
+        lines = list(filter(str.strip, io.StringIO(self._head[:_JUDGED_CHARACTERS])))
+        self._separator = separator_of(lines, options)
+        first_row = [cell.strip('" \n') for line in lines[:1] for cell in line.split(self._separator)]
         has_header = len(first_row) > 1 and are_pair_names(first_row)
-        self.is_plain = is_text and not (self._separator or has_header)
+        # Sentences have commas of their own, so only a header shows that those part cells.
+        is_parted = self._separator in ("\t", "|||") and not all(line.startswith("\t") for line in lines)
+        self.is_plain = self._is_text and not (is_parted or has_header)
 
     def tables(self) -> Iterator[Table]:
-        name, options = self.source.name, self._options
-        if not (self._separator or self._format in ("text", "tabbed")):
-            yield from tables_in(self._format, self.source, self._stream, options, processes=1)
+        options = self._options
+        if not (self._is_text or self._separator == "\t"):
+            yield from self._file.tables()
             return
-        with plain_text.decoded(self._stream, self.source, options.encoding) as text:
-            if self._separator == _BARS:
-                rows = ([cell.strip() for cell in line.split(_BARS)] for line in lines_of(name, text))
-                yield table_in(name, enumerate(rows, 1), options, f"Take {_BARS} out of the sentences.")
+        with self._file.decoded() as text:
             # Reading finds a wrong encoding, which is then the better thing to report.
-            elif self.is_plain and not (options.pair_columns and self.source.named) and text.read(1):
-                raise NoCorpusError(self.source, "has one text a line, and not pairs", _ADVICE)
-            else:
-                if self._separator and options.quotes is None and _has_bare_quotes(self._head):
-                    options = options.model_copy(update={"quotes": False})
-                yield delimited_table(name, text, options, self._separator)
+            if self.is_plain and not (options.pair_columns and self.source.named) and text.read(1):
+                raise NoCorpusError(self.source.name, "has one text a line, and not pairs", _ADVICE)
+            if self._separator == "\t" and options.quotes is None and _has_bare_quotes(self._head):
+                options = options.model_copy(update={"quotes": False})
+            yield delimited_table(self.source.name, text, options, self._separator)
 
     def lines(self) -> Iterator[str]:
         """A stray carriage return ends no line, unless the file has no other line ends."""
-        has_newlines = b"\n" in self._stream.peek()
-        with plain_text.decoded(self._stream, self.source, self._options.encoding) as text:
+        has_newlines = b"\n" in self._file.stream.peek()
+        with self._file.decoded() as text:
             text.reconfigure(newline="\n" if has_newlines else None)
             yield from (line.rstrip("\r\n") for line in lines_of(self.source.name, text))
 

@@ -6,7 +6,7 @@ import { excerpt, isolated } from "../text.js";
 import { BOOKKEEPING } from "./filters.js";
 import { canFilter, isObject, written } from "./scope.js";
 
-const PLACE = ["source", "heading", "page", "passage"];
+const PLACE = ["source", "heading", "page", "passage", "passages", "lines"];
 
 /** As a filter names them: a nested key becomes `outer.inner`, and a list's items share its key. */
 function fieldsOf(value, key) {
@@ -34,7 +34,7 @@ function source({ metadata: { source, heading, page } }, scope) {
 }
 
 export function facts(document, scope) {
-  const elsewhere = isPassage(document) ? [...PLACE, ...BOOKKEEPING] : [];
+  const elsewhere = isPassage(document) ? [...PLACE, ...BOOKKEEPING] : BOOKKEEPING;
   const fields = fieldsOf(document.metadata).filter(([key]) => !elsewhere.includes(key));
   const fact = ([key, own]) =>
     h(

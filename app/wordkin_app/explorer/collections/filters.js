@@ -10,7 +10,7 @@ const OFFERED = 8;
 const DAY_MS = 86_400_000;
 const DATE = /^\d{4}-\d\d-\d\d$/;
 /** How `wordkin add` keeps track of files. They are hashes, and tell a reader nothing. */
-export const BOOKKEEPING = ["passage_of", "file_version"];
+export const BOOKKEEPING = ["passage_of", "file_version", "row_of"];
 
 const daysAfter = (date, days) => new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
 

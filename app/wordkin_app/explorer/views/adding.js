@@ -99,6 +99,19 @@ function freeName(file, taken) {
   return name;
 }
 
+/** The ways on from a refusal, by its `param`. */
+const CHOICES = {
+  prune: [
+    [{ prune: true }, "Remove those rows"],
+    [{ keep: true }, "Keep them"],
+  ],
+  decimal: [
+    [{ decimal: "point" }, "Decimals follow a point"],
+    [{ decimal: "comma" }, "Decimals follow a comma"],
+  ],
+  time_format: ["day", "month", "year"].map((part) => [{ time_format: `${part}-first` }, `The ${part} comes first`]),
+};
+
 const remarks = (said) => said.map((remark) => h("p.note", remark));
 
 function done({ name, stored }) {
@@ -127,13 +140,14 @@ async function proposal(own, model, ask) {
     fill(effect, taken.includes(own.name) ? adds : `A new collection, searched with the model ${model.id}.`);
   }
 
-  async function store(event) {
+  async function store(event, chosen = {}) {
     event.preventDefault();
     const [text_column, metadata] = ["text", "metadata"].map((role) =>
       preview.columns.filter((_, at) => own.roles[at] === role),
     );
     if (!text_column.length) return fill(fault, problem({ message: "Choose “Text” above the column that holds it." }));
-    const body = { ...file, text_column, metadata, model: taken.includes(own.name) ? undefined : model.id };
+    const body = { ...file, ...chosen, text_column, metadata, source: own.file.name };
+    if (!taken.includes(own.name)) body.model = model.id;
     [button.disabled, button.textContent] = [true, "Storing…"];
     fill(fault);
     try {
@@ -141,7 +155,12 @@ async function proposal(own, model, ask) {
       own.stored = answerOf(await exchange(post(`collections/${encodeURIComponent(own.name)}/csv`, body)));
       if (here().view === adding.name) showAgain();
     } catch (error) {
-      fill(fault, problem(error, null));
+      const choice = ([value, label]) =>
+        h("button", { type: "button", onclick: (event) => store(event, { ...chosen, ...value }) }, label);
+      const choices = CHOICES[error.param] ?? [];
+      // The buttons take the place of the last sentence, which names a request's fields.
+      const message = choices.length ? error.message.replace(/ (Give|Pass) `[^]*$/, "") : error.message;
+      fill(fault, problem({ ...error, message }, null), choices.length > 0 && h(".line", choices.map(choice)));
       [button.disabled, button.textContent] = [false, "Store the rows"];
     }
   }

@@ -11,7 +11,7 @@ from wordkin import Document, InputError, UnknownCollectionError, UnknownDocumen
 from wordkin.collections.collection import DEFAULT_PAGE
 from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
 from wordkin.collections.fields import LISTED_VALUES, MOST_KEYS, SAMPLE
-from wordkin.collections.results import CollectionInfo, MetadataField, Page
+from wordkin.collections.results import CollectionInfo, MetadataField, Page, StoredFile
 from wordkin.encoders.files import ENCODER
 from wordkin.records.documents.strings import TextFormat
 from wordkin_app.server.errors import STORE_FULL, refusing_large_answers
@@ -42,6 +42,10 @@ class Fields(BaseModel):
     fields: list[MetadataField] = Field(
         description=f"Up to {MOST_KEYS} keys with up to {LISTED_VALUES} values each, from up to {SAMPLE:,} documents."
     )
+
+
+class Files(BaseModel):
+    files: list[StoredFile]
 
 
 class CollectionRequest(Body):
@@ -128,6 +132,13 @@ def fields(request: Request, name: CollectionName) -> Fields:
     """Each key comes with its commonest values, and for numbers and dates their range. A large collection is sampled,
     so a rare key or value may be missing."""
     return Fields(fields=collection_for(request, name).fields())
+
+
+@router.get("/{name}/files", summary="The files that documents were added from")
+@queued("slow")
+def files(request: Request, name: CollectionName) -> Files:
+    """Files come in order of name, each with how many documents it gave."""
+    return Files(files=collection_for(request, name).files())
 
 
 @router.post("/{name}/documents", summary="Add or replace documents")

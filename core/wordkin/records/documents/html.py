@@ -1,166 +1,274 @@
-"""HTML as a browser shows it, without the parts that only lead to other pages."""
+"""HTML as a reader sees it or can unfold it, without the parts that only lead to other pages."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element, TreeBuilder
 
-from wordkin.records.documents.passages import Block, UnreadableError
-from wordkin.records.documents.wrapping import joined
+from wordkin.records.documents.css import Ink, Style, Styles, conceals
+from wordkin.records.documents.passages import Block, UnreadableError, shifted, titled
+from wordkin.records.documents.prose import joined
 
 DEEPEST = 5_000
 """Elements within each other. Old pages that never close their tags get into the hundreds."""
 
-UNSEEN = {"script", "style", "template", "noscript", "noembed", "noframes", "iframe", "object", "svg", "canvas"}
-UNSEEN |= {"audio", "video", "select", "datalist", "textarea", "button", "annotation", "rt", "rp", "title", "nav"}
+PAGE_START = r"\s*+(?:<\?xml[^>]{0,200}>\s*+)?(?><!--.{0,2000}?-->\s*+){0,3}<(?:!doctype\s+html|html|head|body)[\s>]"
 
-_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
-_BLOCKS = _HEADINGS | {"p", "div", "pre", "blockquote", "address", "center", "hr", "figure", "figcaption", "body"}
+UNSEEN = {"script", "style", "template", "noscript", "noembed", "noframes", "iframe", "object", "svg", "canvas"}
+UNSEEN |= {"audio", "video", "select", "datalist", "textarea", "annotation", "rt", "rp", "title", "del", "s", "strike"}
+
+_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = {*_LEVELS, "p", "div", "pre", "blockquote", "address", "center", "hr", "figure", "figcaption", "body"}
 _BLOCKS |= {"ul", "ol", "menu", "li", "dl", "dt", "dd", "table", "caption", "tr", "details", "summary", "dialog"}
-_BLOCKS |= {"main", "article", "section", "aside", "header", "footer", "hgroup", "form", "fieldset", "legend"}
-_CELLS = {"td", "th"}
-_SPACES = {"img", "input", "button", "select", "textarea"}
+_BLOCKS |= {"main", "article", "section", "aside", "header", "footer", "hgroup", "form", "fieldset", "legend", "nav"}
+_SPACED = {"img", "input", "button", "select", "textarea"}
 _CONTENT = {"main", "article", "section", "blockquote", "figure"}
-_CHROME_ROLES = {"navigation", "contentinfo", "search", "menu", "menubar", "toolbar"}
-_CHROME_NAMES = {"nav", "navbar", "navigation", "navheader", "navfooter", "breadcrumb", "breadcrumbs", "footer"}
-_CHROME_NAMES |= {"headerlink", "mw-editsection", "skip-link", "sr-only", "visually-hidden", "screen-reader-text"}
-# A section is named for its subject, which may be navigation; and a page's classes say what it has, not what it is.
-_NAMED_CHROME = {"div", "ul", "ol", "table", "span", "a"}
-_HIDDEN_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+# What MathML writes before, between and after the parts of a formula.
+_FORMULAS = {"mfrac": (" ", "/", " "), "msqrt": ("√(", "", ")"), "mroot": ("root(", ", ", ")")}
+_SHIFTED = {"msup": "super", "msub": "sub", "msubsup": "super"}
+
+_NAVIGATION = {"nav", "navbar", "navigation", "navheader", "navfooter", "breadcrumb", "breadcrumbs", "menubar"}
+_NAVIGATION |= {"headerlink", "mw-editsection", "toolbar"}
+_FRAME = {"header", "banner", "footer", "contentinfo"}
+# Frameworks define these in a sheet of their own, and undo them for some screens with the others.
+_HIDING_CLASSES = {".hidden", ".hide", ".d-none", ".is-hidden", ".sr-only", ".visually-hidden", ".screen-reader-text"}
+_SHOWING_CLASS = re.compile(r"(?::|\bd-\w\w-)(?:block|flex|grid|inline|table)")
+_FOLD = re.compile(r"(?<![a-z])(?:tab|pane|tabpanel|collaps\w+|accordion|answer|faq|spoiler|toggle)s?(?![a-z])")
+_CONTROLS = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "href")
+
 # The parser ignores these end tags while a div within is left open, which would hide the rest of the page.
 _END_TAG, _END = re.compile(rb"</(nav|header|footer|aside|section|form|button|noscript)>", re.IGNORECASE), "end-of"
 # These stand in a block until its white space has been collapsed.
 _LINE_BREAK, _NEXT_CELL = "\0", "\1"
+_WIDEST_SPAN = 50
 _FED_AT_ONCE = 1 << 16
 
 
 def html_blocks(html: str) -> list[Block]:
     from lxml import etree
 
-    page, content = _Page(), _END_TAG.sub(rb"<end-of name=\1 />\g<0>", html.encode())
-    # No tree is built, and feeding lets a refusal stop the parser at once.
-    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)
+    content = _END_TAG.sub(rb"<end-of name=\1 />\g<0>", html.encode())
+    # Feeding lets a refusal stop the parser at once.
+    parser = etree.HTMLParser(target=_Tree(), encoding="utf-8", huge_tree=True)
     for start in range(0, len(content) + 1, _FED_AT_ONCE):
         parser.feed(content[start : start + _FED_AT_ONCE])
-    parser.close()
-    return page.blocks
+    root = parser.close()
+    try:
+        return titled(root.findtext("html/head/title", ""), _Page(root).read())
+    except RecursionError:
+        raise UnreadableError("has styles nested too deeply", "Close their brackets.") from None
+
+
+class _Tree:
+    """Builds the page from the parser's events. lxml's own tree drops what is deep, in silence."""
+
+    def __init__(self) -> None:
+        self._builder, self._open = TreeBuilder(), list[str | None]()
+        self._builder.start("page", {})
+        self.data = self._builder.data
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(self._open) >= DEEPEST:
+            raise UnreadableError(f"has elements nested more than {DEEPEST:,} deep", "Close its tags.")
+        if tag != _END:
+            self._builder.start(tag, dict(attributes))
+        elif (name := attributes.get("name", "").lower()) in self._open:
+            for depth in reversed(range(len(self._open))):
+                ended, self._open[depth] = self._open[depth], None
+                if ended and self._builder.end(ended).tag == name:
+                    break
+        self._open.append(None if tag == _END else tag)
+
+    def end(self, _: str) -> None:
+        if tag := self._open.pop():
+            self._builder.end(tag)
+
+    def close(self) -> Element:
+        return self._builder.end("page")
+
+
+@dataclass
+class _Open:
+    """An element whose children are being read."""
+
+    element: Element
+    children: Iterator[Element]
+    names: set[str]
+    ink: Ink
+    level: int | None = None
+    shift: str | None = None
+    count: int = 0
+    """The number of a list's last item, or of a row's next column."""
+    column: int = 0
+    """Where a row's last cell began."""
+    spanned: dict[int, int] = field(default_factory=dict)
+    """For how many more of a table's rows each column is taken."""
+    previous: Element | None = None
 
 
 class _Page:
-    """Takes the parser's events, and gathers the text into blocks."""
-
-    def __init__(self) -> None:
-        self.blocks: list[Block] = []
-        self._open: list[str] = []
-        self._unseen: int | None = None
-        """The depth of the open element whose text is left out."""
-        self._banner: int | None = None
-        """The depth of the open page header. Its blocks are taken back, unless it turns out to hold the title."""
-        self._banner_start = 0
-        self._banner_has_title = False
-        self._contents = self._headings = self._preformatted = 0
-        self._title: list[str] = []
-        self._parts: list[str] = []
+    def __init__(self, root: Element) -> None:
+        elements = list(root.iter())
+        has_linked_sheet = any("stylesheet" in one.get("rel", "").lower() for one in root.iter("link"))
+        sheets = (one.text or "" for one in root.iter("style") if one.get("media") != "print")
+        self._styles = Styles(sheets, has_linked_sheet)
+        targets = (one.get(name, "") for one in elements if one.attrib for name in _CONTROLS)
+        self._controlled = {id.lstrip("#") for target in targets for id in target.split()}
+        self._has_main = any(one.tag in ("main", "article") or one.get("role") == "main" for one in elements)
+        self._open, self._around = [_Open(root, iter(root), set(), self._styles.ink)], Counter[str]()
+        self._blocks, self._parts = list[Block](), list[str]()
         self._gap = ""
-        """What goes before the next text: a newline ends the block, and a tab begins a cell."""
-        self._is_heading = self._is_code = self._in_row = False
+        """What goes before the next text, once the block has been ended: a number, or the marks of empty cells."""
+        self._ends_block = self._is_code = self._is_new_cell = False
+        self._level: int | None = None
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        depth = len(self._open)
-        if depth >= DEEPEST:
-            raise UnreadableError(f"has elements nested more than {DEEPEST:,} deep", "Close its tags.")
-        if tag == _END:
-            self._end_early(attributes.get("name", "").lower())
-        self._open.append(tag)
-        self._count(tag, 1)
-        if self._unseen is not None:
-            return
-        if tag in _SPACES:
+    def read(self) -> list[Block]:
+        while self._open:
+            parent = self._open[-1]
+            if (child := next(parent.children, None)) is None:
+                self._leave()
+            else:
+                self._enter(child, parent)
+                parent.previous = child
+        self._end_block()
+        return self._blocks
+
+    def _enter(self, element: Element, parent: _Open) -> None:
+        tag, around = element.tag, parent.element.tag
+        names = {tag, f"#{element.get('id', '')}", *(f".{name}" for name in element.get("class", "").split())}
+        style = self._styles.of(names, element.attrib, self._around)
+        if tag in _SPACED:
             self._parts.append(" ")
-        if self._is_unseen(tag, attributes):
-            self._unseen = depth
-        elif tag in _CELLS:
-            self._gap = "\t" if self._in_row else "\n"
-        elif tag == "br":
-            self._parts.append("\n" if self._preformatted else _LINE_BREAK)
-        elif tag in _BLOCKS:
-            # A cell's first paragraph stays in its row.
-            self._gap = "\t" if self._gap == "\t" and tag in ("p", "div") else "\n"
-            self._in_row &= tag != "tr"
-            self._banner_has_title |= tag == "h1"
-            if self._banner is None and not self._contents and (tag == "header" or attributes.get("role") == "banner"):
-                self._end_block()
-                self._banner, self._banner_start, self._banner_has_title = depth, len(self.blocks), False
+        if self._is_hidden(element, names, style, parent) or self._is_clutter(element, names, parent):
+            self._write(element.tail, parent)
+            return
+        if self._unfolds(element, parent):
+            style = style | {"visibility": "visible"}
+        shift = {"sup": "super", "sub": "sub"}.get(tag) or style.get("vertical-align")
+        if parent.previous is not None:
+            shift = _SHIFTED.get(around, shift)
+            self._parts += _FORMULAS[around][1] if around in _FORMULAS else ""
+        shift = shift if shift in ("super", "sub") and tag not in ("td", "th") else parent.shift
+        opened = _Open(element, iter(element), names, parent.ink.under(style), _LEVELS.get(tag, parent.level), shift)
+        self._lay_out(opened, parent)
+        self._open.append(opened)
+        self._around.update(names)
+        self._write(_FORMULAS[tag][0] if tag in _FORMULAS else None, opened)
+        self._write(element.text, opened)
 
-    def end(self, tag: str) -> None:
-        self._count(self._open.pop(), -1)
-        if self._unseen is None and tag in _BLOCKS:
-            self._gap = "\n"
-        self._leave(len(self._open))
+    def _lay_out(self, opened: _Open, parent: _Open) -> None:
+        element, tag = opened.element, opened.element.tag
+        if tag == "br":
+            self._parts.append("\n" if self._around["pre"] else _LINE_BREAK)
+        elif tag in ("td", "th"):
+            self._begin_cell(element, parent, self._open[max(-2, -len(self._open))].spanned)
+            self._is_new_cell = True
+        # A cell's first paragraph stays in its row.
+        elif tag in _BLOCKS and not (self._is_new_cell and tag in ("p", "div")):
+            self._ends_block, self._is_new_cell = True, False
+            self._gap = "" if tag in ("tr", "li") else self._gap
+        if tag == "ol":
+            opened.count = _number(element.get("start"), 1) - 1
+        elif tag == "li" and parent.element.tag == "ol":
+            parent.count = _number(element.get("value"), parent.count + 1)
+            self._gap = f"{parent.count}. " if parent.element.get("type", "1") == "1" else ""
 
-    def data(self, text: str) -> None:
-        if self._unseen is not None:
-            if self._open[self._unseen] == "title":
-                self._title.append(text)
+    def _begin_cell(self, cell: Element, row: _Open, spanned: dict[int, int]) -> None:
+        """Leave a gap for each column since the last cell began, counting those that cells above reach into."""
+        column = row.count
+        while spanned.get(column, 0) > 0:
+            spanned[column] -= 1
+            column += 1
+        self._gap += _NEXT_CELL * (column - row.column)
+        row.column, row.count = column, column + min(_number(cell.get("colspan"), 1), _WIDEST_SPAN)
+        if (below := _number(cell.get("rowspan"), 1) - 1) and column < _WIDEST_SPAN:
+            spanned |= dict.fromkeys(range(column, row.count), below)
+
+    def _leave(self) -> None:
+        left = self._open.pop()
+        self._around.subtract(left.names)
+        tag = left.element.tag
+        if tag == "tr" and (spanned := self._open[-1].spanned):
+            spanned |= {column: rows - 1 for column, rows in spanned.items() if column >= left.count and rows > 0}
+        self._parts += _FORMULAS[tag][2] if tag in _FORMULAS else " " * (tag in _SPACED)
+        ends_cell = tag in ("p", "div") and self._open[-1].element.tag in ("td", "th")
+        if tag in _BLOCKS and not (ends_cell and self._open[-1].element[-1] is left.element):
+            self._ends_block = True
+            self._gap = "" if tag in ("tr", "li") else self._gap
+        if self._open:
+            self._write(left.element.tail, self._open[-1])
+
+    def _write(self, text: str | None, within: _Open) -> None:
+        if not text or not within.ink.shows:
             return
         if not text.isspace():
-            if self._gap == "\n":
+            if self._ends_block:
                 self._end_block()
-            elif self._gap:
-                self._parts.append(_NEXT_CELL)
-            self._gap, self._is_heading, self._is_code = "", self._headings > 0, self._preformatted > 0
-            self._in_row = True
+            text = self._gap + (shifted(text, up=within.shift == "super") if within.shift else text)
+            self._gap, self._ends_block, self._is_new_cell = "", False, False
+            self._level, self._is_code = within.level, self._around["pre"] > 0
         self._parts.append(text)
-
-    def close(self) -> None:
-        self._end_block()
-        title = " ".join("".join(self._title).split())
-        if title and self.blocks and not any(block.is_heading for block in self.blocks):
-            self.blocks.insert(0, Block(title, is_heading=True))
-
-    def _count(self, tag: str, step: int) -> None:
-        if tag in _CONTENT:
-            self._contents += step
-        elif tag in _HEADINGS:
-            self._headings += step
-        elif tag == "pre":
-            self._preformatted += step
-
-    def _is_unseen(self, tag: str, attributes: Mapping[str, str]) -> bool:
-        if tag in UNSEEN:
-            # The headings of an accordion are buttons.
-            return tag != "button" or not self._headings
-        if (tag == "footer" and not self._contents) or (tag == "dialog" and "open" not in attributes):
-            return True
-        # A page that hides itself whole is shown by a script.
-        if not attributes or tag in ("html", "body"):
-            return False
-        names = f"{attributes.get('class', '')} {attributes.get('id', '')}".lower().split()
-        return (
-            attributes.get("hidden", "until-found") != "until-found"
-            or attributes.get("role") in _CHROME_ROLES
-            or bool(_HIDDEN_STYLE.search(attributes.get("style", "")))
-            or (tag in _NAMED_CHROME and "section" not in names and not _CHROME_NAMES.isdisjoint(names))
-        )
-
-    def _end_early(self, tag: str) -> None:
-        for depth in (self._unseen, self._banner):
-            if depth is not None and self._open[depth] == tag and tag not in self._open[depth + 1 :]:
-                self._leave(depth)
-
-    def _leave(self, depth: int) -> None:
-        if depth == self._unseen:
-            self._unseen = None
-        if depth == self._banner:
-            self._end_block()
-            self._banner = None
-            if not self._banner_has_title:
-                del self.blocks[self._banner_start :]
 
     def _end_block(self) -> None:
         text, self._parts = "".join(self._parts).replace("\xad", ""), []
         if not self._is_code:
             text = "\n".join(filter(None, map(_collapsed, text.split(_LINE_BREAK))))
         if text.strip():
-            self.blocks.append(Block(text.strip(), self._is_heading))
+            self._blocks.append(Block(text.replace(_NEXT_CELL, "\t").rstrip().lstrip("\n "), self._level))
+
+    def _is_hidden(self, element: Element, names: set[str], style: Style, parent: _Open) -> bool:
+        if element.tag in UNSEEN or any(
+            "line-through" in style.get(f"text-decoration{end}", "") for end in ("", "-line")
+        ):
+            return True
+        # A page that hides itself whole is shown by a script.
+        if element.tag in ("html", "body"):
+            return False
+        by_class = names & _HIDING_CLASSES and not _SHOWING_CLASS.search(element.get("class", ""))
+        by_markup = "hidden" in element.attrib or (element.tag == "dialog" and "open" not in element.attrib)
+        return bool(by_class or by_markup or conceals(style)) and not self._unfolds(element, parent)
+
+    def _unfolds(self, element: Element, parent: _Open) -> bool:
+        """Whether it is a tab, an answer or the like, which a click brings into view."""
+        if element.get("hidden") == "until-found" or element.get("id", " ") in self._controlled:
+            return True
+        if _FOLD.search(f"{element.get('class', '')} {element.get('role', '')}".lower()):
+            return True
+        if (before := parent.previous) is None or element.tag not in _BLOCKS:
+            return False
+        switches = (before, *before[:1]) if before.tag in (*_LEVELS, "dt") else (before,)
+        return any(one.tag == "button" or {"onclick", "aria-expanded"} & one.attrib.keys() for one in switches)
+
+    def _is_clutter(self, element: Element, names: set[str], parent: _Open) -> bool:
+        """Whether it is plainly a way to somewhere else, or the frame of every page. In doubt it is not."""
+        roles = {element.tag, element.get("role")}
+        # A section is named for its subject, which may be navigation; and a page's classes say what it has.
+        if element.tag in ("div", "ul", "ol", "table", "span", "a") and ".section" not in names:
+            roles |= {name[1:].lower() for name in names if name[0] in ".#"}
+        is_outside = not any(self._around[tag] for tag in _CONTENT)
+        is_beside_main = is_outside and self._has_main
+        if element.tag == "a" and is_outside and not self._blocks and not "".join(self._parts).strip():
+            is_alone = not (element.tail or "").strip() and parent.level is None
+            return is_alone and element.get("href", "").startswith("#")
+        is_frame = roles & _FRAME and is_outside and (self._has_main or parent.element.tag == "body")
+        if not (is_frame or roles & _NAVIGATION or (is_beside_main and "aside" in roles)):
+            return False
+        tags = {one.tag for one in element.iter()}
+        if tags & {"main", "article", "h1"}:
+            return False
+        if is_frame and not (roles & {"header", "banner"} and tags & _LEVELS.keys()):
+            return True
+        linked = sum(map(_length, element.iter("a")))
+        return 2 * linked > _length(element) or bool(roles & _NAVIGATION and "p" not in tags)
+
+
+def _length(element: Element) -> int:
+    return sum(len(text.strip()) for text in element.itertext())
+
+
+def _number(written: str | None, default: int) -> int:
+    return int(written) if written and re.fullmatch(r"\d{1,9}", written) else default
 
 
 def _collapsed(line: str) -> str:
@@ -168,4 +276,4 @@ def _collapsed(line: str) -> str:
         joined([*filter(None, (" ".join(part.split()) for part in cell.split("\n")))])
         for cell in line.split(_NEXT_CELL)
     )
-    return "\t".join(filter(None, cells))
+    return "\t".join(cells).rstrip()

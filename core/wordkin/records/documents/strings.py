@@ -1,11 +1,11 @@
 """Cutting a text that comes as a string, just as a file with that text is cut."""
 
 import re
+from collections.abc import Collection
 from typing import Literal
 
 from wordkin.errors import InputError, require_one_of
-from wordkin.records.documents.files import PAGE_START
-from wordkin.records.documents.html import html_blocks
+from wordkin.records.documents.html import PAGE_START, html_blocks
 from wordkin.records.documents.markdown import markdown_blocks
 from wordkin.records.documents.passages import Passage, passages_of
 from wordkin.records.documents.prose import SAMPLE, prose_blocks
@@ -18,7 +18,7 @@ _FRAGMENT_START = re.compile(r"\s*<(?:p|div|h[1-6]|ul|ol|table|article|section|m
 _MARKDOWN_HEADING = re.compile(r"^#{1,6}[ \t]+\S|\S *\n={3,} *$", re.MULTILINE)
 
 
-def split_text(text: str, format: TextFormat | None = None) -> list[Passage]:
+def split_text(text: str, format: TextFormat | None = None, earlier: Collection[str] = ()) -> list[Passage]:
     """With no format, it is HTML if it begins like a page or is mostly tags, and Markdown if it has headings."""
     try:
         text.encode()
@@ -27,8 +27,8 @@ def split_text(text: str, format: TextFormat | None = None) -> list[Passage]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     require_one_of(TextFormat, format=(format := format or _format_of(text)))
     if format == "text":
-        return list(passages_of(prose_blocks([text])))
-    return list(passages_of(html_blocks(text) if format == "html" else markdown_blocks(text)))
+        return list(passages_of(prose_blocks([text]), earlier))
+    return list(passages_of(html_blocks(text) if format == "html" else markdown_blocks(text), earlier))
 
 
 def _format_of(text: str) -> TextFormat:

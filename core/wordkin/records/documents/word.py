@@ -1,165 +1,198 @@
 """Word's docx files, as they read with all tracked changes accepted."""
 
-import io
-import posixpath
+import functools
 import re
-import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
 
-from wordkin.records.documents.passages import Block, UnreadableError
+from wordkin.records.documents.office import Package, formula, line_of, numeral, opened, row_blocks, spelt
+from wordkin.records.documents.passages import TITLE, Block, titled
 
-LARGEST_PART = 200_000_000
-"""Bytes of XML, unpacked. A thousand pages have about a tenth of that."""
-DEEPEST = 250
+_Format = dict[str, str]
+"""The value of each property, by its name."""
 
-# A fallback repeats a text box for old programs, and the last three hold the formatting from before a tracked change.
-_UNSEEN = {"del", "moveFrom", "rt", "Fallback", "pPrChange", "rPrChange", "trPrChange"}
+# A fallback repeats a text box for old programs, and properties hold no text.
+_UNSEEN = {"del", "moveFrom", "rt", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "trPr", "tcPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_NOTES = ("footnote", "endnote")
-_HEADING_STYLE, _CONTENTS_STYLE = re.compile(r"heading ?\d|title"), re.compile(r"toc ?\d")
-_BODY_LEVEL = "9"
+_HIDING = ("vanish", "specVanish", "strike", "dstrike")
+_OFF = ("0", "false", "off")
+_HEADING_STYLE, _CONTENTS_STYLE = re.compile(r"heading ?(\d)"), re.compile(r"toc ?\d")
+_LEVELS = 9
 _LONGEST_INHERITANCE = 20
-_FED_AT_ONCE = 1 << 16
+_WIDEST_SPAN = 64
 
 
 def word_blocks(content: bytes) -> list[Block]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            relations, reader = _Relations(), _Reader()
-            _parse(archive, "_rels/.rels", relations)
-            main = relations.targets["officeDocument"].lstrip("/")
-            for name in ("styles.xml", "footnotes.xml", "endnotes.xml"):
-                if (part := posixpath.join(posixpath.dirname(main), name)) in archive.namelist():
-                    _parse(archive, part, reader)
-            _parse(archive, main, reader)
-            return reader.blocks
-    except (UnreadableError, MemoryError):
-        raise
-    # The archive, each decompressor and the parser have exception classes of their own.
-    except Exception as error:
-        raise UnreadableError("is damaged, or is not a Word document", "Open it in Word and save it again.") from error
+    with opened(content, "a Word document", "Word") as package:
+        return titled(package.title, _Document(package).blocks)
 
 
-class _Relations:
-    def __init__(self) -> None:
-        self.targets: dict[str, str] = {}
+class _Document:
+    def __init__(self, package: Package) -> None:
+        styles = package.beside("styles.xml")
+        self._styles = {style.get("styleId"): style for style in styles.iter("style")}
+        self._inherited = functools.cache(self._inherit)
+        self._defaults = _format(styles.find("docDefaults/rPrDefault/rPr"))
+        self._numbering = _Numbering(package.beside("numbering.xml"))
+        parts = package.beside("footnotes.xml"), package.beside("endnotes.xml")
+        self._notes = {(note.tag, note.get("id")): note for part in parts for note in part}
+        document = package.part(package.main)
+        is_painted = document.find("background") is not None or document.find(".//anchor[@behindDoc='1']") is not None
+        self.blocks = list(self._blocks(document, {"paper": "" if is_painted else "FFFFFF"}))
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self.targets[posixpath.basename(attributes.get("Type", ""))] = attributes.get("Target", "")
+    def _blocks(self, parent: Any, around: _Format) -> Iterator[Block]:
+        for element in parent:
+            if element.tag == "p":
+                yield from self._paragraph(element, around)
+            elif element.tag == "tbl":
+                # A table's style may shade its cells.
+                is_plain = element.find("tblPr/tblStyle") is None and element.find("tblPr/shd") is None
+                style = self._inherited(_format(element.find("tblPr")).get("tblStyle", ""))
+                hiding = {name: style[name] for name in _HIDING if name in style}
+                yield from self._blocks(element, around | hiding | ({} if is_plain else {"paper": ""}))
+            elif element.tag == "tr":
+                yield from self._row(element, around)
+            elif element.tag not in _UNSEEN:
+                yield from self._blocks(element, around)
 
-    def close(self) -> None:
-        pass
+    def _row(self, row: Any, around: _Format) -> list[Block]:
+        own = _format(row.find("trPr"))
+        if "del" in own or own.get("hidden", "0") not in _OFF:
+            return []
+        cells: list[list[Block]] = [[]] * min(int(own.get("gridBefore", 0)), _WIDEST_SPAN)
+        for cell in row.xpath("tc | sdt/sdtContent/tc"):
+            shape = _format(cell.find("tcPr"))
+            cells.append(list(self._blocks(cell, around | {"paper": shape.get("paper", around["paper"])})))
+            cells += [[]] * (min(int(shape.get("gridSpan", 1)), _WIDEST_SPAN) - 1)
+        return row_blocks(cells)
 
+    def _paragraph(self, paragraph: Any, around: _Format) -> Iterator[Block]:
+        direct = _format(paragraph.find("pPr"))
+        own = self._defaults | around | self._inherited(direct.get("pStyle", "")) | direct
+        after: list[Block] = []
+        text = line_of(self._runs(paragraph, own, after))
+        mark = own | _format(paragraph.find("pPr/rPr"))
+        is_gone = not text and (paragraph.find("pPr/rPr/del") is not None or _is_hidden(mark))
+        number = "" if is_gone else self._numbering.next(own)
+        if text and "contents" not in own:
+            level = int(own.get("outlineLvl", _LEVELS)) + 1
+            yield Block(f"{number} {text}".lstrip(), level if level <= _LEVELS else None)
+        yield from after
 
-@dataclass
-class _Paragraph:
-    """Also a style, which is a paragraph's properties under a name."""
+    def _runs(self, parent: Any, own: _Format, after: list[Block]) -> Iterator[tuple[str, str]]:
+        """Each piece of text after its vertical alignment. Text boxes and notes go into `after`."""
+        for element in parent:
+            tag, shift = element.tag, own.get("vertAlign", "")
+            if tag == "r":
+                direct = _format(element.find("rPr"))
+                if not _is_hidden(run := own | self._inherited(direct.get("rStyle", "")) | direct):
+                    yield from self._runs(element, run, after)
+            elif tag == "t":
+                yield shift, spelt(element.text or "", own.get("font"))
+            elif tag == "sym":
+                yield shift, spelt(chr(int(element.get("char"), 16)), element.get("font"))
+            elif tag in _CHARACTERS:
+                yield "", _CHARACTERS[tag]
+            elif tag == "checkBox":
+                box = _format(element)
+                yield "", "☐" if box.get("checked", box.get("default", "0")) in _OFF else "☒"
+            elif tag == "oMath":
+                yield "", formula(element, lambda run: _is_hidden(own | _format(run.find("rPr[last()]"))))
+            elif tag == "txbxContent":
+                after += self._blocks(element, {"paper": ""})
+            elif tag.endswith("noteReference"):
+                note = self._notes.pop((tag.removesuffix("Reference"), element.get("id")), ())
+                after += self._blocks(note, {"paper": own["paper"]})
+            elif tag not in _UNSEEN and element.find("docPr[@hidden='1']") is None:
+                yield from self._runs(element, own, after)
 
-    parts: list[str] = field(default_factory=list)
-    style: str = ""
-    level: str | None = None
-    name: str = ""
-    after: list[Block] = field(default_factory=list)
-    """Its text boxes and footnotes."""
-
-
-class _Reader:
-    """Takes the parser's events for the styles, then the notes, then the document."""
-
-    def __init__(self) -> None:
-        self.blocks: list[Block] = []
-        self._styles: dict[str, _Paragraph] = {}
-        self._notes: dict[tuple[str, str], list[Block]] = {}
-        self._open: list[str] = []
-        self._paragraphs: list[_Paragraph] = []
-        self._outputs = [self.blocks]
-        """Where an ended paragraph goes: the document, or the open note, row or text box."""
-        self._unseen: int | None = None
-
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self._open.append(tag := _local(tag))
-        if len(self._open) > DEEPEST:
-            raise UnreadableError(f"has elements nested more than {DEEPEST} deep", "Save it again from Word.")
-        if self._unseen is not None:
-            return
-        given = {_local(name): value for name, value in attributes.items()} if attributes else {}
-        if tag in _UNSEEN:
-            self._unseen = len(self._open)
-        elif tag in ("p", "style"):
-            self._paragraphs.append(_Paragraph())
-            if "styleId" in given:
-                self._styles[given["styleId"]] = self._paragraphs[-1]
-        elif tag in _NOTES:
-            self._outputs.append(self._notes.setdefault((tag, given.get("id", "")), []))
-        elif tag in ("tr", "txbxContent"):
-            self._outputs.append([])
-        elif self._paragraphs:
-            self._apply(tag, given, self._paragraphs[-1])
-
-    def _apply(self, tag: str, given: dict[str, str], paragraph: _Paragraph) -> None:
-        value = given.get("val", "")
-        if tag in _CHARACTERS and self._open[-2] == "r":
-            paragraph.parts.append(_CHARACTERS[tag])
-        elif tag in ("pStyle", "basedOn"):
-            paragraph.style = value
-        elif tag == "outlineLvl":
-            paragraph.level = value
-        elif tag == "name":
-            paragraph.name = value.lower()
-        elif tag == "vanish" and self._open[-3:-1] == ["r", "rPr"] and value not in ("0", "false", "off"):
-            self._unseen = len(self._open) - 2
-        elif tag.endswith("noteReference"):
-            paragraph.after += self._notes.pop((tag.removesuffix("Reference"), given.get("id", "")), [])
-
-    def data(self, text: str) -> None:
-        if self._unseen is None and self._open[-1] == "t" and self._paragraphs:
-            self._paragraphs[-1].parts.append(text)
-
-    def end(self, _: str) -> None:
-        depth, tag = len(self._open), self._open.pop()
-        if self._unseen is not None:
-            self._unseen = None if depth == self._unseen else self._unseen
-        elif tag in ("p", "style"):
-            self._outputs[-1] += self._ended(self._paragraphs.pop())
-        elif tag in _NOTES:
-            self._outputs.pop()
-        elif tag == "txbxContent":
-            boxed = self._outputs.pop()
-            (self._paragraphs[-1].after if self._paragraphs else self._outputs[-1]).extend(boxed)
-        elif tag == "tr":
-            cells = self._outputs.pop()
-            # A table with headings in it only lays out the page.
-            is_row = cells and not any(cell.is_heading for cell in cells)
-            self._outputs[-1] += [Block("\t".join(cell.text for cell in cells))] if is_row else cells
-
-    def close(self) -> None:
-        pass
-
-    def _ended(self, paragraph: _Paragraph) -> list[Block]:
-        lineage = [paragraph]
-        while lineage[-1].style and len(lineage) < _LONGEST_INHERITANCE:
-            style = lineage[-1].style
-            lineage.append(self._styles.get(style) or _Paragraph(name=style.lower()))
-        text = "".join(paragraph.parts).replace("\xad", "").strip()
-        if not text or any(_CONTENTS_STYLE.fullmatch(one.name) for one in lineage):
-            return paragraph.after
-        levels = ("0" if _HEADING_STYLE.fullmatch(one.name) else one.level for one in lineage)
-        return [Block(text, is_heading=next(filter(None, levels), _BODY_LEVEL) != _BODY_LEVEL), *paragraph.after]
+    def _inherit(self, id: str) -> _Format:
+        """A style's properties, with those of the styles that it is based on."""
+        gathered: _Format = {}
+        for _ in range(_LONGEST_INHERITANCE):
+            style = self._styles.get(id)
+            about = _format(style)
+            name, own = about.get("name", id).lower(), dict[str, str]()
+            if heading := _HEADING_STYLE.fullmatch(name):
+                own["outlineLvl"] = str(int(heading[1]) - 1)
+            elif name == "title":
+                own["outlineLvl"] = str(TITLE - 1)
+            elif _CONTENTS_STYLE.fullmatch(name):
+                own["contents"] = name
+            if style is not None:
+                own = _format(style.find("pPr")) | _format(style.find("rPr")) | own
+            gathered = own | gathered
+            if not (id := about.get("basedOn", "")):
+                break
+        return gathered
 
 
-def _local(name: str) -> str:
-    return name.rpartition("}")[2]
+class _Numbering:
+    """Counts the paragraphs of each list, as Word does when it shows their numbers."""
+
+    def __init__(self, definitions: Any) -> None:
+        self._abstract = {one.get("abstractNumId"): one for one in definitions.iter("abstractNum")}
+        self._lists = {one.get("numId"): one for one in definitions.iter("num")}
+        self._counts = defaultdict[str, dict[int, int]](dict)
+        self._begun: set[tuple[str, int]] = set()
+        self._levels = functools.cache(self._levels_of)
+
+    def next(self, paragraph: _Format) -> str:
+        if (id := paragraph.get("numId", "")) not in self._lists:
+            return ""
+        levels, counts = self._levels(id), self._counts[_format(self._lists[id]).get("abstractNumId", "")]
+        by_style = (at for at, level in levels.items() if level.get("pStyle", "-") == paragraph.get("pStyle"))
+        at = int(paragraph.get("ilvl") or next(by_style, 0))
+        if at not in levels:
+            return ""
+        # Lists of one definition count on from each other, unless one says where it starts.
+        if "startOverride" in levels[at] and (id, at) not in self._begun:
+            self._begun.add((id, at))
+            counts.pop(at, None)
+        starts = {depth: int(level.get("startOverride", level.get("start", 0))) for depth, level in levels.items()}
+        counts[at] = counts.get(at, starts[at] - 1) + 1
+        for depth, level in levels.items():
+            if depth < at:
+                counts.setdefault(depth, starts[depth])
+            elif depth > at and level.get("lvlRestart") != "0":
+                counts.pop(depth, None)
+
+        def written(place: re.Match[str]) -> str:
+            depth = int(place[1]) - 1
+            form = "decimal" if "isLgl" in levels[at] else levels.get(depth, {}).get("numFmt", "decimal")
+            return numeral(counts.get(depth, 1), form)
+
+        is_bullet = levels[at].get("numFmt") == "bullet"
+        return "" if is_bullet else re.sub(r"%(\d)", written, levels[at].get("lvlText", "")[:100])
+
+    def _levels_of(self, id: str) -> dict[int, _Format]:
+        abstract = self._abstract.get(_format(self._lists[id]).get("abstractNumId"))
+        levels = defaultdict[int, _Format](dict)
+        for level in (*([] if abstract is None else abstract.iter("lvl")), *self._lists[id].iter("lvlOverride", "lvl")):
+            levels[int(level.get("ilvl")) % _LEVELS] |= _format(level)
+        return dict(levels)
 
 
-def _parse(archive: zipfile.ZipFile, part: str, target: _Relations | _Reader) -> None:
-    from lxml import etree
+def _format(properties: Any) -> _Format:
+    found: _Format = {}
+    for one in () if properties is None else properties:
+        if one.tag == "numPr":
+            found |= _format(one)
+        elif one.tag == "rFonts":
+            found["font"] = one.get("ascii", "")
+        elif one.tag == "highlight" and one.get("val") != "none":
+            found["paper"] = ""
+        elif one.tag == "shd" and one.get("val", "clear") != "nil":
+            is_clear = one.get("val", "clear") == "clear"
+            if not is_clear or one.get("fill", "auto") != "auto":
+                found["paper"] = one.get("fill", "").upper() if is_clear else ""
+        else:
+            found[one.tag] = one.get("val", "on")
+    return found
 
-    # The archive gives no more bytes than it declares.
-    if archive.getinfo(part).file_size > LARGEST_PART:
-        raise UnreadableError(f"unpacks to more than {LARGEST_PART:,} bytes", "Split it into several documents.")
-    parser = etree.XMLParser(target=target, resolve_entities=False)
-    with archive.open(part) as stream:
-        while chunk := stream.read(_FED_AT_ONCE):
-            parser.feed(chunk)
-    parser.close()
+
+def _is_hidden(run: _Format) -> bool:
+    """Hidden, struck out, in type of a point or less, or in the colour of the paper."""
+    is_blank = run.get("sz") in ("0", "1", "2") or run.get("color", "auto").upper() == run["paper"]
+    return is_blank or any(run.get(name, "0") not in _OFF for name in _HIDING)

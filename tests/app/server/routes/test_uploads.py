@@ -1,9 +1,10 @@
 import logging
+from unittest.mock import ANY
 
 import pytest
 
 import wordkin
-from wordkin.collections.adding import uploads
+from wordkin.collections.ingest import uploads
 
 CLEAN = "Review,Stars,Day\nThe soup was cold and late,1,2020-01-02\nA lake of rice and bread,5,2020-01-03\n"
 ROUTE, COLUMNS = "/v1/collections/reviews", ["Stars", "Day"]
@@ -22,13 +23,37 @@ def test_rows_become_the_documents_that_adding_the_file_gives(client, csv, model
     (file := tmp_path / "reviews.csv").write_text(CLEAN)
     with wordkin.open_store(tmp_path / "other.db") as store:
         store.create("reviews", model).add(file, metadata=COLUMNS)
-        expected = list(map(repr, store.collection("reviews")))
+        expected = [(one.id, one.text, one.metadata | {"row_of": ANY}) for one in store.collection("reviews")]
     preview = client.post("/v1/csv/preview", json={"csv": csv}).json()
     assert (preview["columns"], preview["text_column"]) == (["Review", *COLUMNS], ["Review"])
     assert preview["rows"][1] == ["A lake of rice and bread", "5", "2020-01-03"]
-    for _ in range(2):
-        assert client.post(f"{ROUTE}/csv", json={"csv": csv, "metadata": COLUMNS}).json()["documents"] == 2
-    assert [repr(wordkin.Document(**one)) for one in client.get(f"{ROUTE}/documents").json()["documents"]] == expected
+    for new in (2, 0):
+        answer = client.post(f"{ROUTE}/csv", json={"csv": csv, "metadata": COLUMNS, "source": file.name}).json()
+        assert (answer["documents"], answer["new"]) == (2, new)
+    assert [tuple(one.values()) for one in client.get(f"{ROUTE}/documents").json()["documents"]] == expected
+
+
+@pytest.mark.parametrize("named", [{}, {"source": "a.csv"}])
+def test_an_edited_file_needs_the_same_choice_as_on_the_command_line(client, named):
+    def sent(*rows, **options):
+        return client.post(f"{ROUTE}/csv", json={"csv": "\n".join(["text", *rows]), **named, **options}).json()
+
+    sent("sea", "lake")
+    error = sent("sea", "pond")["error"]
+    assert (error["param"], "Give `prune`" in error["message"]) == ("prune", True)
+    assert (sent("sea", "pond", keep=True)["new"], sent("sea", "bay", prune=True)["removed"]) == (1, 2)
+    assert client.post(f"{ROUTE}/csv", json={"csv": "text\nrice"}).json()["new"] == 1
+    assert sorted(file["documents"] for file in client.get(f"{ROUTE}/files").json()["files"]) == [1, 2]
+
+
+def test_an_id_column_and_the_files_conventions_can_be_given(client):
+    body = {"csv": "id;text;n;on\n7;sea;1.200;01/02/2024", "id_column": "id", "metadata": ["n", "on"]}
+    for param, choice in {"decimal": "comma", "time_format": "day-first"}.items():
+        assert client.post(f"{ROUTE}/csv", json=body).json()["error"]["param"] == param
+        body[param] = choice
+    assert client.post(f"{ROUTE}/csv", json=body).json()["new"] == 1
+    assert client.get(f"{ROUTE}/documents/7").json()["metadata"] == {"n": 1200, "on": "2024-02-01", "row_of": ANY}
+    assert client.post(f"{ROUTE}/csv", json=body | {"time_format": "soon"}).json()["error"]["param"] == "time_format"
 
 
 def test_remarks_go_to_the_sender_and_not_to_the_log(client, caplog):

@@ -137,3 +137,9 @@ def test_group_by_gives_the_best_document_of_each_value_and_all_that_have_none(f
     assert len(best) == 5
     assert found(filled, "sea rice rust", mode=mode, group_by="topic") == list(best.values())
     assert found(filled, "sea rice rust", mode=mode, group_by="topic", offset=3) == list(best.values())[3:]
+
+
+def test_raised_figures_and_fractions_are_no_part_of_the_number_before_them(empty, found):
+    empty.upsert([{"id": "a", "text": "In 2019³ there were 10⁶ and 1½"}, {"id": "b", "text": "106 and 11"}])
+    asked = [found(empty, query, mode="keyword") for query in ("2019", "10⁶", "106", "11")]
+    assert asked == [["a"], ["a"], ["b"], ["b"]]

@@ -2,7 +2,7 @@ import pytest
 
 from wordkin import InputError
 from wordkin.records.documents.html import html_blocks
-from wordkin.records.documents.passages import Block
+from wordkin.records.documents.passages import TITLE, Block
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from wordkin.records.documents.passages import Block
         ("<p>one\n   two<br>three&nbsp;&amp; fo&shy;ur<img src=a.png alt=b>five", ["one two\nthree & four five"]),
         ("<p>我们在\n北京", ["我们在北京"]),
         ("<ul><li>a<li>b<ul><li>c</ul></ul><dl><dt>d<dd>e</dl>", list("abcde")),
-        ("x<table><tr><td><td><p>a</p><td><p>b</p></tr><tr><th>c<td>d</table>", ["x", "a\tb", "c\td"]),
+        ("x<table><tr><td><td><p>a</p><td><p>b</p></tr><tr><th>c<td>d</table>", ["x", "\ta\tb", "c\td"]),
         ("<pre>if a:\n    <b>b</b></pre>", ["if a:\n    b"]),
         ("<ruby>漢<rt>kan</rt></ruby>字", ["漢字"]),
         ("<html><body>a</body></html><p>after the end", ["a", "after the end"]),
@@ -47,9 +47,72 @@ def test_what_is_unseen_or_only_navigation_is_left_out(unseen):
     assert html_blocks(f"<p>before</p>{unseen}<p>after</p>") == [Block("before"), Block("after")]
 
 
-def test_the_title_is_the_heading_of_a_page_that_has_none():
-    assert html_blocks("<title>Tab</title><main>a</main>") == [Block("Tab", True), Block("a")]
-    assert html_blocks("<title>Tab</title><h2>Own <i>one</i></h2>a") == [Block("Own one", True), Block("a")]
+@pytest.mark.parametrize(
+    ("html", "texts"),
+    [
+        ("10<sup>-3</sup> m<sup>2</sup>, CO<sub>2</sub>, 1<sup>st</sup>", ["10⁻³ m², CO₂, 1st"]),
+        ("2<sup>1.5</sup> €4<span style='vertical-align: super'>50</span>", ["2^(1.5) €4⁵⁰"]),
+        ("<s>40</s>30 <del>not</del> <i style='text-decoration: line-through'>9</i>1", ["30 1"]),
+        ("1<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> <math><msup><mn>2</mn><mn>8</mn></msup>", ["1 1/2 2⁸"]),
+        ("<table><tr><td colspan=2>a<td>b<tr><td>c<td>&nbsp;<td>d<tr><td><td><td>e", ["a\t\tb", "c\t\td", "\t\te"]),
+        ("<table><tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e<tr><td>f<td>g", ["a\tb\tc", "\td\te", "f\tg"]),
+        ("<ol start=7><li>a<li><p>b</p><ul><li>c</ul><li value=20>d</ol>", ["7. a", "8. b", "c", "20. d"]),
+    ],
+)
+def test_no_number_changes_its_value_or_its_column(html, texts):
+    assert [block.text for block in html_blocks(html)] == texts
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "<style>.a { display: none }</style><p class='b a'>no",
+        "<style>@media screen { div#x p { visibility: hidden } }</style><div id=x><p>no</div>",
+        "<style>.a { display: none } .b.c { display: block }</style><p class='a b'>no",
+        "<p style='opacity: 0'>no<p style='font-size: 0'>no<p style='position: absolute; left: -9999px'>no",
+        "<div style='max-height: 0; overflow: hidden'>no</div><p style='color: transparent'>no",
+        "<p style='color: #FFF'>no</p><div style='background: navy'><font color=navy>no</font></div>",
+        "<p class=d-none>no<p class=sr-only>no",
+    ],
+)
+def test_hidden_text_stays_out_however_it_was_hidden(hidden):
+    assert html_blocks(f"<div>{hidden}</div><p>yes</p>") == [Block("yes")]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<button aria-controls=a></button><p>&nbsp;<div id=a hidden>yes</div>",
+        "<div role=tabpanel style='display: none'>yes</div>",
+        "<h3><button></button></h3><div hidden>yes</div>",
+        "<details><summary></summary>yes</details>",
+        "<button>yes</button>",
+        "<style>.a { display: none } .a.open { display: block }</style><p class=a>yes",
+        "<style>@media print { p { display: none } } @media (max-width: 9em) { p { display: none } }</style><p>yes",
+        "<style>.a { opacity: 0; animation: appear 1s }</style><p class=a>yes",
+        "<p class='hidden md:block'>yes",
+        "<div style='font-size: 0'><p style='font-size: 12px'>yes",
+        "<style>.dark { background: #111 }</style><div class=dark><p style='color: white'>yes",
+        "<link rel=stylesheet href=a.css><p style='color: white'>yes",
+        "<header><h2>yes</h2></header>",
+        "<div class=post><footer>yes</footer></div>",
+        "<main></main><aside><p>yes</aside>",
+    ],
+)
+def test_what_can_be_unfolded_or_may_be_content_stays(html):
+    assert [block.text for block in html_blocks(html)] == ["yes"]
+
+
+def test_a_skip_link_and_links_beside_the_main_text_are_left_out():
+    page = "<a href=#m>Jump ahead</a><main id=m>yes</main><aside><h3>More</h3><a href=/a>Our other pages</a></aside>"
+    assert html_blocks(page) == [Block("yes")]
+
+
+def test_the_title_stands_above_the_headings():
+    expected = [Block("Tab", TITLE), Block("Own one", 2), Block("a")]
+    assert html_blocks("<title>Tab</title><h2>Own <i>one</i></h2>a") == expected
+    assert html_blocks("<title>Untitled document</title>a") == [Block("a")]
+    assert html_blocks("<title>Using Node.js</title>a")[0] == Block("Using Node.js", TITLE)
 
 
 @pytest.mark.parametrize(

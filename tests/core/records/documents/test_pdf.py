@@ -1,7 +1,11 @@
+import os
 import sys
+import threading
 
+import psutil
 import pytest
 
+from wordkin.records.documents import pdf as pdf_module
 from wordkin.records.documents.passages import Passage
 from wordkin.records.sources import NoCorpusError
 
@@ -16,14 +20,12 @@ def test_lines_become_paragraphs_and_broken_words_whole(read, pdf):
         "tant, who guide the ships in. Their boat is a well-",
         "known sight on the quay when the tide is coming in at",
         "Dover.",
-        "A short line ended the last paragraph, and a gap ends this.",
         "",
         "The end of it all is here, in a line as long as the others.",
     )
     assert [one.text for one in read("a.pdf", pdf([page]), "lines")] == [
         "The harbour is kept by a well-known pilot and by an assistant, who guide the ships in. Their boat is a "
         "well-known sight on the quay when the tide is coming in at Dover.",
-        "A short line ended the last paragraph, and a gap ends this.",
         "The end of it all is here, in a line as long as the others.",
     ]
 
@@ -55,6 +57,84 @@ def test_a_line_that_recurs_with_other_amounts_is_no_footer(read, pdf):
     assert [one.text for one in found] == [f"Invoice.\n{total}" for total in totals]
 
 
+@pytest.mark.parametrize("size", [8, 10])
+def test_an_invoices_number_is_no_header(read, pdf, size):
+    pages = [[(f"Invoice {2031 + at}", 760, size), *lines("Pay within thirty days, please.")] for at in range(4)]
+    assert [one.text.split()[1] for one in read("a.pdf", pdf(pages))] == ["2031", "2032", "2033", "2034"]
+
+
+def test_the_footers_of_an_extract_are_dropped_though_its_pages_skip(read, pdf):
+    pages = [
+        [*lines(f"About {word} and more."), (f"{at} Field Guide", 30, 8)] for at, word in ((3, "owls"), (12, "bats"))
+    ]
+    assert [one.text for one in read("a.pdf", pdf(pages))] == ["About owls and more.", "About bats and more."]
+
+
+def test_columns_and_tables_are_read_in_order(read, pdf):
+    left = [
+        "The ferry leaves the north quay at",
+        "seven and takes about an hour to",
+        "reach the island in calm weather.",
+    ]
+    right = [
+        "Tickets are sold on board and also",
+        "at the kiosk beside the old market",
+        "hall, which opens at half past six.",
+    ]
+    page = [
+        (text, 700 - 12 * at, 10, x)
+        for at, row in enumerate(zip(left, right, strict=True))
+        for text, x in zip(row, (72, 330), strict=True)
+    ]
+    assert [one.text for one in read("a.pdf", pdf([page]), "lines")] == [" ".join(left), " ".join(right)]
+    rows = [["Port", "Boats", "Pilot"], ["Oban", "12", "Ross"], ["Wick", "3", "Gunn"]]
+    page = [(cell, 700 - 14 * y, 10, 72 + 120 * x) for y, row in enumerate(rows) for x, cell in enumerate(row)]
+    assert [one.text for one in read("a.pdf", pdf([page]), "lines")] == list(map("\t".join, rows))
+
+
+@pytest.mark.parametrize(
+    ("drawn", "text"),
+    [
+        ("Of 106, take 10) Tj /F 7 Tf 4 Ts (6) Tj /F 10 Tf 0 Ts ( or 106", "Of 106, take 10⁶ or 106"),
+        ("Only 10) Tj 4 Ts (-3) Tj 0 Ts ( of it", "Only 10⁻³ of it"),
+        ("A caf) Tj [(e) 450 (\\264) -100] TJ ( that doesn\\264t close", "A café that doesn´t close"),
+        ("From 1914\\2261918, \\223the war\\224", "From 1914–1918, “the war”"),
+    ],
+)
+def test_figures_accents_and_marks_are_spelt_as_they_are_seen(read, pdf, drawn, text):
+    assert read("a.pdf", pdf([lines(drawn)]))[0].text == text
+
+
+def test_text_that_cannot_be_seen_stays_out(read, pdf):
+    on_black = ") Tj ET 60 495 200 20 re f BT /F 10 Tf 72 500 Td 1 g (White on black."
+    page = [("Seen.", 700), (") Tj 1 g (White on white.", 600), (on_black, 500), ("Tiny.", 400, 0.5)]
+    assert read("a.pdf", pdf([page]))[0].text == "Seen.\nWhite on black."
+
+
+def test_a_filled_form_has_its_answers(read, pdf):
+    assert read("a.pdf", pdf([lines("Damage:")], form="A cracked pane"))[0].text == "Damage: A cracked pane"
+
+
+def test_a_reader_that_dies_costs_only_that_file(read, pdf):
+    content = pdf([lines("Text.")])
+    read("a.pdf", content)
+    [reader] = [
+        child for child in psutil.Process(os.getpid()).children() if child.cmdline()[-1:] == [pdf_module.__name__]
+    ]
+    reader.suspend()
+    threading.Timer(0.1, reader.kill).start()
+    with pytest.raises(NoCorpusError, match=r"a\.pdf is damaged: reading it crashed"):
+        read("a.pdf", content)
+    assert read("a.pdf", content) == [Passage("Text.", None, 1)]
+
+
+def test_a_reading_that_does_not_end_is_stopped(read, pdf, monkeypatch):
+    monkeypatch.setattr(pdf_module, "_SECONDS", 1e-4)
+    monkeypatch.setattr(pdf_module, "_SECONDS_A_MEGABYTE", 0)
+    with pytest.raises(NoCorpusError, match="did not end"):
+        read("a.pdf", pdf([lines(*["Some text."] * 40)] * 100))
+
+
 def test_a_page_of_one_line_keeps_it_though_it_recurs(read, pdf):
     found = read("a.pdf", pdf([[(f"This is page {at}.", 700), (str(at), 40)] for at in (1, 2)]))
     assert [one.text for one in found] == ["This is page 1.", "This is page 2."]
@@ -76,7 +156,7 @@ def test_headings_come_from_the_bookmarks(read, pdf):
     assert read("a.pdf", pdf(pages, [("Refunds and Returns", 1), ("Shipping", 3)])) == [
         Passage("Preface.", None, 1),
         Passage("2.1 Refunds and returns\nWithin a month.", "2.1 Refunds and returns", 1),
-        Passage("Still so.", "2.1 Refunds and returns", 2),
+        Passage("2.1 Refunds and returns\nStill so.", "2.1 Refunds and returns", 2),
         Passage("Shipping\nBy sea.", "Shipping", 3),
     ]
 

@@ -76,3 +76,9 @@ def test_an_endless_paragraph_is_not_held_whole(monkeypatch, unit):
     blocks = list(prose_blocks([unit * 50] * 100))
     assert max(len(block.text) for block in blocks) < 5_000
     assert sum(block.text.count(unit.strip()) for block in blocks) == 5_000
+
+
+def test_restructured_text_is_read_without_its_markup(read):
+    page = ".. _top:\n\nFees\n====\n\n.. a comment\n   of two lines\n\nLate\n----\n\n.. warning::\n\n"
+    page += "   See :ref:`the rules <r>` and ``--all``, 10\\ :sup:`3` times.\n"
+    assert [one.text for one in read("a.rst", page)] == ["Fees\nLate\nSee the rules and --all, 10³ times."]

@@ -1,6 +1,6 @@
 import pytest
 
-from wordkin.records.documents import word
+from wordkin.records.documents import office
 from wordkin.records.documents.passages import Block
 from wordkin.records.documents.word import word_blocks
 from wordkin.records.sources import NoCorpusError
@@ -25,7 +25,7 @@ def test_headings_go_by_style_in_any_language_and_the_contents_are_left_out(docx
     }
     defined = "".join(f'<style w:styleId="{id}">{content}</style>' for id, content in styles.items())
     blocks = word_blocks(docx("".join(paragraph(id, id) for id in styles), styles=defined))
-    assert blocks == [Block(id, at < 3) for at, id in enumerate(list(styles)[:5])]
+    assert blocks == list(map(Block, styles, [1, 1, 3, None, None]))
 
 
 def test_changes_are_accepted_and_hidden_text_and_field_codes_are_left_out(docx):
@@ -46,7 +46,54 @@ def test_tables_text_boxes_and_footnotes_are_read_once_in_their_place(docx):
         <sdt><sdtContent>{paragraph("After")}</sdtContent></sdt>"""
     notes = f'<footnote w:id="1">{paragraph("Unused")}</footnote><footnote w:id="2">{paragraph("Note")}</footnote>'
     texts = [block.text for block in word_blocks(docx(body, footnotes=notes))]
-    assert texts == ["Before", "Boxed", "Note", "fig\t3", "After"]
+    assert texts == ["Before", "Boxed", "Note", "fig\t\t3", "After"]
+
+
+def styled(text, properties):
+    return f"<r><rPr>{properties}</rPr><t>{text}</t></r>"
+
+
+def texts(content):
+    return [block.text for block in word_blocks(content)]
+
+
+def test_no_number_changes_its_value(docx):
+    half = f"<oMath><f><num>{run('1')}</num><den>{run('2')}</den></f></oMath>"
+    power = f"<oMath><sSup><e>{run('2')}</e><sup>{run('10')}</sup></sSup></oMath>"
+    raised, symbol = '<vertAlign w:val="superscript"/>', '<r><sym w:font="Symbol" w:char="F0B3"/></r>'
+    body = f"<p>{run('10')}{styled('-', raised)}{styled('6', raised)}{run(', 1')}{half}{run(', ')}{power}</p>"
+    body += f"""<p>{symbol}{run("5 ")}{styled("m", '<rFonts w:ascii="Symbol"/>')}{run("g")}</p>"""
+    assert texts(docx(body)) == ["10⁻⁶, 1 1/2, 2¹⁰", "≥5 µg"]
+
+
+def test_hidden_text_stays_out_however_it_was_hidden(docx):
+    styles = '<style w:styleId="A"><rPr><vanish/></rPr></style><style w:styleId="B"><basedOn w:val="A"/></style>'
+    ways = ['<rStyle w:val="B"/>', "<strike/>", '<color w:val="ffffff"/>', '<sz w:val="2"/>']
+    body = paragraph("no", "B") + f"<p>{''.join(styled('no', way) for way in ways)}{run('a')}</p>"
+    body += f"""<p><pPr><pStyle w:val="A"/></pPr>{styled("b", '<vanish w:val="0"/>')}</p>"""
+    white = f"""<p>{styled("c", '<color w:val="FFFFFF"/>')}</p>"""
+    body += f'<tbl><tr><tc><tcPr><shd w:val="clear" w:fill="000080"/></tcPr>{white}</tc></tr>'
+    body += f"<tr><trPr><del/></trPr><tc>{paragraph('no')}</tc></tr></tbl>"
+    assert texts(docx(body, styles=styles)) == ["a", "b", "c"]
+
+
+def test_automatic_numbers_are_counted_as_word_shows_them(docx):
+    levels = [("4", "decimal", "%1."), ("1", "decimal", "%1.%2"), ("1", "lowerRoman", "(%3)"), ("1", "bullet", "o")]
+    defined = "".join(
+        f'<lvl w:ilvl="{at}"><start w:val="{start}"/><numFmt w:val="{form}"/><lvlText w:val="{text}"/></lvl>'
+        for at, (start, form, text) in enumerate(levels)
+    )
+    anew = '<lvlOverride w:ilvl="0"><startOverride w:val="1"/></lvlOverride>'
+    numbering = f'<abstractNum w:abstractNumId="0">{defined}</abstractNum>'
+    numbering += "".join(
+        f'<num w:numId="{id}"><abstractNumId w:val="0"/>{more}</num>' for id, more in enumerate(["", anew], 1)
+    )
+    items = [(1, 0), (1, 1), (1, 1), (1, 2), (1, 2), (1, 3), (1, 0), (1, 1), (2, 0), (0, 0)]
+    body = "".join(
+        f'<p><pPr><numPr><ilvl w:val="{at}"/><numId w:val="{id}"/></numPr></pPr>{run("x")}</p>' for id, at in items
+    )
+    shown = [text.removesuffix("x").strip() for text in texts(docx(body, numbering=numbering))]
+    assert shown == ["4.", "4.1", "4.2", "(i)", "(ii)", "", "5.", "5.1", "1.", ""]
 
 
 def test_an_entity_reads_no_file(docx, tmp_path):
@@ -56,16 +103,16 @@ def test_an_entity_reads_no_file(docx, tmp_path):
 
 
 def test_what_cannot_be_read_says_why(read, docx, monkeypatch):
-    monkeypatch.setattr(word, "LARGEST_PART", 10_000)
+    monkeypatch.setattr(office, "LARGEST_XML", 10_000)
     compound = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500)
     for name, content, reason in [
         ("a.docx", docx(paragraph("a"))[:-30], "is damaged"),
         ("a.docx", docx("<p>"), "is damaged"),
         ("a.docx", compound, "has a password"),
-        ("a.doc", compound, "is in an old Word format"),
-        ("a.rtf", r"{\rtf1\ansi text}", "is in an old Word format"),
+        ("a.doc", compound, "is in a format that is not read. Save it as .docx"),
+        ("a.rtf", r"{\rtf1\ansi text}", "is in a format that is not read. Save it as .docx"),
         ("a.docx", docx(paragraph("a" * 10_000)), "unpacks to more than 10,000 bytes"),
-        ("a.docx", docx("<p>" * 300 + "</p>" * 300), "has elements nested"),
+        ("a.docx", docx("<p>" * 300 + "</p>" * 300), "is damaged"),
     ]:
         with pytest.raises(NoCorpusError, match=f"{name} {reason}"):
             read(name, content)

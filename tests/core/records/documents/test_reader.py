@@ -6,7 +6,7 @@ import pytest
 from wordkin.records import limits
 from wordkin.records.documents.passages import Passage
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import read_passages, read_tables, read_text, split_of
+from wordkin.records.reader import format_of, read_tables, read_text
 from wordkin.records.sources import NoCorpusError, find_sources
 from wordkin_trainer.cluster.shards import shards_of
 
@@ -32,7 +32,7 @@ def test_a_document_is_read_however_it_is_packed_or_named(tmp_path, documents, k
     with zipfile.ZipFile(tmp_path / "c.zip", "w") as archive:
         archive.writestr(f"in/d.{kind}", content)
     sources = find_sources([tmp_path])
-    assert {split_of(source, OPTIONS) for source in sources} == {"passages"}
+    assert len({format_of(source, OPTIONS) for source in sources}) == 1
     assert "".join(read_text(sources, OPTIONS)) == "Pay now.\n" * len(sources)
     assert "".join(part for shard in shards_of(sources, OPTIONS, 50) for part in shard.text(OPTIONS)) == (
         "Pay now.\n" * len(sources)
@@ -48,18 +48,22 @@ def test_a_document_is_a_table_of_passages(tmp_path):
     assert tables == [(["id", "source", "heading", "page", "text"], rows)]
 
 
-def test_the_split_of_each_kind_of_file(tmp_path):
+def test_plain_text_is_cut_by_its_look_unless_told(read):
     prose = "This line of the text is wrapped at a\nmargin, as many are. It goes on for\nsome time.\n"
-    files = {"a.csv": "text\n<html>", "b.png": "\0", "c.txt": prose, "d.txt": "Good.\r\nBad.\r\n", "e.doc": r"{\rtf1"}
+    assert read("a.txt", prose) == [Passage(" ".join(prose.split()))]
+    assert read("a.txt", prose, "lines") == list(map(Passage, prose.splitlines()))
+    assert read("a.txt", "Good.\r\nBad.\r\n") == [Passage("Good."), Passage("Bad.")]
+    with pytest.raises(NoCorpusError, match="binary"):
+        read("a.png", "\0")
+
+
+def test_other_files_give_no_rows_in_a_folder_but_are_text_to_train_on(tmp_path, caplog):
+    files = {"a.py": "import os", "b.ics": "BEGIN:VCALENDAR", "c": "#!/bin/sh", "d.xml": "<a/>", "NOTES": "Read me"}
     for name, content in files.items():
-        (tmp_path / name).write_bytes(content.encode())
-    sources = find_sources([tmp_path])
-    assert [split_of(source, OPTIONS) for source in sources] == [None, None, "passages", "lines", None]
-    assert list(read_passages(sources[2], OPTIONS)) == [Passage(" ".join(prose.split()))]
-    assert list(read_passages(sources[2], OPTIONS, "lines")) == list(map(Passage, prose.splitlines()))
-    assert list(read_passages(sources[3], OPTIONS)) == [Passage("Good."), Passage("Bad.")]
-    with pytest.raises(NoCorpusError):
-        list(read_passages(sources[1], OPTIONS))
+        (tmp_path / name).write_text(content)
+    assert [row for table in read_tables(find_sources([tmp_path]), OPTIONS) for row in table.rows] == [("Read me",)]
+    assert caplog.text.count("is no document, table or text file") == 4
+    assert len("".join(read_text(find_sources([tmp_path]), OPTIONS)).splitlines()) == 5
 
 
 def test_paragraphs_stay_whole_if_asked_for(read):

@@ -1,0 +1,179 @@
+"""A table's rows as documents, each under the id that it had when its file was last added."""
+
+import hashlib
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import IO, Any, NamedTuple
+
+import orjson
+
+from wordkin.collections.document import Document, checked
+from wordkin.collections.ingest.files import ROW_OF, VERSION
+from wordkin.collections.splitting import PASSAGE, PASSAGE_OF, SOURCE
+from wordkin.errors import InputError
+from wordkin.records.columns import folded
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import PassageTable
+from wordkin.records.table import Remarks, Table, as_text, cell_texts
+from wordkin.records.values import Column, as_json
+
+_log = Remarks(__name__)
+
+_MADE_ID = re.compile(r"([0-9a-f]{24})-\d+(-\w+)?")
+_TRIED_ROWS, _TRIED_COLUMNS = 20, 100
+
+
+class StoredRow(NamedTuple):
+    mark: str
+    """Its `row_of`, if it has one."""
+    fingerprint: str
+    text: int
+    """A hash of it."""
+
+
+def stored_rows(documents: Iterable[Document]) -> dict[str, StoredRow]:
+    """By id. A row that was cut into passages counts once."""
+    rows = {}
+    for document in documents:
+        about, mark = document.metadata, str(document.metadata.get(ROW_OF, ""))
+        if PASSAGE in about and document.id.rpartition("#")[0] == about.get(PASSAGE_OF):
+            rows[about[PASSAGE_OF]] = StoredRow(mark, about.get(VERSION, ""), hash(document.text))
+        else:
+            # What only says where it came from is no change to the row.
+            origin = (ROW_OF, SOURCE) if about.get(SOURCE) == mark.partition(" ")[2] else (ROW_OF,)
+            own = {key: value for key, value in about.items() if key not in origin}
+            rows[document.id] = StoredRow(mark, fingerprint(document.text, own), hash(document.text))
+    return rows
+
+
+def fingerprint(text: str, metadata: Mapping[str, Any]) -> str:
+    return _digest(orjson.dumps([text, metadata], option=orjson.OPT_SORT_KEYS))
+
+
+class Rows:
+    """The rows of one file. They are spooled, since a column's type is known only at its end."""
+
+    def __init__(
+        self, spool: IO[bytes], reading: ReadingOptions, id_column: str | None, metadata: Sequence[str]
+    ) -> None:
+        self._spool, self._reading, self._id_column, self._metadata = spool, reading, id_column, metadata
+        self.keys: list[str] = []
+        """Each row's id, or without an id column the hash of its cells."""
+        self._tables: list[tuple[str, int, dict[str, dict[str, Any]]]] = []
+
+    def __iter__(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each row's text and its typed metadata."""
+        self._spool.seek(0)
+        for _, count, typed in self._tables:
+            for text, cells in map(orjson.loads, itertools.islice(self._spool, count)):
+                yield (
+                    text,
+                    {key: typed[key].get(cell, cell) if isinstance(cell, str) else cell for key, cell in cells.items()},
+                )
+
+    def where(self, place: int) -> str:
+        for name, count, _ in self._tables:
+            if place < count:
+                return f"{name}, record {place + 1:,}"
+            place -= count
+        raise IndexError(place)
+
+    def take(self, table: Table, earlier: Mapping[str, StoredRow]) -> None:
+        texts = table.text_columns(self._reading.text_column)
+        ids = None if self._id_column is None else table.column(self._id_column, "--id-column")
+        kept = {key: table.column(key, "--metadata") for key in self._metadata}
+        columns = {key: Column(key, table, self._reading) for key in kept}
+        hashes, before, lacking = _Hashes(table, texts, earlier), len(self.keys), Counter[bool]()
+        if ids is None:
+            table.choose_all()
+            if "id" in table and not isinstance(table, PassageTable):
+                _log.info("Ids come from the content. To use the id column of %s, give --id-column id.", table.name)
+        for number, row in enumerate(table.rows, 1):
+            text = _trimmed(cell_texts(row, texts))
+            key = (text and hashes.of(row, text)) if ids is None else as_text(row[ids]).strip()
+            lacking[bool(key)] += not text
+            if not (key or text):
+                continue
+            cells = {name: cell for name, place in kept.items() if (cell := as_json(row[place])) is not None}
+            try:
+                if not key:
+                    raise InputError("It has no id. Give it one, or leave out --id-column.")
+                checked(Document(key, text, cells))
+            except InputError as error:
+                raise InputError(f"{table.name}, record {number:,}: {error}") from None
+            for name, cell in cells.items():
+                columns[name].note(cell)
+            self._spool.write(orjson.dumps([text, cells], option=orjson.OPT_APPEND_NEWLINE))
+            self.keys.append(key)
+        self._tables.append((table.name, len(self.keys) - before, {key: one.typed() for key, one in columns.items()}))
+        if lacking[True]:
+            _log.warning("%s rows have an id but no text, so no search will find them.", f"{lacking[True]:,}")
+        if lacking[False]:
+            _log.warning("%s rows have no text, and were left out.", f"{lacking[False]:,}")
+
+    def shared_with(self, stored: Mapping[str, StoredRow]) -> int:
+        """How many of a stored file's rows are here too."""
+        if self._id_column is None:
+            return (Counter(map(_key_in, stored)) & Counter(self.keys)).total()
+        return sum(
+            key in stored and stored[key].text == hash(text) for key, (text, _) in zip(self.keys, self, strict=True)
+        )
+
+    def ids(self, own: Iterable[str], numbers: Counter[str]) -> list[str]:
+        """Equal rows take the ids that their file had for them, and then the next `numbers`."""
+        if self._id_column is not None:
+            return self.keys
+        waiting = defaultdict(list)
+        for id in sorted(own, key=lambda id: (len(id), id), reverse=True):
+            waiting[_key_in(id)].append(id)
+        taken, ids = {"-".join(id.split("-")[:2]) for id in own}, []
+        for key in self.keys:
+            numbers[key] += 1
+            while not waiting.get(key) and f"{key}-{numbers[key]}" in taken:
+                numbers[key] += 1
+            ids.append(waiting[key].pop() if waiting.get(key) else f"{key}-{numbers[key]}")
+        return ids
+
+
+class _Hashes:
+    """Hashes rows, whatever the order of their columns and their file's format. Stored ids hold these for good."""
+
+    def __init__(self, table: Table, texts: list[int], earlier: Mapping[str, StoredRow]) -> None:
+        self._texts = texts
+        self._others = [(folded(name), place) for place, name in enumerate(table.columns) if place not in texts]
+        self._known, self._known_texts = set(map(_key_in, earlier)), {row.text for row in earlier.values()}
+        count = min(len(self._others), _TRIED_COLUMNS)
+        ends = (self._others[:-last] for last in range(2, count + 1))
+        self._narrower = [*(self._others[:at] + self._others[at + 1 :] for at in range(count)), *ends]
+        self._tries = _TRIED_ROWS
+
+    def of(self, row: Sequence[Any], text: str) -> str:
+        """A row that was stored before its table gained a column, or some at the end, keeps the hash that it had."""
+        if (whole := self._hash(row, self._others)) in self._known or hash(text) not in self._known_texts:
+            return whole
+        for at, columns in enumerate(self._narrower if self._tries else self._narrower[:1]):
+            if (narrow := self._hash(row, columns)) in self._known:
+                self._narrower.insert(0, self._narrower.pop(at))
+                return narrow
+        self._tries = max(self._tries - 1, 0)
+        return whole
+
+    def _hash(self, row: Sequence[Any], columns: list[tuple[str, int]]) -> str:
+        values = ((name, as_text(as_json(row[place])).split()) for name, place in columns if row[place] is not None)
+        cells = sorted(f"{name}\t{' '.join(words)}" for name, words in values if words)
+        text = _trimmed([as_text(row[place]) for place in self._texts])
+        return _digest("\n".join([*cells, "", text]).encode(errors="replace"))
+
+
+def _key_in(id: str) -> str:
+    return made[1] if (made := _MADE_ID.fullmatch(id)) else ""
+
+
+def _trimmed(cells: list[str]) -> str:
+    return "\n".join(filter(None, map(str.strip, cells))).replace("\r\n", "\n")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=12).hexdigest()

@@ -1,0 +1,334 @@
+"""Adding files: all is read and compared with what is stored, and only then is anything written."""
+
+import hashlib
+import io
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from wordkin.arrays import slices
+from wordkin.collections.document import Document
+from wordkin.collections.ingest.files import (
+    ROW_OF,
+    VERSION,
+    Inventory,
+    filter_for,
+    lies_below,
+    root_of,
+    row_mark,
+)
+from wordkin.collections.ingest.rows import Rows, StoredRow, fingerprint, stored_rows
+from wordkin.collections.ingest.target import Outbox, Spooled, Stored, Target
+from wordkin.collections.results import StoredFile
+from wordkin.collections.splitting import PASSAGE_OF, SOURCE, Earlier, as_document
+from wordkin.errors import InputError, WordkinError, require_one_of
+from wordkin.progress import Progress, Report, silent
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import InputFile, PassageTable, Split, opened
+from wordkin.records.sources import NoCorpusError, Skipped, Source, find_sources, scratch_file
+from wordkin.records.table import Remarks, Table
+
+_log = Remarks(__name__)
+
+_SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 200, 1_000
+_PRUNED_AT_ONCE = 1_000
+_MOST_NAMESAKES = 20
+
+
+@dataclass(frozen=True)
+class AddOptions:
+    """The options of `wordkin add`."""
+
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
+    id_column: str | None = None
+    metadata: Sequence[str] = ()
+    split: Split | None = None
+    prune: bool = False
+    keep: bool = False
+    moved_from: str | os.PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.split is not None:
+            require_one_of(Split, split=self.split)
+        if self.prune and self.keep:
+            raise InputError("Give either --prune or --keep.", "keep")
+        if ROW_OF in self.metadata:
+            raise InputError(f"The key {ROW_OF!r} says which file a row came from. Rename that column.", "metadata")
+
+
+@dataclass
+class Added:
+    """What became of an input. Files are listed by their `source`."""
+
+    new: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    kept: int = 0
+    """Rows that their file no longer holds, and that stay as `keep` asked."""
+    replaced: Counter[str] = field(default_factory=Counter)
+    """Of the changed rows, those that had come from another file, by its name."""
+    in_passages: list[str] = field(default_factory=list)
+    by_lines: list[str] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    """Files that were added from this folder and have left it. With `prune`, they have left the collection too."""
+    moved: list[str] = field(default_factory=list)
+    """Files that were taken for stored ones of the same name and content, from another place."""
+    namesakes: list[str] = field(default_factory=list)
+    """New files that have the name of another that came from elsewhere. Both are kept."""
+
+    @property
+    def documents(self) -> int:
+        """How many the input holds."""
+        return self.new + self.changed + self.unchanged
+
+
+class Sync:
+    """Compares an input with a collection, or with none, and then sends the difference."""
+
+    def __init__(self, target: Target | None, options: AddOptions, spool: IO[bytes]) -> None:
+        self.added = Added()
+        self.stored, self.outbox, self._options = Stored(target), Outbox(spool), options
+        self._gone: list[StoredFile] = []
+        self._numbers, self._given = Counter[str](), dict[str, str]()
+        """How many rows have each hash, and each id's fingerprint."""
+        self._missing: dict[str, str] = {}
+        """The file of each stored row that it no longer holds, by id."""
+
+    def read(self, path: str | os.PathLike[str], report: Report = silent) -> None:
+        options, added, reading = self._options, self.added, self._options.reading
+        if options.prune and Path(path).is_dir() and not any(Path(path).iterdir()):
+            raise InputError(f"{path} is empty, as if it were not mounted, so nothing was pruned. Delete by filter.")
+        # A zip may list a name twice, and gives the last such member for both.
+        sources = list({source.name: source for source in find_sources([path])}.values())
+        if options.prune and not all(source.stamp for source in sources):
+            raise InputError("--prune follows a file, and a pipe is none. Name the file.", "prune")
+        is_folder = not any(source.named for source in sources)
+        roots = [root_of(one, is_folder) for one in (path, options.moved_from) if one]
+        if options.moved_from and not any(lies_below(file, roots[1]) for file in self.stored.files):
+            raise InputError(f"No file was added from {options.moved_from}. Check --moved-from, or leave it out.")
+        inventory = Inventory(
+            self.stored.files, sources, roots, f"{reading.encoding} {reading.paragraphs} {options.split}"
+        )
+        if is_folder and inventory.notice_move():
+            added.moved = [file.source for file in self.stored.files if file.kind != "rows"]
+        # Whoever names columns means the tables to be read. Otherwise no one file holds up its folder.
+        names_columns = bool(options.id_column or options.metadata or reading.text_column)
+        with Skipped() as skipped:
+            for done, source in enumerate(sources, 1):
+                with skipped.if_no_corpus(source, NoCorpusError if names_columns else InputError):
+                    self._read(source, inventory)
+                report(Progress("Reading", done, len(sources), unit="files"))
+        self._gone = inventory.gone() if is_folder else []
+        added.gone = [file.source for file in self._gone]
+        if not (added.documents or self._missing or added.removed or added.gone):
+            raise InputError(f"{path} holds no text.")
+        if (options.id_column or options.metadata) and not (self.outbox.tables or added.gone):
+            raise InputError(f"--id-column and --metadata name a table's columns, and {path} holds no table.")
+        self.settle()
+
+    def settle(self) -> None:
+        """Decide what becomes of the rows that have left their files, once all are read."""
+        self._missing = {id: name for id, name in self._missing.items() if id not in self._given}
+        if self._missing and not (self._options.prune or self._options.keep):
+            counts = Counter(self._missing.values())
+            files = ", and ".join(
+                f"{name or 'The file'} no longer holds {count:,}" for name, count in counts.most_common(5)
+            )
+            raise InputError(
+                f"{files} of the rows that it gave before, so nothing was written. Give --prune to follow the file "
+                "and remove them, or --keep to keep them beside its new rows.",
+                "prune",
+            )
+        if self._options.prune:
+            self.added.removed += len(self._missing) + sum(file.documents for file in self._gone)
+        else:
+            self.added.kept = len(self._missing)
+
+    def sample(self) -> list[str]:
+        """Texts from all over the input."""
+        every = max(self.added.documents // _SAMPLE_TEXTS, 1)
+        return [document.text[:_SAMPLE_CHARACTERS] for document in itertools.islice(self.outbox, 0, None, every)]
+
+    def send(self, target: Target, report: Report = silent) -> Added:
+        sent, total = 0, len(self.outbox)
+        try:
+            for count in self.outbox.send(target, split_rows=self._options.split == "passages"):
+                report(Progress("Adding", sent := sent + count, total, unit="documents"))
+        except WordkinError as error:
+            error.args = (f"{error} {sent:,} documents are stored; adding them again is harmless.",)
+            raise
+        return self.prune(target)
+
+    def prune(self, target: Target) -> Added:
+        if self._options.prune:
+            if self._missing:
+                target.delete(list(self._missing))
+            for some in slices(len(self._gone), _PRUNED_AT_ONCE):
+                target.delete(filter=filter_for(self._gone[some]))
+        return self.added
+
+    def _read(self, source: Source, inventory: Inventory) -> None:
+        options = self._options
+        earlier = inventory.earlier(source) if source.stamp else []
+        key, name = inventory.key_and_name(source)
+        # A hash of the bytes is much quicker than any reading of them.
+        if [(one.key, one.source, one.is_whole) for one in earlier if one.version] == [(key, name, True)] and (
+            earlier[0].version == inventory.version_of(source)
+        ):
+            self.added.unchanged += earlier[0].documents
+            return
+        with opened(source, options.reading) as file:
+            if not source.stamp:
+                is_cut = file.split and options.split == "passages"
+                self.read_rows([PassageTable(source, file.passages("passages"))] if is_cut else file.tables(), "", "")
+            elif self._holds_rows(file, earlier):
+                if self.read_rows(file.tables(), key, name, earlier, inventory.namesakes(name)) and file.split:
+                    self.added.by_lines.append(name)
+            elif self._read_passages(
+                file, {SOURCE: name, PASSAGE_OF: key, VERSION: inventory.version_of(source)}, earlier
+            ):
+                self.added.namesakes += [name] if not earlier and inventory.namesakes(name) else []
+
+    def _holds_rows(self, file: InputFile, earlier: list[StoredFile]) -> bool:
+        """A file of lines is often written anew with other texts. Named by itself, it is a table from then on."""
+        if file.split != "lines" or self._options.split == "passages":
+            return file.split is None
+        if earlier or file.source.named or not self.stored.has_loose:
+            return earlier[0].kind == "rows" if earlier else file.source.named
+        # Its lines may be stored already, as rows that know no file.
+        rows = Rows(io.BytesIO(), self._options.reading, None, ())
+        with opened(file.source, self._options.reading) as again:
+            for table in again.tables():
+                rows.take(table, {})
+        found = stored_rows(self.stored.find(rows.ids((), Counter())[:_SAMPLE_TEXTS]))
+        return 2 * sum(not row.mark for row in found.values()) > min(len(rows.keys), _SAMPLE_TEXTS)
+
+    def _read_passages(self, file: InputFile, about: dict[str, Any], earlier: list[StoredFile]) -> int:
+        split = self._options.split or file.split or "passages"
+        cut = [one for one in earlier if one.kind != "rows"]
+        stored = Earlier(self.stored.documents_of(cut))
+        taken, equal, tally = set(stored.unclaimed()), Counter[str](), Counter[str]()
+        # Lines that were documents of their own are not to stay so among passages.
+        bodies = stored.by_body if all(one.kind == "passages" for one in cut) else {}
+
+        def documents() -> Iterator[Document]:
+            for number, passage in enumerate(file.passages(split, bodies), 1):
+                if old := stored.claim(passage):
+                    id, state = old.id, "unchanged" if old.text == passage.text else "changed"
+                else:
+                    stem = f"{about[PASSAGE_OF]}#{hashlib.blake2b(passage.body.encode(), digest_size=6).hexdigest()}"
+                    while (id := f"{stem}-{equal[stem]}".removesuffix("-0")) in taken:
+                        equal[stem] += 1
+                    state = "new"
+                taken.add(id)
+                tally[state] += 1
+                yield as_document(passage, id, number, {})
+
+        spooled, stale = self.outbox.spooled(documents(), about), stored.unclaimed()
+        self._missing |= dict.fromkeys(
+            stored_rows(self.stored.documents_of([one for one in earlier if one not in cut])), about[SOURCE]
+        )
+        self._count(tally, removed=len(stale))
+        if spooled.documents or stale:
+            about[split] = spooled.documents
+            self.outbox.files.append(spooled._replace(earlier=cut, stale=stale))
+            (self.added.in_passages if split == "passages" else self.added.by_lines).append(about[SOURCE])
+        return spooled.documents
+
+    def read_rows(
+        self,
+        tables: Iterable[Table],
+        key: str,
+        name: str,
+        earlier: Sequence[StoredFile] = (),
+        namesakes: Sequence[StoredFile] = (),
+    ) -> int:
+        """Gives how many rows the file has. With no `key` they come from no file, as through a pipe."""
+        options, mark = self._options, row_mark(key, name)
+        own = stored_rows(self.stored.documents_of([one for one in earlier if one.kind == "rows"]))
+        rivals = [] if earlier else [one for one in namesakes if one.kind == "rows"][:_MOST_NAMESAKES]
+        of_rivals = [stored_rows(self.stored.documents_of([one])) for one in rivals]
+        with scratch_file() as spool:
+            rows = Rows(spool, options.reading, options.id_column, options.metadata)
+            for table in tables:
+                rows.take(table, own or {id: row for stored in of_rivals for id, row in stored.items()})
+            shares = [rows.shared_with(stored) / max(len(stored), 1) for stored in of_rivals]
+            # Nothing but its rows can show that a file of the same name, or of none, is the same file.
+            if shares and (max(shares) > 0.5 or (not name and (max(shares) or (options.prune and len(shares) == 1)))):
+                own = of_rivals[shares.index(max(shares))]
+                mark = mark if name else next(iter(own.values())).mark
+                self.added.moved += filter(None, [name])
+            elif name and rivals:
+                self.added.namesakes.append(name)
+            about = {ROW_OF: mark} if key else {}
+            self.outbox.tables.append(self.outbox.spooled(self._changed_rows(rows, own, mark, name), about))
+        self._missing |= dict.fromkeys(own, name)
+        if were_passages := [one for one in earlier if one.kind != "rows"]:
+            self.outbox.files.append(Spooled(0, 0, 0, {}, were_passages))
+            self.added.removed += sum(one.documents for one in were_passages)
+        return len(rows.keys)
+
+    def _changed_rows(self, rows: Rows, own: dict[str, StoredRow], mark: str, name: str) -> Iterator[Document]:
+        options, tally, is_cut = self._options, Counter[str](), self._options.split == "passages"
+        ids = rows.ids(own, self._numbers)
+        sought = [id for id in ids if id not in own] if len(self.stored) > len(own) else []
+        elsewhere = stored_rows(self.stored.find(sought + [f"{id}#1" for id in sought if is_cut]))
+        for place, (id, (text, metadata)) in enumerate(zip(ids, rows, strict=True)):
+            stored = own.get(id) or elsewhere.get(id)
+            if id in elsewhere and elsewhere[id].mark and mark and options.id_column is None:
+                # An equal row of another file is another row.
+                id, stored = f"{id}-{mark.partition(' ')[0]}", None
+            version = fingerprint(text, metadata) + "-cut" * is_cut
+            if id in self._given:
+                if self._given[id] != version:
+                    raise InputError(
+                        f"{rows.where(place)}: An earlier record has the id {id!r} with another text or metadata. "
+                        "Make the ids unique."
+                    )
+                tally["repeats"] += 1
+                continue
+            self._given[id] = version
+            state = "new" if stored is None else "unchanged" if stored.fingerprint == version else "changed"
+            tally[state] += 1
+            if stored and state == "changed" and id not in own and (other := stored.mark.partition(" ")[2]):
+                self.added.replaced[other] += 1
+            # The server makes the passages of a row, and so only it can restore one.
+            if is_cut or state != "unchanged" or (stored and mark and stored.mark != mark):
+                origin = {VERSION: version} if is_cut else {SOURCE: name} if name else {}
+                yield Document(id, text, origin | metadata)
+        self._count(tally)
+        if tally["repeats"]:
+            _log.warning("%s rows repeat an earlier row with its id, and are stored once.", f"{tally['repeats']:,}")
+
+    def _count(self, tally: Counter[str], removed: int = 0) -> None:
+        self.added.new += tally["new"]
+        self.added.changed += tally["changed"]
+        self.added.unchanged += tally["unchanged"]
+        self.added.removed += removed
+
+
+def add(
+    self: Target,
+    path: str | os.PathLike[str],
+    *,
+    id_column: str | None = None,
+    metadata: Sequence[str] = (),
+    split: Split | None = None,
+    prune: bool = False,
+    keep: bool = False,
+    moved_from: str | os.PathLike[str] | None = None,
+    reading: ReadingOptions | None = None,
+    report: Report = silent,
+) -> Added:
+    """Bring the collection up to date with a file or a folder, as `wordkin add` does with the same options."""
+    columns = [metadata] if isinstance(metadata, str) else metadata
+    options = AddOptions(reading or ReadingOptions(), id_column, columns, split, prune, keep, moved_from)
+    with scratch_file() as spool:
+        sync = Sync(self, options, spool)
+        sync.read(path, report)
+        return sync.send(self, report)

@@ -1,0 +1,163 @@
+"""Enough of CSS to tell which text of a page is hidden. A rule that is not understood hides nothing."""
+
+import functools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from wordkin import lazy
+
+Style = dict[str, str]
+
+_css, _colours = lazy.module("tinycss2"), lazy.module("tinycss2.color3")
+
+_ZERO = r"0*\.?0+[a-z%]*"
+_CONCEALING = {
+    "display": "none",
+    "opacity": _ZERO,
+    "clip": r"rect\(([01](px)?[, ]*){4}\)",
+    "clip-path": r"inset\((50|100)%\)",
+    "transform": r"scale\(0\)",
+    **dict.fromkeys(("left", "top", "text-indent"), r"-(999|\d{4,})[a-z]+"),
+}
+_HIDING = {name: re.compile(value) for name, value in (_CONCEALING | {"visibility": "hidden|collapse"}).items()}
+_FLAT, _TINY = re.compile(rf"{_ZERO}|1px"), re.compile(rf"{_ZERO}|(1|0?\.\d+)p[xt]")
+_NAME = re.compile(r"[.#]?[\w-]+")
+_PLAIN_SELECTOR = re.compile(r"[-\w.#\s>]+")
+_RULES_OF_A_NAME = 100
+_WHITE = (1.0, 1.0, 1.0, 1.0)
+
+
+class _Rule(NamedTuple):
+    subject: frozenset[str]
+    """The tag, classes and id of the element that it styles."""
+    ancestors: frozenset[str]
+    style: Style
+    is_certain: bool
+    """False if it depends on the screen, the pointer or anything else that is not followed here."""
+
+
+class Ink(NamedTuple):
+    """What text inherits from the elements around it. A colour is None where it is not known."""
+
+    colour: Any = None
+    background: Any = None
+    is_tiny: bool = False
+    is_invisible: bool = False
+
+    @property
+    def shows(self) -> bool:
+        is_blank = self.colour is not None and (self.colour == self.background or self.colour[3] == 0)
+        return not (is_blank or self.is_tiny or self.is_invisible)
+
+    def under(self, style: Style) -> "Ink":
+        if not style:
+            return self
+        colour, background, is_tiny, is_invisible = self
+        if "color" in style:
+            # A gradient may show through letters that have no colour of their own.
+            colour = None if any("background-clip" in name for name in style) else _colour(style["color"])
+        if backgrounds := [value for name, value in style.items() if name.startswith("background")]:
+            background = _colour(backgrounds[0]) if len(backgrounds) == 1 else None
+        elif style.get("position") in ("absolute", "fixed"):
+            background = None
+        if "font-size" in style or "font" in style:
+            is_tiny = bool(_TINY.fullmatch(style.get("font-size", "")))
+        if "visibility" in style:
+            is_invisible = style["visibility"] != "visible"
+        return Ink(colour, background, is_tiny, is_invisible)
+
+
+class Styles:
+    """The rules of a page's own `<style>` elements."""
+
+    def __init__(self, sheets: Iterable[str], has_linked_sheet: bool) -> None:
+        rules = [rule for sheet in sheets for rule in _parsed(sheet)]
+        uncertain = (name for rule in rules if not rule.is_certain for name in rule.style)
+        self._is_partial = has_linked_sheet or any(name.startswith("background") for name in uncertain)
+        self.ink = Ink(background=None if self._is_partial else _WHITE)
+        # What one rule hides and a narrower one shows, as .panel and .panel.open do, can be unfolded.
+        shown = {(name, one) for rule in rules for name in _shown_by(rule.style) for one in _own_names(rule)}
+        self._rules = defaultdict[str, list[tuple[tuple[int, ...], _Rule]]](list)
+        for order, rule in enumerate(rules):
+            unfolds = {name for name in _HIDING if all((name, one) in shown for one in _own_names(rule))}
+            style = {name: value for name, value in rule.style.items() if name not in unfolds}
+            marks = [name[0] for name in (*rule.subject, *rule.ancestors)]
+            weight = marks.count("#"), marks.count("."), len(marks), order
+            if rule.is_certain and len(alike := self._rules[min(rule.subject)]) < _RULES_OF_A_NAME:
+                alike.append((weight, rule._replace(style=style)))
+
+    def of(self, names: set[str], attributes: Mapping[str, str], ancestors: Counter[str]) -> Style:
+        """An element's own style, given its tag, classes and id, and those of the elements around it."""
+        # Where some rules are unknown, any class may set these anew.
+        unknown = ("color", "background-color", "font") if self._is_partial and "class" in attributes else ()
+        style = dict.fromkeys(unknown, "")
+        for attribute, name in (("color", "color"), ("bgcolor", "background-color"), ("background", "background")):
+            if attribute in attributes:
+                style[name] = attributes[attribute]
+        if "a" in names:
+            style["color"] = ""
+        for _, rule in sorted(weighed for name in names for weighed in self._rules.get(name, ())):
+            if rule.subject <= names and all(ancestors[name] for name in rule.ancestors):
+                style |= rule.style
+        return style | _inline(attributes["style"]) if "style" in attributes else style
+
+
+def conceals(style: Style) -> bool:
+    """Whether a style takes an element out of sight with all that is in it."""
+    if any(_HIDING[name].fullmatch(value) for name, value in style.items() if name in _CONCEALING):
+        return True
+    sides = (style.get(name, "") for name in ("height", "max-height", "width", "max-width"))
+    is_padded = any(name.startswith("padding") and not _FLAT.fullmatch(value) for name, value in style.items())
+    return style.get("overflow") == "hidden" and any(map(_FLAT.fullmatch, sides)) and not is_padded
+
+
+def _shown_by(style: Style) -> Iterator[str]:
+    return (name for name, value in style.items() if name in _HIDING and not _HIDING[name].fullmatch(value))
+
+
+def _own_names(rule: _Rule) -> frozenset[str]:
+    return frozenset(name for name in rule.subject if name[0] in ".#") or rule.subject
+
+
+@functools.lru_cache(8)
+def _parsed(sheet: str) -> list[_Rule]:
+    """The pages of one site tend to have the same sheet."""
+    return list(_rules_in(_css.parse_stylesheet(sheet, skip_comments=True, skip_whitespace=True), is_certain=True))
+
+
+def _rules_in(nodes: list[Any], is_certain: bool) -> Iterator[_Rule]:
+    for node in nodes:
+        prelude = _css.serialize(getattr(node, "prelude", ())).strip()
+        if node.type == "qualified-rule":
+            style = _declared(node.content)
+            for selector in prelude.split(","):
+                *ancestors, subject = re.split(r"[\s>+~]+", selector.strip())
+                names = frozenset(_NAME.findall(re.split(r"[:\[]", subject)[0]))
+                is_plain = bool(names and _PLAIN_SELECTOR.fullmatch(selector))
+                yield _Rule(names, frozenset(_NAME.findall(" ".join(ancestors))), style, is_certain and is_plain)
+        elif node.type == "at-rule" and node.lower_at_keyword == "media" and node.content and prelude != "print":
+            yield from _rules_in(_css.parse_rule_list(node.content), is_certain and prelude in ("all", "screen"))
+
+
+@functools.lru_cache(1_000)
+def _inline(style: str) -> Style:
+    return _declared(style)
+
+
+def _declared(declarations: Any) -> Style:
+    parsed = (one for one in _css.parse_blocks_contents(declarations, skip_comments=True) if one.type == "declaration")
+    style = {one.lower_name: _css.serialize(one.value).strip().lower() for one in parsed}
+    if "background" in style:
+        style["background-color"] = style.pop("background")
+    # What an animation starts from is not how it stays.
+    if any(name.startswith(("animation", "transition")) for name in style):
+        return {name: value for name, value in style.items() if name == "display" or name not in (*_HIDING, "overflow")}
+    return style
+
+
+@functools.lru_cache(1_000)
+def _colour(written: str) -> Any:
+    colour = _colours.parse_color(written)
+    return colour if isinstance(colour, tuple) else None

@@ -1,0 +1,406 @@
+"""A PDF's text. LiteParse finds the columns, paragraphs and tables, and PDFium supplies what that would lose."""
+
+import ctypes
+import functools
+import io
+import itertools
+import math
+import re
+import statistics
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import liteparse
+import pypdfium2 as pdfium
+
+from wordkin.records.documents.passages import LONGEST_HEADING, TITLE, Block, UnreadableError, shifted, titled
+from wordkin.records.documents.prose import ends_sentence, joined
+from wordkin.text.sentences import sentences
+
+MOST_PAGES = 20_000
+
+_ACCENTS = dict(
+    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
+)
+_DOUBTFUL_WORD = re.compile(rf"(?<!\S)(?=\S\S)[^\s\d{''.join(_ACCENTS)}]*+[\d{''.join(_ACCENTS)}]\S*")
+# LiteParse makes these plain.
+_PLAIN = str.maketrans("–—−‘’“”„", '---\'\'"""')
+_TYPESET_MARK, _PLAIN_MARK = re.compile("[–—−‘’“”„]"), re.compile("-(?!$)|['\"]")
+_SPACE_IN_CHINESE = re.compile("(?<=[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff60]) +(?=[\u3001-\u30ff\u4e00-\u9fff])")
+_UNREADABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufffd-\uffff]")
+# Fonts often name a glyph by its ligature, its Arabic letter form, or the radical that looks the same.
+_GLYPH_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+_BROKEN_WORD = re.compile(r"\b([^\W\d_]++)-\n([^\W\d_]+)")
+_PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page )?(?:\d{1,3}|[ivx]{1,7})(?: ?(?:/|of) ?\d+)?[-–—)\] ]*", re.IGNORECASE)
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_DIGITS, _LINE_END = re.compile(r"\d+"), re.compile(r"\S(?=\r|\Z)")
+_BROWSER_OR_OFFICE = re.compile("Skia|Microsoft|LibreOffice|Quartz|cairo")
+_PAGES_AT_ONCE = 16
+_SMALLER, _LARGER = 0.95, 1.25
+_SHORT_LINE = 40
+_STRAY = -1
+_LONGEST_PREFIX = 10
+_LINES_THAT_SHOW_HYPHENATION = 100
+
+
+@dataclass(eq=False, slots=True)
+class _Line:
+    text: str
+    top: float
+    height: float
+    block: int
+    """Tells the lines of one paragraph or heading from those of the next."""
+    level: int | None = None
+    is_row: bool = False
+
+
+def read_pdf(content: bytes) -> tuple[list[Block], list[int]]:
+    try:
+        document, content = _opened(content)
+        pages = [_lines(laid_out, drawn) for drawn, laid_out in _both_readings(document, content)]
+        sizes = [line.height for lines in pages for line in lines if line.height for _ in line.text[::10]]
+        usual = statistics.median_high(sizes or [0])
+        _drop_running_lines(pages, [document.get_page_size(at)[1] for at in range(len(pages))], usual)
+        # LiteParse takes no line at the very top of a page for a heading.
+        for first in (lines[0] for lines in pages if lines and lines[0].height > _LARGER * usual):
+            first.level = first.level or 1
+        _mark_bookmarks(pages, document)
+        pictures = [pdfium.raw.FPDF_PAGEOBJ_IMAGE]
+        scanned = [at + 1 for at, lines in enumerate(pages) if not lines and any(document[at].get_objects(pictures))]
+    except (pdfium.PdfiumError, liteparse.ParseError, StopIteration) as error:
+        if getattr(error, "err_code", None) in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise UnreadableError("is an encrypted PDF", "Save a copy without the password.") from None
+        raise UnreadableError("is damaged, or is not a PDF", "Download or export it again.") from None
+    if not (blocks := _blocks(pages, document.get_metadata_value("Producer"))):
+        reason = "is a scanned PDF, with no text" if scanned else "is a PDF with no text"
+        raise UnreadableError(reason, "Have its text recognised first, for example by OCRmyPDF.")
+    blocks = titled(_readable(document.get_metadata_value("Title")), blocks)
+    # Without a title among its properties, a heading that it begins with is one.
+    return [replace(blocks[0], level=blocks[0].level and TITLE), *blocks[1:]], scanned
+
+
+def _opened(content: bytes) -> tuple[Any, bytes]:
+    """A form's answers are made part of its pages."""
+    # LiteParse would hand anything that does not begin like a PDF to LibreOffice.
+    content = content[content.find(b"%PDF-") :]
+    document = pdfium.PdfDocument(content)
+    if len(document) > MOST_PAGES:
+        raise UnreadableError(f"has more than {MOST_PAGES:,} pages", "Split it into several documents.")
+    if not document.get_formtype():
+        return document, content
+    document.init_forms()
+    for page in document:
+        pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY)
+    document.save(flat := io.BytesIO())
+    return pdfium.PdfDocument(flat.getvalue()), flat.getvalue()
+
+
+def _both_readings(document: Any, content: bytes) -> Iterator[tuple["_Drawn", Any]]:
+    """Each page by PDFium and by LiteParse. That has a PDFium of its own, so it can read ahead on a thread."""
+    parser = liteparse.LiteParse(
+        ocr_enabled=False, extract_blocks=True, keep_headers_footers=True, max_pages=MOST_PAGES, quiet=True
+    )
+    with ThreadPoolExecutor(1) as pool:
+        # The batches may be used only by the thread that opened them.
+        batches = pool.submit(parser.parse_batches, content, _PAGES_AT_ONCE).result()
+        ahead = pool.submit(next, batches)
+        for start in range(0, len(document), _PAGES_AT_ONCE):
+            drawn = [_Drawn(document[at]) for at in range(start, min(start + _PAGES_AT_ONCE, len(document)))]
+            laid_out, ahead = ahead.result().result.pages, pool.submit(next, batches)
+            yield from zip(drawn, laid_out, strict=True)
+
+
+class _Drawn:
+    """What the places and colours of a page's characters show."""
+
+    def __init__(self, page: Any) -> None:
+        self._page, self._characters = page, page.get_textpage()
+        text, count = self._characters.get_text_range(), self._characters.count_chars()
+        if len(text) != count:
+            codes = (pdfium.raw.FPDFText_GetUnicode(self._characters, at) for at in range(count))
+            text = "".join(chr(min(code, 0xFFFF)) for code in codes)
+        found = [(word, _respelt(word, self._characters.raw)) for word in _DOUBTFUL_WORD.finditer(text)]
+        changed = {word[0] for word, right in found if right != word[0]}
+        # A word of the same letters must not get another's spelling.
+        self._words = [(word[0], right, self._point(word.start())) for word, right in found if word[0] in changed]
+        self._marks = {_around(mark).translate(_PLAIN): mark[0] for mark in _TYPESET_MARK.finditer(text)}
+        for mark in _PLAIN_MARK.finditer(text) if self._marks else ():
+            self._marks.pop(_around(mark), None)
+        self._white = [self._point(end.start()) for end in _LINE_END.finditer(text) if self._is_white(end.start())]
+
+    def spelt(self, text: str, box: Any) -> str:
+        """Give the words in a box their raised and lowered figures, the accents drawn apart, and their own dashes."""
+        done = 0
+        for plain, right, point in self._words if box else ():
+            # LiteParse may part a word at a change of type.
+            letters = (re.escape(letter) if letter.isalnum() else r"\S" for letter in plain)
+            if _holds(box, point) and (found := re.compile(rf"(?<!\S){' ?'.join(letters)}(?!\S)").search(text, done)):
+                text, done = text[: found.start()] + right + text[found.end() :], found.start() + len(right)
+        if self._marks:
+            text = _PLAIN_MARK.sub(lambda mark: self._marks.get(_around(mark), mark[0]), text)
+        return _readable(text)
+
+    def shows(self, item: Any) -> bool:
+        """White text may lie on a dark ground, which only drawing it shows."""
+        if not (self._white and any(_holds(item, point) for point in self._white)):
+            return bool(item.height > 1.5 and item.text.strip())
+        width, height = self._page.get_size()
+        crop = [max(0, side) for side in (item.x, height - item.y - item.height, width - item.x - item.width, item.y)]
+        fits = crop[0] + crop[2] + 3 < width and crop[1] + crop[3] + 3 < height
+        return not fits or self._page.render(crop=crop, grayscale=True).to_numpy().min() < 250
+
+    def _is_white(self, at: int) -> bool:
+        parts = [ctypes.c_uint() for _ in range(4)]
+        pdfium.raw.FPDFText_GetFillColor(self._characters.raw, at, *parts)
+        return all(part.value == 255 for part in parts)
+
+    def _point(self, at: int) -> tuple[int, int]:
+        left, bottom, right, top = self._characters.get_charbox(at)
+        x, y, frame = ctypes.c_int(), ctypes.c_int(), (0, 0, *map(round, self._page.get_size()), 0)
+        pdfium.raw.FPDF_PageToDevice(self._page, *frame, (left + right) / 2, (bottom + top) / 2, x, y)
+        return x.value, y.value
+
+
+def _around(mark: re.Match[str]) -> str:
+    """A mark between the nearest characters on its line."""
+    before = mark.string[max(mark.start() - 2, 0) : mark.start()].rpartition("\n")[2].strip()[-1:]
+    return before + mark[0] + mark.string[mark.end() : mark.end() + 2].partition("\r")[0].strip()[:1]
+
+
+def _holds(box: Any, point: tuple[int, int]) -> bool:
+    return bool(box.x - 2 <= point[0] <= box.x + box.width + 2 and box.y <= point[1] <= box.y + box.height + 1)
+
+
+def _respelt(word: re.Match[str], characters: Any) -> str:
+    start, letters = word.start(), list(word[0])
+    x, y, box = ctypes.c_double(), ctypes.c_double(), pdfium.raw.FS_RECTF()
+    angle = pdfium.raw.FPDFText_GetCharAngle(characters, start)
+
+    def baseline(at: int) -> float:
+        pdfium.raw.FPDFText_GetCharOrigin(characters, start + at, x, y)
+        return y.value * math.cos(angle) + x.value * math.sin(angle)
+
+    def bounds(at: int) -> tuple[float, float, float]:
+        pdfium.raw.FPDFText_GetLooseCharBox(characters, start + at, box)
+        return box.left, box.right, box.top - box.bottom
+
+    if not _ACCENTS.keys().isdisjoint(letters):
+        for at, beside in itertools.product((at for at, one in enumerate(word[0]) if one in _ACCENTS), (-1, 1)):
+            if letters[at] and letters[at + beside : at + beside + 1] and letters[at + beside].isalpha():
+                left, right, _ = bounds(at + beside)
+                if left < sum(bounds(at)[:2]) / 2 < right:
+                    letters[at + beside] = letters[at + beside].replace("ı", "i") + _ACCENTS[letters[at]]
+                    letters[at] = ""
+        return unicodedata.normalize("NFC", "".join(letters))
+    ends = {baseline(0), *(baseline(digits.end() - 1) for digits in _DIGITS.finditer(word[0]))}
+    if max(ends) - min(ends) < 0.5:
+        return word[0]
+    heights = [bounds(at)[2] for at in range(len(letters))]
+    base = next(at for at, height in enumerate(heights) if height > 0.9 * max(heights) or not height)
+    rises = [(baseline(at) - baseline(base)) / (heights[base] or 1) for at in range(len(letters))]
+    shifts = [(0.08 < rise < 0.9) - (-0.9 < rise < -0.08) for rise in rises]
+    runs = itertools.groupby(zip(shifts, letters, strict=True), key=lambda pair: pair[0])
+    parts = ((shift, "".join(letter for _, letter in run)) for shift, run in runs)
+    return "".join(shifted(text, up=shift > 0) if shift else text for shift, text in parts)
+
+
+def _lines(page: Any, drawn: _Drawn) -> list[_Line]:
+    """A page's lines in reading order. They are spelt from its pieces of text, since a block's own is Markdown."""
+    items, lines, tabled = page.text_items, list[_Line](), list[str]()
+    unplaced = {at for at, item in enumerate(items) if drawn.shows(item)}
+    for number, block in enumerate(page.blocks):
+        if block.kind != "table":
+            own = [items[at] for at in block.text_item_indices if at in unplaced]
+            unplaced.difference_update(block.text_item_indices)
+            lines += _in_lines(own, number, block.level if block.kind == "heading" else None, drawn)
+            continue
+        for row in filter(None, [block.header, *block.rows]):
+            tabled += (cell.text for cell in row)
+            if text := "\t".join(drawn.spelt(cell.text, cell.bbox or block.bbox) for cell in row).rstrip():
+                lines.append(_Line(text, block.bbox.y if block.bbox else 0, 0, number, is_row=True))
+    # LiteParse leaves out some text, above all around what it takes for a table. That follows the block above it.
+    in_tables = _NOT_A_LETTER.sub("", "".join(tabled))
+    lost = [items[at] for at in sorted(unplaced) if _NOT_A_LETTER.sub("", items[at].text) not in in_tables]
+    ends = {line.block: at for at, line in enumerate(lines, 1)}
+    following = defaultdict(list)
+    for line in _in_lines(lost, _STRAY, None, drawn):
+        above = max((other for other in lines if other.top <= line.top), key=lambda other: other.top, default=None)
+        following[ends[above.block] if above else 0].append(line)
+    for at in sorted(following, reverse=True):
+        lines[at:at] = following[at]
+    return lines
+
+
+def _in_lines(items: list[Any], block: int, level: int | None, drawn: _Drawn) -> Iterator[_Line]:
+    rows: list[list[Any]] = []
+    for item in items:
+        if not rows or not rows[-1][0].y - item.height / 2 < item.y < rows[-1][0].y + rows[-1][0].height * 0.7:
+            rows.append([])
+        rows[-1].append(item)
+    for row in rows:
+        box = row[0]
+        if len(row) > 1:
+            row.sort(key=lambda item: item.x)
+            main = max(row, key=lambda item: len(item.text) * item.height**4)
+            box = liteparse.TextItem(
+                _spaced(row, main), row[0].x, main.y, row[-1].x + row[-1].width - row[0].x, main.height
+            )
+        if text := drawn.spelt(box.text, box):
+            yield _Line(text, box.y, box.height, block, level)
+
+
+def _spaced(row: list[Any], main: Any) -> str:
+    parts: list[str] = []
+    for left, item in itertools.pairwise([row[0], *row]):
+        is_raised = item.y + item.height < main.y + 0.75 * main.height and item.text.isdecimal()
+        gap = " " if item.x - left.x - left.width > 0.12 * item.height else ""
+        parts += gap, shifted(item.text, up=True) if is_raised else item.text
+    is_backward = 3 * len(_RIGHT_TO_LEFT.findall("".join(parts))) > sum(map(len, parts))
+    return "".join(parts[::-1] if is_backward else parts)
+
+
+def _readable(text: str) -> str:
+    if not text.isascii():
+        text = _SPACE_IN_CHINESE.sub("", re.sub("[‐\xad]$", "-", text))
+        text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+    return " ".join(_UNREADABLE.sub("", text).split())
+
+
+def _drop_running_lines(pages: list[list[_Line]], heights: list[float], usual: float) -> None:
+    """Leave out the lines in the margins that are page numbers, or that recur but for the page's number."""
+    alike = defaultdict[tuple[int, str], list[tuple[int, _Line]]](list)
+    for number, (lines, height) in enumerate(zip(pages, heights, strict=True), 1):
+        for line in lines:
+            if _is_in_a_margin(line, lines, height, usual):
+                alike[round(line.top / 4), _DIGITS.sub("0", line.text)].append((number, line))
+    running = set[_Line]()
+    for found in alike.values():
+        if _PAGE_NUMBER.fullmatch(found[0][1].text) or (len(found) > 1 and _differ_by_page(found, usual)):
+            running.update(line for _, line in found)
+    for lines in pages:
+        lines[:] = [line for line in lines if line not in running]
+
+
+def _is_in_a_margin(line: _Line, lines: list[_Line], height: float, usual: float) -> bool:
+    """Further in than the usual margin of an inch, only small type and bare numbers count."""
+    depth = min(line.top + line.height / 2, height - line.top - line.height / 2) / height
+    if line.is_row or depth > 0.15 or line.height > _LARGER * usual:
+        return False
+    if depth > 0.085 and line.height > _SMALLER * usual and not _PAGE_NUMBER.fullmatch(line.text):
+        return False
+    inward = 1 if line.top < height / 2 else -1
+    gaps = sorted(gap for other in lines if (gap := (other.top - line.top) * inward) > line.height / 2)
+    # It may be one of two lines that a gap sets apart, but not the only text of its page.
+    return any(later - earlier > 1.6 * line.height for earlier, later in itertools.pairwise([0, *gaps[:2]]))
+
+
+def _differ_by_page(found: list[tuple[int, _Line]], usual: float) -> bool:
+    """An invoice's number changes from page to page too. A page's is its own, or rises in small type."""
+    pages = [page for page, _ in found]
+    is_small = all(line.height < _SMALLER * usual for _, line in found)
+    for column in zip(*(map(int, re.findall(r"\d{1,9}", line.text)) for _, line in found), strict=False):
+        numbers = list(column)
+        rises = numbers == sorted(numbers) and numbers[-1] < max(1_000, pages[-1])
+        is_behind = len({page - number for page, number in zip(pages, numbers, strict=True)}) == 1
+        if len(set(numbers)) > 1 and not (rises and (is_small or (is_behind and numbers[0] <= pages[0]))):
+            return False
+    return True
+
+
+def _mark_bookmarks(pages: list[list[_Line]], document: Any) -> None:
+    """Bookmarks know the headings and their depths better than the type shows them."""
+    marks = [(mark, target.get_index()) for mark in document.get_toc() if (target := mark.get_dest())]
+    marks = [(mark, at) for mark, at in marks if at is not None and at < len(pages) and pages[at]]
+    for line in itertools.chain(*pages) if len(marks) > 1 else ():
+        line.level = None
+    for number, (mark, at) in enumerate(marks):
+        title = _readable(mark.get_title())
+        if not (run := _spelling(_letters(title), pages[at])) and title:
+            # A title that the page lacks is put at its top.
+            run = [_Line(title, 0, 0, 0)]
+            pages[at].insert(0, run[0])
+        for line in run:
+            line.level, line.block = mark.level + 1, _STRAY - 1 - number
+
+
+def _spelling(title: str, lines: list[_Line]) -> list[_Line]:
+    """Up to three lines that end in a title's letters, in the largest type. "Appendix B" may come before those."""
+    runs = []
+    for end, line in enumerate(lines, 1):
+        last = _letters(line.text)
+        for start in range(end - 1, max(end - 4, -1), -1) if title.endswith(last) or last.endswith(title) else ():
+            letters = _letters("".join(one.text for one in lines[start:end]))
+            if (
+                letters.endswith(title)
+                and len(letters) - len(title) <= _LONGEST_PREFIX
+                and lines[start].block >= _STRAY
+            ):
+                runs.append(lines[start:end])
+                break
+    return max(runs, key=lambda run: run[0].height, default=[])
+
+
+@functools.lru_cache(1_000)
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text)).casefold() or text
+
+
+def _blocks(pages: list[list[_Line]], producer: str) -> list[Block]:
+    """A sentence that runs over the end of a page or a column stays whole, on the page where it begins."""
+    unbroken = _Hyphens("\n".join(line.text for lines in pages for line in lines), producer).unbroken
+    blocks: list[Block] = []
+    unended: int | None = None
+    for page, lines in enumerate(pages, 1):
+        for place, paragraph in enumerate(_paragraphs(lines)):
+            text, first = unbroken([line.text for line in paragraph]), paragraph[0]
+            level = first.level if len(text) <= LONGEST_HEADING else None
+            is_prose, is_stray = level is None and not first.is_row, first.block == _STRAY
+            if unended is not None and is_prose and not is_stray and (text[0].islower() or not place):
+                end = sentences(text)[0][1] if blocks[unended].page != page else len(text)
+                blocks[unended] = replace(blocks[unended], text=unbroken([blocks[unended].text, text[:end]]))
+                if not (text := text[end:].strip()):
+                    unended = None if ends_sentence(blocks[unended].text) else unended
+                    continue
+            blocks.append(Block(text, level, page))
+            if not is_stray:
+                unended = len(blocks) - 1 if is_prose and len(text) > _SHORT_LINE and not ends_sentence(text) else None
+    return blocks
+
+
+def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
+    """LiteParse runs paragraphs together that only a gap parts."""
+    for _, block in itertools.groupby(lines, key=lambda line: (line.block, line.is_row and line)):
+        own = list(block)
+        steps = [below.top - above.top for above, below in itertools.pairwise(own)]
+        usual = statistics.median_low(steps or [0])
+        cuts = [at for at, step in enumerate(steps, 1) if step > 1.4 * usual > 0 or step > 2.2 * own[at].height > 0]
+        yield from (own[start:end] for start, end in itertools.pairwise([0, *cuts, len(own)]))
+
+
+class _Hyphens:
+    """Tells a hyphen that only breaks a word from one that is the word's own, by the document's other words."""
+
+    def __init__(self, text: str, producer: str) -> None:
+        strings = set(text.lower().replace("-\n", "-\0").split())
+        broken = _BROKEN_WORD.findall(" ".join(one for one in strings if "\0" in one).replace("\0", "\n"))
+        whole = " ".join(one for one in strings if "\0" not in one) if broken else ""
+        self._words = set(re.findall(r"\w+", whole))
+        self._pairs = set(re.findall(r"\b(?=(\w++)-(\w+))", whole))
+        # Browsers and word processors break a word only at its own hyphen, unless told. A long text would show more.
+        would_show = _BROWSER_OR_OFFICE.search(producer) or text.count("\n") >= _LINES_THAT_SHOW_HYPHENATION
+        self._never_breaks = bool(would_show) and not any(start + end in self._words for start, end in broken)
+
+    def unbroken(self, lines: list[str]) -> str:
+        text = "\n".join(lines)
+        return joined((_BROKEN_WORD.sub(self._mended, text) if "-\n" in text else text).split("\n"))
+
+    def _mended(self, broken: re.Match[str]) -> str:
+        start, end = halves = broken[1].lower(), broken[2].lower()
+        are_words = min(len(start), len(end)) > 2 and {start, end} <= self._words
+        is_own = halves in self._pairs or are_words or self._never_breaks or not broken[2][0].islower()
+        return broken[1] + ("-" if is_own and start + end not in self._words else "") + broken[2]
