@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from wordkin import forks
+
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
@@ -25,14 +27,24 @@ def in_processes(work: Callable[[_Job], _Result], jobs: Iterable[_Job], processe
     """Do the jobs in child processes, which serve later calls too and end with this one, even if it is killed."""
     import joblib
 
-    parallel = joblib.Parallel(processes, initializer=_end_with_the_parent, initargs=(_lifeline()[0],))
+    # A forked child may have its parent's pool, without the thread that runs it.
+    processes = 1 if forks.is_child() else processes
+    parallel = joblib.Parallel(processes, initializer=_end_with_the_parent, initargs=(_lifeline().reading,))
     return list(parallel(map(joblib.delayed(work), jobs)))
 
 
-@functools.cache
-def _lifeline() -> tuple[Any, Any]:
+class _Lifeline:
     """A pipe that is never written to. Every system closes its writing end when this process dies."""
-    return multiprocessing.Pipe(duplex=False)
+
+    def __init__(self) -> None:
+        self.reading, self._writing = multiprocessing.Pipe(duplex=False)
+        forks.reset_in_child(self)
+
+    def after_fork(self) -> None:
+        self._writing.close()
+
+
+_lifeline = functools.cache(_Lifeline)
 
 
 def _end_with_the_parent(lifeline: Any) -> None:

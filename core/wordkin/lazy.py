@@ -7,12 +7,14 @@ from typing import Any, AnyStr, cast
 
 import regex
 
+from wordkin import forks
+
 _makers: list[Callable[[], object]] = []
 
 
 class _OnFirstUse:
     def __init__(self, make: Callable[[], object]) -> None:
-        self._make = functools.cache(make)
+        self._make = functools.cache(forks.held_off()(make))
         _makers.append(self._make)
 
     def __getattr__(self, name: str) -> Any:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
-from wordkin import errors
+from wordkin import errors, forks
 from wordkin.client.answers import Card
 from wordkin.errors import InputError, ServerError, UnknownWordError, WordkinError
 
@@ -31,7 +31,7 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 class Connection:
-    """It may be used from many threads."""
+    """It may be used from many threads, and in forked children."""
 
     def __init__(self, url: str, key: str | None) -> None:
         import httpx2  # Slow to import.
@@ -59,10 +59,15 @@ class Connection:
             # Loading the certificates takes longer than a request does. Redirects are not followed.
             verify=address.scheme == "https" or not is_local,
         )
+        forks.reset_in_child(self)
 
     @functools.cached_property
     def _client(self) -> "httpx2.Client":
         return self._new_client()
+
+    def after_fork(self) -> None:
+        """Forget the parent's sockets. Closing the client would need its locks, which another thread may have held."""
+        vars(self).pop("_client", None)
 
     def close(self) -> None:
         """As with a store, a later request opens it again."""

@@ -49,7 +49,7 @@ def postgres_backend(address: str) -> "PostgresBackend":
 
 @typed_methods
 class Store:
-    """A store may be used from many threads, and by many processes at once, a running server among them."""
+    """A store may be used from many threads, and by many processes at once: a server, or forked children."""
 
     _wording = "a store from wordkin.open_store"
 

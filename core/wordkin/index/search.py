@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wordkin import lazy
+from wordkin import forks, lazy
 from wordkin.arrays import Bytes, Floats, Ints
 from wordkin.errors import ModelFolderError
 from wordkin.folder.manifest import IndexInfo
@@ -93,7 +93,8 @@ def widened(vectors: Floats, dim: int) -> Floats:
 def threads(count: int) -> Iterator[None]:
     """Limit OpenMP for the calling thread. Searches take one each: requests already run side by side."""
     before = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(count)
+    # In a forked child, OpenMP would wait for ever for the threads that its parent had started.
+    faiss.omp_set_num_threads(1 if forks.is_child() else count)
     try:
         yield
     finally:

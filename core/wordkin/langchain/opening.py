@@ -1,7 +1,10 @@
 """From the arguments of `WordkinVectorStore` to a collection, and from a collection to its model."""
 
+import os
+import shutil
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from wordkin.client.collection import RemoteCollection
@@ -36,7 +39,7 @@ def open_collection(
                 "out, for a temporary one.",
                 "collection",
             )
-        folder = opened.enter_context(tempfile.TemporaryDirectory(prefix="wordkin-"))
+        folder = opened.enter_context(_temporary_folder())
         collection, store = "temporary", Path(folder, "store.db")
     if isinstance(collection, str):
         return _named(collection, model, _store(store, model, key, opened))
@@ -57,6 +60,18 @@ def model_of(collection: AnyCollection) -> AnyModel | None:
         return collection.model
     info = collection.info()
     return None if info.status == "no_model" else _server_of(collection).model(info.model)
+
+
+@contextmanager
+def _temporary_folder() -> Iterator[str]:
+    """Make a folder that only this process removes. A `TemporaryDirectory` goes when any forked child ends."""
+    maker = os.getpid()
+    folder = tempfile.mkdtemp(prefix="wordkin-")
+    try:
+        yield folder
+    finally:
+        if os.getpid() == maker:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _store(store: StoreLike | None, model: AnyModel | None, key: str | None, opened: ExitStack) -> Store | Server:

@@ -1,6 +1,7 @@
 """The PostgreSQL server: its address, connections and transactions, and its failures as wordkin's errors."""
 
 import contextlib
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ import psycopg
 from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
+from wordkin import forks
 from wordkin.collections.postgres import schema
 from wordkin.collections.postgres.statements import Sql
 from wordkin.errors import StoreBusyError, StoreError, StoreFullError, StoreTimeoutError, StoreUnreachableError
@@ -50,6 +52,7 @@ class Database:
         self.place = f"the PostgreSQL database {given.get('dbname', '')} at {where or 'its default address'}"
         self._idle: list[psycopg.Connection] = []
         self._search_path: str | None = None
+        forks.reset_in_child(self)
 
     @contextlib.contextmanager
     def transaction(self, *, write: bool) -> Iterator[Sql]:
@@ -90,6 +93,13 @@ class Database:
         idle, self._idle = self._idle, []
         for connection in idle:
             connection.close()
+
+    def after_fork(self) -> None:
+        """Close the child's copies of the connections, cut off first so that their goodbye never reaches the server."""
+        with open(os.devnull, "wb") as nowhere:
+            for connection in self._idle:
+                os.dup2(nowhere.fileno(), connection.fileno(), inheritable=False)
+        self.close()
 
     def _begun(self, isolation: str) -> psycopg.Connection:
         with contextlib.suppress(IndexError):

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Self
 
+from wordkin import forks
 from wordkin.collections.postgres.statements import Sql
 from wordkin.errors import StoreError
 
@@ -52,6 +53,11 @@ class IndexBuilder:
         """`session` gives a connection of its own, outside any transaction."""
         self._session = session
         self._next_look: dict[int, float] = {}
+        forks.reset_in_child(self)
+
+    def after_fork(self) -> None:
+        """A build that is under way ends in the parent alone."""
+        self._next_look.clear()
 
     def ensure(self, key: int, dim: int) -> None:
         """Check or build a table's index on another thread, unless that was done within the last minute."""

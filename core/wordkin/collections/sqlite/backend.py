@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
+from wordkin import forks
 from wordkin.collections.backend import State
 from wordkin.collections.sqlite.connections import require_fit_place
 from wordkin.collections.sqlite.database import Database
@@ -25,6 +26,7 @@ class SqliteBackend:
         self._database: Database | None = None
         self._opening = threading.Lock()
         self._indexes: dict[int, VectorIndex] = {}
+        forks.reset_in_child(self)
 
     def states(self) -> list[State]:
         if not self._exists:
@@ -55,6 +57,7 @@ class SqliteBackend:
     def extra_room(self) -> contextlib.AbstractContextManager[None]:
         return self._opened().extra_room()
 
+    @forks.held_off()
     def close(self) -> None:
         self._indexes.clear()
         with self._opening:
@@ -62,10 +65,18 @@ class SqliteBackend:
                 self._database = None
                 self._close_database()
 
+    def after_fork(self) -> None:
+        """The child opens the file anew when it first needs it."""
+        self._indexes.clear()
+        if self._database:
+            self._close_database.detach()
+            self._database = None
+
     @property
     def _exists(self) -> bool:
         return bool(self._database) or os.path.exists(self._path)  # noqa: PTH110 (Path.exists raises if forbidden)
 
+    @forks.held_off()
     def _opened(self) -> Database:
         with self._opening:
             if self._database is None:

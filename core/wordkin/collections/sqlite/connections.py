@@ -1,10 +1,12 @@
 """Connecting to a store's file, and SQLite's failures in plain words."""
 
+import atexit
 import contextlib
 import errno
 import os
 import shlex
 import sqlite3
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +20,9 @@ OLDEST_SQLITE = (3, 32)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
 
+_inherited: list[sqlite3.Connection] = []
+_closing_inherited = threading.RLock()
+
 
 def connect(path: Path, options: str = "mode=rw", wait: float = WAIT_SECONDS) -> sqlite3.Connection:
     """Open a file that exists. Nothing is read from it yet."""
@@ -26,10 +31,27 @@ def connect(path: Path, options: str = "mode=rw", wait: float = WAIT_SECONDS) ->
             f"A store needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
             f"{sqlite3.sqlite_version}. Install a newer Python, as uv does, or keep the collections in PostgreSQL."
         )
+    _close_inherited()
     address = f"{path.absolute().as_uri()}?{options}"
     connection = sqlite3.connect(address, timeout=wait, isolation_level=None, check_same_thread=False, uri=True)
     connection.execute("PRAGMA secure_delete = ON")
     return connection
+
+
+def inherit(connections: list[sqlite3.Connection]) -> None:
+    """In a forked child: take over idle connections of the parent's, to be closed in this order before any is made.
+
+    A child inherits none of their file locks, but while one is open SQLite believes that it has, and takes no more.
+    They are not closed at once, since a child that never uses a store should not have to enter SQLite at all.
+    """
+    _inherited.extend(connections)
+
+
+@atexit.register
+def _close_inherited() -> None:
+    with _closing_inherited:
+        while _inherited:
+            _inherited.pop(0).close()
 
 
 def side_file(path: Path, ending: str) -> Path:

@@ -9,8 +9,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from wordkin import forks
 from wordkin.collections.sqlite import stamps
-from wordkin.collections.sqlite.connections import connect, explained, require_fit_place, side_file
+from wordkin.collections.sqlite.connections import connect, explained, inherit, require_fit_place, side_file
 from wordkin.collections.sqlite.migration import migrate
 from wordkin.collections.sqlite.reserve import hold_reserve, release_reserve
 from wordkin.collections.sqlite.statements import Sql
@@ -49,15 +50,16 @@ class Database:
         self._resize_reserve()
         self._tidying = threading.Thread(target=self._keep_tidy, name="Tidying the store", daemon=True)
         self._tidying.start()
+        forks.reset_in_child(self)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[Sql]:
-        with self._transaction("BEGIN") as sql:
+        with forks.held_off(), self._transaction("BEGIN") as sql:
             yield sql
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[Sql]:
-        with self._writing:
+        with forks.held_off(), self._writing:
             if not self._has_written:
                 # Someone may have copied the file as it lay closed. The log must not fit that copy too.
                 with self._stamped():
@@ -80,6 +82,7 @@ class Database:
                 self._empty_log()
             self._resize_reserve()
 
+    @forks.held_off()
     def tidy(self) -> None:
         """Leave no deleted text in the store's files.
 
@@ -93,6 +96,7 @@ class Database:
                 self._empty_log()
                 self._resize_reserve()
 
+    @forks.held_off()
     def close(self) -> None:
         self._closed.set()
         if threading.current_thread() is not self._tidying:
@@ -104,6 +108,10 @@ class Database:
         self._idle = []
         for connection in connections:
             connection.close()
+
+    def after_fork(self) -> None:
+        """In the child, this takes the place of `close`. The read-only connection goes last, so nothing is written."""
+        inherit([*self._idle, self._read_only])
 
     def _open(self) -> None:
         with explained(self._path), contextlib.ExitStack() as on_failure:
@@ -157,6 +165,7 @@ class Database:
                 hold_reserve(self._path, size)
         self._watch.require_same()
 
+    @forks.held_off()
     def _empty_log(self) -> None:
         """Move the log into the file. If a reader still needs it, as a backup does, that is left for the next time."""
         self._watch.require_same()

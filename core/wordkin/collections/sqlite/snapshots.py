@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+from wordkin import forks
 from wordkin.collections.sqlite import schema, stamps
 from wordkin.collections.sqlite.connections import connect, explained, is_sound, side_file
 from wordkin.collections.sqlite.migration import migrate
@@ -15,6 +16,7 @@ from wordkin.errors import StoreError, StoreFullError
 _LOGS = ("-wal", "-journal")
 
 
+@forks.held_off()
 def take_snapshot(store: Path, snapshot: Path) -> None:
     """Write the live rows, and nothing deleted, into an empty file. The store may be in use, and is not changed."""
     with explained(store):
@@ -43,6 +45,7 @@ def _reading(store: Path) -> sqlite3.Connection:
         return opened("EXCLUSIVE")
 
 
+@forks.held_off()
 def seal(snapshot: Path) -> None:
     """Bring a snapshot to the current format, and record its checksum in it."""
     with explained(snapshot.parent):
@@ -52,6 +55,7 @@ def seal(snapshot: Path) -> None:
             stamps.stamp(Sql(connection), snapshot, checksum)
 
 
+@forks.held_off()
 def verified_copy(backup: Path, copy: Path) -> None:
     """Fill an empty file with the backup, in the current format. The backup itself may be read-only."""
     with explained(backup):
@@ -69,6 +73,7 @@ def verified_copy(backup: Path, copy: Path) -> None:
         migrate(copy)
 
 
+@forks.held_off()
 def set_aside(store: Path) -> Path | None:
     """Clear a store's place, if nothing has it open. Gives the file's new name, if there was a file."""
     kept = side_file(store, f".{stamps.set_aside_name()}") if store.exists() else None
