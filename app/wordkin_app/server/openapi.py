@@ -82,11 +82,19 @@ def generate(app: FastAPI, limits: Limits) -> None:
     for path, operations in schema["paths"].items():
         for operation in operations.values():
             operation["responses"].pop("422", None)
+            _drop_null_body(operation)
             if path not in OPEN_PATHS:
                 operation["security"] = [{"key": []}, {}]
-            if path.startswith("/v1/"):
+            if path.startswith(("/v1/", "/v2/")):
                 operation["responses"]["200"]["headers"] = {MODEL_ID_HEADER: model_id}
     app.openapi = lambda: _marked(schema, app)  # type: ignore[method-assign]
+
+
+def _drop_null_body(operation: dict[str, Any]) -> None:
+    """FastAPI describes an optional body as one that may be null, which a generated client then cannot leave out."""
+    for content in operation.get("requestBody", {}).get("content", {}).values():
+        if "anyOf" in content["schema"]:
+            [content["schema"]] = [one for one in content["schema"]["anyOf"] if one != {"type": "null"}]
 
 
 def _marked(schema: dict[str, Any], app: FastAPI) -> dict[str, Any]:

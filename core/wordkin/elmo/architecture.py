@@ -19,7 +19,7 @@ _Clip = Annotated[float, Field(gt=0)] | None
 
 
 class Architecture(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, title="ElmoArchitecture")
 
     characters: int = Field(default=50, ge=3, le=1_000, description="Bytes read of a token, and a mark at each end.")
     character_dim: _Size = 16

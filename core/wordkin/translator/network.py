@@ -26,7 +26,7 @@ Memory = tuple[Array, Array]
 
 
 class Architecture(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, title="TranslatorArchitecture")
 
     source_pieces: _Size
     target_pieces: _Size

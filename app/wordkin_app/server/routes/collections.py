@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import APIRouter, Path, Query, Request
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, TypeAdapter, WithJsonSchema
 
 from wordkin import Document, InputError, UnknownCollectionError, UnknownDocumentError
 from wordkin.collections.collection import DEFAULT_PAGE
@@ -32,6 +32,8 @@ from wordkin_app.server.routes.parameters import (
 router = APIRouter(prefix="/v1/collections", tags=["Collections"], responses=STORE_FULL)
 
 _ID_IN_PATH = "The document's id, percent-encoded."
+# One enum gives one clear error, but generators of clients take none that mixes booleans and strings.
+_Split = Annotated[Literal[False, True, TextFormat], WithJsonSchema(TypeAdapter(bool | TextFormat).json_schema())]
 
 
 class CollectionList(BaseModel):
@@ -68,7 +70,7 @@ class UpsertRequest(Body):
     )
 
     documents: Batch[NewDocument]
-    split: Literal[False, True, TextFormat] = Field(
+    split: _Split = Field(
         default=False,
         description="Cut each text into passages, which take the place of that id's earlier ones. Their metadata gains "
         "`source`, `passage_of`, `passage` and any `heading`. `true` judges each text's format from its look.",
