@@ -10,6 +10,7 @@ from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from wordkin import InputError
+from wordkin.client.connection import require_sendable
 from wordkin.collections.location import place_beside
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS
 from wordkin_app.server.limits import Limits
@@ -99,6 +100,11 @@ class ServerSettings(BaseSettings, Limits):
 
 
 def require_protection(settings: ServerSettings) -> None:
+    """Refuse an unusable key, or an open address without one. A validator's error would quote the key."""
+    require_sendable(settings.key or "", "WORDKIN_API_KEY")
+    for name in ("read_write_keys", "read_only_keys"):
+        for number, key in enumerate(_revealed(getattr(settings, name)), start=1):
+            require_sendable(key, f"Key {number} of WORDKIN_{name.upper()}")
     if not (settings.loopback_only or settings.may_write or settings.no_auth):
         raise InputError(
             f"Listening on {settings.host!r} lets other machines read your vectors and documents. "

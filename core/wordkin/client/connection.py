@@ -42,8 +42,7 @@ class Connection:
             address = httpx2.URL()
         if address.scheme not in ("http", "https") or not address.host:
             raise InputError("A server's URL looks like http://127.0.0.1:8000. Check the one that you gave.", "url")
-        if key and not key.strip().isprintable():
-            raise InputError("The key holds a line break or another control character. Copy it again.", "key")
+        require_sendable(key or "", "The key")
         base = str(address.copy_with(query=None, fragment=None)).rstrip("/").removesuffix("/v1")
         self.url = str(httpx2.URL(base).copy_with(userinfo=b"")).rstrip("/")
         """It holds no password."""
@@ -142,6 +141,17 @@ class Connection:
         """A proxy's own refusal of a large request is worth halving it for."""
         kind = errors.TooLargeError if status == 413 else ServerError
         return kind(f"{self.url} answered {status}, and not as this version of wordkin does. Check the URL.")
+
+
+def require_sendable(key: str, name: str) -> None:
+    """Refuse a key that not every client can put in a header. The message never quotes it."""
+    for place, character in enumerate(key.strip(), start=1):
+        if not (character.isascii() and character.isprintable()):
+            raise InputError(
+                f"{name} has a line break, an accent or the like at character {place}, which browsers and other "
+                "clients cannot send. A key may hold only ASCII letters, digits, punctuation and spaces.",
+                "key",
+            )
 
 
 def _plain(value: Any) -> object:

@@ -1,7 +1,9 @@
 import itertools
+import string
 
 import pytest
 
+import wordkin
 from wordkin import InputError
 
 URL = "/v1/vector?word=sea"
@@ -35,6 +37,26 @@ def test_with_no_key_a_token_is_ignored(client):
 def test_a_key_is_required_under_any_name(connect, header, status):
     with connect(api_key="secret", no_auth=True) as client:
         assert client.get(URL, headers={b"authorization": header, b"host": b"any.test"}).status_code == status
+
+
+@pytest.mark.parametrize(
+    "key", ["secrét", "secr中t", "secr\net", "secr\tet", "secr\x7fet", "secr\xa0et", "secr\udce9t"]
+)
+@pytest.mark.parametrize("variable", ["WORDKIN_API_KEY", "WORDKIN_READ_WRITE_KEYS", "WORDKIN_READ_ONLY_KEYS"])
+def test_a_key_that_cannot_be_sent_stops_the_start_and_is_not_shown(cli, tmp_path, monkeypatch, variable, key):
+    monkeypatch.setenv(variable, key)
+    run = cli("serve", tmp_path)
+    assert run.status != 0
+    assert all(part in " ".join(run.err.split()) for part in (variable, "at character 5", "only ASCII"))
+    assert "secr" not in run.out + run.err
+
+
+def test_any_printable_ascii_makes_a_key(serving):
+    key = "a " + string.punctuation
+    with serving(api_key=f" {key}\n") as served, wordkin.connect(served.url, key) as server:
+        assert server.collections() == []
+    with pytest.raises(InputError, match="only ASCII"):
+        wordkin.connect(served.url, "secrét")
 
 
 def test_health_and_the_docs_need_no_key(connect):
