@@ -10,6 +10,7 @@ import wordkin
 from wordkin import InputError
 from wordkin.folder import writing
 from wordkin.folder.manifest import read_manifest
+from wordkin.formats.figures import shown
 from wordkin.heads.label_scores import LabelScores
 from wordkin.kinds import capabilities_of, describe
 from wordkin.words.files import reindex
@@ -28,7 +29,7 @@ def info(
     if verify and is_url(model):
         raise InputError("--verify reads a model's files. Run it on the folder, where the server is.")
     with opened(model, name) as asked:
-        corpus = (manifest := (wordkin.load(model, verify=True) if verify else asked).manifest).corpus
+        manifest = shown((wordkin.load(model, verify=True) if verify else asked).manifest)
     if verify:
         remark(f"All {len(manifest.files)} files match their checksums.")
     if as_json:
@@ -42,14 +43,14 @@ def info(
         ("Model id", manifest.model_id),
         ("Created", f"{manifest.created:%Y-%m-%d %H:%M} UTC"),
         *describe(manifest).items(),
-        ("Corpus", "unknown" if corpus.estimated else f"{corpus.tokens:,} tokens"),
+        ("Corpus", "unknown" if manifest.corpus.tokens is None else f"{manifest.corpus.tokens:,} tokens"),
         ("Tokenizer", manifest.tokenizer.model_dump(exclude={"rules"})),
         ("Training", manifest.training),
         ("Held out", manifest.held_out),
         ("Size", f"{sum(file.size for file in manifest.files.values()) / 1e6:,.1f} MB"),
         ("Rollback", "possible" if manifest.previous else "no earlier version"),
     ]
-    say_table(((row, _shown(fact)) for row, fact in facts if fact), numeric=False)
+    say_table(((row, _as_text(fact)) for row, fact in facts if fact), numeric=False)
 
 
 def index(model: ModelFolder) -> None:
@@ -62,7 +63,7 @@ def rollback(model: ModelFolder) -> None:
     say(f"{model} is now {manifest.model_id}, of {manifest.created:%Y-%m-%d %H:%M} UTC.")
 
 
-def _shown(fact: object) -> str:
+def _as_text(fact: object) -> str:
     if not isinstance(fact, Mapping):
         return str(fact)
     return " ".join(f"{name}={value}" for name, value in fact.items() if value not in (None, []))

@@ -17,6 +17,7 @@ from wordkin.elmo.contextual import Layer, OneLayer, SenseSimilarity, Sentence, 
 from wordkin.encoders.interface import DocumentRanking, Embeddings, Text, Weighting
 from wordkin.errors import InputError, UnknownWordError
 from wordkin.folder.manifest import Manifest
+from wordkin.formats.figures import ShownManifest
 from wordkin.heads.classifier import Classification
 from wordkin.queryable import Queryable, Tagged
 from wordkin.translator.translator import Translation
@@ -52,7 +53,9 @@ class RemoteModel(Queryable):
 
     @functools.cached_property
     def manifest(self) -> Manifest:
-        return self._get(Manifest, "manifest")
+        """It equals the stored one, unless the server has left out figures that an import estimated."""
+        given = self._get(ShownManifest, "manifest")
+        return given if given.corpus.documents is None else Manifest.model_validate(given.model_dump())
 
     @property
     def vocabulary(self) -> "RemoteVocabulary":

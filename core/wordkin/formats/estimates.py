@@ -52,9 +52,13 @@ def corpus_behind(counts: Ints, tokens: int | None) -> tuple[CorpusInfo, Ints]:
     `tokens` is None where `counts` are themselves estimates.
     """
     total = max(tokens or 0, int(counts.sum()))
-    documents = max(total // _WORDS_IN_A_DOCUMENT, 1)
+    documents = estimated_lines(total)
     info = CorpusInfo(tokens=total, documents=documents, distinct_words=len(counts), estimated=tokens is None)
     return info, np.ceil(-documents * np.expm1(-counts / documents)).astype(np.int64)
+
+
+def estimated_lines(tokens: int) -> int:
+    return max(tokens // _WORDS_IN_A_DOCUMENT, 1)
 
 
 def _is_alphabetical(words: Sequence[str]) -> bool:

@@ -111,6 +111,8 @@ def test_a_models_settings_read_as_they_were_given(visit, served):
         expect(page.locator(f"dt:text-is('{name}') + dd")).to_have_text(value)
     expect(page.get_by_role("img", name=re.compile("The loss went from"))).to_be_visible()
     expect(moved(page, at("model", model="elmo")).locator(".figures li")).to_have_text(["12dimensions in context"])
+    imported = ["38words", "12dimensions", "19,500tokens of text"]
+    expect(moved(page, at("model", model="subwords")).locator(".figures li")).to_have_text(imported)
 
 
 def test_markup_in_a_word_or_document_is_shown_as_text(visit, served, client):

@@ -74,16 +74,15 @@ export const about = {
         index,
         tokenizer: { rules, ...tokenizer },
       } = model;
-      const counted = corpus.estimated
-        ? {}
-        : { "tokens of text": corpus.tokens, lines: corpus.documents, "distinct words": corpus.distinct_words };
       const figures = {
         ...(model.words > 0 && {
           words: model.words,
           [model.elmo ? "dimensions for a word alone" : "dimensions"]: model.dim,
         }),
         ...(model.elmo && { "dimensions in context": 2 * model.elmo.architecture.projection }),
-        ...counted,
+        "tokens of text": corpus.tokens,
+        lines: corpus.documents,
+        "distinct words": corpus.distinct_words,
       };
       const identity = {
         id: model.model_id,
@@ -92,9 +91,9 @@ export const about = {
       return [
         h(
           "ul.figures",
-          Object.entries(figures).map(([name, value]) =>
-            h("li.card", h("strong", number(value)), h("span.note", name)),
-          ),
+          Object.entries(figures)
+            .filter(([, value]) => value !== null)
+            .map(([name, value]) => h("li.card", h("strong", number(value)), h("span.note", name))),
         ),
         model.losses.length > 1 && h(".card", h("h3", "Training loss"), lossCurve(model)),
         h(

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field, JsonValue
 from wordkin import Model
 from wordkin.elmo.files import ELMO, ElmoInfo
 from wordkin.folder.capability import Capability
-from wordkin.folder.manifest import CorpusInfo, IndexInfo, Manifest, SubwordInfo
+from wordkin.folder.manifest import IndexInfo, SubwordInfo
+from wordkin.formats.figures import KnownCorpus, ShownManifest, shown
 from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.linear import Labelling
 from wordkin.heads.tagger import TAGGER
@@ -47,7 +48,7 @@ class ModelCard(BaseModel):
     words: int
     dim: int
     tokenizer: Tokenizer
-    corpus: CorpusInfo
+    corpus: KnownCorpus
     subwords: SubwordInfo | None
     pieces: PiecesInfo | None
     encoder: dict[str, JsonValue] | None = Field(description="How texts are embedded, if by learned vectors.")
@@ -80,15 +81,15 @@ async def model_card(request: Request, name: Annotated[str, in_path("demo", "The
     return answer(request, _card(model_for(request, name)))
 
 
-@router.get("/v1/manifest", summary="A model's manifest", response_model=Manifest)
+@router.get("/v1/manifest", summary="A model's manifest", response_model=ShownManifest)
 async def manifest(request: Request, model: ModelName = "") -> Response:
-    """All that its folder's `manifest.json` says of it."""
-    return answer(request, model_for(request, model).manifest.model_dump(mode="json"))
+    """All that its folder's `manifest.json` says of it, but for figures that an import estimated."""
+    return answer(request, shown(model_for(request, model).manifest).model_dump(mode="json"))
 
 
 def _card(model: Model) -> dict[str, JsonValue]:
     fields = dict.fromkeys(ModelCard.model_fields)
-    facts = fields | model.manifest.model_dump(mode="json", include=set(fields))
+    facts = fields | shown(model.manifest).model_dump(mode="json", include=set(fields))
     facts["capabilities"] = [name for name, capability in _CAPABILITIES.items() if model.get(capability)]
     created = int(model.manifest.created.timestamp())
     return facts | {"id": model.name, "object": "model", "owned_by": "wordkin", "created": created}
