@@ -31,6 +31,7 @@ from fixtures.waiting import eventually
 import wordkin
 from wordkin.extras import EXTRAS
 from wordkin.formats.exporting import Format
+from wordkin.formats.figures import shown
 from wordkin.kinds import KINDS
 from wordkin_app.cli.main import application, main
 from wordkin_app.server.openapi import UNANSWERED
@@ -121,6 +122,10 @@ def has_cosine(answer, model):
 
 def has_odd_one(answer, model):
     return answer["word"] == model.odd_one_out(THREE).word
+
+
+def has_reranking(answer, model):
+    return [one["index"] for one in answer["results"]] == [one.index for one in model.document_similarity("sea", TEXTS)]
 
 
 def has_ranking(answer, model):
@@ -242,7 +247,7 @@ ROUTES = {
     "GET /metrics": Use("", lambda text, model: f'model_id="{model.id}"' in text),
     "GET /v1/models": Use("", lambda answer, model: answer["data"][0]["model_id"] == model.id),
     "GET /v1/models/model": Use("", lambda answer, model: answer["kind"] == model.manifest.kind),
-    "GET /v1/manifest": Use("", lambda answer, model: answer == model.manifest.model_dump(mode="json")),
+    "GET /v1/manifest": Use("", lambda answer, model: answer == shown(model.manifest).model_dump(mode="json")),
     "GET /v1/vector?word=sea": Use("words", has_vector),
     "POST /v1/vectors": Use("words", lambda answer, model: has_vector(*answer["vectors"], model), {"words": ["sea"]}),
     "POST /v1/unknown": Use("words", lambda answer, _: answer == {"unknown": ["zz"]}, {"words": ["sea", "zz"]}),
@@ -254,6 +259,8 @@ ROUTES = {
     "GET /v1/similarity?a=sea&b=lake": Use("words", has_cosine),
     "POST /v1/odd-one-out": Use("words", has_odd_one, {"words": THREE}),
     "POST /v1/documents/similarity": Use("words", has_ranking, {"query": "sea", "documents": TEXTS}),
+    "POST /v1/rerank": Use("words", has_reranking, {"query": "sea", "documents": TEXTS}),
+    "POST /v2/rerank": Use("words", has_reranking, {"query": "sea", "documents": TEXTS}),
     "POST /v1/embeddings": Use("words", lambda answer, model: has_embeddings(answer["data"], model), {"input": TEXTS}),
     "POST /v1/projection": Use(
         "words", lambda answer, _: [point["word"] for point in answer["points"]] == THREE, {"words": THREE}
