@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Set
-from datetime import date, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -39,6 +39,9 @@ def _scalar(value: object) -> object:
             return str(value)
         case os.PathLike():
             return os.fsdecode(value)
+        # Filters compare strings, which are in order of time only within one zone.
+        case datetime() if value.utcoffset() and datetime.min.year < value.year < datetime.max.year:
+            return value.astimezone(UTC).isoformat()
         case date() | time():
             return value.isoformat()
         case timedelta():

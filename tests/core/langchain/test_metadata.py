@@ -55,6 +55,13 @@ def test_a_filter_takes_the_values_that_were_stored(empty):
     assert [document.id for document in empty.collection] == ["1", "3"]
 
 
+def test_times_in_different_zones_are_filtered_as_moments(empty):
+    times = [datetime.fromisoformat("2024-03-01T09:00+09:00"), pd.Timestamp("2024-03-01T01:00-05:00")]
+    empty.add_texts(["rice"] * 2, [{"sent": time} for time in times], ids=["earlier", "later"])
+    between = datetime.fromisoformat("2024-03-01T04:00+01:00")
+    assert [found.id for found in empty.similarity_search("rice", filter={"sent": {"$gt": between}})] == ["later"]
+
+
 def test_what_has_no_plain_form_is_refused_before_anything_is_stored(empty):
     endless = {}
     endless["self"] = endless
