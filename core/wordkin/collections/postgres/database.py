@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import psycopg
 from psycopg import errors
@@ -96,7 +97,7 @@ class Database:
 
     def after_fork(self) -> None:
         """Close the child's copies of the connections, cut off first so that their goodbye never reaches the server."""
-        with open(os.devnull, "wb") as nowhere:
+        with Path(os.devnull).open("wb") as nowhere:
             for connection in self._idle:
                 os.dup2(nowhere.fileno(), connection.fileno(), inheritable=False)
         self.close()

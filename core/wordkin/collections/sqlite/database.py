@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import shutil
 import sqlite3
 import threading
@@ -181,15 +182,17 @@ class Database:
 
     def _compact(self) -> None:
         due = "removals > removals_compacted AND compaction_due <= ?"
+        # A writer that is closing cannot wait for its turn, since nobody may open the store again.
+        now = math.inf if self._has_written and self._closed.is_set() else time.time()
         with self.reading() as sql:
-            if not sql.one(f"SELECT 1 FROM store WHERE {due}", time.time()):
+            if not sql.one(f"SELECT 1 FROM store WHERE {due}", now):
                 return
             # One copy is built in a temporary file, and another goes through the log.
             if shutil.disk_usage(self._path).free < 2 * (size := _size(sql)):
                 raise StoreFullError(f"The disk of {self._path} has no room to compact it. Free twice its size.")
         with self.writing() as sql:
             # Of several processes, the first to get here does it.
-            if not (claimed := sql.one(f"SELECT removals FROM store WHERE {due}", time.time())):
+            if not (claimed := sql.one(f"SELECT removals FROM store WHERE {due}", now)):
                 return
             sql.run("UPDATE store SET compaction_due = ?", time.time() + size / COMPACTED_BYTES_A_SECOND)
         with explained(self._path), contextlib.closing(connect(self._path)) as connection:

@@ -61,24 +61,41 @@ def held_in(folder):
     return b"".join(file.read_bytes() for file in folder.iterdir())
 
 
+def churn(notes):
+    """Move so many rows between pages that overwriting the deleted ones leaves stray copies. Gives the live ids."""
+    chance, live = random.Random(0), set()
+    for batch in range(40):
+        new = {f"card{batch}n{n}x": "sea " * chance.randrange(150) for n in range(100)}
+        notes.upsert({"id": id, "text": f"{id} {text}", "metadata": {id: id}} for id, text in new.items())
+        live |= new.keys()
+        notes.delete(gone := chance.sample(sorted(live), 70))
+        live -= set(gone)
+    notes.upsert([{"id": "last", "text": "card0n0x0x"}, {"id": "kept", "text": "sea"}])
+    notes.upsert([{"id": "last", "text": "sea"}])
+    return live
+
+
+def ids_in(folder):
+    """In another process, since closing a file here would release this one's locks on it."""
+    return set(subprocess.check_output(["grep", "-rahoE", "card[0-9]+n[0-9x]+x", folder], text=True).split())
+
+
 def test_deleted_and_replaced_text_leaves_the_files_of_an_open_store_by_itself(place, model, monkeypatch):
-    """So many rows are moved between pages that overwriting the deleted ones would leave stray copies."""
     monkeypatch.setattr(database, "TIDY_SECONDS", 0.05)
     monkeypatch.setattr(database, "COMPACTED_BYTES_A_SECOND", 1e12)
-    chance, live = random.Random(0), {}
+    with wordkin.open_store(place) as store:
+        live = churn(store.create("notes", model))
+        eventually(lambda: ids_in(place.parent) == live)
+
+
+def test_closing_leaves_no_deleted_text_even_just_after_a_compaction(place, model, monkeypatch):
+    monkeypatch.setattr(database, "COMPACTED_BYTES_A_SECOND", 1)
     with wordkin.open_store(place) as store:
         notes = store.create("notes", model)
-        for batch in range(40):
-            new = {f"card{batch}n{n}x": "sea " * chance.randrange(150) for n in range(100)}
-            notes.upsert({"id": id, "text": f"{id} {text}", "metadata": {id: id}} for id, text in new.items())
-            live |= new
-            notes.delete(gone := chance.sample(sorted(live), 70))
-            live = {id: text for id, text in live.items() if id not in gone}
-        notes.upsert([{"id": "last", "text": "card0n0x0x"}, {"id": "kept", "text": "sea"}])
-        notes.upsert([{"id": "last", "text": "sea"}])
-        # In another process, since closing a file here would release this one's locks on it.
-        listing = ["grep", "-rahoE", "card[0-9]+n[0-9x]+x", place.parent]
-        eventually(lambda: set(subprocess.check_output(listing, text=True).split()) == set(live))
+        notes.delete(notes.upsert(["sea"]))
+    with wordkin.open_store(place) as store:
+        live = churn(store.collection("notes", model))
+    assert ids_in(place.parent) == live
 
 
 def test_closing_leaves_no_text_of_a_dropped_collection(place, model):
