@@ -1,5 +1,6 @@
 """Drawing a word map as a picture file."""
 
+import contextlib
 import logging
 import warnings
 from pathlib import Path
@@ -36,8 +37,10 @@ def plot(layout: WordMap, path: Path) -> None:
     from matplotlib.figure import Figure
 
     few, kind = len(layout.words) <= _FEW_WORDS, path.suffix.lower()[1:]
+    # An SVG takes its viewer's fonts.
+    fonts = _fonts_for(set("".join(map(_label, layout.words)))) if kind == "png" else ["sans-serif"]
     with (
-        rc_context({"svg.fonttype": "none", "text.parse_math": False, "text.usetex": False}),
+        rc_context({"font.family": fonts, "svg.fonttype": "none", "text.parse_math": False, "text.usetex": False}),
         warnings.catch_warnings(record=True, action="always") as caught,
     ):
         figure = Figure(_INCHES, _DOTS_PER_INCH)
@@ -69,7 +72,27 @@ def plot(layout: WordMap, path: Path) -> None:
         with atomic_output(path) as file:
             figure.savefig(file, format=kind)
     if kind == "png" and any("missing from" in str(warning.message) for warning in caught):
-        _log.warning("The font lacks some of these words' letters. Write an .svg, which takes its viewer's fonts.")
+        _log.warning("Every font here lacks some of these letters. Write an .svg, which takes its viewer's fonts.")
+
+
+def _fonts_for(letters: set[str]) -> list[str]:
+    """Name matplotlib's own font, and then whichever installed ones are needed for the letters that it lacks."""
+    from matplotlib import font_manager
+
+    # The font of last resort has a box for every letter.
+    installed = [font for font in font_manager.fontManager.ttflist if not font.name.startswith("Last Resort")]
+    regular = [font for font in installed if (font.style, font.weight) == ("normal", 400)]
+    regular.sort(key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.name))
+    names, lacking = ["DejaVu Sans"], set(map(ord, letters))
+    for font in regular:
+        if not lacking:
+            break
+        # matplotlib's list may name a file that has since been removed.
+        with contextlib.suppress(OSError, RuntimeError):
+            if held := lacking & font_manager.get_font(font.fname).get_charmap().keys():
+                names.append(font.name)
+                lacking -= held
+    return names
 
 
 def _label(word: str) -> str:

@@ -38,8 +38,14 @@ def test_a_word_beyond_the_map_lands_in_its_own_topic(model, topics):
         assert any({point.word, nearest} <= set(topic) for topic in topics)
 
 
+def test_a_picture_takes_letters_from_any_installed_font(publish, tmp_path, cli):
+    """matplotlib's own font lacks this one, and another that comes with it has it."""
+    publish(tmp_path / "model", ["の", "sea"], np.eye(2))
+    assert "lacks" not in cli("plot", tmp_path / "model", "--out", tmp_path / "map.png").err
+
+
 def test_plot_writes_both_kinds_and_any_word_stays_text(publish, tmp_path, cli):
-    words = ["<script>&", "$\\frac{$", "bell\a", "東京"]
+    words = ["<script>&", "$\\frac{$", "bell\a", "\U0003fffd"]
     publish(tmp_path / "model", words, np.eye(4)[:, :3] + np.arange(4)[:, None])
     assert "lacks" in cli("plot", tmp_path / "model", "--out", tmp_path / "map.PNG").err
     assert (tmp_path / "map.PNG").read_bytes().startswith(b"\x89PNG")
