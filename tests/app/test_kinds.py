@@ -30,8 +30,8 @@ from fixtures.waiting import eventually
 
 import wordkin
 from wordkin.extras import EXTRAS
+from wordkin.folder.figures import shown
 from wordkin.formats.exporting import Format
-from wordkin.formats.figures import shown
 from wordkin.kinds import KINDS
 from wordkin_app.cli.main import application, main
 from wordkin_app.server.openapi import UNANSWERED

@@ -9,8 +9,8 @@ import typer
 import wordkin
 from wordkin import InputError
 from wordkin.folder import writing
+from wordkin.folder.figures import shown
 from wordkin.folder.manifest import read_manifest
-from wordkin.formats.figures import shown
 from wordkin.heads.label_scores import LabelScores
 from wordkin.kinds import capabilities_of, describe
 from wordkin.words.files import reindex

@@ -16,8 +16,8 @@ from wordkin.client.parts import in_parts
 from wordkin.elmo.contextual import Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
 from wordkin.encoders.interface import DocumentRanking, Embeddings, Text, Weighting
 from wordkin.errors import InputError, UnknownWordError
+from wordkin.folder.figures import ShownManifest
 from wordkin.folder.manifest import Manifest
-from wordkin.formats.figures import ShownManifest
 from wordkin.heads.classifier import Classification
 from wordkin.queryable import Queryable, Tagged
 from wordkin.translator.translator import Translation

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wordkin.arrays import Ints
+from wordkin.folder.figures import WORDS_IN_A_DOCUMENT, estimated_lines
 from wordkin.folder.manifest import CorpusInfo
 from wordkin.text.language import in_language_of
 from wordkin.text.tokenizer import Tokenizer
@@ -14,7 +15,6 @@ from wordkin.words.affixes import Affixes
 
 _SAMPLE = 5_000
 _CASED_SHARE = 0.02
-_WORDS_IN_A_DOCUMENT = 100
 
 
 def suitable_tokenizer(words: Sequence[str], chosen: Tokenizer, affixes: Affixes | None = None) -> Tokenizer:
@@ -42,7 +42,7 @@ def frequent_words(words: Sequence[str]) -> Sequence[str]:
 def counts_from_rank(words: Sequence[str]) -> Ints:
     """Zipf's law, with Mandelbrot's offset. A file in alphabetical order says nothing about frequency."""
     if _is_alphabetical(words):
-        return np.full(len(words), _WORDS_IN_A_DOCUMENT)
+        return np.full(len(words), WORDS_IN_A_DOCUMENT)
     return np.round(1e9 / (np.arange(1, len(words) + 1) + 2.7)).astype(np.int64).clip(1)
 
 
@@ -55,10 +55,6 @@ def corpus_behind(counts: Ints, tokens: int | None) -> tuple[CorpusInfo, Ints]:
     documents = estimated_lines(total)
     info = CorpusInfo(tokens=total, documents=documents, distinct_words=len(counts), estimated=tokens is None)
     return info, np.ceil(-documents * np.expm1(-counts / documents)).astype(np.int64)
-
-
-def estimated_lines(tokens: int) -> int:
-    return max(tokens // _WORDS_IN_A_DOCUMENT, 1)
 
 
 def _is_alphabetical(words: Sequence[str]) -> bool:

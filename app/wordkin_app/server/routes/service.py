@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, JsonValue
 from wordkin import Model
 from wordkin.elmo.files import ELMO, ElmoInfo
 from wordkin.folder.capability import Capability
+from wordkin.folder.figures import KnownCorpus, ShownManifest, shown
 from wordkin.folder.manifest import IndexInfo, SubwordInfo
-from wordkin.formats.figures import KnownCorpus, ShownManifest, shown
 from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.linear import Labelling
 from wordkin.heads.tagger import TAGGER

@@ -6,7 +6,9 @@ The stored manifest keeps those, since a model's embeddings and its `model_id` d
 from pydantic import BaseModel, Field
 
 from wordkin.folder.manifest import Manifest
-from wordkin.formats.estimates import estimated_lines
+
+WORDS_IN_A_DOCUMENT = 100
+"""What an import takes a line of its text to have held."""
 
 
 class KnownCorpus(BaseModel):
@@ -20,6 +22,10 @@ class KnownCorpus(BaseModel):
 
 class ShownManifest(Manifest):
     corpus: KnownCorpus  # type: ignore[assignment]
+
+
+def estimated_lines(tokens: int) -> int:
+    return max(tokens // WORDS_IN_A_DOCUMENT, 1)
 
 
 def shown(manifest: Manifest) -> ShownManifest:
