@@ -15,7 +15,8 @@ RUN useradd --uid 10001 --create-home wordkin && install -d -o wordkin /models /
 COPY --from=build /opt/wordkin /opt/wordkin
 COPY --from=build /demo/sotu/data/speeches /text
 ENV PATH=/opt/wordkin/bin:$PATH WORDKIN_HOST=0.0.0.0 WORDKIN_STORE=/collections/store.db XDG_CACHE_HOME=/tmp/cache
-ENV SQLITE_TMPDIR=/collections
+# The one folder that a server can write to even if its root file system is read-only.
+ENV TMPDIR=/collections
 USER 10001
 WORKDIR /models
 VOLUME /collections
