@@ -2,8 +2,11 @@
 
 import csv
 import importlib.util
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +23,7 @@ from wordkin_app.cli.output import say
 from wordkin_app.cli.serve import run_server
 from wordkin_app.server.settings import ServerSettings
 
+_BYTES_NEEDED = 200 * 10**6
 _HINTS = """
 Or try, in another terminal:
   curl '{url}/v1/neighbors?word=freedom&k=5'
@@ -32,9 +36,28 @@ Then train on your own text: wordkin train my-text.txt --out my-model
 
 
 def demo(address: Annotated[ServerSettings, Flags("port")]) -> None:
+    cache = platformdirs.user_cache_path("wordkin")
+    if _has_room(cache):
+        _run(address, cache / "demo")
+        return
+    say(f"{cache} cannot be written or is full, so the demo is not kept for the next start.")
+    with tempfile.TemporaryDirectory(prefix="wordkin-", ignore_cleanup_errors=True) as spare:
+        _run(address, Path(spare) / "demo")
+
+
+def _has_room(cache: Path) -> bool:
+    """Whether the demo fits in the cache, counting what an earlier start left there."""
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        kept = sum(file.stat().st_size for file in cache.glob("demo.*"))
+        return os.access(cache, os.W_OK) and shutil.disk_usage(cache).free + kept > _BYTES_NEEDED
+    except OSError:
+        return False
+
+
+def _run(address: ServerSettings, folder: Path) -> None:
     from wordkin_app.server.launch import check_address
 
-    folder = platformdirs.user_cache_path("wordkin") / "demo"
     store = str(place_beside([folder]))
     settings = address.model_copy(update={"models": [folder], "store": store, "access_log": False})
     check_address(settings)

@@ -3,9 +3,11 @@ import re
 import sys
 
 import jsonschema
+import platformdirs
 import pytest
 
 from wordkin import InputError
+from wordkin_app.cli import demo
 from wordkin_app.cli.demo import speeches
 from wordkin_app.server.openapi import UNANSWERED
 
@@ -57,3 +59,10 @@ def test_without_its_text_the_demo_says_what_to_install(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install .*demo"):
         speeches()
+
+
+def test_without_a_cache_the_demo_runs_in_a_temporary_folder(cli, tmp_path, monkeypatch):
+    (tmp_path / "cache").write_text("in the way")
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(demo, "_run", lambda address, folder: folder.mkdir())
+    assert cli("demo").status == 0

@@ -1,7 +1,9 @@
+import errno
+import os
 import subprocess
 import sys
 
-from numba.core.caching import CacheImpl
+from numba.core.caching import CacheImpl, IndexDataCacheFile
 
 from wordkin_trainer.kernels import compiling
 
@@ -41,3 +43,24 @@ def test_a_cached_kernel_runs_without_the_compiler_being_readied(tmp_path):
     )
     said = [subprocess.check_output([sys.executable, script], text=True).strip() for _ in range(2)]
     assert said == ["3 True", "3 False"]
+
+
+def test_a_full_disk_or_a_file_cut_short_only_means_compiling_again(tmp_path, monkeypatch):
+    def run(answer):
+        (source := tmp_path / "loop.py").write_text(f"def one(): return {answer}")
+        os.utime(source, (answer, answer))
+        exec(compile(source.read_text(), source, "exec"), namespace := {"__name__": __name__})
+        return compiling.kernel(namespace["one"])()
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert run(1) == 1
+    with monkeypatch.context() as patch:
+        patch.setattr(IndexDataCacheFile, "_save_data", full)
+        assert run(22) == 22
+    # The code that gave 1 is still on the disk, under the same name.
+    assert run(22) == 22
+    [index] = tmp_path.rglob("*.nbi")
+    index.write_bytes(b"")
+    assert run(22) == 22
