@@ -13,7 +13,7 @@ HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _ANSWER_SECONDS = 10
 
 
-def model_folder(given: str, patterns: Sequence[str]) -> Path:
+def model_folder(given: str, patterns: Sequence[str], cache: Path | None = None) -> Path:
     """A folder as it is. For a name, the files that match `patterns` are downloaded once into Hugging Face's cache."""
     if given and Path(given).is_dir():
         return Path(given)
@@ -27,7 +27,7 @@ def model_folder(given: str, patterns: Sequence[str]) -> Path:
             return Path(hub.snapshot_download(given, allow_patterns=list(patterns), local_files_only=True))
         # The download would wait without limit for its first answer, and would hide why none came.
         hub.model_info(given, timeout=_ANSWER_SECONDS)
-        return Path(hub.snapshot_download(given, allow_patterns=list(patterns)))
+        return Path(hub.snapshot_download(given, allow_patterns=list(patterns), cache_dir=cache))
 
 
 def model_files(given: str) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 from wordkin.arrays import row_blocks
 from wordkin.cores import usable_cores
 from wordkin.errors import InputError, require_at_least
+from wordkin.folder.downloads import with_any_cache
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.folder.writing import writing
@@ -52,11 +53,12 @@ def import_static_model(
         raise InputError(f"{given} is neither a folder nor a Hugging Face name such as owner/model.")
     with writing(Path(out)) as writer:
         report(Progress("Reading"))
-        static = read_static_model(given)
+        draft = Draft(writer)
+        static = with_any_cache(lambda cache: read_static_model(given, cache), draft.generation.path)
         if not (whole := dict(islice(_whole_words(static.pieces.splitter).items(), limit))):
             raise InputError(f"No piece of {given} is a whole word. Import a model whose tokenizer has words.")
         words, rows, table = list(whole), np.array(list(whole.values())), static.pieces.table
-        add_pieces(draft := Draft(writer), static.pieces)
+        add_pieces(draft, static.pieces)
         draft.sections["encoder"] = static.info.model_dump()
         add_vectors(draft, (table[rows[block]] for block in row_blocks(len(rows), table.shape[1])))
         report(Progress("Indexing"))

@@ -59,15 +59,15 @@ class StaticModel:
     info: PieceMeanInfo
 
 
-def read_static_model(given: str) -> StaticModel:
+def read_static_model(given: str, cache: Path | None = None) -> StaticModel:
     """Read a folder or a Hugging Face name. A transformer is refused before its weights are downloaded."""
     settings = [_MODULES, _CONFIG, _SENTENCE_CONFIG]
-    root = model_folder(given, settings)
+    root = model_folder(given, settings, cache)
     modules = _json(root / _MODULES, list[_Module])
     config, sentence_config = _json(root / _CONFIG, _Config), _json(root / _SENTENCE_CONFIG, _Config)
     places = _places(given, modules, config, sentence_config)
     files = [Path(place, name).as_posix() for place in places for name in (_TOKENIZER, _TENSORS)]
-    root = model_folder(given, [*settings, *files])
+    root = model_folder(given, [*settings, *files], cache)
     folder = next((root / place for place in places if (root / place / _TENSORS).is_file()), root / places[0])
 
     tensors = _tensors(given, folder / _TENSORS)

@@ -204,7 +204,7 @@ def downloaded(folder, tmp_path, monkeypatch):
     """Where a stand-in for the hub puts those files of `folder` that are asked for."""
     (cache := tmp_path / "cache").mkdir()
 
-    def download(given, patterns):
+    def download(given, patterns, _):
         for name in filter(lambda name: (folder / name).exists(), patterns):
             shutil.copy(folder / name, cache)
         return cache
