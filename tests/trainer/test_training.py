@@ -191,3 +191,9 @@ def test_a_model_is_up_to_date_until_the_text_or_an_option_changes(trained, tmp_
     assert not is_up_to_date(Job(job.inputs, Settings(dim=24, epochs=2)), tmp_path / "model")
     (tmp_path / "text").write_text("other text")
     assert not is_up_to_date(job, tmp_path / "model")
+
+
+@pytest.mark.parametrize("algorithm", ["skipgram", "cbow", "fasttext", "glove"])
+def test_a_rate_that_moves_nothing_gives_no_model(trained, algorithm):
+    with pytest.raises(TrainingError, match="never changed"):
+        trained(algorithm=algorithm, lr=1e-9, epochs=2)

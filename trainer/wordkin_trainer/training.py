@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from wordkin import Model, load
-from wordkin.errors import InputError, ModelFolderError, TrainingError
+from wordkin.errors import InputError, ModelFolderError
 from wordkin.extras import require
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
@@ -42,11 +42,8 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
             _resume(job, resumed, scratch, report, read) if resumed else prepare(job, scratch, report, read)
         )
         context = RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report)
-        try:
+        with checkpoints.dropped_on_failure():
             description = learn(context)
-        except TrainingError:
-            checkpoints.abandon()
-            raise
         if corpus.passages and "encoder" not in draft.sections:
             from wordkin_trainer.texts.stems import learn_stem_table
 

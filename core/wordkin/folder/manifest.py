@@ -14,8 +14,8 @@ from wordkin.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"
 FORMAT = "wordkin-model"
-FORMAT_VERSION = 2
-_SECTIONS_OF_FORMAT_2 = {"pieces", "encoder", "affixes", "classifier", "translator"}
+FORMAT_VERSION = 3
+_FORMATS_OF_SECTIONS = {"pieces": 2, "encoder": 2, "affixes": 2, "classifier": 2, "translator": 2, "unspelt": 3}
 LONGEST_NGRAM = 32
 GENERATION = r"generation-[0-9a-f]{12}"
 FILE_NAME = r"\w[\w.-]*"
@@ -103,9 +103,10 @@ class Manifest(Description):
 def format_version(tokenizer: Tokenizer, sections: Iterable[str]) -> int:
     """The oldest format that can hold a model.
 
-    A reader of format 1 would take newer rules for damage, and would pass newer sections over and give other vectors.
+    An older reader would take newer rules for damage, and would pass newer sections over and give other vectors.
     """
-    return 1 if tokenizer.rules == 1 and _SECTIONS_OF_FORMAT_2.isdisjoint(sections) else 2
+    of_rules = 1 if tokenizer.rules == 1 else 2
+    return max([of_rules, *(_FORMATS_OF_SECTIONS.get(section, 1) for section in sections)])
 
 
 def read_manifest(folder: Path) -> Manifest:

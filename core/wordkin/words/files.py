@@ -19,7 +19,7 @@ from wordkin.index.search import Index
 from wordkin.text.phrases import Phrases
 from wordkin.words.affixes import Affixes
 from wordkin.words.lexicon import Lexicon, Vectors
-from wordkin.words.pieces import Pieces, PiecesInfo, Splitter
+from wordkin.words.pieces import Pieces, PiecesInfo, Splitter, Unspelt
 from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
 
@@ -75,6 +75,8 @@ def add_pieces(draft: Draft, pieces: Pieces) -> None:
     draft.sections["pieces"] = PiecesInfo(
         rows=len(pieces.table), unknown=pieces.splitter.unknown, keyed=keyed
     ).model_dump()
+    if pieces.unspelt:
+        draft.sections["unspelt"] = pieces.unspelt.model_dump()
 
 
 def raw_weights(stored: StoredModel, name: str) -> Floats | None:
@@ -135,7 +137,8 @@ def _pieces(stored: StoredModel) -> Pieces | None:
         return None
     keys = stored.array(PIECE_KEYS, np.uint64, info.keyed) if info.keyed else np.zeros(0, np.uint64)
     splitter = Splitter(str(stored.bytes(PIECES).data, "utf-8"), info.unknown, keys)
-    return Pieces(splitter, stored.array(PIECE_VECTORS, np.float32, info.rows, stored.manifest.dim))
+    table = stored.array(PIECE_VECTORS, np.float32, info.rows, stored.manifest.dim)
+    return Pieces(splitter, table, stored.manifest.section("unspelt", Unspelt))
 
 
 def _describe(model: Manifest) -> dict[str, object]:
@@ -169,7 +172,9 @@ WORDS = Capability(
         PIECE_KEYS,
     ),
     other_files=(OFFSETS, ALPHABETICAL, INDEX),
-    sections=("words", "dim", "index", "subwords", "pieces", "affixes"),
-    identity=lambda model: [model.model_dump_json(include={"tokenizer", "subwords", "corpus", "pieces", "affixes"})],
+    sections=("words", "dim", "index", "subwords", "pieces", "unspelt", "affixes"),
+    identity=lambda model: [
+        model.model_dump_json(include={"tokenizer", "subwords", "corpus", "pieces", "unspelt", "affixes"})
+    ],
     describe=_describe,
 )

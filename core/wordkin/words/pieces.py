@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 import tokenizers
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows
@@ -22,6 +23,21 @@ class PiecesInfo(BaseModel):
     rows: int = Field(ge=1, description="How many pieces there are.")
     unknown: int | None = Field(description="The piece that stands for text which no other covers.")
     keyed: int = Field(default=0, ge=0, description="How many of them are rare words, which are stored as hashes.")
+
+
+class Unspelt(BaseModel):
+    """How much a word counts if the pieces cannot spell it, as with most emoji."""
+
+    weight: float = Field(gt=0, description="The length of its random direction.")
+    alphabet: str = Field(
+        default="",
+        description="Where the pieces are only the words of a text, their characters. A word that has no others is "
+        "merely new, and its direction has length 1.",
+    )
+
+    def weights(self, words: Sequence[str]) -> Floats:
+        alphabet = set(self.alphabet)
+        return np.array([1 if alphabet.issuperset(word) else self.weight for word in words], np.float32)
 
 
 class Splitter:
@@ -42,14 +58,16 @@ class Splitter:
         """The pieces of `text` where it follows `before`. Many tokenizers treat the start of a text specially."""
         return self.split(before + text)[len(self.split(before)) :]
 
-    def split_words(self, words: Sequence[str]) -> tuple[Ints, Ints]:
-        """The known pieces of all the words, word after word, and how many each word has."""
-        split = (self.split_after("a", " " + word[:_LONGEST_COMPOSED].replace("_", " ")) for word in words)
-        known = [[piece for piece in pieces if piece != self.unknown] for pieces in split]
+    def split_words(self, words: Sequence[str]) -> tuple[Ints, Ints, NDArray[np.bool_]]:
+        """The known pieces of all the words in turn, how many each word has, and whether they spell all of it."""
+        split = [self.split_after("a", " " + word[:_LONGEST_COMPOSED].replace("_", " ")) for word in words]
         if len(self.keys):
             first, places = self.tokenizer.get_vocab_size(), rows_of(keys_of(words), self.keys).tolist()
-            known = [pieces if place < 0 else [first + place] for pieces, place in zip(known, places, strict=True)]
-        return np.fromiter(chain.from_iterable(known), np.int64), np.fromiter(map(len, known), np.int64)
+            split = [pieces if place < 0 else [first + place] for pieces, place in zip(split, places, strict=True)]
+        known = [[piece for piece in pieces if piece != self.unknown] for pieces in split]
+        counts = np.fromiter(map(len, known), np.int64)
+        is_spelt = (counts > 0) & (counts == np.fromiter(map(len, split), np.int64))
+        return np.fromiter(chain.from_iterable(known), np.int64), counts, is_spelt
 
     def _encoding(self, text: str) -> tokenizers.Encoding:
         # JSON can carry half a surrogate pair, which the library refuses.
@@ -61,13 +79,16 @@ class Splitter:
 class Pieces:
     splitter: Splitter
     table: Floats
+    unspelt: Unspelt | None = None
+    """Without it, as in format 2, only a word with no known piece gets a random direction, and at length 1."""
 
     def compose(self, words: Sequence[str]) -> Iterator[tuple[slice, Floats]]:
-        """Each word as the sum of its pieces' rows. One in a script that no piece covers is only like itself."""
+        """Each word as the sum of its pieces' rows. One that they cannot spell gets a direction of its own too."""
         for batch in batch_slices([min(len(word), _LONGEST_COMPOSED) + 1 for word in words], _CHARACTERS_AT_ONCE):
-            pieces, counts = self.splitter.split_words(words[batch])
-            vectors, foreign = sums_of_rows(self.table, pieces, counts), np.flatnonzero(counts == 0)
-            vectors[foreign] = random_directions(
-                keys_of(words[batch.start + at] for at in foreign.tolist()), self.table.shape[1]
-            )
+            pieces, counts, is_spelt = self.splitter.split_words(words[batch])
+            vectors = sums_of_rows(self.table, pieces, counts)
+            places = np.flatnonzero(~is_spelt if self.unspelt else counts == 0)
+            foreign = [words[batch.start + at] for at in places.tolist()]
+            directions = random_directions(keys_of(foreign), self.table.shape[1])
+            vectors[places] += directions * self.unspelt.weights(foreign)[:, None] if self.unspelt else directions
             yield batch, vectors

@@ -163,7 +163,8 @@ def test_a_text_is_only_guesses_if_the_table_has_none_of_its_stems(encoder, text
 def test_a_taught_model_sums_its_word_vectors_and_spells_the_rest(taught):
     assert ("sea" in taught, "seas" in taught) == (True, False)
     embedded = taught.embed(["Sea seas sea 語"])
-    expected = (1 + math.log(2)) * taught.vector("sea") + taught.vector("seas") + guess("語", taught.dim)
+    expected = (1 + math.log(2)) * taught.vector("sea") + taught.vector("seas")
+    expected += taught.lexicon.pieces.unspelt.weight * guess("語", taught.dim)
     assert embedded.vectors[0] == pytest.approx(unit(expected), abs=1e-5)
     assert embedded.unknown == [["seas", "語"]]
 

@@ -17,6 +17,10 @@ from wordkin_trainer.training import train
 
 HERE = Path(__file__).parent
 FORMAT_2 = json.loads((HERE / "format-2.json").read_text(encoding="utf-8"))
+FORMAT_3 = json.loads((HERE / "format-3.json").read_text(encoding="utf-8"))
+PINNED = {
+    f"{version}-{name}": one for version, models in ((2, FORMAT_2), (3, FORMAT_3)) for name, one in models.items()
+}
 
 
 def test_format_1_answers_as_it_did_when_it_was_written():
@@ -54,10 +58,10 @@ def test_a_tagger_over_elmo_of_format_1_answers_as_it_did():
     assert [[entity.label, entity.start, entity.end] for entity in model.tag(then["text"])[0]] == then["entities"]
 
 
-@pytest.mark.parametrize("name", FORMAT_2)
-def test_format_2_answers_as_it_did_when_it_was_written(name):
-    model, then = wordkin.load(HERE / f"format-2-{name}", verify=True), FORMAT_2[name]
-    assert (model.manifest.format_version, model.id) == (2, then["model_id"])
+@pytest.mark.parametrize("name", PINNED)
+def test_later_formats_answer_as_they_did_when_they_were_written(name):
+    model, then = wordkin.load(HERE / f"format-{name}", verify=True), PINNED[name]
+    assert (model.manifest.format_version, model.id) == (int(name[0]), then["model_id"])
     for weighting, expected in ((None, then["embeddings"]), ("sif", then["sif"])):
         for text, vector in expected.items():
             assert model.embed([text], weighting).vectors[0] == pytest.approx(vector, abs=1e-5), text
@@ -81,7 +85,7 @@ def test_a_model_with_affixes_and_rules_2_answers_as_it_did():
     assert model.tokenize("war<br />2019, 300") == ["war", "2019", "300"]
 
 
-@pytest.mark.parametrize(("name", "version"), [("1", 1), ("2-affixes", 2), *((f"2-{name}", 2) for name in FORMAT_2)])
+@pytest.mark.parametrize(("name", "version"), [("1", 1), ("2-affixes", 2), *((name, int(name[0])) for name in PINNED)])
 def test_the_same_files_are_published_with_the_same_id_and_format(tmp_path, name, version):
     model = wordkin.load(HERE / f"format-{name}")
     with writing(tmp_path) as writer:
@@ -90,7 +94,7 @@ def test_the_same_files_are_published_with_the_same_id_and_format(tmp_path, name
     assert (made.model_id, made.format_version) == (model.id, version)
 
 
-@pytest.mark.parametrize("name", FORMAT_2)
-def test_format_2_can_be_trained_on(text_file, tmp_path, name):
-    train(Job([text_file], Settings(epochs=1), base=HERE / f"format-2-{name}"), tmp_path)
+@pytest.mark.parametrize("name", PINNED)
+def test_later_formats_can_be_trained_on(text_file, tmp_path, name):
+    train(Job([text_file], Settings(epochs=1), base=HERE / f"format-{name}"), tmp_path)
     assert wordkin.load(tmp_path).unknown(["Meer" if "german" in name else "lake", "sushi"]) == []

@@ -3,7 +3,9 @@ import pytest
 
 import wordkin
 from wordkin import InputError
+from wordkin.errors import TrainingError
 from wordkin.records.options import ReadingOptions
+from wordkin_trainer.applications import aligning
 from wordkin_trainer.applications.aligning import align
 from wordkin_trainer.applications.word_pairs import listed_pairs
 
@@ -122,3 +124,12 @@ def test_a_rotation_shows_the_word_that_changed_its_meaning(publish, tmp_path):
 def test_no_rotation_goes_into_fewer_dimensions(languages, tmp_path):
     with pytest.raises(InputError, match="20 dimensions into 12"):
         align(languages[1], languages[0], tmp_path, rotate_only=True)
+
+
+def test_a_list_of_wrong_pairs_gives_no_model(languages, tmp_path, monkeypatch):
+    wrong = np.random.default_rng(0).permutation(300)
+    (file := tmp_path / "words.txt").write_text("".join(f"e{n} d{other}\n" for n, other in enumerate(wrong)))
+    monkeypatch.setattr(aligning, "_ENOUGH_TO_JUDGE", 30)
+    with pytest.raises(TrainingError, match="next to none"):
+        align(*languages[:2], tmp_path / "out", dictionary=file)
+    assert not (tmp_path / "out").exists()

@@ -7,6 +7,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError
+from wordkin.errors import TrainingError
 from wordkin.heads import ngrams
 from wordkin.heads.label_scores import LabelScores
 from wordkin_trainer.applications import classifying
@@ -154,3 +155,19 @@ def test_the_n_grams_are_found_once_for_all_the_folds(trained, monkeypatch):
     monkeypatch.setattr(ngrams, "_counted", spy := Mock(wraps=ngrams._counted))
     trained("text,label\n" + "".join(f"sea {n},wet\nrice {n},dry\n" for n in range(10)))
     assert spy.call_count == 1
+
+
+def test_labels_unrelated_to_their_texts_replace_no_model_unless_they_are_few(trained, labelled, tmp_path, caplog):
+    chance = np.random.default_rng(0)
+    lines = [f"{labelled[n % 60][0]} x{n},{chance.choice(['yes', 'no'])}\n" for n in range(500)]
+    few = trained("text,label\n" + "".join(lines[:50]))
+    assert "no better than chance" in caplog.text
+    with pytest.raises(TrainingError, match="no better than chance"):
+        trained("text,label\n" + "".join(lines))
+    assert wordkin.load(tmp_path / "out").id == few.id
+
+
+def test_many_labels_with_one_example_each_do_not_hide_what_was_learned(trained, labelled, caplog):
+    lines = [f"{text} x{n},{label if n % 4 else n}\n" for n, (text, label) in enumerate(labelled * 3)]
+    trained("text,label\n" + "".join(lines))
+    assert "chance" not in caplog.text

@@ -1,8 +1,10 @@
+import random
 import re
 
 import pytest
 
 from wordkin import InputError
+from wordkin.errors import TrainingError
 from wordkin_trainer.applications.conll import Sentence
 from wordkin_trainer.applications.tagging import split, train_tagger
 
@@ -48,3 +50,13 @@ def test_no_document_is_on_both_sides_of_the_split():
 def test_a_bad_file_is_named(file, conll, model, tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
         train_tagger(file(change(conll)), model, tmp_path / "out")
+
+
+def test_tags_unrelated_to_their_tokens_give_no_model_unless_they_are_few(file, model, tmp_path, caplog):
+    chance = random.Random(0)
+    sentences = ["".join(f"the {tag}\n" for tag in chance.sample(["B-PER", *"OOOOO"], 6)) for _ in range(500)]
+    with pytest.raises(TrainingError, match="next to none"):
+        train_tagger(file("\n".join(sentences)), model, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    train_tagger(file("\n".join(sentences[:100])), model, tmp_path / "out")
+    assert "next to none" in caplog.text

@@ -16,6 +16,7 @@ from wordkin.words.files import WORDS
 from wordkin_trainer.applications.classifying import train_classifier
 from wordkin_trainer.applications.tagging import train_tagger
 from wordkin_trainer.job import Job
+from wordkin_trainer.networks import schedule
 from wordkin_trainer.run import checkpoint_folder
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
@@ -116,3 +117,18 @@ def test_what_elmo_cannot_do_is_refused_by_name(story, trained, tmp_path, cli):
     with pytest.raises(InputError, match="--algorithm skipgram"):
         train(Job([story], base=trained.stored.folder), tmp_path / "model")
     assert "leave out --phrases" in cli("train", story, "--dry-run", "--algorithm=elmo", "--phrases").err
+
+
+def test_a_run_out_of_minutes_replaces_no_model_and_can_be_given_more(story, trained, tmp_path, monkeypatch, cli):
+    shutil.copytree(trained.stored.folder, out := tmp_path / "model")
+    monkeypatch.setattr(schedule, "_MOST_SECONDS_LATE", 0)
+    stopped = cli("train", story, "--out", out, "--algorithm=elmo", "--size=tiny", "--epochs=2", "--max-minutes=0.001")
+    assert (stopped.status, "minutes ran out" in stopped.err, wordkin.load(out).id) == (1, True, trained.id)
+    assert cli("train", "--resume", "--out", out, "--max-minutes=60").status == 0
+    assert wordkin.load(out).manifest.held_out["forward perplexity"] < 10
+
+
+def test_a_small_text_that_teaches_nothing_is_published_with_a_warning(text, tmp_path, caplog):
+    (file := tmp_path / "text.txt").write_text(" ".join(random.Random(0).sample(text.split(), 2_000)))
+    train(Job([file], TINY), tmp_path / "model")
+    assert "learned next to nothing" in caplog.text

@@ -53,8 +53,5 @@ def test_a_resumed_run_has_the_minutes_that_were_left_less_those_reserved(run):
     )
 
 
-def test_a_run_that_is_late_says_so(run, caplog):
-    run(10**6, 60, 0.5, first_step=30)
-    assert caplog.text == ""
-    run(10**6, 20, 0.5, first_step=30)
-    assert caplog.text.count("--max-minutes") == 1
+def test_a_run_knows_whether_its_minutes_ended_it(run):
+    assert [run(steps, 60, 1)[2].is_cut_short for steps in (30, 300)] == [False, True]

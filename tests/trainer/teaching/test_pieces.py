@@ -1,3 +1,5 @@
+import errno
+
 import numpy as np
 import platformdirs
 import pytest
@@ -49,6 +51,16 @@ def test_another_teacher_has_its_own_piece_table(teacher, cache, tmp_path):
 
 def test_stems_and_endings_spell_forms_that_the_text_lacks():
     splitter, texts = pieces_of_words(["walked", "jumps"], [], Tokenizer())
-    pieces, counts = splitter.split_words(["walks", "jumped", "jumps", "ran"])
+    pieces, counts, _ = splitter.split_words(["walks", "jumped", "jumps", "ran"])
     assert [texts[piece] for piece in pieces] == ["walked", "s", "jumps", "ed", "jumps"]
     assert counts.tolist() == [2, 2, 1, 0]
+
+
+def test_a_piece_table_that_does_not_fit_leaves_no_part_of_itself(teacher, cache, monkeypatch):
+    def fill_the_disk(file, _):
+        file.write_bytes(b"a part")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(np, "save", fill_the_disk)
+    assert piece_table(teacher, silent).any()
+    assert list(cache.rglob("*.npy")) == []

@@ -4,18 +4,23 @@ import shutil
 import subprocess
 import sys
 import time
+import zlib
 
+import numpy as np
 import pytest
-from fixtures.teachers import embeddings_answer, tiny_teacher
+from fixtures.teachers import embeddings_answer, embeddings_server, tiny_teacher
 
 import wordkin
+import wordkin_trainer
+from wordkin.errors import TrainingError
 from wordkin_trainer.job import Job
 from wordkin_trainer.run import checkpoints
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching import fitting
+from wordkin_trainer.teaching.agreement import CORRELATION
 from wordkin_trainer.training import train
 
-TWO_BATCHES = 256
+TWO_BATCHES = 254
 
 
 @pytest.fixture
@@ -115,7 +120,7 @@ def test_a_checkpoint_holds_no_key(cli, corpus, remote, out, whole, fail_midway,
 
 def test_a_teacher_that_changed_its_width_loses_nothing(cli, corpus, remote, out, whole, fail_midway):
     fail_midway(corpus)
-    remote.trouble = lambda asked: embeddings_answer([[1, 2]] * 128)
+    remote.trouble = lambda asked: embeddings_answer([[1, 2]])
     assert "had 24 numbers, and now have 2" in cli("train", corpus, "--out", out, *remote.flags).err
     remote.trouble = lambda asked: None
     cli("train", corpus, "--out", out, *remote.flags)
@@ -160,13 +165,75 @@ def test_the_checkpoint_of_another_kind_of_run_is_kept_apart(cli, corpus, remote
 
 def test_too_many_dimensions_are_refused_after_one_request(cli, corpus, remote, out):
     assert "24 numbers, so --dim cannot be 25" in cli("train", corpus, "--out", out, *remote.flags, "--dim", 25).err
-    assert len(remote.asked) == 128
+    assert len(remote.asked) == 127
     assert not list(out.glob("checkpoint*"))
 
 
 def test_with_no_time_one_batch_is_read(cli, corpus, remote, out):
     run = cli("train", corpus, "--out", out, *remote.flags, "--max-minutes", 1e-9)
     passages = [text for text in remote.asked if " " in text]
-    assert len(remote.asked) == 128 > len(passages) > 0
+    assert len(remote.asked) == 127 > len(passages) > 0
     assert f"had time for {len(passages)} of" in run.err
     assert wordkin.load(out).manifest.training["words_read"] == len(" ".join(passages).split())
+
+
+FAULTS = {
+    "zeros": (np.zeros_like, "vectors of zeros"),
+    "constant": (np.ones_like, "the same vector for every text"),
+    "reversed": (np.flipud, "wrong order"),
+    "shifted": (lambda vectors: np.roll(vectors, 1, axis=0), "wrong order"),
+    "shuffled": (lambda vectors: np.random.default_rng(0).permutation(vectors), "wrong order"),
+}
+
+
+@pytest.mark.parametrize("after", [0, TWO_BATCHES + 1], ids=["at once", "midway"])
+@pytest.mark.parametrize(("spoil", "message"), FAULTS.values(), ids=FAULTS)
+def test_bad_answers_replace_no_model_and_are_not_kept(cli, corpus, remote, out, whole, spoil, message, after):
+    shutil.copytree(out.with_name("whole"), out)
+    before = wordkin.load(out).manifest
+    remote.spoil = lambda vectors: spoil(vectors) if len(remote.asked) >= after else vectors
+    run = cli("train", corpus, "--out", out, *remote.flags)
+    assert (run.status, message in run.err, wordkin.load(out).manifest) == (1, True, before)
+    remote.spoil, remote.asked = lambda vectors: vectors, []
+    assert cli("train", corpus, "--out", out, *remote.flags).status == 0
+    assert (wordkin.load(out).id, remote.asked) == (whole[0], whole[1][TWO_BATCHES if after else 0 :])
+
+
+def test_random_vectors_are_refused_even_for_three_lines(out):
+    def by_hash(texts):
+        return [np.random.default_rng(zlib.crc32(text.encode())).random(24) for text in texts]
+
+    lines = ["the cat sat", "the dog ran", "a bird flew"]
+    with embeddings_server(by_hash) as url, pytest.raises(TrainingError, match="random"):
+        wordkin_trainer.train(lines, out, teacher=url, teacher_model="small", min_count=1, progress=False)
+    assert not out.exists()
+
+
+def test_a_disorder_that_spares_the_probe_shows_in_the_score_and_leaves_no_checkpoint(cli, corpus, remote, out):
+    remote.spoil = lambda vectors: np.concatenate([vectors[:1], vectors[:0:-1]])
+    run = cli("train", corpus, "--out", out, *remote.flags)
+    assert (run.status, "do not follow the words" in run.err, out.exists()) == (1, True, False)
+
+
+def test_a_little_noise_and_the_odd_vector_of_zeros_are_no_fault(cli, corpus, remote, out):
+    def spoil(vectors):
+        vectors[5::10] = 0
+        return vectors * np.random.default_rng(len(vectors)).normal(1, 0.1, vectors.shape)
+
+    remote.spoil = spoil
+    assert cli("train", corpus, "--out", out, *remote.flags).status == 0
+    assert wordkin.load(out).manifest.held_out[CORRELATION] > 0.8
+
+
+def test_another_model_behind_the_same_url_reads_from_the_beginning(cli, corpus, remote, out, whole, fail_midway):
+    remote.spoil = np.fliplr
+    fail_midway(corpus)
+    remote.spoil = lambda vectors: vectors
+    assert "The teacher has changed" in cli("train", corpus, "--out", out, *remote.flags).err
+    assert wordkin.load(out).id == whole[0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such permissions")
+def test_only_its_owner_can_read_the_text_in_a_checkpoint(corpus, out, fail_midway):
+    fail_midway(corpus)
+    assert [path.stat().st_mode & 0o777 for path in out.glob("checkpoint*")] == [0o700]

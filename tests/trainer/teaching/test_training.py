@@ -1,7 +1,12 @@
+import errno
+import itertools
 import json
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
+import huggingface_hub
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
@@ -9,9 +14,11 @@ from fixtures.teachers import minilm, tiny_teacher
 
 import wordkin
 from wordkin.arrays import unit
+from wordkin.encoders import batches
 from wordkin.words.hashing import keys_of, random_directions
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
+from wordkin_trainer import train
 from wordkin_trainer.teaching.remote_teacher import KEY_VARIABLE
 
 
@@ -32,6 +39,12 @@ def taught(cli, corpus, out):
         return wordkin.load(out), run
 
     return taught
+
+
+@pytest.fixture(scope="module")
+def with_minilm(text, tmp_path_factory):
+    lines = [*text.splitlines()[:100], *["the party 🎉", "the balloon 🎈"] * 5]
+    return train(lines, tmp_path_factory.mktemp("taught"), teacher=minilm(), progress=False)
 
 
 def test_a_linear_teacher_is_matched_on_held_out_texts(taught, flags):
@@ -160,3 +173,64 @@ def test_going_on_from_a_taught_model_keeps_its_pieces(taught, flags, cli, tmp_p
     assert set(tuned.vocabulary.words()) == {*base.vocabulary.words(), "quokka", "lake", "and", "the"}
     moved = [not np.allclose(base.vector(word), tuned.vector(word), rtol=0, atol=1e-6) for word in ("river", "zzz")]
     assert moved == [moves, False]
+
+
+@pytest.mark.parametrize("foreign", ["🥳", "สวัสดี", "ሰላም", "鬱"])
+def test_what_a_real_teacher_cannot_spell_does_not_outweigh_the_words(with_minilm, foreign):
+    ranked = with_minilm.document_similarity(
+        f"thanks for the help {foreign}", [f"book a flight {foreign}", "thanks for the help"]
+    )
+    assert [(one.index, one.score > 0.9, one.score < 0.3) for one in ranked] == [(1, True, False), (0, False, True)]
+
+
+def test_texts_of_nothing_else_match_only_themselves_even_if_they_were_taught(with_minilm):
+    assert with_minilm.unknown(["🎉", "🎈", "🥳"]) == ["🥳"]
+    texts = ["🎉", "🎈", "🥳", "สวัสดี", "ขอบคุณ"]
+    assert with_minilm.embed(texts).vectors @ with_minilm.embed(texts).vectors.T == pytest.approx(np.eye(5), abs=0.25)
+
+
+def test_an_unseen_emoji_is_light_on_every_path(taught, flags, monkeypatch):
+    model, _ = taught(*flags)
+    texts = ["sushi river 🥳", "sushi river", "🥳", "語"]
+    plain = model.embed(texts).vectors
+    monkeypatch.setattr(batches, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(batches, "_WORTH_WAITING", 0)
+    assert np.array_equal(model.embed(texts).vectors, plain)
+    assert np.linalg.norm(model.vector("🥳")) < 0.25 * np.linalg.norm(model.vector("silence"))
+    assert plain[0] @ plain[1] > 0.9
+
+
+def test_going_on_from_a_model_of_format_2_makes_emoji_light(cli, corpus, out):
+    base = wordkin.load(Path(__file__).parents[2] / "core/folder/format-2-taught")
+    corpus.write_text("river lake 🎉\n" * 5, "utf-8")
+    assert cli("train", corpus, "--from", base.stored.folder, "--out", out).status == 0
+    assert np.linalg.norm(base.vectors(["🎉", "🥳"]), axis=1) == pytest.approx(1)
+    assert (np.linalg.norm(wordkin.load(out).vectors(["🎉", "🥳"]), axis=1) < 0.25).all()
+
+
+def test_a_text_that_the_teacher_cannot_spell_is_refused(cli, corpus, out, tmp_path):
+    corpus.write_text("\n".join(map(" ".join, itertools.permutations(["мир", "дом", "кот", "лес", "сад"]))), "utf-8")
+    run = cli("train", corpus, "--out", out, "--teacher", tiny_teacher(tmp_path / "tiny", []))
+    assert (run.status, "cannot spell 100%" in run.err, out.exists()) == (1, True, False)
+
+
+def test_texts_that_are_much_alike_may_score_low(taught):
+    lines = map(" ".join, itertools.permutations(["quick", "brown", "fox", "jumps", "over"]))
+    model, run = taught("--teacher", minilm(), text="\n".join(lines))
+    assert model.manifest.held_out["texts"] == 6
+    assert "hardly agrees" in run.err
+
+
+def test_a_download_that_the_cache_cannot_take_passes_through_the_model_folder(taught, out, monkeypatch):
+    def download(name, allow_patterns, cache_dir=None, local_files_only=False):
+        if local_files_only:
+            raise huggingface_hub.errors.LocalEntryNotFoundError(name)
+        if cache_dir is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return tiny_teacher(cache_dir / "snapshot", ["river"])
+
+    monkeypatch.setattr(huggingface_hub, "get_cached_repo_tree", lambda name: [SimpleNamespace(path="model.onnx")])
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda name, timeout: None)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert taught("--teacher", "owner/model")[0].manifest.training["teacher"] == "owner/model"
+    assert list(out.rglob("*.onnx")) == []

@@ -1,10 +1,12 @@
+import random
 import shutil
 
 import pytest
-from fixtures.translating import toy_pairs, write_pairs
+from fixtures.translating import NOUNS, toy_pairs, write_pairs
 
 import wordkin
 from wordkin import InputError
+from wordkin_trainer.networks import schedule
 from wordkin_trainer.run import checkpoint_folder
 from wordkin_trainer.translating import loop
 from wordkin_trainer.translating.settings import TranslatorSettings
@@ -83,3 +85,35 @@ def test_what_cannot_work_is_refused_at_once(cli, pairs, model_folder, translato
     places = {"pairs": pairs, "model": model_folder, "translator": translator.stored.folder}
     done = cli("train-translator", *(word.format(**places) for word in options.split()), "--out", tmp_path / "out")
     assert (done.status, message in done.err, list(tmp_path.iterdir())) == (1, True, [])
+
+
+def test_a_run_out_of_minutes_replaces_no_model_and_can_be_given_more(trained, pairs, tmp_path, monkeypatch, cli):
+    shutil.copytree(pairs.with_name("translator"), out := tmp_path / "model")
+    monkeypatch.setattr(schedule, "_MOST_SECONDS_LATE", 0)
+    options = "--size=tiny", "--no-vectors", "--epochs=3", "--threads=2"
+    stopped = cli("train-translator", pairs, "--out", out, *options, "--max-minutes=0.001")
+    assert (stopped.status, "minutes ran out" in stopped.err, "Wrote" in stopped.out) == (1, True, False)
+    assert wordkin.load(out).manifest == trained.manifest
+    assert cli("train-translator", "--resume", "--out", out, "--threads=2", "--max-minutes=60").status == 0
+    assert wordkin.load(out).manifest.held_out["BLEU"] > 20
+
+
+def test_pairs_that_do_not_match_give_no_model(tmp_path, monkeypatch, cli):
+    chance = random.Random(0)
+    sides = [[" ".join(chance.choices(list(words), k=6)) for _ in range(200)] for words in (NOUNS, NOUNS.values())]
+    file = write_pairs(tmp_path / "pairs.tsv", zip(*sides, strict=True))
+    command = "train-translator", file, "--size=tiny", "--no-vectors", "--epochs=2", "--out", tmp_path / "model"
+    monkeypatch.setattr(loop, "_USELESS_BLEU", 0)
+    monkeypatch.setattr(loop, "_ENOUGH_PAIRS", 100)
+    run = cli(*command)
+    assert (run.status, "nothing to do with their sources" in run.err) == (1, True)
+    assert not (tmp_path / "model").exists()
+
+
+def test_few_pairs_that_score_low_are_published_with_a_warning(tmp_path, cli):
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abdeikmorstuz", k=5)) for _ in range(120)]
+    pairs = [[" ".join(chance.choices(side, k=5)) for side in (words[:60], words[60:])] for _ in range(60)]
+    run = cli("train-translator", write_pairs(tmp_path / "few.tsv", pairs), "--size=tiny", "--out", tmp_path / "model")
+    assert (run.status, "too rough" in run.err) == (0, True)
+    assert wordkin.load(tmp_path / "model").manifest.held_out["BLEU"] < 5

@@ -29,6 +29,7 @@ from wordkin.words.translation import NEIGHBORHOOD
 from wordkin_trainer.applications.aligning_texts import align_text_tables
 from wordkin_trainer.applications.base_model import drafting
 from wordkin_trainer.applications.word_pairs import identical_pairs, listed_pairs
+from wordkin_trainer.run.outcome import refuse_unless_small
 
 _COMMON_WORDS = 20_000
 _MUTUAL_AMONG = 10_000
@@ -42,6 +43,7 @@ _STIFFNESS = 500
 _STEPS = 8
 _PULL = 0.08
 _HELD_OUT_SHARE = 10
+_USELESS_PRECISION, _ENOUGH_TO_JUDGE = 0.005, 100
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,12 @@ def align(
         held = np.isin(pairs[:, 0], np.unique(pairs[:, 0])[1::_HELD_OUT_SHARE][:1_000])
         # Refinement would find identical words again by their spelling, and so give the answers away.
         score = _precision(learn(pairs[~held], pairs[held, 0] if not trusted else None), pairs[held])
+        if score["precision at 1"] < _USELESS_PRECISION:
+            refuse_unless_small(
+                "The alignment finds the translations of next to none of the held-out words",
+                "Give a --dictionary whose lines each pair a word with its translation, or models of more text.",
+                is_small=score["words"] < _ENOUGH_TO_JUDGE,
+            )
         report(Progress("Aligning with all pairs"))
         mapping = learn(pairs, None)
         norms = source.lexicon.vectors.norms

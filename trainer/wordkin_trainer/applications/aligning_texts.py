@@ -1,6 +1,7 @@
 """Taking a model's tables for texts along into another model's space."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from wordkin.encoders.tables import stem_terms
 from wordkin.folder.draft import Draft
 from wordkin.words import files
 from wordkin.words.hashing import keys_of
-from wordkin.words.pieces import Pieces
 from wordkin_trainer.texts.stems import StartingRows, unseen_weight
 
 
@@ -21,7 +21,7 @@ def align_text_tables(
     """`pairs` are rows of words that translate each other, and `directions` maps the source's unit word vectors."""
     if pieces := source.lexicon.pieces:
         mapped = directions(unit(pieces.table)) * lengths(pieces.table)[:, None]
-        files.add_pieces(draft, Pieces(pieces.splitter, mapped))
+        files.add_pieces(draft, replace(pieces, table=mapped))
     stems = stem_table_of(source.require(ENCODER))
     # A source with no table of stems needs one too, if its texts are to be compared with the target's.
     # That changes their cosines, which a rotation must not.

@@ -19,9 +19,13 @@ from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 from wordkin_trainer.applications.examples import Examples
 from wordkin_trainer.applications.label_scoring import label_scores, overall_scores
 from wordkin_trainer.applications.labelled import Labelled, read_labelled
+from wordkin_trainer.run.outcome import refuse_unless_small
 
 _FOLDS = 5
 _ALL_FOLDS_UP_TO = 2_000
+_STANDARD_ERRORS = 2
+_ENOUGH_TO_JUDGE = 300
+"""So many examples if the labels are balanced, and more if one label has most of them."""
 
 
 class _HeldOut(NamedTuple):
@@ -49,6 +53,7 @@ def train_classifier(
         report(Progress("Scoring on held-out examples"))
         examples, multi_label = Examples.of(labelled, base.require(ENCODER)), labelled.multi_label
         held = _held_out(labelled, examples)
+        _require_better_than_chance(held, len(labelled.texts))
         given = _given_labels(held, multi_label, settings)
         label_scores(held.truth, given, examples.labels).add_to(draft)
         report(Progress("Training on all examples"))
@@ -74,6 +79,22 @@ def _held_out(labelled: Labelled, examples: Examples) -> _HeldOut:
         found.append((examples.logits(held, examples.fit(~held)), examples.marks(held), (rounds[held] + fold) % _FOLDS))
     logits, truth, parts = map(np.concatenate, zip(*found, strict=True))
     return _HeldOut(logits, truth, parts, examples.label_counts)
+
+
+def _require_better_than_chance(held: _HeldOut, examples: int) -> None:
+    """Judged by the scores, since a classifier that knows something of a rare label may still never give it."""
+    # Bounded, because a label that a fold never saw has a logit that would outweigh all the others.
+    leanings = np.tanh(held.logits - np.median(held.logits, axis=0))
+    leanings -= leanings.mean(axis=0)
+    agreement = (leanings * (held.truth - held.truth.mean(axis=0, dtype=np.float32))).sum(axis=1)
+    if agreement.sum() > _STANDARD_ERRORS * np.linalg.norm(agreement):
+        return
+    minorities = np.minimum(held.counts, examples - held.counts)
+    refuse_unless_small(
+        "On held-out examples, the classifier does no better than chance",
+        "Check --text-column and --label-column, and that each label belongs to its text.",
+        is_small=minorities.sum() < _ENOUGH_TO_JUDGE,
+    )
 
 
 def _rule(

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress, cycle
 from pathlib import Path
@@ -19,6 +20,7 @@ from wordkin.heads.tagger import OUTSIDE, VECTORS_SEEN, Tagger, features_of, in_
 from wordkin.progress import Progress, Report, silent
 from wordkin_trainer.applications.base_model import adopt_base, drafting, publish_head
 from wordkin_trainer.applications.conll import Sentence, read_conll
+from wordkin_trainer.run.outcome import refuse_unless_small
 
 FEWEST_SENTENCES = 10
 MOST_LABELS = 100
@@ -31,6 +33,7 @@ _SCALES = (1.2, 2.0, 1.2)
 _CONTEXT_DIRECTIONS, _CONTEXT_SCALE, _CONTEXT_PASSAGES = 128, 2.0, 1_000
 _COMMON_WORDS = 30_000
 _FIFTHS = 5
+_USELESS_F1, _ENOUGH_TO_JUDGE = 0.03, 100
 
 
 def train_tagger(
@@ -44,7 +47,7 @@ def train_tagger(
 ) -> Manifest:
     with drafting(out, base) as draft:
         sentences = read_conll(file, encoding, tag_column)
-        labels = {label for sentence in sentences for *_, label in sentence.spans}
+        labels = _label_counts(sentences)
         if len(sentences) < FEWEST_SENTENCES:
             raise InputError(
                 f"{file} has only {len(sentences)} sentences. Give at least {FEWEST_SENTENCES}, and if you can a "
@@ -58,9 +61,19 @@ def train_tagger(
         report(Progress("Scoring on held-out sentences"))
         kept, held = split(sentences)
         scores = score(fit(kept, base), held, kept)
+        if scores["F1"] < _USELESS_F1:
+            refuse_unless_small(
+                f"The tagger finds next to none of the held-out names: its F1 is {scores['F1']:.3f}",
+                "Check --tag-column, and that each tag belongs to its token.",
+                is_small=(_label_counts(kept) & _label_counts(held)).total() < _ENOUGH_TO_JUDGE,
+            )
         report(Progress("Training on all sentences"))
         fit(sentences, base).add_to(draft)
         return publish_head(draft, base, "tagger", {"sentences": len(sentences)}, scores)
+
+
+def _label_counts(sentences: Sequence[Sentence]) -> Counter[str]:
+    return Counter(label for sentence in sentences for *_, label in sentence.spans)
 
 
 def split(sentences: Sequence[Sentence], fifth: int = _FIFTHS - 1) -> tuple[list[Sentence], list[Sentence]]:

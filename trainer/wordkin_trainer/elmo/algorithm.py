@@ -5,18 +5,16 @@ import math
 from wordkin.arrays import Ints
 from wordkin.extras import require
 from wordkin.folder.manifest import Description
-from wordkin_trainer.elmo.presets import PRESETS
+from wordkin_trainer.elmo.presets import MOST_EPOCHS, PRESETS
 from wordkin_trainer.networks.runtime import give_jax
 from wordkin_trainer.run.interface import Algorithm, RunContext
 from wordkin_trainer.settings import Settings
 
 _TOKENS_TO_READ = 20e6
-# With more epochs, ELMo overfits a small text.
-_MOST_EPOCHS = 4
 
 
 def _fitted_defaults(settings: Settings, counts: Ints) -> dict[str, float]:
-    preset, epochs = PRESETS[settings.size], min(math.ceil(_TOKENS_TO_READ / counts.sum()), _MOST_EPOCHS)
+    preset, epochs = PRESETS[settings.size], min(math.ceil(_TOKENS_TO_READ / counts.sum()), MOST_EPOCHS)
     return {"dim": preset.architecture.projection, "lr": preset.lr, "epochs": epochs}
 
 

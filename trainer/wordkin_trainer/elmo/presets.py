@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from wordkin.elmo.architecture import Architecture
 from wordkin_trainer.settings import Size
 
+MOST_EPOCHS = 4
+"""With more, ELMo overfits a small text."""
 _PUBLISHED_FILTERS = [(1, 32), (2, 32), (3, 64), (4, 128), (5, 256), (6, 512), (7, 1_024)]
 
 

@@ -61,6 +61,10 @@ class Stream:
         known, tokens = self._corpus.vocabulary.counts, self._corpus.info.tokens
         return np.append(known, [tokens - known.sum(), self._length - tokens]).clip(1)
 
+    def perplexity_by_frequency(self, batch: Batch) -> float:
+        """The perplexity of a model that ignores the context."""
+        return float(np.exp(-np.log(self.counts[batch.targets] / self.counts.sum()).mean()))
+
     def fitted(self, architecture: Architecture) -> Architecture:
         """Shorten tokens to a length that hardly any exceeds, since the convolutions' time grows with it."""
         vocabulary = self._corpus.vocabulary

@@ -16,15 +16,20 @@ from wordkin.words.files import add_vectors, add_vocabulary
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.elmo import warm_start
 from wordkin_trainer.elmo.language_model import LanguageModel, Sampler, softmax_table
-from wordkin_trainer.elmo.presets import PRESETS
+from wordkin_trainer.elmo.presets import MOST_EPOCHS, PRESETS
 from wordkin_trainer.elmo.stream import WINDOW, Batch, Speller, Stream
 from wordkin_trainer.networks.optimizing import within_memory
 from wordkin_trainer.networks.schedule import FALLING_SHARE, Reached, Schedule
 from wordkin_trainer.run.checkpoints import Checkpoint
 from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.run.outcome import out_of_time, refuse_unless_small
 from wordkin_trainer.texts.stems import learn_stem_table
 
 _log = logging.getLogger(__name__)
+
+_USELESS_SHARE = 0.9
+"""Of the perplexity of guessing by frequency, which a network reaches in its first twenty steps."""
+_ENOUGH_TOKENS = 100_000
 
 
 class ElmoTraining:
@@ -45,9 +50,15 @@ class ElmoTraining:
             model, vectors = self._resumed(checkpoint) if checkpoint else self._started(scratch)
             # Whatever can be done before the network learns is done then, so that the clock can allow for it.
             description = self._add_static(vectors)
-            self._learn(model, vectors, held_out)
+            schedule = self._learn(model, vectors, held_out)
             self._report(Progress("Scoring on held-out text"))
             forward, backward = model.perplexities(held_out)
+        guessing = self._stream.perplexity_by_frequency(held_out)
+        if (perplexity := math.sqrt(forward * backward)) > _USELESS_SHARE * guessing:
+            finding = (
+                f"its perplexity is {perplexity:,.1f}, and guessing words by their frequency gives {guessing:,.1f}"
+            )
+            self._refuse(finding, schedule, [vectors, *model.state])
         info = ElmoInfo(architecture=self._architecture, punctuation=self._run.tokenizer.kind != "words")
         add_network(self._context.draft, info, model.weights)
         outcome = {
@@ -92,7 +103,7 @@ class ElmoTraining:
         model.state = state
         return model, vectors
 
-    def _learn(self, model: LanguageModel, vectors: Floats, held_out: Batch) -> None:
+    def _learn(self, model: LanguageModel, vectors: Floats, held_out: Batch) -> Schedule:
         plan, stream, windows = self._plan, self._stream, self._preset.windows
         self._report(Progress("Compiling"))
         scoring_began = time.monotonic()
@@ -112,6 +123,20 @@ class ElmoTraining:
             self._run = self._run.model_copy(update=dict(schedule.reached))
             if self._checkpoints.due and schedule.done < 1:
                 self._checkpoints.save(self._run, self._corpus, [vectors, *model.state])
+        return schedule
+
+    def _refuse(self, finding: str, schedule: Schedule, state: list[Floats]) -> None:
+        """Fail a run that has learned nothing, unless its text is small and more time would not have helped."""
+        epochs = schedule.step * self._preset.windows / len(self._stream)
+        if schedule.is_cut_short and epochs < MOST_EPOCHS:
+            afresh = self._run.model_copy(update=dict(Reached(steps=schedule.step)))
+            self._checkpoints.save(afresh, self._corpus, state)
+            raise out_of_time(finding)
+        refuse_unless_small(
+            f"The network has learned next to nothing: {finding}",
+            "It needs more text, in whole sentences, and the default --lr and --epochs.",
+            is_small=self._corpus.info.tokens < _ENOUGH_TOKENS,
+        )
 
     def _check(self, loss: float, done: float) -> None:
         guessing = math.log(len(self._stream.counts))

@@ -1,6 +1,5 @@
 """The learning rate's schedule, which ends a run when its steps or its minutes are used up."""
 
-import logging
 import math
 import time
 
@@ -13,8 +12,6 @@ _SECONDS_TO_FINISH = 3
 """For starting Python, writing the model and leaving."""
 _MOST_SECONDS_LATE = 30
 _LOSSES = 50
-
-_log = logging.getLogger(__name__)
 
 
 class Reached(BaseModel):
@@ -46,6 +43,11 @@ class Schedule:
         return Reached(steps=self.step, done=self.done, seconds=self._seconds, losses=self.losses)
 
     @property
+    def is_cut_short(self) -> bool:
+        """Whether the minutes ended the run, and not its steps."""
+        return self.step < self._steps
+
+    @property
     def pace(self) -> float:
         """The factor by which every learning rate is multiplied."""
         return min((self.step + 1) / _WARM_UP_STEPS, 1, (1 - self.done) / FALLING_SHARE)
@@ -62,8 +64,6 @@ class Schedule:
         is_excused = self.step < _WARM_UP_STEPS and self._last < deadline + _MOST_SECONDS_LATE
         by_time = self.done + (min(share, 1 / _WARM_UP_STEPS) if is_excused else share)
         self.done = min(max(self.step / self._steps, by_time), 1)
-        if self.done == 1 and self._last > self._budget and self.step <= _WARM_UP_STEPS + 1:
-            _log.warning("Reading and compiling used up --max-minutes, so the network had only a few steps.")
         self._recent.append(loss)
         self.loss = sum(self._recent) / len(self._recent)
         if self.done * _LOSSES >= len(self.losses) + 1:

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from wordkin.errors import InputError, TrainingError
 from wordkin.folder.atomic import commit
 from wordkin.folder.generations import CHECKPOINT, NewGeneration, is_generation, remove_generation
+from wordkin_trainer.run.outcome import ResumableError
 
 _log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class CheckpointFolder:
         own = "wordkin-" + hashlib.sha256(os.fsencode(out.resolve())).hexdigest()[:12]
         self._folder, self._own_folder = (work_dir / own, True) if work_dir else (out, False)
         self._due = time.monotonic() + _SECONDS_TO_FIRST
+        self._is_this_runs = False
 
     def mentions(self, fingerprint: str) -> bool:
         return any(fingerprint.encode() in (path / _RECORD).read_bytes() for path in self._whole())
@@ -59,6 +61,7 @@ class CheckpointFolder:
         if not (resume and whole):
             return None
         path = max(whole, key=lambda path: (path / _RECORD).stat().st_mtime_ns)
+        self._is_this_runs = True
         try:
             return path, record.model_validate_json((path / _RECORD).read_bytes())
         except ValidationError as error:
@@ -75,14 +78,29 @@ class CheckpointFolder:
         """Add the checkpoint's other files within the block."""
         began = time.monotonic()
         self._folder.mkdir(exist_ok=True)
-        yield (new := NewGeneration(self._folder, CHECKPOINT))
+        new = NewGeneration(self._folder, CHECKPOINT)
+        # Unlike the model beside it, a checkpoint holds the text.
+        with contextlib.suppress(OSError):
+            new.path.chmod(0o700)
+        yield new
         # The record appears last and at once, so a checkpoint that has one is whole.
         new.claim("run.next").write_text(record.model_dump_json(), encoding="utf-8")
         new.flush()
         commit(new.path / "run.next", new.claim(_RECORD))
         self.clear(but=new.path)
+        self._is_this_runs = True
         now = time.monotonic()
         self._due = now + min(_WORK_PER_SAVING * (now - began), _MOST_SECONDS_BETWEEN)
+
+    @contextlib.contextmanager
+    def dropped_on_failure(self) -> Iterator[None]:
+        """Drop this run's checkpoint, but not another's, if going on from it would fail again."""
+        try:
+            yield
+        except TrainingError as error:
+            if self._is_this_runs and not isinstance(error, ResumableError):
+                self.clear()
+            raise
 
     def clear(self, but: Path | None = None) -> None:
         for path in self._all():

@@ -24,6 +24,7 @@ _log = logging.getLogger(__name__)
 
 _IDS, _WORDS, _COUNTS, _PHRASES = "ids.bin", "words.txt", "counts.npy", "phrases.txt"
 _SAMPLED_WORDS, _SAMPLED_IDS, _SAMPLED_STARTS = "sample-words.txt", "sample-ids.npy", "sample-starts.npy"
+_FREE_ON_RESUMING = {"threads", "memory", "max_minutes"}
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,13 @@ class Checkpoints(CheckpointFolder):
         if not (found := self.latest(Run, resume, job.has_text)):
             return None
         path, run = found
-        chosen = {*job.settings.model_fields_set, *job.tokenizer.model_fields_set} - {"threads", "memory"}
+        chosen = {*job.settings.model_fields_set, *job.tokenizer.model_fields_set} - _FREE_ON_RESUMING
         differs = (job.fingerprint(job.sources()) != run.fingerprint) if job.has_text else chosen
         if differs or (job.settings.teacher and not run.teacher_id):
             raise OtherRunError
         plan = run.plan.model_copy(update={"threads": job.settings.cores})
+        if job.settings.max_minutes:
+            plan = plan.model_copy(update={"max_minutes": job.settings.max_minutes})
         if job.settings.teacher:
             plan = plan.model_copy(update=job.settings.model_dump(include={"teacher", "teacher_model"}))
         elif run.teacher_id and not plan.teacher:
@@ -97,11 +100,6 @@ class Checkpoints(CheckpointFolder):
             for number, array in enumerate(state):
                 new.save_rows(f"state-{number}.npy", (array[block] for block in row_blocks(len(array), array.shape[1])))
         self._ids = new.path / _IDS
-
-    def abandon(self) -> None:
-        """Drop this run's checkpoint, but not another's."""
-        if self._ids:
-            self.clear()
 
     def _add_corpus(self, new: NewGeneration, corpus: Corpus) -> None:
         if self._ids and self._ids.stat().st_size:

@@ -10,6 +10,7 @@ from wordkin.progress import Progress
 from wordkin.words import files
 from wordkin_trainer.job import Run
 from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.run.outcome import learned_nothing
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.continuing import Continuation
 from wordkin_trainer.static.epochs import DivergenceError, Learner, run_epochs
@@ -18,6 +19,7 @@ from wordkin_trainer.static.weights import store
 _log = logging.getLogger(__name__)
 
 _LOWEST_DEFAULT_RATE = 1e-4
+_FLAT = 1e-5
 
 MakeLearner = Callable[[Plan, int], Learner]
 """Takes the plan, and the epochs in which only the output weights learn."""
@@ -29,6 +31,8 @@ def train_static(context: RunContext, make_learner: MakeLearner) -> Description:
     run, learner = _trained(context, make_learner, continuation)
     if not any(run.losses):
         raise TrainingError(f"--sample {run.plan.sample:g} thinned out every pair of words. Try --sample 0.")
+    if not (run.default_rate or continuation) and _is_flat(run.losses):
+        raise learned_nothing(f"With --lr {run.plan.lr:g}, the loss never changed", "Raise it, or leave it out.")
 
     context.report(Progress("Indexing"))
     vocabulary, info, weights, training = (
@@ -47,6 +51,10 @@ def train_static(context: RunContext, make_learner: MakeLearner) -> Description:
     return Description(
         tokenizer=run.tokenizer, corpus=info, training=training, losses=run.losses, fingerprint=run.fingerprint
     )
+
+
+def _is_flat(losses: list[float]) -> bool:
+    return len(losses) > 1 and max(losses) - min(losses) < _FLAT * max(losses)
 
 
 def _trained(context: RunContext, make_learner: MakeLearner, continuation: Continuation | None) -> tuple[Run, Learner]:

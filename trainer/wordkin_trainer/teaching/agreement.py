@@ -4,6 +4,7 @@ import numpy as np
 
 from wordkin.arrays import Floats
 
+CORRELATION = "correlation with the teacher's cosines"
 _NEIGHBOURS = 10
 
 
@@ -15,9 +16,7 @@ def agreement(ours: Floats, teachers: Floats, held_out: int) -> dict[str, float]
     nearest = (np.argpartition(-one, _NEIGHBOURS)[:, :_NEIGHBOURS].tolist() for one in cosines)
     shared = [len(set(first) & set(second)) for first, second in zip(*nearest, strict=True)]
     return {
-        "correlation with the teacher's cosines": round(
-            float(np.corrcoef(cosines[0].ravel(), cosines[1].ravel())[0, 1]), 3
-        ),
+        CORRELATION: round(float(np.corrcoef(cosines[0].ravel(), cosines[1].ravel())[0, 1]), 3),
         f"share of its {_NEIGHBOURS} nearest texts found": round(float(np.mean(shared)) / _NEIGHBOURS, 3),
         "texts": held_out,
     }

@@ -1,5 +1,7 @@
 """The options and defaults of `--teacher`."""
 
+from wordkin.errors import InputError
+from wordkin.folder.downloads import is_cache_failure
 from wordkin.folder.manifest import Description
 from wordkin_trainer.run.interface import Algorithm, RunContext
 from wordkin_trainer.settings import TAUGHT_DIM, TEACHING_MINUTES, Settings
@@ -8,8 +10,13 @@ from wordkin_trainer.settings import TAUGHT_DIM, TEACHING_MINUTES, Settings
 def _set_up(settings: Settings) -> None:
     from wordkin_trainer.teaching.teacher import open_teacher
 
-    with open_teacher(settings):
-        pass
+    try:
+        with open_teacher(settings):
+            pass
+    except InputError as error:
+        # The run will download it beside the model.
+        if not is_cache_failure(error):
+            raise
 
 
 def _run(context: RunContext) -> Description:

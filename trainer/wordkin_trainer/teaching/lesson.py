@@ -2,13 +2,16 @@
 
 import logging
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from wordkin.arrays import Floats, Ints
 from wordkin.words.hashing import keys_of, random_directions
+from wordkin.words.pieces import Splitter
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.run.outcome import learned_nothing
 from wordkin_trainer.teaching.pieces import piece_table, pieces_of_words
 from wordkin_trainer.teaching.reading import read
 from wordkin_trainer.teaching.teacher import Teacher
@@ -17,6 +20,8 @@ from wordkin_trainer.texts.word_table import Layout
 _log = logging.getLogger(__name__)
 
 _MOST_WORDS, _MOST_PASSAGES = 30_000, 60_000
+_WORDS_TRIED, _FEWEST_TO_JUDGE = 2_000, 100
+_MUCH_UNSPELT, _ALL_BUT_UNSPELT = 0.2, 0.9
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,11 @@ def take_lesson(teacher: Teacher, passages: Passages, context: RunContext) -> Le
     sampled = set(passages.words)
     common = context.corpus.vocabulary.words(_MOST_WORDS)
     if splitter := teacher.splitter:
+        _check_spelling(splitter, passages)
         known, words = piece_table(teacher, context.report), [word for word in common if word in sampled]
-        words = lone = [word for word, count in zip(words, splitter.split_words(words)[1], strict=True) if count != 1]
+        _, counts, is_spelt = splitter.split_words(words)
+        # The teacher would give one and the same vector to all the words that it cannot spell.
+        words = lone = list(compress(words, is_spelt & (counts > 1)))
     else:
         # A splitter cuts at underscores, so new_york needs the pieces new and york.
         parts = (part for word in common if word in sampled or "_" in word for part in word.split("_") if part)
@@ -58,4 +66,16 @@ def take_lesson(teacher: Teacher, passages: Passages, context: RunContext) -> Le
         words, unread = [], keys_of(lone[len(alone) :])
         alone = np.concatenate([alone, alone.mean(axis=0) + random_directions(unread, alone.shape[1])])
     layout = Layout(splitter, len(alone) - len(words), words)
-    return Lesson(layout, alone, np.array(list(distinct.values()))[: len(of_passages)], of_passages)
+    answered = np.flatnonzero(of_passages.any(axis=1))
+    return Lesson(layout, alone, np.array(list(distinct.values()))[answered], of_passages[answered])
+
+
+def _check_spelling(splitter: Splitter, passages: Passages) -> None:
+    sample = passages.ids[:: len(passages.ids) // _WORDS_TRIED + 1].tolist()
+    is_spelt = splitter.split_words([passages.words[at] for at in sample])[2]
+    if (share := 1 - is_spelt.mean()) > _MUCH_UNSPELT:
+        finding = f"The teacher cannot spell {share:.0%} of the text's words"
+        advice = "Choose one that knows the language, or leave out --teacher."
+        if share > _ALL_BUT_UNSPELT and len(passages) >= _FEWEST_TO_JUDGE:
+            raise learned_nothing(finding, advice)
+        _log.warning("%s, so they will count for little. %s", finding, advice)

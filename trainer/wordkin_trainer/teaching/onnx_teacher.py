@@ -40,9 +40,10 @@ _POOLINGS: dict[str, Callable[[Any], Any]] = {
 class OnnxTeacher:
     batch_size = 512
 
-    def __init__(self, given: str, threads: int) -> None:
+    def __init__(self, given: str, threads: int, cache: Path | None) -> None:
+        """A download goes into `cache`, or else into Hugging Face's."""
         runtime = _runtime()
-        self.name, folder, graph = _find(given)
+        self.name, folder, graph = _find(given, cache)
         try:
             self.recipe = Recipe.read(folder)
             self._splitter = read_splitter(folder, self.recipe.lowercase)
@@ -127,7 +128,7 @@ class OnnxTeacher:
         )
 
 
-def _find(given: str) -> tuple[str, Path, Path]:
+def _find(given: str, cache: Path | None) -> tuple[str, Path, Path]:
     """A teacher's name, the folder of its JSON files, and its ONNX file."""
     if (path := Path(given).absolute()).is_file():
         if path.suffix != ".onnx":
@@ -136,7 +137,7 @@ def _find(given: str) -> tuple[str, Path, Path]:
         folder = next((home for home in homes if (home / "modules.json").exists()), homes[0])
         return folder.resolve().name, folder, path
     graph = _choose_graph(given, model_files(given))
-    folder = model_folder(given, [*JSON_FILES, *_with_weights(graph)])
+    folder = model_folder(given, [*JSON_FILES, *_with_weights(graph)], cache)
     return folder.resolve().name if path.is_dir() else given, folder, folder / graph
 
 

@@ -35,8 +35,12 @@ def piece_table(teacher: Teacher, report: Report) -> Floats:
     with contextlib.suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(file.with_suffix(".lock"), timeout=0):
-            np.save(draft := file.with_suffix(".part.npy"), table)
-            draft.replace(file)
+            draft = file.with_suffix(".part.npy")
+            try:
+                np.save(draft, table)
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
     return table
 
 

@@ -2,10 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from wordkin.arrays import Floats
 from wordkin.errors import InputError
+from wordkin.folder.downloads import with_any_cache
 from wordkin.words.pieces import Splitter
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching.onnx_teacher import OnnxTeacher
@@ -30,8 +33,11 @@ class Teacher(Protocol):
 
 
 @contextlib.contextmanager
-def open_teacher(settings: Settings) -> Iterator[Teacher]:
-    """The teacher is a Hugging Face name, a folder, an ONNX file, or a URL."""
+def open_teacher(settings: Settings, spare: Path | None = None) -> Iterator[Teacher]:
+    """The teacher is a Hugging Face name, a folder, an ONNX file, or a URL.
+
+    If the cache cannot take its download, that passes through the folder `spare`.
+    """
     given, model = settings.teacher or "", settings.teacher_model
     teacher: OnnxTeacher | RemoteTeacher
     if "://" in given:
@@ -41,6 +47,6 @@ def open_teacher(settings: Settings) -> Iterator[Teacher]:
     elif model is not None:
         raise InputError("--teacher-model is only for a --teacher that starts with http:// or https://. Leave it out.")
     else:
-        teacher = OnnxTeacher(given, settings.cores)
+        teacher = with_any_cache(partial(OnnxTeacher, given, settings.cores), spare)
     with contextlib.closing(teacher):
         yield teacher

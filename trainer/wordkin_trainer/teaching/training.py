@@ -15,25 +15,29 @@ from wordkin.folder.manifest import Description
 from wordkin.progress import Progress
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
+from wordkin_trainer.run.outcome import learned_nothing
 from wordkin_trainer.teaching import fitting
-from wordkin_trainer.teaching.agreement import agreement
+from wordkin_trainer.teaching.agreement import CORRELATION, agreement
 from wordkin_trainer.teaching.lesson import Lesson, take_lesson
 from wordkin_trainer.teaching.teacher import open_teacher
-from wordkin_trainer.texts.word_table import store, tune_gently
+from wordkin_trainer.texts.word_table import store, tune_gently, unspelt_for
 
 _log = logging.getLogger(__name__)
 
 _MOST_HELD_OUT, _HELD_OUT_SHARE, _MOST_COMPARED = 300, 20, 10_000
+_FEWEST_TO_JUDGE, _LEAST_CORRELATION = 5, 0.15
+_MUCH_ALIKE = 0.5
 
 
 def teach(context: RunContext) -> Description:
     run, corpus, passages = context.run, context.corpus, context.corpus.passages
     assert passages
-    with open_teacher(run.plan) as teacher:
+    with open_teacher(run.plan, context.draft.generation.path) as teacher:
         lesson = take_lesson(teacher, passages, context)
     with threadpool_limits(run.plan.threads):
         table, held_out = _table(lesson, passages, context)
-    store(table, lesson.layout, corpus.vocabulary, context)
+    unspelt = unspelt_for(table, lesson.layout, corpus.vocabulary, is_of_words=not teacher.splitter)
+    store(table, lesson.layout, unspelt, corpus.vocabulary, context)
     read_words = int(passages.lengths[lesson.passages].sum())
     training = {"algorithm": "taught", "teacher": teacher.name, "dim": table.shape[1], "words_read": read_words}
     return Description(
@@ -62,9 +66,24 @@ def _table(lesson: Lesson, passages: Passages, context: RunContext) -> tuple[Flo
     if held := min(len(targets) // _HELD_OUT_SHARE, _MOST_HELD_OUT):
         ours = unit(bags[:_MOST_COMPARED] @ taught("Scoring on held-out texts", held))
         scores = agreement(ours, lesson.embeddings[:_MOST_COMPARED], held)
+        if held >= _FEWEST_TO_JUDGE:
+            _require_agreement(scores.get(CORRELATION, 0), lesson.embeddings)
     if not scores:
         _log.info("The teacher read too few different passages for a held-out score.")
+    elif scores[CORRELATION] < _LEAST_CORRELATION:
+        _log.warning("The table hardly agrees with the teacher, since the texts are so few or so much alike.")
     return taught("Fitting to all the texts", 0), scores
+
+
+def _require_agreement(correlation: float, embeddings: Floats) -> None:
+    """Among texts that are much alike, words explain little of what is left, so those may score as low as they like."""
+    mean_cosine = np.square(embeddings.mean(axis=0)).sum()
+    if correlation < _LEAST_CORRELATION and mean_cosine < _MUCH_ALIKE:
+        raise learned_nothing(
+            "The teacher's vectors do not follow the words of the texts: on held-out ones, the correlation with its "
+            f"cosines is {correlation:.3f}",
+            "Check that it is an embedding model and knows the text's language, or leave out --teacher.",
+        )
 
 
 def _ranks(lesson: Lesson) -> Ints:

@@ -9,7 +9,7 @@ from wordkin.errors import InputError
 from wordkin.folder.manifest import Description
 from wordkin_trainer.run.interface import RunContext
 from wordkin_trainer.static.continuing import Continuation
-from wordkin_trainer.texts.word_table import Layout, store, tune_gently
+from wordkin_trainer.texts.word_table import Layout, store, tune_gently, unspelt_for
 
 
 def tune_pieces(context: RunContext) -> Description:
@@ -20,10 +20,15 @@ def tune_pieces(context: RunContext) -> Description:
     vocabulary, info, _, _ = Continuation(base, context.corpus).merged_vocabulary()
     layout = Layout(pieces.splitter, len(pieces.table), vocabulary.words())
     table = np.concatenate([pieces.table, WordTable(base.lexicon).rows(layout.words)])
+    unspelt = pieces.unspelt or unspelt_for(table, layout, vocabulary, is_of_words=len(pieces.splitter.keys) > 0)
+    if not pieces.unspelt:
+        # An older or imported model gives full weight to the words that it has no piece of.
+        _, counts, _ = pieces.splitter.split_words(layout.words)
+        table[layout.pieces :] *= np.where(counts, 1, unspelt.weights(layout.words))[:, None]
     # The learning rate suits rows about as long as a taught table's.
     table /= (scale := np.median(lengths(pieces.table)) or np.float32(1))
     with threadpool_limits(run.plan.threads):
         tune_gently(table, layout.rows_of(passages.words), passages, np.arange(0), "Learning text vectors", context)
-    store(table * scale, layout, vocabulary, context)
+    store(table * scale, layout, unspelt, vocabulary, context)
     training = run.choices | {"from": run.base_id}
     return Description(tokenizer=run.tokenizer, corpus=info, training=training, fingerprint=run.fingerprint)

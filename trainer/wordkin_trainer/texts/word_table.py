@@ -1,17 +1,17 @@
 """One table for both words and texts, as a taught model has: rows for word pieces, then for some whole words."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from wordkin.arrays import Floats, Ints, row_blocks
+from wordkin.arrays import Floats, Ints, lengths, row_blocks
 from wordkin.encoders.tables import WordTableInfo
 from wordkin.progress import Progress
 from wordkin.words import files
-from wordkin.words.hashing import keys_of, random_directions
-from wordkin.words.pieces import Pieces, Splitter
+from wordkin.words.pieces import Pieces, Splitter, Unspelt
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
@@ -19,6 +19,9 @@ from wordkin_trainer.texts.crops import Schedule, tune
 
 _LONG_PASSAGE = 40
 _STEPS, _RATE, _TEMPERATURE = 600, 0.1, 0.125
+_UNSPELT_SHARE = 0.5
+"""Of the median token's length. An emoji then moves a text's vector less than it moves all-MiniLM-L6-v2's."""
+_WORDS_WEIGHED = 10_000
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,15 @@ class Layout:
     words: list[str]
     """Those that have a row of their own. Any other word is the sum of its pieces."""
 
+    def own_rows(self, words: list[str]) -> Ints:
+        """Each word's own row, or -1 if it has none."""
+        own = {word: row for row, word in enumerate(self.words, self.pieces)}
+        return np.array([own.get(word, -1) for word in words])
+
     def rows_of(self, words: list[str]) -> Any:
         """A sparse matrix whose product with the table is the words' vectors."""
-        own = {word: row for row, word in enumerate(self.words, self.pieces)}
-        rows = np.array([own.get(word, -1) for word in words])
-        pieces, counts = self.splitter.split_words([word for word in words if word not in own])
+        rows = self.own_rows(words)
+        pieces, counts, _ = self.splitter.split_words(list(compress(words, rows < 0)))
         owners = np.append(np.repeat(np.flatnonzero(rows < 0), counts), np.flatnonzero(rows >= 0))
         entries = np.ones(len(owners), np.float32), (owners, np.append(pieces, rows[rows >= 0]))
         return sparse.csr_array(entries, (len(words), self.pieces + len(self.words)))
@@ -50,19 +57,35 @@ def tune_gently(
     tune(table, cropped.ids, cropped.starts, word_rows, schedule, stage, context.report)
 
 
-def store(table: Floats, layout: Layout, vocabulary: Vocabulary, context: RunContext) -> None:
+def store(table: Floats, layout: Layout, unspelt: Unspelt, vocabulary: Vocabulary, context: RunContext) -> None:
     context.report(Progress("Indexing"))
-    draft, word_rows = context.draft, layout.rows_of(words := vocabulary.words())
+    draft, words = context.draft, vocabulary.words()
+    pieces = Pieces(layout.splitter, table[: layout.pieces], unspelt)
+    own = layout.own_rows(words)
 
     def vectors(block: slice) -> Floats:
-        rows: Floats = word_rows[block] @ table
-        foreign = np.flatnonzero(np.diff(word_rows[block].indptr) == 0)
-        rows[foreign] = random_directions(keys_of(words[block.start + at] for at in foreign), table.shape[1])
+        rows: Floats = table[own[block]]
+        others = np.flatnonzero(own[block] < 0)
+        for batch, composed in pieces.compose([words[block.start + at] for at in others]):
+            rows[others[batch]] = composed
         return rows
 
     files.add_vectors(draft, map(vectors, row_blocks(len(words), table.shape[1])))
-    files.add_pieces(draft, Pieces(layout.splitter, table[: layout.pieces]))
+    files.add_pieces(draft, pieces)
     draft.sections["encoder"] = WordTableInfo().model_dump()
     if context.corpus.phrases:
         draft.add_bytes(files.PHRASES, context.corpus.phrases)
     files.add_vocabulary(draft, vocabulary, context.run.plan.threads)
+
+
+def unspelt_for(table: Floats, layout: Layout, vocabulary: Vocabulary, is_of_words: bool) -> Unspelt:
+    """Weigh what the pieces cannot spell against the text's own words, whose rows are short if the text is small.
+
+    `is_of_words` if the pieces are a text's words, since the teacher did not tell its own.
+    """
+    sizes = lengths(layout.rows_of(vocabulary.words(_WORDS_WEIGHED)) @ table)
+    counts = vocabulary.counts[: len(sizes)] * (sizes > 0)
+    usual = np.quantile(sizes, 0.5, method="inverted_cdf", weights=counts) if counts.any() else 1
+    pieces = layout.splitter.tokenizer.get_vocab() if is_of_words else {}
+    characters = {one for piece, row in pieces.items() if row != layout.splitter.unknown for one in piece}
+    return Unspelt(weight=float(f"{_UNSPELT_SHARE * usual:.3g}"), alphabet="".join(sorted(characters)))

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import jax
 import numpy as np
+from scipy.stats import entropy
 
 from wordkin.engine import packed, size_of, unpacked
 from wordkin.errors import TrainingError
 from wordkin.progress import Progress, Report
 from wordkin.translator.translator import Translator
 from wordkin_trainer.networks.optimizing import Weights, within_memory
-from wordkin_trainer.networks.schedule import Schedule
+from wordkin_trainer.networks.schedule import Reached, Schedule
 from wordkin_trainer.run.checkpoint_folder import CheckpointFolder
+from wordkin_trainer.run.outcome import learned_nothing, out_of_time, refuse_unless_small
 from wordkin_trainer.translating.course import Course
 from wordkin_trainer.translating.examples import Batches
 from wordkin_trainer.translating.learning import Learner
@@ -28,6 +30,9 @@ _SCORED_AT = 0.25, 0.6, 0.85, 1
 _MOST_PARTS = 4
 _DROPOUT, _EPOCHS_TO_FULL_DROPOUT = 0.3, 12
 """A network overfits only as it meets the pairs again, so dropout grows with the epochs."""
+_USELESS_BLEU, _UNFITTED = 5, 0.7
+"""A small text may score below this BLEU too, but its loss ends far below this share of guessing by frequency."""
+_FEW_PAIRS, _ENOUGH_PAIRS = 500, 2_000
 _STATE, _BEST = "state.npy", "best.npy"
 
 
@@ -46,14 +51,16 @@ class Loop:
         parts = min(self._settings.cores, _MOST_PARTS) if device.platform == "cpu" else 1
         with (
             within_memory("Choose a smaller --size."),
+            checkpoints.dropped_on_failure(),
             Learner(self._info.architecture, self._best, parts, self._settings.seed) as learner,
         ):
             if isinstance(self._start, Path):
                 learner.state = np.load(self._start / _STATE)
-            self._learn(learner, parts, checkpoints)
+            schedule = self._learn(learner, parts, checkpoints)
+            self._require_learned(learner, schedule, checkpoints)
         return self._translator(self._best)
 
-    def _learn(self, learner: Learner, parts: int, checkpoints: CheckpointFolder) -> None:
+    def _learn(self, learner: Learner, parts: int, checkpoints: CheckpointFolder) -> Schedule:
         record, settings, preset = self._record, self._settings, PRESETS[self._settings.size]
         batches = Batches(self._course.examples, preset.tokens, parts, settings.seed)
         steps, pairs = settings.epochs * batches.steps_in_epoch, len(self._course.examples.lengths)
@@ -64,7 +71,6 @@ class Loop:
             dropout = _DROPOUT * min(epochs / _EPOCHS_TO_FULL_DROPOUT, 1)
             schedule.advance(learner.learn(source, target, schedule.step, preset.lr * schedule.pace, dropout))
             if not math.isfinite(schedule.loss):
-                checkpoints.clear()
                 raise TrainingError("Training diverged, and no model was written. Try another --seed or --size.")
             seen, epoch = schedule.step * pairs // batches.steps_in_epoch, int(epochs) + 1
             in_all = min(max(math.ceil(epochs / schedule.done), epoch), settings.epochs)
@@ -75,12 +81,37 @@ class Loop:
             if any(done < share <= schedule.done for share in _SCORED_AT):
                 schedule.reserved = self._keep_if_best(learner.weights).seconds
             if schedule.done == 1:
-                return
+                break
             if checkpoints.due:
-                with checkpoints.saving(record) as new:
-                    self._course.save(new)
-                    new.save(_STATE, learner.state)
-                    new.save_rows(_BEST, packed(self._shapes, self._best))
+                self._save(learner, checkpoints)
+        return schedule
+
+    def _save(self, learner: Learner, checkpoints: CheckpointFolder) -> None:
+        with checkpoints.saving(self._record) as new:
+            self._course.save(new)
+            new.save(_STATE, learner.state)
+            new.save_rows(_BEST, packed(self._shapes, self._best))
+
+    def _require_learned(self, learner: Learner, schedule: Schedule, checkpoints: CheckpointFolder) -> None:
+        best, pairs = self._record.best, self._course.outline.corpus.documents
+        guessing = entropy(np.bincount(self._course.examples.target[:, 0]))
+        if best.bleu < _USELESS_BLEU and schedule.loss > _UNFITTED * guessing:
+            finding = f"after {schedule.step:,} steps it cannot translate even its own pairs (BLEU {best.bleu:.1f})"
+            if schedule.is_cut_short:
+                self._record.reached = Reached(steps=schedule.step)
+                self._save(learner, checkpoints)
+                raise out_of_time(finding)
+            refuse_unless_small(
+                f"The network has learned next to nothing: {finding}",
+                "Give more --epochs, and check that each pair's two sides match.",
+                is_small=pairs < _FEW_PAIRS,
+            )
+        if best.ignores_source and pairs >= _ENOUGH_PAIRS:
+            raise learned_nothing(
+                f"The translations have nothing to do with their sources: their chrF is {best.chrf:.1f}, and "
+                f"{best.chance_chrf:.1f} against those of other sentences",
+                "Check that each pair's two sides match.",
+            )
 
     def _keep_if_best(self, weights: Weights) -> Scores:
         scores = score(self._translator(weights), self._course.outline.held_out, self._info.target_language)

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
+_FREE = {"threads", "max_minutes"}
+"""The options that may change when a run is resumed."""
 _Path = str | os.PathLike[str]
 
 
@@ -59,6 +61,7 @@ def train_translator(
     give_jax(settings.cores)
     for package in ("sacrebleu", "sentencepiece", "optax"):
         require(package, "Training a translator")
+    from wordkin_trainer.translating.cleaning import UNREAD
     from wordkin_trainer.translating.course import Course, prepare
     from wordkin_trainer.translating.loop import Loop
     from wordkin_trainer.translating.record import Record
@@ -71,10 +74,13 @@ def train_translator(
         checkpoints = CheckpointFolder(Path(out))
         if found := checkpoints.latest(Record, resume, bool(inputs)):
             checkpoint, record = found
-            if (fingerprint != record.fingerprint) if inputs else (given or settings.model_fields_set - {"threads"}):
+            if (fingerprint != record.fingerprint) if inputs else (given or settings.model_fields_set - _FREE):
                 raise OtherRunError
             _log.info("Resuming after %.0f%% of the run.", 100 * record.reached.done)
-            record.settings = record.settings.model_copy(update={"threads": settings.threads})
+            if unread := record.outline.left_out.get(UNREAD):
+                _log.warning("It left out %s pairs %s. Only a new run would read them.", f"{unread:,}", UNREAD)
+            chosen = settings.model_dump(include=_FREE & settings.model_fields_set)
+            record.settings = record.settings.model_copy(update=chosen | {"threads": settings.threads})
             loop = Loop(record, Course.restore(record.outline, checkpoint), checkpoint, began, report)
         else:
             texts = read_pairs(inputs, reading, settings.source_column, settings.target_column)
