@@ -168,7 +168,8 @@ def test_a_urls_rare_word_has_its_own_row_but_is_not_spelt(taught, remote, corpu
 def test_going_on_from_a_taught_model_keeps_its_pieces(taught, flags, cli, tmp_path, line, moves):
     base, _ = taught(*flags)
     (more := tmp_path / "more.txt").write_text(f"{line}\n{line.replace('river sushi quokka', 'lake and the')}\n" * 10)
-    assert cli("train", more, "--from", base.stored.folder, "--out", tmp_path / "tuned").status == 0
+    run = cli("train", more, "--from", base.stored.folder, "--out", tmp_path / "tuned")
+    assert (run.status, "not tuned" in run.err) == (0, not moves)
     tuned = wordkin.load(tmp_path / "tuned")
     assert set(tuned.vocabulary.words()) == {*base.vocabulary.words(), "quokka", "lake", "and", "the"}
     moved = [not np.allclose(base.vector(word), tuned.vector(word), rtol=0, atol=1e-6) for word in ("river", "zzz")]

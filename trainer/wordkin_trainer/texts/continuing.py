@@ -1,5 +1,7 @@
 """Going on from a model with word pieces. Its one table is tuned, since word2vec would undo what it was taught."""
 
+import logging
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -9,7 +11,9 @@ from wordkin.errors import InputError
 from wordkin.folder.manifest import Description
 from wordkin_trainer.run.interface import RunContext
 from wordkin_trainer.static.continuing import Continuation
-from wordkin_trainer.texts.word_table import Layout, store, tune_gently, unspelt_for
+from wordkin_trainer.texts.word_table import LONG_PASSAGE, Layout, store, tune_gently, unspelt_for
+
+_log = logging.getLogger(__name__)
 
 
 def tune_pieces(context: RunContext) -> Description:
@@ -17,6 +21,12 @@ def tune_pieces(context: RunContext) -> Description:
     pieces = base.lexicon.pieces if base else None
     if not (base and pieces and passages):
         raise InputError("Only a taught model or an imported static one can be tuned so. Leave out --algorithm.")
+    if passages.lengths.max() < LONG_PASSAGE:
+        _log.warning(
+            "No passage has %s words, so the model gains the text's vocabulary but its vectors are not tuned. "
+            "To learn from short texts, use --teacher in place of --from.",
+            LONG_PASSAGE,
+        )
     vocabulary, info, _, _ = Continuation(base, context.corpus).merged_vocabulary()
     layout = Layout(pieces.splitter, len(pieces.table), vocabulary.words())
     table = np.concatenate([pieces.table, WordTable(base.lexicon).rows(layout.words)])

@@ -17,7 +17,7 @@ from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
 from wordkin_trainer.texts.crops import Schedule, tune
 
-_LONG_PASSAGE = 40
+LONG_PASSAGE = 40
 _STEPS, _RATE, _TEMPERATURE = 600, 0.1, 0.125
 _UNSPELT_SHARE = 0.5
 """Of the median token's length. An emoji then moves a text's vector less than it moves all-MiniLM-L6-v2's."""
@@ -49,7 +49,7 @@ def tune_gently(
     table: Floats, word_rows: Any, passages: Passages, left_out: Ints, stage: str, context: RunContext
 ) -> None:
     """Crops of a sentence undo what a teacher taught, so they count only as far as the text is long passages."""
-    long = passages.lengths >= _LONG_PASSAGE
+    long = passages.lengths >= LONG_PASSAGE
     rate = _RATE * (passages.lengths[long].sum() / len(passages.ids)) ** 2
     long[left_out] = False
     cropped = passages.only(long)
