@@ -52,5 +52,9 @@ def test_a_child_can_work_out_what_a_thread_was_working_out():
     run(forking.a_child_can_work_out_what_a_thread_was_working_out)
 
 
+def test_a_child_embeds_much_text_while_its_parent_compiles(model_folder):
+    run(forking.a_child_embeds_much_text_while_its_parent_compiles, model_folder)
+
+
 def test_a_fork_waits_for_work_even_if_that_needs_more_work():
     run(forking.a_fork_waits_for_work_even_if_that_needs_more_work)

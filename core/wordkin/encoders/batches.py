@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from wordkin import forks
 from wordkin.arrays import batch_slices
 from wordkin.cores import in_order
 from wordkin.encoders.interface import Embeddings, Text, Words
@@ -26,7 +27,7 @@ _WORTH_WAITING = 100_000
 """A smaller call goes on plainly while they load. So does one off the main thread, as a server's are, unless it is
 worth compiling for by itself."""
 _PATIENCE_PER_CHARACTER = 1e-5
-"""Seconds to wait for the memo. A query soon goes on without it, as does a child that was forked while it was held."""
+"""Seconds to wait for the memo. A query soon goes on without it."""
 _BATCH_CHARACTERS = 2**18
 _CHARACTERS_PER_TEXT = 32
 _WIDE_ROW = 128
@@ -71,7 +72,7 @@ class Embedder:
         """Count the characters, and tell whether the compiled loops are there for them."""
         self._characters += characters
         if self._characters >= _WORTH_COMPILING:
-            with self._starting:
+            with forks.held_off(), self._starting:
                 if self._loader is None:
                     self._loader = threading.Thread(target=self._load, args=[table], name="Compiling", daemon=False)
                     self._loader.start()
@@ -80,6 +81,7 @@ class Embedder:
                 self._loader.join()
         return self._is_compiled
 
+    @forks.held_off()
     def _load(self, table: Table) -> None:
         try:
             from wordkin.encoders.bulk.memo import Batch, Memo
@@ -89,6 +91,7 @@ class Embedder:
         except Exception as error:
             _log.warning("Embedding goes on more slowly, since its loops could not be compiled: %s", error)
 
+    @forks.held_off()
     def _intern(self, texts: list[str], characters: int, table: Table) -> "Interned | None":
         from wordkin.encoders.bulk.memo import Batch, Memo
 

@@ -92,7 +92,11 @@ def rank_texts(
         unknown = ", ".join(map(repr, asked.unknown[0][:10]))
         cause = f"The model knows none of the query's words: {unknown}." if unknown else "The query has no words."
         raise InputError(f"{cause} Use words from the text that the model was trained on.", "query")
-    embedded = encoder.embed(texts, weighting)
+    return rank_embeddings(asked, encoder.embed(texts, weighting))
+
+
+def rank_embeddings(asked: Embeddings, embedded: Embeddings) -> DocumentRanking:
+    """Rank texts by their cosine to one query. Equal ones keep their order."""
     scores = (embedded.vectors @ asked.vectors[0]).clip(-1, 1)
     order = np.argsort(-scores, kind="stable").tolist()
     return DocumentRanking([DocumentScore(i, float(scores[i]), embedded.unknown[i]) for i in order], asked.unknown[0])

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler,
 
 from wordkin import InputError
 from wordkin.encoders.files import ENCODER
+from wordkin.encoders.interface import rank_embeddings
 from wordkin_app.server.queues import queued
 from wordkin_app.server.routes.model_choice import model_for, served
 from wordkin_app.server.routes.parameters import Batch, Body, Text, Word, example
@@ -84,24 +85,21 @@ def rerank(request: Request, body: RerankRequest) -> dict[str, object]:
     model = model_for(request, _served_name(request, body.model), ENCODER)
     keys = set(body.rank_fields or ["text"])
     texts = [_text_of(document, keys, place) for place, document in enumerate(body.documents)]
-    embedded = model.embed([body.query, *texts])
-    # A refusal would stop a tool's whole search, when the order that it has is still the best known.
-    is_unranked = 0 in embedded.empty
-    if is_unranked:
-        scores = dict.fromkeys(range(len(texts)), 0.0)
-    else:
-        scores = {one.index: max(one.score, 0.0) for one in model.document_similarity(body.query, texts)}
+    asked = model.embed([body.query])
+    embedded = model.embed(texts)
+    tokens = asked.tokens + embedded.tokens
     results = []
-    for index in list(scores)[: body.top_n or None]:
-        document = {"document": body.documents[index]} if body.return_documents else {}
-        results.append({"index": index, "relevance_score": scores[index], **document})
+    # An unknown query is not refused: that would stop a tool's search, when the order that it has is the best known.
+    for one in rank_embeddings(asked, embedded).results[: body.top_n or None]:
+        document = {"document": body.documents[one.index]} if body.return_documents else {}
+        results.append({"index": one.index, "relevance_score": max(0.0, one.score), **document})
     return {
         "id": uuid.uuid4(),
         "object": "list",
         "model": model.name,
         "results": results,
-        "usage": {"total_tokens": embedded.tokens},
-        "meta": {"tokens": {"input_tokens": embedded.tokens}, "warnings": [_UNRANKED] if is_unranked else []},
+        "usage": {"total_tokens": tokens},
+        "meta": {"tokens": {"input_tokens": tokens}, "warnings": [_UNRANKED] if asked.empty else []},
     }
 
 
