@@ -90,7 +90,7 @@ def scores(groups: Iterable[Iterable[int]], texts: list[str], planted: Planted) 
 
 
 def corpora(data: Path, work: Path) -> Iterator[tuple[str, list[str], Planted]]:
-    """The costs and the threshold were chosen on the first two. The others are held out."""
+    """The costs and the threshold were chosen on the first two."""
 
     def column(name: str) -> list[str]:
         with (data / "classify" / name).open(newline="") as file:
@@ -119,6 +119,33 @@ def awkward(paragraphs: list[str]) -> dict[str, list[str]]:
         ],
         "50,000 form letters": [f"Dear {chance.choice(names)} {n:x}x, {paragraphs[0]}" for n in range(50_000)],
         "20 texts of 1M characters, twice": long + [f"Again: {text[100:]}" for text in long],
+    }
+
+
+def under_footers(data: Path, paragraphs: list[str]) -> dict[str, list[str]]:
+    """A footer should make no request redundant that is not so without it, and should hide no copy."""
+    chance = random.Random(0)
+    lines = (data / "classify/intents-train.jsonl").read_text().splitlines()
+    requests = distinct(json.loads(line)["text"] for line in lines)
+    long = [paragraph.split() for paragraph in paragraphs if len(paragraph.split()) >= 300]
+
+    def footed(texts: list[str], words: int, footers: int) -> list[str]:
+        return [f"{text}\n\n{' '.join(long[n % footers][:words])}" for n, text in enumerate(texts)]
+
+    few = chance.sample([request for request in requests if len(request.split()) > 2], 300)
+    copied = few + [edited(request, "typos", requests, chance) for request in few]
+    letter = " ".join(long[0][:100])
+    return {
+        "300 requests alone": few,
+        "300 requests under 3 footers of 80 words": footed(few, 80, 3),
+        "300 requests under 100 footers of 80 words": footed(few, 80, 100),
+        "All requests alone": requests,
+        "All requests under a footer of 20 words": footed(requests, 20, 1),
+        "All requests under a footer of 300 words": footed(requests, 300, 1),
+        "300 requests and a copy of each with a typo, alone": copied,
+        "The same under 3 footers of 80 words": footed(copied, 80, 3),
+        "300 copies of a letter, with typos": [edited(letter, "typos", requests, chance) for _ in range(300)],
+        "300 copies of a letter, signed by others": [f"{letter}\n\nSincerely,\nMember {n}" for n in range(300)],
     }
 
 
@@ -154,7 +181,7 @@ if __name__ == "__main__":
             rows.append({"corpus": name, "engine": engine} | cost | scores(groups, texts, planted))
     report("duplicates", rows)
     paragraphs, rows = distinct(wikipedia(given.data, given.work).read_text().splitlines(), PARAGRAPH_WORDS), []
-    for name, texts in awkward(paragraphs).items():
+    for name, texts in (under_footers(given.data, paragraphs) | awkward(paragraphs)).items():
         groups, cost = ours(given.work, texts)
-        rows.append({"corpus": name} | cost | {"groups": len(groups), "largest": max(map(len, groups), default=0)})
+        rows.append({"corpus": name} | cost | {"groups": len(groups), "redundant": sum(len(ids) - 1 for ids in groups)})
     report("duplicates-awkward", rows)

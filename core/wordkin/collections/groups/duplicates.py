@@ -1,113 +1,123 @@
-"""Finding near-duplicates: MinHash proposes pairs, their wording decides, and groups grow around their first text."""
+"""Finding near-duplicates: MinHash proposes pairs, their words decide, and groups grow around their first text."""
 
 import hashlib
 import math
+import zlib
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
-from wordkin.arrays import Ints
+from wordkin.arrays import Bytes, Ints, row_blocks, slices
 from wordkin.collections import allowance
 from wordkin.collections.backend import Reader
-from wordkin.collections.document import Document
-from wordkin.collections.groups.minhash import Neighbours, signatures
-from wordkin.collections.groups.similarity import blanks_in, similarity
-from wordkin.collections.groups.wording import Words, wording
+from wordkin.collections.groups.boilerplate import RUN, Boilerplate
+from wordkin.collections.groups.similarity import Text, Words, similarity
 from wordkin.collections.results import DuplicateGroup, Duplicates
+from wordkin.text.folding import folded
 
 DEFAULT_THRESHOLD = 0.9
 EXCERPT_CHARACTERS = 200
-# A few edits spoil many shingles, so a pair is compared if it has this share of the threshold in common.
-_SHINGLES_IN_COMMON = 0.4
-_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 1_000, 2_000_000
-_KEPT_CHARACTERS = 100_000_000
+_BATCH_DOCUMENTS = 1_000
 # Texts that are read only to be compared are not charged to the allowance, which takes a length to cut them to.
 _WHOLE = 500_000_000
+# A few edits spoil many pairs of words, so texts are compared if they have this share of the threshold in common.
+_PAIRS_IN_COMMON = 0.25
+_HASHES = 128
+_ORDERS = 64
+_NEIGHBOURS = 4
+_MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=_HASHES, dtype=np.uint32) | 1
 
 
 def find_duplicates(reader: Reader, numbers: Ints, threshold: float, limit: int | None) -> Duplicates:
-    if not len(numbers):
-        return Duplicates([], 0, 0, 0)
-    texts = _DistinctTexts(reader, numbers)
-    found = [
-        (sorted(copy for row in rows for copy in texts.copies[row]), least)
-        for rows, least in _groups(texts, threshold)
-        if len(rows) > 1 or len(texts.copies[rows[0]]) > 1
-    ]
-    found.sort(key=lambda group: -len(group[0]))
-    shown = found[:limit]
-    firsts = np.sort(np.array([copies[0][0] for copies, _ in shown], np.int64))
-    excerpts = {number: held.text for batch in _read(reader, firsts, EXCERPT_CHARACTERS) for number, held in batch}
-    allowance.spend(lambda: sum(len(id) for copies, _ in shown for _, id in copies) + sum(map(len, excerpts.values())))
-    groups = [
-        DuplicateGroup([id for _, id in copies], math.floor(least * 1_000) / 1_000, excerpts[copies[0][0]])
-        for copies, least in shown
-    ]
-    return Duplicates(groups, len(found), len(numbers), sum(len(copies) - 1 for copies, _ in found))
+    # Any number of exact copies are compared once.
+    copies: defaultdict[bytes, list[tuple[int, str]]] = defaultdict(list)
+    texts, excerpts = [], []
+    for batch in slices(len(numbers), _BATCH_DOCUMENTS):
+        for number, document in reader.documents(numbers[batch], _WHOLE).items():
+            text = Text.of(document.text)
+            key = hashlib.blake2b(b" ".join(" ".join(text).encode().split()), digest_size=16).digest()
+            if key not in copies:
+                texts.append(text)
+                excerpts.append(document.text[:EXCERPT_CHARACTERS])
+            copies[key].append((number, document.id))
+    by_row, groups = list(copies.values()), []
+    for rows, least in _groups(texts, threshold):
+        ids = [id for _, id in sorted(copy for row in rows for copy in by_row[row])]
+        if len(ids) > 1:
+            groups.append(DuplicateGroup(ids, math.floor(least * 1_000) / 1_000, excerpts[rows[0]]))
+    groups.sort(key=lambda group: -len(group.ids))
+    allowance.spend(lambda: sum(sum(map(len, group.ids)) + len(group.excerpt) for group in groups[:limit]))
+    return Duplicates(groups[:limit], len(groups), len(numbers), sum(len(group.ids) - 1 for group in groups))
 
 
-class _DistinctTexts:
-    """A row for each distinct wording, in the order stored, so that any number of exact copies are compared once."""
-
-    def __init__(self, reader: Reader, numbers: Ints) -> None:
-        self._reader = reader
-        self.copies: list[list[tuple[int, str]]] = []
-        """The number and id of each document that has a row's wording."""
-        self._kept: list[str] = []
-        rows: dict[bytes, int] = {}
-        signed, characters = [], 0
-        for batch in _read(reader, numbers, _WHOLE):
-            new = []
-            for number, document in batch:
-                plain = wording(document.text)
-                row = rows.setdefault(hashlib.blake2b(plain.encode(), digest_size=16).digest(), len(rows))
-                if row == len(self.copies):
-                    self.copies.append([])
-                    new.append(plain)
-                self.copies[row].append((number, document.id))
-            signed.append(signatures(new))
-            if (characters := characters + sum(map(len, new))) <= _KEPT_CHARACTERS:
-                self._kept += new
-        self.signatures = np.concatenate(signed)
-
-    def words(self, row: int) -> Words:
-        """Texts past those that are kept in memory are read again."""
-        if row < len(self._kept):
-            return self._kept[row].split()
-        [document] = self._reader.documents(np.array([self.copies[row][0][0]]), _WHOLE).values()
-        return wording(document.text).split()
-
-
-def _groups(texts: _DistinctTexts, threshold: float) -> Iterator[tuple[list[int], float]]:
+def _groups(texts: list[Text], threshold: float) -> Iterator[tuple[list[int], float]]:
     """Give each group's rows, and the least similarity of any to the first.
 
     A member brings its neighbours as candidates, but each must be like the first, so unlike texts are never chained.
     """
-    neighbours = Neighbours(texts.signatures, _SHINGLES_IN_COMMON * threshold)
-    taken = [False] * len(texts.copies)
-    for first in range(len(taken)):
-        if taken[first]:
-            continue
+    boilerplate = Boilerplate(map(Text.words, texts))
+    texts = [text.without_footer(boilerplate) for text in texts]
+    neighbours = _neighbours(texts, boilerplate, _PAIRS_IN_COMMON * threshold)
+    taken = [False] * len(texts)
+    for first in (row for row in range(len(texts)) if not taken[row]):
         taken[first] = True
-        rows, least, tried, blanks = [first], 1.0, set[int](), None
-        words = texts.words(first) if neighbours[first] else []
+        rows, least, tried, leaders = [first], 1.0, set[int](), [texts[first]]
         for row in (row for member in rows for row in neighbours[member] if not taken[row] and row not in tried):
             tried.add(row)
-            other = texts.words(row)
-            alike = similarity(words, other, blanks or (), threshold)
-            # Blanks only lower a similarity, so they are not looked for until one is high enough.
-            if alike >= threshold and blanks is None:
-                blanks = blanks_in(words, map(texts.words, neighbours[first]))
-                alike = similarity(words, other, blanks, threshold) if blanks else alike
-            if alike >= threshold:
-                taken[row], least = True, min(least, alike)
+            alike = [similarity(leader, texts[row], boilerplate, threshold) for leader in leaders]
+            if min(alike) >= threshold:
+                taken[row], least = True, min(least, alike[0])
                 rows.append(row)
+                # "ban" may stand for "bán" or for "bàn", but not for both.
+                if texts[row].has_accents() and not leaders[-1].has_accents():
+                    leaders.append(texts[row])
         yield rows, least
 
 
-def _read(reader: Reader, numbers: Ints, longest: int) -> Iterator[list[tuple[int, Document]]]:
-    """Read documents in batches of a bounded size, however long each is."""
-    while len(numbers):
-        last = reader.following(int(numbers[0]) - 1, _BATCH_DOCUMENTS, _BATCH_CHARACTERS)[-1]
-        batch, numbers = np.split(numbers, [int(np.searchsorted(numbers, last, "right"))])
-        yield list(reader.documents(batch, longest).items())
+def _neighbours(texts: list[Text], boilerplate: Boilerplate, least: float) -> list[list[int]]:
+    """For each text, the few that share the most pairs of words with it, and any that count it among their own few."""
+    owners, signatures = [], bytearray()
+    for row, words in enumerate(map(Text.words, texts)):
+        most = boilerplate.holders(words).max()
+        # A long footer would drown a short request. But a few rare words may be only the typos in a form letter.
+        rare = list(compress(words, ~boilerplate.repeated(words, max(2, math.sqrt(most))))) if most > 2 else []
+        for version in filter(None, [rare] if len(rare) >= RUN else [words, rare]):
+            owners.append(row)
+            signatures += _signature(version)
+    found: list[list[int]] = [[] for _ in texts]
+    for one, other in _likely_pairs(np.frombuffer(signatures, np.uint8).reshape(-1, _HASHES), least):
+        found[owners[one]].append(owners[other])
+        found[owners[other]].append(owners[one])
+    return found
+
+
+def _signature(words: Words) -> bytes:
+    """MinHash: two signatures agree in about the share of their pairs of words that the texts have in common."""
+    hashes = np.fromiter(map(zlib.crc32, folded(" ".join(words)).encode().split(b" ")), np.uint32)
+    pairs = np.convolve(hashes, _MULTIPLIERS[:2])
+    least = np.min([(pairs[block, None] * _MULTIPLIERS).min(0) for block in row_blocks(len(pairs), _HASHES)], axis=0)
+    return bytes((least >> 8).astype(np.uint8))
+
+
+def _likely_pairs(rows: Bytes, least: float) -> Iterator[tuple[int, int]]:
+    """Pair each row with the few that agree with it most, and in at least that share of columns.
+
+    Alike rows tend to be neighbours when sorted by some of their columns, so the rows are sorted in many such orders.
+    Unlike buckets, neighbours are no more work where thousands of texts are alike.
+    """
+    # Agreement in the high bits and the other row in the low ones, so that the greatest are the best.
+    best = np.zeros((len(rows), _NEIGHBOURS), np.int64)
+    for columns in np.random.default_rng(0).random((_ORDERS, _HASHES)).argsort(axis=1)[:, :8]:
+        order = np.argsort(np.ascontiguousarray(rows[:, columns]).view(">u8").ravel(), kind="stable")
+        for block in row_blocks(len(rows) - 1, _HASHES):
+            before, after = order[:-1][block], order[1:][block]
+            agreeing = (rows[before] == rows[after]).sum(axis=1, dtype=np.uint8).astype(np.int64)
+            near = agreeing >= max(least * _HASHES, 1)
+            for one, other in ((before[near], after[near]), (after[near], before[near])):
+                offers = agreeing[near] << 32 | other
+                better = (offers > best[one, 0]) & (offers[:, None] != best[one]).all(axis=1)
+                best[one[better], 0] = offers[better]
+                best[one[better]] = np.sort(best[one[better]])
+    return zip(np.nonzero(best)[0].tolist(), (best[best > 0] & 0xFFFFFFFF).tolist(), strict=True)

@@ -3,16 +3,26 @@ import string
 
 import pytest
 
+import wordkin
 from wordkin import InputError
 from wordkin.collections.allowance import AllowanceError, allowing
 from wordkin.collections.groups import duplicates
-from wordkin.collections.groups.similarity import similarity
 from wordkin.collections.results import DuplicateGroup, Duplicates
 
 
 def words(count, seed):
     chance = random.Random(seed)
     return ["".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(count)]
+
+
+def prose(count, seed):
+    return " ".join(word + "." * (at % 15 == 14) for at, word in enumerate(words(count, seed))) + "."
+
+
+def mistyped(text, at):
+    found = text.split()
+    found[at] = found[at][1:]
+    return " ".join(found)
 
 
 def add(collection, texts):
@@ -23,20 +33,28 @@ def groups(collection, **options):
     return [list(map(int, group.ids)) for group in collection.duplicates(**options).groups]
 
 
-@pytest.mark.parametrize("kept", [10**6, 5_000])
-def test_edits_that_reach_the_threshold_are_found_with_no_model_whatever_is_kept_in_memory(
-    store, empty, monkeypatch, kept
-):
-    monkeypatch.setattr(duplicates, "_KEPT_CHARACTERS", kept)
+@pytest.fixture
+def grouped(tmp_path, model):
+    """Find the groups among some texts. How texts are compared does not depend on the kind of store."""
+    with wordkin.open_store(tmp_path / "store.db") as store:
+
+        def find(texts, **options):
+            add(collection := store.create("texts", model), texts)
+            found = groups(collection, **options)
+            store.drop("texts")
+            return found
+
+        yield find
+
+
+def test_edits_that_reach_the_threshold_are_found_with_no_model(store, empty, monkeypatch):
     monkeypatch.setattr(duplicates, "_BATCH_DOCUMENTS", 16)
     texts = [words(40, seed) for seed in range(80)]
     texts += [[*text[:10], *words(n % 8, -n), *text[10 + n % 8 :]] for n, text in enumerate(texts[:32])]
     add(empty, map(" ".join, texts))
-    alike = {(n, 80 + n): similarity(texts[n], texts[80 + n]) for n in range(32)}
-    for threshold, count in ((0.85, 28), (0.9, 20), (1, 4)):
-        expected = [list(pair) for pair in alike if alike[pair] >= threshold]
+    for threshold, most_replaced in ((0.85, 6), (0.9, 4), (1, 0)):
+        expected = [[n, 80 + n] for n in range(32) if n % 8 <= most_replaced]
         assert groups(store.collection("notes"), threshold=threshold) == expected
-        assert len(expected) == count
 
 
 def test_the_largest_comes_first_and_the_counts_pass_the_limit(empty):
@@ -59,9 +77,9 @@ def test_only_documents_that_pass_the_filter_and_still_exist_are_compared(empty,
 
 
 def test_a_text_that_drifts_is_not_chained_to_its_start(empty):
-    text = words(100, 0)
-    add(empty, (" ".join(text[at : at + 50]) for at in range(0, 60, 10)))
-    assert groups(empty) == [[0, 1], [2, 3], [4, 5]]
+    text = words(50, 0)
+    add(empty, (" ".join([*(word[1:] for word in text[:at]), *text[at:]]) for at in range(0, 50, 15)))
+    assert groups(empty) == [[0, 1], [2, 3]]
 
 
 def test_many_edits_of_one_text_are_one_group(empty):
@@ -75,6 +93,54 @@ def test_a_short_template_filled_in_differently_is_no_duplicate_but_its_copy_is(
     texts = [form.format(name) for name in words(30, 0)]
     add(empty, [*texts, texts[7].replace("health", "helth")])
     assert groups(empty) == [[7, 30]]
+
+
+@pytest.mark.parametrize("layout", ["{0}\n\n{1}", "{1} {0}", "{1}\n{0}\n{2}", "{0}\n\nRegards, Front Desk\n> {1}"])
+@pytest.mark.parametrize(("documents", "length"), [(2, 80), (3, 20), (3, 2_500), (100, 80)])
+def test_different_requests_beside_the_same_text_are_no_duplicates(grouped, layout, documents, length):
+    requests = [" ".join(words(2 + n % 12, n)) for n in range(documents)]
+    assert grouped(layout.format(request, prose(length, -1), prose(30, -2)) for request in requests) == []
+
+
+def test_requests_that_are_alike_and_often_made_stay_apart_and_none_is_a_copy_of_the_bare_footer(grouped):
+    footers = [prose(80, seed) for seed in range(3)]
+    requests = [f"Please {verb} my {thing} as soon as you can" for verb in words(5, 3) for thing in words(4, 4)]
+    assert grouped(footers + [f"{request} {footer}" for request in requests for footer in footers]) == []
+
+
+def test_a_filter_that_leaves_two_requests_does_not_hide_that_they_differ(grouped):
+    texts = [f"Please {verb} my order.\n\n{prose(80, 0)}" for verb in ("cancel", "confirm", "resend")]
+    assert grouped(texts, filter={"n": [0, 1]}) == []
+
+
+def test_copies_of_a_request_are_found_under_a_long_footer(grouped):
+    requests = [" ".join(words(5 + n % 10, n)) for n in range(200)]
+    requests += [requests[0], mistyped(requests[1], 2), requests[9].replace(" ", " really ", 1)]
+    assert grouped(f"{request}\n\n{prose(300, -1)}" for request in requests) == [[0, 200], [1, 201], [9, 202]]
+
+
+def test_a_footer_below_the_signature_may_differ_but_a_request_below_it_may_not(grouped):
+    requests = [" ".join(words(10, n)) for n in range(30)]
+    texts = [
+        f"{request}\nRegards, Ann\n\n{prose(60, 100 + n % 2)}" for n, request in enumerate([*requests, "", requests[0]])
+    ]
+    assert grouped(texts) == [[0, 31]]
+    texts = [f"{prose(60, 100)}\nRegards, Support\n\n{request}" for request in requests[:4]]
+    found = grouped(mistyped(text, at) for at in range(0, 40, 10) for text in texts)
+    assert found == [list(range(n, 16, 4)) for n in range(4)]
+
+
+def test_copies_of_a_form_letter_are_one_group_whatever_their_typos_greetings_and_signatures(grouped):
+    letter = prose(90, 0)
+    names = [word.title() for word in words(60, 1)]
+    texts = [mistyped(letter, at) for at in range(90)] + [letter] * 50
+    texts += [f"{letter}\n\nSincerely,\n{name} Lee" for name in names] + [f"Dear {name},\n{letter}" for name in names]
+    assert grouped([*texts, f"{letter} Also please close my account."]) == [list(range(len(texts)))]
+
+
+def test_a_text_without_accents_does_not_join_two_that_differ_in_them(grouped):
+    [found] = grouped(["toi muon ban nha", "tôi muốn bán nhà", "tôi muốn bàn nhà"])
+    assert found in ([0, 1], [0, 2])
 
 
 def test_the_answer_is_charged_to_the_allowance_and_the_texts_compared_are_not(empty):
