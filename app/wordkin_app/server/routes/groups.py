@@ -83,7 +83,8 @@ def theme_documents(request: Request, name: CollectionName, body: ThemeDocuments
 @queued("slow")
 def duplicates(request: Request, name: CollectionName, body: DuplicatesRequest | None = None) -> Duplicates:
     """Each group holds documents with nearly the wording of its first, which is the earliest stored. Texts are
-    compared word by word, so the answer is the same with any model or none."""
+    compared word by word, so the answer is the same with any model or none. A footer or template that many documents
+    share does not make them alike, and another number, sign or accent is a difference."""
     body = body or DuplicatesRequest()
     with refusing_large_answers(request):
         return collection_for(request, name, body.model).duplicates(

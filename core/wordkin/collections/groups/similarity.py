@@ -95,13 +95,15 @@ def similarity(one: Text, other: Text, boilerplate: Boilerplate, least: float = 
     It is for texts that differ, and so is below 1. A result below `least` is not exact.
     """
     ours, theirs = one.words(), other.words()
-    languages = _languages({*ours, *theirs})
+    # A footer may be in another language than the request.
+    languages = _languages(set(" ".join({*one.sentences()} ^ {*other.sentences()}).split()))
     if one.has_accents() != other.has_accents():
         accented = sum(_bare(word) != word for word in {*ours, *theirs})
         # One text was typed without accents. But outside English, a lone accent may be what tells año from ano.
         if accented > 1 or languages == ["en"]:
             ours, theirs = list(map(_bare, ours)), list(map(_bare, theirs))
-    gaps = list(_gaps(ours, theirs, {word for code in languages for word in _small_words(code)[1]}))
+    negating = set[str]().union(*(_small_words(code)[1] for code in languages))
+    gaps = list(_gaps(ours, theirs, negating))
     replaced = sum(min(gap.lost, gap.gained) for gap in gaps)
     added = 0.0
     for gap in gaps:
@@ -137,10 +139,12 @@ def _own_words(one: Text, other: Text, changes: list[_Gap], boilerplate: Boilerp
         limits.append(2 * max(versions) if is_slip else 2 * min(versions))
         is_rewritten |= bool(gap.lost and gap.gained) or gap.cost >= _OTHER_FACT
         is_rewritten |= not is_slip and gap.ours.stop < len(own)
+    # A word that was only added or dropped is forgiven one more text, as short texts often have a third like them.
     own &= ~boilerplate.repeated(one.words(), min(limits) + (not is_rewritten))
     # Two texts alone cannot show that a footer is common, so a rewriting must be slight within its own sentences too.
     known, sentences = set(other.sentences()), one.sentences()
     untouched = np.repeat([part in known for part in sentences], [len(part.split()) for part in sentences])
+    # What lies between slips is no header or footer.
     if max(max(gap.lost, gap.gained) for gap in changes) <= _SLIP:
         untouched[changes[0].ours.stop : changes[-1].ours.start] = False
     aside = int((own & untouched).sum())

@@ -117,6 +117,8 @@ def test_a_negation_counts_only_in_its_own_language():
     lithuanian = "aš noriu didelės kavos {} cukraus ir vieno mažo pyrago šiandien"
     assert alike(REVIEW, REVIEW.replace("would", "would be")) >= DEFAULT_THRESHOLD
     assert alike(lithuanian.format("be"), lithuanian.format("")) < DEFAULT_THRESHOLD
+    german = f"Ich kann mich seit heute {{}} mit dem neuen Passwort anmelden. {REVIEW}"
+    assert alike(german.format("nicht"), german.format("")) < DEFAULT_THRESHOLD
     assert alike(CHINESE, CHINESE.replace("很好", "很不好")) < DEFAULT_THRESHOLD
 
 
