@@ -90,7 +90,7 @@ def scores(groups: Iterable[Iterable[int]], texts: list[str], planted: Planted) 
 
 
 def corpora(data: Path, work: Path) -> Iterator[tuple[str, list[str], Planted]]:
-    """The costs and the threshold were chosen on the first two."""
+    """The costs and the threshold were chosen on the first two. The last paragraphs and SST-2 are held out."""
 
     def column(name: str) -> list[str]:
         with (data / "classify" / name).open(newline="") as file:

@@ -83,7 +83,7 @@ def _neighbours(texts: list[Text], boilerplate: Boilerplate, least: float) -> li
         most = boilerplate.holders(words).max()
         # A long footer would drown a short request. But a few rare words may be only the typos in a form letter.
         rare = list(compress(words, ~boilerplate.repeated(words, max(2, math.sqrt(most))))) if most > 2 else []
-        for version in filter(None, [rare] if len(rare) >= RUN else [words, rare]):
+        for version in filter(None, [rare] if len(rare) >= 3 * RUN else [words, rare]):
             owners.append(row)
             signatures += _signature(version)
     found: list[list[int]] = [[] for _ in texts]
