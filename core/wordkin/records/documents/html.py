@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from wordkin.records.documents.css import Ink, Style, Styles, conceals
@@ -30,6 +31,7 @@ _SHIFTED = {"msup": "super", "msub": "sub", "msubsup": "super"}
 
 _NAVIGATION = {"nav", "navbar", "navigation", "navheader", "navfooter", "breadcrumb", "breadcrumbs", "menubar"}
 _NAVIGATION |= {"headerlink", "mw-editsection", "toolbar"}
+_TELLING = {*_LEVELS, "main", "article", "p"}
 _FRAME = {"header", "banner", "footer", "contentinfo"}
 # Frameworks define these in a sheet of their own, and undo them for some screens with the others.
 _HIDING_CLASSES = {".hidden", ".hide", ".d-none", ".is-hidden", ".sr-only", ".visually-hidden", ".screen-reader-text"}
@@ -117,6 +119,7 @@ class _Page:
         self._controlled = {id.lstrip("#") for target in targets for id in target.split()}
         self._has_main = any(one.tag in ("main", "article") or one.get("role") == "main" for one in elements)
         self._open, self._around = [_Open(root, iter(root), set(), self._styles.ink)], Counter[str]()
+        self._contents: dict[Element, _Contents] = {}
         self._blocks, self._parts = list[Block](), list[str]()
         self._gap = ""
         """What goes before the next text, once the block has been ended: a number, or the marks of empty cells."""
@@ -254,17 +257,34 @@ class _Page:
         is_frame = roles & _FRAME and is_outside and (self._has_main or parent.element.tag == "body")
         if not (is_frame or roles & _NAVIGATION or (is_beside_main and "aside" in roles)):
             return False
-        tags = {one.tag for one in element.iter()}
-        if tags & {"main", "article", "h1"}:
+        if element not in self._contents:
+            self._contents |= _contents_of(list(element.iter()))
+        within = self._contents[element]
+        if within.tags & {"main", "article", "h1"}:
             return False
-        if is_frame and not (roles & {"header", "banner"} and tags & _LEVELS.keys()):
+        if is_frame and not (roles & {"header", "banner"} and within.tags & _LEVELS.keys()):
             return True
-        linked = sum(map(_length, element.iter("a")))
-        return 2 * linked > _length(element) or bool(roles & _NAVIGATION and "p" not in tags)
+        return 2 * within.linked > within.characters or bool(roles & _NAVIGATION and "p" not in within.tags)
 
 
-def _length(element: Element) -> int:
-    return sum(len(text.strip()) for text in element.itertext())
+class _Contents(NamedTuple):
+    characters: int
+    linked: int
+    """How many of them are in links."""
+    tags: set[str]
+
+
+def _contents_of(elements: list[Element]) -> dict[Element, _Contents]:
+    """From the last element to the first, so that each adds up those of its children."""
+    found: dict[Element, _Contents] = {}
+    for element in reversed(elements):
+        characters, linked, tags = len((element.text or "").strip()), 0, {element.tag} & _TELLING
+        for child in element:
+            characters += found[child].characters + len((child.tail or "").strip())
+            linked += found[child].linked
+            tags |= found[child].tags
+        found[element] = _Contents(characters, characters if element.tag == "a" else linked, tags)
+    return found
 
 
 def _number(written: str | None, default: int) -> int:

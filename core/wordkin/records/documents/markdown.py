@@ -18,12 +18,13 @@ _FRONT_MATTER = re.compile(
 _TITLE = re.compile(r"^title ?[:=](.{0,1000}(?:\n[ \t]+.{0,1000}){0,5})", re.MULTILINE | re.IGNORECASE)
 _CODE = r"(?P<code>^ *(?P<fence>```|~~~)(?s:.*?)(?:^ *(?P=fence)|\Z)|`[^`\n]+`)"
 _ADMONITION = re.compile(rf"{_CODE}|^ *:::+ ?\w*\[?(?P<shown>[^\n\]]*)\]?", re.MULTILINE)
+# An expression, with others up to three deep within it.
+_BRACES = r"\{(?:[^{}]++|" * 3 + r"\{[^{}]*+\}" + r")*+\}" * 3
 _JSX = lazy.pattern(
     rf"""(?mx) {_CODE.replace(" ", "[ ]")}
     | ^(?:import|export)\s[\w{{*"'].*(?:\n.+)*+
-    | \{{/\*(?s:.{{0,10000}}?)\*/\}}
-    | </?[A-Z][\w.]*+
-      (?: (?:label|title)="(?P<shown>[^"]*+)" | "[^"]*+" | (?P<braces>\{{(?:[^{{}}]++|(?&braces))*+\}}) | [^<>{{"] )*+ >
+    | \{{/\* (?s:(?!\{{/\*).)*? \*/\}}
+    | </?[A-Z][\w.]*+ (?: (?:label|title)="(?P<shown>[^"]*+)" | "[^"]*+" | {_BRACES} | [^<>{{"] )*+ >
     """
 )
 _HIDING_TAG = re.compile(rf"<(/?)({'|'.join(sorted(UNSEEN | {'nav'}))})(?=[\s/>])|</(?:p|li|td|th|h\d)>", re.IGNORECASE)
