@@ -2,8 +2,8 @@
 
 import functools
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from wordkin import lazy
@@ -23,9 +23,15 @@ _CONCEALING = {
 }
 _HIDING = {name: re.compile(value) for name, value in (_CONCEALING | {"visibility": "hidden|collapse"}).items()}
 _FLAT, _TINY = re.compile(rf"{_ZERO}|1px"), re.compile(rf"{_ZERO}|(1|0?\.\d+)p[xt]")
+_TELLING = re.compile(
+    "|".join(_HIDING) + "|color|(-webkit-)?background|font(-size)?$|position|overflow|(max-)?(height|width)|padding"
+    "|text-decoration|vertical-align|animation|transition"
+)
 _NAME = re.compile(r"[.#]?[\w-]+")
 _PLAIN_SELECTOR = re.compile(r"[-\w.#\s>]+")
 _RULES_OF_A_NAME = 100
+_UNKNOWN = dict.fromkeys(("color", "background-color", "font"), "")
+_ATTRIBUTES = ("color", "color"), ("bgcolor", "background-color"), ("background", "background")
 _WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
@@ -72,8 +78,8 @@ class Ink(NamedTuple):
 class Styles:
     """The rules of a page's own `<style>` elements."""
 
-    def __init__(self, sheets: Iterable[str], has_linked_sheet: bool) -> None:
-        rules = [rule for sheet in sheets for rule in _parsed(sheet)]
+    def __init__(self, sheets: tuple[str, ...], has_linked_sheet: bool) -> None:
+        rules = [rule for sheet in sheets for rule in _rules_in(_css.parse_stylesheet(sheet), is_certain=True)]
         uncertain = (name for rule in rules if not rule.is_certain for name in rule.style)
         self._is_partial = has_linked_sheet or any(name.startswith("background") for name in uncertain)
         self.ink = Ink(background=None if self._is_partial else _WHITE)
@@ -85,32 +91,30 @@ class Styles:
             style = {name: value for name, value in rule.style.items() if name not in unfolds}
             marks = [name[0] for name in (*rule.subject, *rule.ancestors)]
             weight = marks.count("#"), marks.count("."), len(marks), order
-            if rule.is_certain and len(alike := self._rules[min(rule.subject)]) < _RULES_OF_A_NAME:
+            if style and rule.is_certain and len(alike := self._rules[min(rule.subject)]) < _RULES_OF_A_NAME:
                 alike.append((weight, rule._replace(style=style)))
 
-    def of(self, names: set[str], attributes: Mapping[str, str], ancestors: Counter[str]) -> Style:
+    def of(self, names: set[str], attributes: Mapping[str, str], ancestors: Mapping[str, int]) -> Style:
         """An element's own style, given its tag, classes and id, and those of the elements around it."""
-        # Where some rules are unknown, any class may set these anew.
-        unknown = ("color", "background-color", "font") if self._is_partial and "class" in attributes else ()
-        style = dict.fromkeys(unknown, "")
-        for attribute, name in (("color", "color"), ("bgcolor", "background-color"), ("background", "background")):
-            if attribute in attributes:
-                style[name] = attributes[attribute]
-        if "a" in names:
-            style["color"] = ""
-        for _, rule in sorted(weighed for name in names for weighed in self._rules.get(name, ())):
-            if rule.subject <= names and all(ancestors[name] for name in rule.ancestors):
+        style: Style = {"color": ""} if "a" in names else {}
+        if attributes:
+            # Where some rules are unknown, any class may set these anew.
+            style |= _UNKNOWN if self._is_partial and "class" in attributes else {}
+            style |= {name: attributes[attribute] for attribute, name in _ATTRIBUTES if attribute in attributes}
+        for _, rule in sorted([weighed for name in names for weighed in self._rules.get(name, ())]):
+            if rule.subject <= names and all(map(ancestors.get, rule.ancestors)):
                 style |= rule.style
         return style | _inline(attributes["style"]) if "style" in attributes else style
 
 
 def conceals(style: Style) -> bool:
     """Whether a style takes an element out of sight with all that is in it."""
-    if any(_HIDING[name].fullmatch(value) for name, value in style.items() if name in _CONCEALING):
+    if any(_HIDING[name].fullmatch(style[name]) for name in style.keys() & _CONCEALING.keys()):
         return True
-    sides = (style.get(name, "") for name in ("height", "max-height", "width", "max-width"))
-    is_padded = any(name.startswith("padding") and not _FLAT.fullmatch(value) for name, value in style.items())
-    return style.get("overflow") == "hidden" and any(map(_FLAT.fullmatch, sides)) and not is_padded
+    if style.get("overflow") != "hidden":
+        return False
+    is_flat = any(_FLAT.fullmatch(style.get(name, "")) for name in ("height", "max-height", "width", "max-width"))
+    return is_flat and all(_FLAT.fullmatch(value) for name, value in style.items() if name.startswith("padding"))
 
 
 def _shown_by(style: Style) -> Iterator[str]:
@@ -121,10 +125,8 @@ def _own_names(rule: _Rule) -> frozenset[str]:
     return frozenset(name for name in rule.subject if name[0] in ".#") or rule.subject
 
 
-@functools.lru_cache(8)
-def _parsed(sheet: str) -> list[_Rule]:
-    """The pages of one site tend to have the same sheet."""
-    return list(_rules_in(_css.parse_stylesheet(sheet, skip_comments=True, skip_whitespace=True), is_certain=True))
+styles_of = functools.lru_cache(8)(Styles)
+"""The pages of one site tend to have the same sheets."""
 
 
 def _rules_in(nodes: list[Any], is_certain: bool) -> Iterator[_Rule]:
@@ -132,7 +134,7 @@ def _rules_in(nodes: list[Any], is_certain: bool) -> Iterator[_Rule]:
         prelude = _css.serialize(getattr(node, "prelude", ())).strip()
         if node.type == "qualified-rule":
             style = _declared(node.content)
-            for selector in prelude.split(","):
+            for selector in prelude.split(",") if style else ():
                 *ancestors, subject = re.split(r"[\s>+~]+", selector.strip())
                 names = frozenset(_NAME.findall(re.split(r"[:\[]", subject)[0]))
                 is_plain = bool(names and _PLAIN_SELECTOR.fullmatch(selector))
@@ -147,8 +149,11 @@ def _inline(style: str) -> Style:
 
 
 def _declared(declarations: Any) -> Style:
-    parsed = (one for one in _css.parse_blocks_contents(declarations, skip_comments=True) if one.type == "declaration")
-    style = {one.lower_name: _css.serialize(one.value).strip().lower() for one in parsed}
+    parsed = _css.parse_blocks_contents(declarations, skip_comments=True)
+    telling = (one for one in parsed if one.type == "declaration" and _TELLING.match(one.lower_name))
+    style = {one.lower_name: _css.serialize(one.value).strip().lower() for one in telling}
+    if "text-decoration-line" in style:
+        style["text-decoration"] = style.pop("text-decoration-line")
     if "background" in style:
         style["background-color"] = style.pop("background")
     # What an animation starts from is not how it stays.

@@ -1,13 +1,13 @@
 """HTML as a reader sees it or can unfold it, without the parts that only lead to other pages."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 
-from wordkin.records.documents.css import Ink, Style, Styles, conceals
+from wordkin.records.documents.css import Ink, Style, conceals, styles_of
 from wordkin.records.documents.passages import Block, UnreadableError, shifted, titled
 from wordkin.records.documents.prose import joined
 
@@ -33,6 +33,7 @@ _NAVIGATION = {"nav", "navbar", "navigation", "navheader", "navfooter", "breadcr
 _NAVIGATION |= {"headerlink", "mw-editsection", "toolbar"}
 _TELLING = {*_LEVELS, "main", "article", "p"}
 _FRAME = {"header", "banner", "footer", "contentinfo"}
+_SUSPECT = _NAVIGATION | _FRAME | {"aside"}
 # Frameworks define these in a sheet of their own, and undo them for some screens with the others.
 _HIDING_CLASSES = {".hidden", ".hide", ".d-none", ".is-hidden", ".sr-only", ".visually-hidden", ".screen-reader-text"}
 _SHOWING_CLASS = re.compile(r"(?::|\bd-\w\w-)(?:block|flex|grid|inline|table)")
@@ -90,7 +91,7 @@ class _Tree:
         return self._builder.end("page")
 
 
-@dataclass
+@dataclass(slots=True)
 class _Open:
     """An element whose children are being read."""
 
@@ -114,11 +115,11 @@ class _Page:
         elements = list(root.iter())
         has_linked_sheet = any("stylesheet" in one.get("rel", "").lower() for one in root.iter("link"))
         sheets = (one.text or "" for one in root.iter("style") if one.get("media") != "print")
-        self._styles = Styles(sheets, has_linked_sheet)
-        targets = (one.get(name, "") for one in elements if one.attrib for name in _CONTROLS)
+        self._styles = styles_of(tuple(sheets), has_linked_sheet)
+        targets = (value for one in elements for name, value in one.items() if name in _CONTROLS)
         self._controlled = {id.lstrip("#") for target in targets for id in target.split()}
         self._has_main = any(one.tag in ("main", "article") or one.get("role") == "main" for one in elements)
-        self._open, self._around = [_Open(root, iter(root), set(), self._styles.ink)], Counter[str]()
+        self._open, self._around = [_Open(root, iter(root), set(), self._styles.ink)], defaultdict[str, int](int)
         self._contents: dict[Element, _Contents] = {}
         self._blocks, self._parts = list[Block](), list[str]()
         self._gap = ""
@@ -139,14 +140,16 @@ class _Page:
 
     def _enter(self, element: Element, parent: _Open) -> None:
         tag, around = element.tag, parent.element.tag
-        names = {tag, f"#{element.get('id', '')}", *(f".{name}" for name in element.get("class", "").split())}
+        names = {tag}
+        if element.attrib:
+            names.update([f"#{element.get('id', '')}"], [f".{name}" for name in element.get("class", "").split()])
         style = self._styles.of(names, element.attrib, self._around)
         if tag in _SPACED:
             self._parts.append(" ")
         if self._is_hidden(element, names, style, parent) or self._is_clutter(element, names, parent):
             self._write(element.tail, parent)
             return
-        if self._unfolds(element, parent):
+        if "visibility" in style and self._unfolds(element, parent):
             style = style | {"visibility": "visible"}
         shift = {"sup": "super", "sub": "sub"}.get(tag) or style.get("vertical-align")
         if parent.previous is not None:
@@ -156,8 +159,10 @@ class _Page:
         opened = _Open(element, iter(element), names, parent.ink.under(style), _LEVELS.get(tag, parent.level), shift)
         self._lay_out(opened, parent)
         self._open.append(opened)
-        self._around.update(names)
-        self._write(_FORMULAS[tag][0] if tag in _FORMULAS else None, opened)
+        for name in names:
+            self._around[name] += 1
+        if tag in _FORMULAS:
+            self._write(_FORMULAS[tag][0], opened)
         self._write(element.text, opened)
 
     def _lay_out(self, opened: _Open, parent: _Open) -> None:
@@ -190,7 +195,8 @@ class _Page:
 
     def _leave(self) -> None:
         left = self._open.pop()
-        self._around.subtract(left.names)
+        for name in left.names:
+            self._around[name] -= 1
         tag = left.element.tag
         if tag == "tr" and (spanned := self._open[-1].spanned):
             spanned |= {column: rows - 1 for column, rows in spanned.items() if column >= left.count and rows > 0}
@@ -221,16 +227,14 @@ class _Page:
             self._blocks.append(Block(text.replace(_NEXT_CELL, "\t").rstrip().lstrip("\n "), self._level))
 
     def _is_hidden(self, element: Element, names: set[str], style: Style, parent: _Open) -> bool:
-        if element.tag in UNSEEN or any(
-            "line-through" in style.get(f"text-decoration{end}", "") for end in ("", "-line")
-        ):
+        if element.tag in UNSEEN or "line-through" in style.get("text-decoration", ""):
             return True
         # A page that hides itself whole is shown by a script.
         if element.tag in ("html", "body"):
             return False
         by_class = names & _HIDING_CLASSES and not _SHOWING_CLASS.search(element.get("class", ""))
         by_markup = "hidden" in element.attrib or (element.tag == "dialog" and "open" not in element.attrib)
-        return bool(by_class or by_markup or conceals(style)) and not self._unfolds(element, parent)
+        return bool(by_class or by_markup or (style and conceals(style))) and not self._unfolds(element, parent)
 
     def _unfolds(self, element: Element, parent: _Open) -> bool:
         """Whether it is a tab, an answer or the like, which a click brings into view."""
@@ -249,6 +253,8 @@ class _Page:
         # A section is named for its subject, which may be navigation; and a page's classes say what it has.
         if element.tag in ("div", "ul", "ol", "table", "span", "a") and ".section" not in names:
             roles |= {name[1:].lower() for name in names if name[0] in ".#"}
+        if roles.isdisjoint(_SUSPECT) and (element.tag != "a" or self._blocks):
+            return False
         is_outside = not any(self._around[tag] for tag in _CONTENT)
         is_beside_main = is_outside and self._has_main
         if element.tag == "a" and is_outside and not self._blocks and not "".join(self._parts).strip():

@@ -40,7 +40,7 @@ _PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page )?(?:\d{1,3}|[ivx]{1,7})(?: ?(
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _DIGITS, _LINE_END = re.compile(r"\d+"), re.compile(r"\S(?=\r|\Z)")
 _BROWSER_OR_OFFICE = re.compile("Skia|Microsoft|LibreOffice|Quartz|cairo")
-_PAGES_AT_ONCE = 16
+_FEWEST_AT_ONCE, _MOST_BATCHES = 16, 20
 _SMALLER, _LARGER = 0.95, 1.25
 _SHORT_LINE = 40
 _STRAY = -1
@@ -105,14 +105,19 @@ def _both_readings(document: Any, content: bytes) -> Iterator[tuple["_Drawn", An
     parser = liteparse.LiteParse(
         ocr_enabled=False, extract_blocks=True, keep_headers_footers=True, max_pages=MOST_PAGES, quiet=True
     )
+    # Each batch opens the file anew, so a long one is read in a few.
+    step = max(_FEWEST_AT_ONCE, len(document) // _MOST_BATCHES)
+
+    def laid_out() -> Iterator[list[Any]]:
+        yield from (batch.result.pages for batch in parser.parse_batches(content, step))
+
     with ThreadPoolExecutor(1) as pool:
-        # The batches may be used only by the thread that opened them.
-        batches = pool.submit(parser.parse_batches, content, _PAGES_AT_ONCE).result()
+        batches = laid_out()
         ahead = pool.submit(next, batches)
-        for start in range(0, len(document), _PAGES_AT_ONCE):
-            drawn = [_Drawn(document[at]) for at in range(start, min(start + _PAGES_AT_ONCE, len(document)))]
-            laid_out, ahead = ahead.result().result.pages, pool.submit(next, batches)
-            yield from zip(drawn, laid_out, strict=True)
+        for start in range(0, len(document), step):
+            drawn = [_Drawn(document[at]) for at in range(start, min(start + step, len(document)))]
+            pages, ahead = ahead.result(), pool.submit(next, batches)
+            yield from zip(drawn, pages, strict=True)
 
 
 class _Drawn:
