@@ -21,8 +21,8 @@ from wordkin.formats.rows import LONGEST_WORD_BYTES, WIDEST, Rows, wrong_count
 
 _READ_BYTES = 1 << 23
 _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+|nan|inf)(?:e[-+]?\d+)?", re.IGNORECASE)
-# A word may hold spaces, as in "web 2.0", but not end in something that only a vector would hold.
-_STRAY_COMPONENT = re.compile(rb"\s(?:-\d+\.\d+|0\.\d+|\d+\.\d{3,})$")
+# A word may hold spaces, as in "web 2.0", but not the end of a vector or of a line.
+_STRAY_COMPONENT = re.compile(rb"\s(?:-\d+\.\d+|0\.\d+|\d+\.\d{3,})$|\d ?\r.")
 _LONGEST_LINE = LONGEST_WORD_BYTES + 32 * WIDEST
 _BATCH_NUMBERS = 1 << 20
 

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import sqlite3
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -44,9 +45,7 @@ def _events(table: Table, options: ReadingOptions, times: TimeColumn) -> Iterato
     skipped: dict[str, list[int]] = {}
     untimed = [None] * len(READINGS)
     for number, row in enumerate(table.rows, 1):
-        user, item = (
-            JOINER.join(as_text(row[place]).encode(errors="replace").decode().split()) for place in (users, items)
-        )
+        user, item = _id_in(row[users]), _id_in(row[items])
         time = None if when is None else as_text(row[when]).strip()
         if lacking := "user" if user in _ABSENT else "item" if not item else "time" if time in _ABSENT else None:
             skipped.setdefault(lacking, [0, number])[0] += 1
@@ -55,3 +54,7 @@ def _events(table: Table, options: ReadingOptions, times: TimeColumn) -> Iterato
     for lacking, (count, first) in skipped.items():
         counted = f"{count:,} row{'s' * (count > 1)}"
         _log.warning("Skipped %s of %s with no %s. The first is record %s.", counted, table.name, lacking, f"{first:,}")
+
+
+def _id_in(cell: Any) -> str:
+    return JOINER.join(unicodedata.normalize("NFC", as_text(cell).encode(errors="replace").decode()).split())

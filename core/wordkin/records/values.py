@@ -22,7 +22,7 @@ _log = Remarks(__name__)
 _TRUTH = {"true": True, "false": False}
 _UNIT = r"(?:[A-Z]{0,2}\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|CZK|BRL|RUB|kr\.?|zł|Kč|円|元)"
 _AMOUNT = lazy.pattern(
-    rf"(?P<open>\()?(?P<sign>[-−+])?(?:(?P<unit>{_UNIT}) ?)?(?P<sign>-)?(?P<digits>[\d.,][\d.,'’ ]*?)(?:[.,]-)?"
+    rf"(?P<open>\()?(?P<sign>[-−+])?(?:(?P<unit>{_UNIT}) ?)?(?P<sign>-)?(?P<digits>[\d.,][\d.,'’ ]*?)(?:[.,]-|(?P<sign>-))?"
     rf"(?P<power>[eE][-+]\d\d?|(?<=[.,]\d+)[eE]\d\d?)?(?: ?(?P<unit>{_UNIT}))?(?(open)\))"
 )
 # The whole part and the decimals. India groups by two before the last three.

@@ -171,3 +171,9 @@ def test_the_language_is_recognised_from_the_frequent_words(imported):
     content = binary(words := listed.split(), len(words), vectors=np.ones((len(words), 3), np.float32))
     assert imported(content).tokenizer.language == "de"
     assert imported(content, tokenizer=Tokenizer(language="nl")).tokenizer.language == "nl"
+
+
+def test_lines_that_end_in_a_bare_carriage_return_are_not_taken_for_one_word(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"sea 0.5 1.5\rlake 1.5 2.5\r")
+    with pytest.raises(InputError, match="line 1: expected a word and 2 numbers"):
+        import_vectors(tmp_path / "a.txt", tmp_path / "model")

@@ -36,3 +36,7 @@ def test_rows_with_no_user_item_or_time_are_skipped_and_counted(lines, caplog):
 def test_a_log_with_no_header_goes_by_number(passages, separator):
     content = "1 50 4 978300760\n1 7 5 978300001\n2 7 3 978301968\n".replace(" ", separator)
     assert passages("ratings.dat", content, user_column="1", item_column="2", time_column="4") == ["7 50", "7"]
+
+
+def test_a_user_is_the_same_however_an_accent_is_encoded(lines):
+    assert lines("user,when,item\nZo\u00eb,1,a\nZoe\u0308,2,b\n") == ["a b"]

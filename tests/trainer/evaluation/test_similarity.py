@@ -16,7 +16,7 @@ PAIRS = "".join(f"W{a}\tw{b}\t{_chance.randint(0, 20) / 2}\n" for a, b in iterto
     "saved",
     [
         PAIRS,
-        "# A comment\n\n" + PAIRS.replace("\t", " "),
+        "# A comment\n\n" + PAIRS.replace("\t", " ").replace(".", ","),
         "Ratings\nWord 1,Word 2,Human (mean)\n" + PAIRS.replace("\t", ",") + "Total,,600\n",
         PAIRS.replace("\t", ";").replace(".", ",").replace("\n", "\r\n") + ";;\r\n",
         "Ratings made in 2015\nword1\tword2\tPOS\tmean\tSD\n" + re.sub(r"\t(\S+)\n", r"\tN\t\1\t0.5\n", PAIRS),

@@ -15,6 +15,9 @@ from scipy import stats
 
 from wordkin import InputError, Model
 from wordkin.arrays import Doubles, Floats, unit
+from wordkin.records.delimited import separator_of
+from wordkin.records.limits import SAMPLE_ROWS
+from wordkin.records.options import ReadingOptions
 from wordkin.records.plain_text import numbered_lines
 from wordkin_trainer.evaluation.analogies import rows_ignoring_case
 
@@ -73,7 +76,9 @@ class _Layout(NamedTuple):
 def _pairs(path: str | os.PathLike[str]) -> Iterator[tuple[str, str, float]]:
     """The rating is the first number after the words, in the column where most lines have it."""
     lines = [(place, line) for place, line in numbered_lines(path) if line.strip(' \t\n;|,"') and line[0] != "#"]
-    layouts = Counter(filter(None, (_layout(line) for _, line in lines)))
+    mark = separator_of([line[:_LONGEST_LINE] for _, line in lines[:SAMPLE_ROWS]], ReadingOptions())
+    # Among spaces, a comma is a decimal one.
+    layouts = Counter(filter(None, (_layout(line, mark) or _layout(line, None) for _, line in lines)))
     if not layouts:
         return
     [(layout, _)] = layouts.most_common(1)
@@ -91,9 +96,7 @@ def _pairs(path: str | os.PathLike[str]) -> Iterator[tuple[str, str, float]]:
         past_header = past_header or bool(cells[layout.rating])
 
 
-def _layout(line: str) -> _Layout | None:
-    # Among spaces, a single comma is a decimal one.
-    separator = next((mark for mark in "\t;|," if line.strip().count(mark) > (mark == ",")), None)
+def _layout(line: str, separator: str | None) -> _Layout | None:
     is_number = [_rating(cell) is not None for cell in _cells(line, separator)]
     # A row's number may come before the words.
     words = int(is_number[:3] == [True, False, False] and any(is_number[3:]))

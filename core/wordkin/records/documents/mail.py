@@ -9,12 +9,14 @@ from wordkin.records.documents.html import html_blocks
 from wordkin.records.documents.passages import TITLE, Block, UnreadableError
 from wordkin.records.documents.prose import prose_blocks
 
+# Spaces after a soft line break, which the standard allows and the parser does not expect.
+_PADDING = re.compile(rb"=[ \t]+(?=[\r\n])")
 _NEXT_MESSAGE = re.compile(rb"(?:\A|\n\r?\n)From \S+ .*\d:\d\d.*\n")
 
 
 def mail_blocks(content: bytes) -> tuple[list[Block], list[str]]:
     """The text, and the names of the attachments."""
-    content = content.removeprefix(b"\xef\xbb\xbf").lstrip()
+    content = _PADDING.sub(b"=", content.removeprefix(b"\xef\xbb\xbf").lstrip())
     blocks, attachments = list[Block](), list[str]()
     try:
         for raw in _NEXT_MESSAGE.split(content)[1:] if _NEXT_MESSAGE.match(content) else [content]:
@@ -38,7 +40,7 @@ def _body_of(message: EmailMessage) -> list[Block]:
         if part := cast(EmailMessage | None, message.get_body((kind,))):
             # The standard's default is ASCII, of which UTF-8 loses nothing.
             text = cast(bytes, part.get_payload(decode=True)).decode(part.get_content_charset("utf-8"), "replace")
-            text = text.replace("\r\n", "\n")
+            text = re.sub(r"\r\n?", "\n", text)
             if blocks := html_blocks(text) if kind == "html" else list(prose_blocks([text])):
                 return [Block(block.text, None if block.level == TITLE else block.level) for block in blocks]
     return []
