@@ -1,12 +1,13 @@
 """Writing a file so that it appears whole or not at all, and never in place of a store, a model or an input."""
 
 import contextlib
+import io
 import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from xopen import xopen
 
@@ -15,7 +16,7 @@ from wordkin.folder.atomic import commit, partial_file
 from wordkin.folder.generations import is_generation
 from wordkin.folder.manifest import MANIFEST
 from wordkin.folder.writing import holds_model
-from wordkin.records.sources import Source
+from wordkin.records.sources import STANDARD_INPUT_NAME, Source
 
 _SQLITE = b"SQLite format 3\0"
 _SIDE_FILE = re.compile(r"-(wal|shm|reserve|journal|mj[0-9a-f]+)$", re.IGNORECASE)
@@ -56,8 +57,19 @@ def require_replaceable(path: Path, model: Path | None = None, inputs: Iterable[
         raise InputError(f"{path} belongs to a collection store or another database. Write somewhere else.")
     if _is_of_a_model(target) or (model and _is_linked_into(model, target)):
         raise InputError(f"{path} belongs to a model. Write somewhere else.")
-    if path.is_file() and any(source.status and os.path.samestat(source.status, path.stat()) for source in inputs):
+    if path.is_file() and any(_comes_from(source, path) for source in inputs):
         raise InputError(f"{path} is also the input, which would be lost. Choose another --out.")
+
+
+def _comes_from(source: Source, path: Path) -> bool:
+    """Behind a pipe, as in `cat FILE |`, a file is known only by how it begins."""
+    if source.status is None:
+        return False
+    if source.name != STANDARD_INPUT_NAME or not stat.S_ISFIFO(source.status.st_mode):
+        return os.path.samestat(source.status, path.stat())
+    with source.raw() as pipe, path.open("rb") as file:
+        start = cast(io.BufferedReader, pipe).peek()
+        return bool(start) and file.read(len(start)) == start
 
 
 def _is_store(path: Path) -> bool:

@@ -1,4 +1,5 @@
 import json
+import os
 import zipfile
 
 import numpy as np
@@ -124,3 +125,15 @@ def test_a_passage_comes_with_its_place_and_its_text(model, tmp_path, name):
         {"id": "a.md#1", "source": "a.md", "heading": "Sushi", "page": None, "passage": "Sushi\nand rice"},
         {"id": "2", "source": None, "heading": None, "page": None, "passage": None},
     ]
+
+
+def test_the_file_behind_a_pipe_is_not_overwritten(model, tmp_path, monkeypatch):
+    (file := tmp_path / "a.jsonl").write_text(content := '{"text": "sea"}\n')
+    reading, writing = os.pipe()
+    os.write(writing, content.encode())
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        monkeypatch.setattr("sys.stdin", pipe)
+        with pytest.raises(InputError, match="is also the input"):
+            apply(model, "-", file)
+        assert (file.read_text(), apply(model, "-", tmp_path / "b.jsonl").rows) == (content, 1)

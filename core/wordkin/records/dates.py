@@ -5,7 +5,6 @@ import datetime
 import functools
 import math
 import re
-from typing import Any
 
 from wordkin import lazy
 from wordkin.errors import InputError
@@ -31,14 +30,16 @@ Moment = datetime.date | None
 
 def moments(text: str) -> list[Moment]:
     """What a date means with the year, the month or the day first. 5 March 2024 means the same under all three."""
-    for iso in (datetime.date, datetime.datetime):
+    if text[:4].isdecimal():
         with contextlib.suppress(ValueError):
-            return [iso.fromisoformat(text)] * 3
+            return [(datetime.date if len(text) <= len("2024-03-05") else datetime.datetime).fromisoformat(text)] * 3
     text = text.lower() if len(text) <= _LONGEST_DATE else ""
-    clock = _CLOCK.search(text)
-    date = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
-    orders = _orders(_PART.findall(_FILLER.sub(" ", date))) or [None] * 3
-    return [order and _moment(*order, clock) for order in orders]
+    if not (clock := _CLOCK.search(text)):
+        return list(_days(text))
+    days, time = _days(f"{text[: clock.start()]} {text[clock.end() :]}"), _time_of_day(**clock.groupdict(""))
+    with contextlib.suppress(OverflowError):
+        return [day and time and datetime.datetime.combine(day, datetime.time(), time[1]) + time[0] for day in days]
+    return [None] * 3
 
 
 def seconds(moment: Moment) -> float | None:
@@ -66,26 +67,33 @@ def _orders(parts: list[str]) -> list[tuple[str, str, str] | None]:
     return [(first, second, third) if len(first) == 2 else None, (third, first, second), (third, second, first)]
 
 
-def _moment(year: str, month: str, day: str, clock: Any) -> Moment:
+@functools.lru_cache(10_000)
+def _days(text: str) -> list[datetime.date | None]:
+    orders = _orders(_PART.findall(_FILLER.sub(" ", text))) or [None] * 3
+    return [order and _day(*order) for order in orders]
+
+
+def _day(year: str, month: str, day: str) -> datetime.date | None:
     try:
         # As in strptime, 69 is 1969 and 68 is 2068.
         full_year = {4: int(year), 2: 1969 + (int(year) - 69) % 100}[len(year)]
-        date = datetime.date(full_year, int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1, int(day))
-        return _on(date, clock) if clock else date
+        return datetime.date(full_year, int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1, int(day))
     except (ValueError, OverflowError, KeyError):
         return None
 
 
-def _on(date: datetime.date, clock: Any) -> Moment:
+@functools.lru_cache(10_000)
+def _time_of_day(**clock: str) -> tuple[datetime.timedelta, datetime.timezone | None] | None:
+    """The time since midnight, and the zone if one is named."""
     hour, minute, second = (float((clock[part] or "0").replace(",", ".")) for part in ("hour", "minute", "second"))
-    if hour > (12 if clock["half"] else 24) or minute >= 60 or second >= 61:
+    offset = (int(clock["hours"] or 0) + int(clock["minutes"] or 0) / 60) * (-1 if clock["sign"] == "-" else 1)
+    if hour > (12 if clock["half"] else 24) or minute >= 60 or second >= 61 or abs(offset) >= 24:
         return None
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "p")
-    offset = (int(clock["hours"] or 0) + int(clock["minutes"] or 0) / 60) * (-1 if clock["sign"] == "-" else 1)
     zone = datetime.timezone(datetime.timedelta(hours=offset or _ZONES.get(clock["zone"], 0)))
-    midnight = datetime.datetime.combine(date, datetime.time(), zone if clock["zone"] or clock["sign"] else None)
-    return midnight + datetime.timedelta(hours=hour, minutes=minute, seconds=second)
+    since_midnight = datetime.timedelta(hours=hour, minutes=minute, seconds=second)
+    return since_midnight, zone if clock["zone"] or clock["sign"] else None
 
 
 NAMED_FORMATS = ["number", "year-first", "month-first", "day-first"]

@@ -22,7 +22,7 @@ from xopen import xopen
 from wordkin.errors import InputError, WordkinError
 from wordkin.folder.writing import holds_model
 
-STANDARD_INPUT = "-"
+STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "standard input"
 _BUFFER = 1 << 20
 _SCRATCH_IN_MEMORY = 1 << 24
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
@@ -132,7 +132,7 @@ def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
 def single_source(path: Path, folder: Path | None = None) -> Source:
     """`folder` is the one that the user named, if the file was only found in it."""
     if str(path) == STANDARD_INPUT:
-        name = "standard input"
+        name = STANDARD_INPUT_NAME
         return Source(name, lambda: contextlib.nullcontext(sys.stdin.buffer), True, status=_piped(), relative=name)
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")

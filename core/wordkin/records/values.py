@@ -22,7 +22,8 @@ _log = Remarks(__name__)
 _TRUTH = {"true": True, "false": False}
 _UNIT = r"(?:[A-Z]{0,2}\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|CZK|BRL|RUB|kr\.?|zł|Kč|円|元)"
 _AMOUNT = lazy.pattern(
-    rf"(?P<open>\()?(?P<sign>[-−+])?(?:(?P<unit>{_UNIT}) ?)?(?P<sign>-)?(?P<digits>[\d.,][\d.,'’ ]*?)(?:[.,]-|(?P<sign>-))?"
+    rf"(?P<open>\()?(?P<sign>[-−+])?(?:(?P<unit>{_UNIT}) ?)?(?P<sign>-)?"
+    r"(?P<digits>[\d.,][\d.,'’ ]*?)(?:[.,]-|(?P<sign>-))?"
     rf"(?P<power>[eE][-+]\d\d?|(?<=[.,]\d+)[eE]\d\d?)?(?: ?(?P<unit>{_UNIT}))?(?(open)\))"
 )
 # The whole part and the decimals. India groups by two before the last three.
@@ -36,8 +37,11 @@ _NAME_OF_CODES = re.compile(
     r"(?<![a-z])(version|ver|release|build|firmware|code|sku|section|clause|phone|tel)(?![a-z])"
 )
 _NAME_OF_AMOUNTS = re.compile(r"price|preis|prix|cost|amount|total|fee|weight|rating|score")
-# A day, a month and a year. With points and no zeros in front, 1.2.10 is a version.
-_DATE = re.compile(r"(?!\d(\.\d\d?){2}$|\d\d\.\d\.\d\d$)(?=\D*\d+\D+\d)(?:[\W_]*+(?:\d++|[^\W\d_]++)){3}")
+# A day, a month and a year. With points and no zeros in front, 1.2.10 is a version; and 2,017.92 is an amount.
+_DATE = re.compile(
+    r"(?!\d(\.\d\d?){2}$|\d\d\.\d\.\d\d$)(?=\D*\d+\D+\d)(?!\D*\d+[.,'’ ]\d{3}(?!\d))"
+    r"(?=\w)(?:[\W_]*+(?:\d++|[^\W\d_]++)){3}"
+)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d.*)?")
 _MAYBE_A_VALUE = re.compile(r"\d|^(true|false)$", re.IGNORECASE)
 _SHIFTED = re.compile("[²³¹\u2070-\u209f]")

@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 
 from wordkin import InputError
@@ -29,6 +32,7 @@ def typed(cells, name="value", beside=None, **options):
         (["$5", "-$1,240.50", "($3.25)", "$-2", "7-"], [5, -1240.5, -3.25, -2, -7]),
         (["12,50 €", "−3 €", "5,- €"], [12.5, -3, 5]),
         (["15%", "7.5 %", "n/a"], [15, 7.5, "n/a"]),
+        (["2,017.92", "1 011,12", "5"], [2017.92, 1011.12, 5]),
         (["TRUE", "false"], [True, False]),
         (["21-02-2024 15.02", "01-03-2024 09.40"], ["2024-02-21T15:02:00", "2024-03-01T09:40:00"]),
         (["12/31/23", "1/2/24"], ["2023-12-31", "2024-01-02"]),
@@ -92,3 +96,13 @@ def test_what_the_file_cannot_show_is_asked_for(cells, option, first):
 def test_stray_cells_stay_text_and_are_named(caplog):
     assert typed(["1", "2", "three"]) == [1, 2, "three"]
     assert "1 cells of 'value' stay text, such as 'three'" in caplog.text
+
+
+@pytest.mark.parametrize("form", ["{:,.2f}", "${:,.2f}", "{:.1f}", "{:,.0f} USD", "{:_.2f} €"])
+@pytest.mark.parametrize("marks", [",.", ".,", " ,"])
+def test_amounts_come_back_as_they_were_written_out(form, marks):
+    chance = random.Random(0)
+    amounts = [chance.choice([1, -1]) * 10 ** chance.uniform(0, 7) for _ in range(500)]
+    plain = [form.format(amount).replace("_", ",") for amount in amounts]
+    cells = [cell.translate(str.maketrans(",.", marks)) for cell in plain]
+    assert typed(cells) == [float(re.sub(r"[^-\d.]", "", cell)) for cell in plain]
