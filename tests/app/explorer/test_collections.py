@@ -1,6 +1,7 @@
 import json
 import re
 
+import httpx
 import pytest
 import regex
 from fixtures.browsing import at, link, moved, settled
@@ -179,5 +180,35 @@ def test_with_a_writing_key_a_dropped_csv_becomes_a_collection(visit, serving):
         expect(page.get_by_label("Collection")).to_have_value("My-reviews")
         page.get_by_label("Search for").fill("cold")
         page.keyboard.press("Enter")
-        expect(page.locator(".hits > li").first).to_contain_text(re.compile(r"The café soup was cold\S+Stars: 1More"))
+        hit = re.compile(r"The café soup was cold\S+source: My reviews.csvStars: 1More")
+        expect(page.locator(".hits > li").first).to_contain_text(hit)
+        page.close()
+
+
+def test_a_dropped_csv_asks_how_to_read_its_dates_and_what_to_do_with_lost_rows(visit, serving):
+    def store(*rows):
+        drop(page, "visits.csv", "\n".join(["Review,Day", *rows]).encode())
+        page.get_by_label("Collection").fill("visits")
+        page.get_by_role("button", name="Store the rows").click()
+        expect(page.get_by_role("alert")).not_to_contain_text("time_format")
+        page.get_by_role("button", name="The day comes first").click()
+
+    def stored():
+        documents = httpx.get(f"{server.url}/v1/collections/visits/documents").json()["documents"]
+        return {document["text"]: document["metadata"]["Day"] for document in documents}
+
+    soup = "The soup was cold again,01/02/2024"
+    with serving(access_log=False) as server:
+        page = visit(server, at("search"), refusals=[400])
+        expect(page.locator(".hint")).to_contain_text("no collection yet")
+        store(soup, "A lake of rice and bread,03/04/2024")
+        expect(page.locator(".hint")).to_contain_text("Stored 2 rows")
+        assert stored() == {"The soup was cold again": "2024-02-01", "A lake of rice and bread": "2024-04-03"}
+
+        store(soup, "The bread was warm today,05/06/2024")
+        expect(page.get_by_role("button", name="Keep them")).to_be_visible()
+        assert "A lake of rice and bread" in stored()
+        page.get_by_role("button", name="Remove those rows").click()
+        expect(page.locator(".hint")).to_contain_text("Stored 2 rows")
+        assert stored() == {"The soup was cold again": "2024-02-01", "The bread was warm today": "2024-06-05"}
         page.close()

@@ -136,17 +136,17 @@ async function proposal(own, model, ask) {
 
   function rename() {
     own.name = name.value.trim();
-    const adds = "That collection exists, so the rows are added to it. One that is there already is stored once.";
+    const adds = "That collection exists, so the rows are added to it. Those that this file gave before are stored once.";
     fill(effect, taken.includes(own.name) ? adds : `A new collection, searched with the model ${model.id}.`);
   }
 
-  async function store(event, chosen = {}) {
+  async function store(event, answers = {}) {
     event.preventDefault();
     const [text_column, metadata] = ["text", "metadata"].map((role) =>
       preview.columns.filter((_, at) => own.roles[at] === role),
     );
     if (!text_column.length) return fill(fault, problem({ message: "Choose “Text” above the column that holds it." }));
-    const body = { ...file, ...chosen, text_column, metadata, source: own.file.name };
+    const body = { ...file, ...answers, text_column, metadata, source: own.file.name };
     if (!taken.includes(own.name)) body.model = model.id;
     [button.disabled, button.textContent] = [true, "Storing…"];
     fill(fault);
@@ -156,7 +156,7 @@ async function proposal(own, model, ask) {
       if (here().view === adding.name) showAgain();
     } catch (error) {
       const choice = ([value, label]) =>
-        h("button", { type: "button", onclick: (event) => store(event, { ...chosen, ...value }) }, label);
+        h("button", { type: "button", onclick: (event) => store(event, { ...answers, ...value }) }, label);
       const choices = CHOICES[error.param] ?? [];
       // The buttons take the place of the last sentence, which names a request's fields.
       const message = choices.length ? error.message.replace(/ (Give|Pass) `[^]*$/, "") : error.message;
