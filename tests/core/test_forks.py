@@ -14,7 +14,7 @@ def run(program, *arguments, **environment):
     # From Python 3.12 on, a process with threads is warned whenever it forks.
     command = [sys.executable, "-W", "ignore::DeprecationWarning", forking.__file__, program.__name__, *arguments]
     ended = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=120)
-    assert (ended.returncode, ended.stderr) == (0, "")
+    assert (ended.returncode, ended.stderr) == (0, ""), ended.stderr
 
 
 @pytest.fixture(params=["sqlite", "postgres", "server"])

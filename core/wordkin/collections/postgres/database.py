@@ -58,7 +58,7 @@ class Database:
     @contextlib.contextmanager
     def transaction(self, *, write: bool) -> Iterator[Sql]:
         """A reader sees one moment. A writer sees the latest, and locks its collection."""
-        with _explained(self.place):
+        with forks.held_off(), _explained(self.place):
             connection = self._begun("READ COMMITTED" if write else "REPEATABLE READ READ ONLY")
             try:
                 yield Sql(connection)
