@@ -5,6 +5,7 @@ A fixture imports the trainer, the command line or another library itself, so th
 
 import os
 import random
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,15 @@ PEOPLE = {
 def _no_settings_from_outside(monkeypatch):
     for name in [name for name in os.environ if name.startswith("WORDKIN_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def _no_compiling_left_over():
+    """Its memory would be counted against the next test."""
+    yield
+    for thread in threading.enumerate():
+        if thread.name == "Compiling":
+            thread.join()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -24,7 +24,8 @@ KEYWORDS = {
     _RENAMED.get(name, name): field
     for part in (Settings, Tokenizer, ReadingOptions, RunOptions)
     for name, field in part.model_fields.items()
-    if field.description
+    # Training stores no metadata.
+    if field.description and name != "decimal"
 }
 
 # Mostly gensim's and fastText's names.

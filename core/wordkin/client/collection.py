@@ -18,13 +18,13 @@ from wordkin.collections.ingest.sync import add
 from wordkin.collections.ingest.target import every_document
 from wordkin.collections.results import (
     DEFAULT_MODE,
+    AddedFile,
     CollectionInfo,
     Duplicates,
     Found,
     MetadataField,
     Mode,
     Page,
-    StoredFile,
     ThemePage,
     Themes,
 )
@@ -105,8 +105,8 @@ class RemoteCollection:
     def fields(self) -> list[MetadataField]:
         return self._connection.ask(list[MetadataField], "GET", f"{self._path}/fields", field="fields")
 
-    def files(self) -> list[StoredFile]:
-        return self._connection.ask(list[StoredFile], "GET", f"{self._path}/files", field="files")
+    def files(self) -> list[AddedFile]:
+        return self._connection.ask(list[AddedFile], "GET", f"{self._path}/files", field="files")
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
         def send(batch: list[str] | None) -> int:

@@ -21,6 +21,7 @@ from wordkin.collections.ingest.sync import add
 from wordkin.collections.ingest.target import every_document
 from wordkin.collections.results import (
     DEFAULT_MODE,
+    AddedFile,
     CollectionInfo,
     Duplicates,
     Found,
@@ -28,7 +29,6 @@ from wordkin.collections.results import (
     Mode,
     Page,
     Status,
-    StoredFile,
     ThemePage,
     Themes,
 )
@@ -133,7 +133,7 @@ class Collection:
         with self._backend.reading(self.name) as reader:
             return find_fields(reader)
 
-    def files(self) -> list[StoredFile]:
+    def files(self) -> list[AddedFile]:
         """List the files that documents were added from, in order of name."""
         with self._backend.reading(self.name) as reader:
             return find_files(reader)

@@ -33,7 +33,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class StoredFile:
+class AddedFile:
     key: str
     """A hash of its whole path."""
     source: str

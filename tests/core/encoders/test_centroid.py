@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from wordkin import InputError
+from wordkin import InputError, load
 from wordkin.encoders import centroid
 from wordkin.text.phrases import Phrases
 
@@ -62,8 +62,11 @@ def test_a_long_text_gives_the_same_vector_in_parts_as_whole(publish, tmp_path, 
 
 
 @pytest.mark.parametrize("weighting", ["sif", "learned"])
-def test_a_long_texts_tokens_are_not_all_held_at_once(model, monkeypatch, weighting):
+def test_a_long_texts_tokens_are_not_all_held_at_once(model_folder, monkeypatch, weighting):
     monkeypatch.setattr(centroid, "_CHARACTERS_AT_ONCE", 1_000)
+    # A model that has embedded much text begins to compile.
+    model = load(model_folder)
+    model.embed(["the sea"], weighting)
     text = "the sea " * 20_000
     tracemalloc.start()
     model.embed([text], weighting)

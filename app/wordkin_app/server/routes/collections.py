@@ -11,7 +11,7 @@ from wordkin import Document, InputError, UnknownCollectionError, UnknownDocumen
 from wordkin.collections.collection import DEFAULT_PAGE
 from wordkin.collections.document import ID_CHARACTERS, METADATA_BYTES
 from wordkin.collections.fields import LISTED_VALUES, MOST_KEYS, SAMPLE
-from wordkin.collections.results import CollectionInfo, MetadataField, Page, StoredFile
+from wordkin.collections.results import AddedFile, CollectionInfo, MetadataField, Page
 from wordkin.encoders.files import ENCODER
 from wordkin.records.documents.strings import TextFormat
 from wordkin_app.server.errors import STORE_FULL, refusing_large_answers
@@ -47,7 +47,7 @@ class Fields(BaseModel):
 
 
 class Files(BaseModel):
-    files: list[StoredFile]
+    files: list[AddedFile]
 
 
 class CollectionRequest(Body):

@@ -23,7 +23,7 @@ from wordkin.collections.ingest.files import (
 )
 from wordkin.collections.ingest.rows import Rows, StoredRow, fingerprint, stored_rows
 from wordkin.collections.ingest.target import Outbox, Spooled, Stored, Target
-from wordkin.collections.results import StoredFile
+from wordkin.collections.results import AddedFile
 from wordkin.collections.splitting import PASSAGE_OF, SOURCE, Earlier, as_document
 from wordkin.errors import InputError, WordkinError, require_one_of
 from wordkin.progress import Progress, Report, silent
@@ -93,7 +93,7 @@ class Sync:
     def __init__(self, target: Target | None, options: AddOptions, spool: IO[bytes]) -> None:
         self.added = Added()
         self.stored, self.outbox, self._options = Stored(target), Outbox(spool), options
-        self._gone: list[StoredFile] = []
+        self._gone: list[AddedFile] = []
         self._numbers, self._given = Counter[str](), dict[str, str]()
         """How many rows have each hash, and each id's fingerprint."""
         self._missing: dict[str, str] = {}
@@ -194,7 +194,7 @@ class Sync:
             ):
                 self.added.namesakes += [name] if not earlier and inventory.namesakes(name) else []
 
-    def _holds_rows(self, file: InputFile, earlier: list[StoredFile]) -> bool:
+    def _holds_rows(self, file: InputFile, earlier: list[AddedFile]) -> bool:
         """A file of lines is often written anew with other texts. Named by itself, it is a table from then on."""
         if file.split != "lines" or self._options.split == "passages":
             return file.split is None
@@ -208,7 +208,7 @@ class Sync:
         found = stored_rows(self.stored.find(rows.ids((), Counter())[:_SAMPLE_TEXTS]))
         return 2 * sum(not row.mark for row in found.values()) > min(len(rows.keys), _SAMPLE_TEXTS)
 
-    def _read_passages(self, file: InputFile, about: dict[str, Any], earlier: list[StoredFile]) -> int:
+    def _read_passages(self, file: InputFile, about: dict[str, Any], earlier: list[AddedFile]) -> int:
         split = self._options.split or file.split or "passages"
         cut = [one for one in earlier if one.kind != "rows"]
         stored = Earlier(self.stored.documents_of(cut))
@@ -245,8 +245,8 @@ class Sync:
         tables: Iterable[Table],
         key: str,
         name: str,
-        earlier: Sequence[StoredFile] = (),
-        namesakes: Sequence[StoredFile] = (),
+        earlier: Sequence[AddedFile] = (),
+        namesakes: Sequence[AddedFile] = (),
     ) -> int:
         """Gives how many rows the file has. With no `key` they come from no file, as through a pipe."""
         options, mark = self._options, row_mark(key, name)

@@ -11,7 +11,7 @@ import orjson
 from wordkin.arrays import slices
 from wordkin.collections.document import Document, DocumentLike
 from wordkin.collections.ingest.files import filter_for, key_in
-from wordkin.collections.results import Page, StoredFile
+from wordkin.collections.results import AddedFile, Page
 from wordkin.errors import TooLargeError
 
 _PAGE_DOCUMENTS = 1_000
@@ -28,7 +28,7 @@ _Where = Mapping[str, Any] | None
 class Target(Protocol):
     def __len__(self) -> int: ...
 
-    def files(self) -> list[StoredFile]: ...
+    def files(self) -> list[AddedFile]: ...
 
     def page(self, after: str, limit: int, *, filter: _Where) -> Page: ...
 
@@ -83,7 +83,7 @@ class Stored:
     def __len__(self) -> int:
         return self._size
 
-    def documents_of(self, files: list[StoredFile]) -> Iterator[Document]:
+    def documents_of(self, files: list[AddedFile]) -> Iterator[Document]:
         if not files or self._target is None:
             return iter(())
         # Each page finds all that pass the filter anew, so a very large file is quicker to pick out of the whole.
@@ -105,7 +105,7 @@ class Spooled(NamedTuple):
     documents: int
     metadata: dict[str, Any]
     """What they all get besides their own."""
-    earlier: Sequence[StoredFile] = ()
+    earlier: Sequence[AddedFile] = ()
     stale: Sequence[str] = ()
     """The ids of the earlier passages that none of them has."""
 
