@@ -1,12 +1,14 @@
 """Enough of CSS to tell which text of a page is hidden. A rule that is not understood hides nothing."""
 
 import functools
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from wordkin import lazy
+from wordkin.records.documents.passages import FAINTEST
 
 Style = dict[str, str]
 
@@ -15,17 +17,19 @@ _css, _colours = lazy.module("tinycss2"), lazy.module("tinycss2.color3")
 _ZERO = r"0*\.?0+[a-z%]*"
 _CONCEALING = {
     "display": "none",
+    "content-visibility": "hidden",
+    "mso-hide": "all",
     "opacity": _ZERO,
     "clip": r"rect\(([01](px)?[, ]*){4}\)",
     "clip-path": r"inset\((50|100)%\)",
     "transform": r"scale\(0\)",
-    **dict.fromkeys(("left", "top", "text-indent"), r"-(999|\d{4,})[a-z]+"),
+    **dict.fromkeys(("left", "right", "top", "margin-left", "margin-top", "text-indent"), r"-(999|\d{4,})[a-z]+"),
 }
 _HIDING = {name: re.compile(value) for name, value in (_CONCEALING | {"visibility": "hidden|collapse"}).items()}
 _FLAT, _TINY = re.compile(rf"{_ZERO}|1px"), re.compile(rf"{_ZERO}|(1|0?\.\d+)p[xt]")
 _TELLING = re.compile(
     "|".join(_HIDING) + "|color|(-webkit-)?background|font(-size)?$|position|overflow|(max-)?(height|width)|padding"
-    "|text-decoration|vertical-align|animation|transition"
+    "|text-decoration|vertical-align|float|animation|transition"
 )
 _NAME = re.compile(r"[.#]?[\w-]+")
 _PLAIN_SELECTOR = re.compile(r"[-\w.#\s>]+")
@@ -33,6 +37,8 @@ _RULES_OF_A_NAME = 100
 _UNKNOWN = dict.fromkeys(("color", "background-color", "font"), "")
 _ATTRIBUTES = ("color", "color"), ("bgcolor", "background-color"), ("background", "background")
 _WHITE = (1.0, 1.0, 1.0, 1.0)
+_BOXES = ("block", "flex", "grid", "table", "list-item")
+_SMALL = re.compile(r"0?\.\d+r?em|\d\d%|.*small(er)?")
 
 
 class _Rule(NamedTuple):
@@ -54,8 +60,9 @@ class Ink(NamedTuple):
 
     @property
     def shows(self) -> bool:
-        is_blank = self.colour is not None and (self.colour == self.background or self.colour[3] == 0)
-        return not (is_blank or self.is_tiny or self.is_invisible)
+        if self.colour and self.background and math.dist(self.colour, self.background) < FAINTEST:
+            return False
+        return not ((self.colour and self.colour[3] == 0) or self.is_tiny or self.is_invisible)
 
     def under(self, style: Style) -> "Ink":
         if not style:
@@ -88,6 +95,7 @@ class Styles:
         self._rules = defaultdict[str, list[tuple[tuple[int, ...], _Rule]]](list)
         for order, rule in enumerate(rules):
             unfolds = {name for name in _HIDING if all((name, one) in shown for one in _own_names(rule))}
+            unfolds.difference_update(_shown_by(rule.style))
             style = {name: value for name, value in rule.style.items() if name not in unfolds}
             marks = [name[0] for name in (*rule.subject, *rule.ancestors)]
             weight = marks.count("#"), marks.count("."), len(marks), order
@@ -115,6 +123,19 @@ def conceals(style: Style) -> bool:
         return False
     is_flat = any(_FLAT.fullmatch(style.get(name, "")) for name in ("height", "max-height", "width", "max-width"))
     return is_flat and all(_FLAT.fullmatch(value) for name, value in style.items() if name.startswith("padding"))
+
+
+def is_a_box(style: Style, parent: Style) -> bool:
+    """Whether an element is laid out by itself, and not as a part of its line."""
+    is_item = parent.get("display", "").endswith(("flex", "grid"))
+    return is_item or style.get("display", "").startswith(_BOXES) or style.get("float", "none") != "none"
+
+
+def may_stand_out(style: Style) -> bool:
+    """Whether an element is raised or small, as the cents of a price are, or has a class that might make it so."""
+    is_raised = "top" in style or style.get("vertical-align", "baseline") != "baseline"
+    is_small = style.get("font") == "" or _SMALL.fullmatch(style.get("font-size", ""))
+    return bool(is_raised or is_small or style.get("display") == "inline-block")
 
 
 def _shown_by(style: Style) -> Iterator[str]:

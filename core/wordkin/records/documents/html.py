@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 
-from wordkin.records.documents.css import Ink, Style, conceals, styles_of
+from wordkin.records.documents.css import Ink, Style, conceals, is_a_box, may_stand_out, styles_of
 from wordkin.records.documents.passages import Block, UnreadableError, shifted, titled
 from wordkin.records.documents.prose import joined
 
@@ -27,7 +27,6 @@ _SPACED = {"img", "input", "button", "select", "textarea"}
 _CONTENT = {"main", "article", "section", "blockquote", "figure"}
 # What MathML writes before, between and after the parts of a formula.
 _FORMULAS = {"mfrac": (" ", "/", " "), "msqrt": ("√(", "", ")"), "mroot": ("root(", ", ", ")")}
-_SHIFTED = {"msup": "super", "msub": "sub", "msubsup": "super"}
 
 _NAVIGATION = {"nav", "navbar", "navigation", "navheader", "navfooter", "breadcrumb", "breadcrumbs", "menubar"}
 _NAVIGATION |= {"headerlink", "mw-editsection", "toolbar"}
@@ -44,6 +43,11 @@ _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "popovertarget", 
 _END_TAG, _END = re.compile(rb"</(nav|header|footer|aside|section|form|button|noscript)>", re.IGNORECASE), "end-of"
 # These stand in a block until its white space has been collapsed.
 _LINE_BREAK, _NEXT_CELL = "\0", "\1"
+# Python takes these for white space, so they begin no block.
+_UP, _DOWN, _BACK, _EDGE = "\x1c\x1d\x1e\x1f"
+_SHIFTS = {"sup": _UP, "super": _UP, "sub": _DOWN}
+_SHIFTED = re.compile("([\x1c\x1d])([^\0\1\x1c-\x1e]*)\x1e")
+_BETWEEN_DIGITS, _MARK = re.compile(r"\x1f(?<=\d.)\x1f*(?=\d)"), re.compile("[\xad\x1c-\x1f]")
 _WIDEST_SPAN = 50
 _FED_AT_ONCE = 1 << 16
 
@@ -98,9 +102,10 @@ class _Open:
     element: Element
     children: Iterator[Element]
     names: set[str]
+    style: Style
     ink: Ink
     level: int | None = None
-    shift: str | None = None
+    closing: str = ""
     count: int = 0
     """The number of a list's last item, or of a row's next column."""
     column: int = 0
@@ -119,7 +124,7 @@ class _Page:
         targets = (value for one in elements for name, value in one.items() if name in _CONTROLS)
         self._controlled = {id.lstrip("#") for target in targets for id in target.split()}
         self._has_main = any(one.tag in ("main", "article") or one.get("role") == "main" for one in elements)
-        self._open, self._around = [_Open(root, iter(root), set(), self._styles.ink)], defaultdict[str, int](int)
+        self._open, self._around = [_Open(root, iter(root), set(), {}, self._styles.ink)], defaultdict[str, int](int)
         self._contents: dict[Element, _Contents] = {}
         self._blocks, self._parts = list[Block](), list[str]()
         self._gap = ""
@@ -139,7 +144,7 @@ class _Page:
         return self._blocks
 
     def _enter(self, element: Element, parent: _Open) -> None:
-        tag, around = element.tag, parent.element.tag
+        tag = element.tag
         names = {tag}
         if element.attrib:
             names.update([f"#{element.get('id', '')}"], [f".{name}" for name in element.get("class", "").split()])
@@ -151,18 +156,19 @@ class _Page:
             return
         if "visibility" in style and self._unfolds(element, parent):
             style = style | {"visibility": "visible"}
-        shift = {"sup": "super", "sub": "sub"}.get(tag) or style.get("vertical-align")
-        if parent.previous is not None:
-            shift = _SHIFTED.get(around, shift)
-            self._parts += _FORMULAS[around][1] if around in _FORMULAS else ""
-        shift = shift if shift in ("super", "sub") and tag not in ("td", "th") else parent.shift
-        opened = _Open(element, iter(element), names, parent.ink.under(style), _LEVELS.get(tag, parent.level), shift)
+        opening, closing = _marks_around(element, style, parent)
+        level = _LEVELS.get(tag, parent.level)
+        opened = _Open(element, iter(element), names, style, parent.ink.under(style), level, closing)
         self._lay_out(opened, parent)
         self._open.append(opened)
         for name in names:
             self._around[name] += 1
-        if tag in _FORMULAS:
-            self._write(_FORMULAS[tag][0], opened)
+        if parent.previous is not None and parent.element.tag in _FORMULAS:
+            self._parts += _FORMULAS[parent.element.tag][1]
+        if closing == _BACK:
+            self._gap += opening
+        else:
+            self._write(opening, opened)
         self._write(element.text, opened)
 
     def _lay_out(self, opened: _Open, parent: _Open) -> None:
@@ -180,7 +186,8 @@ class _Page:
             opened.count = _number(element.get("start"), 1) - 1
         elif tag == "li" and parent.element.tag == "ol":
             parent.count = _number(element.get("value"), parent.count + 1)
-            self._gap = f"{parent.count}. " if parent.element.get("type", "1") == "1" else ""
+            is_counted = parent.element.get("type", "1") == "1" and "reversed" not in parent.element.attrib
+            self._gap = f"{parent.count}. " if is_counted else ""
 
     def _begin_cell(self, cell: Element, row: _Open, spanned: dict[int, int]) -> None:
         """Leave a gap for each column since the last cell began, counting those that cells above reach into."""
@@ -200,7 +207,10 @@ class _Page:
         tag = left.element.tag
         if tag == "tr" and (spanned := self._open[-1].spanned):
             spanned |= {column: rows - 1 for column, rows in spanned.items() if column >= left.count and rows > 0}
-        self._parts += _FORMULAS[tag][2] if tag in _FORMULAS else " " * (tag in _SPACED)
+        if left.closing == _BACK and self._gap.endswith((_UP, _DOWN)):
+            self._gap = self._gap[:-1]
+        else:
+            self._parts += left.closing
         ends_cell = tag in ("p", "div") and self._open[-1].element.tag in ("td", "th")
         if tag in _BLOCKS and not (ends_cell and self._open[-1].element[-1] is left.element):
             self._ends_block = True
@@ -214,13 +224,17 @@ class _Page:
         if not text.isspace():
             if self._ends_block:
                 self._end_block()
-            text = self._gap + (shifted(text, up=within.shift == "super") if within.shift else text)
+            text = self._gap + text
             self._gap, self._ends_block, self._is_new_cell = "", False, False
             self._level, self._is_code = within.level, self._around["pre"] > 0
         self._parts.append(text)
 
     def _end_block(self) -> None:
-        text, self._parts = "".join(self._parts).replace("\xad", ""), []
+        text, self._parts = "".join(self._parts), []
+        if _MARK.search(text):
+            # Twice, for the power of a power.
+            text = _SHIFTED.sub(_spelt, _SHIFTED.sub(_spelt, text))
+            text = _MARK.sub("", _BETWEEN_DIGITS.sub(" ", text))
         if not self._is_code:
             text = "\n".join(filter(None, map(_collapsed, text.split(_LINE_BREAK))))
         if text.strip():
@@ -291,6 +305,29 @@ def _contents_of(elements: list[Element]) -> dict[Element, _Contents]:
             tags |= found[child].tags
         found[element] = _Contents(characters, characters if element.tag == "a" else linked, tags)
     return found
+
+
+def _marks_around(element: Element, style: Style, parent: _Open) -> tuple[str, str]:
+    """What goes before and after an element's text, so that its digits join no others."""
+    tag, around = element.tag, parent.element.tag
+    if around in ("msub", "msup", "msubsup") and parent.previous is not None:
+        return _DOWN if around != "msup" and parent.previous is parent.element[0] else _UP, _BACK
+    if tag not in ("td", "th") and (shift := _SHIFTS.get(tag) or _SHIFTS.get(style.get("vertical-align", ""))):
+        return shift, _BACK
+    if tag in _FORMULAS:
+        return _FORMULAS[tag][0], _FORMULAS[tag][2]
+    if around == "mfrac" and len(element) > 1:
+        return "(", ")"
+    # An item of a list of tasks. Other boxes are a form's, or the switches of menus.
+    if tag == "input" and element.get("type") == "checkbox" and "disabled" in element.attrib:
+        return "☒" if "checked" in element.attrib else "☐", " "
+    if tag in _SPACED or ((style or parent.style) and is_a_box(style, parent.style)):
+        return " ", " "
+    return (_EDGE, _EDGE) if tag in ("small", "a") or (style and may_stand_out(style)) else ("", "")
+
+
+def _spelt(found: re.Match[str]) -> str:
+    return shifted(_MARK.sub("", found[2]), up=found[1] == _UP)
 
 
 def _number(written: str | None, default: int) -> int:

@@ -28,7 +28,7 @@ _JSX = lazy.pattern(
     """
 )
 _HIDING_TAG = re.compile(rf"<(/?)({'|'.join(sorted(UNSEEN | {'nav'}))})(?=[\s/>])|</(?:p|li|td|th|h\d)>", re.IGNORECASE)
-_TIMES = re.compile(r"(?<=\d)</?em>(?=\d)")
+_TIMES = re.compile(r"(?<=\d)</?em>(?=[\da-z])|(?<=[a-z])</?em>(?=\d)")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 

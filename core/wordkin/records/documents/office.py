@@ -95,11 +95,13 @@ def opened(content: bytes, kind: str, program: str) -> Iterator[Package]:
 
 
 def line_of(runs: Iterable[tuple[str, str]]) -> str:
-    """Join pieces of text, each given after its kind: superscript, subscript or any other."""
+    """Join pieces of text, each given after its kind: superscript, subscript or any other. Digits of two kinds part."""
     parts = []
     for kind, alike in itertools.groupby(runs, key=lambda run: run[0]):
         text = "".join(text for _, text in alike)
         parts.append(shifted(text, up=kind == "superscript") if kind.endswith("script") else text)
+        if len(parts) > 1 and parts[-2][-1:].isdecimal() and parts[-1][:1].isdecimal():
+            parts[-1] = _APART + parts[-1]
     return _APART_WITHIN_A_WORD.sub(" ", "".join(parts)).replace(_APART, "").replace("\xad", "").strip()
 
 

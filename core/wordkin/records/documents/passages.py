@@ -19,6 +19,8 @@ LARGEST = 1_500
 LONGEST_HEADING = 200
 TITLE = 0
 """The level of a document's title, which stands above all its headings."""
+FAINTEST = 0.04
+"""Text is hidden if its colour is nearer than this to that of its ground, with red, green and blue from 0 to 1."""
 
 _LONGEST_TRAIL = 400
 _HELD = 1 << 18
@@ -28,6 +30,8 @@ _LINE_BREAK, _SPACE, _GRAPHEME = map(lazy.pattern, (r"\n", r"\s", r"\X"))
 _WIDE = lazy.pattern(r"[\p{East_Asian_Width=W}\p{East_Asian_Width=F}]+")
 _RAISED = str.maketrans("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")
+# Other letters are mostly an ordinal's ending or the mark of a note.
+_EXPONENT = re.compile(r"[-−+.,\w]{0,3}\d|\w[-−+/]\w|[-−]?[nxk]\b")
 _FIGURES = re.compile(r"[-−–+=(), ]*[0-9][-−–+=(), 0-9]*")
 _PLACEHOLDER = re.compile(
     r"untitled|^microsoft \w+ -|^(word |powerpoint )?(document|presentation) ?\d*$|^\w+:\S+$"
@@ -77,7 +81,7 @@ def shifted(text: str, *, up: bool) -> str:
     """Spell a superscript or a subscript so that its digits do not join the number before it."""
     if _FIGURES.fullmatch(text):
         return text.translate(_RAISED if up else _LOWERED)
-    if text[:1].isdigit() or (text[:1] in "-−+.," and any(map(str.isdigit, text))):
+    if _EXPONENT.match(text):
         return f"{'^' if up else '_'}({text})"
     return text
 

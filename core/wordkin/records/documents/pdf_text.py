@@ -162,7 +162,7 @@ class _Drawn:
     def _is_white(self, at: int) -> bool:
         parts = [ctypes.c_uint() for _ in range(4)]
         pdfium.raw.FPDFText_GetFillColor(self._characters.raw, at, *parts)
-        return all(part.value == 255 for part in parts)
+        return all(part.value >= 250 for part in parts)
 
     def _point(self, at: int) -> tuple[int, int]:
         left, bottom, right, top = self._characters.get_charbox(at)

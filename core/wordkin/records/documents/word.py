@@ -1,13 +1,14 @@
 """Word's docx files, as they read with all tracked changes accepted."""
 
 import functools
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from wordkin.records.documents.office import Package, formula, line_of, numeral, opened, row_blocks, spelt
-from wordkin.records.documents.passages import TITLE, Block, titled
+from wordkin.records.documents.passages import FAINTEST, TITLE, Block, titled
 
 _Format = dict[str, str]
 """The value of each property, by its name."""
@@ -16,6 +17,8 @@ _Format = dict[str, str]
 _UNSEEN = {"del", "moveFrom", "rt", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "trPr", "tcPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _HIDING = ("vanish", "specVanish", "strike", "dstrike")
+_ON_THE_LINE = ("0", "1", "-1", "2", "-2")
+"""Half-points by which text may be raised without seeming so."""
 _OFF = ("0", "false", "off")
 _HEADING_STYLE, _CONTENTS_STYLE = re.compile(r"heading ?(\d)"), re.compile(r"toc ?\d")
 _LEVELS = 9
@@ -82,8 +85,10 @@ class _Document:
 
     def _runs(self, parent: Any, own: _Format, after: list[Block]) -> Iterator[tuple[str, str]]:
         """Each piece of text after its vertical alignment. Text boxes and notes go into `after`."""
+        if (shift := own.get("vertAlign", "baseline")) == "baseline" and own.get("position", "0") not in _ON_THE_LINE:
+            shift = "moved"
         for element in parent:
-            tag, shift = element.tag, own.get("vertAlign", "")
+            tag = element.tag
             if tag == "r":
                 direct = _format(element.find("rPr"))
                 if not _is_hidden(run := own | self._inherited(direct.get("rStyle", "")) | direct):
@@ -194,5 +199,11 @@ def _format(properties: Any) -> _Format:
 
 def _is_hidden(run: _Format) -> bool:
     """Hidden, struck out, in type of a point or less, or in the colour of the paper."""
-    is_blank = run.get("sz") in ("0", "1", "2") or run.get("color", "auto").upper() == run["paper"]
+    is_blank = run.get("sz") in ("0", "1", "2") or _are_alike(run.get("color", ""), run["paper"])
     return is_blank or any(run.get(name, "0") not in _OFF for name in _HIDING)
+
+
+@functools.lru_cache(100)
+def _are_alike(colour: str, other: str) -> bool:
+    is_known = re.fullmatch("[0-9a-fA-F]{12}", colour + other)
+    return bool(is_known) and math.dist(bytes.fromhex(colour), bytes.fromhex(other)) < FAINTEST * 255

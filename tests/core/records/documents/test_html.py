@@ -52,6 +52,14 @@ def test_what_is_unseen_or_only_navigation_is_left_out(unseen):
     [
         ("10<sup>-3</sup> m<sup>2</sup>, CO<sub>2</sub>, 1<sup>st</sup>", ["10⁻³ m², CO₂, 1st"]),
         ("2<sup>1.5</sup> €4<span style='vertical-align: super'>50</span>", ["2^(1.5) €4⁵⁰"]),
+        ("2<sup><i>n</i>+1</sup> 10<sup>2<sup>3</sup></sup> 5<sup></sup>0", ["2^(n+1) 10^(2³) 50"]),
+        ("<p>a<p><sup>1</sup>b", ["a", "¹b"]),
+        ("$4<small>50</small> $4<i style='font-size: 60%'>50</i> 2021<a href=#n>5</a>", ["$4 50 $4 50 2021 5"]),
+        ("<link rel=stylesheet href=a.css>$4<i class=cents>50</i> un<i class=b>tied</i>", ["$4 50 untied"]),
+        ("<style>p { display: flex } b { display: block }</style><p><i>1</i><i>2</i></p>3<b>4</b>", ["1 2", "3 4"]),
+        ("<b>1</b>000 <span style='font-size: 12.8px'>202</span>4", ["1000 2024"]),
+        ("<math><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup></math>", ["x₁²"]),
+        ("<math><mfrac><mrow><mn>1</mn><mo>+</mo><mn>2</mn></mrow><mn>4</mn></mfrac></math>", ["(1+2)/4"]),
         ("<s>40</s>30 <del>not</del> <i style='text-decoration: line-through'>9</i>1", ["30 1"]),
         ("1<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> <math><msup><mn>2</mn><mn>8</mn></msup>", ["1 1/2 2⁸"]),
         ("<table><tr><td colspan=2>a<td>b<tr><td>c<td>&nbsp;<td>d<tr><td><td><td>e", ["a\t\tb", "c\t\td", "\t\te"]),
@@ -72,6 +80,7 @@ def test_no_number_changes_its_value_or_its_column(html, texts):
         "<p style='opacity: 0'>no<p style='font-size: 0'>no<p style='position: absolute; left: -9999px'>no",
         "<div style='max-height: 0; overflow: hidden'>no</div><p style='color: transparent'>no",
         "<p style='color: #FFF'>no</p><div style='background: navy'><font color=navy>no</font></div>",
+        "<p style='color: #fdfefe'>no<p style='margin-left: -9999px'>no<p style='content-visibility: hidden'>no",
         "<p class=d-none>no<p class=sr-only>no",
     ],
 )

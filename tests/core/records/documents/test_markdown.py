@@ -35,7 +35,7 @@ echo <div>
 def test_only_what_is_shown_is_read():
     assert markdown_blocks(PAGE) == [
         Block("The title", True),
-        *map(Block, ["A link, a and a reference in bold.", "Fruit\tPrice", "fig\t3", "done"]),
+        *map(Block, ["A link, a and a reference in bold.", "Fruit\tPrice", "fig\t3", "☒ done"]),
         *map(Block, ["# no heading\necho <div>", "Raw"]),
     ]
 
@@ -48,6 +48,7 @@ def test_only_what_is_shown_is_read():
         ("Use a <style> tag.\n\nKept.\n\n<style>p {}</style>\n\nEnd", ["Use a <style> tag.", "Kept.", "End"]),
         ("The <s> token, and <s>not</s> this", ["The <s> token, and this"]),
         ("Dogs are ~~not~~ allowed, 2*3*4 of them <!-- no -->", ["Dogs are allowed, 2*3*4 of them"]),
+        ("2*x*3 is un*like*ly", ["2*x*3 is unlikely"]),
         ("1984. A year", ["1984. A year"]),
         ("---\n\nNo front matter\n\n---\na", ["No front matter", "a"]),
         ("Give the <title> of it.\n\nMore", ["Give the <title> of it.", "More"]),

@@ -63,12 +63,14 @@ def test_no_number_changes_its_value(docx):
     raised, symbol = '<vertAlign w:val="superscript"/>', '<r><sym w:font="Symbol" w:char="F0B3"/></r>'
     body = f"<p>{run('10')}{styled('-', raised)}{styled('6', raised)}{run(', 1')}{half}{run(', ')}{power}</p>"
     body += f"""<p>{symbol}{run("5 ")}{styled("m", '<rFonts w:ascii="Symbol"/>')}{run("g")}</p>"""
-    assert texts(docx(body)) == ["10⁻⁶, 1 1/2, 2¹⁰", "≥5 µg"]
+    cents, level = styled("99", '<position w:val="6"/>'), styled("0", '<vertAlign w:val="baseline"/>')
+    body += f"<p>{run('$1')}{level}{cents}</p>"
+    assert texts(docx(body)) == ["10⁻⁶, 1 1/2, 2¹⁰", "≥5 µg", "$10 99"]
 
 
 def test_hidden_text_stays_out_however_it_was_hidden(docx):
     styles = '<style w:styleId="A"><rPr><vanish/></rPr></style><style w:styleId="B"><basedOn w:val="A"/></style>'
-    ways = ['<rStyle w:val="B"/>', "<strike/>", '<color w:val="ffffff"/>', '<sz w:val="2"/>']
+    ways = ['<rStyle w:val="B"/>', "<strike/>", '<color w:val="ffffff"/>', '<color w:val="FEFEFD"/>', '<sz w:val="2"/>']
     body = paragraph("no", "B") + f"<p>{''.join(styled('no', way) for way in ways)}{run('a')}</p>"
     body += f"""<p><pPr><pStyle w:val="A"/></pPr>{styled("b", '<vanish w:val="0"/>')}</p>"""
     white = f"""<p>{styled("c", '<color w:val="FFFFFF"/>')}</p>"""
