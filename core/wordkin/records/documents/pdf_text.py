@@ -39,6 +39,8 @@ _BROKEN_WORD = re.compile(r"\b([^\W\d_]++)-\n([^\W\d_]+)")
 _PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page )?(?:\d{1,3}|[ivx]{1,7})(?: ?(?:/|of) ?\d+)?[-–—)\] ]*", re.IGNORECASE)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _DIGITS, _LINE_END = re.compile(r"\d+"), re.compile(r"\S(?=\r|\Z)")
+_ONLY_FIGURES = re.compile(r"(?:[A-Z]{3})?\W*+\d[\W\d]*+\w{0,3}\W?")
+_FEWEST_CELLS, _MOST_CELLS, _LONGEST_CELL = 3, 500, 25
 _BROWSER_OR_OFFICE = re.compile("Skia|Microsoft|LibreOffice|Quartz|cairo")
 _FEWEST_AT_ONCE, _MOST_BATCHES = 16, 20
 _SMALLER, _LARGER = 0.95, 1.25
@@ -57,6 +59,11 @@ class _Line:
     """Tells the lines of one paragraph or heading from those of the next."""
     level: int | None = None
     is_row: bool = False
+    left: float = 0
+    is_spread: bool = False
+    """Whether it has a gap as wide as those between a table's cells."""
+    may_be_a_cell: bool = False
+    """Whether it is only figures, or is short and was drawn straight after something to its left."""
 
 
 def read_pdf(content: bytes) -> tuple[list[Block], list[int]]:
@@ -66,6 +73,7 @@ def read_pdf(content: bytes) -> tuple[list[Block], list[int]]:
         sizes = [line.height for lines in pages for line in lines if line.height for _ in line.text[::10]]
         usual = statistics.median_high(sizes or [0])
         _drop_running_lines(pages, [document.get_page_size(at)[1] for at in range(len(pages))], usual)
+        pages = list(map(_with_cells_in_their_rows, pages))
         # LiteParse takes no line at the very top of a page for a heading.
         for first in (lines[0] for lines in pages if lines and lines[0].height > _LARGER * usual):
             first.level = first.level or 1
@@ -80,8 +88,11 @@ def read_pdf(content: bytes) -> tuple[list[Block], list[int]]:
         reason = "is a scanned PDF, with no text" if scanned else "is a PDF with no text"
         raise UnreadableError(reason, "Have its text recognised first, for example by OCRmyPDF.")
     blocks = titled(_readable(document.get_metadata_value("Title")), blocks)
-    # Without a title among its properties, a heading that it begins with is one.
-    return [replace(blocks[0], level=blocks[0].level and TITLE), *blocks[1:]], scanned
+    # Without a title among its properties, a heading that it begins with is one, unless another page begins alike.
+    first, *others = (lines[0] for lines in pages if lines)
+    if first.level and not any(one.level and math.isclose(one.height, first.height, rel_tol=0.03) for one in others):
+        blocks[0] = replace(blocks[0], level=blocks[0].level and TITLE)
+    return blocks, scanned
 
 
 def _opened(content: bytes) -> tuple[Any, bytes]:
@@ -129,10 +140,12 @@ class _Drawn:
         if len(text) != count:
             codes = (pdfium.raw.FPDFText_GetUnicode(self._characters, at) for at in range(count))
             text = "".join(chr(min(code, 0xFFFF)) for code in codes)
+        self._text = f"\n{text}\r"
         found = [(word, _respelt(word, self._characters.raw)) for word in _DOUBTFUL_WORD.finditer(text)]
-        changed = {word[0] for word, right in found if right != word[0]}
+        changed = {_NOT_A_LETTER.sub("", word[0]) for word, right in found if right != word[0]}
         # A word of the same letters must not get another's spelling.
-        self._words = [(word[0], right, self._point(word.start())) for word, right in found if word[0] in changed]
+        alike = [(word, right) for word, right in found if changed and _NOT_A_LETTER.sub("", word[0]) in changed]
+        self._words = [(word[0], right, self._point(word.start())) for word, right in alike]
         self._marks = {_around(mark).translate(_PLAIN): mark[0] for mark in _TYPESET_MARK.finditer(text)}
         for mark in _PLAIN_MARK.finditer(text) if self._marks else ():
             self._marks.pop(_around(mark), None)
@@ -142,13 +155,18 @@ class _Drawn:
         """Give the words in a box their raised and lowered figures, the accents drawn apart, and their own dashes."""
         done = 0
         for plain, right, point in self._words if box else ():
-            # LiteParse may part a word at a change of type.
+            if not _holds(box, point):
+                continue
+            # At a change of type, LiteParse may part a word, and PDFium may part it from the mark that follows.
             letters = (re.escape(letter) if letter.isalnum() else r"\S" for letter in plain)
-            if _holds(box, point) and (found := re.compile(rf"(?<!\S){' ?'.join(letters)}(?!\S)").search(text, done)):
+            if found := re.compile(rf"(?<!\S){' ?'.join(letters)}(?![^\w\s⁄]?\w)").search(text, done):
                 text, done = text[: found.start()] + right + text[found.end() :], found.start() + len(right)
         if self._marks:
             text = _PLAIN_MARK.sub(lambda mark: self._marks.get(_around(mark), mark[0]), text)
         return _readable(text)
+
+    def ends_a_line_with(self, text: str) -> bool:
+        return f" {text}\r" in self._text and f"\n{text}\r" not in self._text
 
     def shows(self, item: Any) -> bool:
         """White text may lie on a dark ground, which only drawing it shows."""
@@ -160,9 +178,10 @@ class _Drawn:
         return not fits or self._page.render(crop=crop, grayscale=True).to_numpy().min() < 250
 
     def _is_white(self, at: int) -> bool:
+        """White or transparent."""
         parts = [ctypes.c_uint() for _ in range(4)]
         pdfium.raw.FPDFText_GetFillColor(self._characters.raw, at, *parts)
-        return all(part.value >= 250 for part in parts)
+        return all(part.value >= 250 for part in parts) or not parts[3].value
 
     def _point(self, at: int) -> tuple[int, int]:
         left, bottom, right, top = self._characters.get_charbox(at)
@@ -256,7 +275,11 @@ def _in_lines(items: list[Any], block: int, level: int | None, drawn: _Drawn) ->
                 _spaced(row, main), row[0].x, main.y, row[-1].x + row[-1].width - row[0].x, main.height
             )
         if text := drawn.spelt(box.text, box):
-            yield _Line(text, box.y, box.height, block, level)
+            line = _Line(text, box.y, box.height, block, level, left=box.x)
+            line.is_spread = any(two.x - one.x - one.width > 4 * box.height for one, two in itertools.pairwise(row))
+            if len(text) <= _LONGEST_CELL:
+                line.may_be_a_cell = bool(_ONLY_FIGURES.fullmatch(text)) or drawn.ends_a_line_with(text)
+            yield line
 
 
 def _spaced(row: list[Any], main: Any) -> str:
@@ -315,6 +338,22 @@ def _differ_by_page(found: list[tuple[int, _Line]], usual: float) -> bool:
         if len(set(numbers)) > 1 and not (rises and (is_small or (is_behind and numbers[0] <= pages[0]))):
             return False
     return True
+
+
+def _with_cells_in_their_rows(lines: list[_Line]) -> list[_Line]:
+    """LiteParse takes the amounts at the right of an invoice for a column of text, to be read after the left one."""
+    # A paragraph's last line may be short too.
+    tails = {two for one, two in itertools.pairwise(lines) if one.block == two.block and len(one.text) > _LONGEST_CELL}
+    cells = [line for line in lines if line.may_be_a_cell and line not in tails]
+    if not _FEWEST_CELLS <= len(cells) <= _MOST_CELLS:
+        return lines
+    moved = set[_Line]()
+    for cell in sorted(cells, key=lambda line: line.left):
+        level = (line for line in lines if abs(line.top - cell.top) < line.height / 2 and line not in moved)
+        if row := max((line for line in level if line.left < cell.left), key=lambda line: line.left, default=None):
+            row.text, row.is_row, row.level = f"{row.text}\t{cell.text}", True, None
+            moved.add(cell)
+    return [line for line in lines if line not in moved]
 
 
 def _mark_bookmarks(pages: list[list[_Line]], document: Any) -> None:
@@ -378,13 +417,16 @@ def _blocks(pages: list[list[_Line]], producer: str) -> list[Block]:
 
 
 def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
-    """LiteParse runs paragraphs together that only a gap parts."""
+    """LiteParse runs paragraphs together that only a gap parts, and the rows of a narrow table."""
     for _, block in itertools.groupby(lines, key=lambda line: (line.block, line.is_row and line)):
         own = list(block)
         steps = [below.top - above.top for above, below in itertools.pairwise(own)]
         usual = statistics.median_low(steps or [0])
-        cuts = [at for at, step in enumerate(steps, 1) if step > 1.4 * usual > 0 or step > 2.2 * own[at].height > 0]
-        yield from (own[start:end] for start, end in itertools.pairwise([0, *cuts, len(own)]))
+        cuts = {at for at, step in enumerate(steps, 1) if step > 1.4 * usual > 0 or step > 2.2 * own[at].height > 0}
+        in_figures = [line.text.rstrip("%)")[-1:].isdecimal() for line in own]
+        cuts.update(at for at in range(1, len(own)) if in_figures[at - 1] and in_figures[at])
+        cuts.update(at for at in range(1, len(own)) if own[at - 1].is_spread or own[at].is_spread)
+        yield from (own[start:end] for start, end in itertools.pairwise([0, *sorted(cuts), len(own)]))
 
 
 class _Hyphens:

@@ -17,11 +17,10 @@ _Format = dict[str, str]
 _UNSEEN = {"del", "moveFrom", "rt", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "trPr", "tcPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _HIDING = ("vanish", "specVanish", "strike", "dstrike")
-_ON_THE_LINE = ("0", "1", "-1", "2", "-2")
-"""Half-points by which text may be raised without seeming so."""
 _OFF = ("0", "false", "off")
 _HEADING_STYLE, _CONTENTS_STYLE = re.compile(r"heading ?(\d)"), re.compile(r"toc ?\d")
 _LEVELS = 9
+_USUAL_SIZE = 20
 _LONGEST_INHERITANCE = 20
 _WIDEST_SPAN = 64
 
@@ -85,14 +84,17 @@ class _Document:
 
     def _runs(self, parent: Any, own: _Format, after: list[Block]) -> Iterator[tuple[str, str]]:
         """Each piece of text after its vertical alignment. Text boxes and notes go into `after`."""
-        if (shift := own.get("vertAlign", "baseline")) == "baseline" and own.get("position", "0") not in _ON_THE_LINE:
-            shift = "moved"
+        shift, beside = own.get("vertAlign", "baseline"), None
         for element in parent:
-            tag = element.tag
-            if tag == "r":
+            if (tag := element.tag) == "r":
                 direct = _format(element.find("rPr"))
-                if not _is_hidden(run := own | self._inherited(direct.get("rStyle", "")) | direct):
-                    yield from self._runs(element, run, after)
+                if _is_hidden(run := own | self._inherited(direct.get("rStyle", "")) | direct):
+                    continue
+                if beside and run.get("vertAlign", "baseline") == "baseline":
+                    run["vertAlign"] = _alignment(run, beside)
+                if run.get("vertAlign", "baseline") == "baseline":
+                    beside = run
+                yield from self._runs(element, run, after)
             elif tag == "t":
                 yield shift, spelt(element.text or "", own.get("font"))
             elif tag == "sym":
@@ -195,6 +197,20 @@ def _format(properties: Any) -> _Format:
         else:
             found[one.tag] = one.get("val", "on")
     return found
+
+
+def _alignment(run: _Format, beside: _Format) -> str:
+    """LibreOffice writes a superscript as small type that is raised. Small type alone may be a price's cents."""
+    size, usual = (_half_points(one, "sz") or _USUAL_SIZE for one in (run, beside))
+    rise = _half_points(run, "position") - _half_points(beside, "position")
+    if size > 0.85 * usual:
+        return "baseline" if abs(rise) < 3 else f"moved by {rise}"
+    return "superscript" if rise > 1 else "subscript" if rise < -1 else "small"
+
+
+def _half_points(run: _Format, name: str) -> float:
+    written = run.get(name, "0")
+    return 2 * float(written[:-2]) if written.endswith("pt") else float(written) if written[-1:].isdecimal() else 0
 
 
 def _is_hidden(run: _Format) -> bool:

@@ -96,6 +96,7 @@ def test_columns_and_tables_are_read_in_order(read, pdf):
     ("drawn", "text"),
     [
         ("Of 106, take 10) Tj /F 7 Tf 4 Ts (6) Tj /F 10 Tf 0 Ts ( or 106", "Of 106, take 10⁶ or 106"),
+        ("Of 10.6 or 106.5 in 10) Tj /F 7 Tf 4 Ts (6) Tj /F 10 Tf 0 Ts (, too", "Of 10.6 or 106.5 in 10⁶, too"),
         ("Only 10) Tj 4 Ts (-3) Tj 0 Ts ( of it", "Only 10⁻³ of it"),
         ("A caf) Tj [(e) 450 (\\264) -100] TJ ( that doesn\\264t close", "A café that doesn´t close"),
         ("From 1914\\2261918, \\223the war\\224", "From 1914–1918, “the war”"),
@@ -189,3 +190,26 @@ def test_a_missing_library_comes_with_its_install_command(read, pdf, monkeypatch
     with pytest.raises(NoCorpusError, match="pip install") as raised:
         read("a.pdf", pdf([lines("Text.")]))
     assert "pip install" in raised.value.reason
+
+
+@pytest.mark.parametrize("cell", ["{}.50", "{} hours or so"])
+def test_an_invoices_amounts_stay_beside_their_items(read, pdf, cell):
+    page, rows = [], []
+    for at, part in enumerate(["roof", "door", "wall", "floor", "stair", "gate", "attic"]):
+        item, amount = f"Work on the {part} of the house", cell.format(20 * at)
+        page += [(item, 700 - 18 * at), (amount, 700 - 18 * at, 10, 520)]
+        rows.append(f"{item}\t{amount}")
+    assert [one.text for one in read("a.pdf", pdf([page]))] == ["\n".join(rows)]
+
+
+def test_a_year_that_ends_a_paragraph_stays_in_its_column(read, pdf):
+    left = lines(*["The left column goes on and on about the pier and"] * 14)
+    paragraph = ["The right one says when the library was opened,"] * 3
+    right = lines(*paragraph, "1907.", "", *paragraph, "1931.", "", *paragraph, "1950.")
+    text = "\n".join(one.text for one in read("a.pdf", pdf([left + [(*line, 10, 320) for line in right]])))
+    assert all(f"opened, {year}." in text for year in (1907, 1931, 1950))
+
+
+def test_the_heading_of_the_first_of_several_papers_is_not_the_title_of_the_others(read, pdf):
+    pages = [[(name, 720, 24), *lines("The work is done, and this is the bill for it.")] for name in ("Oak", "Elk")]
+    assert [one.text.split("\n")[:-1] for one in read("a.pdf", pdf(pages))] == [["Oak"], ["Elk"]]

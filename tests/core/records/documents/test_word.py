@@ -65,7 +65,9 @@ def test_no_number_changes_its_value(docx):
     body += f"""<p>{symbol}{run("5 ")}{styled("m", '<rFonts w:ascii="Symbol"/>')}{run("g")}</p>"""
     cents, level = styled("99", '<position w:val="6"/>'), styled("0", '<vertAlign w:val="baseline"/>')
     body += f"<p>{run('$1')}{level}{cents}</p>"
-    assert texts(docx(body)) == ["10⁻⁶, 1 1/2, 2¹⁰", "≥5 µg", "$10 99"]
+    small = '<position w:val="8"/><sz w:val="14"/>'
+    body += f"<p>{run('10')}{styled('-', small)}{styled('6', small)}{run(' g')}</p><p>{styled('2019', small)}</p>"
+    assert texts(docx(body)) == ["10⁻⁶, 1 1/2, 2¹⁰", "≥5 µg", "$10 99", "10⁻⁶ g", "2019"]
 
 
 def test_hidden_text_stays_out_however_it_was_hidden(docx):
