@@ -1,13 +1,11 @@
 """A PDF's text. LiteParse finds the columns, paragraphs and tables, and PDFium supplies what that would lose."""
 
-import ctypes
 import functools
 import io
 import itertools
 import math
 import re
 import statistics
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,29 +16,17 @@ import liteparse
 import pypdfium2 as pdfium
 
 from wordkin.records.documents.passages import LONGEST_HEADING, TITLE, Block, UnreadableError, shifted, titled
+from wordkin.records.documents.pdf_characters import DIGITS, NOT_A_LETTER, Drawn, readable
 from wordkin.records.documents.prose import ends_sentence, joined
 from wordkin.text.sentences import sentences
 
 MOST_PAGES = 20_000
 
-_ACCENTS = dict(
-    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
-)
-_DOUBTFUL_WORD = re.compile(rf"(?<!\S)(?=\S\S)[^\s\d{''.join(_ACCENTS)}]*+[\d{''.join(_ACCENTS)}]\S*")
-# LiteParse makes these plain.
-_PLAIN = str.maketrans("–—−‘’“”„", '---\'\'"""')
-_TYPESET_MARK, _PLAIN_MARK = re.compile("[–—−‘’“”„]"), re.compile("-(?!$)|['\"]")
-_SPACE_IN_CHINESE = re.compile("(?<=[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff60]) +(?=[\u3001-\u30ff\u4e00-\u9fff])")
-_UNREADABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufffd-\uffff]")
-# Fonts often name a glyph by its ligature, its Arabic letter form, or the radical that looks the same.
-_GLYPH_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]++)-\n([^\W\d_]+)")
 _PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page )?(?:\d{1,3}|[ivx]{1,7})(?: ?(?:/|of) ?\d+)?[-–—)\] ]*", re.IGNORECASE)
-_NOT_A_LETTER = re.compile(r"[\W_]+")
-_DIGITS, _LINE_END = re.compile(r"\d+"), re.compile(r"\S(?=\r|\Z)")
 _ONLY_FIGURES = re.compile(r"(?:[A-Z]{3})?\W*+\d[\W\d]*+\w{0,3}\W?")
-_FEWEST_CELLS, _MOST_CELLS, _LONGEST_CELL = 3, 500, 25
+_FEWEST_CELLS, _MOST_CELLS, _SHORT_CELL = 3, 500, 25
 _BROWSER_OR_OFFICE = re.compile("Skia|Microsoft|LibreOffice|Quartz|cairo")
 _FEWEST_AT_ONCE, _MOST_BATCHES = 16, 20
 _SMALLER, _LARGER = 0.95, 1.25
@@ -62,8 +48,6 @@ class _Line:
     left: float = 0
     is_spread: bool = False
     """Whether it has a gap as wide as those between a table's cells."""
-    may_be_a_cell: bool = False
-    """Whether it is only figures, or is short and was drawn straight after something to its left."""
 
 
 def read_pdf(content: bytes) -> tuple[list[Block], list[int]]:
@@ -87,7 +71,7 @@ def read_pdf(content: bytes) -> tuple[list[Block], list[int]]:
     if not (blocks := _blocks(pages, document.get_metadata_value("Producer"))):
         reason = "is a scanned PDF, with no text" if scanned else "is a PDF with no text"
         raise UnreadableError(reason, "Have its text recognised first, for example by OCRmyPDF.")
-    blocks = titled(_readable(document.get_metadata_value("Title")), blocks)
+    blocks = titled(readable(document.get_metadata_value("Title")), blocks)
     # Without a title among its properties, a heading that it begins with is one, unless another page begins alike.
     first, *others = (lines[0] for lines in pages if lines)
     if first.level and not any(one.level and math.isclose(one.height, first.height, rel_tol=0.03) for one in others):
@@ -111,7 +95,7 @@ def _opened(content: bytes) -> tuple[Any, bytes]:
     return pdfium.PdfDocument(flat.getvalue()), flat.getvalue()
 
 
-def _both_readings(document: Any, content: bytes) -> Iterator[tuple["_Drawn", Any]]:
+def _both_readings(document: Any, content: bytes) -> Iterator[tuple[Drawn, Any]]:
     """Each page by PDFium and by LiteParse. That has a PDFium of its own, so it can read ahead on a thread."""
     parser = liteparse.LiteParse(
         ocr_enabled=False, extract_blocks=True, keep_headers_footers=True, max_pages=MOST_PAGES, quiet=True
@@ -126,114 +110,12 @@ def _both_readings(document: Any, content: bytes) -> Iterator[tuple["_Drawn", An
         batches = laid_out()
         ahead = pool.submit(next, batches)
         for start in range(0, len(document), step):
-            drawn = [_Drawn(document[at]) for at in range(start, min(start + step, len(document)))]
+            drawn = [Drawn(document[at]) for at in range(start, min(start + step, len(document)))]
             pages, ahead = ahead.result(), pool.submit(next, batches)
             yield from zip(drawn, pages, strict=True)
 
 
-class _Drawn:
-    """What the places and colours of a page's characters show."""
-
-    def __init__(self, page: Any) -> None:
-        self._page, self._characters = page, page.get_textpage()
-        text, count = self._characters.get_text_range(), self._characters.count_chars()
-        if len(text) != count:
-            codes = (pdfium.raw.FPDFText_GetUnicode(self._characters, at) for at in range(count))
-            text = "".join(chr(min(code, 0xFFFF)) for code in codes)
-        self._text = f"\n{text}\r"
-        found = [(word, _respelt(word, self._characters.raw)) for word in _DOUBTFUL_WORD.finditer(text)]
-        changed = {_NOT_A_LETTER.sub("", word[0]) for word, right in found if right != word[0]}
-        # A word of the same letters must not get another's spelling.
-        alike = [(word, right) for word, right in found if changed and _NOT_A_LETTER.sub("", word[0]) in changed]
-        self._words = [(word[0], right, self._point(word.start())) for word, right in alike]
-        self._marks = {_around(mark).translate(_PLAIN): mark[0] for mark in _TYPESET_MARK.finditer(text)}
-        for mark in _PLAIN_MARK.finditer(text) if self._marks else ():
-            self._marks.pop(_around(mark), None)
-        self._white = [self._point(end.start()) for end in _LINE_END.finditer(text) if self._is_white(end.start())]
-
-    def spelt(self, text: str, box: Any) -> str:
-        """Give the words in a box their raised and lowered figures, the accents drawn apart, and their own dashes."""
-        done = 0
-        for plain, right, point in self._words if box else ():
-            if not _holds(box, point):
-                continue
-            # At a change of type, LiteParse may part a word, and PDFium may part it from the mark that follows.
-            letters = (re.escape(letter) if letter.isalnum() else r"\S" for letter in plain)
-            if found := re.compile(rf"(?<!\S){' ?'.join(letters)}(?![^\w\s⁄]?\w)").search(text, done):
-                text, done = text[: found.start()] + right + text[found.end() :], found.start() + len(right)
-        if self._marks:
-            text = _PLAIN_MARK.sub(lambda mark: self._marks.get(_around(mark), mark[0]), text)
-        return _readable(text)
-
-    def ends_a_line_with(self, text: str) -> bool:
-        return f" {text}\r" in self._text and f"\n{text}\r" not in self._text
-
-    def shows(self, item: Any) -> bool:
-        """White text may lie on a dark ground, which only drawing it shows."""
-        if not (self._white and any(_holds(item, point) for point in self._white)):
-            return bool(item.height > 1.5 and item.text.strip())
-        width, height = self._page.get_size()
-        crop = [max(0, side) for side in (item.x, height - item.y - item.height, width - item.x - item.width, item.y)]
-        fits = crop[0] + crop[2] + 3 < width and crop[1] + crop[3] + 3 < height
-        return not fits or self._page.render(crop=crop, grayscale=True).to_numpy().min() < 250
-
-    def _is_white(self, at: int) -> bool:
-        """White or transparent."""
-        parts = [ctypes.c_uint() for _ in range(4)]
-        pdfium.raw.FPDFText_GetFillColor(self._characters.raw, at, *parts)
-        return all(part.value >= 250 for part in parts) or not parts[3].value
-
-    def _point(self, at: int) -> tuple[int, int]:
-        left, bottom, right, top = self._characters.get_charbox(at)
-        x, y, frame = ctypes.c_int(), ctypes.c_int(), (0, 0, *map(round, self._page.get_size()), 0)
-        pdfium.raw.FPDF_PageToDevice(self._page, *frame, (left + right) / 2, (bottom + top) / 2, x, y)
-        return x.value, y.value
-
-
-def _around(mark: re.Match[str]) -> str:
-    """A mark between the nearest characters on its line."""
-    before = mark.string[max(mark.start() - 2, 0) : mark.start()].rpartition("\n")[2].strip()[-1:]
-    return before + mark[0] + mark.string[mark.end() : mark.end() + 2].partition("\r")[0].strip()[:1]
-
-
-def _holds(box: Any, point: tuple[int, int]) -> bool:
-    return bool(box.x - 2 <= point[0] <= box.x + box.width + 2 and box.y <= point[1] <= box.y + box.height + 1)
-
-
-def _respelt(word: re.Match[str], characters: Any) -> str:
-    start, letters = word.start(), list(word[0])
-    x, y, box = ctypes.c_double(), ctypes.c_double(), pdfium.raw.FS_RECTF()
-    angle = pdfium.raw.FPDFText_GetCharAngle(characters, start)
-
-    def baseline(at: int) -> float:
-        pdfium.raw.FPDFText_GetCharOrigin(characters, start + at, x, y)
-        return y.value * math.cos(angle) + x.value * math.sin(angle)
-
-    def bounds(at: int) -> tuple[float, float, float]:
-        pdfium.raw.FPDFText_GetLooseCharBox(characters, start + at, box)
-        return box.left, box.right, box.top - box.bottom
-
-    if not _ACCENTS.keys().isdisjoint(letters):
-        for at, beside in itertools.product((at for at, one in enumerate(word[0]) if one in _ACCENTS), (-1, 1)):
-            if letters[at] and letters[at + beside : at + beside + 1] and letters[at + beside].isalpha():
-                left, right, _ = bounds(at + beside)
-                if left < sum(bounds(at)[:2]) / 2 < right:
-                    letters[at + beside] = letters[at + beside].replace("ı", "i") + _ACCENTS[letters[at]]
-                    letters[at] = ""
-        return unicodedata.normalize("NFC", "".join(letters))
-    ends = {baseline(0), *(baseline(digits.end() - 1) for digits in _DIGITS.finditer(word[0]))}
-    if max(ends) - min(ends) < 0.5:
-        return word[0]
-    heights = [bounds(at)[2] for at in range(len(letters))]
-    base = next(at for at, height in enumerate(heights) if height > 0.9 * max(heights) or not height)
-    rises = [(baseline(at) - baseline(base)) / (heights[base] or 1) for at in range(len(letters))]
-    shifts = [(0.08 < rise < 0.9) - (-0.9 < rise < -0.08) for rise in rises]
-    runs = itertools.groupby(zip(shifts, letters, strict=True), key=lambda pair: pair[0])
-    parts = ((shift, "".join(letter for _, letter in run)) for shift, run in runs)
-    return "".join(shifted(text, up=shift > 0) if shift else text for shift, text in parts)
-
-
-def _lines(page: Any, drawn: _Drawn) -> list[_Line]:
+def _lines(page: Any, drawn: Drawn) -> list[_Line]:
     """A page's lines in reading order. They are spelt from its pieces of text, since a block's own is Markdown."""
     items, lines, tabled = page.text_items, list[_Line](), list[str]()
     unplaced = {at for at, item in enumerate(items) if drawn.shows(item)}
@@ -248,8 +130,8 @@ def _lines(page: Any, drawn: _Drawn) -> list[_Line]:
             if text := "\t".join(drawn.spelt(cell.text, cell.bbox or block.bbox) for cell in row).rstrip():
                 lines.append(_Line(text, block.bbox.y if block.bbox else 0, 0, number, is_row=True))
     # LiteParse leaves out some text, above all around what it takes for a table. That follows the block above it.
-    in_tables = _NOT_A_LETTER.sub("", "".join(tabled))
-    lost = [items[at] for at in sorted(unplaced) if _NOT_A_LETTER.sub("", items[at].text) not in in_tables]
+    in_tables = NOT_A_LETTER.sub("", "".join(tabled))
+    lost = [items[at] for at in sorted(unplaced) if NOT_A_LETTER.sub("", items[at].text) not in in_tables]
     ends = {line.block: at for at, line in enumerate(lines, 1)}
     following = defaultdict(list)
     for line in _in_lines(lost, _STRAY, None, drawn):
@@ -257,10 +139,27 @@ def _lines(page: Any, drawn: _Drawn) -> list[_Line]:
         following[ends[above.block] if above else 0].append(line)
     for at in sorted(following, reverse=True):
         lines[at:at] = following[at]
-    return lines
+    return _as_drawn(lines, drawn) if _has_a_split_table(lines, drawn) else lines
 
 
-def _in_lines(items: list[Any], block: int, level: int | None, drawn: _Drawn) -> Iterator[_Line]:
+def _has_a_split_table(lines: list[_Line], drawn: Drawn) -> bool:
+    """LiteParse may take a table for columns of text. It is drawn row by row, and its cells do not fill their lines."""
+    lengths = [len(line.text) for line in lines if drawn.follows_another(line.text)]
+    if len(lengths) < _FEWEST_CELLS:
+        return False
+    return statistics.median(lengths) < max(_SHORT_CELL, 0.75 * max(lengths))
+
+
+def _as_drawn(lines: list[_Line], drawn: Drawn) -> list[_Line]:
+    places, place = {}, 0
+    for line in lines:
+        if line.height and (own := drawn.place_of(line.left, line.top, line.height)) >= 0:
+            place = own
+        places[line] = place
+    return sorted(lines, key=places.__getitem__)
+
+
+def _in_lines(items: list[Any], block: int, level: int | None, drawn: Drawn) -> Iterator[_Line]:
     rows: list[list[Any]] = []
     for item in items:
         if not rows or not rows[-1][0].y - item.height / 2 < item.y < rows[-1][0].y + rows[-1][0].height * 0.7:
@@ -275,11 +174,8 @@ def _in_lines(items: list[Any], block: int, level: int | None, drawn: _Drawn) ->
                 _spaced(row, main), row[0].x, main.y, row[-1].x + row[-1].width - row[0].x, main.height
             )
         if text := drawn.spelt(box.text, box):
-            line = _Line(text, box.y, box.height, block, level, left=box.x)
-            line.is_spread = any(two.x - one.x - one.width > 4 * box.height for one, two in itertools.pairwise(row))
-            if len(text) <= _LONGEST_CELL:
-                line.may_be_a_cell = bool(_ONLY_FIGURES.fullmatch(text)) or drawn.ends_a_line_with(text)
-            yield line
+            is_spread = any(two.x - one.x - one.width > 4 * box.height for one, two in itertools.pairwise(row))
+            yield _Line(text, box.y, box.height, block, level, left=box.x, is_spread=is_spread)
 
 
 def _spaced(row: list[Any], main: Any) -> str:
@@ -292,20 +188,13 @@ def _spaced(row: list[Any], main: Any) -> str:
     return "".join(parts[::-1] if is_backward else parts)
 
 
-def _readable(text: str) -> str:
-    if not text.isascii():
-        text = _SPACE_IN_CHINESE.sub("", re.sub("[‐\xad]$", "-", text))
-        text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
-    return " ".join(_UNREADABLE.sub("", text).split())
-
-
 def _drop_running_lines(pages: list[list[_Line]], heights: list[float], usual: float) -> None:
     """Leave out the lines in the margins that are page numbers, or that recur but for the page's number."""
     alike = defaultdict[tuple[int, str], list[tuple[int, _Line]]](list)
     for number, (lines, height) in enumerate(zip(pages, heights, strict=True), 1):
         for line in lines:
             if _is_in_a_margin(line, lines, height, usual):
-                alike[round(line.top / 4), _DIGITS.sub("0", line.text)].append((number, line))
+                alike[round(line.top / 4), DIGITS.sub("0", line.text)].append((number, line))
     running = set[_Line]()
     for found in alike.values():
         if _PAGE_NUMBER.fullmatch(found[0][1].text) or (len(found) > 1 and _differ_by_page(found, usual)):
@@ -341,17 +230,22 @@ def _differ_by_page(found: list[tuple[int, _Line]], usual: float) -> bool:
 
 
 def _with_cells_in_their_rows(lines: list[_Line]) -> list[_Line]:
-    """LiteParse takes the amounts at the right of an invoice for a column of text, to be read after the left one."""
-    # A paragraph's last line may be short too.
-    tails = {two for one, two in itertools.pairwise(lines) if one.block == two.block and len(one.text) > _LONGEST_CELL}
-    cells = [line for line in lines if line.may_be_a_cell and line not in tails]
+    """Join a line to the one on its left, if it follows that or is only figures, as an invoice's amounts are."""
+    cells = []
+    for one, two in itertools.pairwise(lines):
+        # A paragraph's last line may be a bare year.
+        is_tail = one.block == two.block and len(one.text) > _SHORT_CELL
+        is_level = abs(one.top - two.top) < two.height / 2
+        if is_level or (two.height and not is_tail and _ONLY_FIGURES.fullmatch(two.text)):
+            cells.append(two)
     if not _FEWEST_CELLS <= len(cells) <= _MOST_CELLS:
         return lines
     moved = set[_Line]()
     for cell in sorted(cells, key=lambda line: line.left):
         level = (line for line in lines if abs(line.top - cell.top) < line.height / 2 and line not in moved)
         if row := max((line for line in level if line.left < cell.left), key=lambda line: line.left, default=None):
-            row.text, row.is_row, row.level = f"{row.text}\t{cell.text}", True, None
+            row.text = f"{cell.text}\t{row.text}" if _RIGHT_TO_LEFT.search(cell.text) else f"{row.text}\t{cell.text}"
+            row.is_row, row.level = True, None
             moved.add(cell)
     return [line for line in lines if line not in moved]
 
@@ -363,7 +257,7 @@ def _mark_bookmarks(pages: list[list[_Line]], document: Any) -> None:
     for line in itertools.chain(*pages) if len(marks) > 1 else ():
         line.level = None
     for number, (mark, at) in enumerate(marks):
-        title = _readable(mark.get_title())
+        title = readable(mark.get_title())
         if not (run := _spelling(_letters(title), pages[at])) and title:
             # A title that the page lacks is put at its top.
             run = [_Line(title, 0, 0, 0)]
@@ -403,7 +297,8 @@ def _blocks(pages: list[list[_Line]], producer: str) -> list[Block]:
         for place, paragraph in enumerate(_paragraphs(lines)):
             text, first = unbroken([line.text for line in paragraph]), paragraph[0]
             level = first.level if len(text) <= LONGEST_HEADING else None
-            is_prose, is_stray = level is None and not first.is_row, first.block == _STRAY
+            is_prose = level is None and not (first.is_row or first.is_spread)
+            is_stray = first.block == _STRAY
             if unended is not None and is_prose and not is_stray and (text[0].islower() or not place):
                 end = sentences(text)[0][1] if blocks[unended].page != page else len(text)
                 blocks[unended] = replace(blocks[unended], text=unbroken([blocks[unended].text, text[:end]]))
@@ -424,7 +319,9 @@ def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
         usual = statistics.median_low(steps or [0])
         cuts = {at for at, step in enumerate(steps, 1) if step > 1.4 * usual > 0 or step > 2.2 * own[at].height > 0}
         in_figures = [line.text.rstrip("%)")[-1:].isdecimal() for line in own]
-        cuts.update(at for at in range(1, len(own)) if in_figures[at - 1] and in_figures[at])
+        # Two lines of prose may end in figures by chance, but hardly three.
+        thirds = [at for at in range(2, len(own)) if all(in_figures[at - 2 : at + 1])]
+        cuts.update(thirds, (at - 1 for at in thirds))
         cuts.update(at for at in range(1, len(own)) if own[at - 1].is_spread or own[at].is_spread)
         yield from (own[start:end] for start, end in itertools.pairwise([0, *sorted(cuts), len(own)]))
 

@@ -213,3 +213,22 @@ def test_a_year_that_ends_a_paragraph_stays_in_its_column(read, pdf):
 def test_the_heading_of_the_first_of_several_papers_is_not_the_title_of_the_others(read, pdf):
     pages = [[(name, 720, 24), *lines("The work is done, and this is the bill for it.")] for name in ("Oak", "Elk")]
     assert [one.text.split("\n")[:-1] for one in read("a.pdf", pdf(pages))] == [["Oak"], ["Elk"]]
+
+
+@pytest.mark.parametrize("left", [320, 420])
+def test_a_table_of_two_columns_of_text_is_read_by_rows(read, pdf, left):
+    uses = ["lists what is there now", "shows each file with its size and its date", "tells the time of day, too"]
+    page, rows = [], []
+    for at, use in enumerate(uses * 3):
+        name = f"the command that is called number {at}"
+        page += [(name, 700 - 14 * at), (use, 700 - 14 * at, 10, left)]
+        rows.append(f"{name} {use}")
+    text = "\n".join(one.text for one in read("a.pdf", pdf([page])))
+    assert text.replace("\t", " ").split("\n") == rows
+
+
+def test_the_rows_of_a_narrow_table_part_and_prose_with_figures_does_not(read, pdf):
+    prose = ["The town had in the year 1901", "Seven churches, and in 1909", "Nine of them."]
+    rows = ["Figs 1 2", "Plums 3", "Pears 5 6"]
+    [passage] = read("a.pdf", pdf([lines(*prose, "", "", *rows)]))
+    assert passage.text.split("\n") == [" ".join(prose), *rows]

@@ -1,0 +1,141 @@
+"""What the places and colours of a PDF page's characters show, and LiteParse would lose. PDFium gives them."""
+
+import ctypes
+import itertools
+import math
+import re
+import unicodedata
+from typing import Any
+
+import pypdfium2 as pdfium
+
+from wordkin.records.documents.passages import shifted
+
+DIGITS, NOT_A_LETTER = re.compile(r"\d+"), re.compile(r"[\W_]+")
+
+_LINE_END = re.compile(r"\S(?=\r|\Z)")
+_ACCENTS = dict(
+    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
+)
+_DOUBTFUL_WORD = re.compile(rf"(?<!\S)(?=\S\S)[^\s\d{''.join(_ACCENTS)}]*+[\d{''.join(_ACCENTS)}]\S*")
+# LiteParse makes these plain.
+_PLAIN = str.maketrans("–—−‘’“”„", '---\'\'"""')
+_TYPESET_MARK, _PLAIN_MARK = re.compile("[–—−‘’“”„]"), re.compile("-(?!$)|['\"]")
+_SPACE_IN_CHINESE = re.compile("(?<=[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff60]) +(?=[\u3001-\u30ff\u4e00-\u9fff])")
+_UNREADABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufffd-\uffff]")
+# Fonts often name a glyph by its ligature, its Arabic letter form, or the radical that looks the same.
+_GLYPH_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
+
+
+class Drawn:
+    def __init__(self, page: Any) -> None:
+        self._page, self._characters = page, page.get_textpage()
+        text, count = self._characters.get_text_range(), self._characters.count_chars()
+        if len(text) != count:
+            codes = (pdfium.raw.FPDFText_GetUnicode(self._characters, at) for at in range(count))
+            text = "".join(chr(min(code, 0xFFFF)) for code in codes)
+        self._text = f"\n{text}\r"
+        found = [(word, _respelt(word, self._characters.raw)) for word in _DOUBTFUL_WORD.finditer(text)]
+        changed = {NOT_A_LETTER.sub("", word[0]) for word, right in found if right != word[0]}
+        # A word of the same letters must not get another's spelling.
+        alike = [(word, right) for word, right in found if changed and NOT_A_LETTER.sub("", word[0]) in changed]
+        self._words = [(word[0], right, self._point(word.start())) for word, right in alike]
+        self._marks = {_around(mark).translate(_PLAIN): mark[0] for mark in _TYPESET_MARK.finditer(text)}
+        for mark in _PLAIN_MARK.finditer(text) if self._marks else ():
+            self._marks.pop(_around(mark), None)
+        self._white = [self._point(end.start()) for end in _LINE_END.finditer(text) if self._is_white(end.start())]
+
+    def spelt(self, text: str, box: Any) -> str:
+        """Give the words in a box their raised and lowered figures, the accents drawn apart, and their own dashes."""
+        done = 0
+        for plain, right, point in self._words if box else ():
+            if not _holds(box, point):
+                continue
+            # At a change of type, LiteParse may part a word, and PDFium may part it from the mark that follows.
+            letters = (re.escape(letter) if letter.isalnum() else r"\S" for letter in plain)
+            if found := re.compile(rf"(?<!\S){' ?'.join(letters)}(?![^\w\s⁄]?\w)").search(text, done):
+                text, done = text[: found.start()] + right + text[found.end() :], found.start() + len(right)
+        if self._marks:
+            text = _PLAIN_MARK.sub(lambda mark: self._marks.get(_around(mark), mark[0]), text)
+        return readable(text)
+
+    def follows_another(self, line: str) -> bool:
+        """Whether a line was drawn straight after something to its left."""
+        return f"\n{line}\r" not in self._text and f" {line}\r" in self._text
+
+    def place_of(self, left: float, top: float, height: float) -> int:
+        """How many characters were drawn before a line, or less than 0 if that is not known."""
+        x, y, frame = ctypes.c_double(), ctypes.c_double(), (0, 0, *map(round, self._page.get_size()), 0)
+        pdfium.raw.FPDF_DeviceToPage(self._page, *frame, round(left + 2), round(top + height / 2), x, y)
+        return int(pdfium.raw.FPDFText_GetCharIndexAtPos(self._characters, x, y, height, height))
+
+    def shows(self, item: Any) -> bool:
+        """White text may lie on a dark ground, which only drawing it shows."""
+        if not (self._white and any(_holds(item, point) for point in self._white)):
+            return bool(item.height > 1.5 and item.text.strip())
+        width, height = self._page.get_size()
+        crop = [max(0, side) for side in (item.x, height - item.y - item.height, width - item.x - item.width, item.y)]
+        fits = crop[0] + crop[2] + 3 < width and crop[1] + crop[3] + 3 < height
+        return not fits or self._page.render(crop=crop, grayscale=True).to_numpy().min() < 250
+
+    def _is_white(self, at: int) -> bool:
+        """White or transparent."""
+        parts = [ctypes.c_uint() for _ in range(4)]
+        pdfium.raw.FPDFText_GetFillColor(self._characters.raw, at, *parts)
+        return all(part.value >= 250 for part in parts) or not parts[3].value
+
+    def _point(self, at: int) -> tuple[int, int]:
+        left, bottom, right, top = self._characters.get_charbox(at)
+        x, y, frame = ctypes.c_int(), ctypes.c_int(), (0, 0, *map(round, self._page.get_size()), 0)
+        pdfium.raw.FPDF_PageToDevice(self._page, *frame, (left + right) / 2, (bottom + top) / 2, x, y)
+        return x.value, y.value
+
+
+def _around(mark: re.Match[str]) -> str:
+    """A mark between the nearest characters on its line."""
+    before = mark.string[max(mark.start() - 2, 0) : mark.start()].rpartition("\n")[2].strip()[-1:]
+    return before + mark[0] + mark.string[mark.end() : mark.end() + 2].partition("\r")[0].strip()[:1]
+
+
+def _holds(box: Any, point: tuple[int, int]) -> bool:
+    return bool(box.x - 2 <= point[0] <= box.x + box.width + 2 and box.y <= point[1] <= box.y + box.height + 1)
+
+
+def _respelt(word: re.Match[str], characters: Any) -> str:
+    start, letters = word.start(), list(word[0])
+    x, y, box = ctypes.c_double(), ctypes.c_double(), pdfium.raw.FS_RECTF()
+    angle = pdfium.raw.FPDFText_GetCharAngle(characters, start)
+
+    def baseline(at: int) -> float:
+        pdfium.raw.FPDFText_GetCharOrigin(characters, start + at, x, y)
+        return y.value * math.cos(angle) + x.value * math.sin(angle)
+
+    def bounds(at: int) -> tuple[float, float, float]:
+        pdfium.raw.FPDFText_GetLooseCharBox(characters, start + at, box)
+        return box.left, box.right, box.top - box.bottom
+
+    if not _ACCENTS.keys().isdisjoint(letters):
+        for at, beside in itertools.product((at for at, one in enumerate(word[0]) if one in _ACCENTS), (-1, 1)):
+            if letters[at] and letters[at + beside : at + beside + 1] and letters[at + beside].isalpha():
+                left, right, _ = bounds(at + beside)
+                if left < sum(bounds(at)[:2]) / 2 < right:
+                    letters[at + beside] = letters[at + beside].replace("ı", "i") + _ACCENTS[letters[at]]
+                    letters[at] = ""
+        return unicodedata.normalize("NFC", "".join(letters))
+    ends = {baseline(0), *(baseline(digits.end() - 1) for digits in DIGITS.finditer(word[0]))}
+    if max(ends) - min(ends) < 0.5:
+        return word[0]
+    heights = [bounds(at)[2] for at in range(len(letters))]
+    base = next(at for at, height in enumerate(heights) if height > 0.9 * max(heights) or not height)
+    rises = [(baseline(at) - baseline(base)) / (heights[base] or 1) for at in range(len(letters))]
+    shifts = [(0.08 < rise < 0.9) - (-0.9 < rise < -0.08) for rise in rises]
+    runs = itertools.groupby(zip(shifts, letters, strict=True), key=lambda pair: pair[0])
+    parts = ((shift, "".join(letter for _, letter in run)) for shift, run in runs)
+    return "".join(shifted(text, up=shift > 0) if shift else text for shift, text in parts)
+
+
+def readable(text: str) -> str:
+    if not text.isascii():
+        text = _SPACE_IN_CHINESE.sub("", re.sub("[‐\xad]$", "-", text))
+        text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+    return " ".join(_UNREADABLE.sub("", text).split())
