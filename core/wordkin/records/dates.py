@@ -9,7 +9,10 @@ import re
 from wordkin import lazy
 from wordkin.errors import InputError
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+# How each month begins in English, German, French, Spanish, Portuguese, Italian and Dutch.
+_MONTHS = ["jan jän ene gen", "feb fév fev", "mar mär mrz maa mrt", "apr avr abr", "may mai mag mei", "jun juin giu"]
+_MONTHS += ["jul juil lug", "aug aoû ago", "sep set", "oct okt ott out", "nov", "dec dez déc dic"]
+_MONTH_OF = {start: number for number, starts in enumerate(_MONTHS, 1) for start in starts.split()}
 _ZONES: dict[str, float] = {"z": 0, "utc": 0, "ut": 0, "gmt": 0}
 _ZONES |= {"wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
@@ -19,7 +22,7 @@ _CLOCK = lazy.pattern(
     r"(?:[:.](?P<minute>\d\d?)(?:[:.](?P<second>\d\d?(?:[.,]\d+)?))?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?"
     rf"\s*(?P<zone>(?:{'|'.join(_ZONES)})\b)?\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?\b)?"
 )
-_FILLER = re.compile(r"\([^()]*\)|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(at|of|utc)\b|(?<=\d)(st|nd|rd|th|t)\b")
+_FILLER = re.compile(r"\([^()]*\)|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(at|of|de|utc)\b|(?<=\d)(st|nd|rd|th|t)\b")
 _PART = re.compile(r"\d+|[^\W\d_年月日년월일]+")
 _LONGEST_DATE = 100
 
@@ -77,7 +80,8 @@ def _day(year: str, month: str, day: str) -> datetime.date | None:
     try:
         # As in strptime, 69 is 1969 and 68 is 2068.
         full_year = {4: int(year), 2: 1969 + (int(year) - 69) % 100}[len(year)]
-        return datetime.date(full_year, int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1, int(day))
+        number = int(month) if month.isdecimal() else _MONTH_OF.get(month[:3]) or _MONTH_OF[month[:4]]
+        return datetime.date(full_year, number, int(day))
     except (ValueError, OverflowError, KeyError):
         return None
 

@@ -23,7 +23,7 @@ _TRUTH = {"true": True, "false": False}
 _UNIT = r"(?:[A-Z]{0,2}\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|CZK|BRL|RUB|kr\.?|zł|Kč|円|元)"
 _AMOUNT = lazy.pattern(
     rf"(?P<open>\()?(?P<sign>[-−+])?(?:(?P<unit>{_UNIT}) ?)?(?P<sign>-)?"
-    r"(?P<digits>[\d.,][\d.,'’ ]*?)(?:[.,]-|(?P<sign>-))?"
+    r"(?P<digits>[\d.,][\d.,'’ ]*?)(?:[.,][-–]|(?P<sign>-))?"
     rf"(?P<power>[eE][-+]\d\d?|(?<=[.,]\d+)[eE]\d\d?)?(?: ?(?P<unit>{_UNIT}))?(?(open)\))"
 )
 # The whole part and the decimals. India groups by two before the last three.
@@ -31,10 +31,10 @@ _DIGITS = {
     "point": re.compile(r"(\d*|[1-9]\d{0,2}(?:[,'’ ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?", re.ASCII),
     "comma": re.compile(r"(\d*|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,(\d+))?", re.ASCII),
 }
-# As a number, a postcode, a card number or a telephone number would lose digits, and 1.2.3 is none.
-_CODE = re.compile(r"-?0\d+|-?\d{16,}|\+\d[\d ]{6,}|\d(\.\d{1,2}){2,}")
+# As a number, a postcode, a card number or a telephone number would lose digits; and 1.2.3 and 10.0.0.1 are none.
+_CODE = re.compile(r"-?0\d+|-?\d{16,}|\+\d[\d ]{6,}|\d(\.\d{1,2}){2,}|\d+\.\d+\.\d|(?!\d+(\.\d{3})+$)\d+(\.\d+){3,}")
 _NAME_OF_CODES = re.compile(
-    r"(?<![a-z])(version|ver|release|build|firmware|code|sku|section|clause|phone|tel)(?![a-z])"
+    r"(?<![a-z])(version|ver|release|build|firmware|code|sku|section|clause|phone|tel|ip)(?![a-z])"
 )
 _NAME_OF_AMOUNTS = re.compile(r"price|preis|prix|cost|amount|total|fee|weight|rating|score")
 # A day, a month and a year. With points and no zeros in front, 1.2.10 is a version; and 2,017.92 is an amount.
@@ -110,7 +110,9 @@ class Column:
             values = self._numbers(amounts) if cells is amounts else self._dates(dates) if cells is dates else truths
             if values and count < total:
                 example = self._example or next(cell for cell in self._cells if cell not in cells)
-                _log.warning("%s cells of %r stay text, such as %r.", f"{total - count:,}", self._name, example[:40])
+                _log.warning(
+                    "%r keeps %s of its cells as text, such as %r.", self._name, f"{total - count:,}", example[:40]
+                )
             return values
         return {}
 

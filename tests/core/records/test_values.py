@@ -37,6 +37,7 @@ def typed(cells, name="value", beside=None, **options):
         (["21-02-2024 15.02", "01-03-2024 09.40"], ["2024-02-21T15:02:00", "2024-03-01T09:40:00"]),
         (["12/31/23", "1/2/24"], ["2023-12-31", "2024-01-02"]),
         (["5 March 2024", "Mar 7, 2024 2:30 PM EST"], ["2024-03-05", "2024-03-07T14:30:00-05:00"]),
+        (["3. März 2024", "1 juillet 2024", "14 de abril de 2024"], ["2024-03-03", "2024-07-01", "2024-04-14"]),
         (["2024-03-05 09:15:00", "2024-03-06T10:00Z"], ["2024-03-05T09:15:00", "2024-03-06T10:00Z"]),
     ],
 )
@@ -48,6 +49,8 @@ def test_a_column_is_typed_by_what_all_of_it_shows(cells, values):
     ("name", "cells"),
     [
         ("app", ["2.10", "2.9", "3"]),
+        ("ios", ["17.1", "16.4.1", "17.0"]),
+        ("host", ["10.0.0.1", "192.168.100.200", "172.168.100.100"]),
         ("app", ["1.2.10", "2.1.14", "3.4.12"]),
         ("app", ["1.2", "1.3", "1.3.1"]),
         ("App version", ["1.2", "1.3"]),
@@ -95,7 +98,7 @@ def test_what_the_file_cannot_show_is_asked_for(cells, option, first):
 
 def test_stray_cells_stay_text_and_are_named(caplog):
     assert typed(["1", "2", "three"]) == [1, 2, "three"]
-    assert "1 cells of 'value' stay text, such as 'three'" in caplog.text
+    assert "'value' keeps 1 of its cells as text, such as 'three'" in caplog.text
 
 
 @pytest.mark.parametrize("form", ["{:,.2f}", "${:,.2f}", "{:.1f}", "{:,.0f} USD", "{:_.2f} €"])

@@ -2,8 +2,9 @@
 
 import email.policy
 import re
-from email.message import EmailMessage
-from typing import cast
+from typing import Any
+
+import webencodings
 
 from wordkin.records.documents.html import html_blocks
 from wordkin.records.documents.passages import TITLE, Block, UnreadableError
@@ -24,8 +25,7 @@ def mail_blocks(content: bytes) -> tuple[list[Block], list[str]]:
             if not message.keys():
                 raise UnreadableError("is not a mail", "If it is text, end its name in .txt.")
             blocks.append(Block(_clean(str(message.get("subject", ""))) or "(no subject)", TITLE))
-            blocks += _body_of(message)
-            attachments += filter(None, (part.get_filename() for part in message.iter_attachments()))
+            blocks += _body_of(message, attachments)
     except UnreadableError:
         raise
     # The parser lets almost any exception through on a malformed header.
@@ -34,16 +34,23 @@ def mail_blocks(content: bytes) -> tuple[list[Block], list[str]]:
     return blocks, attachments
 
 
-def _body_of(message: EmailMessage) -> list[Block]:
-    """A mail program shows the HTML, where there is any."""
-    for kind in ("html", "plain"):
-        if part := cast(EmailMessage | None, message.get_body((kind,))):
-            # The standard's default is ASCII, of which UTF-8 loses nothing.
-            text = cast(bytes, part.get_payload(decode=True)).decode(part.get_content_charset("utf-8"), "replace")
-            text = re.sub(r"\r\n?", "\n", text)
-            if blocks := html_blocks(text) if kind == "html" else list(prose_blocks([text])):
-                return [Block(block.text, None if block.level == TITLE else block.level) for block in blocks]
-    return []
+def _body_of(part: Any, attachments: list[str]) -> list[Block]:
+    """What a mail program shows: every part that is text, a forwarded message too, and of alternatives the richest."""
+    kind = part.get_content_type()
+    if kind == "multipart/alternative":
+        return next(filter(None, (_body_of(one, attachments) for one in reversed(list(part.iter_parts())))), [])
+    if part.is_multipart():
+        subjects = [_clean(str(one.get("subject", ""))) for one in part.iter_parts() if kind == "message/rfc822"]
+        bodies = [block for one in part.iter_parts() for block in _body_of(one, attachments)]
+        return [Block(subject, 1) for subject in subjects if subject] + bodies
+    if part.is_attachment() or kind not in ("text/html", "text/plain"):
+        attachments += filter(None, [part.get_filename()])
+        return []
+    # Mail programs read a character set's name as browsers do: under Latin-1, 0x80 is the euro sign.
+    encoding = webencodings.lookup(part.get_content_charset("")) or webencodings.UTF8
+    text = re.sub(r"\r\n?", "\n", webencodings.decode(part.get_payload(decode=True), encoding)[0])
+    blocks = html_blocks(text) if kind == "text/html" else prose_blocks([text])
+    return [Block(block.text, None if block.level == TITLE else block.level) for block in blocks]
 
 
 def _clean(header: str) -> str:

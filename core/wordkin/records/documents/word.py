@@ -17,6 +17,7 @@ _Format = dict[str, str]
 _UNSEEN = {"del", "moveFrom", "rt", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "trPr", "tcPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _HIDING = ("vanish", "specVanish", "strike", "dstrike")
+_HIGHLIGHTS = {"black": "000000", "white": "FFFFFF"}
 _OFF = ("0", "false", "off")
 _HEADING_STYLE, _CONTENTS_STYLE = re.compile(r"heading ?(\d)"), re.compile(r"toc ?\d")
 _LEVELS = 9
@@ -104,6 +105,9 @@ class _Document:
             elif tag == "checkBox":
                 box = _format(element)
                 yield "", "☐" if box.get("checked", box.get("default", "0")) in _OFF else "☒"
+            elif tag == "ddList":
+                chosen = int(_format(element).get("result", 0))
+                yield "", "".join(element.xpath("listEntry/@val")[chosen : chosen + 1])
             elif tag == "oMath":
                 yield "", formula(element, lambda run: _is_hidden(own | _format(run.find("rPr[last()]"))))
             elif tag == "txbxContent":
@@ -189,7 +193,7 @@ def _format(properties: Any) -> _Format:
         elif one.tag == "rFonts":
             found["font"] = one.get("ascii", "")
         elif one.tag == "highlight" and one.get("val") != "none":
-            found["paper"] = ""
+            found["highlight"] = _HIGHLIGHTS.get(one.get("val"), "")
         elif one.tag == "shd" and one.get("val", "clear") != "nil":
             is_clear = one.get("val", "clear") == "clear"
             if not is_clear or one.get("fill", "auto") != "auto":
@@ -215,7 +219,9 @@ def _half_points(run: _Format, name: str) -> float:
 
 def _is_hidden(run: _Format) -> bool:
     """Hidden, struck out, in type of a point or less, or in the colour of the paper."""
-    is_blank = run.get("sz") in ("0", "1", "2") or _are_alike(run.get("color", ""), run["paper"])
+    # The automatic colour turns white on dark shading, but stays black under a highlight.
+    colour = run.get("color", "auto").replace("auto", "000000" if "highlight" in run else "")
+    is_blank = run.get("sz") in ("0", "1", "2") or _are_alike(colour, run.get("highlight", run["paper"]))
     return is_blank or any(run.get(name, "0") not in _OFF for name in _HIDING)
 
 

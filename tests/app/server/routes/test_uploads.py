@@ -64,7 +64,10 @@ def test_remarks_go_to_the_sender_and_not_to_the_log(client, caplog):
     assert preview["remarks"] == ["The header of the file is row 3. What is above it is left out."]
     remarks = client.post(f"{ROUTE}/csv", json={"csv": csv, "metadata": ["2"]}).json()["remarks"]
     assert remarks[1] == "Ids come from the content."
-    assert remarks[2:] == ["1 cells of '2' stay text, such as 'secret'.", "1 rows have no text, and were left out."]
+    assert remarks[2:] == [
+        "'2' keeps 1 of its cells as text, such as 'secret'.",
+        "1 rows have no text, and were left out.",
+    ]
     assert [record for record in caplog.records if record.name.startswith("wordkin.")] == []
 
 

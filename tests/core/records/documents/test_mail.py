@@ -38,3 +38,17 @@ def test_a_mailbox_gives_each_message(read):
     assert [one.text for one in read("a.mbox", box)] == ["A\nHi", "B\nHi"]
     with pytest.raises(InputError, match="is not a mail"):
         read("a.eml", "Just some words")
+
+
+def test_the_text_after_a_picture_and_a_forwarded_message_are_read(read):
+    message = mail("Roof", "Before")
+    message.add_attachment(b"x", maintype="image", subtype="png", filename="a.png", disposition="inline")
+    message.add_attachment("After", disposition="inline")
+    message.add_attachment(mail("Slates", "Forwarded"))
+    assert [one.text for one in read("a.eml", message.as_bytes())] == ["Roof\nBefore\nAfter", "Roof\nSlates\nForwarded"]
+
+
+@pytest.mark.parametrize(("charset", "body"), [(b"iso-8859-1", b"\x805"), (b"unknown-8bit", "€5".encode())])
+def test_a_character_set_is_read_as_mail_programs_read_it(read, charset, body):
+    content = b"Subject: Fee\nContent-Type: text/plain; charset=" + charset + b"\n\n" + body
+    assert [one.text for one in read("a.eml", content)] == ["Fee\n€5"]

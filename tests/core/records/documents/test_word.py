@@ -73,6 +73,7 @@ def test_no_number_changes_its_value(docx):
 def test_hidden_text_stays_out_however_it_was_hidden(docx):
     styles = '<style w:styleId="A"><rPr><vanish/></rPr></style><style w:styleId="B"><basedOn w:val="A"/></style>'
     ways = ['<rStyle w:val="B"/>', "<strike/>", '<color w:val="ffffff"/>', '<color w:val="FEFEFD"/>', '<sz w:val="2"/>']
+    ways.append('<highlight w:val="black"/>')
     body = paragraph("no", "B") + f"<p>{''.join(styled('no', way) for way in ways)}{run('a')}</p>"
     body += f"""<p><pPr><pStyle w:val="A"/></pPr>{styled("b", '<vanish w:val="0"/>')}</p>"""
     white = f"""<p>{styled("c", '<color w:val="FFFFFF"/>')}</p>"""
@@ -120,3 +121,10 @@ def test_what_cannot_be_read_says_why(read, docx, monkeypatch):
     ]:
         with pytest.raises(NoCorpusError, match=f"{name} {reason}"):
             read(name, content)
+
+
+def test_a_forms_drop_down_list_gives_its_choice(docx):
+    choices = '<ddList><result w:val="1"/><listEntry w:val="Red"/><listEntry w:val="Green"/></ddList>'
+    assert texts(docx(f"<p>{run('Colour: ')}<r><fldChar><ffData>{choices}</ffData></fldChar></r></p>")) == [
+        "Colour: Green"
+    ]
