@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -13,6 +14,9 @@ from wordkin.records.documents.passages import shifted
 
 DIGITS, NOT_A_LETTER = re.compile(r"\d+"), re.compile(r"[\W_]+")
 
+# PDFium marks a hyphen at the end of a line, and leaves out the line break.
+_PIECE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?\ufffe?")
+_SEAM = re.compile(r"\r(?<=(.{11}[^.:!?。])\r)\n([a-zß-ÿа-я\u3041-\u9fff].{11})")
 _LINE_END = re.compile(r"\S(?=\r|\Z)")
 _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
@@ -63,6 +67,22 @@ class Drawn:
         """Whether a line was drawn straight after something to its left."""
         return f"\n{line}\r" not in self._text and f" {line}\r" in self._text
 
+    def seams_broken_in(self, text: str) -> int:
+        """How many of the places where a sentence runs on to the next line are pulled apart in another reading."""
+        text = text.replace(" ", "")
+        seams = [(end.replace(" ", ""), start.replace(" ", "")) for end, start in _SEAM.findall(self._text)]
+        # In a table, few lines run on.
+        if 4 * len(seams) < self._text.count("\n"):
+            return 0
+        return sum(end + start not in text and end in text and start in text for end, start in seams)
+
+    def pieces(self) -> Iterator[tuple[str, float, float, float, float]]:
+        """The text as it is drawn, about a line at a time, each with its left, top, width and height."""
+        for piece in _PIECE.finditer(self._text):
+            boxes = [self._characters.get_charbox(at - 1, loose=True) for at in (piece.start(), piece.end() - 1)]
+            xs, ys = zip(*(self._on_screen(*corner) for box in boxes for corner in (box[:2], box[2:])), strict=True)
+            yield piece[0].replace("\ufffe", "-"), min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
+
     def place_of(self, left: float, top: float, height: float) -> int:
         """How many characters were drawn before a line, or less than 0 if that is not known."""
         x, y, frame = ctypes.c_double(), ctypes.c_double(), (0, 0, *map(round, self._page.get_size()), 0)
@@ -84,11 +104,15 @@ class Drawn:
         pdfium.raw.FPDFText_GetFillColor(self._characters.raw, at, *parts)
         return all(part.value >= 250 for part in parts) or not parts[3].value
 
-    def _point(self, at: int) -> tuple[int, int]:
+    def _point(self, at: int) -> tuple[float, float]:
         left, bottom, right, top = self._characters.get_charbox(at)
-        x, y, frame = ctypes.c_int(), ctypes.c_int(), (0, 0, *map(round, self._page.get_size()), 0)
-        pdfium.raw.FPDF_PageToDevice(self._page, *frame, (left + right) / 2, (bottom + top) / 2, x, y)
-        return x.value, y.value
+        return self._on_screen((left + right) / 2, (bottom + top) / 2)
+
+    def _on_screen(self, *point: float) -> tuple[float, float]:
+        """From the top left of the page as it is shown, to a tenth of a point."""
+        x, y, size = ctypes.c_int(), ctypes.c_int(), [round(10 * side) for side in self._page.get_size()]
+        pdfium.raw.FPDF_PageToDevice(self._page, 0, 0, *size, 0, *point, x, y)
+        return x.value / 10, y.value / 10
 
 
 def _around(mark: re.Match[str]) -> str:
@@ -97,7 +121,7 @@ def _around(mark: re.Match[str]) -> str:
     return before + mark[0] + mark.string[mark.end() : mark.end() + 2].partition("\r")[0].strip()[:1]
 
 
-def _holds(box: Any, point: tuple[int, int]) -> bool:
+def _holds(box: Any, point: tuple[float, float]) -> bool:
     return bool(box.x - 2 <= point[0] <= box.x + box.width + 2 and box.y <= point[1] <= box.y + box.height + 1)
 
 

@@ -28,6 +28,7 @@ _PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page )?(?:\d{1,3}|[ivx]{1,7})(?: ?(
 _ONLY_FIGURES = re.compile(r"(?:[A-Z]{3})?\W*+\d[\W\d]*+\w{0,3}\W?")
 _FEWEST_CELLS, _MOST_CELLS, _SHORT_CELL = 3, 500, 25
 _BROWSER_OR_OFFICE = re.compile("Skia|Microsoft|LibreOffice|Quartz|cairo")
+_FEWEST_SEAMS = 3
 _FEWEST_AT_ONCE, _MOST_BATCHES = 16, 20
 _SMALLER, _LARGER = 0.95, 1.25
 _SHORT_LINE = 40
@@ -139,15 +140,29 @@ def _lines(page: Any, drawn: Drawn) -> list[_Line]:
         following[ends[above.block] if above else 0].append(line)
     for at in sorted(following, reverse=True):
         lines[at:at] = following[at]
-    return _as_drawn(lines, drawn) if _has_a_split_table(lines, drawn) else lines
+    return _in_mended_order(lines, drawn, page.width)
 
 
-def _has_a_split_table(lines: list[_Line], drawn: Drawn) -> bool:
-    """LiteParse may take a table for columns of text. It is drawn row by row, and its cells do not fill their lines."""
-    lengths = [len(line.text) for line in lines if drawn.follows_another(line.text)]
-    if len(lengths) < _FEWEST_CELLS:
-        return False
-    return statistics.median(lengths) < max(_SHORT_CELL, 0.75 * max(lengths))
+def _in_mended_order(lines: list[_Line], drawn: Drawn, width: float) -> list[_Line]:
+    """LiteParse may read across short columns, or take a table for columns. The order of drawing shows both."""
+    if drawn.seams_broken_in("".join(line.text for line in lines).replace("\t", "")) >= _FEWEST_SEAMS:
+        pieces = list(filter(drawn.shows, itertools.starmap(liteparse.TextItem, drawn.pieces())))
+        if sum(piece.width if piece.width < width / 2 else -piece.width for piece in pieces) > 0:
+            return _drawn_anew(pieces, lines, drawn)
+    # Columns of text may be drawn row by row too, but they fill their lines.
+    beside = [len(line.text) for line in lines if drawn.follows_another(line.text)]
+    if len(beside) >= _FEWEST_CELLS and statistics.median(beside) < max(_SHORT_CELL, 0.75 * max(beside)):
+        return _as_drawn(lines, drawn)
+    return lines
+
+
+def _drawn_anew(pieces: list[Any], mixed: list[_Line], drawn: Drawn) -> list[_Line]:
+    lines = list(_in_lines(pieces, 0, None, drawn))
+    levels, usual = {line.text: line.level for line in mixed}, statistics.median(line.height for line in lines)
+    for above, line in itertools.pairwise([lines[0], *lines]):
+        line.level = levels.get(line.text, 1 if line.height > _LARGER * usual else None)
+        line.block = above.block + (line.level != above.level)
+    return lines
 
 
 def _as_drawn(lines: list[_Line], drawn: Drawn) -> list[_Line]:
@@ -194,7 +209,8 @@ def _drop_running_lines(pages: list[list[_Line]], heights: list[float], usual: f
     for number, (lines, height) in enumerate(zip(pages, heights, strict=True), 1):
         for line in lines:
             if _is_in_a_margin(line, lines, height, usual):
-                alike[round(line.top / 4), DIGITS.sub("0", line.text)].append((number, line))
+                # A page's number is a line of its own on some pages, and ends the footer on others.
+                alike[round(line.top / 4), DIGITS.sub("0", line.text).removesuffix(" 0/0")].append((number, line))
     running = set[_Line]()
     for found in alike.values():
         if _PAGE_NUMBER.fullmatch(found[0][1].text) or (len(found) > 1 and _differ_by_page(found, usual)):
@@ -210,6 +226,8 @@ def _is_in_a_margin(line: _Line, lines: list[_Line], height: float, usual: float
         return False
     if depth > 0.085 and line.height > _SMALLER * usual and not _PAGE_NUMBER.fullmatch(line.text):
         return False
+    if depth < 0.05 and line.height < _SMALLER * usual:
+        return True
     inward = 1 if line.top < height / 2 else -1
     gaps = sorted(gap for other in lines if (gap := (other.top - line.top) * inward) > line.height / 2)
     # It may be one of two lines that a gap sets apart, but not the only text of its page.
@@ -318,6 +336,7 @@ def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
         steps = [below.top - above.top for above, below in itertools.pairwise(own)]
         usual = statistics.median_low(steps or [0])
         cuts = {at for at, step in enumerate(steps, 1) if step > 1.4 * usual > 0 or step > 2.2 * own[at].height > 0}
+        cuts.update(at for at, step in enumerate(steps, 1) if step < 0 and ends_sentence(own[at - 1].text))
         in_figures = [line.text.rstrip("%)")[-1:].isdecimal() for line in own]
         # Two lines of prose may end in figures by chance, but hardly three.
         thirds = [at for at in range(2, len(own)) if all(in_figures[at - 2 : at + 1])]

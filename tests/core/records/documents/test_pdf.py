@@ -232,3 +232,16 @@ def test_the_rows_of_a_narrow_table_part_and_prose_with_figures_does_not(read, p
     rows = ["Figs 1 2", "Plums 3", "Pears 5 6"]
     [passage] = read("a.pdf", pdf([lines(*prose, "", "", *rows)]))
     assert passage.text.split("\n") == [" ".join(prose), *rows]
+
+
+def test_short_columns_are_not_read_across(read, pdf):
+    left = [f"the left column tells of the pier and of boat {at} and so" for at in range(5)]
+    right = [f"a right one is about the library and its book {at} too" for at in range(5)]
+    page = lines(*left) + [(*line, 10, 312) for line in lines(*right)]
+    assert [one.text for one in read("a.pdf", pdf([page]))] == [" ".join(left + right)]
+
+
+def test_a_browsers_small_header_is_dropped_though_the_text_begins_right_below_it(read, pdf):
+    bodies = [f"The {part} was mended in the spring, and painted." for part in ("roof", "door")]
+    pages = [[("Printed on Monday", 770, 8), *lines(*[body] * 3, top=758)] for body in bodies]
+    assert [one.text for one in read("a.pdf", pdf(pages))] == [" ".join([body] * 3) for body in bodies]
