@@ -17,6 +17,8 @@ DIGITS, NOT_A_LETTER = re.compile(r"\d+"), re.compile(r"[\W_]+")
 # PDFium marks a hyphen at the end of a line, and leaves out the line break.
 _PIECE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?\ufffe?")
 _SEAM = re.compile(r"\r(?<=(.{11}[^.:!?。])\r)\n([a-zß-ÿа-я\u3041-\u9fff].{11})")
+_ARABIC_WORD = re.compile("[\u0621-\u065f\u066e-\u06d3]{2,}")
+_FEWEST_REVERSED = 8
 _LINE_END = re.compile(r"\S(?=\r|\Z)")
 _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
@@ -38,7 +40,9 @@ class Drawn:
         if len(text) != count:
             codes = (pdfium.raw.FPDFText_GetUnicode(self._characters, at) for at in range(count))
             text = "".join(chr(min(code, 0xFFFF)) for code in codes)
-        self._text = f"\n{text}\r"
+        logical = _ARABIC_WORD.sub(self._in_logical_order, text)
+        self.has_reversed_words = logical != text and sum(map(str.__ne__, logical, text)) >= _FEWEST_REVERSED
+        self._text = f"\n{logical}\r"
         found = [(word, _respelt(word, self._characters.raw)) for word in _DOUBTFUL_WORD.finditer(text)]
         changed = {NOT_A_LETTER.sub("", word[0]) for word, right in found if right != word[0]}
         # A word of the same letters must not get another's spelling.
@@ -98,6 +102,10 @@ class Drawn:
         fits = crop[0] + crop[2] + 3 < width and crop[1] + crop[3] + 3 < height
         return not fits or self._page.render(crop=crop, grayscale=True).to_numpy().min() < 250
 
+    def _in_logical_order(self, word: re.Match[str]) -> str:
+        """PDFium gives most Arabic words of a browser's PDF from left to right."""
+        return word[0][::-1] if self._point(word.start())[0] + 1 < self._point(word.end() - 1)[0] else word[0]
+
     def _is_white(self, at: int) -> bool:
         """White or transparent."""
         parts = [ctypes.c_uint() for _ in range(4)]
@@ -113,6 +121,21 @@ class Drawn:
         x, y, size = ctypes.c_int(), ctypes.c_int(), [round(10 * side) for side in self._page.get_size()]
         pdfium.raw.FPDF_PageToDevice(self._page, 0, 0, *size, 0, *point, x, y)
         return x.value / 10, y.value / 10
+
+
+def flatten(page: Any, form: Any) -> None:
+    """Make a form's answers part of their page. A tick is a drawing, so it is written as [x]."""
+    raw, box = pdfium.raw, pdfium.raw.FS_RECTF()
+    for at in range(raw.FPDFPage_GetAnnotCount(page)):
+        field = raw.FPDFPage_GetAnnot(page, at)
+        if raw.FPDFAnnot_GetFormFieldType(form, field) in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
+            raw.FPDFAnnot_GetRect(field, box)
+            mark, size = "[x]" if raw.FPDFAnnot_IsChecked(form, field) else "[_]", 0.7 * abs(box.top - box.bottom)
+            drawing = f"BT /Helvetica {size:f} Tf {box.left:f} {box.bottom + size / 3:f} Td ({mark}) Tj ET\0"
+            encoded = (ctypes.c_ushort * len(drawing))(*drawing.encode())
+            raw.FPDFAnnot_SetAP(field, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, encoded)
+        raw.FPDFPage_CloseAnnot(field)
+    raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
 
 
 def _around(mark: re.Match[str]) -> str:

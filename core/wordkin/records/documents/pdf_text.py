@@ -16,7 +16,7 @@ import liteparse
 import pypdfium2 as pdfium
 
 from wordkin.records.documents.passages import LONGEST_HEADING, TITLE, Block, UnreadableError, shifted, titled
-from wordkin.records.documents.pdf_characters import DIGITS, NOT_A_LETTER, Drawn, readable
+from wordkin.records.documents.pdf_characters import DIGITS, NOT_A_LETTER, Drawn, flatten, readable
 from wordkin.records.documents.prose import ends_sentence, joined
 from wordkin.text.sentences import sentences
 
@@ -81,17 +81,17 @@ def read_pdf(content: bytes) -> tuple[list[Block], list[int]]:
 
 
 def _opened(content: bytes) -> tuple[Any, bytes]:
-    """A form's answers are made part of its pages."""
+    """A form's answers, and text that was typed over a page, are made part of its pages."""
     # LiteParse would hand anything that does not begin like a PDF to LibreOffice.
     content = content[content.find(b"%PDF-") :]
     document = pdfium.PdfDocument(content)
     if len(document) > MOST_PAGES:
         raise UnreadableError(f"has more than {MOST_PAGES:,} pages", "Split it into several documents.")
-    if not document.get_formtype():
+    if not (document.get_formtype() or b"/FreeText" in content):
         return document, content
     document.init_forms()
     for page in document:
-        pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY)
+        flatten(page, document.formenv)
     document.save(flat := io.BytesIO())
     return pdfium.PdfDocument(flat.getvalue()), flat.getvalue()
 
@@ -145,9 +145,11 @@ def _lines(page: Any, drawn: Drawn) -> list[_Line]:
 
 def _in_mended_order(lines: list[_Line], drawn: Drawn, width: float) -> list[_Line]:
     """LiteParse may read across short columns, or take a table for columns. The order of drawing shows both."""
-    if drawn.seams_broken_in("".join(line.text for line in lines).replace("\t", "")) >= _FEWEST_SEAMS:
+    is_mixed = drawn.seams_broken_in("".join(line.text for line in lines).replace("\t", "")) >= _FEWEST_SEAMS
+    if is_mixed or drawn.has_reversed_words:
         pieces = list(filter(drawn.shows, itertools.starmap(liteparse.TextItem, drawn.pieces())))
-        if sum(piece.width if piece.width < width / 2 else -piece.width for piece in pieces) > 0:
+        is_in_columns = sum(piece.width if piece.width < width / 2 else -piece.width for piece in pieces) > 0
+        if pieces and (is_in_columns or drawn.has_reversed_words):
             return _drawn_anew(pieces, lines, drawn)
     # Columns of text may be drawn row by row too, but they fill their lines.
     beside = [len(line.text) for line in lines if drawn.follows_another(line.text)]

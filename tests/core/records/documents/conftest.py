@@ -41,7 +41,7 @@ def docx():
 def pdf():
     """A page is a list of (text, height), perhaps with a size and a left edge, or None for a scan.
 
-    A bookmark is (title, page), and `form` is the answer in a field.
+    A bookmark is (title, page), and `form` is the answer in a field, or /Yes or /Off for a box.
     """
 
     def drawn(text, height, size=10, left=72):
@@ -67,7 +67,8 @@ def pdf():
             objects.append(f"<< /Title ({title}) /Dest [{2 + 2 * page} 0 R /Fit] {following} >>")
         body = "".join(f"{number} 0 obj\n{one}\nendobj\n" for number, one in enumerate(objects, 1))
         field = "/Subtype /Widget /FT /Tx /T (a) /F 4 /DA (/F 10 Tf) /Rect [150 695 400 712]"
-        body += bool(form) * f"99 0 obj\n<< {field} /V ({form}) >>\nendobj\n"
+        box = f"/Subtype /Widget /FT /Btn /T (a) /F 4 /Rect [150 697 164 711] /AS {form} /AP << /N << /Yes 5 0 R >> >>"
+        body += bool(form) * f"99 0 obj\n<< {box if form.startswith('/') else f'{field} /V ({form})'} >>\nendobj\n"
         return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R {trailer} >>\n%%EOF".encode()
 
     return pdf

@@ -245,3 +245,15 @@ def test_a_browsers_small_header_is_dropped_though_the_text_begins_right_below_i
     bodies = [f"The {part} was mended in the spring, and painted." for part in ("roof", "door")]
     pages = [[("Printed on Monday", 770, 8), *lines(*[body] * 3, top=758)] for body in bodies]
     assert [one.text for one in read("a.pdf", pdf(pages))] == [" ".join([body] * 3) for body in bodies]
+
+
+@pytest.mark.parametrize(("state", "mark"), [("/Yes", "[x]"), ("/Off", "[_]")])
+def test_a_forms_box_shows_whether_it_is_ticked(read, pdf, state, mark):
+    assert read("a.pdf", pdf([lines("Police called")], form=state))[0].text.split() == ["Police", "called", mark]
+
+
+def test_arabic_as_a_browser_writes_it_is_not_read_backwards(read, pdf):
+    text = "يدفع الراتب في اليوم الأخير"
+    spans = [f"/Span << /ActualText <FEFF{ord(letter):04X}> >> BDC (o) Tj EMC" for letter in reversed(text)]
+    [passage] = read("a.pdf", pdf([lines(f") Tj {' '.join(spans)} (")]))
+    assert sorted(passage.text.split()) == sorted(text.split())
