@@ -29,6 +29,11 @@ def as_document(passage: Passage, id: str, number: int, metadata: dict[str, obje
     return checked(Document(id, passage.text, metadata | place | {PASSAGE: number}))
 
 
+def is_passage(document: Document) -> bool:
+    """Others may use the key `passage_of` for passages of their own making, so the id must agree with it too."""
+    return document.id.rpartition("#")[0] == document.metadata.get(PASSAGE_OF)
+
+
 class Earlier:
     """A text's stored passages. One whose body is still there keeps its id, since people cite those."""
 
@@ -84,9 +89,8 @@ def stored_as(ids: Sequence[str], reader: Reader) -> Ints:
 
 
 def _split_from(ids: Sequence[str], reader: Reader) -> Ints:
-    """Others may use the same key for passages of their own making, so the ids must agree too."""
     marked = streamed(reader, np.unique(_passages_of(ids, reader)), longest=0)
-    return np.array([at for at, one in marked if one.id.rpartition("#")[0] == one.metadata.get(PASSAGE_OF)], np.int64)
+    return np.array([at for at, one in marked if is_passage(one)], np.int64)
 
 
 def replaced_by(passages: Sequence[Document], ids: Sequence[str], reader: Reader) -> Ints:

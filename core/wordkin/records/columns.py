@@ -28,6 +28,11 @@ def folded(name: str) -> str:
     return " ".join(name.replace("_", " ").replace("\ufeff", "").casefold().split())
 
 
+def in_words(name: str) -> str:
+    """Fold a column name, with the words of camelCase set apart."""
+    return folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+
+
 def is_number(cell: str) -> bool:
     """Amounts, dates and times count too."""
     return bool(_NUMBER.fullmatch(cell))

@@ -97,7 +97,7 @@ class InputFile:
         self.source, self.stream, self._options = source, stream, options
         self.format = self._format()
 
-    @property
+    @functools.cached_property
     def head(self) -> str:
         """The text of its first bytes. If they are not text, that is reported when it is read."""
         try:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from wordkin import lazy
 from wordkin.errors import InputError
-from wordkin.records.columns import folded, is_missing
+from wordkin.records.columns import folded, in_words, is_missing
 from wordkin.records.dates import TimeColumn, by_pattern, moments
 from wordkin.records.options import ReadingOptions
 from wordkin.records.table import Remarks, Table, as_text
@@ -117,7 +117,7 @@ class Column:
         return {}
 
     def _numbers(self, amounts: dict[str, _Amount]) -> dict[str, Any]:
-        name, told = folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self._name)), self._options.decimal
+        name, told = in_words(self._name), self._options.decimal
         has_marks = not all(map(str.isdecimal, amounts))
         if any(map(_CODE.fullmatch, self._cells)) or (has_marks and _NAME_OF_CODES.search(name)):
             return {}

@@ -8,7 +8,7 @@ from typing import Literal
 from icu4py.locale import Locale
 
 from wordkin import InputError
-from wordkin.records.columns import folded, is_number, is_usual_name, word_count
+from wordkin.records.columns import folded, in_words, is_number, is_usual_name, word_count
 from wordkin.records.options import ReadingOptions
 from wordkin.records.table import Table
 from wordkin.records.tmx import TmxTable
@@ -141,8 +141,7 @@ def _language_in(name: str) -> str:
 
 
 def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return [word for word in re.split(r"[- ./()\[\]]", folded(spaced)) if word not in _FILLERS]
+    return [word for word in re.split(r"[- ./()\[\]]", in_words(name)) if word not in _FILLERS]
 
 
 class PairOptions(ReadingOptions):

@@ -71,8 +71,8 @@ def add_csv(request: Request, name: ScratchName, body: CsvRequest) -> CsvAdded:
         raise InputError(f"time_format {error.errors()[0]['ctx']['error']}.", "time_format") from None
     options = AddOptions(reading, body.id_column, body.metadata, prune=body.prune, keep=body.keep)
     sync, rows, remarks = uploads.read_csv(body.csv, body.source, collection, options)
-    if any(len(row.text) > request.app.state.limits.max_text_characters for row in rows):
-        most = request.app.state.limits.max_text_characters
+    most = request.app.state.limits.max_text_characters
+    if any(len(row.text) > most for row in rows):
         message = f"A row's text has over {most:,} characters (--max-text-characters). Cut it into several rows."
         raise RefusalError(413, "too_large", message, "csv")
     if collection is None:

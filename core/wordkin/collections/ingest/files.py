@@ -34,7 +34,7 @@ def _tables(reader: Reader) -> Iterator[AddedFile]:
         if isinstance(mark := row.metadata.get(ROW_OF), str):
             rows = reader.matching(OneOf(ROW_OF, [mark]))
             counted[np.searchsorted(numbers, rows)] = True
-            key, _, source = mark.partition(" ")
+            key, source = key_and_source(mark)
             yield AddedFile(key, source, "rows", len(rows), None, True)
 
 
@@ -55,8 +55,14 @@ def row_mark(key: str, source: str) -> str:
     return f"{key} {source}".rstrip()
 
 
+def key_and_source(mark: str) -> tuple[str, str]:
+    """The parts of a `row_mark`."""
+    key, _, source = mark.partition(" ")
+    return key, source
+
+
 def key_in(document: Document) -> str:
-    return str(document.metadata.get(ROW_OF) or document.metadata.get(PASSAGE_OF)).partition(" ")[0]
+    return key_and_source(str(document.metadata.get(ROW_OF) or document.metadata.get(PASSAGE_OF)))[0]
 
 
 def filter_for(files: Sequence[AddedFile]) -> dict[str, object]:

@@ -10,8 +10,8 @@ from typing import IO, Any, NamedTuple
 import orjson
 
 from wordkin.collections.document import Document, checked
-from wordkin.collections.ingest.files import ROW_OF, VERSION
-from wordkin.collections.splitting import PASSAGE, PASSAGE_OF, SOURCE
+from wordkin.collections.ingest.files import ROW_OF, VERSION, key_and_source
+from wordkin.collections.splitting import PASSAGE, PASSAGE_OF, SOURCE, is_passage
 from wordkin.errors import InputError
 from wordkin.records.columns import folded
 from wordkin.records.options import ReadingOptions
@@ -38,11 +38,11 @@ def stored_rows(documents: Iterable[Document]) -> dict[str, StoredRow]:
     rows = {}
     for document in documents:
         about, mark = document.metadata, str(document.metadata.get(ROW_OF, ""))
-        if PASSAGE in about and document.id.rpartition("#")[0] == about.get(PASSAGE_OF):
+        if PASSAGE in about and is_passage(document):
             rows[about[PASSAGE_OF]] = StoredRow(mark, about.get(VERSION, ""), hash(document.text))
         else:
             # What only says where it came from is no change to the row.
-            origin = (ROW_OF, SOURCE) if about.get(SOURCE) == mark.partition(" ")[2] else (ROW_OF,)
+            origin = (ROW_OF, SOURCE) if about.get(SOURCE) == key_and_source(mark)[1] else (ROW_OF,)
             own = {key: value for key, value in about.items() if key not in origin}
             rows[document.id] = StoredRow(mark, fingerprint(document.text, own), hash(document.text))
     return rows
@@ -116,7 +116,7 @@ class Rows:
     def shared_with(self, stored: Mapping[str, StoredRow]) -> int:
         """How many of a stored file's rows are here too."""
         if self._id_column is None:
-            return (Counter(map(_key_in, stored)) & Counter(self.keys)).total()
+            return (Counter(map(_hash_in, stored)) & Counter(self.keys)).total()
         return sum(
             key in stored and stored[key].text == hash(text) for key, (text, _) in zip(self.keys, self, strict=True)
         )
@@ -127,7 +127,7 @@ class Rows:
             return self.keys
         waiting = defaultdict(list)
         for id in sorted(own, key=lambda id: (len(id), id), reverse=True):
-            waiting[_key_in(id)].append(id)
+            waiting[_hash_in(id)].append(id)
         taken, ids = {"-".join(id.split("-")[:2]) for id in own}, []
         for key in self.keys:
             numbers[key] += 1
@@ -143,7 +143,7 @@ class _Hashes:
     def __init__(self, table: Table, texts: list[int], earlier: Mapping[str, StoredRow]) -> None:
         self._texts = texts
         self._others = [(folded(name), place) for place, name in enumerate(table.columns) if place not in texts]
-        self._known, self._known_texts = set(map(_key_in, earlier)), {row.text for row in earlier.values()}
+        self._known, self._known_texts = set(map(_hash_in, earlier)), {row.text for row in earlier.values()}
         count = min(len(self._others), _TRIED_COLUMNS)
         ends = (self._others[:-last] for last in range(2, count + 1))
         self._narrower = [*(self._others[:at] + self._others[at + 1 :] for at in range(count)), *ends]
@@ -167,7 +167,7 @@ class _Hashes:
         return _digest("\n".join([*cells, "", text]).encode(errors="replace"))
 
 
-def _key_in(id: str) -> str:
+def _hash_in(id: str) -> str:
     return made[1] if (made := _MADE_ID.fullmatch(id)) else ""
 
 

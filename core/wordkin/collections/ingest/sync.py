@@ -17,6 +17,7 @@ from wordkin.collections.ingest.files import (
     VERSION,
     Inventory,
     filter_for,
+    key_and_source,
     lies_below,
     root_of,
     row_mark,
@@ -282,7 +283,7 @@ class Sync:
             stored = own.get(id) or elsewhere.get(id)
             if id in elsewhere and elsewhere[id].mark and mark and options.id_column is None:
                 # An equal row of another file is another row.
-                id, stored = f"{id}-{mark.partition(' ')[0]}", None
+                id, stored = f"{id}-{key_and_source(mark)[0]}", None
             version = fingerprint(text, metadata) + "-cut" * is_cut
             if id in self._given:
                 if self._given[id] != version:
@@ -295,7 +296,7 @@ class Sync:
             self._given[id] = version
             state = "new" if stored is None else "unchanged" if stored.fingerprint == version else "changed"
             tally[state] += 1
-            if stored and state == "changed" and id not in own and (other := stored.mark.partition(" ")[2]):
+            if stored and state == "changed" and id not in own and (other := key_and_source(stored.mark)[1]):
                 self.added.replaced[other] += 1
             # The server makes the passages of a row, and so only it can restore one.
             if is_cut or state != "unchanged" or (stored and mark and stored.mark != mark):
