@@ -13,7 +13,7 @@ import pytest
 from hypothesis import settings
 
 import wordkin
-from wordkin import kinds
+from wordkin import kinds, loops
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import CorpusInfo, Description
 from wordkin.folder.writing import writing
@@ -50,6 +50,7 @@ def _no_settings_from_outside(monkeypatch):
 @pytest.fixture(autouse=True)
 def _no_compiling_left_over():
     """Its memory would be counted against the next test."""
+    loops._plain_seconds = 0
     yield
     for thread in threading.enumerate():
         if thread.name == "Compiling":

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Ids = NDArray[np.uint32]
+Keys = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
 Bools = NDArray[np.bool_]
 
@@ -44,11 +45,24 @@ def run_starts(ordered: Ints) -> Ints:
     return np.flatnonzero(begins)
 
 
+def rows_of(wanted: Ints, ordered: Ints) -> Ints:
+    """Each wanted number's place among some sorted ones, or -1."""
+    if not len(ordered):
+        return np.full(len(wanted), -1)
+    places = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
+    return np.where(ordered[places] == wanted, places, -1)
+
+
 def held_in(ordered: Ints, wanted: Ints) -> Bools:
     """Which of the `wanted` are among some sorted numbers."""
-    if not len(ordered):
-        return np.zeros(len(wanted), bool)
-    return np.asarray(ordered[np.searchsorted(ordered, wanted).clip(max=len(ordered) - 1)] == wanted)
+    return rows_of(wanted, ordered) >= 0
+
+
+def starts_of(sizes: Ints) -> Ints:
+    """Where each of some runs begins if they are laid end to end, and where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
 
 
 def batch_slices(costs: ArrayLike, budget: int) -> Iterator[slice]:
@@ -71,3 +85,20 @@ def best_rows(scores: Floats, count: int) -> Ints:
     """Find the rows of the highest scores, best first."""
     rows = np.argpartition(-scores, min(count, len(scores)) - 1)[:count]
     return rows[np.lexsort((rows, -scores[rows]))]
+
+
+class Growing:
+    """Rows that are only ever appended, so that a thread may go on reading an earlier `array`."""
+
+    def __init__(self, dtype: DTypeLike, *width: int, room: int = 0) -> None:
+        self._room: NDArray[Any] = np.empty((room, *width), dtype)
+        self.array = self._room[:0]
+
+    def extend(self, rows: ArrayLike) -> None:
+        start, rows = len(self.array), np.asarray(rows)
+        end = start + len(rows)
+        if end > len(self._room):
+            self._room = np.empty((2 * end, *self._room.shape[1:]), self._room.dtype)
+            self._room[:start] = self.array
+        self._room[start:end] = rows
+        self.array = self._room[:end]

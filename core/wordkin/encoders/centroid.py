@@ -1,17 +1,18 @@
-"""A text's vector: the weighted centroid of its words' vectors, scaled to length 1."""
+"""The encoders that add up a row for each word: the centroid of word vectors, and a learned table."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 from itertools import chain, pairwise
 from typing import get_args
 
 import numpy as np
 
-from wordkin.arrays import Floats
-from wordkin.encoders.batches import Embedder
-from wordkin.encoders.interface import Embeddings, Text, Weighting
-from wordkin.encoders.tables import CentroidTable
+from wordkin.arrays import Floats, unit
+from wordkin.encoders.interface import Embeddings, Text, Weighting, Words
+from wordkin.encoders.sums import Embedder
+from wordkin.encoders.tables import CentroidTable, StemTable, WordTable
 from wordkin.errors import InputError, require_one_of
 from wordkin.text.phrases import JOINER
 from wordkin.words.lexicon import Lexicon, in_any_case
@@ -28,8 +29,8 @@ class CentroidEncoder:
         self.id, self.dim, self.tokenizer, self._lexicon = model_id, lexicon.vectors.dim, lexicon.tokenizer, lexicon
         self.is_pretrained = lexicon.pieces is not None
         self.trust: float = 1 if self.is_pretrained else min(1, lexicon.corpus.tokens / TRUSTED_TOKENS) ** 0.5
-        self._embedder = Embedder()
-        self._centroids = {one: CentroidTable(lexicon, one) for one in get_args(Weighting) if one != "learned"}
+        formulas = (one for one in get_args(Weighting) if one != "learned")
+        self._centroids = {one: Embedder(CentroidTable(lexicon, one)) for one in formulas}
 
     def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
         require_one_of(Weighting, weighting=(weighting := weighting or "sif"))
@@ -39,8 +40,8 @@ class CentroidEncoder:
                 "wordkin train TEXT --from MODEL --out NEW",
                 "weighting",
             )
-        table, cut = self._centroids[weighting], partial(tokens_of, self._lexicon)
-        return self._embedder.embed(texts, table, cut, joins_phrases=bool(self._lexicon.phrases))
+        cut = functools.partial(tokens_of, self._lexicon)
+        return self._centroids[weighting].embed(texts, cut, joins_phrases=bool(self._lexicon.phrases))
 
     def only_guesses(self, text: str) -> bool:
         return False
@@ -52,6 +53,56 @@ class CentroidEncoder:
         found = (in_any_case(self._lexicon.token_row, word) for word in words)
         rows = np.array([-1 if row is None else row for row in found], np.intp)
         return np.asarray(self._lexicon.vectors.units[rows] * (rows >= 0)[:, None])
+
+
+class LearnedEncoder(CentroidEncoder):
+    """Its default is Σ (1 + ln count) · row over a text's terms, from a learned table."""
+
+    def __init__(self, model_id: str, table: StemTable | WordTable) -> None:
+        super().__init__(model_id, table.lexicon)
+        self.table = table
+        self._embedder = Embedder(table)
+
+    def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
+        if weighting not in (None, "learned"):
+            return super().embed(texts, weighting)
+        embedded = self._embedder.embed(texts, self._words, joins_phrases=False)
+        if not self._lexicon.phrases:
+            return embedded
+        return replace(embedded, unknown_words=list(map(self._outside_phrases, texts, embedded.unknown_words)))
+
+    def only_guesses(self, text: str) -> bool:
+        if isinstance(self.table, WordTable) or self._lexicon.speller:
+            return False
+        return bool((self.table.places(self.table.terms(list(set(self._words(text))))) < 0).all())
+
+    def word_directions(self, words: Sequence[str]) -> Floats:
+        return unit(self.table.rows(words)) if isinstance(self.table, WordTable) else super().word_directions(words)
+
+    def _words(self, text: Text) -> Iterator[str]:
+        """The tables were learned from single words, so phrases are not joined, and ready-made ones are taken apart."""
+        if isinstance(text, str):
+            return chain.from_iterable(token_runs(self._lexicon, text))
+        tokens = tokens_of(self._lexicon, text)
+        return (word for token in tokens for word in self._phrase_words.get(token, [token]))
+
+    @functools.cached_property
+    def _phrase_words(self) -> dict[str, list[str]]:
+        words: dict[str, list[str]] = {}
+        for left, right in chain.from_iterable(self._lexicon.phrases.rounds if self._lexicon.phrases else []):
+            words[left + JOINER + right] = words.get(left, [left]) + words.get(right, [right])
+        return words
+
+    @functools.cached_property
+    def _in_phrases(self) -> set[str]:
+        rounds = self._lexicon.phrases.rounds if self._lexicon.phrases else []
+        return {token for pairs in rounds for pair in pairs for token in pair}
+
+    def _outside_phrases(self, text: Text, unlisted: Words) -> Words:
+        """The vocabulary may list "los_angeles" and not "angeles", which is then not unknown in that phrase."""
+        if self._in_phrases.isdisjoint(unlisted):
+            return unlisted
+        return tuple(filter(set(tokens_of(self._lexicon, text)).__contains__, unlisted))
 
 
 def tokens_of(lexicon: Lexicon, text: Text) -> Iterator[str]:

@@ -5,22 +5,27 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import Field, RootModel
 
-from wordkin.arrays import Floats
-from wordkin.encoders.centroid import CentroidEncoder
+from wordkin.arrays import Floats, Keys
+from wordkin.encoders.centroid import CentroidEncoder, LearnedEncoder
 from wordkin.encoders.interface import TextEncoder, Weighting
-from wordkin.encoders.learned import LearnedEncoder
 from wordkin.encoders.piece_mean import PieceMeanEncoder, PieceMeanInfo
-from wordkin.encoders.tables import StemTable, StemTableInfo, WordTable, WordTableInfo
+from wordkin.encoders.tables import (
+    PLAIN_WORD,
+    StemTable,
+    StemTableInfo,
+    WordTable,
+    WordTableInfo,
+)
 from wordkin.errors import ModelFolderError
 from wordkin.folder.capability import Capabilities, Capability, Columns
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
 from wordkin.words.files import WORDS
-from wordkin.words.hashing import Keys
 
 STEM_KEYS = "stem-keys.npy"
 STEM_VECTORS = "stem-vectors.npy"
 STEM_TURN = "stem-turn.npy"
+PLAIN_WORDS = "plain-words.bin"
 
 _NUMBERS_AT_ONCE = 2**22
 
@@ -47,6 +52,12 @@ def add_stem_table(
     draft.sections["encoder"] = info.model_dump(exclude_none=True)
 
 
+def add_plain_words(draft: Draft, table: StemTable, rare: Iterable[str]) -> None:
+    """Store the hashes of the corpus's words, so that a process starts warm. They change no vector."""
+    if len(words := table.plain_table(rare)):
+        draft.add_bytes(PLAIN_WORDS, words.tobytes())
+
+
 def stem_table_of(encoder: TextEncoder) -> StemTable | None:
     return encoder.table if isinstance(encoder, LearnedEncoder) and isinstance(encoder.table, StemTable) else None
 
@@ -61,7 +72,8 @@ def _open(model: Capabilities) -> TextEncoder | None:
         keys = stored.array(STEM_KEYS, np.uint64, info.rows)
         vectors = stored.array(STEM_VECTORS, np.float32, info.rows, lexicon.vectors.dim)
         turn = stored.array(STEM_TURN, np.float32, info.turned_from, lexicon.vectors.dim) if info.turned_from else None
-        return LearnedEncoder(model_id, StemTable(lexicon, keys, vectors, info.unseen_weight, turn))
+        shipped = np.frombuffer(stored.bytes(PLAIN_WORDS) if PLAIN_WORDS in stored else b"", PLAIN_WORD)
+        return LearnedEncoder(model_id, StemTable(lexicon, keys, vectors, info.unseen_weight, turn, shipped))
     if lexicon.pieces is None:
         raise ModelFolderError(f"The manifest in {stored.folder} lacks the model's word pieces. Make the model again.")
     if isinstance(info, WordTableInfo):
@@ -93,6 +105,7 @@ ENCODER = Capability(
     open=_open,
     lacking=WORDS.lacking,
     files=(STEM_KEYS, STEM_VECTORS, STEM_TURN),
+    other_files=(PLAIN_WORDS,),
     sections=("encoder",),
     identity=lambda model: [model.model_dump_json(include={"encoder"})] if encoder_info(model) else [],
     describe=_describe,

@@ -1,7 +1,7 @@
 """A text encoder is all that embeddings, collections and the classifier know of a model."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -18,11 +18,40 @@ Text = str | Sequence[str]
 Words = tuple[str, ...]
 
 
+class Deferred(Sequence[Words]):
+    """Each text's unknown words, worked out when they are first read. Most callers want the vectors alone."""
+
+    def __init__(self, list_all: Callable[[], Iterable[Words]]) -> None:
+        self._list_all = list_all
+
+    @functools.cached_property
+    def _words(self) -> list[Words]:
+        return list(self._list_all())
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._words[at]
+
+    def __iter__(self) -> Iterator[Words]:
+        return iter(self._words)
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __eq__(self, other: object) -> bool:
+        return self._words == other
+
+    def __repr__(self) -> str:
+        return repr(self._words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._words,)
+
+
 @dataclass(frozen=True)
 class Embeddings:
     vectors: Floats
     """A unit row for each text, or zeros where none of its words has a vector."""
-    unknown_words: list[Words]
+    unknown_words: Sequence[Words]
     """What `unknown` lists. A list for each text would keep the garbage collector as busy as embedding a short one."""
     tokens: int
 

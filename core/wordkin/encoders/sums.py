@@ -1,19 +1,71 @@
 """The definition of a text's vector: Σ weight(count) · row over its terms, scaled to length 1.
 
 Each product is a float32, and they are added as float64. That leaves 29 bits to spare, so the order in which they are
-added does not show in the float32 embedding, and `bulk/` may choose its own.
+added does not show in the float32 embedding, and `compiled.py` may choose its own.
 """
 
+import os
 from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, compress
+from typing import cast
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints, run_starts, slices
-from wordkin.encoders.interface import Words
+from wordkin.arrays import Floats, Ints, batch_slices, run_starts, slices
+from wordkin.cores import in_order
+from wordkin.encoders.compiled import CompiledSums
+from wordkin.encoders.interface import Deferred, Embeddings, Text, Words
 from wordkin.encoders.tables import Table
+from wordkin.loops import Gate
 
+_SECONDS_PER_CALL, _SECONDS_PER_CHARACTER = 5e-5, 1.25e-7
+"""What embedding costs without the compiled loops."""
+_BATCH_CHARACTERS = 2**19
+_CHARACTERS_PER_TEXT = 32
+_WIDE_ROW = 128
+"""Wider rows come in smaller batches, since every word of a batch may need a new one."""
+_THREADS = min(os.cpu_count() or 1, 16)
 _TERMS_AT_ONCE = 32_768
+
+
+class Embedder:
+    """Embeds by one table, a batch at a time: plainly at first, and by compiled loops once those are loaded."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._gate = Gate()
+        self._compiled: CompiledSums | None = None
+
+    def embed(self, texts: Sequence[Text], cut: Callable[[Text], Iterable[str]], joins_phrases: bool) -> Embeddings:
+        """Unless it `joins_phrases`, `cut` must give a string's tokens just as the table's tokenizer does."""
+        dim = self._table.lexicon.vectors.dim
+        vectors = np.empty((len(texts), dim), np.float32)
+        sizes = list(map(len, texts))
+        longest = _BATCH_CHARACTERS * _WIDE_ROW // max(dim, _WIDE_ROW)
+        may_compile = not joins_phrases and all(issubclass(kind, str) for kind in set(map(type, texts)))
+        is_compiled = may_compile and (self._gate.is_open or self._expect(sizes, longest))
+
+        def embed(batch: slice) -> tuple[Sequence[Words], int]:
+            fits = is_compiled and max(sizes[batch]) <= longest
+            if fits and (done := self._sums().embed_into(vectors[batch], cast(list[str], texts[batch]))):
+                return done
+            return embed_into(vectors[batch], [Counter(cut(text)) for text in texts[batch]], self._table)
+
+        batches = [slice(1)] if len(texts) == 1 else list(batch_slices(np.add(sizes, _CHARACTERS_PER_TEXT), longest))
+        is_shared = is_compiled and len(batches) > 2
+        parts = list(in_order(embed, batches, _THREADS) if is_shared else map(embed, batches))
+        unknown = Deferred(lambda: chain.from_iterable(words for words, _ in parts))
+        return Embeddings(vectors, unknown, sum(tokens for _, tokens in parts))
+
+    def _expect(self, sizes: list[int], longest: int) -> bool:
+        seconds = _SECONDS_PER_CALL + _SECONDS_PER_CHARACTER * sum(size for size in sizes if size <= longest)
+        return self._gate.expect(seconds, lambda: self._sums().warm_up())
+
+    def _sums(self) -> CompiledSums:
+        if self._compiled is None or self._compiled.is_spent:
+            self._compiled = CompiledSums(self._table)
+        return self._compiled
 
 
 def embed_into(vectors: Floats, bags: list[Counter[str]], table: Table) -> tuple[list[Words], int]:

@@ -1,36 +1,84 @@
 """The tables whose rows add up to a text's vector. A row's length is its term's weight."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from wordkin.arrays import Floats, Ints, unit
+from wordkin.arrays import Floats, Ints, Keys, rows_of, unit
 from wordkin.encoders.interface import Weighting
-from wordkin.text.features import rows_of
+from wordkin.text.interning import hashes_of
 from wordkin.text.stems import stems_of
 from wordkin.text.tokenizer import Tokenizer
-from wordkin.words.hashing import Keys, keys_of, random_directions
+from wordkin.words.hashing import keys_of, random_directions
 from wordkin.words.lexicon import Lexicon
 
 NOISE = 0.5
 """How much of a stem's own random direction is mixed with a borrowed one, so that it matches itself best."""
+PLAIN_WORD = np.dtype([("hash", "<u8"), ("row", "<i4"), ("is_rare", "?")])
+"""A word that is its own one token, by its `hashes_of`, with the row of its term."""
+PlainTable = NDArray[np.void]
+
+_COMMONEST_WORDS = 100_000
 
 
-class Table(Protocol):
+class Table(ABC):
+    """Most terms have a stored row, which is a row of `matrix` times its entry in `lengths`."""
+
+    lexicon: Lexicon
+
     @property
-    def lexicon(self) -> Lexicon: ...
+    def matrix(self) -> Floats:
+        return self.lexicon.vectors.units
+
+    @property
+    @abstractmethod
+    def lengths(self) -> Floats: ...
+
+    @abstractmethod
+    def look_up(self, terms: Sequence[str]) -> tuple[Ints, Floats]:
+        """Each term's place among the stored rows or else -1, and a row made for each of the latter."""
 
     def terms(self, words: list[str]) -> list[str]:
         """Each word's term. Words with one term count as repeats of it."""
+        return words
+
+    def places(self, terms: Sequence[str]) -> Ints:
+        return self.lexicon.vocabulary.find_all(terms)
 
     def rows(self, terms: Sequence[str]) -> Floats:
         """Each term's row, which to the last bit does not depend on the other terms."""
+        places, made = self.look_up(terms)
+        rows: Floats = self.matrix[places] * self.lengths[places, None]
+        rows[places < 0] = made
+        return rows
 
     def weights(self, counts: Ints) -> Floats:
         """What a row is multiplied by, in a text that has its term so many times."""
+        return np.asarray(1 + np.log(counts), np.float32)
+
+    @functools.cached_property
+    def plain_words(self) -> PlainTable:
+        """The words that need no Python to be embedded."""
+        return self.plain_table([])
+
+    def plain_table(self, rare: Iterable[str]) -> PlainTable:
+        """Hash those of the commonest words, and of some others, that are plain and have a stored row."""
+        is_plain = self.lexicon.tokenizer.is_plain
+        known = list(filter(is_plain, self.lexicon.vocabulary.words(_COMMONEST_WORDS)))
+        others = list(filter(is_plain, set(rare).difference(known)))
+        table = np.zeros(len(known) + len(others), PLAIN_WORD)
+        table["hash"] = hashes_of(known + others)
+        table["row"] = self.places(self.terms(known + others))
+        table["is_rare"][len(known) :] = True
+        # The order in which the rare words came would tell something of the text.
+        table[len(known) :].sort(order="hash")
+        return table[table["row"] >= 0]
 
 
 class StemTableInfo(BaseModel):
@@ -45,7 +93,7 @@ class WordTableInfo(BaseModel):
 
 
 @dataclass(frozen=True)
-class StemTable:
+class StemTable(Table):
     """A row for each stem, however rare. Stems are stored as hashes, so the table lists no word."""
 
     lexicon: Lexicon
@@ -55,6 +103,20 @@ class StemTable:
     unseen_weight: float
     turn: Floats | None = None
     """The rotation that the table has had, which the random directions of unseen stems must have too."""
+    shipped: PlainTable = field(default_factory=lambda: np.zeros(0, PLAIN_WORD))
+    """The plain words of its corpus. An older or an aligned model has none."""
+
+    @property
+    def matrix(self) -> Floats:
+        return self.vectors
+
+    @functools.cached_property
+    def lengths(self) -> Floats:
+        return np.ones(len(self.keys), np.float32)
+
+    @functools.cached_property
+    def plain_words(self) -> PlainTable:
+        return self.shipped if len(self.shipped) else self.plain_table([])
 
     def terms(self, words: list[str]) -> list[str]:
         return stem_terms(self.lexicon.tokenizer, words)
@@ -63,58 +125,51 @@ class StemTable:
         """-1 for a stem that training never saw."""
         return rows_of(keys_of(terms), self.keys)
 
-    def rows(self, terms: Sequence[str]) -> Floats:
-        places = self.places(terms)
-        rows: Floats = self.vectors[places]
-        if len(unseen := np.flatnonzero(places < 0)):
-            stems = [terms[at] for at in unseen.tolist()]
-            rows[unseen] = self.unseen_weight * guessed_directions(self.lexicon, stems, self.turn)
-        return rows
-
-    def weights(self, counts: Ints) -> Floats:
-        return _damped(counts)
+    def look_up(self, terms: Sequence[str]) -> tuple[Ints, Floats]:
+        keys = keys_of(terms)
+        places = rows_of(keys, self.keys)
+        if not len(unseen := np.flatnonzero(places < 0)):
+            return places, self.vectors[:0]
+        stems = [terms[at] for at in unseen.tolist()]
+        return places, self.unseen_weight * guessed_directions(self.lexicon, stems, keys[unseen], self.turn)
 
 
 @dataclass(frozen=True)
-class WordTable:
+class WordTable(Table):
     """A taught model's word vectors, which serve texts too."""
 
     lexicon: Lexicon
 
-    def terms(self, words: list[str]) -> list[str]:
-        return words
+    @property
+    def lengths(self) -> Floats:
+        return self.lexicon.vectors.norms
 
-    def rows(self, terms: Sequence[str]) -> Floats:
-        assert self.lexicon.pieces
-        places = self.lexicon.vocabulary.find_all(terms)
-        rows, unlisted = self.lexicon.vectors.at(places), np.flatnonzero(places < 0)
-        for batch, composed in self.lexicon.pieces.compose([terms[at] for at in unlisted.tolist()]):
-            rows[unlisted[batch]] = composed
-        return rows
-
-    def weights(self, counts: Ints) -> Floats:
-        return _damped(counts)
+    def look_up(self, terms: Sequence[str]) -> tuple[Ints, Floats]:
+        places = self.places(terms)
+        return places, _composed(self.lexicon, [terms[at] for at in np.flatnonzero(places < 0).tolist()])
 
 
 @dataclass(frozen=True)
-class CentroidTable:
+class CentroidTable(Table):
     """Any model's word vectors, weighted by a formula. A word that has no vector gets zeros."""
 
     lexicon: Lexicon
     weighting: Weighting
 
-    def terms(self, words: list[str]) -> list[str]:
-        return words
+    @functools.cached_property
+    def lengths(self) -> Floats:
+        vocabulary = self.lexicon.vocabulary
+        weights = self._weight(vocabulary.counts, vocabulary.document_counts)
+        return np.asarray(weights * self.lexicon.vectors.norms, np.float32)
 
-    def rows(self, terms: Sequence[str]) -> Floats:
-        vocabulary, vectors, places = self.lexicon.vocabulary, self.lexicon.vectors, self.lexicon.token_rows(terms)
-        lengths = self._weight(vocabulary.counts[places], vocabulary.document_counts[places]) * vectors.norms[places]
-        rows: Floats = vectors.units[places] * lengths.astype(np.float32)[:, None]
-        rows[unlisted := np.flatnonzero(places < 0)] = 0
-        if self.lexicon.speller:
-            for batch, composed in self.lexicon.speller.compose([terms[at] for at in unlisted.tolist()]):
-                rows[unlisted[batch]] = self._weight(counts=0, document_counts=1) * composed
-        return rows
+    def look_up(self, terms: Sequence[str]) -> tuple[Ints, Floats]:
+        places = self.places(terms)
+        others = [terms[at] for at in np.flatnonzero(places < 0).tolist()]
+        simpler = self.lexicon.token_rows(others)
+        made = self.matrix[simpler] * self.lengths[simpler, None]
+        unlisted = [word for word, row in zip(others, simpler.tolist(), strict=True) if row < 0]
+        made[simpler < 0] = self._weight(counts=0, document_counts=1) * _composed(self.lexicon, unlisted)
+        return places, made
 
     def weights(self, counts: Ints) -> Floats:
         return counts.astype(np.float32)
@@ -125,8 +180,12 @@ class CentroidTable:
         return np.log((1 + self.lexicon.corpus.documents) / document_counts) if self.weighting == "idf" else 1.0
 
 
-def _damped(counts: Ints) -> Floats:
-    return np.asarray(1 + np.log(counts), np.float32)
+def _composed(lexicon: Lexicon, words: Sequence[str]) -> Floats:
+    """Rows from the words' spellings, or zeros in a model that cannot spell."""
+    rows = np.zeros((len(words), lexicon.vectors.dim), np.float32)
+    for batch, composed in lexicon.speller.compose(words) if lexicon.speller and words else ():
+        rows[batch] = composed
+    return rows
 
 
 def stem_terms(tokenizer: Tokenizer, words: list[str]) -> list[str]:
@@ -136,9 +195,9 @@ def stem_terms(tokenizer: Tokenizer, words: list[str]) -> list[str]:
     return stems_of(words if tokenizer.case == "lower" else list(map(tokenizer.lower, words)), tokenizer.language)
 
 
-def guessed_directions(lexicon: Lexicon, stems: Sequence[str], turn: Floats | None = None) -> Floats:
+def guessed_directions(lexicon: Lexicon, stems: Sequence[str], keys: Keys, turn: Floats | None = None) -> Floats:
     """For stems with no word in the vocabulary: a random direction, near that of their spelling if it has one."""
-    directions = NOISE * random_directions(keys_of(stems), lexicon.vectors.dim if turn is None else len(turn))
+    directions = NOISE * random_directions(keys, lexicon.vectors.dim if turn is None else len(turn))
     if turn is not None:
         # A matrix product would round a row differently in batches of different sizes.
         directions = np.einsum("ij,jk->ik", directions, turn)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints, batch_slices
-from wordkin.text.features import RAW_TOKEN, Hashes, hashed, plain, rows_of
+from wordkin.arrays import Floats, Ints, batch_slices, rows_of
+from wordkin.text.features import RAW_TOKEN, Hashes, hashed, plain
 from wordkin.words.subwords import ngram_hashes
 
 CHARACTERS_READ = 100_000

@@ -12,13 +12,13 @@ import numpy as np
 from icu4py.breakers import CharacterBreaker
 
 from wordkin import lazy
-from wordkin.arrays import Floats, unit
+from wordkin.arrays import Floats, rows_of, unit
 from wordkin.elmo.contextual import Elmo
 from wordkin.elmo.files import ELMO
 from wordkin.folder.capability import Capabilities, Capability, Columns
 from wordkin.folder.draft import Draft
 from wordkin.heads.linear import FEATURE_WEIGHTS, FEATURES, VECTOR_WEIGHTS, Linear, labels_of
-from wordkin.text.features import RAW_TOKEN, Hashes, hashed, plain, rows_of, without_emoji
+from wordkin.text.features import RAW_TOKEN, Hashes, hashed, plain, without_emoji
 from wordkin.words.files import WORDS
 from wordkin.words.lexicon import Lexicon
 

@@ -12,7 +12,6 @@ import regex
 from numpy.typing import NDArray
 
 from wordkin import lazy
-from wordkin.arrays import Ints
 from wordkin.text.markup import FILLER, without_markup
 
 Hashes = NDArray[np.uint32]
@@ -71,9 +70,3 @@ def plain(token: str) -> str:
 def hashed(features: Iterable[str]) -> Hashes:
     """A model holds its features only as these, so it does not spell out what it was trained on."""
     return np.fromiter((zlib.crc32(feature.encode(errors="replace")) for feature in features), np.uint32)
-
-
-def rows_of(hashes: Ints, known: Ints) -> Ints:
-    """Each hash's place among the sorted `known` ones, or -1."""
-    places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
-    return np.where(known[places] == hashes, places, -1)

@@ -19,7 +19,7 @@ def stop_words(language: str) -> frozenset[str]:
     if name := _lists(language).get("library"):
         from stop_words import get_stop_words
 
-        entries = Tokenizer(language=language).split_each(get_stop_words(name))
+        entries = map(Tokenizer(language=language).split, get_stop_words(name))
         words |= {tokens[0] for tokens in entries if len(tokens) == 1} - _listed(language, "except")
     return words - negations(language)
 

@@ -114,8 +114,29 @@ class Tokenizer(BaseModel):
                 tokens += [word for word in self._words(string) if len(word) <= LONGEST_WORD]
         return tokens
 
-    def split_each(self, texts: list[str]) -> list[list[str]]:
-        return list(map(self.split, texts))
+    def split_each(self, texts: list[str]) -> tuple[list[str], list[int]]:
+        """The texts' tokens end to end, and how many each has. A list for each would busy the garbage collector."""
+        tokens: list[str] = []
+        sizes = []
+        for own in map(self.split, texts):
+            tokens += own
+            sizes.append(len(own))
+        return tokens, sizes
+
+    @property
+    def marks(self) -> str:
+        """What may stand before and after a plain word."""
+        return _MARKS if self.kind == "words" else ""
+
+    @property
+    def lowers_ascii(self) -> bool:
+        return self.case == "lower" and self.language not in _DOTLESS_I_LANGUAGES
+
+    def is_plain(self, word: str) -> bool:
+        """Whether a word is its own one token, between any `marks`, and whatever stands around those."""
+        # The exceptions may be part of an address or a long number.
+        is_harmless = word.isalpha() and not word.lower().endswith("www") and word.lower() != "at" and "ー" not in word
+        return (is_harmless or self.kind == "whitespace") and self.split(word) == [word]
 
     def normalize(self, word: str) -> str:
         """Spell a word as this tokenizer would, without cutting it."""

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wordkin import lazy
-from wordkin.arrays import Bools
-from wordkin.text.features import rows_of
+from wordkin.arrays import Bools, Keys, rows_of
 from wordkin.translator.spelling import CARRIED, LOWER, TITLE, Pieces, Token, carried, case_of, lower
 from wordkin.translator.words import Word, joined
-from wordkin.words.hashing import Keys, keys_of
+from wordkin.words.hashing import keys_of
 
 _TELLING_PIECE, _TELLING_SHARE = 4, 0.6
 """A new word is worth a guess if pieces of so many letters make up this share of it, as in a compound or a plural."""

@@ -7,9 +7,8 @@ import pytest
 from fixtures.static_models import tiny_model2vec
 
 import wordkin
-from wordkin.encoders.centroid import CentroidEncoder
+from wordkin.encoders.centroid import CentroidEncoder, LearnedEncoder
 from wordkin.encoders.files import ENCODER
-from wordkin.encoders.learned import LearnedEncoder
 from wordkin.formats.importing_static import import_static_model
 from wordkin.text.phrases import Phrases
 

@@ -10,9 +10,9 @@ import Stemmer
 import wordkin
 from wordkin import InputError
 from wordkin.arrays import unit
-from wordkin.encoders import batches, centroid, sums
+from wordkin.encoders import centroid, sums
+from wordkin.encoders.centroid import LearnedEncoder
 from wordkin.encoders.files import ENCODER
-from wordkin.encoders.learned import LearnedEncoder
 from wordkin.encoders.tables import StemTable
 from wordkin.text.phrases import Phrases
 from wordkin.words.hashing import keys_of, random_directions
@@ -76,7 +76,7 @@ def test_a_trained_model_embeds_by_its_stored_table(model, texts, weighting):
 
 @pytest.mark.parametrize("batch", [200, 2**18])
 def test_a_vector_depends_on_neither_its_batch_nor_the_order_of_its_words(model, texts, monkeypatch, batch):
-    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", batch)
+    monkeypatch.setattr(sums, "_BATCH_CHARACTERS", batch)
     together, alone = model.embed(texts), [model.embed([text]) for text in texts]
     assert np.array_equal(together.vectors, [one.vectors[0] for one in alone])
     assert (together.unknown, together.tokens) == ([one.unknown[0] for one in alone], 273)

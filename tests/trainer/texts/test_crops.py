@@ -3,9 +3,8 @@ import pytest
 from scipy import sparse
 from scipy.special import log_softmax
 
-from wordkin.arrays import unit
+from wordkin.arrays import starts_of, unit
 from wordkin.progress import silent
-from wordkin_trainer.corpus.passages import starts_of
 from wordkin_trainer.texts.crops import Schedule, loss_and_gradients, tune
 
 

@@ -80,7 +80,7 @@ def test_word_vectors_and_their_centroids_are_the_same_without_the_table(
     monkeypatch.setattr(pipeline.LocalText, "passages", lambda _: None)
     bare = trained(tmp_path, varied_text, varied_model.tokenizer, dim=32, epochs=8)
     ours, theirs = ({name: file.sha256 for name, file in m.manifest.files.items()} for m in (varied_model, bare))
-    assert ours.keys() - theirs.keys() == {"stem-keys.npy", "stem-vectors.npy"}
+    assert ours.keys() - theirs.keys() == {"stem-keys.npy", "stem-vectors.npy", "plain-words.bin"}
     assert theirs.items() <= ours.items()
     assert np.array_equal(
         varied_model.embed(["the seas of rice"], "sif").vectors, bare.embed(["the seas of rice"]).vectors

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Ids, Ints
+from wordkin.arrays import Ids, Ints, starts_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,3 @@ class Passages:
 
     def only(self, chosen: NDArray[np.bool_]) -> "Passages":
         return Passages(self.words, self.ids[np.repeat(chosen, self.lengths)], starts_of(self.lengths[chosen]))
-
-
-def starts_of(lengths: Ints) -> Ints:
-    return np.append(0, np.cumsum(lengths))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkin.arrays import Ids
-from wordkin_trainer.corpus.passages import Passages, starts_of
+from wordkin.arrays import Ids, starts_of
+from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.corpus.word_ids import LINE_END
 
 SAMPLED_WORDS = 4_000_000

@@ -6,15 +6,14 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from wordkin.arrays import Floats, row_blocks, unit
-from wordkin.encoders.files import ENCODER, add_stem_table, stem_table_of
+from wordkin.arrays import Floats, Keys, row_blocks, rows_of, unit
+from wordkin.encoders.files import ENCODER, add_plain_words, add_stem_table, stem_table_of
 from wordkin.encoders.tables import NOISE, StemTable, guessed_directions, stem_terms
 from wordkin.folder.capability import Capabilities
 from wordkin.folder.manifest import Description
 from wordkin.progress import Progress
-from wordkin.text.features import rows_of
 from wordkin.words.files import WORDS
-from wordkin.words.hashing import Keys, keys_of, random_directions
+from wordkin.words.hashing import keys_of, random_directions
 from wordkin.words.lexicon import Lexicon
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.run.interface import RunContext
@@ -44,7 +43,7 @@ def learn_stem_table(context: RunContext, passages: Passages, description: Descr
     table = np.concatenate([start.rows(keys[block], idf[block]) for block in row_blocks(len(keys), plan.dim)])
     rare = np.flatnonzero(~np.isin(keys, start.keys))
     for block in row_blocks(len(rare), plan.dim):
-        guessed = guessed_directions(lexicon, [stems[at] for at in firsts[rare[block]]])
+        guessed = guessed_directions(lexicon, [stems[at] for at in firsts[rare[block]]], keys[rare[block]])
         table[rare[block]] = guessed * (_RARE_WEIGHT * idf[rare[block], None])
 
     one_each, schedule = sparse.eye_array(len(keys), format="csr"), Schedule(steps, _RATE, _TEMPERATURE, plan.seed)
@@ -62,6 +61,9 @@ def learn_stem_table(context: RunContext, passages: Passages, description: Descr
             yield rows
 
     add_stem_table(context.draft, every, blocks(), unseen_weight(len(passages)))
+    learnt = stem_table_of(Capabilities(context.draft.opened(description), [WORDS, ENCODER]).require(ENCODER))
+    assert learnt
+    add_plain_words(context.draft, learnt, passages.words)
 
 
 def unseen_weight(passages: int) -> float:

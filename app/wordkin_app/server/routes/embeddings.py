@@ -93,5 +93,5 @@ def embeddings(request: Request, body: EmbeddingsRequest) -> dict[str, object]:
     rows = encoded_rows(embedded.vectors, body.encoding_format or "float")
     data = [{"object": "embedding", "index": index, "embedding": row} for index, row in enumerate(rows)]
     usage = {"prompt_tokens": embedded.tokens, "total_tokens": embedded.tokens}
-    words = {"no_known_words": embedded.empty, "unknown": embedded.unknown_words}
+    words = {"no_known_words": embedded.empty, "unknown": list(embedded.unknown_words)}
     return {"object": "list", "data": data, "model": model.name, "usage": usage, **words}

@@ -1,3 +1,4 @@
+import math
 import subprocess
 import sys
 import threading
@@ -9,8 +10,8 @@ import pytest
 from fixtures.odd_texts import odd_texts
 
 import wordkin
-from wordkin.encoders import batches
-from wordkin.encoders.bulk import memo
+from wordkin import loops
+from wordkin.encoders import compiled, sums
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.tables import StemTable
 
@@ -19,15 +20,17 @@ TEXTS = odd_texts(500)
 
 @pytest.fixture(scope="module")
 def expected(model_folder):
-    return wordkin.load(model_folder).embed(TEXTS)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loops, "_LOADING_SECONDS", math.inf)
+        return wordkin.load(model_folder).embed(TEXTS)
 
 
 @pytest.fixture
 def eager(model_folder, expected, monkeypatch):
     """A new model, which compiles for any text and reads it in many batches."""
-    for name, value in {"_WORTH_COMPILING": 1, "_BATCH_CHARACTERS": 1_000, "_THREADS": 3}.items():
-        monkeypatch.setattr(batches, name, value)
-    monkeypatch.setattr(batches, "_WORTH_WAITING", 1)
+    monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
+    monkeypatch.setattr(sums, "_BATCH_CHARACTERS", 1_000)
+    monkeypatch.setattr(sums, "_THREADS", 3)
     return wordkin.load(model_folder)
 
 
@@ -41,8 +44,8 @@ def assert_same(found, expected):
 
 
 def test_threads_share_a_memo_that_keeps_filling_up(eager, expected, monkeypatch):
-    monkeypatch.setattr(memo, "_MOST_BYTES", 5_000)
-    monkeypatch.setattr(memo, "Memo", made := Mock(wraps=memo.Memo))
+    monkeypatch.setattr(compiled, "_MOST_BYTES", 5_000)
+    monkeypatch.setattr(sums, "CompiledSums", made := Mock(wraps=sums.CompiledSums))
     with ThreadPoolExecutor(4) as pool:
         for found in pool.map(eager.embed, [TEXTS] * 4):
             assert_same(found, expected)
@@ -68,7 +71,7 @@ def test_an_interrupted_memo_is_not_used_again(eager, expected, monkeypatch):
 
     eager.embed("sea")
     with monkeypatch.context() as patch:
-        patch.setattr(StemTable, "rows", interrupt)
+        patch.setattr(StemTable, "look_up", interrupt)
         with pytest.raises(KeyboardInterrupt):
             eager.embed(TEXTS[:9])
     assert_same(eager.embed(TEXTS), expected)
@@ -76,23 +79,24 @@ def test_an_interrupted_memo_is_not_used_again(eager, expected, monkeypatch):
 
 def test_a_query_does_not_wait_for_a_busy_memo(eager, expected):
     eager.embed("sea")
-    with embedder(eager)._lock:
+    with embedder(eager)._compiled._learning:
         assert np.array_equal(eager.embed(TEXTS[:3]).vectors, expected.vectors[:3])
 
 
 def test_a_small_call_does_not_wait_for_the_compiler(eager, expected, monkeypatch):
-    answered, new_memo = threading.Event(), memo.Memo
-    monkeypatch.setattr(batches, "_WORTH_WAITING", 10**6)
-    monkeypatch.setattr(memo, "Memo", lambda table: answered.wait(60) and new_memo(table))
+    answered = threading.Event()
+    monkeypatch.setattr(loops, "_LOADING_SECONDS", 1e3)
+    monkeypatch.setattr(loops, "_plain_seconds", 1e3)
+    monkeypatch.setattr(compiled.CompiledSums, "warm_up", lambda _: answered.wait(60))
     assert_same(eager.embed(TEXTS), expected)
-    assert not embedder(eager)._is_compiled
+    assert not embedder(eager)._gate.is_open
     answered.set()
-    embedder(eager)._loader.join()
-    assert embedder(eager)._is_compiled
+    embedder(eager)._gate._loader.join()
+    assert embedder(eager)._gate.is_open
 
 
 def test_a_compiler_that_fails_costs_only_speed(eager, expected, monkeypatch, caplog):
-    monkeypatch.setitem(sys.modules, memo.__name__, None)
+    monkeypatch.setattr(compiled.CompiledSums, "warm_up", Mock(side_effect=ImportError))
     assert_same(eager.embed(TEXTS), expected)
     assert "more slowly" in caplog.text
 

@@ -1,1 +1,0 @@
-"""Embedding much text by compiled loops, with the same results as `sums.py`."""
