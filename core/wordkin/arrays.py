@@ -58,7 +58,7 @@ def held_in(ordered: Ints, wanted: Ints) -> Bools:
     return rows_of(wanted, ordered) >= 0
 
 
-def starts_of(sizes: Ints) -> Ints:
+def starts_of(sizes: Ints | Bools) -> NDArray[np.int64]:
     """Where each of some runs begins if they are laid end to end, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=starts[1:])

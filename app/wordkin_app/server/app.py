@@ -65,6 +65,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
             repeating("Recovering", recover) if restarted else contextlib.nullcontext(),
             repeating("Reloading", catalog.reload) if settings.reload else contextlib.nullcontext(),
             repeating("Re-embedding", Reembedding(app.state.store, lambda: catalog.models)),
+            repeating("Indexing", lambda: app.state.store.prepare(catalog.models)),
         ):
             app.state.batches = Batches(app.state.queues["nearest"])
             yield

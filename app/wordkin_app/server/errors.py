@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
-from wordkin.collections.allowance import AllowanceError, allowing
+from wordkin.collections.backend import AllowanceError, allowing
 from wordkin.errors import (
     ReembeddingError,
     StoreBusyError,

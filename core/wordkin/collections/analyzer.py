@@ -1,83 +1,213 @@
-"""Turning text into the terms that keyword search matches."""
+"""Finding a text's words where they stand, and the terms under which each is indexed and looked for.
+
+Unlike a model's tokenizer, this keeps long numbers and the parts of addresses: people search their own text for them.
+"""
 
 import functools
 import re
+import unicodedata
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
-from itertools import chain, repeat
 from typing import NamedTuple
 
-import orjson
+import regex
+from icu4py.breakers import WordBreaker
 
-from wordkin.collections.word_forms import POSITION, Word, WordForms
+from wordkin import lazy
+from wordkin.text.characters import LETTER, UNSPACED
+from wordkin.text.folding import folded, parts, without_particles
 from wordkin.text.markup import masked
-from wordkin.text.tokenizer import Tokenizer, TokenizerKind
+from wordkin.text.stems import stems_of
+from wordkin.text.stop_words import stop_words
+from wordkin.text.tokenizer import ELIDED, ELIDING_LANGUAGES, LONGEST_WORD, Tokenizer
 
-RULES = 3
-"""A new number has every collection make its terms again."""
+RULES = 4
+"""A new number has every keyword index made again."""
+CAPITAL, SPELLING = 0x001, 0x3FE
+"""The bits of a word's fingerprint: whether it begins with a capital, and a hash of its spelling."""
 
+_ATTACHED = r"\p{M}\xad\u200c-\u200f\u2060\ufeff"
+# Folding makes plain digits of raised ones and of fractions, so 10⁶ and 1½ must be two words each.
+_APART = r"(?<=\d)[²³¹\u2070-\u208e¼-¾\u2150-\u215e]"
+_RUN = rf"{LETTER}(?:(?!{_APART})[{LETTER}{_ATTACHED}])*+"
+_WORD = lazy.pattern(
+    rf"""
+      (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
+    | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}} (?: [\p{{Lu}}\p{{Ll}}] (?!\w) )?
+    | {_RUN} (?: (?: ['’_·]\u2060*+ | (?<=\d)[.,．](?=\d) ) {_RUN} )*+ (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?![^\W\d]) )?
+    | \p{{Regional_Indicator}}{{1,2}}    # \X would count back through a whole run of flags.
+    | (?=[\p{{Extended_Pictographic}}--[©®™]]) \X
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_ELISION = lazy.pattern(rf"{ELIDED}['’]\u2060*+(?=\w)")
+# Entities and soft hyphens make a word longer as written than as read.
+_LONGEST = 2 * LONGEST_WORD
+# Keeps the stop word "will" apart from the stem of "willing".
+_STOP_MARK = "§"
 _STRING = re.compile(r"\S+")
+_MARKS = '.,:;!?()"'
+_REMEMBERED_STRINGS, _REMEMBERED_WORDS = 65_536, 16_384
+_CONTRACTION = re.compile(r"(do|does|did|is|are|was|were|has|have|had|could|should|would|must|ca|wo)n'?t|(can)not")
+_UNCONTRACTED = {"ca": "can", "wo": "will"}
+# What people leave out of O'Brien, max_retries, U.S.A. and 1,000.
+_JOINT = re.compile(r"['_·]|(?<=[^\W\d])\.|,(?=\d{3}\b)")
+_IDEOGRAPHS = lazy.pattern(r"\p{Han}{2,}")
 
 
-class Terms(NamedTuple):
-    """A text's terms in order, each with its place."""
+class Word(NamedTuple):
+    spelling: str
+    """As written, in lower case."""
+    is_stop: bool
+    forms: tuple[str, ...]
+    """Its stem, and any other term that stands for it."""
+    parts: tuple[str, ...]
+    """A text that holds all of these terms holds the word too: max and retri, for max_retries."""
+    terms: tuple[str, ...]
+    """All that it is indexed under."""
+    fingerprint: int
 
-    terms: list[str]
-    places: list[int]
-    length: int
-    """In words, not counting stop words."""
+
+class Cut(NamedTuple):
+    """The words of a string that has no white space."""
+
+    words: tuple[Word, ...]
+    spans: tuple[tuple[int, int], ...]
+    terms: tuple[str, ...]
+    """Those of all its words."""
+
+
+class _Cuts(dict[str, Cut]):
+    """Remembers short strings. A hit in a plain dict is several times quicker than a call to a cached function."""
+
+    def __init__(self, cut: Callable[[str], Cut]) -> None:
+        self._cut = cut
+
+    def __missing__(self, string: str) -> Cut:
+        if len(self) >= _REMEMBERED_STRINGS:
+            self.clear()
+        cut = self._cut(string)
+        return self.setdefault(string, cut) if len(string) <= LONGEST_WORD else cut
 
 
 class Analyzer:
-    def __init__(self, kind: TokenizerKind, language: str) -> None:
-        self.tokenizer = Tokenizer(kind=kind, case="lower", language=language)
-        forms = WordForms(self.tokenizer)
-        self.word, self._cuts = forms.word, forms.cuts
-        self.recipe = orjson.dumps(
-            {
-                "tokenizer": {"kind": kind, "language": language},
-                "stemmer": version("PyStemmer"),
-                "stop_words": zlib.crc32(" ".join(sorted(forms.stops)).encode()),
-                "rules": RULES,
-            }
-        ).decode()
-        """Everything that a text's terms depend on. Terms are made anew when any of it changes."""
+    def __init__(self, name: str) -> None:
+        kind, language = name.split()
+        self.tokenizer = Tokenizer.model_validate({"kind": kind, "case": "lower", "language": language})
+        self.word = functools.lru_cache(_REMEMBERED_WORDS)(self._word)
+        self.cuts = _Cuts(self.cut)
+        self._language, self._cuts_words = language, kind == "words"
+        self._stops = stop_words(language)
+        self._folded_stops = frozenset(map(folded, self._stops))
+        self.recipe = zlib.crc32(" ".join([name, version("PyStemmer"), str(RULES), *sorted(self._stops)]).encode())
+        """A hash of everything that a text's terms depend on."""
+
+    @staticmethod
+    @functools.cache
+    def named(name: str) -> "Analyzer":
+        """`name` comes from `name_for`."""
+        return Analyzer(name)
+
+    @staticmethod
+    def name_for(tokenizer: Tokenizer) -> str:
+        return f"{tokenizer.kind} {tokenizer.language}"
 
     @staticmethod
     def of(tokenizer: Tokenizer) -> "Analyzer":
-        return _analyzer(tokenizer.kind, tokenizer.language)
-
-    @staticmethod
-    def from_recipe(recipe: str) -> "Analyzer":
-        """The present analyzer for a recipe's language. Its terms for plain words are those of earlier rules too."""
-        tokenizer = orjson.loads(recipe)["tokenizer"]
-        return _analyzer(tokenizer["kind"], tokenizer["language"])
+        return Analyzer.named(Analyzer.name_for(tokenizer))
 
     def words(self, text: str) -> list[Word]:
-        return [word for words, _ in map(self._cuts.__getitem__, masked(text).split()) for word in words]
+        return [word for cut in map(self.cuts.__getitem__, masked(text).split()) for word in cut.words]
 
     def located(self, text: str) -> Iterator[tuple[Word, int, int]]:
         """Each word with its start and end."""
         for string in _STRING.finditer(masked(text)):
-            words, spans = self._cuts[string[0]]
-            for at, (start, end) in enumerate(spans):
-                yield words[at], start + (origin := string.start()), end + origin
+            words, spans, _ = self.cuts[string[0]]
+            for word, (start, end) in zip(words, spans, strict=True):
+                yield word, string.start() + start, string.start() + end
 
-    def terms(self, texts: Sequence[str]) -> list[Terms]:
-        return [
-            Terms(
-                [term for word in words for term in word.terms],
-                [word.fingerprint | at for at, word in zip(_positions(), words, strict=False) for _ in word.terms],
-                [word.is_stop for word in words].count(False),
-            )
-            for words in map(self.words, texts)
-        ]
+    def cut(self, string: str) -> Cut:
+        bare = string.strip(_MARKS) if self._cuts_words else string
+        is_word = _is_plain(bare) and len(bare) <= LONGEST_WORD and not _CONTRACTION.fullmatch(bare.lower())
+        if is_word or not self._cuts_words:
+            word = self._word(bare) if bare is string else self.word(bare)
+            start = string.index(bare)
+            return Cut((word,), ((start, start + len(bare)),), word.terms)
+        words: list[Word] = []
+        spans: list[tuple[int, int]] = []
+        for start, end in _word_spans(string, self._language):
+            word = self.word(string[start:end])
+            if self._language == "en" and (found := _CONTRACTION.fullmatch(word.spelling)):
+                # So "wouldn't recommend" is "would not recommend", in another spelling.
+                verb = found[1] or found[2]
+                pair = self.word(_UNCONTRACTED.get(verb, verb)), self.word("not")
+                words += (one._replace(fingerprint=word.fingerprint) for one in pair)
+                spans += (start, start + len(verb)), (start + len(verb), end)
+            else:
+                words.append(word)
+                spans.append((start, end))
+        if len(spans) == 2 and string[spans[0][1] : spans[1][0]] == "-":
+            joined = self.word(words[0].spelling + words[1].spelling).forms[0]
+            words = [word if word.is_stop else _also_as(word, joined) for word in words]
+        return Cut(tuple(words), tuple(spans), tuple(term for word in words for term in word.terms))
+
+    def _word(self, written: str) -> Word:
+        spelling = self.tokenizer.normalize(written)
+        fingerprint = zlib.crc32(spelling.encode()) & SPELLING | (CAPITAL if written[:1].isupper() else 0)
+        if spelling in self._stops:
+            term = (_STOP_MARK + folded(spelling),)
+            return Word(spelling, True, term, (), term, fingerprint)
+        forms = self._forms(spelling)
+        if not self._cuts_words or (_is_plain(written) and written[1:].islower()):
+            return Word(spelling, False, forms, (), forms, fingerprint)
+        within, is_whole = self._parts(written, spelling)
+        terms = tuple(dict.fromkeys((*forms, *within)))
+        return Word(spelling, False, forms, tuple(within) if is_whole else (), terms, fingerprint)
+
+    def _forms(self, spelling: str) -> tuple[str, ...]:
+        """A stemmer needs the accents, so a word is stemmed both with them and as it is typed without."""
+        if _is_plain(spelling) and spelling not in self._folded_stops:
+            return (folded(stems_of([spelling], self._language)[0]),)
+        plain = folded(spelling)
+        others = [] if spelling.isascii() else [plain, *without_particles(plain)]
+        if not plain.isalnum() and (joined := _JOINT.sub("", plain)):
+            others.append(joined)
+        stems = map(folded, stems_of([unicodedata.normalize("NFKC", spelling), *others], self._language))
+        unaccented_stop = [_STOP_MARK + plain] if plain == spelling and plain in self._folded_stops else []
+        return tuple(dict.fromkeys([*stems, *unaccented_stop]))
+
+    def _parts(self, written: str, spelling: str) -> tuple[list[str], bool]:
+        """The terms within a word, and whether they are all of it. An iPhone is a phone, but not the reverse."""
+        if _IDEOGRAPHS.fullmatch(spelling):
+            return [*spelling, *(spelling[at : at + 2] for at in range(len(spelling) - 1))], False
+        cut = list(map(self.tokenizer.normalize, parts(unicodedata.normalize("NFKC", written))))
+        shortest = 3 if "'" in spelling else 2
+        kept = [part for part in cut if (len(part) >= shortest or part.isdigit()) and part not in self._stops]
+        is_whole = kept == cut or (kept == cut[1:] and cut[0] == "v" and "." in cut[1])
+        return list(dict.fromkeys(self._forms(folded(part))[0] for part in kept)), is_whole
 
 
-def _positions() -> Iterator[int]:
-    """Past a text's first million words, their order is not kept."""
-    return chain(range(POSITION), repeat(POSITION))
+def _also_as(word: Word, term: str) -> Word:
+    """Both halves of Wi-Fi are wifi too."""
+    return word if term in word.terms else word._replace(forms=(*word.forms, term), terms=(*word.terms, term))
 
 
-_analyzer = functools.cache(Analyzer)
+def _is_plain(string: str) -> bool:
+    return string.isascii() and string.isalpha()
+
+
+def _word_spans(string: str, language: str) -> Iterator[tuple[int, int]]:
+    for match in _WORD.finditer(string):
+        start, end = match.span()
+        if match.lastgroup == "unspaced":
+            for word in WordBreaker(match[0], language):
+                if len(word) <= _LONGEST:
+                    yield start, start + len(word)
+                start += len(word)
+        elif end - start > _LONGEST:
+            continue
+        elif language in ELIDING_LANGUAGES and (article := _ELISION.match(string, start, end)):
+            yield from (article.span(), (article.end(), end))
+        else:
+            yield start, end

@@ -1,141 +1,310 @@
-"""The interface between collections and the database that keeps them.
+"""The interface between collections and the database that keeps them, with the bookkeeping that all databases share.
 
-Only documents are primary. Each gets the collection's next change number and is never altered: replacing one removes
-it and appends another. Terms and vectors are derived, and kept under the recipe that made them. All ranking is done on
-this side of the boundary, so every database ranks alike.
+A database keeps documents and their embeddings. Each document gets the collection's next change number and is never
+altered: replacing one removes it and appends another. All ranking is done outside, so every database ranks alike.
 """
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+import contextlib
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import KW_ONLY, dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
-from wordkin.arrays import Bools, Floats, Ints
-from wordkin.collections.analyzer import Terms
+import numpy as np
+
+from wordkin.arrays import Doubles, Floats, Ints, slices
 from wordkin.collections.document import Document
-from wordkin.collections.filters import Filter
-from wordkin.collections.whitening import Whitening
+from wordkin.collections.filters import Filter, Test, passing
+from wordkin.collections.whitening import moments_of
 from wordkin.encoders.interface import TextEncoder
+from wordkin.errors import InputError
+from wordkin.records.limits import LONGEST_TEXT
 
-DerivedKind = Literal["terms", "vectors"]
+FEW_DOCUMENTS = 1_000
+"""So many embeddings are quick to read, and need neither stored statistics nor an index."""
+
+_LOGGED_WRITES, _LOGGED_REMOVALS = 4_096, 4_096
+_STREAMED_AT_ONCE, _REMOVED_AT_ONCE = 128, 4_096
+_STATES = """
+    SELECT c.key, name, model, tokenizer, c.documents, change, writes, stamp, e.key, model_id, dim, through, e.documents
+    FROM collections AS c LEFT JOIN embeddings AS e ON collection = c.key
+"""
+
+_allowance: ContextVar[int | None] = ContextVar("characters left", default=None)
 
 
-@dataclass(frozen=True)
-class Derived:
-    """Derived data: the terms or the embeddings of exactly the documents numbered up to `through`."""
+class AllowanceError(InputError):
+    """A query whose documents hold more characters than it was allowed."""
+
+
+@contextlib.contextmanager
+def allowing(characters: int) -> Iterator[None]:
+    """Within the block, this thread may read documents whose ids, texts and metadata add up to so many characters."""
+    token = _allowance.set(characters)
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
+
+
+def spend(characters: int) -> None:
+    """Count some characters of an answer against what `allowing` allows."""
+    if (left := _allowance.get()) is not None:
+        if characters > left:
+            raise AllowanceError(f"The documents hold {characters:,} characters, and only {left:,} more may be read.")
+        _allowance.set(left - characters)
+
+
+class Embedded(NamedTuple):
+    """One model version's embeddings, of exactly the documents numbered up to `through`."""
 
     key: int
     """A store never reuses a key."""
-    kind: DerivedKind
-    recipe: str
-    """The analyzer of terms, or the `model_id` of vectors."""
+    model_id: str
+    dim: int
     through: int
     documents: int
-    terms: int
-    """The total length of those documents, in content terms."""
 
 
 @dataclass(frozen=True)
 class State:
+    key: int
     name: str
     model: str
+    tokenizer: str
+    """The kind of tokenizer and the language by which keywords are found, with a space between."""
     documents: int
-    derived: Sequence[Derived]
+    change: int
+    """The number of the last document that was appended."""
+    writes: int
+    stamp: int
+    """Random for each write, so that it tells apart even the histories of a store and of its restored backup."""
+    _: KW_ONLY
+    embedded: Sequence[Embedded]
 
-    def find(self, recipe: str) -> Derived | None:
-        return next((one for one in self.derived if one.recipe == recipe), None)
+    def find(self, model_id: str) -> Embedded | None:
+        return next((one for one in self.embedded if one.model_id == model_id), None)
 
-    def missing(self, recipe: str) -> int:
-        """Count the documents that still lack this recipe's terms or embeddings."""
-        return self.documents - (derived.documents if (derived := self.find(recipe)) else 0)
+    def missing(self, model_id: str) -> int:
+        """Count the documents that lack this version's embeddings."""
+        return self.documents - (found.documents if (found := self.find(model_id)) else 0)
 
-    def usable_vectors(self, encoder: TextEncoder | None) -> Derived | None:
+    def usable_vectors(self, encoder: TextEncoder | None) -> Embedded | None:
         """Find this encoder's embeddings, provided that every document has one."""
         return self.find(encoder.id) if encoder and not self.missing(encoder.id) else None
 
-    @property
-    def terms(self) -> Derived:
-        """The newest complete terms. Every write keeps one set complete."""
-        return self.complete("terms")[-1]
 
-    def complete(self, kind: DerivedKind) -> list[Derived]:
-        return [one for one in self.derived if one.kind == kind and one.documents == self.documents]
-
-
-class Postings(NamedTuple):
-    """One entry for each occurrence of a term, in order of document and place."""
+class Listing(NamedTuple):
+    """Some documents in order of number, each with the stamp of the write that stored it."""
 
     numbers: Ints
-    places: Ints
-    lengths: Ints
-    """That document's length in content terms."""
-
-    def where(self, kept: Bools | Ints) -> "Postings":
-        return Postings(self.numbers[kept], self.places[kept], self.lengths[kept])
+    stamps: Ints
+    characters: Ints
 
 
-class TermIndex(Protocol):
-    """Terms are given as their `hash64` values."""
+class Sql(Protocol):
+    """A transaction's statements, with a ? for each parameter."""
 
-    def frequencies(self, terms: Ints) -> dict[int, int]:
-        """Count the documents that hold each term. A term that none holds is left out."""
+    def run(self, statement: str, *parameters: object) -> int: ...
 
-    def postings(self, term: int) -> Postings: ...
+    def rows(self, query: str, *parameters: object) -> list[Any]: ...
 
 
-class Reader(Protocol):
+def read_states(sql: Sql, name: str | None = None) -> list[State]:
+    rows = sql.rows(_STATES) if name is None else sql.rows(f"{_STATES} WHERE name = ?", name)
+    embedded: dict[Any, list[Embedded]] = {row[:8]: [] for row in rows}
+    for row in rows:
+        if row[8] is not None:
+            embedded[row[:8]].append(Embedded(*row[8:]))
+    states = [State(*fields, embedded=sorted(own)) for fields, own in embedded.items()]
+    return sorted(states, key=lambda state: state.name)
+
+
+class Reader(ABC):
     """One collection at one moment. Arrays of numbers are sorted, in and out; removed documents are passed over."""
 
-    @property
-    def state(self) -> State: ...
+    def __init__(self, sql: Sql, state: State) -> None:
+        self.state = state
+        self._books = sql
 
+    @abstractmethod
     def numbers(self, ids: Sequence[str]) -> Ints: ...
 
-    def surviving(self, numbers: Ints) -> Ints: ...
+    @abstractmethod
+    def surviving(self, numbers: Ints | None) -> Ints:
+        """Those of the numbers whose documents are there, or with None all."""
 
-    def matching(self, condition: Filter | None) -> Ints: ...
+    @abstractmethod
+    def listing(self, after: int, through: int, limit: int = 2**62) -> Listing: ...
 
-    def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
-        """Read documents, cutting texts to `longest` characters or else charging them to the `allowance`."""
+    @abstractmethod
+    def texts(self, first: int, last: int) -> list[str]:
+        """The texts of the documents that are numbered from `first` to `last`."""
 
-    def texts(self, numbers: Ints) -> dict[int, str]:
-        """Read the texts alone, of as many documents as `following` lists."""
-
+    @abstractmethod
     def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
         """List the next ids in code point order, each with its document's rough size in characters."""
 
-    def following(self, number: int, limit: int, characters: int) -> Ints:
-        """List the next documents, up to the one that takes their texts past `characters`."""
+    @abstractmethod
+    def _tested(self, test: Test) -> Ints: ...
 
-    def inverted_index(self, derived: Derived) -> TermIndex: ...
+    @abstractmethod
+    def _size(self, numbers: Ints) -> int: ...
 
-    def whitening(self, derived: Derived) -> Whitening: ...
+    @abstractmethod
+    def _documents(self, numbers: Ints, longest: int | None) -> dict[int, Document]: ...
 
-    def vectors(self, derived: Derived, numbers: Ints) -> tuple[Ints, Floats]: ...
+    @abstractmethod
+    def _vectors(self, embedded: Embedded, numbers: Ints) -> bytes:
+        """Their embeddings end to end, as little-endian float16."""
 
-    def nearest(self, derived: Derived, query: Floats, count: int, among: Ints | None) -> tuple[Ints, Floats]:
-        """Find `count` or more candidates, if there are so many, for the nearest documents after whitening."""
+    def matching(self, condition: Filter | None) -> Ints:
+        return passing(condition, lambda: self.surviving(None), self._tested)
+
+    def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
+        """Read documents with their texts cut to `longest` characters; or else whole, if `allowing` allows so much."""
+        if longest is None and _allowance.get() is not None:
+            spend(self._size(numbers))
+        return self._documents(numbers, longest)
+
+    def in_order(self, numbers: Ints) -> list[Document]:
+        """Read whole documents in the order given."""
+        documents = self.documents(np.sort(numbers))
+        return [documents[number] for number in numbers.tolist()]
+
+    def streamed(self, numbers: Ints, longest: int = LONGEST_TEXT) -> Iterator[tuple[int, Document]]:
+        """Read documents a few at a time, to look at them. `allowing` sets no limit to this."""
+        for batch in slices(len(numbers), _STREAMED_AT_ONCE):
+            yield from self._documents(numbers[batch], longest).items()
+
+    def vectors(self, embedded: Embedded, numbers: Ints) -> Floats:
+        """The embeddings of documents that are all there and embedded."""
+        packed = self._vectors(embedded, numbers) if len(numbers) else b""
+        return np.frombuffer(packed, "<f2").reshape(len(numbers), embedded.dim).astype(np.float32)
+
+    def moments(self, embedded: Embedded) -> Doubles:
+        """`moments_of` all the embeddings. They are stored only if there are more than a few."""
+        [(stored,)] = self._books.rows("SELECT moments FROM embeddings WHERE key = ?", embedded.key)
+        if stored:
+            return np.frombuffer(stored, "<f8").reshape(embedded.dim + 1, -1)
+        return moments_of(self.vectors(embedded, self.listing(0, embedded.through).numbers))
+
+    def removed_since(self, earlier: State) -> Ints | None:
+        """The documents that have gone since an earlier state. None if that is too long ago, or never led here."""
+        now = self.state
+        if (earlier.writes, earlier.stamp) == (now.writes, now.stamp):
+            return np.zeros(0, np.int64)
+        query = "SELECT stamp_before, removed FROM writes WHERE collection = ? AND number > ? ORDER BY number"
+        rows = self._books.rows(query, now.key, earlier.writes)
+        if not rows or len(rows) != now.writes - earlier.writes or rows[0][0] != earlier.stamp:
+            return None
+        parts = [removed for _, removed in rows]
+        return None if None in parts else np.sort(np.frombuffer(b"".join(parts), "<i8"))
 
 
-class Writer(Reader, Protocol):
+class Writer(Reader):
     """The only writer of a collection while it lasts. All its changes are durable on leaving, or none is made."""
 
-    def append(self, documents: Sequence[Document]) -> Ints: ...
+    def __init__(self, sql: Sql, state: State) -> None:
+        super().__init__(sql, state)
+        self._before = state
+        self._stamp = secrets.randbits(31)
+        self._removed: list[Ints] = []
+        self._is_dropped = False
+
+    @abstractmethod
+    def _insert_documents(self, documents: Mapping[int, Document], stamp: int) -> None: ...
+
+    @abstractmethod
+    def _delete_documents(self, numbers: Ints | None) -> None:
+        """With None, the collection is being dropped."""
+
+    @abstractmethod
+    def _prepare_vectors(self, embedded: Embedded) -> None: ...
+
+    @abstractmethod
+    def _insert_vectors(self, embedded: Embedded, numbers: Ints, vectors: list[bytes]) -> None: ...
+
+    @abstractmethod
+    def _delete_vectors(self, embedded: Embedded, numbers: Ints | None) -> None:
+        """With None, they are being discarded."""
+
+    def append(self, documents: Sequence[Document]) -> Ints:
+        first, count = self.state.change + 1, len(documents)
+        self._insert_documents(dict(enumerate(documents, first)), self._stamp)
+        self.state = replace(self.state, change=self.state.change + count, documents=self.state.documents + count)
+        return np.arange(first, first + count)
 
     def remove(self, numbers: Ints) -> None:
-        """Remove documents with their terms and embeddings."""
+        """Remove documents that are all there, with their embeddings."""
+        for batch in slices(len(numbers), _REMOVED_AT_ONCE):
+            some = numbers[batch]
+            for embedded in self.state.embedded:
+                if len(covered := some[some <= embedded.through]):
+                    self._count(embedded, -1, self.vectors(embedded, covered), embedded.through)
+                    self._delete_vectors(embedded, covered)
+            self._delete_documents(some)
+            self._removed.append(some)
+        self.state = replace(self.state, documents=self.state.documents - len(numbers))
 
-    def begin(self, kind: DerivedKind, recipe: str) -> None: ...
+    def begin(self, model_id: str, dim: int) -> Embedded:
+        self._books.run(
+            "INSERT INTO embeddings (collection, model_id, dim) VALUES (?, ?, ?)", self.state.key, model_id, dim
+        )
+        [stored] = read_states(self._books, self.state.name)
+        self.state = replace(self.state, embedded=stored.embedded)
+        self._prepare_vectors(stored.embedded[-1])
+        return stored.embedded[-1]
 
-    def add_terms(self, derived: Derived, numbers: Ints, terms: Sequence[Terms]) -> None: ...
+    def add_vectors(self, embedded: Embedded, numbers: Ints, vectors: Floats) -> None:
+        """Store the embeddings of the documents that follow `through`."""
+        [embedded] = (one for one in self.state.embedded if one.key == embedded.key)
+        halves = np.ascontiguousarray(vectors, "<f2")
+        self._count(embedded, 1, halves.astype(np.float32), int(numbers[-1]))
+        self._insert_vectors(embedded, numbers, halves.view(f"V{2 * embedded.dim}").ravel().tolist())
 
-    def add_vectors(self, derived: Derived, numbers: Ints, vectors: Floats) -> None: ...
+    def discard(self, embedded: Embedded) -> None:
+        self._delete_vectors(embedded, None)
+        self._books.run("DELETE FROM embeddings WHERE key = ?", embedded.key)
+        self.state = replace(self.state, embedded=[one for one in self.state.embedded if one.key != embedded.key])
 
-    def discard(self, derived: Derived) -> None: ...
+    def use(self, *, model: str | None = None, tokenizer: str | None = None) -> None:
+        self.state = replace(self.state, model=model or self.state.model, tokenizer=tokenizer or self.state.tokenizer)
 
-    def use_model(self, model: str) -> None: ...
+    def drop(self) -> None:
+        for embedded in self.state.embedded:
+            self.discard(embedded)
+        self._delete_documents(None)
+        self._books.run("DELETE FROM writes WHERE collection = ?", self.state.key)
+        self._books.run("DELETE FROM collections WHERE key = ?", self.state.key)
+        self._is_dropped = True
 
-    def drop(self) -> None: ...
+    def finish(self) -> None:
+        """Record the new state, and log the write so that indexes can follow. The backend calls this last."""
+        if self._is_dropped or (now := self.state) == self._before:
+            return
+        number, run = now.writes + 1, self._books.run
+        changes = "model = ?, tokenizer = ?, documents = ?, change = ?, writes = ?, stamp = ?"
+        values = now.model, now.tokenizer, now.documents, now.change, number, self._stamp
+        run(f"UPDATE collections SET {changes} WHERE key = ?", *values, now.key)
+        removed = np.concatenate([np.zeros(0, "<i8"), *self._removed], dtype="<i8")
+        logged = removed.tobytes() if len(removed) <= _LOGGED_REMOVALS else None
+        run("INSERT INTO writes VALUES (?, ?, ?, ?)", now.key, number, now.stamp, logged)
+        if number > _LOGGED_WRITES:
+            run("DELETE FROM writes WHERE collection = ? AND number = ?", now.key, number - _LOGGED_WRITES)
+
+    def _count(self, embedded: Embedded, sign: int, vectors: Floats, through: int) -> None:
+        """Count embeddings that are about to come or go."""
+        documents, moments = embedded.documents + sign * len(vectors), None
+        if documents > FEW_DOCUMENTS:
+            moments = (self.moments(embedded) + sign * moments_of(vectors)).astype("<f8").tobytes()
+        changes = "documents = ?, through = ?, moments = ?"
+        self._books.run(f"UPDATE embeddings SET {changes} WHERE key = ?", documents, through, moments, embedded.key)
+        counted = embedded._replace(documents=documents, through=through)
+        self.state = replace(self.state, embedded=[counted if one is embedded else one for one in self.state.embedded])
 
 
 class Backend(Protocol):
@@ -144,14 +313,17 @@ class Backend(Protocol):
     place: str
     """Its location, for messages. It holds no password."""
 
+    def index_folder(self) -> Path:
+        """Where this machine keeps the index of the collections."""
+
     def states(self) -> list[State]: ...
 
-    def reading(self, name: str) -> AbstractContextManager[Reader]: ...
+    def reading(self, name: str) -> contextlib.AbstractContextManager[Reader]: ...
 
-    def writing(self, name: str, create_for: str | None = None) -> AbstractContextManager[Writer]:
+    def writing(self, name: str, create_for: str | None = None) -> contextlib.AbstractContextManager[Writer]:
         """Begin a write. If `create_for` names a model, a missing collection is created for it."""
 
-    def extra_room(self) -> AbstractContextManager[None]:
+    def extra_room(self) -> contextlib.AbstractContextManager[None]:
         """Free what space can be had, so that a deletion works on a full disk."""
 
     def close(self) -> None: ...

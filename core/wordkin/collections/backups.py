@@ -5,10 +5,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from wordkin.collections.index.segments import remove_folder
 from wordkin.collections.location import Place, is_database
 from wordkin.collections.sqlite import snapshots
 from wordkin.collections.sqlite.connections import explained, is_side_file, require_fit_place, side_file
-from wordkin.collections.sqlite.reserve import release_reserve
+from wordkin.collections.sqlite.database import release_reserve
 from wordkin.collections.sqlite.stamps import set_aside_name
 from wordkin.collections.store import Store, open_store, postgres_backend
 from wordkin.errors import StoreError, UnknownCollectionError
@@ -48,6 +49,7 @@ def restore(backup: Place, store: Place, *, replace: bool = False, report: Repor
         if kept := snapshots.set_aside(target):
             shutil.copymode(kept, partial)
         commit(partial, target)
+    remove_folder(side_file(target, "-index"))
     return kept
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from wordkin.arguments import typed_methods
-from wordkin.collections import indexing, removal
+from wordkin.collections import writing
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
@@ -16,6 +16,7 @@ from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD, find_duplicates
 from wordkin.collections.groups.partition import Partition
 from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS, find_themes, page_of
+from wordkin.collections.index.cache import Indexes
 from wordkin.collections.ingest.files import find_files
 from wordkin.collections.ingest.sync import add
 from wordkin.collections.ingest.target import every_document
@@ -66,9 +67,10 @@ class Collection:
     otherwise answers by keyword until `catch_up` has made the rest.
     """
 
-    def __init__(self, backend: Backend, name: str, model: Model | None, wait: bool) -> None:
+    def __init__(self, backend: Backend, indexes: Indexes, name: str, model: Model | None, wait: bool) -> None:
         self.name, self.model = name, model
-        self._backend, self._wait, self._encoder = backend, wait, encoder_of(model)
+        self._backend, self._indexes = backend, indexes
+        self._wait, self._encoder = wait, encoder_of(model)
 
     __iter__ = every_document
     add = add
@@ -94,12 +96,13 @@ class Collection:
             with self._backend.reading(self.name) as reader:
                 earlier = stored_passages(ids, reader)
             batch = distinct = in_passages(distinct, split, earlier)
-        replaced: list[indexing.Choice] = [
+        replaced: list[writing.Choice] = [
             partial(stored_as, ids) if split is False else partial(replaced_by, batch, ids)
         ]
         if condition is not None:
             replaced.append(lambda reader: reader.matching(condition))
-        indexing.upsert(self._backend, self.name, self._encoder, distinct, replaced)
+        writing.upsert(self._backend, self.name, self._encoder, distinct, replaced)
+        self._indexes.note_write()
         return [document.id for document in batch]
 
     def get(self, id: str | int) -> Document:
@@ -147,8 +150,8 @@ class Collection:
         if (ids is None) == (condition is None):
             raise InputError("Give either ids, or a filter with at least one condition.", "ids")
         if ids is None:
-            return removal.remove(self._backend, self.name, lambda reader: reader.matching(condition))
-        return removal.remove(self._backend, self.name, partial(stored_as, list(map(checked_id, ids))))
+            return self._remove(lambda reader: reader.matching(condition))
+        return self._remove(partial(stored_as, list(map(checked_id, ids))))
 
     def search(
         self,
@@ -180,7 +183,7 @@ class Collection:
             raise InputError("The query is empty. Give some words to search for.", "query")
         require_unicode(query, "query")
         with self._reading() as reader:
-            return search(reader, self._encoder, query, wanted, foreign)
+            return search(reader, self._indexes, self._encoder, query, wanted, foreign)
 
     def similar(
         self,
@@ -199,7 +202,7 @@ class Collection:
         wanted = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches)
         with self._reading() as reader:
             number, document = _stored(reader, id)
-            return search(reader, self._encoder, document.text, wanted, without=number)
+            return search(reader, self._indexes, self._encoder, document.text, wanted, without=number)
 
     def themes(
         self,
@@ -220,7 +223,7 @@ class Collection:
             if (vectors := reader.state.usable_vectors(self._encoder)) is None:
                 fault = ReembeddingError if self._encoder else InputError
                 raise fault(f"Themes need vectors. {why_no_vectors(reader.state, self._encoder)}")
-            tokenizer = Analyzer.from_recipe(reader.state.terms.recipe).tokenizer
+            tokenizer = Analyzer.named(reader.state.tokenizer).tokenizer
             partition = Partition.found(reader, vectors, numbers, filter, k)
             return find_themes(reader, partition, numbers, tokenizer, words, examples, assignments)
 
@@ -248,13 +251,18 @@ class Collection:
             return find_duplicates(reader, reader.matching(condition), threshold, limit)
 
     def catch_up(self) -> None:
-        """Make every embedding and term that this model version lacks. Reads and writes go on meanwhile."""
-        while not indexing.is_current(self._state(), self._encoder):
+        """Make every embedding that this model version lacks. Reads and writes go on meanwhile."""
+        while not writing.is_current(self._state(), self._encoder):
             self.step()
 
     def step(self) -> bool:
         """Do a fraction of a second of `catch_up`. Gives False if another process is doing the same."""
-        return indexing.step(self._backend, self.name, self._encoder)
+        return not self._encoder or writing.step(self._backend, self._indexes, self.name, self._encoder)
+
+    def _remove(self, choose: writing.Choice) -> int:
+        removed = writing.remove(self._backend, self.name, choose)
+        self._indexes.note_write()
+        return removed
 
     def _state(self) -> State:
         with self._backend.reading(self.name) as reader:
@@ -263,8 +271,8 @@ class Collection:
     @contextlib.contextmanager
     def _reading(self) -> Iterator[Reader]:
         with self._backend.reading(self.name) as reader:
-            lag = indexing.lag(reader.state, self._encoder)
-            if not lag or (lag > indexing.STEP_DOCUMENTS and not self._wait):
+            lag = writing.lag(reader.state, self._encoder)
+            if not lag or (lag > writing.STEP_DOCUMENTS and not self._wait):
                 yield reader
                 return
         if self._wait:

@@ -6,7 +6,6 @@ from collections import Counter
 import numpy as np
 
 from wordkin.collections.backend import Reader
-from wordkin.collections.fetching import streamed
 from wordkin.collections.filters import Scalar, fields_of
 from wordkin.collections.results import MetadataField
 
@@ -51,7 +50,7 @@ class _Tally:
 def find_fields(reader: Reader) -> list[MetadataField]:
     numbers, tallies = reader.matching(None), dict[str, _Tally]()
     sample = numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), SAMPLE)).round().astype(np.int64)]
-    for _, document in streamed(reader, sample, longest=0):
+    for _, document in reader.streamed(sample, longest=0):
         for key, value in fields_of(document.metadata):
             if key not in tallies and len(tallies) < MOST_KEYS:
                 tallies[key] = _Tally()

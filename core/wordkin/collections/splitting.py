@@ -11,7 +11,6 @@ import orjson
 from wordkin.arrays import Ints, slices
 from wordkin.collections.backend import Reader
 from wordkin.collections.document import Document, checked
-from wordkin.collections.fetching import streamed
 from wordkin.collections.filters import VALUES, OneOf
 from wordkin.errors import InputError, require_one_of
 from wordkin.records.documents.passages import Passage
@@ -78,7 +77,7 @@ def in_passages(
 
 def stored_passages(ids: Sequence[str], reader: Reader) -> dict[str, list[Document]]:
     found = defaultdict[str, list[Document]](list)
-    for _, passage in streamed(reader, _split_from(ids, reader)):
+    for _, passage in reader.streamed(_split_from(ids, reader)):
         found[passage.metadata[PASSAGE_OF]].append(passage)
     return found
 
@@ -89,7 +88,7 @@ def stored_as(ids: Sequence[str], reader: Reader) -> Ints:
 
 
 def _split_from(ids: Sequence[str], reader: Reader) -> Ints:
-    marked = streamed(reader, np.unique(_passages_of(ids, reader)), longest=0)
+    marked = reader.streamed(np.unique(_passages_of(ids, reader)), longest=0)
     return np.array([at for at, one in marked if is_passage(one)], np.int64)
 
 

@@ -1,20 +1,22 @@
 """A store holds collections, in a SQLite file or in PostgreSQL."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from wordkin.arguments import typed, typed_methods
-from wordkin.collections import indexing, removal
-from wordkin.collections.analyzer import Analyzer
-from wordkin.collections.backend import Backend, Reader, Writer
+from wordkin.arrays import batch_slices
+from wordkin.collections import writing
+from wordkin.collections.backend import Backend, Reader, State, Writer
 from wordkin.collections.collection import Collection, describe, encoder_of
+from wordkin.collections.index.cache import Indexes
 from wordkin.collections.location import Place, is_database
 from wordkin.collections.results import CollectionInfo
 from wordkin.collections.sqlite.backend import SqliteBackend
 from wordkin.encoders.files import ENCODER
-from wordkin.errors import InputError
+from wordkin.errors import InputError, UnknownCollectionError
 from wordkin.extras import require
 from wordkin.model import Model
 from wordkin.progress import Progress, Report, silent
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
 NAME = r"\w[\w.-]{0,99}"
 
 Models = Mapping[str, Model]
-_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 4_096, 4_000_000
+_PREPARED_DOCUMENTS = 20_000
+_BATCH_CHARACTERS, _CHARACTERS_PER_DOCUMENT = 4_000_000, 1_000
 
 
 @typed
@@ -54,7 +57,9 @@ class Store:
     _wording = "a store from wordkin.open_store"
 
     def __init__(self, backend: Backend) -> None:
-        self._backend, self.place = backend, backend.place
+        self.place = backend.place
+        self._backend, self._indexes = backend, Indexes(backend)
+        self._seen: dict[int, State] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -63,42 +68,59 @@ class Store:
         self.close()
 
     def close(self) -> None:
+        self._indexes.close()
         self._backend.close()
 
     def create(self, name: str, model: Model, *, wait: bool = True) -> Collection:
         """Make a collection if there is none of that name. An existing one keeps its documents and takes the model."""
         encoder = model.require(ENCODER)
         with self._backend.writing(checked_name(name), create_for=model.name) as writer:
-            writer.use_model(model.name)
-            indexing.adopt(writer, encoder)
-        return Collection(self._backend, name, model, wait)
+            writer.use(model=model.name)
+            writing.adopt(writer, encoder)
+        return Collection(self._backend, self._indexes, name, model, wait)
 
     def collection(self, name: str, model: Model | Models | None = None, *, wait: bool = True) -> Collection:
         """Open a collection. Given several models it takes its own; with none, it searches by keyword."""
         with self._backend.reading(checked_name(name)) as reader:
             own = model.get(reader.state.model) if isinstance(model, Mapping) else model
-        return Collection(self._backend, name, own, wait)
+        return Collection(self._backend, self._indexes, name, own, wait)
 
     def collections(self, models: Models | None = None) -> list[CollectionInfo]:
         return [describe(state, encoder_of((models or {}).get(state.model))) for state in self._backend.states()]
 
     def lagging(self, models: Models) -> list[Collection]:
-        """List the collections that lack terms, or embeddings from their model's version in `models`."""
+        """List the collections that lack embeddings from their model's version in `models`."""
         return [
-            Collection(self._backend, state.name, models.get(state.model), wait=False)
+            Collection(self._backend, self._indexes, state.name, models.get(state.model), wait=False)
             for state in self._backend.states()
-            if not indexing.is_current(state, encoder_of(models.get(state.model)))
+            if not writing.is_current(state, encoder_of(models.get(state.model)))
         ]
+
+    def prepare(self, models: Models) -> bool:
+        """Index a little more of each large collection that has been at rest since the last call, so that no search
+        need wait for that. Gives True if more is left."""
+        seen, self._seen = self._seen, {state.key: state for state in self._backend.states()}
+        is_ready = True
+        for state in self._seen.values():
+            if state.documents >= _PREPARED_DOCUMENTS and seen.get(state.key, state) == state:
+                with contextlib.suppress(UnknownCollectionError), self._backend.reading(state.name) as reader:
+                    embedded = reader.state.usable_vectors(encoder_of(models.get(state.model)))
+                    is_ready &= self._indexes.step(reader, embedded)
+        return not is_ready
 
     def copy_to(self, target: "Store", name: str, *, replace: bool = False, report: Report = silent) -> int:
         """Copy a collection whole, with its vectors, or not at all. Gives how many documents it holds."""
         if target.place == self.place:
             raise InputError("The source and the target are the same store. Name another target.")
-        return _copy(self._backend, target._backend, checked_name(name), replace, report)
+        documents = _copy(self._backend, target._backend, checked_name(name), replace, report)
+        target._indexes.note_write()
+        return documents
 
     def drop(self, name: str) -> int:
         """Remove a collection. Gives how many documents it held."""
-        return removal.drop(self._backend, checked_name(name))
+        documents = writing.drop(self._backend, checked_name(name))
+        self._indexes.note_write()
+        return documents
 
 
 def checked_name(name: str) -> str:
@@ -118,27 +140,22 @@ def _copy(source: Backend, target: Backend, name: str, replace: bool, report: Re
             raise InputError(
                 f"The target has a collection {name!r} with documents already. To overwrite it, add --replace."
             )
-        for derived in writer.state.derived:
-            writer.discard(derived)
+        for embedded in writer.state.embedded:
+            writer.discard(embedded)
         writer.remove(writer.matching(None))
-        writer.use_model(reader.state.model)
+        writer.use(model=reader.state.model, tokenizer=reader.state.tokenizer)
         _fill(writer, reader, report)
         return writer.state.documents
 
 
 def _fill(writer: Writer, reader: Reader, report: Report) -> None:
     state = reader.state
-    analyzer, copied = Analyzer.from_recipe(state.terms.recipe), [one for one in state.derived if one.kind == "vectors"]
-    writer.begin("terms", analyzer.recipe)
-    for derived in copied:
-        writer.begin(derived.kind, derived.recipe)
-    terms, *others = writer.state.derived
-    last = 0
-    while len(old := reader.following(last, _BATCH_DOCUMENTS, _BATCH_CHARACTERS)):
-        documents, last = list(reader.documents(old).values()), int(old[-1])
-        new = writer.append(documents)
-        writer.add_terms(terms, new, analyzer.terms([one.text for one in documents]))
-        for theirs, ours in zip(copied, others, strict=True):
+    copies = {theirs: writer.begin(theirs.model_id, theirs.dim) for theirs in state.embedded}
+    numbers, _, characters = reader.listing(0, state.change)
+    for batch in batch_slices(characters + _CHARACTERS_PER_DOCUMENT, _BATCH_CHARACTERS):
+        old = numbers[batch]
+        new = writer.append(list(reader.documents(old).values()))
+        for theirs, ours in copies.items():
             if (covered := old <= theirs.through).any():
-                writer.add_vectors(ours, new[covered], reader.vectors(theirs, old[covered])[1])
+                writer.add_vectors(ours, new[covered], reader.vectors(theirs, old[covered]))
         report(Progress(f"Copying {state.name}", writer.state.documents, state.documents, unit="documents"))

@@ -4,7 +4,6 @@ What all its documents share says nothing of which one is wanted. Stored vectors
 whitening is applied when they are compared.
 """
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,10 +22,6 @@ def moments_of(vectors: Floats) -> Doubles:
     return rows.T @ rows
 
 
-def summed_moments(stored: bytes, change: Doubles) -> bytes:
-    return (change.ravel() + (np.frombuffer(stored, "<f8") if stored else 0)).astype("<f8").tobytes()
-
-
 @dataclass(frozen=True)
 class Whitening:
     mean: Floats
@@ -35,11 +30,9 @@ class Whitening:
     """The mean with only one imagined document, which keeps it shorter than 1."""
 
     @staticmethod
-    @functools.lru_cache(16)
-    def of(moments: bytes) -> "Whitening":
-        values = np.frombuffer(moments, "<f8")
-        dim = round(len(values) ** 0.5) - 1
-        sums = values.reshape(dim + 1, dim + 1)
+    def of(sums: Doubles) -> "Whitening":
+        """`sums` are the `moments_of` the vectors."""
+        dim = len(sums) - 1
         count = sums[dim, dim] + _IMAGINED_DOCUMENTS
         mean = sums[dim, :dim] / count
         spread = (sums[:dim, :dim] + np.eye(dim) * _IMAGINED_DOCUMENTS / dim) / count - np.outer(mean, mean)

@@ -15,7 +15,7 @@ from wordkin.encoders.sums import Embedder
 from wordkin.encoders.tables import CentroidTable, StemTable, WordTable
 from wordkin.errors import InputError, require_one_of
 from wordkin.text.phrases import JOINER
-from wordkin.words.lexicon import Lexicon, in_any_case
+from wordkin.words.lexicon import Lexicon
 
 TRUSTED_TOKENS = 100_000
 """Vectors trained on less text than this are mostly noise."""
@@ -50,9 +50,13 @@ class CentroidEncoder:
         return self._lexicon.vocabulary.accented(word)
 
     def word_directions(self, words: Sequence[str]) -> Floats:
-        found = (in_any_case(self._lexicon.token_row, word) for word in words)
-        rows = np.array([-1 if row is None else row for row in found], np.intp)
-        return np.asarray(self._lexicon.vectors.units[rows] * (rows >= 0)[:, None])
+        rows = self._lexicon.token_rows(words)
+        # A cased model may know only Paris.
+        others = np.flatnonzero(rows < 0)
+        rows[others] = self._lexicon.token_rows([words[at].capitalize() for at in others.tolist()])
+        directions = self._lexicon.vectors.units.take(rows, axis=0)
+        directions[rows < 0] = 0
+        return directions
 
 
 class LearnedEncoder(CentroidEncoder):

@@ -52,6 +52,7 @@ class Vocabulary:
         self._text, self._offsets, self._alphabetical = text.data, offsets.data, alphabetical.data
         self._remembered: dict[str, int | None] = {}
         self._indexed: dict[str, int] = {}
+        self._looked_for = 0
         self._stride = len(counts) // _SIGNPOSTS + 1
 
     @classmethod
@@ -85,8 +86,9 @@ class Vocabulary:
         return row
 
     def find_all(self, words: Sequence[str]) -> Ints:
-        """Each word's row, or -1. The commonest words are put in a dict once there are enough to look for."""
-        if not self._indexed and len(words) >= _WORTH_INDEXING:
+        """Each word's row, or -1. The commonest words are put in a dict once enough were looked for."""
+        self._looked_for += len(words)
+        if not self._indexed and self._looked_for >= _WORTH_INDEXING:
             self._indexed = dict(zip(self.words(_INDEXED_WORDS), count()))
         rows = np.fromiter(map(self._indexed.get, words, repeat(-1)), np.intp, len(words))
         if len(self._indexed) < len(self) or self.affixes:

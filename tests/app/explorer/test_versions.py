@@ -9,7 +9,7 @@ from fixtures.waiting import eventually
 from playwright.sync_api import expect
 
 import wordkin
-from wordkin.collections import indexing
+from wordkin.collections import writing
 from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 from wordkin_trainer.applications.classifying import train_classifier
 
@@ -104,7 +104,7 @@ def test_hits_that_keywords_gave_during_reembedding_are_asked_for_again(
     served.server.create("notes", "tiny").upsert(documents)
     page = settled(visit(served, at("themes", k=3, theme=1), refusals=[503]))
     with monkeypatch.context() as patch:
-        patch.setattr(indexing, "step", lambda *_: False)
+        patch.setattr(writing, "step", lambda *_: False)
         served.serve(retrained)
         come_back_to(page)
         expect(page.get_by_role("alert")).to_contain_text("re-embedded")

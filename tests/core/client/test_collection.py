@@ -19,7 +19,7 @@ def test_documents_go_in_parts_and_keep_their_order(strict, documents):
 
 
 def test_a_search_waits_for_the_embeddings_of_a_retrained_model(strict, model, retrained, documents, monkeypatch):
-    monkeypatch.setattr("wordkin.collections.indexing.STEP_DOCUMENTS", 5)
+    monkeypatch.setattr("wordkin.collections.writing.STEP_DOCUMENTS", 5)
     (notes := strict.server.create("notes", strict.serve(model))).upsert(documents[:30])
     strict.serve(retrained)
     assert (notes.search("sea").mode, notes.model.id, notes.info().embedded) == ("hybrid", retrained.id, 30)

@@ -10,6 +10,7 @@ import wordkin
 from wordkin import InputError, ModelChangedError, UnknownWordError
 from wordkin.client.collection import RemoteCollection
 from wordkin.client.model import RemoteModel
+from wordkin.encoders.interface import Deferred
 from wordkin.errors import TooLargeError
 
 WORDS = ["sea", "Rust", "qwerty", "café", "", "c++", "sea", "rice", "lake", "zzz", "king"]
@@ -18,6 +19,7 @@ TEXTS = ["we saw Sushi and River Lake", "", "rust qwerty", "the sea", "rice brea
 
 
 def assert_alike(ours, theirs):
+    theirs = list(theirs) if isinstance(theirs, Deferred) else theirs
     assert type(ours) is type(theirs)
     if isinstance(ours, np.ndarray):
         np.testing.assert_array_equal(ours, theirs, strict=True)
@@ -50,7 +52,7 @@ def strict(serving, models):
     [
         (wordkin.Model, RemoteModel, {"lexicon"}, {"manifest"}),
         (wordkin.Collection, RemoteCollection, {"step"}, {"model"}),
-        (wordkin.Store, wordkin.Server, {"copy_to", "lagging"}, {"model", "models"}),
+        (wordkin.Store, wordkin.Server, {"copy_to", "lagging", "prepare"}, {"model", "models"}),
     ],
 )
 def test_twins_have_the_same_methods_with_the_same_parameters(local, remote, local_only, remote_only):

@@ -10,6 +10,11 @@ from wordkin import StoreError
 from wordkin.collections.backups import back_up, restore
 
 
+@pytest.fixture(autouse=True)
+def _quick_pulse(monkeypatch):
+    monkeypatch.setattr("wordkin.collections.postgres.database.PULSE_SECONDS", 0.2)
+
+
 @pytest.fixture
 def backup(filled, place, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -9,9 +9,8 @@ from itertools import compress
 
 import numpy as np
 
-from wordkin.arrays import Bytes, Ints, row_blocks, slices
-from wordkin.collections import allowance
-from wordkin.collections.backend import Reader
+from wordkin.arrays import Bytes, Ints, row_blocks
+from wordkin.collections.backend import Reader, spend
 from wordkin.collections.groups.boilerplate import RUN, Boilerplate
 from wordkin.collections.groups.similarity import Text, Words, similarity
 from wordkin.collections.results import DuplicateGroup, Duplicates
@@ -19,9 +18,6 @@ from wordkin.text.folding import folded
 
 DEFAULT_THRESHOLD = 0.9
 EXCERPT_CHARACTERS = 200
-_BATCH_DOCUMENTS = 1_000
-# Texts that are read only to be compared are not charged to the allowance, which takes a length to cut them to.
-_WHOLE = 500_000_000
 # A few edits spoil many pairs of words, so texts are compared if they have this share of the threshold in common.
 _PAIRS_IN_COMMON = 0.25
 _HASHES = 128
@@ -34,21 +30,20 @@ def find_duplicates(reader: Reader, numbers: Ints, threshold: float, limit: int 
     # Any number of exact copies are compared once.
     copies: defaultdict[bytes, list[tuple[int, str]]] = defaultdict(list)
     texts, excerpts = [], []
-    for batch in slices(len(numbers), _BATCH_DOCUMENTS):
-        for number, document in reader.documents(numbers[batch], _WHOLE).items():
-            text = Text.of(document.text)
-            key = hashlib.blake2b(b" ".join(" ".join(text).encode().split()), digest_size=16).digest()
-            if key not in copies:
-                texts.append(text)
-                excerpts.append(document.text[:EXCERPT_CHARACTERS])
-            copies[key].append((number, document.id))
+    for number, document in reader.streamed(numbers):
+        text = Text.of(document.text)
+        key = hashlib.blake2b(b" ".join(" ".join(text).encode().split()), digest_size=16).digest()
+        if key not in copies:
+            texts.append(text)
+            excerpts.append(document.text[:EXCERPT_CHARACTERS])
+        copies[key].append((number, document.id))
     by_row, groups = list(copies.values()), []
     for rows, least in _groups(texts, threshold):
         ids = [id for _, id in sorted(copy for row in rows for copy in by_row[row])]
         if len(ids) > 1:
             groups.append(DuplicateGroup(ids, math.floor(least * 1_000) / 1_000, excerpts[rows[0]]))
     groups.sort(key=lambda group: -len(group.ids))
-    allowance.spend(lambda: sum(sum(map(len, group.ids)) + len(group.excerpt) for group in groups[:limit]))
+    spend(sum(sum(map(len, group.ids)) + len(group.excerpt) for group in groups[:limit]))
     return Duplicates(groups[:limit], len(groups), len(numbers), sum(len(group.ids) - 1 for group in groups))
 
 

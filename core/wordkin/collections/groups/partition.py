@@ -13,7 +13,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict
 
 from wordkin.arrays import Doubles, Floats, Ints, row_blocks, unit
-from wordkin.collections.backend import Derived, Reader
+from wordkin.collections.backend import Embedded, Reader
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError
 from wordkin.index.clusters import centres, natural_count
@@ -41,17 +41,17 @@ class Partition(BaseModel):
 
     @staticmethod
     def found(
-        reader: Reader, vectors: Derived, numbers: Ints, filter: Mapping[str, Any] | None, count: int | None
+        reader: Reader, vectors: Embedded, numbers: Ints, filter: Mapping[str, Any] | None, count: int | None
     ) -> "Partition":
         """Cluster a sample of the documents that pass the filter. The themes have no `order` yet."""
         return Partition(
-            model=vectors.recipe,
+            model=vectors.model_id,
             vectors=vectors.key,
             filter=orjson.loads(orjson.dumps(filter, dict, orjson.OPT_NON_STR_KEYS)),
             documents=len(numbers),
             through=int(numbers[-1]),
             order=[],
-            rows=_mean_and_centres(reader.vectors(vectors, sample_of(numbers))[1], count).astype("<f2").tobytes(),
+            rows=_mean_and_centres(reader.vectors(vectors, sample_of(numbers)), count).astype("<f2").tobytes(),
         )
 
     @property
@@ -84,11 +84,11 @@ class Partition(BaseModel):
 
         In double precision and rounded, neither depends on the processor or on the rows that it is computed beside.
         """
-        [vectors] = [one for one in reader.state.derived if one.key == self.vectors]
-        table = self._table().reshape(-1, len(reader.whitening(vectors).mean))
+        [vectors] = [one for one in reader.state.embedded if one.key == self.vectors]
+        table = self._table().reshape(-1, vectors.dim)
         nearest, distances = np.zeros((2, len(numbers)), np.int64)
         for block in row_blocks(len(numbers), 4 * sum(table.shape)):
-            embeddings = reader.vectors(vectors, numbers[block])[1]
+            embeddings = reader.vectors(vectors, numbers[block])
             known = embeddings.any(axis=1)
             away = np.rint((1 - _unit(embeddings - table[0]) @ _unit(table[1:]).T) * 1e6)
             nearest[block], distances[block] = np.where(known, away.argmin(axis=1), UNASSIGNED), away.min(axis=1)

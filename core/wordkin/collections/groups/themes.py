@@ -6,7 +6,6 @@ import numpy as np
 
 from wordkin.arrays import Ints, slices
 from wordkin.collections.backend import Reader
-from wordkin.collections.fetching import in_order
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.naming import names
 from wordkin.collections.groups.partition import SAMPLE, UNASSIGNED, Partition, sample_of
@@ -43,7 +42,7 @@ def find_themes(
     for centre in order:
         # Equal texts are equally far, and are shown once.
         typical = np.unique(distances[centres == centre], return_index=True)[1][:examples]
-        shown = in_order(reader, numbers[centres == centre][typical])
+        shown = reader.in_order(numbers[centres == centre][typical])
         themes.append(Theme(int(sizes[centre]), named.get(centre, []), shown))
     assigned = None
     if assignments:
@@ -71,4 +70,4 @@ def page_of(reader: Reader, partition: Partition, theme: int | None, after: str,
     later = np.flatnonzero((distances > distance) | ((distances == distance) & (numbers > number)))
     shown = later[np.argsort(distances[later], kind="stable")[:limit]]
     following = f"{distances[shown[-1]]}-{numbers[shown[-1]]}" if len(later) > limit else None
-    return ThemePage(in_order(reader, numbers[shown]), following, len(numbers), changed)
+    return ThemePage(reader.in_order(numbers[shown]), following, len(numbers), changed)

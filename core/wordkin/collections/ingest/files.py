@@ -11,7 +11,6 @@ import numpy as np
 
 from wordkin.collections.backend import Reader
 from wordkin.collections.document import Document
-from wordkin.collections.fetching import streamed
 from wordkin.collections.filters import OneOf, Present
 from wordkin.collections.results import AddedFile
 from wordkin.collections.splitting import PASSAGE_OF, SOURCE
@@ -41,7 +40,7 @@ def _tables(reader: Reader) -> Iterator[AddedFile]:
 def _documents(reader: Reader) -> Iterator[AddedFile]:
     """Each passage says how many its file has, under the name of the way it was cut."""
     found = defaultdict[str, list[tuple[object, ...]]](list)
-    for _, document in streamed(reader, reader.matching(Present(VERSION)), longest=0):
+    for _, document in reader.streamed(reader.matching(Present(VERSION)), longest=0):
         key, *about = map(document.metadata.get, (PASSAGE_OF, SOURCE, VERSION, "passages", "lines"))
         if isinstance(key, str) and ROW_OF not in document.metadata:
             found[key].append(tuple(about))

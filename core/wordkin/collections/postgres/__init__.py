@@ -1,1 +1,1 @@
-"""The store in PostgreSQL with pgvector, which any number of machines can share."""
+"""The store in PostgreSQL, which any number of machines can share."""

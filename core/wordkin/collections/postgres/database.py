@@ -13,10 +13,15 @@ from psycopg.conninfo import conninfo_to_dict
 
 from wordkin import forks
 from wordkin.collections.postgres import schema
-from wordkin.collections.postgres.statements import Sql
+from wordkin.collections.postgres.schema import Sql
 from wordkin.errors import StoreBusyError, StoreError, StoreFullError, StoreTimeoutError, StoreUnreachableError
+from wordkin.repeating import Repeating
 
 WAIT_SECONDS = 30
+PULSE_SECONDS = 1.0
+"""How often an open store shows that it is in use. Behind a pooler, its connections would not show that."""
+
+_PULSES_AWAITED = 3
 _KEPT_CONNECTIONS = 8
 # The URL may override these. Without them, a machine that has vanished is waited for some hours.
 _DEFAULTS = {
@@ -33,6 +38,7 @@ _SETTINGS = f"""
     SET LOCAL idle_in_transaction_session_timeout = '5min';
     SET LOCAL enable_seqscan = off;
     SET LOCAL jit = off;
+    SET LOCAL search_path = wordkin;
 """
 
 # libpq gives no code for a failed connection, only the server's words.
@@ -44,7 +50,10 @@ _NO_ENTRY = re.compile(
 
 class Database:
     """Connections are made as they are needed, not by a pool that retries: that would make requests wait for a
-    database that is down, and go on waiting for a while once it is back."""
+    database that is down, and go on waiting for a while once it is back.
+
+    No setting, lock or prepared statement outlasts a transaction, so a pooler may hand the connection to others.
+    """
 
     def __init__(self, address: str) -> None:
         given = _parsed(address)
@@ -52,12 +61,18 @@ class Database:
         where = ":".join(str(given[part]) for part in ("host", "port") if part in given)
         self.place = f"the PostgreSQL database {given.get('dbname', '')} at {where or 'its default address'}"
         self._idle: list[psycopg.Connection] = []
-        self._search_path: str | None = None
+        self._pulse = Repeating(self._beat, lambda: PULSE_SECONDS)
+        self.id = ""
+        """Random for each store. It is known from the first transaction on."""
         forks.reset_in_child(self)
 
-    @contextlib.contextmanager
-    def transaction(self, *, write: bool) -> Iterator[Sql]:
+    def transaction(self, *, write: bool) -> contextlib.AbstractContextManager[Sql]:
         """A reader sees one moment. A writer sees the latest, and locks its collection."""
+        self._pulse.start()
+        return self._transaction(write)
+
+    @contextlib.contextmanager
+    def _transaction(self, write: bool) -> Iterator[Sql]:
         with forks.held_off(), _explained(self.place):
             connection = self._begun("READ COMMITTED" if write else "REPEATABLE READ READ ONLY")
             try:
@@ -71,36 +86,38 @@ class Database:
                 else:
                     self._idle.append(connection)
 
-    @contextlib.contextmanager
-    def session(self) -> Iterator[Sql]:
-        """Open a separate connection with no time limit, for work that cannot be done in a transaction."""
-        with _explained(self.place), self._connect() as connection:
-            (sql := Sql(connection)).run(f"SET statement_timeout = 0; SET search_path = {self._search_path}")
-            yield sql
-
     def require_unshared(self) -> None:
-        """Refuse if another wordkin is connected. One that has just left may take a moment to be gone."""
-        self.close()
-        others = "datname = current_database() AND application_name = %s AND pid <> pg_backend_pid()"
-        name = self._options.get("application_name", _DEFAULTS["fallback_application_name"])
-        for _ in range(10):
-            with self.transaction(write=False) as sql:
-                if not sql.rows(f"SELECT FROM pg_stat_activity WHERE {others}", name):
-                    return
-            time.sleep(0.1)
-        raise StoreError(f"Another wordkin is using {self.place}. Stop every replica first.")
+        """Refuse if another wordkin has the store open, which takes a few seconds to rule out."""
+        self._pulse.stop()
+        first, end = self._pulses(), time.monotonic() + _PULSES_AWAITED * PULSE_SECONDS
+        while time.monotonic() < end:
+            time.sleep(PULSE_SECONDS / 10)
+            if self._pulses() != first:
+                raise StoreError(f"Another wordkin is using {self.place}. Stop every replica first.")
 
     def close(self) -> None:
-        idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
+        self._pulse.stop()
+        self._disconnect()
 
     def after_fork(self) -> None:
         """Close the child's copies of the connections, cut off first so that their goodbye never reaches the server."""
         with Path(os.devnull).open("wb") as nowhere:
             for connection in self._idle:
                 os.dup2(nowhere.fileno(), connection.fileno(), inheritable=False)
-        self.close()
+        self._disconnect()
+
+    def _beat(self) -> None:
+        with self._transaction(write=True) as sql:
+            sql.rows("SELECT nextval('pulse')")
+
+    def _pulses(self) -> object:
+        with self._transaction(write=False) as sql:
+            return sql.rows("SELECT last_value, is_called FROM pulse")
+
+    def _disconnect(self) -> None:
+        idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()
 
     def _begun(self, isolation: str) -> psycopg.Connection:
         with contextlib.suppress(IndexError):
@@ -109,7 +126,7 @@ class Database:
                 return self._begin(kept, isolation)
             except psycopg.Error:
                 # The database has restarted, so the other kept connections are dead too.
-                self.close()
+                self._disconnect()
         return self._begin(self._connect(), isolation, check=True)
 
     def _connect(self) -> psycopg.Connection:
@@ -119,8 +136,8 @@ class Database:
         sql = Sql(connection)
         try:
             if check:
-                self._search_path = schema.upgrade(sql, self.place)
-            sql.run(f"BEGIN ISOLATION LEVEL {isolation}; {_SETTINGS} SET LOCAL search_path = {self._search_path}")
+                self.id = schema.upgrade(sql, self.place)
+            sql.run(f"BEGIN ISOLATION LEVEL {isolation}; {_SETTINGS}")
         except BaseException:
             connection.close()
             raise

@@ -1,17 +1,19 @@
 """BM25 over stemmed terms, with a little more for query words that stand near each other in a document."""
 
+import heapq
 import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.arrays import Doubles, Ints, run_starts
-from wordkin.collections.backend import Postings
-from wordkin.collections.search.lookup import Lookup, spelt_as, spots
-from wordkin.collections.search.scores import Scores, summed
-from wordkin.collections.word_forms import SPELLING, Word
+from wordkin.arrays import Bools, Doubles, Ints
+from wordkin.collections.analyzer import SPELLING, Word
+from wordkin.collections.index.keywords import FINGERPRINT_BITS, NUMBER_SHIFT, Postings
+from wordkin.collections.search.lookup import Lookup
+from wordkin.loops import Loop
 
 K1 = 1.8
 B = 0.75
@@ -27,6 +29,34 @@ _MOST_WORDS = 1_000
 _MOST_PAIRS = 256
 _POSTINGS_BUDGET = 250_000
 _ALWAYS_AFFORDABLE = 10
+_SECONDS_PER_POSTING = 1e-6
+"""What a loop takes uncompiled."""
+
+
+class Scores(NamedTuple):
+    numbers: Ints
+    """They are sorted, except after `best`."""
+    values: Doubles
+
+    def where(self, kept: Bools | Ints | slice) -> "Scores":
+        return Scores(self.numbers[kept], self.values[kept])
+
+    def of(self, numbers: Ints) -> Doubles:
+        """The scores of some documents, with 0 for those that have none."""
+        if not len(self.numbers):
+            return np.zeros(len(numbers))
+        places = self.numbers.searchsorted(numbers)
+        return np.asarray(self.values.take(places, mode="clip") * (self.numbers.take(places, mode="clip") == numbers))
+
+    def best(self, count: int) -> "Scores":
+        """Keep the `count` highest scores, best first. Among equals, the oldest document wins."""
+        kept = self
+        if count < len(self.values):
+            kept = self.where(np.flatnonzero(self.values >= np.partition(self.values, -count)[-count]))
+        return kept.where((-kept.values).argsort(kind="stable")[:count])
+
+
+NO_SCORES = Scores(np.empty(0, np.int64), np.empty(0))
 
 
 class Keywords:
@@ -34,13 +64,17 @@ class Keywords:
 
     def __init__(self, lookup: Lookup, words: Sequence[Word]) -> None:
         # A query's capitals mean nothing.
-        words = [word._replace(fingerprint=word.fingerprint & SPELLING) for word in words]
-        self._lookup, self.words = lookup, words
+        self.words = [
+            one._replace(fingerprint=one.fingerprint & SPELLING) if one.fingerprint & ~SPELLING else one
+            for one in words
+        ]
+        self._lookup, self._documents = lookup, lookup.reader.state.documents
+        self._per_length = K1 * B * self._documents / max(lookup.index.total_length(), 1)
         # Stop words count only in a query that has nothing else.
-        counted = [word for word in words if not word.is_stop] or words
+        counted = [word for word in self.words if not word.is_stop] or self.words
         self._repeats, self._pairs = Counter(counted), Counter(pairwise(counted))
-        self._postings = {word: lookup.postings(word) for word in self._affordable()}
-        self.by_word = {word: self._scored(found, word) for word, found in self._postings.items()}
+        self._postings = lookup.postings(self._affordable())
+        self.by_word = {word: self._scored(found, word.fingerprint) for word, found in self._postings.items()}
         """The documents that hold each word, with a score from 0 to 1."""
 
     def weights(self, imagined: int = 0) -> dict[Word, float]:
@@ -48,12 +82,14 @@ class Keywords:
         return {word: self._repeats[word] * self._idf(found, imagined) for word, found in self.by_word.items()}
 
     def scores(self) -> Scores:
-        scored = [self.by_word[word].times(weight) for word, weight in self.weights().items()]
+        weighted = [(self.by_word[word], weight) for word, weight in self.weights().items()]
         for (first, second), count in self._pairs.most_common(_MOST_PAIRS):
-            if first != second and first in self._postings and second in self._postings:
-                found = self._scored(_together(self._postings[first], self._postings[second]))
-                scored.append(found.times(PAIR_WEIGHT * count * self._idf(found)))
-        return summed(scored)
+            if first == second or first not in self._postings or second not in self._postings:
+                continue
+            if len((near := _together(self._postings[first], self._postings[second])).places):
+                found = self._scored(near)
+                weighted.append((found, PAIR_WEIGHT * count * self._idf(found)))
+        return _summed(weighted)
 
     def of_documents(self, numbers: Ints) -> Doubles:
         """A row for each word, with its score in each of these documents."""
@@ -63,29 +99,103 @@ class Keywords:
         """Choose the rarest words that fit the budget. A long query's commonest cost the most and say the least."""
         if len(self._repeats) <= _ALWAYS_AFFORDABLE and not any(word.is_stop for word in self._repeats):
             return list(self._repeats)
-        costs = self._lookup.costs(word for word, _ in self._repeats.most_common(_MOST_WORDS))
+        costs = self._lookup.costs([word for word, _ in self._repeats.most_common(_MOST_WORDS)])
         words = sorted(costs, key=costs.__getitem__)
-        budget = max(_POSTINGS_BUDGET, self._lookup.derived.documents)
+        budget = max(_POSTINGS_BUDGET, self._documents)
         return words[: max(1, int(np.searchsorted(np.cumsum([costs[word] for word in words]), budget, "right")))]
 
     def _idf(self, found: Scores, imagined: int = 0) -> float:
-        holding, documents = len(found.numbers), self._lookup.derived.documents + imagined
+        holding, documents = len(found.numbers), self._documents + imagined
         return float(math.log(1 + (documents - holding + 0.5) / (holding + 0.5)) ** IDF_POWER)
 
-    def _scored(self, postings: Postings, word: Word | None = None) -> Scores:
-        starts, derived = run_starts(postings.numbers), self._lookup.derived
-        counts = np.diff(starts, append=len(postings.numbers)).astype(np.float64)
-        if word and (exact := spelt_as(word, postings)).any():
-            counts = OTHER_SPELLING * counts + (1 - OTHER_SPELLING) * np.add.reduceat(exact, starts, dtype=np.int32)
-        relative_lengths = postings.lengths[starts] * (derived.documents / max(derived.terms, 1))
-        return Scores(postings.numbers[starts], counts / (counts + K1 * (1 - B + B * relative_lengths)))
+    def _scored(self, postings: Postings, spelling: int = -1) -> Scores:
+        size = len(postings.places)
+        numbers, values = np.empty(size, np.int64), np.empty(size)
+        count = _saturate(size * _SECONDS_PER_POSTING, *postings, spelling, self._per_length, numbers, values)
+        return Scores(numbers[:count], values[:count])
 
 
 def _together(first: Postings, second: Postings) -> Postings:
     """The occurrences of the rarer word that have the other near them."""
-    rarer, other = sorted((first, second), key=lambda found: len(found.numbers))
-    if not len(rarer.numbers):
-        return rarer
-    here, there = spots(rarer), spots(other)
-    nearest = there[np.searchsorted(there, here - NEAR).clip(max=len(there) - 1)]
-    return rarer.where(np.abs(nearest - here) <= NEAR)
+    rarer, other = (first, second) if len(first.places) <= len(second.places) else (second, first)
+    kept = np.empty(len(rarer.places), np.int64)
+    count = _find_near(len(other.places) * _SECONDS_PER_POSTING, rarer.places, other.places, kept)
+    return rarer.where(kept[:count])
+
+
+def _summed(weighted: Sequence[tuple[Scores, float]]) -> Scores:
+    """The two shortest are added up, again and again, so that the long ones are gone through least often."""
+    heap = [
+        (len(scores.numbers), at, scores, weight) for at, (scores, weight) in enumerate([*weighted, (NO_SCORES, 1.0)])
+    ]
+    heapq.heapify(heap)
+    while len(heap) > 1:
+        (size, at, first, first_weight), (other_size, _, second, second_weight) = heapq.heappop(heap), heap[0]
+        size += other_size
+        numbers, values = np.empty(size, np.int64), np.empty(size)
+        count = _add(size * _SECONDS_PER_POSTING, *first, first_weight, *second, second_weight, numbers, values)
+        heapq.heapreplace(heap, (count, at, Scores(numbers[:count], values[:count]), 1.0))
+    return heap[0][2]
+
+
+@Loop
+def _saturate(places: Ints, lengths: Ints, spelling: int, per_length: float, numbers: Ints, values: Doubles) -> int:
+    """Give each document count / (count + k1 · (1 - b + b · relative length)). Gives how many there are.
+
+    If any occurrence has the query's `spelling`, the others count for less.
+    """
+    other = 1.0
+    for place in places:
+        if place & SPELLING == spelling:
+            other = OTHER_SPELLING
+            break
+    written, last, count = -1, -1, 0.0
+    for at in range(len(places)):
+        number = places[at] >> NUMBER_SHIFT
+        written += number != last
+        count = count * (number == last) + (1.0 if places[at] & SPELLING == spelling else other)
+        numbers[written] = last = number
+        values[written] = count / (count + K1 * (1 - B) + per_length * lengths[at])
+    return written + 1
+
+
+@Loop
+def _find_near(places: Ints, others: Ints, kept: Ints) -> int:
+    """List the places that have one of the others near them. Gives how many there are."""
+    count = other = 0
+    for at in range(len(places)):
+        spot = places[at] >> FINGERPRINT_BITS
+        while other + 8 < len(others) and others[other + 8] >> FINGERPRINT_BITS < spot - NEAR:
+            other += 8
+        while other < len(others) and others[other] >> FINGERPRINT_BITS < spot - NEAR:
+            other += 1
+        if other < len(others) and others[other] >> FINGERPRINT_BITS <= spot + NEAR:
+            kept[count] = at
+            count += 1
+    return count
+
+
+@Loop
+def _add(
+    few: Ints, few_values: Doubles, few_weight: float, many: Ints, many_values: Doubles, many_weight: float,
+    numbers: Ints, values: Doubles,
+) -> int:  # fmt: skip
+    """Merge two lists of scores, each times its weight. Gives how many documents there are."""
+    written = other = 0
+    for at in range(len(few)):
+        while other < len(many) and many[other] < few[at]:
+            numbers[written] = many[other]
+            values[written] = many_values[other] * many_weight
+            written += 1
+            other += 1
+        numbers[written] = few[at]
+        values[written] = few_values[at] * few_weight
+        if other < len(many) and many[other] == few[at]:
+            values[written] += many_values[other] * many_weight
+            other += 1
+        written += 1
+    for at in range(other, len(many)):
+        numbers[written] = many[at]
+        values[written] = many_values[at] * many_weight
+        written += 1
+    return written

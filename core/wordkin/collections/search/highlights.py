@@ -1,22 +1,38 @@
-"""Why a hit was found: which of its words answer which words of the query, and where they stand."""
+"""Why a hit was found: which of its words answer which words of the query, and the best stretch of it to show."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from wordkin.collections.analyzer import Analyzer
+import numpy as np
+import regex
+
+from wordkin import lazy
+from wordkin.collections.analyzer import Analyzer, Cut, Word
 from wordkin.collections.results import Match, Span
 from wordkin.collections.search.phrases import SHORT_QUERY
-from wordkin.collections.search.snippets import whole_graphemes
-from wordkin.collections.word_forms import Word
 from wordkin.encoders.interface import TextEncoder
+from wordkin.text.markup import masked
 
 LEAST_COSINE = 0.5
 MOST_QUERY_WORDS = 64
 MOST_SPANS = 1_000
+SNIPPET = 300
+"""Characters, about."""
+
+_SENTENCE_END = r"""(?: \p{Sentence_Terminal}++ ["'\p{Pe}\p{Pf}]*+ (?: \s++ | (?<![\x00-\x7f]) ) | \n\s*+ )"""
+# For each end of a snippet, the best places to cut: between sentences, or else between words.
+_STARTS = [lazy.pattern(place, regex.VERBOSE) for place in (rf"^|{_SENTENCE_END}", r"\s++")]
+_ENDS = [lazy.pattern(place, regex.VERBOSE) for place in (_SENTENCE_END, r"\s++")]
+_GRAPHEME = lazy.pattern(r"\X")
+_STRING_START = lazy.pattern(r"(?r)[ \n]")
+_CONTEXT = 256
 
 _Located = list[tuple[Word, int, int]]
 _Spans = list[tuple[int, int]]
+_Alike = dict[str, list[tuple[str, float]]]
+"""For a spelling, the query's spellings that are close to it, with their cosines."""
 
 
 def find_matches(
@@ -25,22 +41,89 @@ def find_matches(
     """For each query word, a text's words that keywords match; failing those, its closest word by the `encoder`."""
     asked = Counter(word for word in query if not word.is_stop) or Counter(query)
     wanted = [word for word, _ in asked.most_common(MOST_QUERY_WORDS)]
-    located = [list(analyzer.located(text)) for text in texts]
-    content = [list({word.spelling: None for word, _, _ in own if not word.is_stop}) for own in located]
-    closest = _closest_words(wanted, content, encoder) if encoder else [{} for _ in texts]
+    sought = {term for word in wanted for term in word.forms + word.parts}
+    readable = list(map(masked, texts))
+    strings = [text.split() for text in readable]
+    # Each distinct string is looked at once, and only the few that may match are located.
+    distinct = set().union(*strings)
+    cuts = dict(zip(distinct, map(analyzer.cuts.__getitem__, distinct), strict=True))
+    matching = {string: cut for string, cut in cuts.items() if not sought.isdisjoint(cut.terms)}
+    alike = _alike(wanted, cuts.values(), encoder) if encoder else {}
+    if alike:
+        matching |= {string: cut for string, cut in cuts.items() for word in cut.words if word.spelling in alike}
+    has_small_words = len(query) <= SHORT_QUERY and any(word.is_stop for word in query)
     found = []
-    for text, own, alike in zip(texts, located, closest, strict=True):
-        spans, same = defaultdict[str, _Spans](list), _same_words(wanted, own)
-        for word, start, end in own:
-            spans[word.spelling].append((start, end))
-        matches: list[Match] = []
-        for word in wanted:
-            matches += (_match(text, word, spelling, spans[spelling]) for spelling in same[word])
-            if not same[word] and word in alike:
-                matches.append(_match(text, word, alike[word][0], spans[alike[word][0]], alike[word][1]))
-        small = _small_words_in_order(query, own).items()
-        found.append(matches + [_match(text, word, one, at) for (word, one), at in small if word not in asked])
+    for text, own, its_strings in zip(texts, readable, strings, strict=True):
+        matches = _matches(text, wanted, list(_located(own, its_strings, matching)), alike)
+        if has_small_words and len({one.query_word for one in matches}) == len({word.spelling for word in wanted}):
+            small = _in_order(query, list(_located(own, its_strings, cuts))).items()
+            matches += [_match(text, word, spelling, spans) for (word, spelling), spans in small if word not in asked]
+        found.append(matches)
     return found
+
+
+def best_stretch(text: str, matches: Sequence[Match], weights: Mapping[str, float]) -> Span:
+    """Take the stretch with the most of the query's weight, and widen it to whole sentences if they fit."""
+    if len(text) <= SNIPPET:
+        return Span(*whole_graphemes(text, 0, len(text.rstrip())))
+    first, last = _densest(matches, weights)
+    spare = max(SNIPPET - (last - first), 0)
+    earliest = max(first - max(spare // 2, spare - (len(text) - last)), 0)
+    cuts = (cut.end() for place in _STARTS for cut in place.finditer(text, earliest, first) if cut[0] or not earliest)
+    start = next(cuts, earliest)
+    if (end := max(start + SNIPPET, last)) < len(text):
+        # A sentence's end is not worth half of the snippet.
+        ends = ([cut.end() for cut in place.finditer(text, max(last, end - SNIPPET // 2), end)] for place in _ENDS)
+        end = next(filter(None, ends), [end])[-1]
+    return Span(*whole_graphemes(text, start, start + len(text[start:end].rstrip())))
+
+
+def whole_graphemes(text: str, start: int, end: int) -> tuple[int, int]:
+    """Widen a span so that it cuts no letter from its marks, and no emoji in two."""
+    if text.isascii() or text[max(start - 1, 0) : end + 1].isascii():
+        return start, end
+    blank = _STRING_START.search(text, max(start - _CONTEXT, 0), start)
+    origin = blank.start() if blank else max(start - _CONTEXT, 0)
+    bounds = [origin, *(origin + one.end() for one in _GRAPHEME.finditer(text[origin : end + _CONTEXT]))]
+    return max(bound for bound in bounds if bound <= start), min(bound for bound in bounds if bound >= end)
+
+
+def _located(text: str, strings: list[str], cuts: Mapping[str, Cut]) -> Iterator[tuple[Word, int, int]]:
+    """The words of those of a text's strings that have a cut here, each with its start and end."""
+    end = 0
+    for string in filter(cuts.__contains__, strings):
+        start = text.find(string, end)
+        end = start + len(string)
+        while text[start - 1 : start].strip() or text[end : end + 1].strip():
+            start = text.find(string, start + 1)
+            end = start + len(string)
+        words, spans, _ = cuts[string]
+        for word, (first, last) in zip(words, spans, strict=True):
+            yield word, start + first, start + last
+
+
+def _matches(text: str, wanted: Sequence[Word], located: _Located, alike: _Alike) -> list[Match]:
+    spans: dict[str, _Spans] = {}
+    by_term: dict[str, dict[str, None]] = {}
+    for word, start, end in located:
+        spans.setdefault(word.spelling, []).append((start, end))
+        for term in word.terms:
+            by_term.setdefault(term, {})[word.spelling] = None
+    closest: dict[str, tuple[str, float]] = {}
+    for spelling in spans if alike else ():
+        for asked, cosine in alike.get(spelling, ()):
+            if asked not in closest or cosine > closest[asked][1]:
+                closest[asked] = spelling, cosine
+    matches = []
+    for word in wanted:
+        terms = word.forms + word.parts if word.parts and all(map(by_term.get, word.parts)) else word.forms
+        if not by_term.keys().isdisjoint(terms):
+            for spelling in dict.fromkeys(chain.from_iterable([by_term.get(term, ()) for term in terms])):
+                matches.append(_match(text, word, spelling, spans[spelling]))
+        elif word.spelling in closest:
+            spelling, cosine = closest[word.spelling]
+            matches.append(_match(text, word, spelling, spans[spelling], cosine))
+    return matches
 
 
 def _match(text: str, query_word: Word, spelling: str, spans: _Spans, cosine: float | None = None) -> Match:
@@ -48,40 +131,42 @@ def _match(text: str, query_word: Word, spelling: str, spans: _Spans, cosine: fl
     return Match(query_word.spelling, spelling, "meaning" if cosine else "keyword", cosine or 1.0, whole)
 
 
-def _same_words(wanted: Sequence[Word], located: _Located) -> dict[Word, list[str]]:
-    """For each query word, the spellings in a text that keyword search takes for it."""
-    sought, by_term = {term for word in wanted for term in word.forms + word.parts}, defaultdict[str, list[str]](list)
-    for word in dict.fromkeys([word for word, _, _ in located if not sought.isdisjoint(word.terms)]):
-        for term in word.terms:
-            by_term[term].append(word.spelling)
-    held = ((word, word.forms + (word.parts if all(map(by_term.get, word.parts)) else ())) for word in wanted)
-    return {word: list({one: None for term in terms for one in by_term.get(term, ())}) for word, terms in held}
+def _alike(wanted: Sequence[Word], cuts: Iterable[Cut], encoder: TextEncoder) -> _Alike:
+    asked = list({word.spelling: None for word in wanted if not word.is_stop})
+    held = list({word.spelling for cut in cuts for word in cut.words if not word.is_stop})
+    directions = encoder.word_directions(asked + held)
+    # Unlike a matrix product, this does not round a row differently for the rows beside it.
+    cosines = np.einsum("hi,ai->ha", directions[len(asked) :], directions[: len(asked)])
+    rows, columns = np.nonzero(cosines >= LEAST_COSINE)
+    alike: _Alike = {}
+    for row, column, cosine in zip(rows.tolist(), columns.tolist(), cosines[rows, columns].tolist(), strict=True):
+        alike.setdefault(held[row], []).append((asked[column], min(cosine, 1.0)))
+    return alike
 
 
-def _closest_words(
-    wanted: Sequence[Word], content: list[list[str]], encoder: TextEncoder
-) -> list[dict[Word, tuple[str, float]]]:
-    """For each text's words, the closest to each query word and their cosine, if it is close enough."""
-    wanted = [word for word in wanted if not word.is_stop]
-    spellings = list(dict.fromkeys(chain((word.spelling for word in wanted), *content)))
-    places, directions = {one: place for place, one in enumerate(spellings)}, encoder.word_directions(spellings)
-    cosines = (directions @ directions[[places[word.spelling] for word in wanted]].T).clip(max=1)
-
-    def closest(words: list[str]) -> dict[Word, tuple[str, float]]:
-        own = cosines[[places[word] for word in words]]
-        best = zip(wanted, own.argmax(axis=0).tolist(), own.max(axis=0).tolist(), strict=True)
-        return {word: (words[at], cosine) for word, at, cosine in best if cosine >= LEAST_COSINE}
-
-    return [closest(words) if words else {} for words in content]
-
-
-def _small_words_in_order(query: Sequence[Word], located: _Located) -> dict[tuple[Word, str], _Spans]:
-    """A stop word is marked only where the text holds all of a short query."""
-    found = defaultdict(list)
-    if len(query) <= SHORT_QUERY and any(word.is_stop for word in query):
-        forms = [set(word.forms) for word in query]
-        for first in range(len(located) - len(query) + 1):
-            if all(not own.isdisjoint(located[first + at][0].terms) for at, own in enumerate(forms)):
-                for query_word, (word, start, end) in zip(query, located[first : first + len(query)], strict=True):
-                    found[query_word, word.spelling].append((start, end))
+def _in_order(query: Sequence[Word], located: _Located) -> dict[tuple[Word, str], _Spans]:
+    """Find all of a short query in a text. Only there are its stop words marked."""
+    found, forms = defaultdict(list), [set(word.forms) for word in query]
+    for first in range(len(located) - len(query) + 1):
+        if all(not own.isdisjoint(located[first + at][0].terms) for at, own in enumerate(forms)):
+            for query_word, (word, start, end) in zip(query, located[first : first + len(query)], strict=True):
+                found[query_word, word.spelling].append((start, end))
     return found
+
+
+def _densest(matches: Sequence[Match], weights: Mapping[str, float]) -> tuple[int, int]:
+    """Each query word counts once in a stretch, as much as its best match there. The shortest of equals wins."""
+    marks = sorted([(span.start, span.end, at) for at, match in enumerate(matches) for span in match.spans])
+    worths = [(match.query_word, weights.get(match.query_word, 0.01) * match.score**2) for match in matches]
+    best, first = (0.0, 0, 0, 0), 0
+    within: dict[int, int] = {}
+    for last, (_, end, at) in enumerate(marks):
+        within[at] = within.get(at, 0) + 1
+        while first < last and (end - marks[first][0] > SNIPPET or within[marks[first][2]] > 1):
+            within[gone := marks[first][2]] -= 1
+            if not within[gone]:
+                del within[gone]
+            first += 1
+        worth = math.fsum(dict(sorted(map(worths.__getitem__, within))).values())
+        best = max(best, (worth, marks[first][0] - end, -marks[first][0], end))
+    return -best[2], best[3]

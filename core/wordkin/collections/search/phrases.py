@@ -1,5 +1,6 @@
 """Documents that hold some words in order, small words included."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,10 +8,10 @@ import regex
 
 from wordkin import lazy
 from wordkin.arrays import Bools, Ints, held_in, run_starts
-from wordkin.collections.backend import Postings
-from wordkin.collections.search.lookup import Lookup, spelt_as, spots
-from wordkin.collections.search.scores import NO_SCORES, Scores
-from wordkin.collections.word_forms import CAPITAL, POSITION, Word
+from wordkin.collections.analyzer import CAPITAL, Word
+from wordkin.collections.index.keywords import FINGERPRINT_BITS, Postings
+from wordkin.collections.search.bm25 import NO_SCORES, Scores
+from wordkin.collections.search.lookup import Lookup, spelt_as
 from wordkin.errors import InputError
 from wordkin.text.characters import UNSPACED
 from wordkin.text.folding import folded
@@ -23,8 +24,8 @@ LONGEST_PHRASE = 1_000
 """Characters in `contains`."""
 
 _MIDDLE_NAMES = 2
-# Cutting one word out of a text takes as long as reading a word's postings in about this many documents.
-_COST_OF_A_WORD = 4
+# Finding a word's postings within one document takes as long as reading about this many.
+_COST_OF_A_DOCUMENT = 30
 _UNSPACED = lazy.pattern(UNSPACED)
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 _FIRST_LETTER = lazy.pattern(_LETTER, regex.VERSION1)
@@ -41,6 +42,8 @@ def precedence(lookup: Lookup, words: Sequence[Word]) -> Scores:
     small = negations(lookup.analyzer.tokenizer.language)
     if len(words) == 2 and not any(word.is_stop or word.spelling in small for word in words):
         found += [_with_middle_names(lookup, words[0], words[1], count) for count in range(1, _MIDDLE_NAMES + 1)]
+    if not any(len(numbers) for numbers, _ in found):
+        return NO_SCORES
     numbers, exact = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(numbers, kind="stable")
     starts = run_starts(numbers := numbers[order])
@@ -54,12 +57,13 @@ def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
     if not (words := lookup.analyzer.words(phrase)):
         raise InputError(f"contains takes a phrase with at least one word, not {phrase!r:.60}.", "contains")
     # Where words end in an unspaced script depends on those around them, so only the text itself can tell.
-    indexed = [word for word in words if not _UNSPACED.match(word.spelling)] if lookup.is_current else []
+    indexed = [word for word in words if not _UNSPACED.match(word.spelling)]
     numbers, pattern = among, _pattern(_spelt_out(words))
     for word in [word for word in indexed if not word.is_stop] or indexed[:1]:
-        holding = lookup.postings(word).numbers
+        holding = lookup.postings_of(word).numbers
         numbers = holding[run_starts(holding)] if numbers is None else numbers[held_in(holding, numbers)]
-    texts = lookup.texts(lookup.reader.matching(None) if numbers is None else numbers)
+    documents = lookup.reader.streamed(lookup.reader.matching(None) if numbers is None else numbers)
+    texts = ((number, document.text) for number, document in documents)
     if not indexed and _UNSPACED.match(first := folded(words[0].spelling)):
         texts = ((number, text) for number, text in texts if first in folded(without_markup(text)))
     holding_all = (number for number, text in texts if pattern.search(_spelt_out(lookup.analyzer.words(text))))
@@ -84,40 +88,34 @@ def _pattern(phrase: str) -> regex.Pattern[str]:
 
 def _occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bools]:
     """Each occurrence's document, and whether it is spelt exactly. The rarest words go first, and leave few."""
-    costs = lookup.costs(word for _, word in words if word.is_stop)
-    costs |= {word: len(lookup.postings(word).numbers) for _, word in words if not word.is_stop}
-    (first, word), *others = sorted(words, key=lambda one: (one[1].is_stop, costs[one[1]]))
-    left = lookup.postings(word)
+    read = lookup.postings([word for _, word in words if not word.is_stop])
+    costs = {word: len(found.places) for word, found in read.items()}
+    if not read:
+        costs = lookup.costs([word for _, word in words])
+    (first, word), *others = sorted(words, key=lambda one: costs.get(one[1], math.inf))
+    left = lookup.postings_of(word)
     exact = spelt_as(word, left)
     for at, word in others:
-        if not len(left.numbers):
+        if not len(left.places):
             break
-        is_read = word.is_stop and _COST_OF_A_WORD * left.lengths.sum() < costs[word]
-        found = _in_texts(lookup, word, left.numbers) if is_read else lookup.postings(word)
+        is_narrowed = word.is_stop and _COST_OF_A_DOCUMENT * len(left.places) < lookup.costs([word])[word]
+        found = read.get(word) or lookup.postings_of(word, np.unique(left.numbers) if is_narrowed else None)
         left, exact = _followed(left, exact, word, found, at - first)
     return left.numbers, exact
 
 
 def _with_middle_names(lookup: Lookup, first: Word, last: Word, count: int) -> tuple[Ints, Bools]:
     """Charles John Huffam Dickens is Charles Dickens."""
-    left, right = (found.where(found.places & CAPITAL > 0) for found in map(lookup.postings, (first, last)))
+    left, right = (found.where(found.places & CAPITAL > 0) for found in map(lookup.postings_of, (first, last)))
     left, exact = _followed(left, spelt_as(first, left), last, right, count + 1)
     return left.numbers, exact
 
 
 def _followed(left: Postings, exact: Bools, word: Word, found: Postings, gap: int) -> tuple[Postings, Bools]:
     """Keep the occurrences that have the `word` so many positions later."""
-    held, wanted = spots(found), spots(left) + gap
-    kept = held_in(held, wanted)
-    return left.where(kept), exact[kept] & spelt_as(word, found.where(np.searchsorted(held, wanted[kept])))
-
-
-def _in_texts(lookup: Lookup, word: Word, numbers: Ints) -> Postings:
-    """A stop word's postings within a few documents, without reading its very many others."""
-    found = [
-        (number, other.fingerprint | at, 0)
-        for number, text in lookup.texts(numbers[run_starts(numbers)])
-        for at, other in enumerate(lookup.analyzer.words(text)[:POSITION])
-        if word.forms[0] in other.forms
-    ]
-    return Postings(*np.array(found, np.int64).reshape(-1, 3).T)
+    if not len(found.places):
+        return found, exact[:0]
+    wanted = (left.places >> FINGERPRINT_BITS) + gap
+    rows = found.places.searchsorted(wanted << FINGERPRINT_BITS)
+    kept = np.flatnonzero(found.places.take(rows, mode="clip") >> FINGERPRINT_BITS == wanted)
+    return left.where(kept), exact[kept] & spelt_as(word, found.where(rows[kept]))

@@ -1,22 +1,24 @@
 """Answering a query in the mode asked for, or in the next best that is possible."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from wordkin.arrays import Doubles, Ints
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Reader, State
 from wordkin.collections.document import require_unicode
-from wordkin.collections.filters import parse_filter
-from wordkin.collections.results import Found, Mode
-from wordkin.collections.search.bm25 import Keywords
-from wordkin.collections.search.hits import as_hits, explained, first_of_each, page_of, relevant
+from wordkin.collections.filters import fields_of, parse_filter
+from wordkin.collections.index.cache import Indexes
+from wordkin.collections.results import Found, Hit, Match, Mode, Span
+from wordkin.collections.search.bm25 import NO_SCORES, Keywords, Scores
+from wordkin.collections.search.highlights import best_stretch, find_matches
 from wordkin.collections.search.lookup import Lookup
 from wordkin.collections.search.phrases import containing
-from wordkin.collections.search.ranking import Meaning, Ranking
-from wordkin.collections.search.relevance import relevance
-from wordkin.collections.search.spelling import respelt
+from wordkin.collections.search.ranking import Meaning, Ranking, relevance
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError, require_at_least, require_one_of
 from wordkin.words.lexicon import Lexicon, in_any_case
@@ -24,7 +26,7 @@ from wordkin.words.translation import translations
 
 _WORDS_TRANSLATED = 32
 _TRANSLATIONS = 2
-_OUTDATED = "The keyword index is being rebuilt for this release. Until it is, a few words may not be found."
+_Rounds = Iterator[Scores]
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,14 @@ class QueryLanguage(NamedTuple):
 
 def search(
     reader: Reader,
+    indexes: Indexes,
     encoder: TextEncoder | None,
     query: str,
     wanted: Wanted,
     foreign: QueryLanguage | None = None,
     without: int = 0,
 ) -> Found:
-    condition, lookup = parse_filter(wanted.filter), Lookup(reader)
+    condition, lookup = parse_filter(wanted.filter), Lookup(reader, indexes)
     among = None if condition is None else reader.matching(condition)
     if wanted.contains is not None:
         among = containing(lookup, wanted.contains, among)
@@ -82,7 +85,7 @@ def search(
         return Found([], wanted.mode, "The collection is empty.", [], None)
     meaning, mode, notice, unknown = _understood(lookup, encoder, query, wanted.mode, foreign)
     keywords = Keywords(lookup, lookup.analyzer.words(foreign.translated(query) if foreign else query))
-    ranking, rate = Ranking(lookup, keywords, among, without), partial(relevance, reader, keywords, meaning)
+    ranking, rate = Ranking(lookup, keywords, among, without), partial(relevance, keywords, meaning)
     if mode == "keyword":
         rounds = ranking.by_keyword()
     elif meaning:
@@ -90,14 +93,20 @@ def search(
     else:
         return Found([], mode, notice, unknown, None)
     if wanted.min_relevance:
-        rounds = relevant(rounds, rate, wanted.min_relevance)
+        rounds = _relevant(rounds, rate, wanted.min_relevance)
     if wanted.group_by is not None:
-        rounds = first_of_each(rounds, reader, wanted.group_by)
-    page, following = page_of(rounds, wanted.offset, wanted.k)
-    hits = as_hits(page, reader, rate)
+        rounds = _first_of_each(rounds, reader, wanted.group_by)
+    page, following = _page_of(rounds, wanted.offset, wanted.k)
+    documents = reader.in_order(page.numbers)
+    explained: list[tuple[list[Match], Span | None]] = [([], None) for _ in documents]
     if wanted.matches:
-        hits = explained(hits, keywords, wanted.contains, lookup.analyzer, None if mode == "keyword" else encoder)
-    return Found(hits, mode, notice or (None if lookup.is_current else _OUTDATED), unknown, following)
+        texts = [document.text for document in documents]
+        explained = _explained(
+            texts, keywords, wanted.contains, lookup.analyzer, None if mode == "keyword" else encoder
+        )
+    rows = zip(documents, page.values.tolist(), rate(page.numbers).tolist(), explained, strict=True)
+    hits = [Hit(one.id, score, rated, one.text, one.metadata, *why) for one, score, rated, why in rows]
+    return Found(hits, mode, notice, unknown, following)
 
 
 def why_no_vectors(state: State, encoder: TextEncoder | None) -> str:
@@ -119,13 +128,52 @@ def _understood(
         notice = None if mode == "keyword" else f"Answered by keyword alone. {why_no_vectors(state, encoder)}"
         return None, "keyword", notice, []
     embedded = (foreign.encoder if foreign else encoder).embed([query])
-    if not foreign and (accented := respelt(lookup, encoder, query, embedded.unknown[0])) != query:
+    if not foreign and (accented := lookup.respelt(encoder, query, embedded.unknown[0])) != query:
         embedded = encoder.embed([query := accented])
     [vector], [unknown] = embedded.vectors, embedded.unknown
-    meaning = None if embedded.empty else Meaning(encoder, vector, stored)
+    meaning = Meaning(lookup, lookup.indexes.vectors(lookup.reader, stored), encoder, vector) if vector.any() else None
     cause = "The model knows none of the query's words."
     if mode == "keyword":
         return meaning, mode, None, []
     if mode == "hybrid" and (not meaning or (not foreign and encoder.only_guesses(query))):
         return meaning, "keyword", f"Answered by keyword alone. {cause}", unknown
     return meaning, mode, None if meaning else f"{cause} Try mode hybrid.", unknown
+
+
+def _relevant(rounds: _Rounds, rate: Callable[[Ints], Doubles], least: float) -> _Rounds:
+    """Relevance falls with the rank, if not strictly. So after a whole round below `least`, no more are looked for."""
+    for scores in rounds:
+        if not (kept := rate(scores.numbers) >= least).any():
+            return
+        yield scores.where(kept)
+
+
+def _first_of_each(rounds: _Rounds, reader: Reader, key: str) -> _Rounds:
+    """Keep the best document for each value of a metadata key. Documents that have no value all stay."""
+    seen = set()
+    for scores in rounds:
+        documents, kept = reader.documents(np.sort(scores.numbers), 0), []
+        for number in scores.numbers.tolist():
+            fields = fields_of(documents[number].metadata)
+            values = [(value, isinstance(value, bool)) for name, value in fields if name == key and value is not None]
+            kept.append((group := frozenset(values) or number) not in seen)
+            seen.add(group)
+        yield scores.where(np.array(kept))
+
+
+def _page_of(rounds: _Rounds, offset: int, k: int) -> tuple[Scores, int | None]:
+    """Also gives the offset of the next page, if there is one."""
+    scores, end = NO_SCORES, offset + k
+    while len(scores.numbers) <= end and (more := next(rounds, None)):
+        scores = Scores(np.append(scores.numbers, more.numbers), np.append(scores.values, more.values))
+    return scores.where(slice(offset, end)), end if len(scores.numbers) > end else None
+
+
+def _explained(
+    texts: list[str], keywords: Keywords, phrase: str | None, analyzer: Analyzer, encoder: TextEncoder | None
+) -> list[tuple[list[Match], Span | None]]:
+    """Each text's matches, with those of the `phrase` that it must contain, and its snippet."""
+    words = keywords.words + [word for word in analyzer.words(phrase or "") if not word.is_stop]
+    weights = {word.spelling: weight for word, weight in keywords.weights().items()}
+    found = zip(texts, find_matches(words, texts, analyzer, encoder), strict=True)
+    return [(matches, best_stretch(text, matches, weights)) for text, matches in found]

@@ -1,4 +1,4 @@
-"""The three ways to rank a collection for a query."""
+"""The three ways to rank a collection for a query, and how relevant a document is whichever found it."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wordkin.arrays import Doubles, Floats, Ints, held_in
-from wordkin.collections.backend import Derived
-from wordkin.collections.search.bm25 import Keywords
+from wordkin.arrays import Doubles, Floats, Ints, held_in, run_starts
+from wordkin.collections.index.vectors import Read, VectorIndex
+from wordkin.collections.search.bm25 import Keywords, Scores
 from wordkin.collections.search.lookup import Lookup
 from wordkin.collections.search.phrases import precedence
-from wordkin.collections.search.scores import Scores
 from wordkin.encoders.interface import TextEncoder
 
 QUERY_SHARE, PRETRAINED_QUERY_SHARE = 0.15, 0.35
@@ -21,21 +20,51 @@ DESCRIPTIVE_TERMS = 4
 """A query with fewer terms is likely to be a name, for which keywords count for more."""
 FIRST_ROUND = 40
 
+FREQUENCY_SHARE = 0.7
+MEANING_WEIGHT = 0.9
+HALFWAY = 0.65
+"""The evidence that gives a relevance of one half."""
+
 _KEYWORD_DEPTH = 100
 _DEEPER = 4
-# Up to this many documents are hardly slower to read than to ask an index about.
-_READ_OUTRIGHT = 1_000
+# Twice as many as are wanted make up for the index's coarse codes.
+_PROPOSED = 2
+# Or among a handful of documents, the words that are held would weigh next to nothing beside the others.
+_IMAGINED_DOCUMENTS = 100
 # Hybrid scores lie between -1 and 1.
 _HYBRID_RANGE = 2
 
 
-@dataclass(frozen=True)
 class Meaning:
     """A query's embedding, and the documents' embeddings from the same model."""
 
-    encoder: TextEncoder
-    vector: Floats
-    stored: Derived
+    def __init__(self, lookup: Lookup, index: VectorIndex, encoder: TextEncoder, vector: Floats) -> None:
+        self.encoder, self.vector = encoder, vector
+        self._lookup, self._index = lookup, index
+        self._last: Read | None = None
+
+    @functools.cached_property
+    def direction(self) -> Floats:
+        return self._index.whitening.directions(self.vector)
+
+    def nearest(self, count: int, among: Ints | None) -> Ints:
+        return self._lookup.indexes.nearest(self._lookup.reader, self._index, self.direction, _PROPOSED * count, among)
+
+    def read(self, numbers: Ints) -> Read:
+        self._last = self._index.read(self._lookup.reader, numbers)
+        return self._last
+
+    def closeness(self, numbers: Ints) -> Doubles:
+        """How far a document's cosine lies from the collection's mean one towards 1. Some models give 0.8 for all."""
+        read = self._last or self._index.few
+        if read and held_in(read.numbers, numbers).all():
+            cosines = read.of(numbers).vectors @ self.vector
+        else:
+            ordered = np.sort(numbers)
+            vectors = self._lookup.reader.vectors(self._index.embedded, ordered)
+            cosines = (vectors @ self.vector)[ordered.searchsorted(numbers)]
+        usual = float(self._index.whitening.centre @ self.vector)
+        return self.encoder.trust * np.minimum(np.maximum((cosines - usual) / (1 - usual), 0), 1, dtype=np.float64)
 
 
 @dataclass(frozen=True)
@@ -57,33 +86,33 @@ class Ranking:
         return self._rounds(lambda depth: scores, len(scores.numbers))
 
     def by_centroid(self, meaning: Meaning) -> Iterator[Scores]:
-        whitening = self.lookup.reader.whitening(meaning.stored)
-
         def scored(depth: int) -> Scores:
-            numbers, found = self._nearest(meaning, depth)
-            cosines = whitening.directions(found) @ whitening.directions(meaning.vector)
-            return Scores(numbers, cosines.clip(-1, 1).astype(np.float64))
+            numbers, _, directions = meaning.read(meaning.nearest(depth, self.among))
+            cosines = (directions @ meaning.direction).clip(-1, 1).astype(np.float64)
+            return Scores(numbers, cosines).where((numbers != self.without) & directions.any(axis=1))
 
         return self._rounds(scored, self._size)
 
     def by_both(self, meaning: Meaning) -> Iterator[Scores]:
         """The candidates of either way get both scores, and a third for being like the first few of them."""
-        reader, encoder, whitening = self.lookup.reader, meaning.encoder, self.lookup.reader.whitening(meaning.stored)
+        encoder = meaning.encoder
         terms = len({word.forms[0] for word in self.keywords.words if not word.is_stop})
-        trust = encoder.trust * np.clip(terms / DESCRIPTIVE_TERMS, 1 / DESCRIPTIVE_TERMS, 1) ** 0.5
+        trust = encoder.trust * (min(max(terms, 1), DESCRIPTIVE_TERMS) / DESCRIPTIVE_TERMS) ** 0.5
         query_share = trust * (PRETRAINED_QUERY_SHARE if encoder.is_pretrained else QUERY_SHARE)
         feedback_share = trust * FEEDBACK_SHARE
-        keywords = self._keyword_scores.times(1 / self._keyword_scores.values.max(initial=1e-30))
-        leading, feedback = self._lifted(keywords, 1), list[Floats]()
+        keywords = self._keyword_scores
+        highest = keywords.values.max(initial=1e-30)
+        keyword_share = (1 - query_share - feedback_share) / highest
+        leading, feedback = self._lifted(keywords, highest), list[Floats]()
 
         def scored(depth: int) -> Scores:
-            near, vectors = self._nearest(meaning, depth)
-            others = np.setdiff1d(leading.best(max(depth, _KEYWORD_DEPTH)).numbers, near)
-            others, more = reader.vectors(meaning.stored, others)
-            order = np.argsort(numbers := np.concatenate([near, others]))
-            numbers, directions = numbers[order], whitening.directions(np.vstack([vectors, more])[order])
-            cosines = directions @ whitening.directions(meaning.vector)
-            values = (1 - query_share - feedback_share) * keywords.of(numbers) + query_share * cosines
+            by_keyword = np.sort(leading.best(max(depth, _KEYWORD_DEPTH)).numbers)
+            both = np.sort(np.concatenate([meaning.nearest(depth, self.among), by_keyword]))
+            numbers, _, directions = meaning.read(both[run_starts(both)])
+            if not (kept := (numbers != self.without) & directions.any(axis=1)).all():
+                kept |= held_in(by_keyword, numbers)
+                numbers, directions = numbers[kept], directions[kept]
+            values = keyword_share * keywords.of(numbers) + query_share * (directions @ meaning.direction)
             feedback[:] = feedback or [_like_the_best(values, directions)]
             return self._lifted(Scores(numbers, values + feedback_share * (directions @ feedback[0])), _HYBRID_RANGE)
 
@@ -115,23 +144,37 @@ class Ranking:
         depth, given, least = FIRST_ROUND, np.empty(0, np.int64), np.inf
         while True:
             found = scored(depth)
-            numbers, values = found.where(~held_in(given, found.numbers)).best(depth - len(given))
+            if len(given):
+                found = found.where(~held_in(given, found.numbers))
+            numbers, values = found.best(depth - len(given))
             if len(numbers):
-                # A deeper look may find a document that an approximate index missed at first.
-                yield Scores(numbers, values := values.clip(max=least))
+                # A deeper look may find a document that the index missed at first.
+                yield Scores(numbers, values := np.minimum(values, least))
                 given, least = np.union1d(given, numbers), values[-1]
             if depth >= size:
                 return
             depth *= _DEEPER
 
-    def _nearest(self, meaning: Meaning, count: int) -> tuple[Ints, Floats]:
-        reader = self.lookup.reader
-        if self._size <= _READ_OUTRIGHT:
-            numbers, found = reader.vectors(meaning.stored, reader.matching(None) if self.among is None else self.among)
-        else:
-            numbers, found = reader.nearest(meaning.stored, meaning.vector, count, self.among)
-        kept = np.flatnonzero((numbers != self.without) & found.any(axis=1))
-        return numbers[kept], found[kept]
+
+def relevance(keywords: Keywords, meaning: Meaning | None, numbers: Ints) -> Doubles:
+    """How well each document answers the query, from 0 to 1, whatever else was found.
+
+    Either kind of evidence is enough, so they are combined as the sides of a right angle.
+    """
+    by_meaning = meaning.closeness(numbers) if meaning and len(numbers) else 0
+    evidence = np.hypot(_coverage(keywords, numbers), MEANING_WEIGHT * by_meaning)
+    return np.asarray(evidence**4 / (evidence**4 + HALFWAY**4))
+
+
+def _coverage(keywords: Keywords, numbers: Ints) -> Doubles:
+    """How much of the query a document holds, and how often. Words that no document holds count against it.
+
+    As in a cosine, the query's weights are scaled to length 1, since a long query is never held whole.
+    """
+    weights, scores = np.array(list(keywords.weights(_IMAGINED_DOCUMENTS).values())), keywords.of_documents(numbers)
+    weights /= np.sqrt(weights @ weights) or 1
+    held = np.sqrt(weights**2 @ (scores > 0))
+    return np.asarray(FREQUENCY_SHARE * (weights @ np.sqrt(scores)) + (1 - FREQUENCY_SHARE) * held)
 
 
 def _like_the_best(values: Doubles, directions: Floats) -> Floats:

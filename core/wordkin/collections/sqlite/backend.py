@@ -1,20 +1,33 @@
-"""The SQLite backend."""
+"""Reading and changing the collections in a SQLite file."""
 
 import contextlib
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
 
 from wordkin import forks
-from wordkin.collections.backend import State
-from wordkin.collections.sqlite.connections import require_fit_place
+from wordkin.arrays import Ints, batch_slices
+from wordkin.collections.backend import Embedded, Listing, Reader, State, Writer, read_states
+from wordkin.collections.document import Document
+from wordkin.collections.filters import Compared, OneOf, Present, Scalar, Test, fields_of
+from wordkin.collections.sqlite.connections import Sql, require_fit_place, side_file
 from wordkin.collections.sqlite.database import Database
-from wordkin.collections.sqlite.statements import Sql
-from wordkin.collections.sqlite.transaction import SqliteReader, SqliteWriter, read_states
-from wordkin.collections.sqlite.vector_index import VectorIndex
+from wordkin.collections.sqlite.schema import NUMBER_BITS
 from wordkin.errors import UnknownCollectionError
+
+_LISTED = "(SELECT value FROM json_each(?))"
+"""It follows `IN`, and its parameter comes from `_listed`."""
+_SIZE = "length(id) + characters + length(metadata)"
+# What is read as one value must stay far below SQLite's limit of a gigabyte.
+_CHARACTERS_AT_ONCE, _ROWS_AT_ONCE = 16_000_000, 500_000
+_FEW_ROWS = 16
 
 
 class SqliteBackend:
@@ -25,41 +38,39 @@ class SqliteBackend:
         self._path, self.place = path.absolute(), str(path.resolve())
         self._database: Database | None = None
         self._opening = threading.Lock()
-        self._indexes: dict[int, VectorIndex] = {}
         forks.reset_in_child(self)
+
+    def index_folder(self) -> Path:
+        return side_file(self._path, "-index")
 
     def states(self) -> list[State]:
         if not self._exists:
             return []
-        indexed = set(self._indexes)
         with self._opened().reading() as sql:
-            states = read_states(sql)
-        for dropped in indexed - states.keys():
-            self._indexes.pop(dropped, None)
-        return sorted(states.values(), key=lambda state: state.name)
+            return read_states(sql)
 
     @contextlib.contextmanager
-    def reading(self, name: str) -> Iterator[SqliteReader]:
+    def reading(self, name: str) -> Iterator[Reader]:
         if not self._exists:
             raise UnknownCollectionError(name)
         with self._opened().reading() as sql:
-            yield SqliteReader(sql, *self._found(sql, name))
+            yield _Reader(sql, _state(sql, name))
 
     @contextlib.contextmanager
-    def writing(self, name: str, create_for: str | None = None) -> Iterator[SqliteWriter]:
+    def writing(self, name: str, create_for: str | None = None) -> Iterator[Writer]:
         if create_for is None and not self._exists:
             raise UnknownCollectionError(name)
         with self._opened().writing() as sql:
             if create_for is not None and not read_states(sql, name):
                 sql.run("INSERT INTO collections (name, model) VALUES (?, ?)", name, create_for)
-            yield SqliteWriter(sql, *self._found(sql, name))
+            yield (writer := _Writer(sql, _state(sql, name)))
+            writer.finish()
 
     def extra_room(self) -> contextlib.AbstractContextManager[None]:
         return self._opened().extra_room()
 
     @forks.held_off()
     def close(self) -> None:
-        self._indexes.clear()
         with self._opening:
             if self._database:
                 self._database = None
@@ -67,7 +78,6 @@ class SqliteBackend:
 
     def after_fork(self) -> None:
         """The child opens the file anew when it first needs it."""
-        self._indexes.clear()
         if self._database:
             self._close_database.detach()
             self._database = None
@@ -76,17 +86,163 @@ class SqliteBackend:
     def _exists(self) -> bool:
         return bool(self._database) or os.path.exists(self._path)  # noqa: PTH110 (Path.exists raises if forbidden)
 
-    @forks.held_off()
     def _opened(self) -> Database:
-        with self._opening:
+        if database := self._database:
+            return database
+        with forks.held_off(), self._opening:
             if self._database is None:
                 self._database = Database(self._path)
                 # Also if the store is never closed: its connections must close in order.
                 self._close_database = weakref.finalize(self, self._database.close)
             return self._database
 
-    def _found(self, sql: Sql, name: str) -> tuple[int, State, VectorIndex]:
-        if not (states := read_states(sql, name)):
-            raise UnknownCollectionError(name)
-        key, state = states.popitem()
-        return key, state, self._indexes.setdefault(key, VectorIndex())
+
+class _Reader(Reader):
+    def __init__(self, sql: Sql, state: State) -> None:
+        super().__init__(sql, state)
+        self._sql = sql
+        self._zero = state.key << NUMBER_BITS
+        self._own = f"documents WHERE row >> {NUMBER_BITS} = {state.key}"
+        """For a search by id."""
+
+    def numbers(self, ids: Sequence[str]) -> Ints:
+        return self._numbers("row", f"{self._own} AND id IN {_LISTED}", _listed(ids)) - self._zero
+
+    def surviving(self, numbers: Ints | None) -> Ints:
+        if numbers is None:
+            return self._numbers("row", self._own) - self._zero
+        return self._numbers("row", f"documents WHERE row IN {_LISTED}", self._rows(numbers)) - self._zero
+
+    def listing(self, after: int, through: int, limit: int = 2**62) -> Listing:
+        rows = "SELECT row, stamp, characters FROM documents WHERE row > ? AND row <= ? ORDER BY row LIMIT ?"
+        query = f"SELECT group_concat(row), group_concat(stamp), group_concat(characters) FROM ({rows})"
+        after, parts = self._zero + after, []
+        while True:
+            joined = self._sql.one(query, after, self._zero + through, min(limit, _ROWS_AT_ONCE))
+            parts.append(found := list(map(_integers, joined)))
+            if len(found[0]) < _ROWS_AT_ONCE:
+                rows_found, stamps, characters = map(np.concatenate, zip(*parts, strict=True))
+                return Listing(rows_found - self._zero, stamps, characters)
+            after, limit = int(found[0][-1]), limit - _ROWS_AT_ONCE
+
+    def texts(self, first: int, last: int) -> list[str]:
+        query = "SELECT json_group_array(text) FROM documents WHERE row BETWEEN ? AND ?"
+        texts: list[str] = orjson.loads(self._sql.one(query, self._zero + first, self._zero + last)[0])
+        return texts
+
+    def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
+        if among is None:
+            source, given = f"{self._own} AND id > ? ORDER BY id", [after]
+        else:
+            source, given = f"documents WHERE row IN {_LISTED} AND +id > ? ORDER BY +id", [self._rows(among), after]
+        rows = self._sql.many_rows("id, size", f"(SELECT id, {_SIZE} AS size FROM {source} LIMIT ?)", *given, limit)
+        return dict(sorted(rows))
+
+    def _tested(self, test: Test) -> Ints:
+        clause, parameters = _where(test)
+        return self._numbers("number", f"fields WHERE collection = {self.state.key} AND {clause}", *parameters)
+
+    def _size(self, numbers: Ints) -> int:
+        return int(
+            self._sql.one(f"SELECT total({_SIZE}) FROM documents WHERE row IN {_LISTED}", self._rows(numbers))[0]
+        )
+
+    def _documents(self, numbers: Ints, longest: int | None) -> dict[int, Document]:
+        source = f"documents WHERE row IN {_LISTED}"
+        columns = "row, id, '', metadata" if longest == 0 else "row, id, text, metadata"
+        rows: Iterable[Any]
+        if len(numbers) <= _FEW_ROWS:
+            rows = self._sql.rows(f"SELECT {columns} FROM {source}", self._rows(numbers))
+        else:
+            sizes = np.array(self._sql.many_rows(f"row, {_SIZE}", source, self._rows(numbers)), np.int64).reshape(-1, 2)
+            batches = (sizes[batch, 0] for batch in batch_slices(sizes[:, 1], _CHARACTERS_AT_ONCE))
+            rows = chain.from_iterable(self._sql.many_rows(columns, source, _listed(batch)) for batch in batches)
+        return {row - self._zero: Document(id, text[:longest], orjson.loads(about)) for row, id, text, about in rows}
+
+    def _vectors(self, embedded: Embedded, numbers: Ints) -> bytes:
+        query, rows = "SELECT group_concat(hex(vector), '') FROM vectors WHERE", (embedded.key << NUMBER_BITS) + numbers
+        if rows[-1] - rows[0] == len(rows) - 1:
+            return bytes.fromhex(self._sql.one(f"{query} row BETWEEN ? AND ?", int(rows[0]), int(rows[-1]))[0])
+        return bytes.fromhex(self._sql.one(f"{query} row IN {_LISTED}", _listed(rows))[0])
+
+    def _rows(self, numbers: Ints) -> str:
+        return _listed(self._zero + numbers)
+
+    def _numbers(self, column: str, source: str, *parameters: object) -> Ints:
+        return np.sort(_integers(self._sql.one(f"SELECT group_concat({column}) FROM {source}", *parameters)[0]))
+
+
+class _Writer(_Reader, Writer):
+    def _insert_documents(self, documents: Mapping[int, Document], stamp: int) -> None:
+        rows = (
+            (self._zero + number, stamp, len(one.text), one.id, orjson.dumps(one.metadata).decode(), one.text)
+            for number, one in documents.items()
+        )
+        self._sql.with_values("INSERT INTO documents {}", rows)
+        self._sql.with_values("INSERT OR IGNORE INTO fields {}", self._fields(documents.items()))
+
+    def _delete_documents(self, numbers: Ints | None) -> None:
+        self._sql.run("UPDATE store SET removals = removals + 1")
+        if numbers is None:
+            self._sql.run("DELETE FROM fields WHERE collection = ?", self.state.key)
+            self._delete_all("documents", self.state.key)
+            return
+        gone = "SELECT column1, column2, column3, column4 FROM ({})"
+        fields = self._fields(self._documents(numbers, 0).items())
+        self._sql.with_values(f"DELETE FROM fields WHERE (collection, key, value, number) IN ({gone})", fields)
+        self._sql.run(f"DELETE FROM documents WHERE row IN {_LISTED}", self._rows(numbers))
+
+    def _prepare_vectors(self, embedded: Embedded) -> None:
+        """All embeddings share one table."""
+
+    def _insert_vectors(self, embedded: Embedded, numbers: Ints, vectors: list[bytes]) -> None:
+        rows = (embedded.key << NUMBER_BITS) + numbers
+        self._sql.with_values("INSERT INTO vectors {}", zip(rows.tolist(), vectors, strict=True))
+
+    def _delete_vectors(self, embedded: Embedded, numbers: Ints | None) -> None:
+        if numbers is None:
+            self._delete_all("vectors", embedded.key)
+        else:
+            self._sql.run(
+                f"DELETE FROM vectors WHERE row IN {_LISTED}", _listed((embedded.key << NUMBER_BITS) + numbers)
+            )
+
+    def _delete_all(self, table: str, key: int) -> None:
+        self._sql.run(f"DELETE FROM {table} WHERE row >= ? AND row < ?", key << NUMBER_BITS, key + 1 << NUMBER_BITS)
+
+    def _fields(self, documents: Iterable[tuple[int, Document]]) -> Iterator[tuple[int, str, object, int]]:
+        """Metadata as rows of key, value and document, so that a filter reads only the documents that it names."""
+        for number, document in documents:
+            for key, value in fields_of(document.metadata) if document.metadata else ():
+                yield self.state.key, key, _stored(value), number
+
+
+def _state(sql: Sql, name: str) -> State:
+    if not (states := read_states(sql, name)):
+        raise UnknownCollectionError(name)
+    return states[0]
+
+
+def _listed(values: Ints | Sequence[str]) -> str:
+    return orjson.dumps(values.tolist() if isinstance(values, np.ndarray) else values).decode()
+
+
+def _integers(joined: str | None) -> Ints:
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def _where(test: Test) -> tuple[str, list[object]]:
+    match test:
+        case OneOf(key, values):
+            return f"key = ? AND value IN ({','.join('?' * len(values))})", [key, *map(_stored, values)]
+        case Compared(key, comparison, value):
+            # SQLite sorts numbers before strings, and strings before blobs.
+            same_type = "+value >= '' AND +value < x''" if isinstance(value, str) else "+value < ''"
+            return f"key = ? AND value {comparison} ? AND {same_type}", [key, value]
+        case Present(key):
+            return "key >= ?1 AND key < ?1 || '/' AND (key = ?1 OR key >= ?1 || '.')", [key]
+
+
+def _stored(value: Scalar) -> object:
+    """As blobs, true, false and null equal nothing but themselves."""
+    return repr(value).encode() if value is None or isinstance(value, bool) else value

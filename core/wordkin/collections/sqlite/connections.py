@@ -1,4 +1,4 @@
-"""Connecting to a store's file, and SQLite's failures in plain words."""
+"""Connecting to a store's file, running statements there, and SQLite's failures in plain words."""
 
 import atexit
 import contextlib
@@ -7,8 +7,12 @@ import os
 import shlex
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
+
+import orjson
 
 from wordkin.errors import StoreBusyError, StoreError, StoreFullError
 from wordkin.folder.writing import holds_model
@@ -20,8 +24,43 @@ OLDEST_SQLITE = (3, 32)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
 
+_ROWS_AT_ONCE = 1_024
+
 _inherited: list[sqlite3.Connection] = []
 _closing_inherited = threading.RLock()
+
+
+class Sql:
+    """Python gives up its interpreter lock for every row that SQLite takes or returns, and beside a busy thread waits
+    milliseconds to get it back. So many rows go in by the thousand, and come out joined into one value."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def run(self, statement: str, *parameters: object) -> int:
+        return self._connection.execute(statement, parameters).rowcount
+
+    def one(self, query: str, *parameters: object) -> Any:
+        return self._connection.execute(query, parameters).fetchone()
+
+    def rows(self, query: str, *parameters: object) -> list[Any]:
+        return self._connection.execute(query, parameters).fetchall()
+
+    def many_rows(self, columns: str, source: str, *parameters: object) -> Any:
+        [joined] = self.one(f"SELECT json_group_array(json_array({columns})) FROM {source}", *parameters)
+        return orjson.loads(joined)
+
+    def with_values(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run a statement that has {} in the place of its VALUES."""
+        rows = iter(rows)
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            marks = f"({','.join('?' * len(some[0]))})"
+            # Whole powers of two, or every batch size would leave a compiled statement of its own in the cache.
+            while some:
+                count = 1 << (len(some).bit_length() - 1)
+                values = list(chain.from_iterable(some[:count]))
+                self._connection.execute(statement.format(f"VALUES {','.join([marks] * count)}"), values)
+                del some[:count]
 
 
 def connect(path: Path, options: str = "mode=rw", wait: float = WAIT_SECONDS) -> sqlite3.Connection:
@@ -60,7 +99,7 @@ def side_file(path: Path, ending: str) -> Path:
 
 
 def is_side_file(path: Path) -> bool:
-    return path.name.endswith(("-wal", "-shm", "-journal", "-reserve"))
+    return path.name.endswith(("-wal", "-shm", "-journal", "-reserve", "-index"))
 
 
 def require_fit_place(path: Path) -> None:

@@ -1,8 +1,8 @@
 """A store's file while it is open: its connections and transactions, and the tidying that goes on beside them."""
 
 import contextlib
-import logging
 import math
+import os
 import shutil
 import sqlite3
 import threading
@@ -12,18 +12,17 @@ from pathlib import Path
 
 from wordkin import forks
 from wordkin.collections.sqlite import stamps
-from wordkin.collections.sqlite.connections import connect, explained, inherit, require_fit_place, side_file
-from wordkin.collections.sqlite.migration import migrate
-from wordkin.collections.sqlite.reserve import hold_reserve, release_reserve
-from wordkin.collections.sqlite.statements import Sql
+from wordkin.collections.sqlite.connections import Sql, connect, explained, inherit, require_fit_place, side_file
+from wordkin.collections.sqlite.schema import migrate
 from wordkin.errors import StoreError, StoreFullError
+from wordkin.repeating import Repeating
 
 TIDY_SECONDS = 10
 COMPACTED_BYTES_A_SECOND = 2_000_000
 """Compaction rewrites the whole file, so a larger one waits longer between two. That keeps it to 2% of the time."""
 
-_log = logging.getLogger(__name__)
-
+_LEAST_RESERVE, _MOST_RESERVE = 1 << 18, 1 << 24
+_BLOCK = 1 << 20
 _KEPT_CONNECTIONS = 8
 _CHECKPOINT_WAIT_SECONDS = 1
 _SETTINGS = """
@@ -41,7 +40,8 @@ class Database:
         self._path, self._has_written = path, False
         self._idle: list[sqlite3.Connection] = []
         # SQLite makes a waiting writer poll. Within a process, a lock hands over at once.
-        self._writing, self._closed = threading.Lock(), threading.Event()
+        self._writing = threading.Lock()
+        self._is_closed = False
         require_fit_place(path)
         try:
             self._open()
@@ -49,7 +49,9 @@ class Database:
             release_reserve(path)
             self._open()
         self._resize_reserve()
-        self._tidying = threading.Thread(target=self._keep_tidy, name="Tidying the store", daemon=True)
+        self._tidying = Repeating(
+            self.tidy, lambda: TIDY_SECONDS, "Deleted text may stay in the store's files for now."
+        )
         self._tidying.start()
         forks.reset_in_child(self)
 
@@ -99,11 +101,10 @@ class Database:
 
     @forks.held_off()
     def close(self) -> None:
-        self._closed.set()
-        if threading.current_thread() is not self._tidying:
-            self._tidying.join()
-            with contextlib.suppress(StoreError):
-                self.tidy()
+        self._is_closed = True
+        self._tidying.stop()
+        with contextlib.suppress(StoreError):
+            self.tidy()
         # The last connection to close writes the log into the file, unless it is read-only.
         connections = [self._read_only, *self._idle] if self._watch.is_same() else [*self._idle, self._read_only]
         self._idle = []
@@ -183,7 +184,7 @@ class Database:
     def _compact(self) -> None:
         due = "removals > removals_compacted AND compaction_due <= ?"
         # A writer that is closing cannot wait for its turn, since nobody may open the store again.
-        now = math.inf if self._has_written and self._closed.is_set() else time.time()
+        now = math.inf if self._has_written and self._is_closed else time.time()
         with self.reading() as sql:
             if not sql.one(f"SELECT 1 FROM store WHERE {due}", now):
                 return
@@ -200,16 +201,28 @@ class Database:
         with self.writing() as sql:
             sql.run("UPDATE store SET removals_compacted = ?", *claimed)
 
-    def _keep_tidy(self) -> None:
-        last_failure = ""
-        while not self._closed.wait(TIDY_SECONDS):
-            try:
-                self.tidy()
-            except StoreError as error:
-                if str(error) != last_failure:
-                    _log.warning("Deleted text may stay in the store's files for now. %s", error)
-                last_failure = str(error)
-
 
 def _size(sql: Sql) -> int:
     return int(sql.one("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0])
+
+
+def hold_reserve(path: Path, size: int, shrink: bool = False) -> None:
+    """Keep a file that is given up when the disk is full, since opening and deleting need room too.
+
+    It has room to move the log into a store of `size` bytes, and then to log a deletion.
+    """
+    wanted = max(size - path.stat().st_size, 0) + min(_LEAST_RESERVE + size, _MOST_RESERVE)
+    with open(side_file(path, "-reserve"), "ab", buffering=0, opener=_private) as file:
+        while (lacking := wanted - file.tell()) > 0:
+            # Zeros would take no room on a disk that compresses.
+            file.write(os.urandom(min(lacking, _BLOCK)))
+        if shrink:
+            file.truncate(wanted)
+
+
+def release_reserve(path: Path) -> None:
+    side_file(path, "-reserve").unlink(missing_ok=True)
+
+
+def _private(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from wordkin import forks
 from wordkin.collections.sqlite import schema, stamps
-from wordkin.collections.sqlite.connections import connect, explained, is_sound, side_file
-from wordkin.collections.sqlite.migration import migrate
-from wordkin.collections.sqlite.statements import Sql
+from wordkin.collections.sqlite.connections import Sql, connect, explained, is_sound, side_file
+from wordkin.collections.sqlite.schema import migrate
 from wordkin.errors import StoreError, StoreFullError
 
 _LOGS = ("-wal", "-journal")

@@ -16,8 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
-from wordkin.collections.sqlite.connections import connect, damaged, is_sound, side_file
-from wordkin.collections.sqlite.statements import Sql
+from wordkin.collections.sqlite.connections import Sql, connect, damaged, is_sound, side_file
 from wordkin.errors import StoreError
 
 STAMP_PAGE = 2

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import wordkin
-from wordkin.collections import indexing
+from wordkin.collections import writing
 
 NOTES = "/v1/collections/notes"
 
@@ -82,7 +82,7 @@ def test_a_collection_answers_only_with_its_own_model(connect, model_folder, sub
 
 
 def test_a_server_with_a_retrained_model_re_embeds_unasked(connect, model, retrained, documents, tmp_path, monkeypatch):
-    monkeypatch.setattr(indexing, "STEP_DOCUMENTS", 40)
+    monkeypatch.setattr(writing, "STEP_DOCUMENTS", 40)
     with wordkin.open_store(place := tmp_path / "store.db") as store:
         store.create("notes", model).upsert(documents)
     with connect([retrained.stored.folder], store=str(place)) as client:

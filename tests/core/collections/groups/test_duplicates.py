@@ -5,8 +5,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin.collections.allowance import AllowanceError, allowing
-from wordkin.collections.groups import duplicates
+from wordkin.collections.backend import AllowanceError, allowing
 from wordkin.collections.results import DuplicateGroup, Duplicates
 
 
@@ -47,8 +46,7 @@ def grouped(tmp_path, model):
         yield find
 
 
-def test_edits_that_reach_the_threshold_are_found_with_no_model(store, empty, monkeypatch):
-    monkeypatch.setattr(duplicates, "_BATCH_DOCUMENTS", 16)
+def test_edits_that_reach_the_threshold_are_found_with_no_model(store, empty):
     texts = [words(40, seed) for seed in range(80)]
     texts += [[*text[:10], *words(n % 8, -n), *text[10 + n % 8 :]] for n, text in enumerate(texts[:32])]
     add(empty, map(" ".join, texts))
@@ -68,8 +66,7 @@ def test_the_largest_comes_first_and_the_counts_pass_the_limit(empty):
     )
 
 
-def test_only_documents_that_pass_the_filter_and_still_exist_are_compared(empty, monkeypatch):
-    monkeypatch.setattr(duplicates, "_BATCH_DOCUMENTS", 3)
+def test_only_documents_that_pass_the_filter_and_still_exist_are_compared(empty):
     add(empty, ["Fine"] * 20)
     empty.delete([9])
     assert groups(empty, filter={"n": [1, 9, 10, 19]}) == [[1, 10, 19]]

@@ -24,11 +24,8 @@ def test_replicas_that_start_together_make_one_schema_and_one_collection(place, 
 def test_a_plain_user_is_told_what_to_ask_for_and_then_needs_no_more(postgres, place, model, found):
     name = place.partition("@/")[2].partition("?")[0]
     postgres.execute(place, f"CREATE USER user_{name}")
-    with pytest.raises(StoreError, match="superuser run CREATE EXTENSION vector"):
+    with pytest.raises(StoreError, match="a user who may create"):
         wordkin.open_store(theirs := postgres.url(name, f"user_{name}"))
-    postgres.execute(
-        place, "CREATE SCHEMA extras; CREATE EXTENSION vector SCHEMA extras; GRANT USAGE ON SCHEMA extras TO PUBLIC"
-    )
     postgres.execute(place, f"CREATE SCHEMA wordkin AUTHORIZATION user_{name}")
     with wordkin.open_store(theirs) as store:
         (notes := store.create("notes", model)).upsert([{"id": "a", "text": "sea"}])
@@ -44,14 +41,13 @@ def test_a_later_format_is_refused(postgres, place, store):
 def test_dropping_leaves_no_table_behind(postgres, place, store, filled):
     store.drop("notes")
     tables = postgres.execute(place, "SELECT tablename FROM pg_tables WHERE schemaname = 'wordkin' ORDER BY 1")
-    assert tables == [("collections",), ("derived",), ("format",)]
+    assert tables == [("collections",), ("embeddings",), ("format",), ("writes",)]
 
 
-def test_a_schema_that_the_user_may_not_use_is_named(postgres, place):
+def test_a_schema_that_the_user_may_not_use_is_named(postgres, place, store):
     name = place.partition("@/")[2].partition("?")[0]
-    postgres.execute(place, f"CREATE USER user_{name}; CREATE SCHEMA wordkin AUTHORIZATION user_{name}")
-    postgres.execute(place, "CREATE SCHEMA extras; CREATE EXTENSION vector SCHEMA extras")
-    with pytest.raises(StoreError, match=f"GRANT USAGE ON SCHEMA extras TO user_{name}"):
+    postgres.execute(place, f"CREATE USER user_{name}")
+    with pytest.raises(StoreError, match="permission denied for schema wordkin"):
         wordkin.open_store(postgres.url(name, f"user_{name}"))
 
 

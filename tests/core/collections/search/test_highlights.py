@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.results import Match, Span
-from wordkin.collections.search.highlights import find_matches
-from wordkin.collections.search.snippets import SNIPPET, best_stretch
+from wordkin.collections.search.highlights import SNIPPET, best_stretch, find_matches
 from wordkin.text.tokenizer import Tokenizer
 
 ANALYZER = Analyzer.of(Tokenizer())

@@ -34,7 +34,7 @@ def test_hybrid_leans_on_vectors_as_far_as_the_model_and_the_query_deserve(
         return np.array([hits.get(document["id"], 0) for document in documents])
 
     vectors, keywords = model.embed(document["text"] for document in documents).vectors, scores("keyword")
-    directions = Whitening.of(moments_of(vectors).tobytes()).directions(vectors)
+    directions = Whitening.of(moments_of(vectors)).directions(vectors)
     expected = (1 - query_share - feedback_share) * keywords / (keywords.max() or 1) + query_share * scores("centroid")
     first = np.argsort(-expected, kind="stable")[: ranking.FEEDBACK_DOCUMENTS]
     expected += feedback_share * directions @ np.average(directions[first], 0, expected[first].clip(1e-6) ** 8)

@@ -8,7 +8,7 @@ import pytest
 
 import wordkin
 from wordkin.collections.backups import back_up
-from wordkin.collections.sqlite import reserve
+from wordkin.collections.sqlite import database
 from wordkin.errors import StoreFullError
 
 
@@ -23,7 +23,7 @@ def disk(tmp_path):
 
 @pytest.fixture
 def place(disk, monkeypatch):
-    monkeypatch.setattr(reserve, "_MOST", 1 << 20)
+    monkeypatch.setattr(database, "_MOST_RESERVE", 1 << 20)
     return disk / "store.db"
 
 

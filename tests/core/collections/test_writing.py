@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 
 from wordkin import StoreError
-from wordkin.collections import indexing
-from wordkin.collections.analyzer import Analyzer
+from wordkin.collections import writing
 from wordkin.encoders.files import ENCODER
 
 
 @pytest.fixture(autouse=True)
 def _small_steps(monkeypatch):
-    monkeypatch.setattr(indexing, "STEP_DOCUMENTS", 40)
+    monkeypatch.setattr(writing, "STEP_DOCUMENTS", 40)
 
 
 def scores(collection):
@@ -130,18 +129,3 @@ def test_an_unchanged_document_that_another_writer_removes_meanwhile_is_stored(f
     monkeypatch.setattr(model.require(ENCODER), "embed", interrupted)
     filled.upsert(documents[:2])
     assert len(filled) == 300
-
-
-@pytest.mark.parametrize("has_model", [True, False])
-def test_terms_of_other_rules_answer_until_they_are_made_again(store, model, documents, found, monkeypatch, has_model):
-    with monkeypatch.context() as earlier:
-        analyzer = Analyzer.of(model.tokenizer)
-        earlier.setattr(analyzer, "recipe", analyzer.recipe.replace('"rules":', '"rules":-'))
-        store.create("notes", model).upsert([*documents, {"id": "q", "text": "our queen"}])
-    models = {model.name: model} if has_model else {}
-    [old] = store.lagging(models)
-    answer = old.search("queen", mode="keyword", contains="our queen")
-    assert ([hit.id for hit in answer.results], "being rebuilt" in answer.notice) == (["q"], True)
-    old.catch_up()
-    assert (store.lagging(models), old.search("queen", mode="keyword").notice) == ([], None)
-    assert store.collection("notes", model).info().status == "ready"

@@ -4,7 +4,7 @@ import pytest
 
 from wordkin import Document
 from wordkin.collections import collection
-from wordkin.collections.allowance import AllowanceError, allowing
+from wordkin.collections.backend import AllowanceError, allowing
 
 
 def test_a_page_of_long_documents_ends_early_and_none_is_lost(empty, monkeypatch):

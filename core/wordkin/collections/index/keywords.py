@@ -1,0 +1,292 @@
+"""The inverted index: for each term, where it stands in the documents and how it is spelt there.
+
+A segment lays its documents' words end to end in slots. An entry of 32 bits is a slot and its word's fingerprint.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkin.arrays import Bools, Ids, Ints, Keys, batch_slices, rows_of, run_starts, starts_of
+from wordkin.collections.analyzer import Analyzer
+from wordkin.collections.backend import Listing, Reader, State
+from wordkin.collections.index.segments import Segment
+from wordkin.loops import Gate, Loop
+from wordkin.text.interning import Interner
+from wordkin.text.markup import masked
+
+FINGERPRINT_BITS, POSITION_BITS = 10, 20
+NUMBER_SHIFT = FINGERPRINT_BITS + POSITION_BITS
+
+_LAST_POSITION = 2**POSITION_BITS - 1
+"""Past a text's first million words, their order is not kept."""
+_LONGEST = 65_535
+"""A document with more content words counts as having this many."""
+_SLOTS, _DOCUMENTS = 2**22, 2**16
+"""The most in a segment."""
+_BLOCK_BITS = 4
+"""Each document takes whole blocks of 16 slots, so that a small table gives a slot's document."""
+_BEGINS_WORD, _IS_CONTENT = 1 << FINGERPRINT_BITS, 2 << FINGERPRINT_BITS
+_BATCH_CHARACTERS, _CHARACTERS_PER_TEXT = 2**19, 64
+_MOST_STRINGS = 1_000_000
+_SECONDS_PER_CHARACTER, _SECONDS_PER_POSTING = 2e-8, 3e-6
+"""What the compiled loops save."""
+
+_interning = Gate()
+
+
+class Postings(NamedTuple):
+    """One entry for each occurrence of a term, in order of place."""
+
+    places: Ints
+    """The document's number, then the word's position in it, and then the word's fingerprint."""
+    lengths: Ints
+    """That document's length in content words."""
+
+    @property
+    def numbers(self) -> Ints:
+        return self.places >> NUMBER_SHIFT
+
+    def where(self, kept: Bools | Ints) -> "Postings":
+        return Postings(self.places[kept], self.lengths[kept])
+
+
+class Inverted(NamedTuple):
+    numbers: Ints
+    stamps: Ints
+    documents: Ids
+    """Each document's first slot and its length. A last row ends the slots."""
+    owners: Ints
+    """The row of each block of slots."""
+    terms: Keys
+    """Their hashes, sorted. Term i has entries[bounds[i]:bounds[i + 1]]."""
+    bounds: Ids
+    entries: Ids
+
+
+class _Piece(NamedTuple):
+    """Some documents on their way into a segment."""
+
+    numbers: Ints
+    stamps: Ints
+    lengths: Ints
+    slots: Ints
+    occurrences: Ints
+    """A term's number in the high half, and its entry in the low."""
+
+
+class KeywordIndex:
+    """The postings of the documents that one transaction sees."""
+
+    def __init__(self, segments: Sequence[Segment[Inverted]]) -> None:
+        self._segments = segments
+
+    def total_length(self) -> int:
+        for segment in self._segments:
+            if "length" not in segment.notes:
+                segment.notes["length"] = int(segment.arrays.documents[:-1, 1].sum(where=segment.alive))
+        return sum(segment.notes["length"] for segment in self._segments)
+
+    def costs(self, terms: Sequence[str]) -> list[int]:
+        """Count each term's occurrences, with those in documents that were removed not long ago."""
+        spans = self._spans(terms)
+        costs: list[int] = (spans[..., 1] - spans[..., 0]).sum(axis=0).tolist()
+        return costs
+
+    def postings(self, terms: Sequence[str], within: Ints | None = None) -> list[Postings]:
+        """Each term's postings: all of them, or those `within` some documents."""
+        spans = self._spans(terms)[:, :, None]
+        if within is None:
+            by_segment: Iterable[Ints] = spans
+            sizes = (spans[..., 1] - spans[..., 0]).sum(axis=(0, 2))
+        else:
+            by_segment = [_narrowed(*pair, within) for pair in zip(self._segments, spans, strict=True)]
+            sizes = sum(((own[..., 1] - own[..., 0]).sum(axis=1) for own in by_segment), np.zeros(len(terms), int))
+        starts = starts_of(sizes)
+        ends, count = starts[:-1].copy(), int(starts[-1])
+        places, lengths = np.empty(count, np.int64), np.empty(count, np.uint16)
+        seconds = count * _SECONDS_PER_POSTING
+        for segment, own in zip(self._segments, by_segment, strict=True):
+            numbers, _, documents, owners, _, _, entries = segment.arrays
+            _read(seconds, entries, own, owners, documents, numbers, segment.alive, places, lengths, ends)
+            seconds = 0
+        bounds = zip(starts.tolist(), ends.tolist(), strict=False)
+        return [Postings(places[start:end], lengths[start:end]) for start, end in bounds]
+
+    def _spans(self, terms: Sequence[str]) -> Ints:
+        """For each segment and term, where its entries begin and end."""
+        wanted = np.array([(code, code + 1) for code in map(_hashed, terms)], np.uint64).reshape(-1, 2)
+        spans = np.empty((len(self._segments), len(terms), 2), np.int64)
+        for at, segment in enumerate(self._segments):
+            spans[at] = segment.arrays.bounds.take(segment.arrays.terms.searchsorted(wanted))
+        return spans
+
+
+class Keywords:
+    """Makes the segments of the inverted index."""
+
+    arrays = Inverted
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self.name = f"keywords-1-{analyzer.recipe:08x}"
+        self._analyzer = analyzer
+
+    def through(self, state: State) -> int:
+        return state.change
+
+    def share(self, segment: Segment[Inverted]) -> float:
+        if "share" not in segment.notes:
+            segment.notes["share"] = _share(np.diff(segment.arrays.documents[:, 0])[segment.alive])
+        return float(segment.notes["share"])
+
+    def built(self, reader: Reader, listing: Listing) -> Iterator[Inverted]:
+        seconds = int(listing.characters.sum()) * _SECONDS_PER_CHARACTER
+        is_compiled = _interning.expect(seconds, lambda: Interner(lambda _: ([0], [1]), dtype=np.int64).cut(["a"]))
+        cutter, pieces, share = _Cutter(self._analyzer), list[_Piece](), 0.0
+        for batch in batch_slices(listing.characters + _CHARACTERS_PER_TEXT, _BATCH_CHARACTERS):
+            numbers, stamps = listing.numbers[batch], listing.stamps[batch]
+            texts = list(map(masked, reader.texts(int(numbers[0]), int(numbers[-1]))))
+            pieces.append(piece := cutter.piece(numbers, stamps, texts, is_compiled))
+            share += _share(piece.slots)
+            if share > 1:
+                yield _inverted(pieces[:-1], cutter.hashes())
+                pieces, share = [piece], _share(piece.slots)
+            if cutter.is_full:
+                yield _inverted(pieces, cutter.hashes())
+                cutter, pieces, share = _Cutter(self._analyzer), [], 0.0
+        if pieces:
+            yield _inverted(pieces, cutter.hashes())
+
+    def merged(self, reader: Reader, segments: Sequence[Segment[Inverted]]) -> Inverted:
+        hashes = np.sort(np.concatenate([segment.arrays.terms for segment in segments]))
+        hashes = hashes[run_starts(hashes)]
+        return _inverted([_live_piece(segment, hashes) for segment in segments], hashes)
+
+
+class _Cutter:
+    """Takes texts to pieces, and numbers their terms."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self._analyzer = analyzer
+        self._interner = Interner(self._cut, dtype=np.int64)
+        self._numbers: dict[str, int] = {}
+        self._hashes: list[int] = []
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._interner) + len(self._interner.terms.array) // 8 > _MOST_STRINGS
+
+    def hashes(self) -> Keys:
+        return np.array(self._hashes, np.uint64)
+
+    def piece(self, numbers: Ints, stamps: Ints, texts: list[str], is_compiled: bool) -> _Piece:
+        values, starts = self._interner.cut(texts) if is_compiled else self._interner.cut_plainly(texts)
+        words_before = starts_of(values & _BEGINS_WORD > 0)
+        lengths = np.diff(starts_of(values & _IS_CONTENT > 0)[starts]).clip(max=_LONGEST)
+        words = np.diff(words_before[starts]).clip(max=_LAST_POSITION + 1)
+        slots = -(-words >> _BLOCK_BITS) << _BLOCK_BITS
+        positions = words_before[1:] - np.repeat(words_before[starts[:-1]] + 1, np.diff(starts))
+        taken = np.minimum(positions, _LAST_POSITION) + np.repeat(starts_of(slots)[:-1], np.diff(starts))
+        return _Piece(
+            numbers, stamps, lengths, slots, values & ~(_BEGINS_WORD | _IS_CONTENT) | taken << FINGERPRINT_BITS
+        )
+
+    def _cut(self, strings: list[str]) -> tuple[list[int], list[int]]:
+        values: list[int] = []
+        sizes = []
+        for string in strings:
+            before = len(values)
+            for part in string.split():
+                for word in self._analyzer.cut(part).words:
+                    marks = _BEGINS_WORD if word.is_stop else _BEGINS_WORD | _IS_CONTENT
+                    for term in word.terms:
+                        if (number := self._numbers.setdefault(term, len(self._hashes))) == len(self._hashes):
+                            self._hashes.append(_hashed(term))
+                        values.append(number << 32 | marks | word.fingerprint)
+                        marks = 0
+            sizes.append(len(values) - before)
+        return values, sizes
+
+
+def _hashed(term: str) -> int:
+    """It has 63 bits, so that one more is still a 64-bit number."""
+    return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest()) >> 1
+
+
+def _share(slots: Ints) -> float:
+    return max(int(slots.sum()) / _SLOTS, len(slots) / _DOCUMENTS)
+
+
+def _inverted(pieces: Sequence[_Piece], hashes: Keys) -> Inverted:
+    """`hashes` are those of the terms that the pieces have numbered."""
+    numbers, stamps, lengths, slots = (
+        np.concatenate(column) for column in zip(*(one[:4] for one in pieces), strict=True)
+    )
+    order = np.argsort(hashes)
+    changes = np.empty(len(hashes), np.int64)
+    changes[order] = np.arange(len(hashes)) - order << 32
+    occurrences = np.empty(sum(len(piece.occurrences) for piece in pieces), np.int64)
+    ends, first_slot = starts_of(np.array([len(piece.occurrences) for piece in pieces])), 0
+    for piece, (start, end) in zip(pieces, pairwise(ends), strict=True):
+        # Each term gets its place among the sorted hashes, and each slot its place in the segment.
+        occurrences[start:end] = (
+            piece.occurrences + changes.take(piece.occurrences >> 32) + (first_slot << FINGERPRINT_BITS)
+        )
+        first_slot += int(piece.slots.sum())
+    occurrences.sort()
+    bounds = occurrences.searchsorted(np.arange(len(hashes) + 1) << 32)
+    used = np.flatnonzero(np.diff(bounds))
+    return Inverted(
+        numbers,
+        stamps.astype(np.int32),
+        np.column_stack([starts_of(slots), np.append(lengths, 0)]).astype(np.uint32),
+        np.repeat(np.arange(len(slots), dtype=np.uint16), slots >> _BLOCK_BITS),
+        hashes[order[used]],
+        np.append(bounds[used], len(occurrences)).astype(np.uint32),
+        occurrences.astype(np.uint32),
+    )
+
+
+def _live_piece(segment: Segment[Inverted], hashes: Keys) -> _Piece:
+    numbers, stamps, documents, owners, terms, bounds, entries = segment.arrays
+    alive, slots = segment.alive, np.diff(documents[:, 0]).astype(np.int64)
+    occurrences = np.repeat(hashes.searchsorted(terms) << 32, np.diff(bounds))
+    occurrences |= entries
+    if not alive.all():
+        rows = owners.take(entries >> FINGERPRINT_BITS + _BLOCK_BITS)
+        occurrences -= (np.cumsum(slots * ~alive) << FINGERPRINT_BITS).take(rows)
+        occurrences = occurrences[alive.take(rows)]
+    return _Piece(numbers[alive], stamps[alive], documents[:-1, 1][alive], slots[alive], occurrences)
+
+
+def _narrowed(segment: Segment[Inverted], spans: Ints, within: Ints) -> Ints:
+    """Cut each term's span of entries down to a span for each of some documents."""
+    rows = rows_of(within, segment.arrays.numbers)
+    slots = segment.arrays.documents[rows[rows >= 0, None] + np.arange(2), 0].astype(np.int64)
+    # One less than the first entry of each slot. The last slot's end would not fit in 32 bits.
+    before = ((slots << FINGERPRINT_BITS) - 1).clip(0).astype(np.uint32)
+    found = [
+        start + segment.arrays.entries[start:end].searchsorted(before, "right") * (slots > 0)
+        for [(start, end)] in spans
+    ]
+    return np.array(found, np.int64).reshape(len(spans), len(slots), 2)
+
+
+@Loop
+def _read(
+    entries: Ids, spans: Ints, owners: Ints, documents: Ids, numbers: Ints, alive: Bools, places: Ints, lengths: Ints,
+    ends: Ints,
+) -> None:  # fmt: skip
+    """Append the live postings in each term's spans of entries. ends[term] is where its next one belongs."""
+    for term in range(len(spans)):
+        end = ends[term]
+        for span in range(spans.shape[1]):
+            for entry in entries[spans[term, span, 0] : spans[term, span, 1]]:
+                row = owners[entry >> FINGERPRINT_BITS + _BLOCK_BITS]
+                places[end] = (numbers[row] << NUMBER_SHIFT) + entry - (documents[row, 0] << FINGERPRINT_BITS)
+                lengths[end] = documents[row, 1]
+                end += alive[row]
+        ends[term] = end

@@ -1,0 +1,174 @@
+"""Adding and removing documents, and keeping embeddings in step with them whichever model version a process holds.
+
+A write extends the embeddings of its own model version if they are complete. Whatever is left behind is caught up in
+steps, in order of change number. Removing must work on a full disk too: that is how a user makes room.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import orjson
+
+from wordkin.arrays import Ints, batch_slices, held_in
+from wordkin.collections.analyzer import Analyzer
+from wordkin.collections.backend import Backend, Reader, State, Writer
+from wordkin.collections.document import Document
+from wordkin.collections.index.cache import Indexes
+from wordkin.encoders.interface import TextEncoder
+from wordkin.errors import StoreFullError
+
+STEP_DOCUMENTS = 2_000
+_STEP_CHARACTERS = 2_000_000
+
+Choice = Callable[[Reader], Ints]
+
+
+def is_current(state: State, encoder: TextEncoder | None) -> bool:
+    """With no model, a collection keeps its language and its embeddings as they are."""
+    if encoder is None:
+        return True
+    return bool(state.usable_vectors(encoder)) and state.tokenizer == Analyzer.name_for(encoder.tokenizer)
+
+
+def lag(state: State, encoder: TextEncoder | None) -> int:
+    """Count the documents that must be embedded, or stemmed in another language."""
+    if encoder is None:
+        return 0
+    return state.missing(encoder.id) if state.tokenizer == Analyzer.name_for(encoder.tokenizer) else state.documents
+
+
+def upsert(
+    backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
+) -> None:
+    """The documents take the place of all that any of `replaced` chooses, which must include those with their ids."""
+    while not _upsert(backend, name, encoder, documents, replaced):
+        continue
+
+
+def _upsert(
+    backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
+) -> bool:
+    """Gives False, having done nothing, if another writer changed a document that was to be left as it is."""
+    # The slow part comes before the transaction, in which other writers wait.
+    with backend.reading(name) as reader:
+        kept = _unchanged(reader, documents)
+    unchanged, changed = np.array(sorted(kept.values()), np.int64), [one for one in documents if one.id not in kept]
+    vectors = encoder.embed([document.text for document in changed]).vectors if encoder else None
+    with backend.writing(name) as writer:
+        if len(unchanged) and len(writer.surviving(unchanged)) < len(unchanged):
+            return False
+        writer.remove(np.setdiff1d(np.concatenate([choose(writer) for choose in replaced]), unchanged))
+        if changed:
+            complete = writer.state.usable_vectors(encoder)
+            numbers = writer.append(changed)
+            if complete and vectors is not None:
+                writer.add_vectors(complete, numbers, vectors)
+    return True
+
+
+def _unchanged(reader: Reader, documents: Sequence[Document]) -> dict[str, int]:
+    """The numbers of the documents that are stored just as they are given, by id."""
+    given, kept = {document.id: document for document in documents}, {}
+    for number, stored in reader.streamed(reader.numbers(list(given))):
+        # As JSON, since Python takes 1, 1.0 and True for equal.
+        if orjson.dumps(stored) == orjson.dumps(given[stored.id]):
+            kept[stored.id] = number
+    return kept
+
+
+def adopt(writer: Writer, encoder: TextEncoder) -> None:
+    """Begin the model's embeddings if they are lacking, and discard those that nothing will read again."""
+    if not writer.state.find(encoder.id):
+        writer.begin(encoder.id, encoder.dim)
+    if not writer.state.documents:
+        writer.use(tokenizer=Analyzer.name_for(encoder.tokenizer))
+    others = [one for one in writer.state.embedded if one.model_id != encoder.id]
+    # One other model version is kept: for a process that still holds it, and for a rollback.
+    for embedded in sorted(others, key=lambda one: (one.through, one.key))[:-1]:
+        writer.discard(embedded)
+
+
+def step(backend: Backend, indexes: Indexes, name: str, encoder: TextEncoder) -> bool:
+    """Embed the next batch of documents that lag. Gives False if another process did so first."""
+    with backend.reading(name) as reader:
+        embedded = reader.state.find(encoder.id)
+        numbers, texts = next_batch(reader, embedded.through) if embedded else (np.zeros(0, np.int64), [])
+    vectors = encoder.embed(texts).vectors
+    if texts or not embedded:
+        with backend.writing(name) as writer:
+            now = writer.state.find(encoder.id)
+            if embedded and (not now or (now.key, now.through) != (embedded.key, embedded.through)):
+                return False
+            if now and (kept := held_in(writer.surviving(numbers), numbers)).any():
+                writer.add_vectors(now, numbers[kept], vectors[kept])
+            adopt(writer, encoder)
+    if not embedded:
+        return step(backend, indexes, name, encoder)
+    _change_language(backend, indexes, name, encoder)
+    return True
+
+
+def next_batch(reader: Reader, after: int) -> tuple[Ints, list[str]]:
+    """The numbers and texts of the documents that follow."""
+    numbers, _, characters = reader.listing(after, reader.state.change, STEP_DOCUMENTS)
+    if not len(numbers):
+        return numbers, []
+    numbers = numbers[next(batch_slices(characters, _STEP_CHARACTERS))]
+    return numbers, reader.texts(int(numbers[0]), int(numbers[-1]))
+
+
+def _change_language(backend: Backend, indexes: Indexes, name: str, encoder: TextEncoder) -> None:
+    """Once the embeddings are complete. The new keyword index is made first, so that searches need not wait for it."""
+    tokenizer = Analyzer.name_for(encoder.tokenizer)
+    with backend.reading(name) as reader:
+        if reader.state.tokenizer == tokenizer or reader.state.missing(encoder.id):
+            return
+        indexes.keywords(reader, Analyzer.named(tokenizer))
+    with backend.writing(name) as writer:
+        writer.use(tokenizer=tokenizer)
+
+
+def remove(backend: Backend, name: str, choose: Choice) -> int:
+    """Remove the chosen documents in one transaction. Only where the disk has no room for that, in several."""
+    try:
+        return _remove(backend, name, choose, None)
+    except StoreFullError:
+        return _remove_in_batches(backend, name, choose)
+
+
+def drop(backend: Backend, name: str) -> int:
+    try:
+        return _drop(backend, name)
+    except StoreFullError:
+        removed = _remove_in_batches(backend, name, lambda reader: reader.matching(None))
+        with backend.extra_room():
+            return removed + _drop(backend, name)
+
+
+def _remove_in_batches(backend: Backend, name: str, choose: Choice) -> int:
+    with backend.reading(name) as reader:
+        removed, most = 0, len(choose(reader)) + 1
+    while True:
+        try:
+            with backend.extra_room():
+                count = _remove(backend, name, choose, most)
+        except StoreFullError:
+            if (most := most // 2) == 0:
+                raise
+        else:
+            removed += count
+            if count < most:
+                return removed
+
+
+def _remove(backend: Backend, name: str, choose: Choice, most: int | None) -> int:
+    with backend.writing(name) as writer:
+        writer.remove(numbers := choose(writer)[:most])
+    return len(numbers)
+
+
+def _drop(backend: Backend, name: str) -> int:
+    with backend.writing(name) as writer:
+        documents = writer.state.documents
+        writer.drop()
+    return documents
