@@ -124,6 +124,7 @@ class _Check:
         options = get_args(annotation) if get_origin(annotation) in (Union, types.UnionType) else [annotation]
         self.forms = [] if annotation is Any or get_origin(annotation) is Annotated else list(map(_form, options))
         self.plain = {option for option in options if isinstance(option, type)}
+        self.plain |= {dict} if Mapping[str, Any] in options else set()
         """A value of just one of these types needs no further look."""
         self._has_choices = any(get_origin(option) is Literal for option in options)
 
@@ -155,7 +156,7 @@ def _form(annotation: Any) -> _Form:
         return _Form(wordings, lambda value: isinstance(value, int), lambda value, name: bool(value))
     if kind in (int, float):
         return _Form(wordings, lambda value: is_number(value) and isinstance(value, int | kind))
-    if kind is Mapping:
+    if kind is Mapping and parts[1] is not Any:
         return _dict_form(wordings, _Check(parts[1]))
     return _Form(wordings, lambda value: isinstance(value, kind))
 

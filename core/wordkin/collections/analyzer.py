@@ -7,7 +7,7 @@ import functools
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -74,8 +74,6 @@ class Cut(NamedTuple):
 
     words: tuple[Word, ...]
     spans: tuple[tuple[int, int], ...]
-    terms: tuple[str, ...]
-    """Those of all its words."""
 
 
 class _Cuts(dict[str, Cut]):
@@ -120,12 +118,17 @@ class Analyzer:
     def words(self, text: str) -> list[Word]:
         return [word for cut in map(self.cuts.__getitem__, masked(text).split()) for word in cut.words]
 
-    def located(self, text: str) -> Iterator[tuple[Word, int, int]]:
-        """Each word with its start and end."""
-        for string in _STRING.finditer(masked(text)):
-            words, spans, _ = self.cuts[string[0]]
-            for word, (start, end) in zip(words, spans, strict=True):
-                yield word, string.start() + start, string.start() + end
+    def located(self, text: str, spans: Iterable[Sequence[int]] | None = None) -> list[tuple[Word, int, int]]:
+        """Each word with its start and end: in all the text, or in some spans of it once it is `masked`."""
+        if spans is None:
+            text, spans = masked(text), [(0, len(text))]
+        found = []
+        for first, last in spans:
+            for string in _STRING.finditer(text, first, last):
+                origin = string.start()
+                for word, (start, end) in zip(*self.cuts[string[0]], strict=True):
+                    found.append((word, origin + start, origin + end))
+        return found
 
     def cut(self, string: str) -> Cut:
         bare = string.strip(_MARKS) if self._cuts_words else string
@@ -133,7 +136,7 @@ class Analyzer:
         if is_word or not self._cuts_words:
             word = self._word(bare) if bare is string else self.word(bare)
             start = string.index(bare)
-            return Cut((word,), ((start, start + len(bare)),), word.terms)
+            return Cut((word,), ((start, start + len(bare)),))
         words: list[Word] = []
         spans: list[tuple[int, int]] = []
         for start, end in _word_spans(string, self._language):
@@ -150,16 +153,20 @@ class Analyzer:
         if len(spans) == 2 and string[spans[0][1] : spans[1][0]] == "-":
             joined = self.word(words[0].spelling + words[1].spelling).forms[0]
             words = [word if word.is_stop else _also_as(word, joined) for word in words]
-        return Cut(tuple(words), tuple(spans), tuple(term for word in words for term in word.terms))
+        return Cut(tuple(words), tuple(spans))
 
     def _word(self, written: str) -> Word:
-        spelling = self.tokenizer.normalize(written)
+        is_small = written.isascii() and written.isalpha() and written.islower()
+        spelling = written if is_small else self.tokenizer.normalize(written)
         fingerprint = zlib.crc32(spelling.encode()) & SPELLING | (CAPITAL if written[:1].isupper() else 0)
         if spelling in self._stops:
             term = (_STOP_MARK + folded(spelling),)
             return Word(spelling, True, term, (), term, fingerprint)
-        forms = self._forms(spelling)
-        if not self._cuts_words or (_is_plain(written) and written[1:].islower()):
+        if _is_plain(spelling) and spelling not in self._folded_stops:
+            forms: tuple[str, ...] = (folded(stems_of([spelling], self._language)[0]),)
+        else:
+            forms = self._forms(spelling)
+        if is_small or not self._cuts_words or (_is_plain(written) and written[1:].islower()):
             return Word(spelling, False, forms, (), forms, fingerprint)
         within, is_whole = self._parts(written, spelling)
         terms = tuple(dict.fromkeys((*forms, *within)))
@@ -167,8 +174,6 @@ class Analyzer:
 
     def _forms(self, spelling: str) -> tuple[str, ...]:
         """A stemmer needs the accents, so a word is stemmed both with them and as it is typed without."""
-        if _is_plain(spelling) and spelling not in self._folded_stops:
-            return (folded(stems_of([spelling], self._language)[0]),)
         plain = folded(spelling)
         others = [] if spelling.isascii() else [plain, *without_particles(plain)]
         if not plain.isalnum() and (joined := _JOINT.sub("", plain)):

@@ -18,6 +18,7 @@ METADATA_DEPTH = 16
 KEY_CHARACTERS = 500
 LARGEST_INTEGER = 2**63 - 1
 
+_FIELDS = frozenset(["id", "text", "metadata"])
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")
 
@@ -38,7 +39,7 @@ def checked_batch(batch: Iterable[DocumentLike]) -> list[Document]:
     for place, given in enumerate(batch):
         try:
             document = checked(given)
-            if by_id.setdefault(document.id, document) != document:
+            if (first := by_id.setdefault(document.id, document)) is not document and first != document:
                 raise InputError(f"The id {document.id!r} comes twice, with different content. Keep one.", "id")
         except InputError as error:
             raise type(error)(f"Document {place}: {error}", f"documents.{place}.{error.param}") from None
@@ -48,30 +49,41 @@ def checked_batch(batch: Iterable[DocumentLike]) -> list[Document]:
 
 def checked(given: DocumentLike) -> Document:
     """With no id, a document gets a hash of its text and metadata, so that adding it again changes nothing."""
-    if isinstance(given, Document):
-        given = {"id": given.id, "text": given.text, "metadata": given.metadata}
-    fields = given if isinstance(given, Mapping) else {"text": given}
-    if strays := fields.keys() - {"id", "text", "metadata"}:
-        stray = min(map(str, strays))
-        raise InputError(f"It has a field {stray!r}. Put all but id and text under metadata.", stray)
-    text, metadata = fields.get("text"), {} if fields.get("metadata") is None else fields["metadata"]
+    id, text, metadata = (given.id, given.text, given.metadata) if isinstance(given, Document) else _parts(given)
     if not isinstance(text, str):
         raise wrong_type("Its text", text, "a string", "text")
     require_unicode(text, "text")
+    if metadata is None:
+        metadata, encoded = {}, b"{}"
+    else:
+        encoded = _checked_metadata(metadata)
+    if id is None:
+        return Document(hashlib.blake2b(encoded + text.encode(), digest_size=16).hexdigest(), text, metadata)
+    return Document(checked_id(id), text, metadata)
+
+
+def _parts(given: Mapping[str, Any] | str) -> tuple[Any, Any, Any]:
+    if not isinstance(given, (dict, Mapping)):
+        return None, given, None
+    if not _FIELDS.issuperset(given):
+        stray = min(map(str, given.keys() - _FIELDS))
+        raise InputError(f"It has a field {stray!r}. Put all but id and text under metadata.", stray)
+    return given.get("id"), given.get("text"), given.get("metadata")
+
+
+def _checked_metadata(metadata: object) -> bytes:
     if not isinstance(metadata, dict):
         raise wrong_type("Its metadata", metadata, "an object", "metadata")
     _require_json(metadata, METADATA_DEPTH)
     encoded = orjson.dumps(metadata, option=orjson.OPT_SORT_KEYS)
     if len(encoded) > METADATA_BYTES:
         raise InputError(f"Its metadata is over {METADATA_BYTES:,} bytes. Keep long passages in the text.", "metadata")
-    if fields.get("id") is None:
-        return Document(hashlib.blake2b(encoded + text.encode(), digest_size=16).hexdigest(), text, metadata)
-    return Document(checked_id(fields["id"]), text, metadata)
+    return encoded
 
 
 def checked_id(id: object) -> str:
     """Validate an id. A whole number stands for its digits."""
-    if type(id := plain(id)) is int:
+    if type(id) is not str and type(id := plain(id)) is int:
         id = str(id)
     if not isinstance(id, str) or not 0 < len(id) <= ID_CHARACTERS or _CONTROL.search(id):
         raise (InputError if isinstance(id, str) else WrongTypeError)(

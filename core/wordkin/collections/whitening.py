@@ -18,7 +18,9 @@ _DAMPING = 0.25
 
 def moments_of(vectors: Floats) -> Doubles:
     """Σ x xᵀ over x = (vector, 1): the count, sum and scatter in one matrix, which a store keeps by adding."""
-    rows = np.column_stack([vectors, vectors.any(axis=1)]).astype(np.float64)
+    rows = np.empty((len(vectors), vectors.shape[1] + 1))
+    rows[:, :-1] = vectors
+    rows[:, -1] = vectors.any(axis=1)
     return rows.T @ rows
 
 

@@ -9,7 +9,7 @@ from typing import get_args
 
 import numpy as np
 
-from wordkin.arrays import Floats, unit
+from wordkin.arrays import Floats, Ints, unit
 from wordkin.encoders.interface import Embeddings, Text, Weighting, Words
 from wordkin.encoders.sums import Embedder
 from wordkin.encoders.tables import CentroidTable, StemTable, WordTable
@@ -27,6 +27,7 @@ _AFTER_SPACE = re.compile(r"(?<=\s)\S+")
 class CentroidEncoder:
     def __init__(self, model_id: str, lexicon: Lexicon) -> None:
         self.id, self.dim, self.tokenizer, self._lexicon = model_id, lexicon.vectors.dim, lexicon.tokenizer, lexicon
+        self.word_units = lexicon.vectors.units
         self.is_pretrained = lexicon.pieces is not None
         self.trust: float = 1 if self.is_pretrained else min(1, lexicon.corpus.tokens / TRUSTED_TOKENS) ** 0.5
         formulas = (one for one in get_args(Weighting) if one != "learned")
@@ -49,12 +50,16 @@ class CentroidEncoder:
     def accented(self, word: str) -> str | None:
         return self._lexicon.vocabulary.accented(word)
 
-    def word_directions(self, words: Sequence[str]) -> Floats:
+    def word_rows(self, words: Sequence[str]) -> Ints:
         rows = self._lexicon.token_rows(words)
         # A cased model may know only Paris.
-        others = np.flatnonzero(rows < 0)
-        rows[others] = self._lexicon.token_rows([words[at].capitalize() for at in others.tolist()])
-        directions = self._lexicon.vectors.units.take(rows, axis=0)
+        if len(others := np.flatnonzero(rows < 0)):
+            rows[others] = self._lexicon.token_rows([words[at].capitalize() for at in others.tolist()])
+        return rows
+
+    def word_directions(self, words: Sequence[str]) -> Floats:
+        rows = self.word_rows(words)
+        directions = self.word_units.take(rows, axis=0)
         directions[rows < 0] = 0
         return directions
 
@@ -79,6 +84,9 @@ class LearnedEncoder(CentroidEncoder):
         if isinstance(self.table, WordTable) or self._lexicon.speller:
             return False
         return bool((self.table.places(self.table.terms(list(set(self._words(text))))) < 0).all())
+
+    def word_rows(self, words: Sequence[str]) -> Ints:
+        return self.table.places(words) if isinstance(self.table, WordTable) else super().word_rows(words)
 
     def word_directions(self, words: Sequence[str]) -> Floats:
         return unit(self.table.rows(words)) if isinstance(self.table, WordTable) else super().word_directions(words)

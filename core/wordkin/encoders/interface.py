@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Floats, Ints
 from wordkin.errors import InputError
 from wordkin.text.tokenizer import Tokenizer
 
@@ -82,6 +82,8 @@ class TextEncoder(Protocol):
     """How far hybrid search may lean on the embeddings, from 0 to 1."""
     is_pretrained: bool
     """Whether it knows the language from a large model, and not only from its own text."""
+    word_units: Floats
+    """The directions of the words that it lists."""
 
     def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
         """Embed each text. With no `weighting`, the encoder's default applies."""
@@ -91,6 +93,9 @@ class TextEncoder(Protocol):
 
     def accented(self, word: str) -> str | None:
         """How the model spells a word that was typed without its accents, if it knows one."""
+
+    def word_rows(self, words: Sequence[str]) -> Ints:
+        """Each lower-case word's row in `word_units`, or -1."""
 
     def word_directions(self, words: Sequence[str]) -> Floats:
         """A unit row for each lower-case word, or zeros if it is unknown. They explain why a hit was found."""

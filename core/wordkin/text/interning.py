@@ -19,10 +19,10 @@ from wordkin.loops import Loop, part, prefetch
 Cut = Callable[[list[str]], tuple[ArrayLike, ArrayLike]]
 """Gives the terms of some strings end to end, as whole numbers, and how many each string has."""
 
-_END = 0xFF
+END = 0xFF
 """It ends each text, and fills up a string for hashing. It is in no UTF-8."""
-_IS_BREAK = np.isin(np.arange(256), [*b" \t\n\v\f\r", _END]).astype(np.uint8)
-_FILLING = np.triu(np.full((17, 16), _END, np.uint8)).view("<u8")
+_IS_BREAK = np.isin(np.arange(256), [*b" \t\n\v\f\r", END]).astype(np.uint8)
+_FILLING = np.triu(np.full((17, 16), END, np.uint8)).view("<u8")
 """What fills up a block of 16 bytes that holds so many."""
 _EACH_BYTE = 0x0101010101010101
 _LOW_BITS, _HIGH_BITS = np.uint64(0x7F * _EACH_BYTE), np.uint64(0x80 * _EACH_BYTE)
@@ -79,14 +79,14 @@ def decoded(spellings: Bytes) -> list[str]:
 
 def encoded(texts: Sequence[str]) -> bytes:
     try:
-        return bytes([_END]).join([*map(str.encode, texts), b""])
+        return bytes([END]).join([*map(str.encode, texts), b""])
     except UnicodeEncodeError:
-        return bytes([_END]).join([*(text.encode(errors="surrogatepass") for text in texts), b""])
+        return bytes([END]).join([*(text.encode(errors="surrogatepass") for text in texts), b""])
 
 
 def encoded_lines(block: str) -> bytes:
     """Each line is a text. So is what follows the last line feed, even if it is empty."""
-    return f"{block}\n".encode(errors="replace").replace(b"\n", bytes([_END]))
+    return f"{block}\n".encode(errors="replace").replace(b"\n", bytes([END]))
 
 
 def hashes_of(words: Sequence[str]) -> Keys:
@@ -149,7 +149,7 @@ class Interner:
         strings.numbers[missing] = numbers
         self._add(decoded(strings.spellings(missing[new])))
 
-    def terms_of(self, numbers: Ints, starts: Ints) -> Terms:
+    def terms_of(self, numbers: Ints, starts: Ints | slice) -> Terms:
         """Put its terms in the place of each string."""
         bounds = self.bounds.array
         firsts = bounds.take(numbers).astype(np.int64)
@@ -204,7 +204,7 @@ def _split(text: Bytes, breaks: Ids, spans: Ids, starts: Ints) -> tuple[int, int
         spans[count, 0] = start
         spans[count, 1] = end
         count += end > start
-        if text[end] == _END:
+        if text[end] == END:
             texts += 1
             starts[texts] = count
         start = end + 1

@@ -13,8 +13,8 @@ from fastapi.testclient import TestClient
 from fixtures.teachers import minilm, tiny_teacher
 
 import wordkin
+from wordkin import loops
 from wordkin.arrays import unit
-from wordkin.encoders import sums
 from wordkin.words.hashing import keys_of, random_directions
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
@@ -194,8 +194,7 @@ def test_an_unseen_emoji_is_light_on_every_path(taught, flags, monkeypatch):
     model, _ = taught(*flags)
     texts = ["sushi river 🥳", "sushi river", "🥳", "語"]
     plain = model.embed(texts).vectors
-    monkeypatch.setattr(sums, "_WORTH_COMPILING", 0)
-    monkeypatch.setattr(sums, "_WORTH_WAITING", 0)
+    monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
     assert np.array_equal(model.embed(texts).vectors, plain)
     assert np.linalg.norm(model.vector("🥳")) < 0.25 * np.linalg.norm(model.vector("silence"))
     assert plain[0] @ plain[1] > 0.9

@@ -14,7 +14,7 @@ from wordkin.arrays import Bools, Ids, Ints, Keys, batch_slices, rows_of, run_st
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Listing, Reader, State
 from wordkin.collections.index.segments import Segment
-from wordkin.loops import Gate, Loop
+from wordkin.loops import Gate, Loop, prefetch
 from wordkin.text.interning import Interner
 from wordkin.text.markup import masked
 
@@ -29,6 +29,8 @@ _SLOTS, _DOCUMENTS = 2**22, 2**16
 """The most in a segment."""
 _BLOCK_BITS = 4
 """Each document takes whole blocks of 16 slots, so that a small table gives a slot's document."""
+_IN_BLOCK = 2 ** (FINGERPRINT_BITS + _BLOCK_BITS) - 1
+_AHEAD = 48
 _BEGINS_WORD, _IS_CONTENT = 1 << FINGERPRINT_BITS, 2 << FINGERPRINT_BITS
 _BATCH_CHARACTERS, _CHARACTERS_PER_TEXT = 2**19, 64
 _MOST_STRINGS = 1_000_000
@@ -57,10 +59,10 @@ class Postings(NamedTuple):
 class Inverted(NamedTuple):
     numbers: Ints
     stamps: Ints
-    documents: Ids
-    """Each document's first slot and its length. A last row ends the slots."""
-    owners: Ints
-    """The row of each block of slots."""
+    starts: Ids
+    """Each document's first slot, and where the last one's end."""
+    blocks: Ints
+    """For each block of slots: its document's number less the first's, its length, and the blocks of it before this."""
     terms: Keys
     """Their hashes, sorted. Term i has entries[bounds[i]:bounds[i + 1]]."""
     bounds: Ids
@@ -78,6 +80,15 @@ class _Piece(NamedTuple):
     """A term's number in the high half, and its entry in the low."""
 
 
+class _Live(NamedTuple):
+    """What is left of a segment."""
+
+    length: int
+    share: float
+    blocks: Bools
+    """Which blocks are those of live documents. It is empty if all are."""
+
+
 class KeywordIndex:
     """The postings of the documents that one transaction sees."""
 
@@ -85,10 +96,7 @@ class KeywordIndex:
         self._segments = segments
 
     def total_length(self) -> int:
-        for segment in self._segments:
-            if "length" not in segment.notes:
-                segment.notes["length"] = int(segment.arrays.documents[:-1, 1].sum(where=segment.alive))
-        return sum(segment.notes["length"] for segment in self._segments)
+        return sum(_live(segment).length for segment in self._segments)
 
     def costs(self, terms: Sequence[str]) -> list[int]:
         """Count each term's occurrences, with those in documents that were removed not long ago."""
@@ -110,15 +118,15 @@ class KeywordIndex:
         places, lengths = np.empty(count, np.int64), np.empty(count, np.uint16)
         seconds = count * _SECONDS_PER_POSTING
         for segment, own in zip(self._segments, by_segment, strict=True):
-            numbers, _, documents, owners, _, _, entries = segment.arrays
-            _read(seconds, entries, own, owners, documents, numbers, segment.alive, places, lengths, ends)
+            numbers, _, _, blocks, _, _, entries = segment.arrays
+            _read(seconds, entries, own, blocks, int(numbers[0]), _live(segment).blocks, places, lengths, ends)
             seconds = 0
         bounds = zip(starts.tolist(), ends.tolist(), strict=False)
         return [Postings(places[start:end], lengths[start:end]) for start, end in bounds]
 
     def _spans(self, terms: Sequence[str]) -> Ints:
         """For each segment and term, where its entries begin and end."""
-        wanted = np.array([(code, code + 1) for code in map(_hashed, terms)], np.uint64).reshape(-1, 2)
+        wanted = np.array([(code, code + 1) for code in map(hashed, terms)], np.uint64).reshape(-1, 2)
         spans = np.empty((len(self._segments), len(terms), 2), np.int64)
         for at, segment in enumerate(self._segments):
             spans[at] = segment.arrays.bounds.take(segment.arrays.terms.searchsorted(wanted))
@@ -138,9 +146,7 @@ class Keywords:
         return state.change
 
     def share(self, segment: Segment[Inverted]) -> float:
-        if "share" not in segment.notes:
-            segment.notes["share"] = _share(np.diff(segment.arrays.documents[:, 0])[segment.alive])
-        return float(segment.notes["share"])
+        return _live(segment).share
 
     def built(self, reader: Reader, listing: Listing) -> Iterator[Inverted]:
         seconds = int(listing.characters.sum()) * _SECONDS_PER_CHARACTER
@@ -187,7 +193,7 @@ class _Cutter:
         words_before = starts_of(values & _BEGINS_WORD > 0)
         lengths = np.diff(starts_of(values & _IS_CONTENT > 0)[starts]).clip(max=_LONGEST)
         words = np.diff(words_before[starts]).clip(max=_LAST_POSITION + 1)
-        slots = -(-words >> _BLOCK_BITS) << _BLOCK_BITS
+        slots = -(-words.clip(1) >> _BLOCK_BITS) << _BLOCK_BITS
         positions = words_before[1:] - np.repeat(words_before[starts[:-1]] + 1, np.diff(starts))
         taken = np.minimum(positions, _LAST_POSITION) + np.repeat(starts_of(slots)[:-1], np.diff(starts))
         return _Piece(
@@ -204,16 +210,29 @@ class _Cutter:
                     marks = _BEGINS_WORD if word.is_stop else _BEGINS_WORD | _IS_CONTENT
                     for term in word.terms:
                         if (number := self._numbers.setdefault(term, len(self._hashes))) == len(self._hashes):
-                            self._hashes.append(_hashed(term))
+                            self._hashes.append(hashed(term))
                         values.append(number << 32 | marks | word.fingerprint)
                         marks = 0
             sizes.append(len(values) - before)
         return values, sizes
 
 
-def _hashed(term: str) -> int:
+def hashed(term: str) -> int:
     """It has 63 bits, so that one more is still a 64-bit number."""
     return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest()) >> 1
+
+
+def _live(segment: Segment[Inverted]) -> _Live:
+    if (live := segment.notes.get("live")) is None:
+        alive, slots = segment.alive, np.diff(segment.arrays.starts)
+        blocks = alive[:0] if alive.all() else np.repeat(alive, slots >> _BLOCK_BITS)
+        length = int(_lengths(segment.arrays).sum(where=alive))
+        live = segment.notes["live"] = _Live(length, _share(slots[alive]), blocks)
+    return live
+
+
+def _lengths(arrays: Inverted) -> Ints:
+    return arrays.blocks.take(arrays.starts[:-1] >> _BLOCK_BITS) >> 16 & 0xFFFF
 
 
 def _share(slots: Ints) -> float:
@@ -239,11 +258,15 @@ def _inverted(pieces: Sequence[_Piece], hashes: Keys) -> Inverted:
     occurrences.sort()
     bounds = occurrences.searchsorted(np.arange(len(hashes) + 1) << 32)
     used = np.flatnonzero(np.diff(bounds))
+    starts = starts_of(slots)
+    blocks = np.repeat(
+        ((numbers - numbers[0]) << 32 | lengths << 16) - (starts[:-1] >> _BLOCK_BITS), slots >> _BLOCK_BITS
+    )
     return Inverted(
         numbers,
         stamps.astype(np.int32),
-        np.column_stack([starts_of(slots), np.append(lengths, 0)]).astype(np.uint32),
-        np.repeat(np.arange(len(slots), dtype=np.uint16), slots >> _BLOCK_BITS),
+        starts.astype(np.uint32),
+        blocks + np.arange(len(blocks)),
         hashes[order[used]],
         np.append(bounds[used], len(occurrences)).astype(np.uint32),
         occurrences.astype(np.uint32),
@@ -251,21 +274,21 @@ def _inverted(pieces: Sequence[_Piece], hashes: Keys) -> Inverted:
 
 
 def _live_piece(segment: Segment[Inverted], hashes: Keys) -> _Piece:
-    numbers, stamps, documents, owners, terms, bounds, entries = segment.arrays
-    alive, slots = segment.alive, np.diff(documents[:, 0]).astype(np.int64)
+    numbers, stamps, starts, _, terms, bounds, entries = segment.arrays
+    alive, slots = segment.alive, np.diff(starts).astype(np.int64)
     occurrences = np.repeat(hashes.searchsorted(terms) << 32, np.diff(bounds))
     occurrences |= entries
     if not alive.all():
-        rows = owners.take(entries >> FINGERPRINT_BITS + _BLOCK_BITS)
-        occurrences -= (np.cumsum(slots * ~alive) << FINGERPRINT_BITS).take(rows)
-        occurrences = occurrences[alive.take(rows)]
-    return _Piece(numbers[alive], stamps[alive], documents[:-1, 1][alive], slots[alive], occurrences)
+        blocks, is_live = entries >> FINGERPRINT_BITS + _BLOCK_BITS, _live(segment).blocks
+        occurrences -= (np.cumsum(~is_live) << FINGERPRINT_BITS + _BLOCK_BITS).take(blocks)
+        occurrences = occurrences[is_live.take(blocks)]
+    return _Piece(numbers[alive], stamps[alive], _lengths(segment.arrays)[alive], slots[alive], occurrences)
 
 
 def _narrowed(segment: Segment[Inverted], spans: Ints, within: Ints) -> Ints:
     """Cut each term's span of entries down to a span for each of some documents."""
     rows = rows_of(within, segment.arrays.numbers)
-    slots = segment.arrays.documents[rows[rows >= 0, None] + np.arange(2), 0].astype(np.int64)
+    slots = segment.arrays.starts[rows[rows >= 0, None] + np.arange(2)].astype(np.int64)
     # One less than the first entry of each slot. The last slot's end would not fit in 32 bits.
     before = ((slots << FINGERPRINT_BITS) - 1).clip(0).astype(np.uint32)
     found = [
@@ -277,16 +300,22 @@ def _narrowed(segment: Segment[Inverted], spans: Ints, within: Ints) -> Ints:
 
 @Loop
 def _read(
-    entries: Ids, spans: Ints, owners: Ints, documents: Ids, numbers: Ints, alive: Bools, places: Ints, lengths: Ints,
-    ends: Ints,
-) -> None:  # fmt: skip
+    entries: Ids, spans: Ints, blocks: Ints, first: int, is_live: Bools, places: Ints, lengths: Ints, ends: Ints
+) -> None:
     """Append the live postings in each term's spans of entries. ends[term] is where its next one belongs."""
+    shift = FINGERPRINT_BITS + _BLOCK_BITS
     for term in range(len(spans)):
         end = ends[term]
         for span in range(spans.shape[1]):
-            for entry in entries[spans[term, span, 0] : spans[term, span, 1]]:
-                row = owners[entry >> FINGERPRINT_BITS + _BLOCK_BITS]
-                places[end] = (numbers[row] << NUMBER_SHIFT) + entry - (documents[row, 0] << FINGERPRINT_BITS)
-                lengths[end] = documents[row, 1]
-                end += alive[row]
+            own = entries[spans[term, span, 0] : spans[term, span, 1]]
+            for at in range(len(own)):
+                prefetch(blocks, own[min(at + _AHEAD, len(own) - 1)] >> shift)
+                if len(is_live) and not is_live[own[at] >> shift]:
+                    continue
+                block = blocks[own[at] >> shift]
+                places[end] = (
+                    (first + (block >> 32) << NUMBER_SHIFT) + ((block & 0xFFFF) << shift) + (own[at] & _IN_BLOCK)
+                )
+                lengths[end] = block >> 16 & 0xFFFF
+                end += 1
         ends[term] = end

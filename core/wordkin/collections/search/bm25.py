@@ -181,21 +181,21 @@ def _add(
     numbers: Ints, values: Doubles,
 ) -> int:  # fmt: skip
     """Merge two lists of scores, each times its weight. Gives how many documents there are."""
-    written = other = 0
-    for at in range(len(few)):
-        while other < len(many) and many[other] < few[at]:
-            numbers[written] = many[other]
-            values[written] = many_values[other] * many_weight
-            written += 1
-            other += 1
-        numbers[written] = few[at]
-        values[written] = few_values[at] * few_weight
-        if other < len(many) and many[other] == few[at]:
-            values[written] += many_values[other] * many_weight
-            other += 1
+    written = at = other = 0
+    # It has no branch, which the processor would often guess wrong.
+    while at < len(few) and other < len(many):
+        takes_few, takes_many = few[at] <= many[other], many[other] <= few[at]
+        numbers[written] = min(few[at], many[other])
+        values[written] = few_values[at] * few_weight * takes_few + many_values[other] * many_weight * takes_many
         written += 1
-    for at in range(other, len(many)):
-        numbers[written] = many[at]
-        values[written] = many_values[at] * many_weight
-        written += 1
+        at += takes_few
+        other += takes_many
+    for rest, rest_values, weight in (
+        (few[at:], few_values[at:], few_weight),
+        (many[other:], many_values[other:], many_weight),
+    ):
+        for at in range(len(rest)):
+            numbers[written + at] = rest[at]
+            values[written + at] = rest_values[at] * weight
+        written += len(rest)
     return written

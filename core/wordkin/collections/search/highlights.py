@@ -2,16 +2,17 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from itertools import chain, starmap
 
 import numpy as np
-import regex
 
 from wordkin import lazy
-from wordkin.collections.analyzer import Analyzer, Cut, Word
+from wordkin.arrays import Floats
+from wordkin.collections.analyzer import Analyzer, Word
 from wordkin.collections.results import Match, Span
 from wordkin.collections.search.phrases import SHORT_QUERY
+from wordkin.collections.search.sieve import sifted
 from wordkin.encoders.interface import TextEncoder
 from wordkin.text.markup import masked
 
@@ -21,10 +22,10 @@ MOST_SPANS = 1_000
 SNIPPET = 300
 """Characters, about."""
 
-_SENTENCE_END = r"""(?: \p{Sentence_Terminal}++ ["'\p{Pe}\p{Pf}]*+ (?: \s++ | (?<![\x00-\x7f]) ) | \n\s*+ )"""
-# For each end of a snippet, the best places to cut: between sentences, or else between words.
-_STARTS = [lazy.pattern(place, regex.VERBOSE) for place in (rf"^|{_SENTENCE_END}", r"\s++")]
-_ENDS = [lazy.pattern(place, regex.VERBOSE) for place in (_SENTENCE_END, r"\s++")]
+_SENTENCE_END = lazy.pattern(
+    r"""(?x) (?: \p{Sentence_Terminal}++ ["'\p{Pe}\p{Pf}]*+ (?: \s++ | (?<![\x00-\x7f]) ) | \n\s*+ )"""
+)
+_WORD_START, _LAST_WORD_START = lazy.pattern(r"\s++"), lazy.pattern(r"(?r)\s")
 _GRAPHEME = lazy.pattern(r"\X")
 _STRING_START = lazy.pattern(r"(?r)[ \n]")
 _CONTEXT = 256
@@ -36,27 +37,25 @@ _Alike = dict[str, list[tuple[str, float]]]
 
 
 def find_matches(
-    query: Sequence[Word], texts: Sequence[str], analyzer: Analyzer, encoder: TextEncoder | None
+    query: Sequence[Word], texts: Sequence[str], analyzer: Analyzer, encoder: TextEncoder | None, by_meaning: bool
 ) -> list[list[Match]]:
-    """For each query word, a text's words that keywords match; failing those, its closest word by the `encoder`."""
+    """For each query word, a text's words that keywords match; failing those, its closest word `by_meaning`."""
     asked = Counter(word for word in query if not word.is_stop) or Counter(query)
     wanted = [word for word, _ in asked.most_common(MOST_QUERY_WORDS)]
     sought = {term for word in wanted for term in word.forms + word.parts}
+    spellings = list({word.spelling: None for word in wanted if not word.is_stop})
+    directions = encoder.word_directions(spellings) if encoder and by_meaning and spellings else None
     readable = list(map(masked, texts))
-    strings = [text.split() for text in readable]
-    # Each distinct string is looked at once, and only the few that may match are located.
-    distinct = set().union(*strings)
-    cuts = dict(zip(distinct, map(analyzer.cuts.__getitem__, distinct), strict=True))
-    matching = {string: cut for string, cut in cuts.items() if not sought.isdisjoint(cut.terms)}
-    alike = _alike(wanted, cuts.values(), encoder) if encoder else {}
-    if alike:
-        matching |= {string: cut for string, cut in cuts.items() for word in cut.words if word.spelling in alike}
+    located = list(
+        map(analyzer.located, readable, sifted(readable, sought, directions, LEAST_COSINE, analyzer, encoder))
+    )
+    alike = _alike(spellings, directions, located, encoder) if encoder and directions is not None else {}
     has_small_words = len(query) <= SHORT_QUERY and any(word.is_stop for word in query)
     found = []
-    for text, own, its_strings in zip(texts, readable, strings, strict=True):
-        matches = _matches(text, wanted, list(_located(own, its_strings, matching)), alike)
+    for text, own in zip(texts, located, strict=True):
+        matches = _matches(text, wanted, own, alike)
         if has_small_words and len({one.query_word for one in matches}) == len({word.spelling for word in wanted}):
-            small = _in_order(query, list(_located(own, its_strings, cuts))).items()
+            small = _in_order(query, analyzer.located(text)).items()
             matches += [_match(text, word, spelling, spans) for (word, spelling), spans in small if word not in asked]
         found.append(matches)
     return found
@@ -69,12 +68,15 @@ def best_stretch(text: str, matches: Sequence[Match], weights: Mapping[str, floa
     first, last = _densest(matches, weights)
     spare = max(SNIPPET - (last - first), 0)
     earliest = max(first - max(spare // 2, spare - (len(text) - last)), 0)
-    cuts = (cut.end() for place in _STARTS for cut in place.finditer(text, earliest, first) if cut[0] or not earliest)
-    start = next(cuts, earliest)
+    # The best places to cut are between sentences, or else between words.
+    cut = earliest and (_SENTENCE_END.search(text, earliest, first) or _WORD_START.search(text, earliest, first))
+    start = cut.end() if cut else earliest
     if (end := max(start + SNIPPET, last)) < len(text):
         # A sentence's end is not worth half of the snippet.
-        ends = ([cut.end() for cut in place.finditer(text, max(last, end - SNIPPET // 2), end)] for place in _ENDS)
-        end = next(filter(None, ends), [end])[-1]
+        soonest = max(last, end - SNIPPET // 2)
+        ends = list(_SENTENCE_END.finditer(text, soonest, end))
+        cut = ends[-1] if ends else _LAST_WORD_START.search(text, soonest, end)
+        end = cut.end() if cut else end
     return Span(*whole_graphemes(text, start, start + len(text[start:end].rstrip())))
 
 
@@ -86,20 +88,6 @@ def whole_graphemes(text: str, start: int, end: int) -> tuple[int, int]:
     origin = blank.start() if blank else max(start - _CONTEXT, 0)
     bounds = [origin, *(origin + one.end() for one in _GRAPHEME.finditer(text[origin : end + _CONTEXT]))]
     return max(bound for bound in bounds if bound <= start), min(bound for bound in bounds if bound >= end)
-
-
-def _located(text: str, strings: list[str], cuts: Mapping[str, Cut]) -> Iterator[tuple[Word, int, int]]:
-    """The words of those of a text's strings that have a cut here, each with its start and end."""
-    end = 0
-    for string in filter(cuts.__contains__, strings):
-        start = text.find(string, end)
-        end = start + len(string)
-        while text[start - 1 : start].strip() or text[end : end + 1].strip():
-            start = text.find(string, start + 1)
-            end = start + len(string)
-        words, spans, _ = cuts[string]
-        for word, (first, last) in zip(words, spans, strict=True):
-            yield word, start + first, start + last
 
 
 def _matches(text: str, wanted: Sequence[Word], located: _Located, alike: _Alike) -> list[Match]:
@@ -127,16 +115,16 @@ def _matches(text: str, wanted: Sequence[Word], located: _Located, alike: _Alike
 
 
 def _match(text: str, query_word: Word, spelling: str, spans: _Spans, cosine: float | None = None) -> Match:
-    whole = [Span(*whole_graphemes(text, start, end)) for start, end in spans[:MOST_SPANS]]
-    return Match(query_word.spelling, spelling, "meaning" if cosine else "keyword", cosine or 1.0, whole)
+    spans = spans[:MOST_SPANS] if text.isascii() else [whole_graphemes(text, *span) for span in spans[:MOST_SPANS]]
+    return Match(
+        query_word.spelling, spelling, "meaning" if cosine else "keyword", cosine or 1.0, list(starmap(Span, spans))
+    )
 
 
-def _alike(wanted: Sequence[Word], cuts: Iterable[Cut], encoder: TextEncoder) -> _Alike:
-    asked = list({word.spelling: None for word in wanted if not word.is_stop})
-    held = list({word.spelling for cut in cuts for word in cut.words if not word.is_stop})
-    directions = encoder.word_directions(asked + held)
+def _alike(asked: list[str], directions: Floats, located: list[_Located], encoder: TextEncoder) -> _Alike:
+    held = list({word.spelling for own in located for word, _, _ in own if not word.is_stop})
     # Unlike a matrix product, this does not round a row differently for the rows beside it.
-    cosines = np.einsum("hi,ai->ha", directions[len(asked) :], directions[: len(asked)])
+    cosines = np.einsum("hi,ai->ha", encoder.word_directions(held), directions)
     rows, columns = np.nonzero(cosines >= LEAST_COSINE)
     alike: _Alike = {}
     for row, column, cosine in zip(rows.tolist(), columns.tolist(), cosines[rows, columns].tolist(), strict=True):

@@ -31,6 +31,7 @@ _SETTINGS = """
     PRAGMA wal_autocheckpoint = 8192;
     PRAGMA cache_size = -8192;
     PRAGMA temp_store = MEMORY;
+    PRAGMA mmap_size = 1099511627776;
 """
 
 

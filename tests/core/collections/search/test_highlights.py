@@ -12,7 +12,7 @@ ANALYZER = Analyzer.of(Tokenizer())
 
 
 def marked(query, text):
-    [matches] = find_matches(ANALYZER.words(query), [text], ANALYZER, None)
+    [matches] = find_matches(ANALYZER.words(query), [text], ANALYZER, None, False)
     return [text[start:end] for start, end in sorted((s.start, s.end) for match in matches for s in match.spans)]
 
 
@@ -77,6 +77,6 @@ PIECES = [
 def test_no_offset_cuts_a_grapheme(text, query, repeats):
     text *= repeats
     bounds = {0, *(grapheme.end() for grapheme in regex.finditer(r"\X", text))}
-    [matches] = find_matches(ANALYZER.words(query), [text], ANALYZER, None)
+    [matches] = find_matches(ANALYZER.words(query), [text], ANALYZER, None, False)
     spans = [best_stretch(text, matches, {}), *(span for match in matches for span in match.spans)]
     assert {offset for span in spans for offset in (span.start, span.end)} <= bounds
