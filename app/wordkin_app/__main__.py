@@ -15,6 +15,8 @@ def run() -> None:
     if command := COMMANDS.get(typed_in(sys.argv[1:])):
         command.load()
     gc.freeze()
+    # By default, every few thousand rows would set off a search through all that is held.
+    gc.set_threshold(20_000)
     gc.enable()
     # Nor is garbage worth finding when the process is about to end.
     atexit.register(gc.freeze)

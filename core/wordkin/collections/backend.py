@@ -18,7 +18,7 @@ import numpy as np
 from wordkin.arrays import Doubles, Floats, Ints, slices
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter, Test, passing
-from wordkin.collections.whitening import moments_of
+from wordkin.collections.whitening import Whitening, moments_of
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError
 from wordkin.records.limits import LONGEST_TEXT
@@ -126,9 +126,13 @@ def read_states(sql: Sql, name: str | None = None) -> list[State]:
 class Reader(ABC):
     """One collection at one moment. Arrays of numbers are sorted, in and out; removed documents are passed over."""
 
+    is_remote = False
+    """Whether each read is a request to another process."""
+
     def __init__(self, sql: Sql, state: State) -> None:
         self.state = state
         self._books = sql
+        self._whitenings: dict[Embedded, Whitening] = {}
 
     @abstractmethod
     def numbers(self, ids: Sequence[str]) -> Ints: ...
@@ -185,7 +189,12 @@ class Reader(ABC):
         packed = self._vectors(embedded, numbers) if len(numbers) else b""
         return np.frombuffer(packed, "<f2").reshape(len(numbers), embedded.dim).astype(np.float32)
 
-    def moments(self, embedded: Embedded) -> Doubles:
+    def whitening(self, embedded: Embedded) -> Whitening:
+        if embedded not in self._whitenings:
+            self._whitenings[embedded] = Whitening.of(self._moments(embedded))
+        return self._whitenings[embedded]
+
+    def _moments(self, embedded: Embedded) -> Doubles:
         """`moments_of` all the embeddings. They are stored only if there are more than a few."""
         [(stored,)] = self._books.rows("SELECT moments FROM embeddings WHERE key = ?", embedded.key)
         if stored:
@@ -300,7 +309,7 @@ class Writer(Reader):
         """Count embeddings that are about to come or go."""
         documents, moments = embedded.documents + sign * len(vectors), None
         if documents > FEW_DOCUMENTS:
-            moments = (self.moments(embedded) + sign * moments_of(vectors)).astype("<f8").tobytes()
+            moments = (self._moments(embedded) + sign * moments_of(vectors)).astype("<f8").tobytes()
         changes = "documents = ?, through = ?, moments = ?"
         self._books.run(f"UPDATE embeddings SET {changes} WHERE key = ?", documents, through, moments, embedded.key)
         counted = embedded._replace(documents=documents, through=through)

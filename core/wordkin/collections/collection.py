@@ -101,8 +101,8 @@ class Collection:
         ]
         if condition is not None:
             replaced.append(lambda reader: reader.matching(condition))
-        writing.upsert(self._backend, self.name, self._encoder, distinct, replaced)
-        self._indexes.note_write()
+        if writing.upsert(self._backend, self.name, self._encoder, distinct, replaced):
+            self._indexes.note_removal()
         return [document.id for document in batch]
 
     def get(self, id: str | int) -> Document:
@@ -261,7 +261,7 @@ class Collection:
 
     def _remove(self, choose: writing.Choice) -> int:
         removed = writing.remove(self._backend, self.name, choose)
-        self._indexes.note_write()
+        self._indexes.note_removal()
         return removed
 
     def _state(self) -> State:

@@ -117,7 +117,7 @@ def _require_json(value: object, depth: int, key_length: int = 0) -> None:
         raise InputError(
             f"Its metadata has a key of over {KEY_CHARACTERS} characters, counting the outer keys.", "metadata"
         )
-    if not isinstance(value, dict | list):
+    if not isinstance(value, (dict, list)):
         require_scalar(value, "metadata")
         return
     if depth == 0:
@@ -125,5 +125,8 @@ def _require_json(value: object, depth: int, key_length: int = 0) -> None:
     for key, part in value.items() if isinstance(value, dict) else (("", item) for item in value):
         if type(key) is not str:
             raise WrongTypeError(f"Its metadata has the key {key!r}, which is not a string.", "metadata")
+        is_simple = (type(part) is str and part.isascii()) or (type(part) is int and abs(part) <= LARGEST_INTEGER)
+        if is_simple and key.isascii() and key_length + len(key) <= KEY_CHARACTERS:
+            continue
         require_unicode(key, "metadata")
         _require_json(part, depth - 1, key_length + len(key))

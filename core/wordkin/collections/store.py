@@ -60,6 +60,7 @@ class Store:
         self.place = backend.place
         self._backend, self._indexes = backend, Indexes(backend)
         self._seen: dict[int, State] = {}
+        self._prepared: dict[int, object] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -100,26 +101,30 @@ class Store:
         """Index a little more of each large collection that has been at rest since the last call, so that no search
         need wait for that. Gives True if more is left."""
         seen, self._seen = self._seen, {state.key: state for state in self._backend.states()}
-        is_ready = True
+        is_left = False
         for state in self._seen.values():
-            if state.documents >= _PREPARED_DOCUMENTS and seen.get(state.key, state) == state:
+            embedded = state.usable_vectors(encoder_of(models.get(state.model)))
+            is_due = state.documents >= _PREPARED_DOCUMENTS and self._prepared.get(state.key) != (state, embedded)
+            if is_due and seen.get(state.key, state) == state:
                 with contextlib.suppress(UnknownCollectionError), self._backend.reading(state.name) as reader:
-                    embedded = reader.state.usable_vectors(encoder_of(models.get(state.model)))
-                    is_ready &= self._indexes.step(reader, embedded)
-        return not is_ready
+                    if reader.state == state and self._indexes.step(reader, embedded):
+                        self._prepared[state.key] = state, embedded
+                    else:
+                        is_left = True
+        return is_left
 
     def copy_to(self, target: "Store", name: str, *, replace: bool = False, report: Report = silent) -> int:
         """Copy a collection whole, with its vectors, or not at all. Gives how many documents it holds."""
         if target.place == self.place:
             raise InputError("The source and the target are the same store. Name another target.")
         documents = _copy(self._backend, target._backend, checked_name(name), replace, report)
-        target._indexes.note_write()
+        target._indexes.note_removal()
         return documents
 
     def drop(self, name: str) -> int:
         """Remove a collection. Gives how many documents it held."""
         documents = writing.drop(self._backend, checked_name(name))
-        self._indexes.note_write()
+        self._indexes.note_removal()
         return documents
 
 

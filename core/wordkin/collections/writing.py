@@ -39,16 +39,20 @@ def lag(state: State, encoder: TextEncoder | None) -> int:
 
 def upsert(
     backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
-) -> None:
-    """The documents take the place of all that any of `replaced` chooses, which must include those with their ids."""
-    while not _upsert(backend, name, encoder, documents, replaced):
+) -> int:
+    """The documents take the place of all that any of `replaced` chooses, which must include those with their ids.
+
+    Gives how many were removed.
+    """
+    while (removed := _upsert(backend, name, encoder, documents, replaced)) is None:
         continue
+    return removed
 
 
 def _upsert(
     backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
-) -> bool:
-    """Gives False, having done nothing, if another writer changed a document that was to be left as it is."""
+) -> int | None:
+    """Gives None, having done nothing, if another writer changed a document that was to be left as it is."""
     # The slow part comes before the transaction, in which other writers wait.
     with backend.reading(name) as reader:
         kept = _unchanged(reader, documents)
@@ -56,14 +60,15 @@ def _upsert(
     vectors = encoder.embed([document.text for document in changed]).vectors if encoder else None
     with backend.writing(name) as writer:
         if len(unchanged) and len(writer.surviving(unchanged)) < len(unchanged):
-            return False
-        writer.remove(np.setdiff1d(np.concatenate([choose(writer) for choose in replaced]), unchanged))
+            return None
+        removed = np.setdiff1d(np.concatenate([choose(writer) for choose in replaced]), unchanged)
+        writer.remove(removed)
         if changed:
             complete = writer.state.usable_vectors(encoder)
             numbers = writer.append(changed)
             if complete and vectors is not None:
                 writer.add_vectors(complete, numbers, vectors)
-    return True
+    return len(removed)
 
 
 def _unchanged(reader: Reader, documents: Sequence[Document]) -> dict[str, int]:

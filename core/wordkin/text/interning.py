@@ -37,7 +37,8 @@ class PlainWords(NamedTuple):
 
     hashes: Keys
     terms: Ints
-    marks: str = ""
+    marks: tuple[str, str] = ("", "")
+    """Those that may stand before a word, and those after."""
     lowers: bool = False
 
 
@@ -109,8 +110,9 @@ class Interner:
         self.bounds.extend(np.arange(-1, len(plain.terms) + 1).clip(0))
         self._cut = cut
         self._plain = len(plain.terms)
-        self._is_mark = np.zeros(256, bool)
-        self._is_mark[list(plain.marks.encode())] = True
+        self._is_mark = np.zeros((2, 256), bool)
+        for side, marks in enumerate(plain.marks):
+            self._is_mark[side, list(marks.encode())] = True
         self._capitals = _HIGH_BITS if plain.lowers else np.uint64(0)
         # Nobody can then write strings that all want one slot.
         self._salt = np.uint64(secrets.randbits(64) | 1)
@@ -306,9 +308,9 @@ def _first_slot(slots: Keys, salt: np.uint64, code: np.uint64) -> np.uint64:
 @part
 def _bare(text: Bytes, first: int, last: int, is_mark: Bools) -> tuple[np.uint64, np.uint64]:
     start, end, one = np.uint64(first), np.uint64(last), np.uint64(1)
-    while is_mark[text[start]]:
+    while is_mark[0, text[start]]:
         start += one
-    while start < end and is_mark[text[end - one]]:
+    while start < end and is_mark[1, text[end - one]]:
         end -= one
     return start, end
 

@@ -124,9 +124,9 @@ class Tokenizer(BaseModel):
         return tokens, sizes
 
     @property
-    def marks(self) -> str:
-        """What may stand before and after a plain word."""
-        return _MARKS if self.kind == "words" else ""
+    def marks(self) -> tuple[str, str]:
+        """What may stand before a plain word, and what after. A ) before it may end a disguised address."""
+        return ('("', _MARKS) if self.kind == "words" else ("", "")
 
     @property
     def lowers_ascii(self) -> bool:

@@ -20,7 +20,7 @@ from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer import train
 
 DRESSED = [f"jane {a}{word}{b} b.org" for word in ("Sea", "RICE", "www", "At", "Isik") for a in ' ("' for b in " .)"]
-TEXTS = DRESSED + odd_texts(600) + odd_texts(20, longest=500)
+TEXTS = [*DRESSED, "sea ( at )rice (dot) org", *odd_texts(600), *odd_texts(20, longest=500)]
 
 
 def assert_as_plain(compiled, texts, batch=100):

@@ -82,4 +82,6 @@ def serve(settings: ServerSettings, listener: socket, lifeline: Connection, rest
     # What the imports made lives for good. Walking it would make each full collection a pause of some 50 ms.
     gc.collect()
     gc.freeze()
+    # Nor should each large request set off a dozen collections.
+    gc.set_threshold(20_000)
     server.run([listener])

@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from wordkin import forks
-from wordkin.arrays import Floats, Ints
 from wordkin.collections.analyzer import Analyzer
-from wordkin.collections.backend import FEW_DOCUMENTS, Backend, Embedded, Reader, State
+from wordkin.collections.backend import Backend, Embedded, Reader, State
 from wordkin.collections.index.keywords import KeywordIndex, Keywords
-from wordkin.collections.index.segments import Kind, Segments, locked, remove_folder
-from wordkin.collections.index.vectors import VectorIndex, Vectors
+from wordkin.collections.index.segments import Kind, Segment, Segments, locked, remove_folder
+from wordkin.collections.index.vectors import Coded, VectorIndex, Vectors
 from wordkin.errors import StoreError, UnknownCollectionError
 from wordkin.repeating import Repeating
 
@@ -47,8 +46,9 @@ class Indexes:
         self._backend = backend
         self._open: OrderedDict[int, _Open] = OrderedDict()
         self._lock = threading.Lock()
-        self._tidied: dict[int, State] = {}
-        self._has_written = False
+        self._tidied: dict[int, object] = {}
+        """Each collection's state and files, when it was last found tidy."""
+        self._has_removed = False
         self._tidying = Repeating(self.tidy, lambda: TIDY_SECONDS, "Deleted words may stay in the index for now.")
         self._tidying.start()
         forks.reset_in_child(self)
@@ -62,25 +62,19 @@ class Indexes:
             found = held[embedded.key] = reader.state, VectorIndex(reader, embedded)
         return found[1]
 
-    def nearest(self, reader: Reader, index: VectorIndex, direction: Floats, count: int, among: Ints | None) -> Ints:
-        """Find `count` or more candidates, if there are so many, for the nearest documents after whitening."""
-        if among is not None and len(among) <= FEW_DOCUMENTS:
-            return among
-        if index.few:
-            return index.few.numbers
-        segments, _ = self._of(reader.state).of(Vectors(index.embedded.model_id, index.embedded.dim)).at(reader)
-        return index.nearest(segments, direction, count, among)
+    def codes(self, reader: Reader, embedded: Embedded) -> list[Segment[Coded]]:
+        return self._of(reader.state).of(Vectors(embedded.model_id, embedded.dim)).at(reader)[0]
 
     def step(self, reader: Reader, embedded: Embedded | None) -> bool:
         """Do under a second of the indexing that a search would do. Gives True once none is left."""
         kinds = _kinds(reader.state.tokenizer, [embedded] if embedded else [])
         return all(self._of(reader.state).of(kind).at(reader, _STEP_DOCUMENTS)[1] for kind in kinds)
 
-    def note_write(self) -> None:
-        """A process that may have removed documents tidies up as it leaves, even if it never closes the store."""
+    def note_removal(self) -> None:
+        """A process that has removed documents tidies up as it leaves, even if it never closes the store."""
         self._tidying.start()
-        if not self._has_written:
-            self._has_written = True
+        if not self._has_removed:
+            self._has_removed = True
             atexit.register(self.close)
 
     @forks.held_off()
@@ -94,28 +88,30 @@ class Indexes:
                 self._open.pop(key, None)
                 self._tidied.pop(key, None)
                 remove_folder(folder / str(key))
-            elif self._tidied.get(key) != states[key] and (folder / str(key)).exists():
+            elif (files := _listed(folder / str(key))) and self._tidied.get(key) != (states[key], files):
                 with contextlib.suppress(UnknownCollectionError), locked(folder / str(key), at_once) as is_held:
-                    if is_held:
-                        self._tidy(states[key].name, at_once)
+                    is_tidy = is_held and self._tidy(states[key].name, at_once)
+                    self._tidied[key] = is_tidy and (states[key], files)
 
     def close(self) -> None:
         self._tidying.stop()
-        if self._has_written:
-            self._has_written = False
+        if self._has_removed:
+            self._has_removed = False
             atexit.unregister(self.close)
             with contextlib.suppress(StoreError):
                 self.tidy(at_once=True)
         self._open.clear()
 
     def after_fork(self) -> None:
-        self._has_written = False
+        self._has_removed = False
 
-    def _tidy(self, name: str, at_once: bool) -> None:
+    def _tidy(self, name: str, at_once: bool) -> bool:
         began = time.time()
         with self._backend.reading(name) as reader:
             state = reader.state
-            held = self._open.get(state.key) or _Open(self._backend.index_folder() / str(state.key))
+            # One that is only looked at as the process starts is not kept open.
+            is_active = state.key in self._open or state.key in self._tidied
+            held = self._of(state) if is_active else _Open(self._backend.index_folder() / str(state.key))
             kinds = _kinds(state.tokenizer, state.embedded)
             done = [held.of(kind).tidy(reader, began, at_once) for kind in kinds]
         for other in _folders_in(held.folder) - {kind.name for kind in kinds}:
@@ -125,8 +121,7 @@ class Indexes:
                 if is_held:
                     held.segments.pop(other, None)
                     remove_folder(held.folder / other)
-        if all(done):
-            self._tidied[state.key] = state
+        return all(done)
 
     def _of(self, state: State) -> _Open:
         self._tidying.start()
@@ -141,6 +136,10 @@ class Indexes:
 
 def _kinds(tokenizer: str, embedded: Sequence[Embedded]) -> list[Kind[Any]]:
     return [Keywords(Analyzer.named(tokenizer)), *(Vectors(one.model_id, one.dim) for one in embedded)]
+
+
+def _listed(folder: Path) -> dict[str, set[str]]:
+    return {inner: set(files) for inner, _, files in os.walk(folder)}
 
 
 def _folders_in(folder: Path) -> set[str]:

@@ -129,7 +129,9 @@ class Segments(Generic[_Arrays]):
             is_large = reader.state.documents >= _SHARED_FROM_DOCUMENTS
             with locked(self._folder, wait=True) if is_large else contextlib.nullcontext(False) as may_write:
                 segments, is_whole = self._filled(reader, self._gathered(reader), most, may_write)
-                segments = list(self._merged(reader, segments, may_write))
+                # A merged segment would claim to cover the documents between its parts.
+                if is_whole:
+                    segments = list(self._merged(reader, segments, may_write))
             self._views.append(_View(reader.state, segments, is_whole))
             return segments, is_whole
 
@@ -138,16 +140,16 @@ class Segments(Generic[_Arrays]):
         with self._lock:
             segments = self._gathered(reader)
             self._views.clear()
-            self._views.append(_View(reader.state, segments, is_whole=False))
+            self._views.append(view := _View(reader.state, segments, is_whole=False))
         files = _files(self._folder)
-        used = {segment.file for segment in segments}
-        unused = [name for name in files if name not in used]
+        unused = files.keys() - {segment.file for segment in segments}
         _remove(self._folder, [name for name in unused if files[name].st_mtime <= began])
         latest = time.time() - sum(status.st_size for status in files.values()) / REWRITTEN_BYTES_A_SECOND
-        stale = [one for one in segments if one.file in files and one.documents < len(one.alive)]
-        for segment in stale:
-            if at_once or files[str(segment.file)].st_mtime <= latest:
-                self._replaced(reader, [segment], may_write=True)
+        stale = [at for at, one in enumerate(segments) if one.file and one.documents < len(one.alive)]
+        for at in stale:
+            status = files.get(str(segments[at].file))
+            if at_once or not status or status.st_mtime <= latest:
+                view.segments[at] = self._replaced(reader, [segments[at]], may_write=True)
         return not (stale or unused)
 
     def _whole_view(self, state: State) -> _View | None:

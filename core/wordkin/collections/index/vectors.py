@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wordkin.arrays import Bytes, Floats, Ints, lengths, rows_of, slices, starts_of
+from wordkin.arrays import Bytes, Floats, Ints, lengths, slices, starts_of
 from wordkin.collections.backend import FEW_DOCUMENTS, Embedded, Listing, Reader, State
 from wordkin.collections.index.segments import Segment
-from wordkin.collections.whitening import Whitening
 from wordkin.loops import Loop, lanes
 
 _NUMBERS = 2**23
@@ -38,6 +38,8 @@ class Coded(NamedTuple):
     """By block and document: step / length, and 1 / length."""
     empty: Ints
     """The rows of the documents that have a zero vector."""
+    copies: NDArray[np.float16]
+    """The stored embeddings, where asking the database for them would be slow. Otherwise it has no rows."""
 
 
 class Read(NamedTuple):
@@ -57,16 +59,20 @@ class VectorIndex:
 
     def __init__(self, reader: Reader, embedded: Embedded) -> None:
         self.embedded = embedded
-        self.whitening = Whitening.of(reader.moments(embedded))
+        self.whitening = reader.whitening(embedded)
         self.few: Read | None = None
         """All the embeddings, if they are few."""
         if embedded.documents <= FEW_DOCUMENTS:
             self.few = self.read(reader, reader.listing(0, embedded.through).numbers)
 
-    def read(self, reader: Reader, numbers: Ints) -> Read:
+    def read(self, reader: Reader, numbers: Ints, segments: Sequence[Segment[Coded]] = ()) -> Read:
         if self.few:
             return self.few if len(numbers) == len(self.few.numbers) else self.few.of(numbers)
-        vectors = reader.vectors(self.embedded, numbers)
+        if segments and reader.is_remote:
+            own = ((one.arrays, _within(one, numbers)) for one in segments)
+            vectors = np.concatenate([coded.copies.take(rows, axis=0) for coded, rows in own], dtype=np.float32)
+        else:
+            vectors = reader.vectors(self.embedded, numbers)
         return Read(numbers, vectors, self.whitening.directions(vectors))
 
     def nearest(self, segments: Sequence[Segment[Coded]], direction: Floats, count: int, among: Ints | None) -> Ints:
@@ -123,13 +129,16 @@ class Vectors:
     def _coded(self, reader: Reader, numbers: Ints, stamps: Ints) -> Coded:
         embedded = reader.state.find(self._model_id)
         assert embedded
-        whitening = Whitening.of(reader.moments(embedded))
+        whitening = reader.whitening(embedded)
         blocks = -(-len(numbers) // _BLOCK_ROWS)
         rows = -(-len(numbers) // blocks)
         codes = np.zeros((blocks, (embedded.dim + 1) // 2, rows), np.uint8)
         scales, reach = np.zeros((2, blocks, rows), np.float32), 1.0
+        copies = np.empty((len(numbers) if reader.is_remote else 0, embedded.dim), np.float16)
         for block, batch in enumerate(slices(len(numbers), rows)):
             vectors = reader.vectors(embedded, numbers[batch])
+            if reader.is_remote:
+                copies[batch] = vectors
             centred = vectors - whitening.mean
             steps = np.abs(centred).max(axis=1).clip(1e-9) / np.float32(_MIDDLE)
             levels = np.rint(centred / steps[:, None] + np.float32(_MIDDLE))
@@ -140,9 +149,14 @@ class Vectors:
             inverse = vectors.any(axis=1) / lengths(centred @ whitening.axes).clip(1e-9)
             scales[:, block, : len(vectors)] = steps * inverse, inverse
         empty = np.flatnonzero(scales[1].ravel() == 0)
-        return Coded(
-            numbers, stamps.astype(np.int32), whitening.mean, np.array([reach], np.float32), codes, scales, empty
-        )
+        reaches = np.array([reach], np.float32)
+        return Coded(numbers, stamps.astype(np.int32), whitening.mean, reaches, codes, scales, empty, copies)
+
+
+def _within(segment: Segment[Coded], numbers: Ints) -> Ints:
+    """The rows of those of some live documents that lie in a segment."""
+    start, end = numbers.searchsorted([segment.after, segment.through], "right")
+    return segment.arrays.numbers.searchsorted(numbers[start:end])
 
 
 def _hidden(segment: Segment[Coded], among: Ints | None) -> Ints:
@@ -151,9 +165,8 @@ def _hidden(segment: Segment[Coded], among: Ints | None) -> Ints:
         segment.notes["hidden"] = np.append(segment.arrays.empty, np.flatnonzero(~segment.alive))
     if among is None:
         return np.asarray(segment.notes["hidden"])
-    start, end = among.searchsorted([segment.after, segment.through], "right")
     hidden = np.ones(segment.arrays.scales[0].size, bool)
-    hidden[rows_of(among[start:end], segment.arrays.numbers)] = False
+    hidden[_within(segment, among)] = False
     hidden[segment.notes["hidden"]] = True
     return np.flatnonzero(hidden)
 

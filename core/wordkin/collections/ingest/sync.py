@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import itertools
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -153,7 +152,7 @@ class Sync:
     def sample(self) -> list[str]:
         """Texts from all over the input."""
         every = max(self.added.documents // _SAMPLE_TEXTS, 1)
-        return [document.text[:_SAMPLE_CHARACTERS] for document in itertools.islice(self.outbox, 0, None, every)]
+        return [text[:_SAMPLE_CHARACTERS] for text in self.outbox.texts(every)]
 
     def send(self, target: Target, report: Report = silent) -> Added:
         sent, total = 0, len(self.outbox)

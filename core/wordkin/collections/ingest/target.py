@@ -124,6 +124,11 @@ class Outbox:
     def __iter__(self) -> Iterator[Document]:
         return self._documents(self.tables + self.files)
 
+    def texts(self, every: int) -> Iterator[str]:
+        """The text of every so many documents."""
+        lines = (line for file in self.tables + self.files for line in self._lines(file))
+        return (orjson.loads(line)["text"] for line in itertools.islice(lines, 0, None, every))
+
     def spooled(self, documents: Iterable[Document], metadata: dict[str, Any]) -> Spooled:
         start, count = self._spool.seek(0, os.SEEK_END), 0
         for document in documents:
@@ -156,6 +161,9 @@ class Outbox:
 
     def _documents(self, files: list[Spooled]) -> Iterator[Document]:
         for file in files:
-            self._spool.seek(file.start)
-            for fields in map(orjson.loads, itertools.islice(self._spool, file.documents)):
+            for fields in map(orjson.loads, self._lines(file)):
                 yield Document(fields["id"], fields["text"], fields["metadata"] | file.metadata)
+
+    def _lines(self, file: Spooled) -> Iterator[bytes]:
+        self._spool.seek(file.start)
+        return itertools.islice(self._spool, file.documents)

@@ -73,6 +73,8 @@ class PostgresBackend:
 
 
 class _Reader(Reader):
+    is_remote = True
+
     def __init__(self, sql: Sql, state: State) -> None:
         super().__init__(sql, state)
         self._sql = sql

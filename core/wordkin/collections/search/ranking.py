@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordkin.arrays import Doubles, Floats, Ints, held_in, run_starts
-from wordkin.collections.index.vectors import Read, VectorIndex
+from wordkin.collections.backend import FEW_DOCUMENTS
+from wordkin.collections.index.segments import Segment
+from wordkin.collections.index.vectors import Coded, Read, VectorIndex
 from wordkin.collections.search.bm25 import Keywords, Scores
 from wordkin.collections.search.lookup import Lookup
 from wordkin.collections.search.phrases import precedence
@@ -41,6 +43,7 @@ class Meaning:
     def __init__(self, lookup: Lookup, index: VectorIndex, encoder: TextEncoder, vector: Floats) -> None:
         self.encoder, self.vector = encoder, vector
         self._lookup, self._index = lookup, index
+        self._codes: list[Segment[Coded]] = []
         self._last: Read | None = None
 
     @functools.cached_property
@@ -48,10 +51,16 @@ class Meaning:
         return self._index.whitening.directions(self.vector)
 
     def nearest(self, count: int, among: Ints | None) -> Ints:
-        return self._lookup.indexes.nearest(self._lookup.reader, self._index, self.direction, _PROPOSED * count, among)
+        """Find `count` or more candidates, if there are so many, for the nearest documents after whitening."""
+        if among is not None and len(among) <= FEW_DOCUMENTS:
+            return among
+        if self._index.few:
+            return self._index.few.numbers
+        self._codes = self._lookup.indexes.codes(self._lookup.reader, self._index.embedded)
+        return self._index.nearest(self._codes, self.direction, _PROPOSED * count, among)
 
     def read(self, numbers: Ints) -> Read:
-        self._last = self._index.read(self._lookup.reader, numbers)
+        self._last = self._index.read(self._lookup.reader, numbers, self._codes)
         return self._last
 
     def closeness(self, numbers: Ints) -> Doubles:

@@ -25,13 +25,13 @@ _LEAST_RESERVE, _MOST_RESERVE = 1 << 18, 1 << 24
 _BLOCK = 1 << 20
 _KEPT_CONNECTIONS = 8
 _CHECKPOINT_WAIT_SECONDS = 1
+# The file is not mapped, though that is quicker: copying another over it would then crash the process.
 _SETTINGS = """
     PRAGMA synchronous = FULL;
     PRAGMA journal_size_limit = 67108864;
     PRAGMA wal_autocheckpoint = 8192;
     PRAGMA cache_size = -8192;
     PRAGMA temp_store = MEMORY;
-    PRAGMA mmap_size = 1099511627776;
 """
 
 
@@ -214,9 +214,10 @@ def hold_reserve(path: Path, size: int, shrink: bool = False) -> None:
     """
     wanted = max(size - path.stat().st_size, 0) + min(_LEAST_RESERVE + size, _MOST_RESERVE)
     with open(side_file(path, "-reserve"), "ab", buffering=0, opener=_private) as file:
+        # Zeros would take no room on a disk that compresses.
+        noise = os.urandom(min(max(wanted - file.tell(), 0), _BLOCK))
         while (lacking := wanted - file.tell()) > 0:
-            # Zeros would take no room on a disk that compresses.
-            file.write(os.urandom(min(lacking, _BLOCK)))
+            file.write(noise[:lacking])
         if shrink:
             file.truncate(wanted)
 

@@ -5,6 +5,8 @@ import pytest
 
 import wordkin
 from wordkin import StoreError
+from wordkin.collections.backups import back_up, restore
+from wordkin.collections.postgres import database as postgres_database
 from wordkin.errors import StoreTimeoutError
 
 
@@ -72,3 +74,31 @@ def test_what_libpq_takes_is_taken(place, filled, form):
     database, folder = place.partition("@/")[2].split("?host=")
     with wordkin.open_store(form.format(database, folder, folder.replace("/", "%2F"))) as store:
         assert len(store.collection("notes")) == len(filled)
+
+
+def test_behind_a_pooler_nothing_is_left_on_the_connection(postgres, place, model, documents, found):
+    settings = "SELECT name, setting FROM pg_settings WHERE name <> 'application_name' ORDER BY 1"
+    with postgres.pooled(place) as pooled:
+        before = postgres.execute(pooled, settings)
+        with wordkin.open_store(pooled) as store:
+            (notes := store.create("notes", model)).upsert([*documents, {"id": "q", "text": "queen"}])
+            notes.delete("d1")
+            assert found(notes, "queen", k=1) == ["q"]
+            assert postgres.execute(pooled, settings) == before
+            assert postgres.execute(pooled, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'") == [(0,)]
+            postgres.execute(pooled, "CREATE TABLE theirs (x int)")
+    assert postgres.execute(place, "SELECT schemaname FROM pg_tables WHERE tablename = 'theirs'") == [("public",)]
+
+
+def test_behind_a_pooler_only_an_open_store_holds_up_a_restore(postgres, place, filled, store, tmp_path, monkeypatch):
+    monkeypatch.setattr(postgres_database, "PULSE_SECONDS", 0.2)
+    monkeypatch.chdir(tmp_path)
+    back_up(place, backup := tmp_path / "backup.db")
+    store.close()
+    with postgres.pooled(place) as pooled:
+        with wordkin.open_store(pooled) as replica:
+            replica.collection("notes").delete("d1")
+            with pytest.raises(StoreError, match="Stop every replica"):
+                restore(backup, pooled, replace=True)
+        restore(backup, pooled, replace=True)
+    assert len(filled) == 300

@@ -1,0 +1,145 @@
+import random
+import shutil
+
+import pytest
+from fixtures.waiting import eventually
+
+import wordkin
+from wordkin.collections import backend
+from wordkin.collections.index import cache, keywords, segments
+
+WORDS = [f"w{n}" for n in range(40)]
+
+
+@pytest.fixture(autouse=True)
+def _in_small_files(monkeypatch):
+    monkeypatch.setattr(segments, "_SHARED_FROM_DOCUMENTS", 0)
+    monkeypatch.setattr(segments, "_SHARED_FROM_BYTES", 0)
+    monkeypatch.setattr(segments, "_SMALLEST_SHARE", 0)
+    monkeypatch.setattr(keywords, "_DOCUMENTS", 128)
+    monkeypatch.setattr(keywords, "_BATCH_CHARACTERS", 2_000)
+
+
+def files(store):
+    return sorted(store._backend.index_folder().glob("*/keywords-*/*.segment"))
+
+
+def holds(store, term):
+    return any(keywords.hashed(term).to_bytes(8, "little") in file.read_bytes() for file in files(store))
+
+
+def scores(collection, query):
+    return {hit.id: hit.score for hit in collection.search(query, mode="keyword", k=1_000, matches=False)}
+
+
+@pytest.mark.parametrize("logged", [4_096, 2], ids=["following the log", "too far behind"])
+def test_two_handles_score_as_a_fresh_index_under_a_stream_of_writes(store, place, model, monkeypatch, logged):
+    monkeypatch.setattr(backend, "_LOGGED_WRITES", logged)
+    chance, ours = random.Random(0), store.create("notes", model)
+    with wordkin.open_store(place) as other:
+        handles = ours, other.collection("notes", model)
+        for _ in range(120):
+            ids = chance.sample(range(300), chance.choice([1, 1, 1, 20]))
+            if chance.random() < 0.3:
+                chance.choice(handles).delete(ids)
+            else:
+                texts = (" ".join(chance.choices([*WORDS, "of"], k=chance.randrange(40))) for _ in ids)
+                chance.choice(handles).upsert({"id": id, "text": text} for id, text in zip(ids, texts, strict=True))
+            if chance.random() < 0.5:
+                scores(chance.choice(handles), "w1")
+            if chance.random() < 0.1:
+                chance.choice([store, other])._indexes.tidy(at_once=True)
+        (fresh := store.create("fresh", model)).upsert(ours)
+        for query in ("w1", "w2 w3", "w4 of w5"):
+            assert scores(handles[0], query) == scores(handles[1], query) == pytest.approx(scores(fresh, query))
+
+
+def test_single_writes_leave_few_segments(store, empty):
+    for number in range(200):
+        empty.upsert([{"id": number, "text": "sea"}])
+        assert len(scores(empty, "sea")) == number + 1
+    assert len(files(store)) <= 6
+
+
+def test_another_process_maps_the_files_and_cuts_no_text(store, place, filled, monkeypatch):
+    expected = scores(filled, "sea rice")
+    monkeypatch.setattr(keywords.Keywords, "built", None)
+    monkeypatch.setattr(segments, "_MAPPED_FROM_BYTES", 0)
+    with wordkin.open_store(place) as other:
+        assert scores(other.collection("notes"), "sea rice") == expected
+    assert {path.stat().st_mode & 0o077 for path in (*files(store), store._backend.index_folder())} == {0}
+
+
+@pytest.mark.parametrize("harm", [lambda whole: whole[:100], lambda whole: whole[:-64] + bytes(range(64)), None])
+def test_a_damaged_or_missing_file_is_made_again(store, place, filled, harm):
+    expected, [_, second, *_] = scores(filled, "sea rice"), files(store)
+    store.close()
+    second.write_bytes(harm(second.read_bytes())) if harm else second.unlink()
+    with wordkin.open_store(place) as other:
+        assert scores(other.collection("notes"), "sea rice") == expected
+
+
+def test_the_files_of_another_history_are_not_used(tmp_path, model):
+    for name, word in (("a.db", "sea"), ("b.db", "pea")):
+        with wordkin.open_store(tmp_path / name) as store:
+            (notes := store.create("notes", model)).upsert([{"id": 1, "text": word}])
+            assert list(scores(notes, word)) == ["1"]
+    shutil.copyfile(tmp_path / "b.db", tmp_path / "a.db")
+    with wordkin.open_store(tmp_path / "a.db") as store:
+        assert [len(scores(store.collection("notes"), word)) for word in ("sea", "pea")] == [0, 1]
+
+
+def test_with_nowhere_to_write_the_index_is_in_memory(store, filled, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(store._backend, "index_folder", lambda: tmp_path / "file" / "index")
+    filled.upsert([{"id": "q", "text": "queen"}])
+    assert list(scores(filled, "queen")) == ["q"]
+
+
+def test_deleted_words_leave_the_files_by_themselves(place, model, documents, monkeypatch):
+    monkeypatch.setattr(cache, "TIDY_SECONDS", 0.05)
+    with wordkin.open_store(place) as store:
+        notes = store.create("notes", model)
+        notes.upsert([{"id": "a", "text": "zyzzyva"}, {"id": "b", "text": "quokka"}, *documents])
+        assert (len(scores(notes, "zyzzyva quokka")), holds(store, "zyzzyva")) == (2, True)
+        notes.upsert([{"id": "a", "text": "sea"}])
+        eventually(lambda: not holds(store, "zyzzyva") and holds(store, "quokka"))
+        store.drop("notes")
+        eventually(lambda: not any(store._backend.index_folder().iterdir()))
+
+
+def test_a_process_that_only_deletes_leaves_no_word_as_it_closes(store, place, filled):
+    filled.upsert([{"id": "a", "text": "zyzzyva"}])
+    assert (list(scores(filled, "zyzzyva")), holds(store, "zyzzyva")) == (["a"], True)
+    with wordkin.open_store(place) as other:
+        other.collection("notes").delete("a")
+    assert (holds(store, "zyzzyva"), holds(store, "sea")) == (False, True)
+
+
+def test_a_reader_whose_transaction_began_earlier_sees_its_own_moment(store, filled, model):
+    analyzer = cache.Analyzer.of(model.tokenizer)
+    filled.upsert([{"id": "a", "text": "zyzzyva"}])
+    with store._backend.reading("notes") as earlier:
+        filled.upsert([{"id": "a", "text": "quokka"}])
+        assert list(scores(filled, "quokka")) == ["a"]
+        found = store._indexes.keywords(earlier, analyzer).postings(["zyzzyva", "quokka"])
+    assert [len(postings.places) for postings in found] == [1, 0]
+    assert scores(filled, "zyzzyva") == {}
+
+
+def test_preparing_in_steps_leaves_nothing_for_a_search(store, filled, model, monkeypatch):
+    expected = scores(filled, "sea")
+    store.close()
+    files(store)[1].unlink()
+    monkeypatch.setattr("wordkin.collections.store._PREPARED_DOCUMENTS", 0)
+    monkeypatch.setattr(cache, "_STEP_DOCUMENTS", 30)
+    steps = sum(1 for _ in iter(lambda: store.prepare({model.name: model}), False))
+    monkeypatch.setattr(keywords.Keywords, "built", None)
+    assert (steps > 1, scores(filled, "sea")) == (True, expected)
+
+
+def test_a_text_of_over_a_million_words_keeps_to_its_own_slots(empty, found):
+    texts = {"long": "sea " * 1_100_000 + "zyzzyva", "none": "?!", "next": "quokka sea"}
+    empty.upsert({"id": id, "text": text} for id, text in texts.items())
+    assert found(empty, "zyzzyva", mode="keyword", matches=False) == ["long"]
+    assert found(empty, "quokka sea", mode="keyword", matches=False) == ["next", "long"]
