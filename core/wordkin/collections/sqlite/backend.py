@@ -178,8 +178,8 @@ class _Writer(_Reader, Writer):
             (self._zero + number, stamp, len(one.text), one.id, orjson.dumps(one.metadata).decode(), one.text)
             for number, one in documents.items()
         )
-        self._sql.with_values("INSERT INTO documents {}", rows)
-        self._sql.with_values("INSERT OR IGNORE INTO fields {}", self._fields(documents.items()))
+        self._sql.insert("INSERT INTO documents", rows)
+        self._sql.insert("INSERT OR IGNORE INTO fields", self._fields(documents.items()))
 
     def _delete_documents(self, numbers: Ints | None) -> None:
         self._sql.run("UPDATE store SET removals = removals + 1")
@@ -187,9 +187,8 @@ class _Writer(_Reader, Writer):
             self._sql.run("DELETE FROM fields WHERE collection = ?", self.state.key)
             self._delete_all("documents", self.state.key)
             return
-        gone = "SELECT column1, column2, column3, column4 FROM ({})"
         fields = self._fields(self._documents(numbers, 0).items())
-        self._sql.with_values(f"DELETE FROM fields WHERE (collection, key, value, number) IN ({gone})", fields)
+        self._sql.for_each("DELETE FROM fields WHERE (collection, key, value, number) = (?, ?, ?, ?)", fields)
         self._sql.run(f"DELETE FROM documents WHERE row IN {_LISTED}", self._rows(numbers))
 
     def _prepare_vectors(self, embedded: Embedded) -> None:
@@ -197,7 +196,7 @@ class _Writer(_Reader, Writer):
 
     def _insert_vectors(self, embedded: Embedded, numbers: Ints, vectors: list[bytes]) -> None:
         rows = (embedded.key << NUMBER_BITS) + numbers
-        self._sql.with_values("INSERT INTO vectors {}", zip(rows.tolist(), vectors, strict=True))
+        self._sql.insert("INSERT INTO vectors", zip(rows.tolist(), vectors, strict=True))
 
     def _delete_vectors(self, embedded: Embedded, numbers: Ints | None) -> None:
         if numbers is None:

@@ -50,8 +50,11 @@ class Sql:
         [joined] = self.one(f"SELECT json_group_array(json_array({columns})) FROM {source}", *parameters)
         return orjson.loads(joined)
 
-    def with_values(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        """Run a statement that has {} in the place of its VALUES."""
+    def for_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        self._connection.executemany(statement, rows)
+
+    def insert(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run a statement that lacks only its VALUES."""
         rows = iter(rows)
         while some := list(islice(rows, _ROWS_AT_ONCE)):
             marks = f"({','.join('?' * len(some[0]))})"
@@ -59,7 +62,7 @@ class Sql:
             while some:
                 count = 1 << (len(some).bit_length() - 1)
                 values = list(chain.from_iterable(some[:count]))
-                self._connection.execute(statement.format(f"VALUES {','.join([marks] * count)}"), values)
+                self._connection.execute(f"{statement} VALUES {','.join([marks] * count)}", values)
                 del some[:count]
 
 

@@ -105,6 +105,19 @@ def test_closing_leaves_no_text_of_a_dropped_collection(place, model):
     assert re.search(b"41111111|lantern", held_in(place.parent)) is None
 
 
+def test_deleting_a_document_reads_only_its_own_rows(store, filled, documents):
+    def steps(id):
+        counted = []
+        for connection in store._backend._database._idle:
+            connection.set_progress_handler(lambda: counted.append(1), 10)
+        filled.delete(id)
+        return len(counted)
+
+    few = steps("d1")
+    filled.upsert(document | {"id": f"{copy}{document['id']}"} for document in documents for copy in "abcdefghi")
+    assert 0 < steps("d2") < 2 * few
+
+
 def test_more_collections_need_no_more_tables(store, place, model):
     def tables():
         with contextlib.closing(sqlite3.connect(place)) as connection:
