@@ -14,8 +14,14 @@ from wordkin.collections.document import Document, DocumentLike, checked_batch, 
 from wordkin.collections.fields import find_fields
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD, find_duplicates
-from wordkin.collections.groups.partition import Partition
-from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS, find_themes, page_of
+from wordkin.collections.groups.themes import (
+    DEFAULT_EXAMPLES,
+    DEFAULT_THEME_PAGE,
+    DEFAULT_WORDS,
+    Partition,
+    find_themes,
+    page_of,
+)
 from wordkin.collections.index.cache import Indexes
 from wordkin.collections.ingest.files import find_files
 from wordkin.collections.ingest.sync import add

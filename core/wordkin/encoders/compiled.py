@@ -12,7 +12,7 @@ from wordkin.encoders.interface import Deferred, Words
 from wordkin.encoders.tables import Table
 from wordkin.loops import Loop, part, prefetch
 from wordkin.text.interning import Interner, PlainWords, Strings, decoded, encoded
-from wordkin.text.suspicion import ENOUGH, suspicions_of
+from wordkin.text.scrubbing import MAY_BE_SCRUBBED, risks_of
 
 _AHEAD, _FLOATS_A_LINE = 12, 16
 _MOST_BYTES = 2**27
@@ -20,7 +20,7 @@ _BYTES_PER_STRING, _BYTES_PER_TERM = 150, 150
 _PATIENCE_PER_BYTE = 1e-5
 """Seconds to wait while another thread learns its new strings. A query soon goes on plainly."""
 _MAY_BE_UNKNOWN = 0x80
-"""The mark, beside its suspicion, of a string that may have a word outside the vocabulary."""
+"""The mark, beside its risk, of a string that may have a word outside the vocabulary."""
 _ROOM_FOR_ROWS = 2**23
 
 
@@ -150,7 +150,7 @@ class CompiledSums:
             self._made.extend(made)
             self._terms.update(zip(new, places.tolist(), strict=True))
         numbers = dict(zip(distinct, map(self._terms.__getitem__, terms), strict=True))
-        self._facts.extend(np.array(suspicions_of(strings), np.uint8) | _MAY_BE_UNKNOWN)
+        self._facts.extend(np.array(risks_of(strings), np.uint8) | _MAY_BE_UNKNOWN)
         return list(map(numbers.__getitem__, words)), sizes
 
 
@@ -165,27 +165,27 @@ def _expand(
     """
     written = longest = suspect_count = marked_count = 0
     for text in range(len(sizes)):
-        before, suspicion, most = written, 0, 0
+        before, risk, most = written, 0, 0
         for at in range(starts[text], starts[text + 1]):
             string = strings[at]
             first, end = bounds[string], bounds[string + np.uint32(1)]
             if (end - first == 1) & (facts[string] == 0):
                 terms[written] = of_strings[first]
                 written += 1
-                suspicion = 0
+                risk = 0
                 continue
             for place in range(first, end):
                 terms[written] = of_strings[place]
                 written += 1
             own = facts[string] & ~_MAY_BE_UNKNOWN
-            suspicion = (suspicion + own) * (own > 0)
-            most = max(most, suspicion)
+            risk = (risk + own) * (own > 0)
+            most = max(most, risk)
             marked[marked_count] = at
             marked_count += 1
         sizes[text] = written - before
         longest = max(longest, sizes[text])
         suspects[suspect_count] = text
-        suspect_count += most >= ENOUGH
+        suspect_count += most >= MAY_BE_SCRUBBED
     return longest, suspect_count, marked_count
 
 

@@ -9,6 +9,7 @@ from wordkin import lazy
 from wordkin.errors import InputError
 from wordkin.records.sources import NoCorpusError, Source
 from wordkin.records.table import Table
+from wordkin.text.characters import UNSPACED
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _MOST_LANGUAGES = 1_000
@@ -16,7 +17,7 @@ _CODES = {"bpt", "ept", "ph", "it", "ut"}
 _TYPE_STYLE = re.compile(r"</?(b|i|u|em|strong|sub|sup)>", re.IGNORECASE)
 # It stands where a code was. XML cannot hold this character.
 _GAP = "\0"
-_SPACED = r"[\w--\p{scx=Han}--\p{scx=Hiragana}--\p{scx=Katakana}--\p{Line_Break=Complex_Context}]"
+_SPACED = rf"[\w--{UNSPACED}]"
 _BETWEEN_WORDS = lazy.pattern(rf"(?V1)(?<={_SPACED}|[.,:;!?]){_GAP}++(?={_SPACED})| (?:{_GAP}++ )++")
 
 

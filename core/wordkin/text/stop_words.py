@@ -7,6 +7,7 @@ import functools
 import tomllib
 from importlib import resources
 
+from wordkin.text.folding import folded
 from wordkin.text.tokenizer import Tokenizer
 
 _SHARES_LISTS_WITH = {"nb": "no", "nn": "no"}
@@ -30,8 +31,21 @@ def negations(language: str) -> frozenset[str]:
     return _listed(language, "negations")
 
 
-def listed_languages() -> list[str]:
-    return sorted(_languages())
+def likeliest_languages(words: set[str], least: int = 0) -> list[str]:
+    """The languages that have the most small words among some words, if that is at `least` so many.
+
+    Unlike `language.recognise`, this can judge a single sentence.
+    """
+    fits = {code: len(words & _small_words(code)) for code in sorted(_languages())}
+    best = max(least, *fits.values())
+    return [code for code, fit in fits.items() if fit == best]
+
+
+@functools.cache
+def _small_words(language: str) -> set[str]:
+    """A language's stop words and negations, as they are spelt and as they are typed in a hurry."""
+    words = stop_words(language) | {word.replace("'", "") for word in negations(language)}
+    return {*words, *map(folded, words)}
 
 
 def _listed(language: str, name: str) -> frozenset[str]:

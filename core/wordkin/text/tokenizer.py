@@ -9,10 +9,8 @@ from icu4py.breakers import WordBreaker
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from wordkin import lazy
-from wordkin.text import rules_1
-from wordkin.text.addresses import without_addresses, without_disguised_addresses
+from wordkin.text import scrubbing
 from wordkin.text.characters import HEAP_OF_MARKS, LETTER, UNSPACED
-from wordkin.text.long_numbers import without_long_numbers
 from wordkin.text.markup import without_markup
 
 TokenizerKind = Literal["words", "whitespace"]
@@ -90,13 +88,15 @@ class Tokenizer(BaseModel):
         """Apply the rules that look across white space: blank out markup, long numbers and disguised addresses."""
         if self.kind == "whitespace":
             return text
-        return rules_1.without_long_numbers(text) if self.rules == 1 else without_long_numbers(_readable(text))
+        if self.rules == 1:
+            return scrubbing.without_long_numbers_1(text)
+        return scrubbing.without_long_numbers(_readable(text))
 
     def scrub_lines(self, block: str) -> str:
         """Scrub each line as a text of its own, so that a tag that is never closed cannot take the next with it."""
         if self.kind == "whitespace" or self.rules == 1:
             return self.scrub(block)
-        return without_long_numbers("\n".join(map(_readable, block.split("\n"))))
+        return scrubbing.without_long_numbers("\n".join(map(_readable, block.split("\n"))))
 
     def split(self, text: str) -> list[str]:
         """The tokens of each space-separated string, which never depend on the strings around it."""
@@ -151,7 +151,7 @@ class Tokenizer(BaseModel):
         return word.replace("İ", "i").lower()
 
     def _words(self, string: str) -> list[str]:
-        string = rules_1.without_addresses(string) if self.rules == 1 else without_addresses(string)
+        string = scrubbing.without_addresses_1(string) if self.rules == 1 else scrubbing.without_addresses(string)
         words: list[str] = []
         for match in _TOKEN.finditer(self.normalize(string)):
             word = match[0]
@@ -165,4 +165,4 @@ class Tokenizer(BaseModel):
 
 
 def _readable(text: str) -> str:
-    return without_disguised_addresses(without_markup(text))
+    return scrubbing.without_disguised_addresses(without_markup(text))

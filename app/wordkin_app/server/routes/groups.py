@@ -4,8 +4,7 @@ from fastapi import APIRouter, Request
 from pydantic import Field, StrictInt
 
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
-from wordkin.collections.groups.partition import MOST_CHOSEN
-from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS
+from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS, MOST_CHOSEN
 from wordkin.collections.results import Duplicates, ThemePage, Themes
 from wordkin_app.server import limits
 from wordkin_app.server.errors import refusing_large_answers

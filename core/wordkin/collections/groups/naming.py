@@ -8,10 +8,10 @@ from itertools import chain
 import regex
 
 from wordkin import lazy
-from wordkin.collections.groups.languages import UNSPACED, language_of
+from wordkin.text.characters import UNSPACED_CHARACTER
 from wordkin.text.markup import without_markup
 from wordkin.text.stems import stems_of
-from wordkin.text.stop_words import negations, stop_words
+from wordkin.text.stop_words import likeliest_languages, negations, stop_words
 from wordkin.text.tokenizer import Tokenizer
 
 Phrase = tuple[str, ...]
@@ -24,6 +24,10 @@ _OF_THE_RARER, _OF_THE_COMMONER = 0.5, 0.2
 _CANDIDATES_PER_NAME = 4
 _LEAST_LIFT = 1.1
 _CUT_STEM = 6
+# In running text, the stop words of its language are more than this share of the words.
+_FITTING = 0.1
+# A word or two prove nothing: "sea" is a Spanish stop word.
+_DISTINCT = 5
 
 # People search for these, so they are not stop words, but they name no subject.
 _ENGLISH_FILLERS = """
@@ -66,7 +70,7 @@ class _Naming:
         self._grouped = grouped
         self._spellings = {group: Counter(chain(*chain(*texts))) for group, texts in grouped.items()}
         spellings = _summed(self._spellings.values())
-        fitting = language_of(spellings, tokenizer.language)
+        fitting = _fitting_language(spellings, tokenizer.language)
         language = fitting or tokenizer.language
         self._negations = negations(language) | {word.replace("'", "") for word in negations(language)}
         self._small = stop_words(language).union(_ENGLISH_FILLERS.split() if language == "en" else ())
@@ -152,6 +156,17 @@ class _Naming:
         return tuple(self._stems.get(word, word) for word in phrase)
 
 
+def _fitting_language(words: Counter[str], named: str) -> str | None:
+    """The texts need not be in the language that the model names. But another's stop words must fit far better."""
+
+    def share(language: str) -> float:
+        return sum(words[word] for word in stop_words(language)) / max(words.total(), 1)
+
+    best = max(likeliest_languages(set(words), _DISTINCT), key=share, default=named)
+    best = best if share(best) > 1.5 * share(named) else named
+    return best if share(best) >= _FITTING else None
+
+
 def _common_to_all(groups: list[Counter[str]], everywhere: Counter[str]) -> set[str]:
     """Stand in for a list of stop words: the frequent words that most groups use at about the same rate."""
     totals, total = [group.total() for group in groups], everywhere.total()
@@ -171,5 +186,5 @@ def _summed(counters: Iterable[Counter[str]]) -> Counter[str]:
 
 
 def _written(name: Phrase) -> str:
-    unspaced = all(UNSPACED.match(word) for word in name)
+    unspaced = all(UNSPACED_CHARACTER.match(word) for word in name)
     return ("" if unspaced else " ").join(name).replace("' ", "'")

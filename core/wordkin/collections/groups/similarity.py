@@ -9,10 +9,10 @@ import numpy as np
 
 from wordkin import lazy
 from wordkin.collections.groups.boilerplate import RUN, Boilerplate, letter_parts, runs_over
-from wordkin.collections.groups.languages import UNSPACED
+from wordkin.text.characters import UNSPACED_CHARACTER
 from wordkin.text.folding import folded
 from wordkin.text.markup import without_markup
-from wordkin.text.stop_words import listed_languages, negations, stop_words
+from wordkin.text.stop_words import likeliest_languages, negations
 from wordkin.text.tokenizer import Tokenizer
 
 Words = list[str]
@@ -95,14 +95,14 @@ def similarity(one: Text, other: Text, boilerplate: Boilerplate, least: float = 
     It is for texts that differ, and so is below 1. A result below `least` is not exact.
     """
     ours, theirs = one.words(), other.words()
-    # A footer may be in another language than the request.
-    languages = _languages(set(" ".join({*one.sentences()} ^ {*other.sentences()}).split()))
+    # One language's negation is another's "be". A footer may be in another language than the request.
+    languages = likeliest_languages(set(" ".join({*one.sentences()} ^ {*other.sentences()}).split()))
     if one.has_accents() != other.has_accents():
         accented = sum(_bare(word) != word for word in {*ours, *theirs})
         # One text was typed without accents. But outside English, a lone accent may be what tells año from ano.
         if accented > 1 or languages == ["en"]:
             ours, theirs = list(map(_bare, ours)), list(map(_bare, theirs))
-    negating = set[str]().union(*(_small_words(code)[1] for code in languages))
+    negating = set[str]().union(*map(_negations, languages))
     gaps = list(_gaps(ours, theirs, negating))
     replaced = sum(min(gap.lost, gap.gained) for gap in gaps)
     added = 0.0
@@ -191,7 +191,7 @@ def _is_typo(word: str, other: str, negating: set[str]) -> bool:
     if "/" in word and (link := _SHORT_LINK.match(word)) and (again := _SHORT_LINK.match(other)):
         return link[1] == again[1]
     edits = distance.OSA.distance(unicodedata.normalize("NFD", word), unicodedata.normalize("NFD", other))
-    return edits <= 1 and not UNSPACED.match(word) and not _cost_of_facts([word], [other], negating)
+    return edits <= 1 and not UNSPACED_CHARACTER.match(word) and not _cost_of_facts([word], [other], negating)
 
 
 def _cost_of_facts(ours: Words, theirs: Words, negating: set[str]) -> int:
@@ -199,7 +199,7 @@ def _cost_of_facts(ours: Words, theirs: Words, negating: set[str]) -> int:
     # A whole new sentence may hold a negation or a sign without changing the old ones.
     if max(len(ours), len(theirs)) <= _FEW:
         # Chinese joins a negation to the word that follows.
-        starts = [[*words, *(word[0] for word in words if UNSPACED.match(word))] for words in (ours, theirs)]
+        starts = [[*words, *(word[0] for word in words if UNSPACED_CHARACTER.match(word))] for words in (ours, theirs)]
         if negating.isdisjoint(starts[0]) != negating.isdisjoint(starts[1]):
             return _NEGATION
         if any(map(_SIGN.fullmatch, ours + theirs)):
@@ -210,18 +210,10 @@ def _cost_of_facts(ours: Words, theirs: Words, negating: set[str]) -> int:
     return _OTHER_FACT * any(_MARKS.sub("", folded(word)) in letters for word in {*theirs} - {*ours})
 
 
-def _languages(words: set[str]) -> list[str]:
-    """The languages whose small words the texts have most of. One language's negation is another's "be"."""
-    fits = {code: len(words & _small_words(code)[0]) for code in listed_languages()}
-    best = max(fits.values())
-    return [code for code, fit in fits.items() if fit == best]
-
-
 @functools.cache
-def _small_words(language: str) -> tuple[set[str], set[str]]:
-    """A language's stop words with its negations, and its negations alone, both with and without accents."""
-    negating = {form for word in map(_spelt, negations(language)) for form in (word, folded(word))}
-    return negating.union(stop_words(language), map(folded, stop_words(language))), negating
+def _negations(language: str) -> set[str]:
+    """Both with and without their accents."""
+    return {form for word in map(_spelt, negations(language)) for form in (word, folded(word))}
 
 
 def _bare(word: str) -> str:
@@ -235,6 +227,6 @@ def _spelt(text: str) -> str:
     if not text.isascii():
         text = _DASH.sub("-", unicodedata.normalize("NFKC", _RAISED.sub(r"^\g<0>", text)).lower()).replace("ς", "σ")
     words = _WORD.findall(text)
-    if not text.isascii() and UNSPACED.search(text):
-        words = [word for run in words for word in (UNSPACED.search(run) and _TOKENIZER.split(run)) or [run]]
+    if not text.isascii() and UNSPACED_CHARACTER.search(text):
+        words = [word for run in words for word in (UNSPACED_CHARACTER.search(run) and _TOKENIZER.split(run)) or [run]]
     return " ".join(words)

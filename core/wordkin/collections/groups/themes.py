@@ -1,23 +1,114 @@
-"""Describing a collection's themes, and paging through their documents."""
+"""Dividing a collection into themes, describing them, and paging through their documents.
 
+A token holds all that the division depends on. So any process can page through a theme, with no state and no k-means.
+"""
+
+import base64
 import re
+import zlib
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import orjson
+from pydantic import BaseModel, ConfigDict
 
-from wordkin.arrays import Ints, slices
-from wordkin.collections.backend import Reader
+from wordkin.arrays import Doubles, Floats, Ints, row_blocks, slices, unit
+from wordkin.collections.backend import Embedded, Reader
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.naming import names
-from wordkin.collections.groups.partition import SAMPLE, UNASSIGNED, Partition, sample_of
 from wordkin.collections.results import Theme, ThemePage, Themes
+from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError
+from wordkin.index import clusters
 from wordkin.text.tokenizer import Tokenizer
 
+MOST_CHOSEN = 12
 DEFAULT_WORDS = 8
 DEFAULT_EXAMPLES = 3
 DEFAULT_THEME_PAGE = 20
+
+SAMPLE = 10_000
+UNASSIGNED = -1
+_ASK_AGAIN = "Ask for the themes again, and pass the token that comes with them."
 _CHARACTERS_READ = 5_000
 _CURSOR = re.compile(r"(\d{1,7})-(\d{1,18})")
+
+
+class Partition(BaseModel):
+    """The centres that divide documents into themes."""
+
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    model: str
+    vectors: int
+    """The key of the embeddings, which no other collection in the store has."""
+    filter: dict[str, Any] | None
+    documents: int
+    through: int
+    """The number of the last document. Later ones are in no theme."""
+    order: list[int]
+    """The centre of each theme."""
+    rows: bytes
+    """The documents' mean and then the centres, as little-endian float16."""
+
+    @staticmethod
+    def found(
+        reader: Reader, vectors: Embedded, numbers: Ints, filter: Mapping[str, Any] | None, count: int | None
+    ) -> "Partition":
+        """Cluster a sample of the documents that pass the filter. The themes have no `order` yet."""
+        return Partition(
+            model=vectors.model_id,
+            vectors=vectors.key,
+            filter=orjson.loads(orjson.dumps(filter, dict, orjson.OPT_NON_STR_KEYS)),
+            documents=len(numbers),
+            through=int(numbers[-1]),
+            order=[],
+            rows=_mean_and_centres(reader.vectors(vectors, _sample_of(numbers)), count).astype("<f2").tobytes(),
+        )
+
+    @property
+    def token(self) -> str:
+        packed = orjson.dumps(self.model_dump(exclude={"rows"})) + b"\n" + self.rows
+        # The checksum shows a token that was cut short.
+        return base64.urlsafe_b64encode(packed + zlib.crc32(packed).to_bytes(4)).decode()
+
+    @staticmethod
+    def from_token(token: str) -> "Partition":
+        try:
+            packed = base64.urlsafe_b64decode(token)
+            if zlib.crc32(packed[:-4]) == int.from_bytes(packed[-4:]):
+                fields, rows = packed[:-4].split(b"\n", 1)
+                return Partition(**orjson.loads(fields), rows=rows)
+        except (ValueError, TypeError):
+            pass
+        raise InputError(f"The token is incomplete, or did not come from themes. {_ASK_AGAIN}", "token")
+
+    def require_made_by(self, reader: Reader, encoder: TextEncoder | None) -> None:
+        vectors = reader.state.find(self.model)
+        if not (encoder and encoder.id == self.model and vectors and vectors.key == self.vectors):
+            raise InputError(f"These themes are of another collection or model version. {_ASK_AGAIN}", "token")
+        count, rest = divmod(len(self.rows), 2 * encoder.dim)
+        if rest or count < 2 or self.through > vectors.through or not np.isfinite(self._table()).all():
+            raise InputError(f"The token does not fit this collection. {_ASK_AGAIN}", "token")
+
+    def assign(self, reader: Reader, numbers: Ints) -> tuple[Ints, Ints]:
+        """Give each document's centre, or `UNASSIGNED`, and its cosine distance from that in millionths.
+
+        In double precision and rounded, neither depends on the processor or on the rows that it is computed beside.
+        """
+        [vectors] = [one for one in reader.state.embedded if one.key == self.vectors]
+        table = self._table().reshape(-1, vectors.dim)
+        nearest, distances = np.zeros((2, len(numbers)), np.int64)
+        for block in row_blocks(len(numbers), 4 * sum(table.shape)):
+            embeddings = reader.vectors(vectors, numbers[block])
+            known = embeddings.any(axis=1)
+            away = np.rint((1 - _unit(embeddings - table[0]) @ _unit(table[1:]).T) * 1e6)
+            nearest[block], distances[block] = np.where(known, away.argmin(axis=1), UNASSIGNED), away.min(axis=1)
+        return nearest, distances
+
+    def _table(self) -> Doubles:
+        return np.frombuffer(self.rows, "<f2").astype(np.float64)
 
 
 def find_themes(
@@ -35,7 +126,7 @@ def find_themes(
     order = [int(centre) for centre in np.argsort(-sizes, kind="stable") if sizes[centre]]
     named = {}
     if words:
-        sample = sample_of(np.flatnonzero(centres != UNASSIGNED))
+        sample = _sample_of(np.flatnonzero(centres != UNASSIGNED))
         texts = [document.text for document in reader.documents(numbers[sample], _CHARACTERS_READ).values()]
         named = names(tokenizer, texts, centres[sample].tolist(), words)
     themes = []
@@ -71,3 +162,23 @@ def page_of(reader: Reader, partition: Partition, theme: int | None, after: str,
     shown = later[np.argsort(distances[later], kind="stable")[:limit]]
     following = f"{distances[shown[-1]]}-{numbers[shown[-1]]}" if len(later) > limit else None
     return ThemePage(reader.in_order(numbers[shown]), following, len(numbers), changed)
+
+
+def _sample_of(items: Ints) -> Ints:
+    return items if len(items) <= SAMPLE else np.sort(np.random.default_rng(0).choice(items, SAMPLE, replace=False))
+
+
+def _unit(rows: Doubles) -> Doubles:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9))
+
+
+def _mean_and_centres(sample: Floats, count: int | None) -> Floats:
+    if not len(sample := sample[sample.any(axis=1)]):
+        return np.zeros((2, sample.shape[1]), np.float32)
+    # The mean of the documents in question, which under a filter is not the collection's.
+    mean = sample.sum(axis=0) / (len(sample) + 1)
+    distinct = len(np.unique(sample, axis=0))
+    sample = unit(sample - mean)
+    choices = range(2, min(MOST_CHOSEN, distinct, len(sample) // 2) + 1)
+    count = count or (clusters.natural_count(sample, choices) if choices else 1)
+    return np.vstack([mean, clusters.centres(sample, min(count, distinct))])

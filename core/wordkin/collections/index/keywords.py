@@ -5,7 +5,6 @@ A segment lays its documents' words end to end in slots. An entry of 32 bits is 
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +28,8 @@ _SLOTS, _DOCUMENTS = 2**22, 2**16
 """The most in a segment."""
 _BLOCK_BITS = 4
 """Each document takes whole blocks of 16 slots, so that a small table gives a slot's document."""
-_IN_BLOCK = 2 ** (FINGERPRINT_BITS + _BLOCK_BITS) - 1
+_BLOCK_SHIFT = FINGERPRINT_BITS + _BLOCK_BITS
+"""From an entry to its block."""
 _AHEAD = 48
 _BEGINS_WORD, _IS_CONTENT = 1 << FINGERPRINT_BITS, 2 << FINGERPRINT_BITS
 _BATCH_CHARACTERS, _CHARACTERS_PER_TEXT = 2**19, 64
@@ -190,15 +190,14 @@ class _Cutter:
 
     def piece(self, numbers: Ints, stamps: Ints, texts: list[str], is_compiled: bool) -> _Piece:
         values, starts = self._interner.cut(texts) if is_compiled else self._interner.cut_plainly(texts)
-        words_before = starts_of(values & _BEGINS_WORD > 0)
-        lengths = np.diff(starts_of(values & _IS_CONTENT > 0)[starts]).clip(max=_LONGEST)
-        words = np.diff(words_before[starts]).clip(max=_LAST_POSITION + 1)
-        slots = -(-words.clip(1) >> _BLOCK_BITS) << _BLOCK_BITS
+        words_before = starts_of((values & _BEGINS_WORD) > 0)
+        lengths = np.diff(starts_of((values & _IS_CONTENT) > 0)[starts]).clip(max=_LONGEST)
+        last_positions = (np.diff(words_before[starts]) - 1).clip(0, _LAST_POSITION)
+        slots = ((last_positions >> _BLOCK_BITS) + 1) << _BLOCK_BITS
         positions = words_before[1:] - np.repeat(words_before[starts[:-1]] + 1, np.diff(starts))
         taken = np.minimum(positions, _LAST_POSITION) + np.repeat(starts_of(slots)[:-1], np.diff(starts))
-        return _Piece(
-            numbers, stamps, lengths, slots, values & ~(_BEGINS_WORD | _IS_CONTENT) | taken << FINGERPRINT_BITS
-        )
+        values &= ~(_BEGINS_WORD | _IS_CONTENT)
+        return _Piece(numbers, stamps, lengths, slots, values | (taken << FINGERPRINT_BITS))
 
     def _cut(self, strings: list[str]) -> tuple[list[int], list[int]]:
         values: list[int] = []
@@ -211,7 +210,7 @@ class _Cutter:
                     for term in word.terms:
                         if (number := self._numbers.setdefault(term, len(self._hashes))) == len(self._hashes):
                             self._hashes.append(hashed(term))
-                        values.append(number << 32 | marks | word.fingerprint)
+                        values.append((number << 32) | marks | word.fingerprint)
                         marks = 0
             sizes.append(len(values) - before)
         return values, sizes
@@ -232,7 +231,7 @@ def _live(segment: Segment[Inverted]) -> _Live:
 
 
 def _lengths(arrays: Inverted) -> Ints:
-    return arrays.blocks.take(arrays.starts[:-1] >> _BLOCK_BITS) >> 16 & 0xFFFF
+    return arrays.blocks.take(arrays.starts[:-1] >> _BLOCK_BITS) >> 16 & _LONGEST
 
 
 def _share(slots: Ints) -> float:
@@ -241,27 +240,24 @@ def _share(slots: Ints) -> float:
 
 def _inverted(pieces: Sequence[_Piece], hashes: Keys) -> Inverted:
     """`hashes` are those of the terms that the pieces have numbered."""
-    numbers, stamps, lengths, slots = (
-        np.concatenate(column) for column in zip(*(one[:4] for one in pieces), strict=True)
-    )
     order = np.argsort(hashes)
-    changes = np.empty(len(hashes), np.int64)
-    changes[order] = np.arange(len(hashes)) - order << 32
-    occurrences = np.empty(sum(len(piece.occurrences) for piece in pieces), np.int64)
-    ends, first_slot = starts_of(np.array([len(piece.occurrences) for piece in pieces])), 0
-    for piece, (start, end) in zip(pieces, pairwise(ends), strict=True):
+    renumbering = np.empty(len(hashes), np.int64)
+    renumbering[order] = (np.arange(len(hashes)) - order) << 32
+    occurrences = np.concatenate([piece.occurrences for piece in pieces])
+    start = first_slot = 0
+    for piece in pieces:
         # Each term gets its place among the sorted hashes, and each slot its place in the segment.
-        occurrences[start:end] = (
-            piece.occurrences + changes.take(piece.occurrences >> 32) + (first_slot << FINGERPRINT_BITS)
-        )
+        own = occurrences[start : start + len(piece.occurrences)]
+        own += renumbering.take(own >> 32) + (first_slot << FINGERPRINT_BITS)
+        start += len(own)
         first_slot += int(piece.slots.sum())
     occurrences.sort()
     bounds = occurrences.searchsorted(np.arange(len(hashes) + 1) << 32)
     used = np.flatnonzero(np.diff(bounds))
+    numbers, stamps, lengths, slots = map(np.concatenate, zip(*(piece[:4] for piece in pieces), strict=True))
     starts = starts_of(slots)
-    blocks = np.repeat(
-        ((numbers - numbers[0]) << 32 | lengths << 16) - (starts[:-1] >> _BLOCK_BITS), slots >> _BLOCK_BITS
-    )
+    facts = ((numbers - numbers[0]) << 32) | (lengths << 16)
+    blocks = np.repeat(facts - (starts[:-1] >> _BLOCK_BITS), slots >> _BLOCK_BITS)
     return Inverted(
         numbers,
         stamps.astype(np.int32),
@@ -279,8 +275,8 @@ def _live_piece(segment: Segment[Inverted], hashes: Keys) -> _Piece:
     occurrences = np.repeat(hashes.searchsorted(terms) << 32, np.diff(bounds))
     occurrences |= entries
     if not alive.all():
-        blocks, is_live = entries >> FINGERPRINT_BITS + _BLOCK_BITS, _live(segment).blocks
-        occurrences -= (np.cumsum(~is_live) << FINGERPRINT_BITS + _BLOCK_BITS).take(blocks)
+        blocks, is_live = entries >> _BLOCK_SHIFT, _live(segment).blocks
+        occurrences -= (np.cumsum(~is_live) << _BLOCK_SHIFT).take(blocks)
         occurrences = occurrences[is_live.take(blocks)]
     return _Piece(numbers[alive], stamps[alive], _lengths(segment.arrays)[alive], slots[alive], occurrences)
 
@@ -291,10 +287,9 @@ def _narrowed(segment: Segment[Inverted], spans: Ints, within: Ints) -> Ints:
     slots = segment.arrays.starts[rows[rows >= 0, None] + np.arange(2)].astype(np.int64)
     # One less than the first entry of each slot. The last slot's end would not fit in 32 bits.
     before = ((slots << FINGERPRINT_BITS) - 1).clip(0).astype(np.uint32)
-    found = [
-        start + segment.arrays.entries[start:end].searchsorted(before, "right") * (slots > 0)
-        for [(start, end)] in spans
-    ]
+    found = []
+    for [(start, end)] in spans:
+        found.append(start + segment.arrays.entries[start:end].searchsorted(before, "right") * (slots > 0))
     return np.array(found, np.int64).reshape(len(spans), len(slots), 2)
 
 
@@ -303,19 +298,18 @@ def _read(
     entries: Ids, spans: Ints, blocks: Ints, first: int, is_live: Bools, places: Ints, lengths: Ints, ends: Ints
 ) -> None:
     """Append the live postings in each term's spans of entries. ends[term] is where its next one belongs."""
-    shift = FINGERPRINT_BITS + _BLOCK_BITS
     for term in range(len(spans)):
         end = ends[term]
         for span in range(spans.shape[1]):
             own = entries[spans[term, span, 0] : spans[term, span, 1]]
             for at in range(len(own)):
-                prefetch(blocks, own[min(at + _AHEAD, len(own) - 1)] >> shift)
-                if len(is_live) and not is_live[own[at] >> shift]:
+                prefetch(blocks, own[min(at + _AHEAD, len(own) - 1)] >> _BLOCK_SHIFT)
+                block = own[at] >> _BLOCK_SHIFT
+                if len(is_live) and not is_live[block]:
                     continue
-                block = blocks[own[at] >> shift]
-                places[end] = (
-                    (first + (block >> 32) << NUMBER_SHIFT) + ((block & 0xFFFF) << shift) + (own[at] & _IN_BLOCK)
-                )
-                lengths[end] = block >> 16 & 0xFFFF
+                number = first + (blocks[block] >> 32)
+                first_block = block - (blocks[block] & 0xFFFF)
+                places[end] = (number << NUMBER_SHIFT) + own[at] - (first_block << _BLOCK_SHIFT)
+                lengths[end] = (blocks[block] >> 16) & _LONGEST
                 end += 1
         ends[term] = end

@@ -13,7 +13,7 @@ from wordkin.arrays import Bools, Doubles, Ints
 from wordkin.collections.analyzer import SPELLING, Word
 from wordkin.collections.index.keywords import FINGERPRINT_BITS, NUMBER_SHIFT, Postings
 from wordkin.collections.search.lookup import Lookup
-from wordkin.loops import Loop
+from wordkin.loops import Loop, lanes
 
 K1 = 1.8
 B = 0.75
@@ -64,10 +64,7 @@ class Keywords:
 
     def __init__(self, lookup: Lookup, words: Sequence[Word]) -> None:
         # A query's capitals mean nothing.
-        self.words = [
-            one._replace(fingerprint=one.fingerprint & SPELLING) if one.fingerprint & ~SPELLING else one
-            for one in words
-        ]
+        self.words = [word._replace(fingerprint=word.fingerprint & SPELLING) for word in words]
         self._lookup, self._documents = lookup, lookup.reader.state.documents
         self._per_length = K1 * B * self._documents / max(lookup.index.total_length(), 1)
         # Stop words count only in a query that has nothing else.
@@ -125,12 +122,12 @@ def _together(first: Postings, second: Postings) -> Postings:
 
 def _summed(weighted: Sequence[tuple[Scores, float]]) -> Scores:
     """The two shortest are added up, again and again, so that the long ones are gone through least often."""
-    heap = [
-        (len(scores.numbers), at, scores, weight) for at, (scores, weight) in enumerate([*weighted, (NO_SCORES, 1.0)])
-    ]
+    lists = enumerate([*weighted, (NO_SCORES, 1.0)])
+    heap = [(len(scores.numbers), at, scores, weight) for at, (scores, weight) in lists]
     heapq.heapify(heap)
     while len(heap) > 1:
-        (size, at, first, first_weight), (other_size, _, second, second_weight) = heapq.heappop(heap), heap[0]
+        size, at, first, first_weight = heapq.heappop(heap)
+        other_size, _, second, second_weight = heap[0]
         size += other_size
         numbers, values = np.empty(size, np.int64), np.empty(size)
         count = _add(size * _SECONDS_PER_POSTING, *first, first_weight, *second, second_weight, numbers, values)
@@ -190,12 +187,10 @@ def _add(
         written += 1
         at += takes_few
         other += takes_many
-    for rest, rest_values, weight in (
-        (few[at:], few_values[at:], few_weight),
-        (many[other:], many_values[other:], many_weight),
-    ):
-        for at in range(len(rest)):
-            numbers[written + at] = rest[at]
-            values[written + at] = rest_values[at] * weight
-        written += len(rest)
-    return written
+    rest, rest_values, weight = few[at:], few_values[at:], few_weight
+    if at == len(few):
+        rest, rest_values, weight = many[other:], many_values[other:], many_weight
+    for left in lanes(len(rest)):
+        numbers[written:][left] = rest[left]
+        values[written:][left] = rest_values[left] * weight
+    return written + len(rest)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain, starmap
+from itertools import chain
 
 import numpy as np
 
@@ -46,9 +46,8 @@ def find_matches(
     spellings = list({word.spelling: None for word in wanted if not word.is_stop})
     directions = encoder.word_directions(spellings) if encoder and by_meaning and spellings else None
     readable = list(map(masked, texts))
-    located = list(
-        map(analyzer.located, readable, sifted(readable, sought, directions, LEAST_COSINE, analyzer, encoder))
-    )
+    stretches = sifted(readable, sought, directions, LEAST_COSINE, analyzer, encoder)
+    located = list(map(analyzer.located, readable, stretches))
     alike = _alike(spellings, directions, located, encoder) if encoder and directions is not None else {}
     has_small_words = len(query) <= SHORT_QUERY and any(word.is_stop for word in query)
     found = []
@@ -115,10 +114,8 @@ def _matches(text: str, wanted: Sequence[Word], located: _Located, alike: _Alike
 
 
 def _match(text: str, query_word: Word, spelling: str, spans: _Spans, cosine: float | None = None) -> Match:
-    spans = spans[:MOST_SPANS] if text.isascii() else [whole_graphemes(text, *span) for span in spans[:MOST_SPANS]]
-    return Match(
-        query_word.spelling, spelling, "meaning" if cosine else "keyword", cosine or 1.0, list(starmap(Span, spans))
-    )
+    whole = [Span(*whole_graphemes(text, start, end)) for start, end in spans[:MOST_SPANS]]
+    return Match(query_word.spelling, spelling, "meaning" if cosine else "keyword", cosine or 1.0, whole)
 
 
 def _alike(asked: list[str], directions: Floats, located: list[_Located], encoder: TextEncoder) -> _Alike:
@@ -155,6 +152,7 @@ def _densest(matches: Sequence[Match], weights: Mapping[str, float]) -> tuple[in
             if not within[gone]:
                 del within[gone]
             first += 1
+        # Sorted, so that each query word keeps its best.
         worth = math.fsum(dict(sorted(map(worths.__getitem__, within))).values())
         best = max(best, (worth, marks[first][0] - end, -marks[first][0], end))
     return -best[2], best[3]

@@ -13,7 +13,7 @@ from wordkin.collections.index.keywords import FINGERPRINT_BITS, Postings
 from wordkin.collections.search.bm25 import NO_SCORES, Scores
 from wordkin.collections.search.lookup import Lookup, spelt_as
 from wordkin.errors import InputError
-from wordkin.text.characters import UNSPACED
+from wordkin.text.characters import UNSPACED, UNSPACED_CHARACTER
 from wordkin.text.folding import folded
 from wordkin.text.markup import without_markup
 from wordkin.text.stop_words import negations
@@ -26,7 +26,6 @@ LONGEST_PHRASE = 1_000
 _MIDDLE_NAMES = 2
 # Finding a word's postings within one document takes as long as reading about this many.
 _COST_OF_A_DOCUMENT = 30
-_UNSPACED = lazy.pattern(UNSPACED)
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 _FIRST_LETTER = lazy.pattern(_LETTER, regex.VERSION1)
 # In Korean, a particle may follow.
@@ -57,14 +56,14 @@ def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
     if not (words := lookup.analyzer.words(phrase)):
         raise InputError(f"contains takes a phrase with at least one word, not {phrase!r:.60}.", "contains")
     # Where words end in an unspaced script depends on those around them, so only the text itself can tell.
-    indexed = [word for word in words if not _UNSPACED.match(word.spelling)]
+    indexed = [word for word in words if not UNSPACED_CHARACTER.match(word.spelling)]
     numbers, pattern = among, _pattern(_spelt_out(words))
     for word in [word for word in indexed if not word.is_stop] or indexed[:1]:
         holding = lookup.postings_of(word).numbers
         numbers = holding[run_starts(holding)] if numbers is None else numbers[held_in(holding, numbers)]
     documents = lookup.reader.streamed(lookup.reader.matching(None) if numbers is None else numbers)
     texts = ((number, document.text) for number, document in documents)
-    if not indexed and _UNSPACED.match(first := folded(words[0].spelling)):
+    if not indexed and UNSPACED_CHARACTER.match(first := folded(words[0].spelling)):
         texts = ((number, text) for number, text in texts if first in folded(without_markup(text)))
     holding_all = (number for number, text in texts if pattern.search(_spelt_out(lookup.analyzer.words(text))))
     return np.fromiter(holding_all, np.int64)

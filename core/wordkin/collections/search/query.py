@@ -98,10 +98,8 @@ def search(
         rounds = _first_of_each(rounds, reader, wanted.group_by)
     page, following = _page_of(rounds, wanted.offset, wanted.k)
     documents = reader.in_order(page.numbers)
-    explained: list[tuple[list[Match], Span | None]] = [([], None) for _ in documents]
-    if wanted.matches:
-        texts = [document.text for document in documents]
-        explained = _explained(texts, keywords, wanted.contains, lookup.analyzer, encoder, mode != "keyword")
+    texts = [document.text for document in documents]
+    explained = _explained(texts, lookup, keywords, wanted, encoder, mode)
     rows = zip(documents, page.values.tolist(), rate(page.numbers).tolist(), explained, strict=True)
     hits = [Hit(one.id, score, rated, one.text, one.metadata, *why) for one, score, rated, why in rows]
     return Found(hits, mode, notice, unknown, following)
@@ -168,15 +166,12 @@ def _page_of(rounds: _Rounds, offset: int, k: int) -> tuple[Scores, int | None]:
 
 
 def _explained(
-    texts: list[str],
-    keywords: Keywords,
-    phrase: str | None,
-    analyzer: Analyzer,
-    encoder: TextEncoder | None,
-    by_meaning: bool,
+    texts: list[str], lookup: Lookup, keywords: Keywords, wanted: Wanted, encoder: TextEncoder | None, mode: Mode
 ) -> list[tuple[list[Match], Span | None]]:
-    """Each text's matches, with those of the `phrase` that it must contain, and its snippet."""
-    words = keywords.words + [word for word in analyzer.words(phrase or "") if not word.is_stop]
+    """Each text's matches, with those of the phrase that it must contain, and its snippet."""
+    if not wanted.matches:
+        return [([], None) for _ in texts]
+    words = keywords.words + [word for word in lookup.analyzer.words(wanted.contains or "") if not word.is_stop]
     weights = {word.spelling: weight for word, weight in keywords.weights().items()}
-    found = zip(texts, find_matches(words, texts, analyzer, encoder, by_meaning), strict=True)
+    found = zip(texts, find_matches(words, texts, lookup.analyzer, encoder, mode != "keyword"), strict=True)
     return [(matches, best_stretch(text, matches, weights)) for text, matches in found]

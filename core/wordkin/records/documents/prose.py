@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from wordkin import lazy
 from wordkin.records.documents.passages import LARGEST, Block, shifted, size, wide_characters
+from wordkin.text.characters import UNSPACED
 from wordkin.text.sentences import sentences
 
 SAMPLE = 1 << 16
@@ -22,9 +23,9 @@ _HELD = 1 << 18
 
 _WIDEST_WRAP = 200
 _FULL = 0.8
-_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u3001-\u303f\uff01-\uff60"
-_UNSPACED = lazy.pattern(f"[{_UNSPACED_SCRIPTS}]")
-_FIRST_WORD = lazy.pattern(rf"[^\s{_UNSPACED_SCRIPTS}]*")
+_UNSPACED_OR_MARK = rf"[{UNSPACED}\u3001-\u303f\uff01-\uff60]"
+_UNSPACED = lazy.pattern(f"(?V1){_UNSPACED_OR_MARK}")
+_FIRST_WORD = lazy.pattern(rf"(?V1)[^\s{_UNSPACED_OR_MARK}]*")
 _SENTENCE_END = lazy.pattern(r"(?r)[\p{Sentence_Terminal}…:：][\p{Pe}\p{Pf}\p{Pi}\"']*\Z")
 _BULLET = lazy.pattern(r"[•◦▪▫‣●○■·]|[*+-]\s")
 _NUMBER = lazy.pattern(r"\(?(?:\d{1,2}|[a-z])[.)]\s")

@@ -3,7 +3,7 @@ from itertools import accumulate
 import pytest
 from fixtures.odd_texts import odd_texts
 
-from wordkin.text.suspicion import ENOUGH, suspicions_of
+from wordkin.text.scrubbing import MAY_BE_SCRUBBED, risks_of
 from wordkin.text.tokenizer import Tokenizer
 
 BARELY_SCRUBBED = [
@@ -22,7 +22,7 @@ BARELY_SCRUBBED = [
 
 def is_suspect(text):
     strings = [string.decode(errors="surrogatepass") for string in text.encode(errors="surrogatepass").split()]
-    return max(accumulate(suspicions_of(strings), lambda run, more: more and run + more, initial=0)) >= ENOUGH
+    return max(accumulate(risks_of(strings), lambda run, more: more and run + more, initial=0)) >= MAY_BE_SCRUBBED
 
 
 @pytest.mark.parametrize("rules", Tokenizer.model_fields["rules"].annotation.__args__)
