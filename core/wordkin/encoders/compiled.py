@@ -150,7 +150,7 @@ class CompiledSums:
             self._made.extend(made)
             self._terms.update(zip(new, places.tolist(), strict=True))
         numbers = dict(zip(distinct, map(self._terms.__getitem__, terms), strict=True))
-        self._facts.extend(np.array(risks_of(strings), np.uint8) | _MAY_BE_UNKNOWN)
+        self._facts.extend(risks_of(strings) | _MAY_BE_UNKNOWN)
         return list(map(numbers.__getitem__, words)), sizes
 
 

@@ -21,6 +21,8 @@ from wordkin.loops import Gate
 
 _SECONDS_PER_CALL, _SECONDS_PER_CHARACTER = 5e-5, 1.25e-7
 """What embedding costs without the compiled loops."""
+_BEYOND_ASCII = 5
+"""Other scripts cost about so many times as much."""
 _BATCH_CHARACTERS = 2**19
 _CHARACTERS_PER_TEXT = 32
 _WIDE_ROW = 128
@@ -44,7 +46,7 @@ class Embedder:
         sizes = list(map(len, texts))
         longest = _BATCH_CHARACTERS * _WIDE_ROW // max(dim, _WIDE_ROW)
         may_compile = not joins_phrases and all(issubclass(kind, str) for kind in set(map(type, texts)))
-        is_compiled = may_compile and (self._gate.is_open or self._expect(sizes, longest))
+        is_compiled = may_compile and (self._gate.is_open or self._expect(cast(list[str], texts), longest))
 
         def embed(batch: slice) -> tuple[Sequence[Words], int]:
             fits = is_compiled and max(sizes[batch]) <= longest
@@ -58,8 +60,9 @@ class Embedder:
         unknown = Deferred(lambda: chain.from_iterable(words for words, _ in parts))
         return Embeddings(vectors, unknown, sum(tokens for _, tokens in parts))
 
-    def _expect(self, sizes: list[int], longest: int) -> bool:
-        seconds = _SECONDS_PER_CALL + _SECONDS_PER_CHARACTER * sum(size for size in sizes if size <= longest)
+    def _expect(self, texts: list[str], longest: int) -> bool:
+        costs = (len(text) * (1 if text.isascii() else _BEYOND_ASCII) for text in texts if len(text) <= longest)
+        seconds = _SECONDS_PER_CALL + _SECONDS_PER_CHARACTER * sum(costs)
         return self._gate.expect(seconds, lambda: self._sums().warm_up())
 
     def _sums(self) -> CompiledSums:

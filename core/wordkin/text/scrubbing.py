@@ -4,14 +4,17 @@ Models tokenize by these rules for good, so a change needs a new number in `Toke
 `_1` are the rules of wordkin 0.1.0.
 """
 
+import functools
 import math
 import re
 import unicodedata
 from itertools import pairwise
 
+import numpy as np
 import regex
 
 from wordkin import lazy
+from wordkin.arrays import Bytes
 from wordkin.text.characters import IN_ADDRESS, UNSPACED
 
 _BLANK = "%"
@@ -66,8 +69,10 @@ _DISGUISED = lazy.pattern(
 
 
 def without_addresses(string: str) -> str:
-    """Put a space for each address in a string that has no white space."""
-    return _ADDRESS.sub(" ", string) if _SIGN_OF_ADDRESS.search(string) else string
+    """Put a space for each address in a string that has no line feed."""
+    if string.isalpha() or not _SIGN_OF_ADDRESS.search(string):
+        return string
+    return _ADDRESS.sub(" ", " ".join(string.split()), concurrent=False)
 
 
 def without_disguised_addresses(text: str) -> str:
@@ -193,7 +198,9 @@ _TWO_YEARS = re.compile(r"(?:1\d|20)\d\d\D+(?:1\d|20)\d\d")
 
 
 def without_addresses_1(string: str) -> str:
-    return _EMAIL_OR_URL.sub(" ", string) if "@" in string or "/" in string or "." in string else string
+    if "@" not in string and "/" not in string and "." not in string:
+        return string
+    return _EMAIL_OR_URL.sub(" ", " ".join(string.split()), concurrent=False)
 
 
 def without_long_numbers_1(text: str) -> str:
@@ -205,33 +212,46 @@ def without_long_numbers_1(text: str) -> str:
 MAY_BE_SCRUBBED = 28
 """A long number has seven digits, and each counts four. The marks between them count one, to keep the sum going."""
 
-_SIGN_OF_RISK = lazy.pattern(
+_SIGN_OF_RISK = re.compile(
     r"""
       [<&]                                                  # markup
-    | [%\[({] (?:25)?40 | (?:^|[%\[({]) [aA][tT] [\])}]     # a disguised address
-    | ^[\])}]                                               # the end of "( at )"
-    | [A-Z]{2}\d\d                                          # an IBAN
+    | [%\[({] (?:25)?40 | [ %\[({] [aA][tT] [\])}]          # a disguised address
+    | [ ] [\])}]                                            # the end of "( at )"
+    | [A-Z]{2} [0-9\u0660-\U0010ffff]{2}                    # an IBAN, in any digits
     """,
-    regex.VERBOSE,
+    re.VERBOSE,
 )
-_DIGIT = lazy.pattern(r"\d")
 # Alone among letters, the long vowel mark may be a dash between digits.
-_WORD = lazy.pattern(r"[^\P{L}ー]")
+_DIGITS_OR_LETTERS = lazy.pattern(r"(\d+)|[^\P{L}ー]+")
+_IS_DIGIT, _IS_LETTER = 1, 2
+_PAST_BASIC_PLANE = 0x10000
 
 
-def risks_of(strings: list[str]) -> list[int]:
+def risks_of(strings: list[str]) -> Bytes:
     """Rate each space-separated string, so that most texts need not be scanned.
 
     The risks add up along a text until a string has none. Scrubbing changes a text only if the sum reaches
     `MAY_BE_SCRUBBED`. That holds for every number of `Tokenizer.rules`, and must hold for any new one.
     """
-    return [0 if one.rstrip(".,;:!?").isalpha() and "ー" not in one else _risk(one) for one in strings]
+    block = " ".join(["", *strings])
+    codes = np.frombuffer(block.encode("utf-32-le", "surrogatepass"), "<u4")
+    starts = np.flatnonzero(codes == ord(" "))
+    kinds = _kinds_of_characters().take(codes, mode="clip")
+    digits = np.add.reduceat(kinds & _IS_DIGIT, starts, dtype=np.int64)
+    has_letter = np.maximum.reduceat(kinds, starts) == _IS_LETTER
+    # Six digits make a long number if they are written as in "+12. 34. 56".
+    ends_pair = (np.diff(starts, append=len(codes)) == 4) & (codes.take(starts + 3, mode="clip") == ord("."))
+    risks = np.where(digits, np.minimum(4 * (digits + ends_pair), MAY_BE_SCRUBBED), ~has_letter)
+    signs = [sign.start() for sign in _SIGN_OF_RISK.finditer(block)]
+    risks[starts.searchsorted(signs, "right") - 1] = MAY_BE_SCRUBBED
+    return risks.astype(np.uint8)
 
 
-def _risk(string: str) -> int:
-    if _SIGN_OF_RISK.search(string):
-        return MAY_BE_SCRUBBED
-    if digits := len(_DIGIT.findall(string)):
-        # Six digits make a long number if they are written as in "+12. 34. 56".
-        return min(4 * (digits + (len(string) == 3 and string[2] == ".")), MAY_BE_SCRUBBED)
-    return 0 if _WORD.search(string) else 1
+@functools.cache
+def _kinds_of_characters() -> Bytes:
+    """By code point. The last stands for all beyond the basic plane, which may be digits."""
+    kinds = np.zeros(_PAST_BASIC_PLANE + 1, np.uint8)
+    for run in _DIGITS_OR_LETTERS.finditer("".join(map(chr, range(_PAST_BASIC_PLANE)))):
+        kinds[run.start() : run.end()] = _IS_DIGIT if run[1] else _IS_LETTER
+    kinds[-1] = _IS_DIGIT
+    return kinds

@@ -1,7 +1,10 @@
 """Cutting text into words. A model stores its tokenizer, so that queries are cut exactly as its corpus was."""
 
+import functools
 import re
 import unicodedata
+from collections.abc import Callable
+from itertools import compress, pairwise
 from typing import Literal
 
 import regex
@@ -10,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from wordkin import lazy
 from wordkin.text import scrubbing
-from wordkin.text.characters import HEAP_OF_MARKS, LETTER, UNSPACED
+from wordkin.text.characters import HEAP_OF_MARKS, LETTER, UNSPACED, UNSPACED_CHARACTER
 from wordkin.text.markup import without_markup
 
 TokenizerKind = Literal["words", "whitespace"]
@@ -25,7 +28,8 @@ ELIDED = r"(?i)(?:[cdjlmnst]|qu|\w+qu|un|\w{0,3}ll)"
 _RUN = rf"{LETTER}[{LETTER}\p{{M}}\u200c\u200d]*+"
 _TOKEN = lazy.pattern(
     rf"""
-      (?P<unspaced> [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+ )
+      \n | [a-zA-Z0-9]++ (?= - | [.,;:!?)"]*+ \n )                          # Only a short cut.
+    | [{UNSPACED}&&[\p{{L}}\p{{N}}]] [[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}]*+
     | (?: [\p{{Lu}}\p{{Ll}}]\. ){{2,8}} (?: [\p{{Lu}}\p{{Ll}}] (?!\w) )?    # u.s., u.s.a
     | {_RUN} (?: (?: ['_·] | (?<=\d)[.,](?=\d) ) {_RUN} )*+                 # don't, new_york, 3.14
       (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?!\w) )?                               # c++, c#
@@ -33,12 +37,14 @@ _TOKEN = lazy.pattern(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_STRING_OR_LINE_END = re.compile(r"\S+|\n")
+_TEXTS_AT_ONCE = 4_000
 _MARKS = '.,;!?()"'
 _ELISION = re.compile(rf"{ELIDED}'(?=\w)")
 _DOTLESS_I_LANGUAGES = {"az", "tr"}
 _DOTLESS_I = str.maketrans("Iİ", "ıi")
-# Curly apostrophes become straight; soft hyphens and direction marks vanish.
-_TYPOGRAPHY = str.maketrans("\u2019", "'", "\xad\u200e\u200f\u2060\ufeff")
+# Soft hyphens and direction marks.
+_INVISIBLE = re.compile("[\xad\u200e\u200f\u2060\ufeff]")
 
 
 class Tokenizer(BaseModel):
@@ -111,17 +117,22 @@ class Tokenizer(BaseModel):
                 if len(word) <= LONGEST_WORD:
                     tokens.append(cased(word))
             else:
-                tokens += [word for word in self._words(string) if len(word) <= LONGEST_WORD]
+                tokens += self._words(self._without_addresses(string))
         return tokens
 
     def split_each(self, texts: list[str]) -> tuple[list[str], list[int]]:
-        """The texts' tokens end to end, and how many each has. A list for each would busy the garbage collector."""
-        tokens: list[str] = []
-        sizes = []
-        for own in map(self.split, texts):
-            tokens += own
-            sizes.append(len(own))
-        return tokens, sizes
+        """The tokens of many short texts that hold no line feed, end to end, and how many each has."""
+        found: list[str] = []
+        # No other thread runs during one call of a pattern, so each gets only some.
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            some = texts[start : start + _TEXTS_AT_ONCE]
+            if self.kind == "whitespace":
+                found += _STRING_OR_LINE_END.findall(self.normalize("\n".join(some) + "\n"))
+            else:
+                found += self._words("\n".join(map(self._without_addresses, some)) + "\n")
+        ends = [at for at, token in enumerate(found) if token == "\n"]
+        sizes = [end - before - 1 for before, end in pairwise([-1, *ends])]
+        return [token for token in found if token != "\n"], sizes
 
     @property
     def marks(self) -> tuple[str, str]:
@@ -141,7 +152,8 @@ class Tokenizer(BaseModel):
     def normalize(self, word: str) -> str:
         """Spell a word as this tokenizer would, without cutting it."""
         if self.kind == "words" and not word.isascii():
-            word = unicodedata.normalize("NFC", HEAP_OF_MARKS.sub("", word.translate(_TYPOGRAPHY)))
+            word = _INVISIBLE.sub("", word.replace("\u2019", "'"))
+            word = unicodedata.normalize("NFC", HEAP_OF_MARKS.sub("", word, concurrent=False))
         return word if self.case == "keep" else self.lower(word)
 
     def lower(self, word: str) -> str:
@@ -150,18 +162,37 @@ class Tokenizer(BaseModel):
         # Python would lower İ to i plus a combining dot, which nobody types.
         return word.replace("İ", "i").lower()
 
-    def _words(self, string: str) -> list[str]:
-        string = scrubbing.without_addresses_1(string) if self.rules == 1 else scrubbing.without_addresses(string)
-        words: list[str] = []
-        for match in _TOKEN.finditer(self.normalize(string)):
-            word = match[0]
-            if match.lastgroup == "unspaced":
-                words += WordBreaker(word, self.language)
-            elif self.language in ELIDING_LANGUAGES and (article := _ELISION.match(word)):
-                words += article[0], word[article.end() :]
-            else:
-                words.append(word)
-        return words
+    @property
+    def _without_addresses(self) -> Callable[[str], str]:
+        return scrubbing.without_addresses_1 if self.rules == 1 else scrubbing.without_addresses
+
+    def _words(self, text: str) -> list[str]:
+        """Each line feed is a word too."""
+        words = _TOKEN.findall(text := self.normalize(text), concurrent=False)
+        if self.language in ELIDING_LANGUAGES and "'" in text:
+            words = [part for word in words for part in _with_article_apart(word)]
+        if not text.isascii() and UNSPACED_CHARACTER.search(text, concurrent=False):
+            words = self._with_runs_cut(words)
+        return [word for word in words if len(word) <= LONGEST_WORD]
+
+    def _with_runs_cut(self, words: list[str]) -> list[str]:
+        """ICU is slow to start, so it gets all the runs of unspaced scripts at once."""
+        is_run = [not word.isascii() and _is_unspaced(word[0]) for word in words]
+        pieces = iter(WordBreaker("\n".join(compress(words, is_run)) + "\n", self.language))
+        cut: list[str] = []
+        for word, needs_cutting in zip(words, is_run, strict=True):
+            cut += iter(pieces.__next__, "\n") if needs_cutting else (word,)
+        return cut
+
+
+@functools.lru_cache(2**14)
+def _is_unspaced(character: str) -> bool:
+    return bool(UNSPACED_CHARACTER.match(character))
+
+
+def _with_article_apart(word: str) -> tuple[str, ...]:
+    article = "'" in word and _ELISION.match(word)
+    return (article[0], word[article.end() :]) if article else (word,)
 
 
 def _readable(text: str) -> str:

@@ -10,7 +10,7 @@ import tokenizers
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from wordkin.arrays import Floats, Ints, Keys, batch_slices, rows_of, sums_of_rows
+from wordkin.arrays import Floats, Ints, Keys, batch_slices, rows_of, starts_of, sums_of_rows
 from wordkin.words.hashing import keys_of, random_directions
 
 _LONGEST_COMPOSED = 1_000
@@ -59,14 +59,15 @@ class Splitter:
 
     def split_words(self, words: Sequence[str]) -> tuple[Ints, Ints, NDArray[np.bool_]]:
         """The known pieces of all the words in turn, how many each word has, and whether they spell all of it."""
-        split = [self.split_after("a", " " + word[:_LONGEST_COMPOSED].replace("_", " ")) for word in words]
+        before = len(self.split("a"))
+        split = [self.split("a " + word[:_LONGEST_COMPOSED].replace("_", " "))[before:] for word in words]
         if len(self.keys):
             first, places = self.tokenizer.get_vocab_size(), rows_of(keys_of(words), self.keys).tolist()
             split = [pieces if place < 0 else [first + place] for pieces, place in zip(split, places, strict=True)]
-        known = [[piece for piece in pieces if piece != self.unknown] for pieces in split]
-        counts = np.fromiter(map(len, known), np.int64)
-        is_spelt = (counts > 0) & (counts == np.fromiter(map(len, split), np.int64))
-        return np.fromiter(chain.from_iterable(known), np.int64), counts, is_spelt
+        pieces, sizes = np.fromiter(chain.from_iterable(split), np.int64), np.fromiter(map(len, split), np.int64)
+        is_known = pieces != (-1 if self.unknown is None else self.unknown)
+        counts = np.diff(starts_of(is_known)[starts_of(sizes)])
+        return pieces[is_known], counts, (counts > 0) & (counts == sizes)
 
     def _encoding(self, text: str) -> tokenizers.Encoding:
         # JSON can carry half a surrogate pair, which the library refuses.

@@ -22,7 +22,9 @@ BARELY_SCRUBBED = [
 
 def is_suspect(text):
     strings = [string.decode(errors="surrogatepass") for string in text.encode(errors="surrogatepass").split()]
-    return max(accumulate(risks_of(strings), lambda run, more: more and run + more, initial=0)) >= MAY_BE_SCRUBBED
+    return (
+        max(accumulate(risks_of(strings).tolist(), lambda run, more: more and run + more, initial=0)) >= MAY_BE_SCRUBBED
+    )
 
 
 @pytest.mark.parametrize("rules", Tokenizer.model_fields["rules"].annotation.__args__)

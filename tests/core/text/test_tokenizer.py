@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
+from fixtures.odd_texts import odd_texts
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
@@ -185,3 +186,13 @@ def test_tokens_hold_no_white_space_and_are_already_normal(text):
 def test_the_short_cut_for_plain_words_agrees_with_the_pattern(piece):
     for tokenizer in (Tokenizer(), Tokenizer(case="keep"), Tokenizer(language="tr")):
         assert tokenizer.split(piece) == tokenizer.split("[" + piece)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"rules": 1}, {"case": "keep"}, {"language": "fr"}, {"language": "tr"}, {"kind": "whitespace"}]
+)
+def test_strings_are_cut_together_as_each_is_alone(settings):
+    tokenizer = Tokenizer(**settings)
+    strings = [string for text in odd_texts(2_000) for string in text.replace("\n", " ").split(" ")]
+    alone = list(map(tokenizer.split, strings))
+    assert tokenizer.split_each(strings) == ([token for own in alone for token in own], list(map(len, alone)))
