@@ -1,20 +1,21 @@
 """The speed of embedding: in Python beside model2vec, over HTTP, into Parquet, and of a whole collection anew.
 
-Each figure is the median of three runs.
+Each figure is the median of three runs, or in Python of five. There, no model was trained on the texts that it embeds.
 """
 
 import json
 import lzma
 import random
 import re
-import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
+import measuring
 import wordkin
 from measuring import WORDKIN, Row, arguments, report, run, serving, wikipedia
 from serving import BATCH, wrk
@@ -53,24 +54,36 @@ def sentences() -> list[str]:
         return [one for one in cut if 0 < len(one.split()) <= 20][:TEXTS]
 
 
+def held_out() -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each kind of text: some to train on, and others to embed."""
+    yield "paragraphs", lines[:-TEXTS], lines[-TEXTS:]
+    with lzma.open(given.data / "wiki-leads.jsonl.xz") as leads:
+        cased = [line for lead in leads for line in json.loads(lead)["text"].splitlines() if line]
+    yield "cased paragraphs", cased[: len(cased) // 2], cased[len(cased) // 2 :]
+    with lzma.open(given.data / "translate/ja-en-train.tsv.xz", "rt") as pairs:
+        japanese = [pair.split("\t")[0].replace(" ", "") for pair in pairs][1:]
+    yield "Japanese sentences", japanese[:-TEXTS], japanese[-TEXTS:]
+
+
 def library_rows() -> Iterator[Row]:
     """Texts a second. The first call includes loading the compiled loops; a model loaded again has only new words."""
     tokenizer = model_folder("Xenova/all-MiniLM-L6-v2", ["tokenizer.json"]) / "tokenizer.json"
     run(given.model2vec, "-c", MAKE_STATIC, tokenizer, static := work / "model2vec")
-    encoders: dict[str, tuple[object, ...]] = {"stems": (model,)}
-    if given.every_encoder:
-        teacher = "--teacher", "Xenova/all-MiniLM-L6-v2", "--max-minutes", 0.5, "--dim", DIM
-        encoders["centroid"] = model, "sif"
-        encoders["taught"] = (made("taught-wiki17m-100", "train", corpus, *teacher),)
-        encoders["imported pieces"] = (made("imported-model2vec", "import", static),)
-    for name, texts in (("paragraphs", lines[:TEXTS]), ("sentences", sentences())):
+    for number, (name, training, texts) in enumerate(held_out()):
+        (known := work / f"known-{number}.txt").write_text("\n".join(training))
         (file := work / "embedded.json").write_text(json.dumps(texts))
+        models = {"stems": made(f"stems-{number}", "train", known, "--dim", DIM)}
+        if name == "cased paragraphs":
+            teacher = "--teacher", "Xenova/all-MiniLM-L6-v2", "--max-minutes", 0.5, "--dim", DIM
+            models["taught"] = made(f"taught-{number}", "train", known, *teacher)
         commands = {"model2vec": (given.model2vec, TIMER, "model2vec", static, file)}
-        for encoder, (folder, *weighting) in encoders.items():
+        for encoder, folder in models.items():
             for version, prefix in versions.items():
-                commands[f"{version}, {encoder}"] = *prefix, sys.executable, TIMER, "wordkin", folder, file, *weighting
-        for way, command in commands.items():
-            rates = {when: round(len(texts) / seconds) for when, seconds in medians(printed, *command).items()}
+                commands[f"{version}, {encoder}"] = *prefix, sys.executable, TIMER, "wordkin", folder, file
+        # In turns, so that a slow spell of the machine falls on all alike.
+        runs = [{way: printed(*command) for way, command in commands.items()} for _ in range(5)]
+        for way in commands:
+            rates = {when: round(len(texts) / median(one[way][when] for one in runs)) for when in runs[0][way]}
             yield {"texts": name, "way": way, **rates}
 
 
@@ -104,16 +117,13 @@ def apply_rows() -> Iterator[Row]:
 
 def collection_rows() -> Iterator[Row]:
     """A collection in SQLite takes another model, in a new process."""
-    if not (original := work / "reembedded.db").exists():
-        other = made("cranfield-100", "train", given.data / "search/cranfield/documents.jsonl")
-        with wordkin.open_store(original) as store:
-            collection = store.create("texts", wordkin.load(other))
-            for start in range(0, DOCUMENTS, 5_000):
-                collection.upsert({"id": str(at), "text": lines[at]} for at in range(start, start + 5_000))
+    other = made("cranfield-100", "train", given.data / "search/cranfield/documents.jsonl")
+    (file := work / "embedded.json").write_text(json.dumps(lines[:DOCUMENTS]))
 
     def seconds(prefix: tuple[str, ...]) -> dict[str, float]:
-        shutil.copy(original, copy := work / "reembedding.db")
-        return {"seconds": round(printed(*prefix, sys.executable, TIMER, "store", model, copy)["seconds"], 2)}
+        with tempfile.TemporaryDirectory(dir=work) as folder:
+            printed(*prefix, sys.executable, TIMER, "fill", other, file, store := Path(folder, "store.db"))
+            return {"seconds": round(printed(*prefix, sys.executable, TIMER, "store", model, store)["seconds"], 2)}
 
     for version, prefix in versions.items():
         yield {"documents": DOCUMENTS, "way": version, **medians(seconds, prefix)}
@@ -121,18 +131,13 @@ def collection_rows() -> Iterator[Row]:
 
 if __name__ == "__main__":
     parts = {"library": library_rows, "http": http_rows, "apply": apply_rows, "collection": collection_rows}
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, has_before=True)
     parser.add_argument("--model2vec", metavar="PYTHON", default=sys.executable, help="a Python with model2vec 0.13")
-    parser.add_argument("--before", metavar="CHECKOUT", type=Path, help="another version of wordkin, to compare with")
-    parser.add_argument("--every-encoder", action="store_true", help="and not only the default table of stems")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     given = parser.parse_args()
     corpus = wikipedia(given.data, work := given.work)
     lines, model = corpus.read_text().splitlines(), made("defaults-wiki17m-100", "train", corpus)
-    versions: dict[str, tuple[str, ...]] = {"wordkin": ()}
-    if given.before:
-        folders = (str(given.before.resolve() / name) for name in ("core", "trainer", "app"))
-        versions["before"] = "env", f"PYTHONPATH={':'.join(folders)}"
+    versions = measuring.versions(given.before)
     # This leaves the compiled loops in their cache.
     wordkin.load(model).embed(lines[:TEXTS])
     for part in given.parts:

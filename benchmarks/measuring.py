@@ -32,11 +32,21 @@ class Cost(NamedTuple):
     """The peak without pages of mapped files."""
 
 
-def arguments(description: str | None) -> argparse.ArgumentParser:
+def arguments(description: str | None, has_before: bool = False) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of public data that docs/benchmarks.md describes")
     parser.add_argument("work", type=Path, help="a folder for corpora and models, shared by all the benchmarks")
+    if has_before:
+        parser.add_argument("--before", metavar="CHECKOUT", type=Path, help="another version, to compare with")
     return parser
+
+
+def versions(before: Path | None) -> dict[str, tuple[str, ...]]:
+    """What goes before a command to run it with this version of wordkin, and with another."""
+    if before is None:
+        return {"wordkin": ()}
+    folders = (str(before.resolve() / name) for name in ("core", "trainer", "app"))
+    return {"wordkin": (), "before": ("env", f"PYTHONPATH={':'.join(folders)}")}
 
 
 def run(*command: object, environment: Mapping[str, str] | None = None) -> Cost:

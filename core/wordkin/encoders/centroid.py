@@ -53,7 +53,7 @@ class CentroidEncoder:
     def word_rows(self, words: Sequence[str]) -> Ints:
         rows = self._lexicon.token_rows(words)
         # A cased model may know only Paris.
-        if len(others := np.flatnonzero(rows < 0)):
+        if self.tokenizer.case == "keep" and len(others := np.flatnonzero(rows < 0)):
             rows[others] = self._lexicon.token_rows([words[at].capitalize() for at in others.tolist()])
         return rows
 

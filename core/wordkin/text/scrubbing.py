@@ -244,7 +244,7 @@ def risks_of(strings: list[str]) -> Bytes:
     risks = np.where(digits, np.minimum(4 * (digits + ends_pair), MAY_BE_SCRUBBED), ~has_letter)
     signs = [sign.start() for sign in _SIGN_OF_RISK.finditer(block)]
     risks[starts.searchsorted(signs, "right") - 1] = MAY_BE_SCRUBBED
-    return risks.astype(np.uint8)
+    return np.asarray(risks, np.uint8)
 
 
 @functools.cache
