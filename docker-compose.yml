@@ -43,6 +43,7 @@ services:
 
   postgres:
     profiles: [replicas]
+    # Any PostgreSQL will do for a new volume. Converting one that wordkin 0.2.0 wrote needs pgvector.
     image: pgvector/pgvector:pg18
     # With no network it needs no password: only containers that mount its socket can reach it.
     network_mode: none
@@ -71,6 +72,8 @@ services:
     environment:
       <<: *environment
       WORDKIN_STORE: postgresql://wordkin@/wordkin?host=/socket
+      # The index goes there, and /tmp is memory.
+      XDG_CACHE_HOME: /collections/cache
     ports: []
     volumes:
       - models:/models:ro
