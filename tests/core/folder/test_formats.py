@@ -3,14 +3,18 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import wordkin
 from wordkin import kinds
+from wordkin.encoders.compiled import CompiledSums
+from wordkin.encoders.files import ENCODER
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
 from wordkin.folder.writing import writing
 from wordkin.heads.tagger import features_of
+from wordkin.text.interning import hashes_of
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
@@ -67,6 +71,14 @@ def test_later_formats_answer_as_they_did_when_they_were_written(name):
             assert model.embed([text], weighting).vectors[0] == pytest.approx(vector, abs=1e-5), text
     for word, vector in then["vectors"].items():
         assert model.vector(word) == pytest.approx(vector, rel=1e-5, abs=1e-5)
+
+
+def test_stored_plain_words_are_found_by_the_compiled_loops():
+    table = wordkin.load(HERE / "format-2-plain-words").require(ENCODER).table
+    assert set(hashes_of(["sea", "море", "zyzzyvas"]).tolist()) < set(table.shipped["hash"].tolist())
+    then = PINNED["2-plain-words"]["embeddings"]
+    CompiledSums(table).embed_into(vectors := np.empty((len(then), 8), np.float32), list(then))
+    assert vectors == pytest.approx(np.array(list(then.values())), abs=1e-5)
 
 
 def test_a_translator_answers_as_it_did(translator):
