@@ -73,11 +73,15 @@ def memory_mb(pid: int) -> dict[str, int]:
     return {name: int(size) * 1024 // 10**6 for name, size in sizes}
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextlib.contextmanager
 def serving(*command: object) -> Iterator[tuple[httpx2.Client, int]]:
     """Run a server that takes --port. Gives a client once it answers, and the id of the process that answers."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with (
         subprocess.Popen([*map(str, command), "--port", str(port)], stdout=subprocess.DEVNULL) as process,
         httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=600) as client,

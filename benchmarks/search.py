@@ -22,10 +22,10 @@ from wordkin_app.cli.demo import speeches
 QUERIES = 600
 
 
-def write_set(folder: Path, texts: Iterable[str], queries: Iterable[tuple[str, int]]) -> Path:
+def write_set(folder: Path, texts: Iterable[str], queries: Iterable[tuple[str, list[int]]]) -> Path:
     folder.mkdir(exist_ok=True)
     documents = [{"id": str(id), "text": text} for id, text in enumerate(texts)]
-    asked = [{"text": text, "relevant": [str(id)]} for text, id in queries]
+    asked = [{"text": text, "relevant": list(map(str, ids))} for text, ids in queries]
     for name, rows in (("documents", documents), ("queries", asked)):
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return folder
@@ -35,7 +35,7 @@ def with_a_sentence_taken(folder: Path, texts: list[str]) -> Path:
     """Each query is a sentence that was cut out of the one document that it should find."""
     chance, split = random.Random(0), [re.split(r"(?<=[a-z]{2}\.)\s+", text) for text in texts]
     chosen = chance.sample([id for id, sentences in enumerate(split) if len(sentences) >= 4], QUERIES)
-    queries = [(split[id].pop(chance.randrange(1, len(split[id]))), id) for id in chosen]
+    queries = [(split[id].pop(chance.randrange(1, len(split[id]))), [id]) for id in chosen]
     return write_set(folder, map(" ".join, split), queries)
 
 
@@ -43,19 +43,19 @@ def made_up_sets(data: Path, work: Path, pairs: list[list[str]]) -> Iterable[Pat
     """Tasks of other kinds than Cranfield's and CISI's, each query with one right answer."""
     with lzma.open(data / "wiki-leads.jsonl.xz", "rt") as lines:
         leads = list(map(json.loads, lines))
-    titles = [(leads[id]["title"], id) for id in random.Random(0).sample(range(len(leads)), QUERIES)]
+    titles = [(leads[id]["title"], [id]) for id in random.Random(0).sample(range(len(leads)), QUERIES)]
     yield write_set(work / "titles", [lead["text"] for lead in leads], titles)
     yield with_a_sentence_taken(work / "lead-sentences", [lead["text"] for lead in leads[:5_000]])
     paragraphs = [line for file in sorted(speeches().iterdir()) for line in file.read_text().splitlines() if line]
     yield with_a_sentence_taken(work / "speech-sentences", paragraphs[-8_000:])
     ids = {text: id for id, text in enumerate(dict.fromkeys(second for _, second, _ in pairs))}
-    yield write_set(work / "paraphrases", ids, [(a, ids[b]) for a, b, score in pairs if float(score) >= 3])
+    yield write_set(work / "paraphrases", ids, [(a, [ids[b]]) for a, b, score in pairs if float(score) >= 3])
 
 
 def xquad(data: Path, work: Path, language: str) -> Path:
     with lzma.open(data / f"search/xquad/{language}.json.xz") as file:
         paragraphs = [paragraph for article in json.load(file)["data"] for paragraph in article["paragraphs"]]
-    questions = [(asked["question"], id) for id, paragraph in enumerate(paragraphs) for asked in paragraph["qas"]]
+    questions = [(asked["question"], [id]) for id, paragraph in enumerate(paragraphs) for asked in paragraph["qas"]]
     return write_set(work / f"xquad-{language}", [paragraph["context"] for paragraph in paragraphs], questions)
 
 

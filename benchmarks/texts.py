@@ -1,5 +1,4 @@
-"""Text vectors learned from a collection's own text or from a teacher, beside the teacher, WordLlama, Doc2Vec and
-bm25s."""
+"""Text vectors learned from their own text or from a teacher, beside the teacher, WordLlama and Doc2Vec."""
 
 import csv
 import json
@@ -24,7 +23,7 @@ from threadpoolctl import threadpool_limits
 import wordkin
 from measuring import WORDKIN, Row, arguments, report, run, wikipedia
 from scoring import json_lines, ndcg_at_10
-from search import bm25, made_up_sets, searching, xquad
+from search import made_up_sets, xquad
 from wordkin.arrays import unit
 from wordkin.formats.hub import model_folder
 from wordkin.text.tokenizer import Tokenizer
@@ -105,27 +104,11 @@ def search_rows(folder: Path, language: str = "en") -> Iterator[Row]:
     if language == "en" and folder.name not in LARGE:
         ways = embedders(texts, *models.values())
     yield {"set": folder.name, "measure": "bare"} | {name: bare(embed, folder) for name, embed in ways.items()}
-    row: Row = {
-        "set": folder.name,
-        "measure": "hybrid",
-        "bm25s": ndcg_at_10(bm25, folder) if language == "en" else None,
-    }
-    for name, model in models.items():
-        collection = store.create("ranked", model)
-        row |= {"keyword": ndcg_at_10(searching(collection, "keyword"), folder)}
-        row[name] = ndcg_at_10(searching(collection, "hybrid"), folder)
-        store.drop("ranked")
-    yield row
     if folder.name in ("cranfield", "cisi"):
         halves = {"own text": trained(texts[::2], "own"), "taught": trained(texts[::2], "taught", *TAUGHT)}
-        row = {"set": folder.name, "measure": "bare, trained on half"}
+        row: Row = {"set": folder.name, "measure": "bare, trained on half"}
         row |= {"sif": bare(embedding(halves["own text"], "sif"), folder)}
         yield row | {name: bare(embedding(model), folder) for name, model in halves.items()}
-        row = {"set": folder.name, "measure": "hybrid, trained on half"}
-        for name, model in halves.items():
-            row[name] = ndcg_at_10(searching(store.create("ranked", model), "hybrid"), folder)
-            store.drop("ranked")
-        yield row
 
 
 def labelled(name: str) -> tuple[list[str], np.ndarray]:
@@ -227,6 +210,5 @@ if __name__ == "__main__":
     given = parser.parse_args()
     with (given.data / "stsb-dev.csv").open(newline="") as table:
         pairs = list(csv.reader(table))
-    with tempfile.TemporaryDirectory() as scratch, wordkin.open_store(Path(scratch) / "texts.db") as store:
-        for part in [given.only] if given.only else parts:
-            report(f"texts-{part}", shown(parts[part]()))
+    for part in [given.only] if given.only else parts:
+        report(f"texts-{part}", shown(parts[part]()))

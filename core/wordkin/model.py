@@ -74,6 +74,10 @@ class Model(Queryable):
         """List the given words that are outside the vocabulary."""
         return [word for word in dict.fromkeys(words) if self.lexicon.row(word) is None]
 
+    def close_spellings(self, word: str) -> list[str]:
+        """Suggest words of the vocabulary for one that is outside it: the closest first, and then the commonest."""
+        return self.lexicon.close_spellings(word) if self.unknown([word]) else []
+
     def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
         """The `k` most frequent words that begin with `prefix`."""
         return queries.most_frequent(self.lexicon, prefix, k)

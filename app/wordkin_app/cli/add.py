@@ -23,9 +23,7 @@ _NAMED = 20
 def add(
     collection: Annotated[str, typer.Argument(help="The collection, created if need be.")],
     file: Annotated[str, typer.Argument(help="A table, a document, a text file or a folder; - for standard input.")],
-    url: Annotated[
-        str | None, typer.Option(envvar="WORDKIN_URL", help="The server. By default, where `wordkin serve` listens.")
-    ] = None,
+    url: options.ServerUrl = None,
     id_column: Annotated[str | None, typer.Option(help="The column of ids. By default, made from each row.")] = None,
     metadata: Annotated[list[str] | None, typer.Option(help="A column to store with the text. Repeatable.")] = None,
     model: Annotated[

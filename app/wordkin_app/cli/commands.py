@@ -34,6 +34,7 @@ _PANELS = {
     },
     "Collections": {
         "add.add": "Send what is new in a file or folder to a running server.",
+        "search.search": "Search a collection of a running server.",
         "stores.backup": "Write a collection store to one file, safely even while it is served.",
         "stores.restore": "Check a backup, and put it in a store's place. Stop the server first.",
         "stores.copy": "Copy collections, with their vectors, from one store to another.",

@@ -118,6 +118,9 @@ ServedName = Annotated[
     str | None,
     typer.Option("--model", metavar="NAME", help="With a URL, a served model. By default the first that can answer."),
 ]
+ServerUrl = Annotated[
+    str | None, typer.Option(envvar="WORDKIN_URL", help="The server. By default, where `wordkin serve` listens.")
+]
 OutFolder = Annotated[Path, typer.Option(help=OUT_HELP)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 WordWeights = Annotated[

@@ -1,13 +1,17 @@
 """The commands that query a model."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wordkin.words.queries import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Neighbor
 from wordkin_app.cli.options import AsJson, ModelPlace, ServedName, WordWeights, opened
 from wordkin_app.cli.output import remark, say_json, say_table
+
+if TYPE_CHECKING:
+    from wordkin import Model
+    from wordkin.client.model import RemoteModel
 
 _K = Annotated[int, typer.Option("--k", "-k", help="How many results.")]
 _Exact = Annotated[bool, typer.Option("--exact", help="Compare with every word instead of asking the index.")]
@@ -44,7 +48,7 @@ def neighbors(
 ) -> None:
     with opened(model, name) as asked:
         found = asked.neighbors(words, negative or [], k=k, exact=exact, top_words=top_words)
-        _ranking(found, asked.unknown(words + (negative or [])), as_json)
+        _ranking(found, asked, words + (negative or []), as_json)
 
 
 def analogy(
@@ -61,7 +65,7 @@ def analogy(
 ) -> None:
     with opened(model, name) as asked:
         found = asked.analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
-        _ranking(found, asked.unknown([a, b, c]), as_json)
+        _ranking(found, asked, [a, b, c], as_json)
 
 
 def similarity(model: ModelPlace, a: str, b: str, name: ServedName = None, as_json: AsJson = False) -> None:
@@ -107,8 +111,13 @@ def translate(
     _show(as_json, {"results": found}, [[one.text] for one in found], numeric=False)
 
 
-def _ranking(found: list[Neighbor], unknown: list[str], as_json: bool) -> None:
-    _show(as_json, {"neighbors": found, "unknown": unknown}, [(one.word, f"{one.score:.4f}") for one in found], unknown)
+def _ranking(found: list[Neighbor], asked: "Model | RemoteModel", words: list[str], as_json: bool) -> None:
+    unknown = asked.unknown(words)
+    suggestions = asked.close_spellings(unknown[0]) if unknown else []
+    result = {"neighbors": found, "unknown": unknown, "suggestions": suggestions}
+    _show(as_json, result, [(one.word, f"{one.score:.4f}") for one in found], unknown)
+    if suggestions and not as_json:
+        remark(f"Did you mean {', '.join(map(repr, suggestions))}?")
 
 
 def _show(

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -117,20 +117,20 @@ def refusing_large_answers(request: Request) -> Iterator[None]:
 
 def install_error_handlers(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> Response:
-        if isinstance(error, UnknownWordError):
-            error = await _with_suggestions(request, error)
+        if isinstance(unknown := error, UnknownWordError):
+            error = UnknownWordError(unknown.word, await suggested(request, lambda: unknown.suggestions))
         return _refusal(request, error).response(request)
 
     for kind in (WordkinError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, handle)
 
 
-async def _with_suggestions(request: Request, error: UnknownWordError) -> UnknownWordError:
+async def suggested(request: Request, find: Callable[[], list[str]]) -> list[str]:
     """Search for close spellings off the event loop, and do without them if too many searches are waiting."""
     try:
-        return UnknownWordError(error.word, await request.app.state.queues["spelling"].run(lambda: error.suggestions))
+        return list(await request.app.state.queues["spelling"].run(find))
     except RefusalError:
-        return UnknownWordError(error.word)
+        return []
 
 
 def _refusal(request: Request, error: Exception) -> RefusalError:

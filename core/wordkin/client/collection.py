@@ -9,7 +9,7 @@ from wordkin.arguments import typed_methods
 from wordkin.client.connection import Connection, as_json
 from wordkin.client.model import RemoteModel, pinned
 from wordkin.client.parts import in_parts
-from wordkin.collections.collection import DEFAULT_PAGE, Where, require_threshold
+from wordkin.collections.collection import DEFAULT_PAGE, require_threshold
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
@@ -17,23 +17,20 @@ from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PA
 from wordkin.collections.ingest.sync import add
 from wordkin.collections.ingest.target import every_document
 from wordkin.collections.results import (
-    DEFAULT_MODE,
     AddedFile,
     CollectionInfo,
     Duplicates,
     Found,
     MetadataField,
-    Mode,
     Page,
     ThemePage,
     Themes,
 )
-from wordkin.collections.search.query import Wanted
+from wordkin.collections.search.options import Searchable, Wanted, Where
 from wordkin.collections.store import checked_name
 from wordkin.errors import UnknownDocumentError
 from wordkin.queryable import Queryable
 from wordkin.records.documents.strings import TextFormat
-from wordkin.words.queries import DEFAULT_K
 
 # Proxies refuse a URL of over 8,000 characters.
 _URL_CHARACTERS = 6_000
@@ -43,7 +40,7 @@ _Result = TypeVar("_Result")
 
 
 @typed_methods
-class RemoteCollection:
+class RemoteCollection(Searchable):
     def __init__(self, connection: Connection, name: str, wait: bool) -> None:
         self.name, self._connection, self._wait = name, connection, wait
         self._path = f"/v1/collections/{checked_name(name)}"
@@ -117,39 +114,6 @@ class RemoteCollection:
             return send(None)
         return sum(count for _, count in in_parts(send, list(map(checked_id, ids)), len, lambda at: f"Id {at}"))
 
-    def search(
-        self,
-        query: str,
-        *,
-        k: int = DEFAULT_K,
-        offset: int = 0,
-        mode: Mode = DEFAULT_MODE,
-        filter: Where = None,
-        contains: str | None = None,
-        min_relevance: float = 0,
-        group_by: str | None = None,
-        matches: bool = True,
-        asked_in: Queryable | None = None,
-    ) -> Found:
-        wanted = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches)
-        return self._found("search", wanted, query=query, model=asked_in and pinned(asked_in))
-
-    def similar(
-        self,
-        id: str | int,
-        *,
-        k: int = DEFAULT_K,
-        offset: int = 0,
-        mode: Mode = DEFAULT_MODE,
-        filter: Where = None,
-        contains: str | None = None,
-        min_relevance: float = 0,
-        group_by: str | None = None,
-        matches: bool = True,
-    ) -> Found:
-        wanted = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches)
-        return self._found("similar", wanted, id=checked_id(id))
-
     def themes(
         self,
         k: int | None = None,
@@ -179,13 +143,20 @@ class RemoteCollection:
         while self.info().status == "embedding":
             time.sleep(_POLL_SECONDS)
 
-    def _found(self, route: str, wanted: Wanted, **body: object) -> Found:
+    def _search(self, query: str, wanted: Wanted, asked_in: Queryable | None) -> Found:
+        return self._found("search", wanted, vars(wanted) | {"query": query, "model": asked_in and pinned(asked_in)})
+
+    def _similar(self, id: str, wanted: Wanted) -> Found:
+        options = {name: value for name, value in vars(wanted).items() if name not in ("typos", "prefix")}
+        return self._found("similar", wanted, options | {"id": id})
+
+    def _found(self, route: str, wanted: Wanted, body: dict[str, object]) -> Found:
         parse_filter(wanted.filter)
-        found = self._post(Found, route, **vars(wanted), **body)
+        found = self._post(Found, route, **body)
         if self._wait and found.mode != wanted.mode:
             # Keywords may have answered only because embeddings were still being made.
             self.catch_up()
-            return self._post(Found, route, **vars(wanted), **body)
+            return self._post(Found, route, **body)
         return found
 
     def _post(self, result: type[_Result], route: str, field: str | None = None, /, **body: object) -> _Result:

@@ -81,6 +81,12 @@ class RemoteModel(Queryable):
         parts = self._in_parts(list[str], "unknown", "words", words, field="unknown")
         return list(dict.fromkeys(word for _, part in parts for word in part))
 
+    def close_spellings(self, word: str) -> list[str]:
+        try:
+            return self._get(list[str], "neighbors", field="suggestions", word=word, k=1)
+        except UnknownWordError as error:
+            return error.suggestions
+
     def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
         found, size = list[WordCount](), min(k, _WORDS_AT_ONCE)
         while True:

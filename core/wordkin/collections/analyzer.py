@@ -45,11 +45,13 @@ _ELISION = lazy.pattern(rf"{ELIDED}['’]\u2060*+(?=\w)")
 # Entities and soft hyphens make a word longer as written than as read.
 _LONGEST = 2 * LONGEST_WORD
 # Keeps the stop word "will" apart from the stem of "willing".
-_STOP_MARK = "§"
+STOP_MARK = "§"
 _STRING = re.compile(r"\S+")
 _MARKS = '.,:;!?()"'
 _REMEMBERED_STRINGS, _REMEMBERED_WORDS = 65_536, 16_384
 _CONTRACTION = re.compile(r"(do|does|did|is|are|was|were|has|have|had|could|should|would|must|ca|wo)n'?t|(can)not")
+# It leaves out what may be a contraction.
+_PLAIN = re.compile(rf"[{_MARKS}]*+([a-zA-Z][a-z]{{1,{LONGEST_WORD - 1}}}+)(?<!nt)(?<!not)[{_MARKS}]*+")
 _UNCONTRACTED = {"ca": "can", "wo": "will"}
 # What people leave out of O'Brien, max_retries, U.S.A. and 1,000.
 _JOINT = re.compile(r"['_·]|(?<=[^\W\d])\.|,(?=\d{3}\b)")
@@ -67,6 +69,12 @@ class Word(NamedTuple):
     terms: tuple[str, ...]
     """All that it is indexed under."""
     fingerprint: int
+    halves: tuple[str, ...] = ()
+    """In a query, two terms that stand for it where they are side by side: head and phone, for headphones."""
+
+    @property
+    def sought(self) -> tuple[str, ...]:
+        return self.forms + self.parts + self.halves
 
 
 class Cut(NamedTuple):
@@ -130,6 +138,25 @@ class Analyzer:
                     found.append((word, origin + start, origin + end))
         return found
 
+    def written_at(self, text: str, position: int) -> str:
+        """A text's word at some position, as it is written there."""
+        for string in _STRING.finditer(masked(text)):
+            if position < len(spans := self.cuts[string[0]].spans):
+                return string[0][slice(*spans[position])]
+            position -= len(spans)
+        return ""
+
+    def plain_words(self, strings: list[str]) -> list[tuple[str, str, int] | None]:
+        """A short cut for the strings that are one content word in a to z: its spelling, term and fingerprint."""
+        if not self._cuts_words or not self.tokenizer.lowers_ascii:
+            return [None] * len(strings)
+        bare = [found[1] if (found := _PLAIN.fullmatch(string)) else "" for string in strings]
+        spellings, stops = list(map(str.lower, bare)), self._folded_stops
+        return [
+            (spelling, folded(stem), _fingerprint(word, spelling)) if word and spelling not in stops else None
+            for word, spelling, stem in zip(bare, spellings, stems_of(spellings, self._language), strict=True)
+        ]
+
     def cut(self, string: str) -> Cut:
         bare = string.strip(_MARKS) if self._cuts_words else string
         is_word = _is_plain(bare) and len(bare) <= LONGEST_WORD and not _CONTRACTION.fullmatch(bare.lower())
@@ -152,15 +179,15 @@ class Analyzer:
                 spans.append((start, end))
         if len(spans) == 2 and string[spans[0][1] : spans[1][0]] == "-":
             joined = self.word(words[0].spelling + words[1].spelling).forms[0]
-            words = [word if word.is_stop else _also_as(word, joined) for word in words]
+            words = [word if word.is_stop else also_as(word, joined) for word in words]
         return Cut(tuple(words), tuple(spans))
 
     def _word(self, written: str) -> Word:
         is_small = written.isascii() and written.isalpha() and written.islower()
         spelling = written if is_small else self.tokenizer.normalize(written)
-        fingerprint = zlib.crc32(spelling.encode()) & SPELLING | (CAPITAL if written[:1].isupper() else 0)
+        fingerprint = _fingerprint(written, spelling)
         if spelling in self._stops:
-            term = (_STOP_MARK + folded(spelling),)
+            term = (STOP_MARK + folded(spelling),)
             return Word(spelling, True, term, (), term, fingerprint)
         if _is_plain(spelling) and spelling not in self._folded_stops:
             forms: tuple[str, ...] = (folded(stems_of([spelling], self._language)[0]),)
@@ -179,7 +206,7 @@ class Analyzer:
         if not plain.isalnum() and (joined := _JOINT.sub("", plain)):
             others.append(joined)
         stems = map(folded, stems_of([unicodedata.normalize("NFKC", spelling), *others], self._language))
-        unaccented_stop = [_STOP_MARK + plain] if plain == spelling and plain in self._folded_stops else []
+        unaccented_stop = [STOP_MARK + plain] if plain == spelling and plain in self._folded_stops else []
         return tuple(dict.fromkeys([*stems, *unaccented_stop]))
 
     def _parts(self, written: str, spelling: str) -> tuple[list[str], bool]:
@@ -193,9 +220,13 @@ class Analyzer:
         return list(dict.fromkeys(self._forms(folded(part))[0] for part in kept)), is_whole
 
 
-def _also_as(word: Word, term: str) -> Word:
+def also_as(word: Word, term: str) -> Word:
     """Both halves of Wi-Fi are wifi too."""
     return word if term in word.terms else word._replace(forms=(*word.forms, term), terms=(*word.terms, term))
+
+
+def _fingerprint(written: str, spelling: str) -> int:
+    return zlib.crc32(spelling.encode()) & SPELLING | (CAPITAL if written[:1].isupper() else 0)
 
 
 def _is_plain(string: str) -> bool:

@@ -2,11 +2,10 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
 
-from wordkin.arguments import typed_methods
+from wordkin.arguments import typed_methods, wrong_type
 from wordkin.collections import writing
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
@@ -27,31 +26,28 @@ from wordkin.collections.ingest.files import find_files
 from wordkin.collections.ingest.sync import add
 from wordkin.collections.ingest.target import every_document
 from wordkin.collections.results import (
-    DEFAULT_MODE,
     AddedFile,
     CollectionInfo,
     Duplicates,
     Found,
     MetadataField,
-    Mode,
     Page,
     Status,
     ThemePage,
     Themes,
 )
-from wordkin.collections.search.query import QueryLanguage, Wanted, search, why_no_vectors
+from wordkin.collections.search.options import Searchable, Wanted, Where
+from wordkin.collections.search.query import QueryLanguage, search, why_no_vectors
 from wordkin.collections.splitting import in_passages, replaced_by, stored_as, stored_passages
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError, ReembeddingError, StoreError, UnknownDocumentError, require_at_least
 from wordkin.model import Model, require_one_space
+from wordkin.queryable import Queryable
 from wordkin.records.documents.strings import TextFormat
-from wordkin.words.queries import DEFAULT_K
 
 DEFAULT_PAGE = 100
 PAGE_CHARACTERS = 2_000_000
-
-Where = Mapping[str, Any] | None
 
 
 def encoder_of(model: Model | None) -> TextEncoder | None:
@@ -66,7 +62,7 @@ def describe(state: State, encoder: TextEncoder | None) -> CollectionInfo:
 
 
 @typed_methods
-class Collection:
+class Collection(Searchable):
     """A collection, opened with one version of its model or with none. It may be used from many threads.
 
     With `wait`, a query first makes any embeddings that this version lacks. Without, it makes at most a few, and
@@ -159,57 +155,6 @@ class Collection:
             return self._remove(lambda reader: reader.matching(condition))
         return self._remove(partial(stored_as, list(map(checked_id, ids))))
 
-    def search(
-        self,
-        query: str,
-        *,
-        k: int = DEFAULT_K,
-        offset: int = 0,
-        mode: Mode = DEFAULT_MODE,
-        filter: Where = None,
-        contains: str | None = None,
-        min_relevance: float = 0,
-        group_by: str | None = None,
-        matches: bool = True,
-        asked_in: Model | None = None,
-    ) -> Found:
-        """The `k` best documents after the first `offset`. The query is plain text, with no syntax.
-
-        Only those count that pass the `filter`, hold the phrase `contains` and reach `min_relevance`; and with
-        `group_by`, only the best for each value of that metadata key. For a query in another language, `asked_in` is
-        that language's model, aligned with the collection's.
-        """
-        wanted, foreign = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches), None
-        if asked_in:
-            if self.model is None:
-                raise InputError(why_no_vectors(self._state(), None), "model")
-            require_one_space(asked_in, self.model)
-            foreign = QueryLanguage(asked_in.require(ENCODER), asked_in.lexicon, self.model.lexicon)
-        if not query.strip():
-            raise InputError("The query is empty. Give some words to search for.", "query")
-        require_unicode(query, "query")
-        with self._reading() as reader:
-            return search(reader, self._indexes, self._encoder, query, wanted, foreign)
-
-    def similar(
-        self,
-        id: str | int,
-        *,
-        k: int = DEFAULT_K,
-        offset: int = 0,
-        mode: Mode = DEFAULT_MODE,
-        filter: Where = None,
-        contains: str | None = None,
-        min_relevance: float = 0,
-        group_by: str | None = None,
-        matches: bool = True,
-    ) -> Found:
-        """Search with a stored document as the query. It is not among the results."""
-        wanted = Wanted(k, offset, mode, filter, contains, min_relevance, group_by, matches)
-        with self._reading() as reader:
-            number, document = _stored(reader, id)
-            return search(reader, self._indexes, self._encoder, document.text, wanted, without=number)
-
     def themes(
         self,
         k: int | None = None,
@@ -264,6 +209,23 @@ class Collection:
     def step(self) -> bool:
         """Do a fraction of a second of `catch_up`. Gives False if another process is doing the same."""
         return not self._encoder or writing.step(self._backend, self._indexes, self.name, self._encoder)
+
+    def _search(self, query: str, wanted: Wanted, asked_in: Queryable | None) -> Found:
+        foreign = None
+        if asked_in:
+            if not isinstance(asked_in, Model):
+                raise wrong_type("asked_in", asked_in, "a model from wordkin.load")
+            if self.model is None:
+                raise InputError(why_no_vectors(self._state(), None), "model")
+            require_one_space(asked_in, self.model)
+            foreign = QueryLanguage(asked_in.require(ENCODER), asked_in.lexicon, self.model.lexicon)
+        with self._reading() as reader:
+            return search(reader, self._indexes, self._encoder, query, wanted, foreign)
+
+    def _similar(self, id: str, wanted: Wanted) -> Found:
+        with self._reading() as reader:
+            number, document = _stored(reader, id)
+            return search(reader, self._indexes, self._encoder, document.text, wanted, without=number)
 
     def _remove(self, choose: writing.Choice) -> int:
         removed = writing.remove(self._backend, self.name, choose)

@@ -102,6 +102,8 @@ class Found:
     """The query's tokens that the model does not know. Keywords still find them."""
     next: int | None
     """The `offset` of the next hits; None if there are no more."""
+    corrected: str | None = None
+    """The query with its slips mended, which is what was searched for; None if it was taken as typed."""
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.results)

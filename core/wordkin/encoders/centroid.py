@@ -19,6 +19,8 @@ from wordkin.words.lexicon import Lexicon
 
 TRUSTED_TOKENS = 100_000
 """Vectors trained on less text than this are mostly noise."""
+COMMON_WORDS = 30_000
+"""Further down a large vocabulary, many words are slips."""
 
 _CHARACTERS_AT_ONCE = 1_000_000
 _AFTER_SPACE = re.compile(r"(?<=\s)\S+")
@@ -46,6 +48,14 @@ class CentroidEncoder:
 
     def only_guesses(self, text: str) -> bool:
         return False
+
+    def is_common_word(self, word: str) -> bool:
+        if 0 <= self.word_rows([word])[0] < COMMON_WORDS:
+            return True
+        if (pieces := self._lexicon.pieces) is None:
+            return False
+        _, [count], [is_spelt] = pieces.splitter.split_words([word])
+        return bool(is_spelt and count == 1)
 
     def accented(self, word: str) -> str | None:
         return self._lexicon.vocabulary.accented(word)

@@ -14,8 +14,8 @@ from langchain_core.vectorstores import VectorStore
 
 from wordkin.arrays import slices
 from wordkin.collections import document as stored
-from wordkin.collections.collection import Where
 from wordkin.collections.results import DEFAULT_MODE, Hit
+from wordkin.collections.search.options import Where
 from wordkin.errors import InputError, require_at_least
 from wordkin.langchain.embeddings import WordkinEmbeddings
 from wordkin.langchain.metadata import plain

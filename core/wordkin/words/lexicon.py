@@ -117,12 +117,15 @@ class Lexicon:
         found = self.entries(words)
         for word, entry in zip(words, found, strict=True):
             if entry is None:
-                raise UnknownWordError(word, functools.partial(self.vocabulary.close_spellings, self._normalized(word)))
+                raise UnknownWordError(word, functools.partial(self.close_spellings, word))
         return [entry for entry in found if entry]
 
     def __getitem__(self, word: str) -> Entry:
         row = self.row(word)
         return self.require([word])[0] if row is None else self._entry(row)
+
+    def close_spellings(self, word: str) -> list[str]:
+        return self.vocabulary.close_spellings(self._normalized(word))
 
     def completions(self, prefix: str, limit: int) -> list[int]:
         """The rows of the most frequent words that begin with `prefix`, as typed or normalised."""

@@ -212,3 +212,14 @@ def test_a_dropped_csv_asks_how_to_read_its_dates_and_what_to_do_with_lost_rows(
         expect(page.locator(".hint")).to_contain_text("Stored 2 rows")
         assert stored() == {"The soup was cold again": "2024-02-01", "The bread was warm today": "2024-06-05"}
         page.close()
+
+
+def test_a_mended_query_is_shown_with_a_way_back(visit, served):
+    page = visit(served, at("search", collection="odd", query="morraine", mode="keyword"))
+    expect(page.get_by_text("Searched for")).to_contain_text("moraine")
+    expect(shown(page)).to_have_text(["best"])
+    page.get_by_role("link", name="instead").click()
+    expect(page.get_by_text("Nothing was found")).to_be_visible()
+    page.get_by_role("searchbox", name="Search for").fill("glaceir")
+    page.keyboard.press("Enter")
+    expect(shown(page)).to_have_text(["best"])

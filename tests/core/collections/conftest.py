@@ -10,6 +10,7 @@ ALSO_ON_A_SERVER = {
     "test_duplicates",
     "test_fields",
     "test_filters",
+    "test_mending",
     "test_query",
     "test_rows",
     "test_splitting",

@@ -2,7 +2,7 @@ import { get } from "../api.js";
 import { pause, send } from "../served.js";
 import { wordBox } from "../completion.js";
 import { counted, fill, h, number } from "../dom.js";
-import { ranking, unknownWords } from "../components.js";
+import { chips, ranking, unknownWords } from "../components.js";
 import { form, restore } from "../forms.js";
 import { go, here, link } from "../address.js";
 import { Scatter } from "../scatter.js";
@@ -103,7 +103,8 @@ export const map = {
     }
 
     async function showWord(word, ask) {
-      const { neighbors, unknown } = await ask(get("neighbors", { word, k: NEIGHBOURS, model: model.id }));
+      const found = await ask(get("neighbors", { word, k: NEIGHBOURS, model: model.id }));
+      const { neighbors, unknown, suggestions } = found;
       const entry = await ask(get("vector", { word, model: model.id }), { quietly: true });
       const words = [entry.word, ...neighbors.map((one) => one.word)];
       const placed = await ask(places(words), { quietly: true });
@@ -127,6 +128,8 @@ export const map = {
           entry.count > 0 && h("span.note", `seen ${counted(entry.count, "time")}`),
         ),
         unknownWords(unknown, "so made from its spelling"),
+        suggestions.length > 0 && h("p.note", "Did you mean one of these?"),
+        chips(suggestions.map((word) => [word, link("map", { word })])),
         h("h3", "Nearest words, by cosine"),
         ranking(neighbors, row),
         h(

@@ -39,6 +39,13 @@ function nothing({ notice }, mode, scope) {
   return hint("Nothing was found", inOurWords(notice) ?? advice, chips(links.filter(Boolean)));
 }
 
+const correction = (corrected, typed) =>
+  h(
+    "p",
+    ["Searched for “", isolated(corrected), "”. "],
+    h("a", { href: changed({ as_typed: "yes" }) }, ["Search for “", isolated(typed), "” instead"]),
+  );
+
 /** Keywords answer while a collection is re-embedded, so its hits are asked for again afterwards. */
 async function awaitEmbeddings(scope, ask) {
   const isEmbedding = ({ name, status }) => name === scope.collection && status === "embedding";
@@ -47,15 +54,15 @@ async function awaitEmbeddings(scope, ask) {
   redraw();
 }
 
-async function hits({ query, like, mode }, ask, scope) {
+async function hits({ query, like, mode, as_typed }, ask, scope) {
   if (!query?.trim() && !like)
     return hint(
       "Type what you are looking for",
       "Or see what the collection is about first.",
       chips([["Browse its themes", scope.link("themes")]]),
     );
-  const request = (offset) =>
-    like ? scope.filtered("similar", { id: like, mode, offset }) : scope.filtered("search", { query, mode, offset });
+  const [route, asked] = like ? ["similar", { id: like }] : ["search", { query, typos: !as_typed }];
+  const request = (offset) => scope.filtered(route, { ...asked, mode, offset });
   const asPage = ({ results, next }) => ({ items: results.map((one) => hit(one, scope)), next });
   const found = await ask(request());
   if (scope.status === "embedding") awaitEmbeddings(scope, ask).catch(() => {});
@@ -68,6 +75,7 @@ async function hits({ query, like, mode }, ask, scope) {
   ];
   const isWeak = !like && found.results.every(({ relevance }) => relevance < ANSWERS_WELL);
   return [
+    found.corrected && correction(found.corrected, query),
     h(
       "p.note",
       original && ["Documents like “", isolated(shortened(original.text, 100)), "”. "],
@@ -90,12 +98,14 @@ export const search = {
   open() {
     const like = h("input", { type: "hidden", name: "like" });
     const box = h("input", { name: "query", type: "search", dir: "auto", placeholder: "Words, or a question" });
-    box.oninput = () => (like.value = "");
+    const asTyped = h("input", { type: "hidden", name: "as_typed" });
+    box.oninput = () => (like.value = asTyped.value = "");
     const controls = [
       h(".wide", field("Search for", box)),
       field("Match by", choice("mode", Object.entries(MODES))),
       h("button.primary", "Search"),
       like,
+      asTyped,
     ];
     return collectionPage(
       "Search a collection",

@@ -10,6 +10,7 @@ from wordkin.words import queries
 from wordkin.words.queries import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Neighbor, OddOneOut, Similarity
 from wordkin.words.terms import terms_of
 from wordkin_app.server.batches import Batches
+from wordkin_app.server.errors import suggested
 from wordkin_app.server.queues import MANY_RESULTS, queue_of, queued
 from wordkin_app.server.responses import answer
 from wordkin_app.server.routes.model_choice import ModelName, model_for
@@ -33,6 +34,7 @@ _Term = Annotated[Word, WrapValidator(_term, Word | list[float] | tuple[Word | l
 class Neighbors(BaseModel):
     neighbors: list[Neighbor] = Field(description="Best first.")
     unknown: list[str] = Field(description="Words of the query that were composed from their spelling.")
+    suggestions: list[str] = Field(description="Close spellings of the first of those, which the vocabulary has.")
 
 
 class NeighborsRequest(Body):
@@ -67,6 +69,12 @@ async def _nearest(
     return (await queue.run(lambda: queries.nearest(model.lexicon, [query], exact, top_words)))[0]
 
 
+async def _answer(request: Request, model: Model, found: list[Neighbor], words: list[str]) -> Response:
+    unknown = model.unknown(words)
+    suggestions = await suggested(request, lambda: model.close_spellings(unknown[0])) if unknown else []
+    return answer(request, {"neighbors": found, "unknown": unknown, "suggestions": suggestions})
+
+
 def _scans_many(exact: bool, top_words: int | None, k: int) -> bool:
     return exact or (top_words or 0) > _MANY_WORDS or k > MANY_RESULTS
 
@@ -84,7 +92,7 @@ async def neighbors(
     chosen = model_for(request, model)
     query = queries.neighbor_query(chosen.lexicon, k, terms_of(chosen.dim, word))
     found = await _nearest(request, chosen, query, exact, top_words)
-    return answer(request, {"neighbors": found, "unknown": chosen.unknown([word])})
+    return await _answer(request, chosen, found, [word])
 
 
 @router.post("/neighbors", summary="The words nearest to several words, or to a vector")
@@ -95,7 +103,8 @@ def neighbors_of_many(request: Request, body: NeighborsRequest) -> Neighbors:
     terms = terms_of(chosen.dim, body.positive, body.negative, body.vector)
     found = chosen.neighbors(terms, k=body.k, exact=body.exact, top_words=body.top_words, among=body.among)
     words = [term.of for term in terms if isinstance(term.of, str)]
-    return Neighbors(neighbors=found, unknown=chosen.unknown(words + (body.among or [])))
+    unknown = chosen.unknown(words + (body.among or []))
+    return Neighbors(neighbors=found, unknown=unknown, suggestions=unknown and chosen.close_spellings(unknown[0]))
 
 
 @router.get("/analogy", summary="a is to b as c is to what?", response_model=Neighbors)
@@ -120,7 +129,7 @@ async def analogy(
         found = await queue_of(request, "slow").run(
             lambda: chosen.analogy(a, b, c, k=k, method=method, top_words=top_words)
         )
-    return answer(request, {"neighbors": found, "unknown": chosen.unknown([a, b, c])})
+    return await _answer(request, chosen, found, [a, b, c])
 
 
 @router.get("/similarity", summary="How alike two words are", response_model=Similarity)

@@ -27,6 +27,9 @@ class _Search(Body):
         default=DEFAULT_MODE,
         description="`keyword`: BM25 over stems. `centroid`: the cosine of text embeddings. `hybrid`: both at once.",
     )
+    alpha: float | None = Field(
+        default=None, ge=0, le=1, description="Overrules hybrid's mix: from 0, keywords alone, to 1, meaning alone."
+    )
     filter: Filter = None
     contains: str | None = Field(
         default=None,
@@ -41,7 +44,7 @@ class _Search(Body):
 
     @property
     def options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _Search.model_fields if name != "model"}
+        return {name: getattr(self, name) for name in type(self).model_fields if name not in ("model", "query", "id")}
 
     @property
     def is_slow(self) -> bool:
@@ -52,6 +55,8 @@ class SearchRequest(_Search):
     model_config = example(query="the cost of medicine", k=3, filter={"year": {"$gte": 1950}})
 
     query: Text = Field(description="Plain text. No character or word in it is an operator.")
+    typos: bool = Field(default=True, description="Mend the words that the collection lacks. See `corrected`.")
+    prefix: bool = Field(default=False, description="The last word may be unfinished, as while someone types.")
 
 
 class SimilarRequest(_Search):

@@ -1,6 +1,9 @@
 """The inverted index: for each term, where it stands in the documents and how it is spelt there.
 
 A segment lays its documents' words end to end in slots. An entry of 32 bits is a slot and its word's fingerprint.
+
+It also lists its terms and their spellings, for mending queries. A spelling's key is its term and its fingerprint, and
+it is listed only if all the entries with that key are its own. So it is known when its last document has gone.
 """
 
 import hashlib
@@ -9,13 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.arrays import Bools, Ids, Ints, Keys, batch_slices, rows_of, run_starts, starts_of
-from wordkin.collections.analyzer import Analyzer
+from wordkin.arrays import Bools, Bytes, Ids, Ints, Keys, batch_slices, rows_of, run_starts, starts_of
+from wordkin.collections.analyzer import SPELLING, Analyzer
 from wordkin.collections.backend import Listing, Reader, State
 from wordkin.collections.index.segments import Segment
+from wordkin.collections.index.spellings import Spellings, completions, near
+from wordkin.cores import in_order
 from wordkin.loops import Gate, Loop, prefetch
+from wordkin.text.folding import folded
 from wordkin.text.interning import Interner
 from wordkin.text.markup import masked
+from wordkin.text.tokenizer import LONGEST_WORD
 
 FINGERPRINT_BITS, POSITION_BITS = 10, 20
 NUMBER_SHIFT = FINGERPRINT_BITS + POSITION_BITS
@@ -67,6 +74,9 @@ class Inverted(NamedTuple):
     """Their hashes, sorted. Term i has entries[bounds[i]:bounds[i + 1]]."""
     bounds: Ids
     entries: Ids
+    spellings: Bytes
+    """Lines of UTF-8: one for each term, and then one for each of the `keys`."""
+    keys: Ints
 
 
 class _Piece(NamedTuple):
@@ -78,6 +88,16 @@ class _Piece(NamedTuple):
     slots: Ints
     occurrences: Ints
     """A term's number in the high half, and its entry in the low."""
+
+
+class _Load(NamedTuple):
+    """What a segment is made from: pieces, and the terms that they have numbered."""
+
+    pieces: list[_Piece]
+    hashes: Keys
+    terms: list[str]
+    spellings: dict[int, str]
+    """By key. It is empty for a key that several share."""
 
 
 class _Live(NamedTuple):
@@ -118,11 +138,19 @@ class KeywordIndex:
         places, lengths = np.empty(count, np.int64), np.empty(count, np.uint16)
         seconds = count * _SECONDS_PER_POSTING
         for segment, own in zip(self._segments, by_segment, strict=True):
-            numbers, _, _, blocks, _, _, entries = segment.arrays
-            _read(seconds, entries, own, blocks, int(numbers[0]), _live(segment).blocks, places, lengths, ends)
+            arrays, is_live = segment.arrays, _live(segment).blocks
+            _read(seconds, arrays.entries, own, arrays.blocks, int(arrays.numbers[0]), is_live, places, lengths, ends)
             seconds = 0
         bounds = zip(starts.tolist(), ends.tolist(), strict=False)
         return [Postings(places[start:end], lengths[start:end]) for start, end in bounds]
+
+    def near(self, word: str, edits: int) -> list[tuple[str, str]]:
+        """The folded spellings within so many edits of a word, with their terms. Their documents may have gone."""
+        return near(map(_spellings, self._segments), word, edits)
+
+    def completions(self, prefix: str, most: int) -> dict[str, int]:
+        """The commonest terms with a spelling that begins so, and about how many postings each has."""
+        return completions(map(_spellings, self._segments), prefix, most)
 
     def _spans(self, terms: Sequence[str]) -> Ints:
         """For each segment and term, where its entries begin and end."""
@@ -139,7 +167,7 @@ class Keywords:
     arrays = Inverted
 
     def __init__(self, analyzer: Analyzer) -> None:
-        self.name = f"keywords-1-{analyzer.recipe:08x}"
+        self.name = f"keywords-2-{analyzer.recipe:08x}"
         self._analyzer = analyzer
 
     def through(self, state: State) -> int:
@@ -149,6 +177,11 @@ class Keywords:
         return _live(segment).share
 
     def built(self, reader: Reader, listing: Listing) -> Iterator[Inverted]:
+        """While a large segment is being inverted, the next one's texts are cut."""
+        loads = self._loads(reader, listing)
+        return in_order(_inverted, loads, 1) if listing.characters.sum() > _SLOTS else map(_inverted, loads)
+
+    def _loads(self, reader: Reader, listing: Listing) -> Iterator[_Load]:
         seconds = int(listing.characters.sum()) * _SECONDS_PER_CHARACTER
         is_compiled = _interning.expect(seconds, lambda: Interner(lambda _: ([0], [1]), dtype=np.int64).cut(["a"]))
         cutter, pieces, share = _Cutter(self._analyzer), list[_Piece](), 0.0
@@ -158,18 +191,28 @@ class Keywords:
             pieces.append(piece := cutter.piece(numbers, stamps, texts, is_compiled))
             share += _share(piece.slots)
             if share > 1:
-                yield _inverted(pieces[:-1], cutter.hashes())
+                yield cutter.load(pieces[:-1])
                 pieces, share = [piece], _share(piece.slots)
             if cutter.is_full:
-                yield _inverted(pieces, cutter.hashes())
+                yield cutter.load(pieces)
                 cutter, pieces, share = _Cutter(self._analyzer), [], 0.0
         if pieces:
-            yield _inverted(pieces, cutter.hashes())
+            yield cutter.load(pieces)
 
     def merged(self, reader: Reader, segments: Sequence[Segment[Inverted]]) -> Inverted:
-        hashes = np.sort(np.concatenate([segment.arrays.terms for segment in segments]))
-        hashes = hashes[run_starts(hashes)]
-        return _inverted([_live_piece(segment, hashes) for segment in segments], hashes)
+        hashes, firsts = np.unique(np.concatenate([segment.arrays.terms for segment in segments]), return_index=True)
+        pieces = [_live_piece(segment, hashes) for segment in segments]
+        written: list[str] = []
+        spellings: dict[int, str] = {}
+        for segment, piece in zip(segments, pieces, strict=True):
+            terms, keys = segment.arrays.terms, segment.arrays.keys
+            lines = str(segment.arrays.spellings.data, "utf-8").split("\n")
+            written += lines[: len(terms)]
+            keys = hashes.searchsorted(terms[keys >> FINGERPRINT_BITS]) << FINGERPRINT_BITS | keys & SPELLING
+            listed = dict(zip(keys.tolist(), lines[len(terms) : -1], strict=True))
+            for key in _keys_of(piece.occurrences).tolist():
+                _note(spellings, key, listed.get(key, ""))
+        return _inverted(_Load(pieces, hashes, [written[at] for at in firsts.tolist()], spellings))
 
 
 class _Cutter:
@@ -180,13 +223,14 @@ class _Cutter:
         self._interner = Interner(self._cut, dtype=np.int64)
         self._numbers: dict[str, int] = {}
         self._hashes: list[int] = []
+        self._spellings: dict[int, str] = {}
 
     @property
     def is_full(self) -> bool:
         return len(self._interner) + len(self._interner.terms.array) // 8 > _MOST_STRINGS
 
-    def hashes(self) -> Keys:
-        return np.array(self._hashes, np.uint64)
+    def load(self, pieces: list[_Piece]) -> _Load:
+        return _Load(pieces, np.array(self._hashes, np.uint64), list(self._numbers), self._spellings)
 
     def piece(self, numbers: Ints, stamps: Ints, texts: list[str], is_compiled: bool) -> _Piece:
         values, starts = self._interner.cut(texts) if is_compiled else self._interner.cut_plainly(texts)
@@ -202,23 +246,48 @@ class _Cutter:
     def _cut(self, strings: list[str]) -> tuple[list[int], list[int]]:
         values: list[int] = []
         sizes = []
-        for string in strings:
+        for string, plain in zip(strings, self._analyzer.plain_words(strings), strict=True):
             before = len(values)
-            for part in string.split():
+            if plain:
+                values.append(self._value(*plain) | _BEGINS_WORD | _IS_CONTENT)
+            for part in () if plain else string.split():
                 for word in self._analyzer.cut(part).words:
                     marks = _BEGINS_WORD if word.is_stop else _BEGINS_WORD | _IS_CONTENT
-                    for term in word.terms:
-                        if (number := self._numbers.setdefault(term, len(self._hashes))) == len(self._hashes):
-                            self._hashes.append(hashed(term))
-                        values.append((number << 32) | marks | word.fingerprint)
-                        marks = 0
+                    values.append(self._value(folded(word.spelling), word.terms[0], word.fingerprint) | marks)
+                    values += [self._value("", term, word.fingerprint) for term in word.terms[1:]]
             sizes.append(len(values) - before)
         return values, sizes
+
+    def _value(self, spelling: str, term: str, fingerprint: int) -> int:
+        if (number := self._numbers.setdefault(term, len(self._hashes))) == len(self._hashes):
+            self._hashes.append(hashed(term))
+        _note(self._spellings, number << FINGERPRINT_BITS | fingerprint & SPELLING, spelling * (spelling != term))
+        return number << 32 | fingerprint
 
 
 def hashed(term: str) -> int:
     """It has 63 bits, so that one more is still a 64-bit number."""
     return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest()) >> 1
+
+
+def _note(spellings: dict[int, str], key: int, spelling: str) -> None:
+    if spellings.setdefault(key, spelling) != spelling:
+        spellings[key] = ""
+
+
+def _keys_of(occurrences: Ints) -> Ints:
+    keys = occurrences >> 32 << FINGERPRINT_BITS | occurrences & SPELLING
+    keys.sort()
+    return keys[run_starts(keys)]
+
+
+def _spellings(segment: Segment[Inverted]) -> Spellings:
+    if (spellings := segment.lasting.get("spellings")) is None:
+        arrays = segment.arrays
+        owners = np.append(np.arange(len(arrays.terms)), arrays.keys >> FINGERPRINT_BITS).astype(np.int32)
+        spellings = Spellings(str(arrays.spellings.data, "utf-8"), owners, np.diff(arrays.bounds))
+        segment.lasting["spellings"] = spellings
+    return spellings
 
 
 def _live(segment: Segment[Inverted]) -> _Live:
@@ -238,12 +307,13 @@ def _share(slots: Ints) -> float:
     return max(int(slots.sum()) / _SLOTS, len(slots) / _DOCUMENTS)
 
 
-def _inverted(pieces: Sequence[_Piece], hashes: Keys) -> Inverted:
-    """`hashes` are those of the terms that the pieces have numbered."""
+def _inverted(load: _Load) -> Inverted:
+    pieces, hashes = load.pieces, load.hashes
     order = np.argsort(hashes)
     renumbering = np.empty(len(hashes), np.int64)
     renumbering[order] = (np.arange(len(hashes)) - order) << 32
     occurrences = np.concatenate([piece.occurrences for piece in pieces])
+    keys = _keys_of(occurrences)
     start = first_slot = 0
     for piece in pieces:
         # Each term gets its place among the sorted hashes, and each slot its place in the segment.
@@ -258,6 +328,10 @@ def _inverted(pieces: Sequence[_Piece], hashes: Keys) -> Inverted:
     starts = starts_of(slots)
     facts = ((numbers - numbers[0]) << 32) | (lengths << 16)
     blocks = np.repeat(facts - (starts[:-1] >> _BLOCK_BITS), slots >> _BLOCK_BITS)
+    spellings = list(map(load.spellings.__getitem__, keys.tolist()))
+    keys = keys[np.fromiter(map(bool, spellings), bool, len(keys))]
+    owners = used.searchsorted((keys >> FINGERPRINT_BITS) + (renumbering[keys >> FINGERPRINT_BITS] >> 32))
+    lines = [*map(load.terms.__getitem__, order[used].tolist()), *filter(None, spellings), ""]
     return Inverted(
         numbers,
         stamps.astype(np.int32),
@@ -266,11 +340,13 @@ def _inverted(pieces: Sequence[_Piece], hashes: Keys) -> Inverted:
         hashes[order[used]],
         np.append(bounds[used], len(occurrences)).astype(np.uint32),
         occurrences.astype(np.uint32),
+        np.frombuffer("\n".join([line * (len(line) <= LONGEST_WORD) for line in lines]).encode(), np.uint8),
+        owners << FINGERPRINT_BITS | keys & SPELLING,
     )
 
 
 def _live_piece(segment: Segment[Inverted], hashes: Keys) -> _Piece:
-    numbers, stamps, starts, _, terms, bounds, entries = segment.arrays
+    numbers, stamps, starts, _, terms, bounds, entries, _, _ = segment.arrays
     alive, slots = segment.alive, np.diff(starts).astype(np.int64)
     occurrences = np.repeat(hashes.searchsorted(terms) << 32, np.diff(bounds))
     occurrences |= entries

@@ -69,8 +69,10 @@ class Segment(Generic[_Arrays]):
     arrays: _Arrays
     alive: Bools
     file: str | None
+    lasting: dict[str, Any] = field(default_factory=dict)
+    """What was worked out from the arrays alone."""
     notes: dict[str, Any] = field(default_factory=dict, init=False)
-    """What was worked out from the above."""
+    """What was worked out from `alive` too."""
 
     def without(self, removed: Ints) -> "Segment[_Arrays]":
         start, end = removed.searchsorted([self.after, self.through], "right")

@@ -42,7 +42,7 @@ def find_matches(
     """For each query word, a text's words that keywords match; failing those, its closest word `by_meaning`."""
     asked = Counter(word for word in query if not word.is_stop) or Counter(query)
     wanted = [word for word, _ in asked.most_common(MOST_QUERY_WORDS)]
-    sought = {term for word in wanted for term in word.forms + word.parts}
+    sought = {term for word in wanted for term in word.sought}
     spellings = list({word.spelling: None for word in wanted if not word.is_stop})
     directions = encoder.word_directions(spellings) if encoder and by_meaning and spellings else None
     readable = list(map(masked, texts))
@@ -103,7 +103,8 @@ def _matches(text: str, wanted: Sequence[Word], located: _Located, alike: _Alike
                 closest[asked] = spelling, cosine
     matches = []
     for word in wanted:
-        terms = word.forms + word.parts if word.parts and all(map(by_term.get, word.parts)) else word.forms
+        parts = word.parts or word.halves
+        terms = word.forms + parts if parts and all(map(by_term.get, parts)) else word.forms
         if not by_term.keys().isdisjoint(terms):
             for spelling in dict.fromkeys(chain.from_iterable([by_term.get(term, ()) for term in terms])):
                 matches.append(_match(text, word, spelling, spans[spelling]))

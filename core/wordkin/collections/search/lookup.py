@@ -27,18 +27,26 @@ class Lookup:
         self.analyzer = Analyzer.named(reader.state.tokenizer)
         self.index = indexes.keywords(reader, self.analyzer)
         self._of_terms: dict[str, Postings] = {}
+        self._of_words: dict[Word, Postings] = {}
 
     def costs(self, words: Sequence[Word]) -> dict[Word, int]:
         """For each word, about how many postings it has."""
-        terms = _terms_of(words)
+        if not (terms := _terms_of(words)):
+            return {}
         counts = dict(zip(terms, self.index.costs(terms), strict=True))
-        return {word: sum(counts[term] for term in word.forms + word.parts) for word in words}
+        return {word: sum(counts[term] for term in word.sought) for word in words}
 
     def postings(self, words: Sequence[Word]) -> dict[Word, Postings]:
         """Where each word stands in any of its forms, or by its parts."""
-        if terms := [term for term in _terms_of(words) if term not in self._of_terms]:
-            self._of_terms.update(zip(terms, self.index.postings(terms), strict=True))
-        return {word: _united(word, self._of_terms) for word in words}
+        if new := [word for word in words if word not in self._of_words]:
+            self.of_terms(_terms_of(new))
+            self._of_words.update((word, _united(word, self._of_terms)) for word in new)
+        return {word: self._of_words[word] for word in words}
+
+    def of_terms(self, terms: Sequence[str]) -> list[Postings]:
+        if new := [term for term in terms if term not in self._of_terms]:
+            self._of_terms.update(zip(new, self.index.postings(new), strict=True))
+        return [self._of_terms[term] for term in terms]
 
     def postings_of(self, word: Word, within: Ints | None = None) -> Postings:
         """With `within`, only those in a few documents are read."""
@@ -81,7 +89,7 @@ def spelt_as(word: Word, postings: Postings) -> Bools:
 
 
 def _terms_of(words: Sequence[Word]) -> list[str]:
-    return list({term: None for word in words for term in word.forms + word.parts})
+    return list({term: None for word in words for term in word.sought})
 
 
 def _united(word: Word, of_terms: dict[str, Postings]) -> Postings:
@@ -89,6 +97,9 @@ def _united(word: Word, of_terms: dict[str, Postings]) -> Postings:
     if word.parts:
         rarest, *others = sorted((of_terms[term] for term in word.parts), key=lambda part: len(part.places))
         found.append(functools.reduce(lambda a, b: a.where(held_in(b.numbers, a.numbers)), others, rarest))
+    if word.halves:
+        first, second = (of_terms[term] for term in word.halves)
+        found.append(first.where(held_in(second.places >> FINGERPRINT_BITS, (first.places >> FINGERPRINT_BITS) + 1)))
     if len(found) == 1:
         return found[0]
     united = Postings(*map(np.concatenate, zip(*found, strict=True)))

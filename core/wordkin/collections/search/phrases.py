@@ -37,7 +37,7 @@ def precedence(lookup: Lookup, words: Sequence[Word]) -> Scores:
     """2 for a document that holds a short query as it is spelt, and 1 for one with other accents or endings."""
     if not 0 < len(words) <= SHORT_QUERY:
         return NO_SCORES
-    found = [_occurrences(lookup, list(enumerate(words)))]
+    found = [occurrences(lookup, list(enumerate(words)))]
     small = negations(lookup.analyzer.tokenizer.language)
     if len(words) == 2 and not any(word.is_stop or word.spelling in small for word in words):
         found += [_with_middle_names(lookup, words[0], words[1], count) for count in range(1, _MIDDLE_NAMES + 1)]
@@ -85,7 +85,7 @@ def _pattern(phrase: str) -> regex.Pattern[str]:
     return regex.compile(before + regex.escape(phrase) + after, regex.VERSION1, cache_pattern=False)
 
 
-def _occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bools]:
+def occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bools]:
     """Each occurrence's document, and whether it is spelt exactly. The rarest words go first, and leave few."""
     read = lookup.postings([word for _, word in words if not word.is_stop])
     costs = {word: len(found.places) for word, found in read.items()}

@@ -1,54 +1,31 @@
 """Answering a query in the mode asked for, or in the next best that is possible."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from wordkin.arrays import Doubles, Ints
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Reader, State
-from wordkin.collections.document import require_unicode
 from wordkin.collections.filters import fields_of, parse_filter
 from wordkin.collections.index.cache import Indexes
 from wordkin.collections.results import Found, Hit, Match, Mode, Span
 from wordkin.collections.search.bm25 import NO_SCORES, Keywords, Scores
 from wordkin.collections.search.highlights import best_stretch, find_matches
 from wordkin.collections.search.lookup import Lookup
+from wordkin.collections.search.mending import Mended, mended
+from wordkin.collections.search.options import Wanted
 from wordkin.collections.search.phrases import containing
 from wordkin.collections.search.ranking import Meaning, Ranking, relevance
 from wordkin.encoders.interface import TextEncoder
-from wordkin.errors import InputError, require_at_least, require_one_of
 from wordkin.words.lexicon import Lexicon, in_any_case
 from wordkin.words.translation import translations
 
 _WORDS_TRANSLATED = 32
 _TRANSLATIONS = 2
 _Rounds = Iterator[Scores]
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """Which hits to give. `Collection.search` explains each."""
-
-    k: int
-    offset: int
-    mode: Mode
-    filter: Mapping[str, Any] | None
-    contains: str | None
-    min_relevance: float
-    group_by: str | None
-    matches: bool
-
-    def __post_init__(self) -> None:
-        require_at_least(1, k=self.k)
-        require_at_least(0, offset=self.offset)
-        require_one_of(Mode, mode=self.mode)
-        require_unicode(self.contains or "", "contains")
-        if not 0 <= self.min_relevance <= 1:
-            raise InputError(f"min_relevance must be from 0 to 1, not {self.min_relevance}.", "min_relevance")
 
 
 class QueryLanguage(NamedTuple):
@@ -83,15 +60,21 @@ def search(
         among = containing(lookup, wanted.contains, among)
     if not reader.state.documents:
         return Found([], wanted.mode, "The collection is empty.", [], None)
-    meaning, mode, notice, unknown = _understood(lookup, encoder, query, wanted.mode, foreign)
-    keywords = Keywords(lookup, lookup.analyzer.words(foreign.translated(query) if foreign else query))
-    ranking, rate = Ranking(lookup, keywords, among, without), partial(relevance, keywords, meaning)
-    if mode == "keyword":
-        rounds = ranking.by_keyword()
-    elif meaning:
-        rounds = ranking.by_both(meaning) if mode == "hybrid" else ranking.by_centroid(meaning)
+    if foreign or not (wanted.typos or wanted.prefix):
+        read = Mended(query, lookup.analyzer.words(foreign.translated(query) if foreign else query))
     else:
-        return Found([], mode, notice, unknown, None)
+        read = mended(lookup, encoder, query, among, wanted.typos, wanted.prefix)
+    meaning, mode, notice, unknown = _understood(lookup, encoder, read.text, wanted.mode, foreign)
+    keywords = Keywords(lookup, read.words)
+    ranking, rate = Ranking(lookup, keywords, among, without), partial(relevance, keywords, meaning)
+    if mode == "keyword" or wanted.alpha == 0:
+        rounds = ranking.by_keyword()
+    elif not meaning:
+        return Found([], mode, notice, unknown, None, read.corrected)
+    elif mode == "centroid" or wanted.alpha == 1:
+        rounds = ranking.by_centroid(meaning)
+    else:
+        rounds = ranking.by_both(meaning, wanted.alpha)
     if wanted.min_relevance:
         rounds = _relevant(rounds, rate, wanted.min_relevance)
     if wanted.group_by is not None:
@@ -102,7 +85,7 @@ def search(
     explained = _explained(texts, lookup, keywords, wanted, encoder, mode)
     rows = zip(documents, page.values.tolist(), rate(page.numbers).tolist(), explained, strict=True)
     hits = [Hit(one.id, score, rated, one.text, one.metadata, *why) for one, score, rated, why in rows]
-    return Found(hits, mode, notice, unknown, following)
+    return Found(hits, mode, notice, unknown, following, read.corrected)
 
 
 def why_no_vectors(state: State, encoder: TextEncoder | None) -> str:

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from wordkin.collections.search.lookup import Lookup
 from wordkin.collections.search.phrases import precedence
 from wordkin.encoders.interface import TextEncoder
 
-QUERY_SHARE, PRETRAINED_QUERY_SHARE = 0.15, 0.35
+QUERY_SHARE = 0.25
+PRETRAINED_QUERY_SHARES, COVERAGES = (0.55, 0.38), (0.6, 1.1)
+"""A model that knows the language counts for more, and the more so the less of the query the best keyword hits hold."""
 FEEDBACK_SHARE = 0.35
 FEEDBACK_DOCUMENTS = 5
 DESCRIPTIVE_TERMS = 4
@@ -27,7 +30,7 @@ MEANING_WEIGHT = 0.9
 HALFWAY = 0.65
 """The evidence that gives a relevance of one half."""
 
-_KEYWORD_DEPTH = 100
+_KEYWORD_DEPTH, _COVERED_DEPTH = 100, 10
 _DEEPER = 4
 # Twice as many as are wanted make up for the index's coarse codes.
 _PROPOSED = 2
@@ -76,6 +79,21 @@ class Meaning:
         return self.encoder.trust * np.minimum(np.maximum((cosines - usual) / (1 - usual), 0), 1, dtype=np.float64)
 
 
+class _Mix(NamedTuple):
+    """The weights of a hybrid score's parts. Keywords have the rest."""
+
+    query: float
+    feedback: float
+    in_order: float = _HYBRID_RANGE
+
+    def steered(self, alpha: float) -> "_Mix":
+        """Give meaning this share. Towards 1, all but the query's own cosine fades, as the centroid mode has it."""
+        usual = self.query + self.feedback
+        fading = min((1 - alpha) / (1 - usual), 1)
+        feedback = fading * alpha * self.feedback / usual
+        return _Mix(alpha - feedback, feedback, fading * self.in_order)
+
+
 @dataclass(frozen=True)
 class Ranking:
     """Each way gives its documents best first, in ever longer rounds, so that a caller reads only as far as it needs.
@@ -102,17 +120,15 @@ class Ranking:
 
         return self._rounds(scored, self._size)
 
-    def by_both(self, meaning: Meaning) -> Iterator[Scores]:
+    def by_both(self, meaning: Meaning, alpha: float | None) -> Iterator[Scores]:
         """The candidates of either way get both scores, and a third for being like the first few of them."""
-        encoder = meaning.encoder
-        terms = len({word.forms[0] for word in self.keywords.words if not word.is_stop})
-        trust = encoder.trust * (min(max(terms, 1), DESCRIPTIVE_TERMS) / DESCRIPTIVE_TERMS) ** 0.5
-        query_share = trust * (PRETRAINED_QUERY_SHARE if encoder.is_pretrained else QUERY_SHARE)
-        feedback_share = trust * FEEDBACK_SHARE
         keywords = self._keyword_scores
         highest = keywords.values.max(initial=1e-30)
-        keyword_share = (1 - query_share - feedback_share) / highest
         leading, feedback = self._lifted(keywords, highest), list[Floats]()
+        mix = self._mix(meaning.encoder)
+        if alpha is not None:
+            mix = mix.steered(alpha)
+        keyword_share = (1 - mix.query - mix.feedback) / highest
 
         def scored(depth: int) -> Scores:
             by_keyword = np.sort(leading.best(max(depth, _KEYWORD_DEPTH)).numbers)
@@ -121,11 +137,20 @@ class Ranking:
             if not (kept := (numbers != self.without) & directions.any(axis=1)).all():
                 kept |= held_in(by_keyword, numbers)
                 numbers, directions = numbers[kept], directions[kept]
-            values = keyword_share * keywords.of(numbers) + query_share * (directions @ meaning.direction)
+            values = keyword_share * keywords.of(numbers) + mix.query * (directions @ meaning.direction)
             feedback[:] = feedback or [_like_the_best(values, directions)]
-            return self._lifted(Scores(numbers, values + feedback_share * (directions @ feedback[0])), _HYBRID_RANGE)
+            return self._lifted(Scores(numbers, values + mix.feedback * (directions @ feedback[0])), mix.in_order)
 
         return self._rounds(scored, self._size)
+
+    def _mix(self, encoder: TextEncoder) -> _Mix:
+        terms = len({word.forms[0] for word in self.keywords.words if not word.is_stop})
+        trust = encoder.trust * (min(max(terms, 1), DESCRIPTIVE_TERMS) / DESCRIPTIVE_TERMS) ** 0.5
+        share = QUERY_SHARE
+        if encoder.is_pretrained:
+            covered = _coverage(self.keywords, self._keyword_scores.best(_COVERED_DEPTH).numbers).max(initial=0)
+            share = float(np.interp(covered, COVERAGES, PRETRAINED_QUERY_SHARES))
+        return _Mix(trust * share, trust * FEEDBACK_SHARE)
 
     @property
     def _size(self) -> int:

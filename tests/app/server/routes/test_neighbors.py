@@ -1,10 +1,11 @@
 from dataclasses import asdict
 
+import httpx
 import pytest
 
 
 def ranked(found):
-    return {"neighbors": [asdict(neighbor) for neighbor in found], "unknown": []}
+    return {"neighbors": [asdict(neighbor) for neighbor in found], "unknown": [], "suggestions": []}
 
 
 def test_neighbors_of_a_word(client, model):
@@ -58,3 +59,17 @@ def test_weights_vectors_and_candidates(client, model):
 )
 def test_a_bad_term_is_refused(client, term, status):
     assert client.post("/v1/neighbors", json={"positive": [term]}).status_code == status
+
+
+def test_a_model_that_composes_any_word_still_offers_close_spellings(serving, taught, cli):
+    with serving(taught.stored.folder, access_log=False) as served:
+        url = f"{served.url}/v1"
+        answers = [
+            httpx.get(f"{url}/neighbors?word=Compielr", trust_env=False),
+            httpx.get(f"{url}/analogy?a=sea&b=compielr&c=lake", trust_env=False),
+            httpx.post(f"{url}/neighbors", json={"positive": ["sea", "compielr"]}, trust_env=False),
+        ]
+        assert [answer.json()["suggestions"] for answer in answers] == [["compiler"]] * 3
+        for model in (taught, served.server.model()):
+            assert [model.close_spellings(word) for word in ("compielr", "compiler")] == [["compiler"], []]
+    assert "Did you mean 'compiler'?" in cli("neighbors", taught.stored.folder, "compielr").err

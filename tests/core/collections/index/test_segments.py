@@ -2,6 +2,7 @@ import random
 import shutil
 
 import pytest
+from fixtures.odd_texts import odd_texts
 from fixtures.waiting import eventually
 
 import wordkin
@@ -143,3 +144,32 @@ def test_a_text_of_over_a_million_words_keeps_to_its_own_slots(empty, found):
     empty.upsert({"id": id, "text": text} for id, text in texts.items())
     assert found(empty, "zyzzyva", mode="keyword", matches=False) == ["long"]
     assert found(empty, "quokka sea", mode="keyword", matches=False) == ["next", "long"]
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_deleted_spelling_leaves_the_files_though_its_stem_stays(store, empty, together):
+    word = cache.Analyzer.named("words en").word
+    stems = (f"zy{a}{b}{c}k" for a in "aeiou" for b in "bdfglmnprtvz" for c in "aeioulmnr")
+    forms = ((stem + "ings", stem + ending) for stem in stems for ending in ("", "s", "ed", "ing"))
+    # The index cannot tell these two apart.
+    alike = next(pair for pair in forms if word(pair[0])[2:] == word(pair[1])[2:])
+    gone, kept = zip(alike, ("quokkas", "quokka"), strict=True)
+    for id, words in (("gone", gone), ("kept", kept)):
+        empty.upsert([{"id": id, "text": " ".join(words)}])
+        if not together or id == "kept":
+            scores(empty, "sea")
+    assert b"quokkas" in b"".join(file.read_bytes() for file in files(store))
+    empty.delete("gone")
+    store._indexes.tidy(at_once=True)
+    left = b"".join(file.read_bytes() for file in files(store))
+    assert [word.encode() in left for word in (*gone, "quokka")] == [False, False, True]
+
+
+@pytest.mark.parametrize("name", ["words en", "words de", "words fr", "words tr", "whitespace en"])
+def test_the_short_cut_for_plain_words_agrees_with_the_analyzer(name):
+    analyzer = cache.Analyzer.named(name)
+    strings = " ".join([*odd_texts(500), "Running, (dont) cannot Will uber Muede etre a I It x" + "y" * 64]).split()
+    for string, plain in zip(strings, analyzer.plain_words(strings), strict=True):
+        if plain:
+            [word] = analyzer.cut(string).words
+            assert (word.spelling, *word.terms, word.fingerprint, word.is_stop) == (*plain, False)

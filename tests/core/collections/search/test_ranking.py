@@ -18,10 +18,11 @@ from wordkin.collections.whitening import Whitening, moments_of
 )
 @pytest.mark.parametrize("is_pretrained", [False, True])
 def test_hybrid_leans_on_vectors_as_far_as_the_model_and_the_query_deserve(
-    store, model, taught, documents, query, terms, is_pretrained
+    store, model, taught, documents, query, terms, is_pretrained, monkeypatch
 ):
+    monkeypatch.setattr(ranking, "PRETRAINED_QUERY_SHARES", (0.4, 0.4))
     trust = (1 if is_pretrained else (model.manifest.corpus.tokens / 100_000) ** 0.5) * (terms / 4) ** 0.5
-    query_share = trust * (ranking.PRETRAINED_QUERY_SHARE if is_pretrained else ranking.QUERY_SHARE)
+    query_share = trust * (0.4 if is_pretrained else ranking.QUERY_SHARE)
     feedback_share, model, documents = (
         trust * ranking.FEEDBACK_SHARE,
         taught if is_pretrained else model,
@@ -39,3 +40,25 @@ def test_hybrid_leans_on_vectors_as_far_as_the_model_and_the_query_deserve(
     first = np.argsort(-expected, kind="stable")[: ranking.FEEDBACK_DOCUMENTS]
     expected += feedback_share * directions @ np.average(directions[first], 0, expected[first].clip(1e-6) ** 8)
     assert scores("hybrid") == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("query", ["sea", "lake pond rice soup"])
+def test_alpha_runs_from_keywords_to_meaning_with_no_jump_at_either_end(filled, query):
+    def scores(**options):
+        return {hit.id: hit.score for hit in filled.search(query, k=300, **options)}
+
+    by_keyword, by_meaning = scores(mode="keyword"), scores(mode="centroid")
+    assert (scores(alpha=0), scores(alpha=1)) == (by_keyword, by_meaning)
+    assert scores(alpha=1 - 1e-6) == pytest.approx(by_meaning, abs=1e-4)
+    assert [by_keyword.get(id, 0) for id in scores(alpha=1e-9)][:30] == pytest.approx(list(by_keyword.values())[:30])
+
+
+def test_a_taught_model_counts_for_more_where_keywords_find_little_of_the_query(store, taught, documents):
+    (collection := store.create("notes", taught)).upsert(documents[:30])
+
+    def share_of_meaning(query):
+        """From a document that holds none of the query, and so scores by meaning alone."""
+        usual, steered = (collection.search(query, k=30, alpha=alpha).results for alpha in (None, 0.5))
+        return sum(abs(hit.score) for hit in usual[-10:]) / sum(abs(hit.score) for hit in steered[-10:])
+
+    assert share_of_meaning("sea lake pond bay") < 0.95 * share_of_meaning("sea king queen throne")

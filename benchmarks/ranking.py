@@ -1,0 +1,78 @@
+"""How well a collection ranks in each mode, with a model from its own text and with a taught one, beside bm25s."""
+
+import csv
+import json
+import random
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import wordkin
+from measuring import WORDKIN, Row, arguments, report, run
+from scoring import json_lines, ndcg_at_10
+from search import QUERIES, bm25, made_up_sets, searching, write_set, xquad
+
+TAUGHT = "--teacher", "Xenova/all-MiniLM-L6-v2", "--max-minutes", 1
+MODES = "keyword", "centroid", "hybrid"
+
+
+def table(path: Path) -> list[list[str]]:
+    with path.open(newline="") as file:
+        return list(csv.reader(file))
+
+
+def by_intent() -> Iterator[Path]:
+    """Customers' questions, where the right answers are those with the same intent, in whatever words."""
+    chance = random.Random(0)
+    training, test = (table(given.data / f"classify/banking77-{part}.csv")[1:] for part in ("train", "test"))
+    intents = sorted({intent for _, intent in training})
+    three_each = [row for intent in intents for row in chance.sample([one for one in training if one[1] == intent], 3)]
+    for name, rows, asked in (
+        ("banking", training, chance.sample(test, QUERIES)),
+        ("banking-three-each", three_each, chance.sample(test, QUERIES)),
+        ("intent-names", training, [(intent.replace("_", " "), intent) for intent in intents]),
+    ):
+        queries = [(text, [id for id, row in enumerate(rows) if row[1] == intent]) for text, intent in asked]
+        yield write_set(given.work / name, [text for text, _ in rows], queries)
+
+
+def with_codes() -> Path:
+    """Banking77, where some texts have a code. A query names one, beside the words of any other question."""
+    chance, texts = random.Random(0), [text for text, _ in table(given.data / "classify/banking77-train.csv")[1:]]
+    queries = []
+    for id in chance.sample(range(len(texts)), QUERIES):
+        code = "".join(chance.choices("BCDFGHKMPX", k=2)) + str(chance.randrange(1_000, 10_000))
+        queries.append((f"{code} {' '.join(chance.choice(texts).split()[: chance.randrange(6)])}", [id]))
+        texts[id] += f" Reference {code}."
+    return write_set(given.work / "codes", texts, queries)
+
+
+def rows_of(folder: Path, language: str = "en", every: int = 1) -> Iterator[Row]:
+    """The models are trained on `every` so many of the documents."""
+    name = folder.name if every == 1 else f"{folder.name}-half"
+    documents = json_lines(folder / "documents.jsonl")[::every]
+    (file := given.work / "ranked.jsonl").write_text("".join(json.dumps(one) + "\n" for one in documents))
+    for kind, options in [("own", ()), ("taught", TAUGHT)][: 1 + (language == "en")]:
+        if not (model := given.work / f"ranking-{name}-{kind}").exists():
+            run(*WORDKIN, "train", file, "--out", model, "--language", language, *options)
+        collection = store.create("ranked", wordkin.load(model))
+        row: Row = {"set": name, "model": kind, "bm25s": ndcg_at_10(bm25, folder) if language == "en" else None}
+        yield row | {mode: ndcg_at_10(searching(collection, mode), folder) for mode in MODES}
+        store.drop("ranked")
+
+
+def all_rows() -> Iterator[Row]:
+    for name in ("cranfield", "cisi"):
+        for every in (1, 2):
+            yield from rows_of(given.data / "search" / name, every=every)
+    for language in ("en", "de", "ru", "zh"):
+        yield from rows_of(xquad(given.data, given.work, language), language)
+    pairs = table(given.data / "stsb-dev.csv")
+    for folder in (*made_up_sets(given.data, given.work, pairs), *by_intent(), with_codes()):
+        yield from rows_of(folder)
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__).parse_args()
+    with tempfile.TemporaryDirectory() as scratch, wordkin.open_store(Path(scratch) / "ranking.db") as store:
+        report("ranking", list(all_rows()))
