@@ -36,6 +36,17 @@ def by_intent() -> Iterator[Path]:
         yield write_set(given.work / name, [text for text, _ in rows], queries)
 
 
+def by_several_intents() -> Path:
+    """NLU++, where a right answer shares most of the question's intents."""
+    training, test = (json_lines(given.data / f"classify/intents-{part}.jsonl") for part in ("train", "test"))
+    queries = []
+    for asked in test:
+        own, others = set(asked["labels"]), (set(row["labels"]) for row in training)
+        if right := [id for id, other in enumerate(others) if own and len(own & other) >= 0.6 * len(own | other)]:
+            queries.append((asked["text"], right))
+    return write_set(given.work / "several-intents", [row["text"] for row in training], queries)
+
+
 def with_codes() -> Path:
     """Banking77, where some texts have a code. A query names one, beside the words of any other question."""
     chance, texts = random.Random(0), [text for text, _ in table(given.data / "classify/banking77-train.csv")[1:]]
@@ -68,7 +79,7 @@ def all_rows() -> Iterator[Row]:
     for language in ("en", "de", "ru", "zh"):
         yield from rows_of(xquad(given.data, given.work, language), language)
     pairs = table(given.data / "stsb-dev.csv")
-    for folder in (*made_up_sets(given.data, given.work, pairs), *by_intent(), with_codes()):
+    for folder in (*made_up_sets(given.data, given.work, pairs), *by_intent(), by_several_intents(), with_codes()):
         yield from rows_of(folder)
 
 

@@ -36,7 +36,8 @@ class Spellings:
         start, end = self._first_of_size.take([max(size - edits, 1), size + edits + 1], mode="clip")
         others, least = self._signatures[start:end], max(int(signature).bit_count() - 2 * edits, 0)
         rows = (np.bitwise_count(others & signature) >= least).nonzero()[0]
-        return self._by_size[start:end].take(rows[np.bitwise_count(others.take(rows) & ~signature) <= 2 * edits])
+        lines: Ints = self._by_size[start + rows[np.bitwise_count(others.take(rows) & ~signature) <= 2 * edits]]
+        return lines
 
     def commonest(self, heads: Keys, most: int) -> Ints:
         """Of the lines whose heads lie in a range."""

@@ -1,6 +1,7 @@
 """The three ways to rank a collection for a query, and how relevant a document is whichever found it."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,18 +12,20 @@ from wordkin.arrays import Doubles, Floats, Ints, held_in, run_starts
 from wordkin.collections.backend import FEW_DOCUMENTS
 from wordkin.collections.index.segments import Segment
 from wordkin.collections.index.vectors import Coded, Read, VectorIndex
-from wordkin.collections.search.bm25 import Keywords, Scores
+from wordkin.collections.search.bm25 import NO_SCORES, Keywords, Scores
 from wordkin.collections.search.lookup import Lookup
 from wordkin.collections.search.phrases import precedence
 from wordkin.encoders.interface import TextEncoder
 
-QUERY_SHARE = 0.25
-PRETRAINED_QUERY_SHARES, COVERAGES = (0.55, 0.38), (0.6, 1.1)
+QUERY_SHARE = 0.15
+PRETRAINED_QUERY_SHARES, COVERAGES = (0.64, 0.5, 0.38), (0.35, 0.6, 1.1)
 """A model that knows the language counts for more, and the more so the less of the query the best keyword hits hold."""
 FEEDBACK_SHARE = 0.35
 FEEDBACK_DOCUMENTS = 5
 DESCRIPTIVE_TERMS = 4
 """A query with fewer terms is likely to be a name, for which keywords count for more."""
+CODE, CODE_DOCUMENTS = re.compile(r"\d{5}|[a-z]\d{3}|_"), 20
+"""A term such as E4521 or max_retries that few documents hold. No embedding can judge it."""
 FIRST_ROUND = 40
 
 FREQUENCY_SHARE = 0.7
@@ -84,14 +87,15 @@ class _Mix(NamedTuple):
 
     query: float
     feedback: float
-    in_order: float = _HYBRID_RANGE
+    exact: float = 1
+    """How far a code, or the query's words in order, outweigh those."""
 
     def steered(self, alpha: float) -> "_Mix":
         """Give meaning this share. Towards 1, all but the query's own cosine fades, as the centroid mode has it."""
         usual = self.query + self.feedback
         fading = min((1 - alpha) / (1 - usual), 1)
         feedback = fading * alpha * self.feedback / usual
-        return _Mix(alpha - feedback, feedback, fading * self.in_order)
+        return _Mix(alpha - feedback, feedback, fading)
 
 
 @dataclass(frozen=True)
@@ -128,7 +132,6 @@ class Ranking:
         mix = self._mix(meaning.encoder)
         if alpha is not None:
             mix = mix.steered(alpha)
-        keyword_share = (1 - mix.query - mix.feedback) / highest
 
         def scored(depth: int) -> Scores:
             by_keyword = np.sort(leading.best(max(depth, _KEYWORD_DEPTH)).numbers)
@@ -137,9 +140,13 @@ class Ranking:
             if not (kept := (numbers != self.without) & directions.any(axis=1)).all():
                 kept |= held_in(by_keyword, numbers)
                 numbers, directions = numbers[kept], directions[kept]
-            values = keyword_share * keywords.of(numbers) + mix.query * (directions @ meaning.direction)
+            bm25 = keywords.of(numbers) / highest
+            values = (1 - mix.query - mix.feedback) * bm25 + mix.query * (directions @ meaning.direction)
             feedback[:] = feedback or [_like_the_best(values, directions)]
-            return self._lifted(Scores(numbers, values + mix.feedback * (directions @ feedback[0])), mix.in_order)
+            values += mix.feedback * (directions @ feedback[0])
+            if len(self._holding_codes):
+                values += mix.exact * held_in(self._holding_codes, numbers) * (bm25 - values).clip(0)
+            return self._lifted(Scores(numbers, values), mix.exact * _HYBRID_RANGE)
 
         return self._rounds(scored, self._size)
 
@@ -162,6 +169,12 @@ class Ranking:
         if self.among is not None:
             scores = scores.where(held_in(self.among, scores.numbers))
         return scores.where(scores.numbers != self.without) if self.without else scores
+
+    @functools.cached_property
+    def _holding_codes(self) -> Ints:
+        rare = ((word, found) for word, found in self.keywords.by_word.items() if len(found.numbers) <= CODE_DOCUMENTS)
+        holding = [found.numbers for word, found in rare if any(map(CODE.search, word.forms))]
+        return np.sort(np.concatenate([NO_SCORES.numbers, *holding]))
 
     @functools.cached_property
     def _precedence(self) -> Scores:

@@ -20,7 +20,7 @@ from wordkin.collections.whitening import Whitening, moments_of
 def test_hybrid_leans_on_vectors_as_far_as_the_model_and_the_query_deserve(
     store, model, taught, documents, query, terms, is_pretrained, monkeypatch
 ):
-    monkeypatch.setattr(ranking, "PRETRAINED_QUERY_SHARES", (0.4, 0.4))
+    monkeypatch.setattr(ranking, "PRETRAINED_QUERY_SHARES", (0.4, 0.4, 0.4))
     trust = (1 if is_pretrained else (model.manifest.corpus.tokens / 100_000) ** 0.5) * (terms / 4) ** 0.5
     query_share = trust * (0.4 if is_pretrained else ranking.QUERY_SHARE)
     feedback_share, model, documents = (
@@ -62,3 +62,10 @@ def test_a_taught_model_counts_for_more_where_keywords_find_little_of_the_query(
         return sum(abs(hit.score) for hit in usual[-10:]) / sum(abs(hit.score) for hit in steered[-10:])
 
     assert share_of_meaning("sea lake pond bay") < 0.95 * share_of_meaning("sea king queen throne")
+
+
+@pytest.mark.parametrize("code", ["E4521", "XR-2040", "max_retries", "880123"])
+def test_a_document_that_holds_a_code_scores_no_less_than_by_keywords(store, taught, documents, code):
+    (collection := store.create("notes", taught)).upsert([*documents, {"id": "coded", "text": f"rice soup {code}"}])
+    best = collection.search(f"sea {code}").results[0]
+    assert (best.id, best.score) == ("coded", pytest.approx(1))
