@@ -41,7 +41,7 @@ def by_several_intents() -> Path:
     training, test = (json_lines(given.data / f"classify/intents-{part}.jsonl") for part in ("train", "test"))
     queries = []
     for asked in test:
-        own, others = set(asked["labels"]), (set(row["labels"]) for row in training)
+        own, others = set(asked["label"]), (set(row["label"]) for row in training)
         if right := [id for id, other in enumerate(others) if own and len(own & other) >= 0.6 * len(own | other)]:
             queries.append((asked["text"], right))
     return write_set(given.work / "several-intents", [row["text"] for row in training], queries)

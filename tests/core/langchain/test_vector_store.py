@@ -22,6 +22,7 @@ async def test_a_retriever_passes_each_option_on(filled):
         {"k": 7},
         {"offset": 2},
         {"mode": "centroid"},
+        {"alpha": 0},
         {"filter": {"topic": 2, "n": {"$lt": 100}}},
         {"contains": "lake ocean"},
         {"group_by": "topic"},
@@ -31,6 +32,12 @@ async def test_a_retriever_passes_each_option_on(filled):
         expected = [Document(hit.text, id=hit.id, metadata=hit.metadata) for hit in hits]
         retriever = filled.as_retriever(search_kwargs=option)
         assert retriever.invoke(QUERY) == await retriever.ainvoke(QUERY) == expected != usual, option
+
+
+def test_slips_and_unfinished_words_are_forgiven(filled):
+    assert filled.similarity_search("sushi rcie rivre") == filled.similarity_search(QUERY)
+    assert filled.similarity_search("rcie", mode="keyword", typos=False) == []
+    assert filled.similarity_search("sush", prefix=True, typos=False, mode="keyword")[0].page_content.count("sushi")
 
 
 def test_the_two_kinds_of_score(filled):

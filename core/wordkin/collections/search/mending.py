@@ -13,7 +13,7 @@ import numpy as np
 
 from wordkin import lazy
 from wordkin.arrays import Ints, held_in
-from wordkin.collections.analyzer import SPELLING, Word, also_as
+from wordkin.collections.analyzer import SPELLING, STOP_MARK, Word, also_as
 from wordkin.collections.index.keywords import FINGERPRINT_BITS, NUMBER_SHIFT, POSITION_BITS, Postings
 from wordkin.collections.search.bm25 import Keywords
 from wordkin.collections.search.highlights import LEAST_COSINE
@@ -29,6 +29,9 @@ MOST_WORDS = 32
 """A longer query has enough words that are right."""
 ONE_EDIT_FROM, TWO_EDITS_FROM = 4, 8
 """Letters in a word."""
+SURE_FROM, TELLING_WORDS = 6, 3
+"""A shorter word, or one that needs more than one edit, is often a right word that is near another by chance. So beside
+so many other words, it is mended only to a word of their best documents."""
 LONGEST_ACRONYM = 5
 RARE = 20
 """A word that occurs less often is also looked for as two. A commoner one fills the first page by itself."""
@@ -78,6 +81,7 @@ class _Mending:
         self._spans = [(start, end) for _, start, end in located]
         self._sought = [[word] for word in self.typed]
         """What is looked for in the place of each typed word."""
+        self._best: dict[tuple[Word, ...], Ints] = {}
         self.changes: dict[tuple[int, int], str] = {}
 
     def words(self) -> list[Word]:
@@ -96,18 +100,15 @@ class _Mending:
         postings = self._lookup.postings([self.typed[at] for at in content])
         counts = {at: len(postings[self.typed[at]].places) for at in content}
         self._join([at for at in places if at + 1 in places], counts)
-        left = [at for at in content if len(self._sought[at]) and not self._is_changed(at)]
-        lacking = [at for at in left if not counts[at]]
-        candidates = {at: self._near(self.typed[at], self.typed[at].spelling, 1) for at in lacking}
-        self._split([at for at in left if counts[at] < RARE and not candidates.get(at)], counts)
-        for at in lacking:
-            if not candidates[at] and not self._is_changed(at):
-                candidates[at] = self._further(self.typed[at])
-        context = {at: [postings[self.typed[at]]] for at in content if counts[at]}
-        context |= {at: [one.postings for one in own] for at, own in candidates.items() if own}
+        counts = {at: count for at, count in counts.items() if not self._is_changed(at)}
+        near = {at: self._near(self.typed[at], self.typed[at].spelling, 1) for at in counts if not counts[at]}
+        self._split([at for at in counts if counts[at] < RARE and not near.get(at)], counts)
+        held = [self.typed[at] for at in counts if counts[at]]
+        candidates = {at: self._candidates(self.typed[at], near[at], held) for at in near if not self._is_changed(at)}
         for at, own in candidates.items():
             if own:
-                self._choose(at, own, [found for other, found in context.items() if other != at])
+                context = [[one.postings for one in candidates[other]] for other in candidates if other != at]
+                self._choose(at, own, context + [[postings[word]] for word in held])
 
     def completions(self) -> dict[str, int]:
         """The terms that the last word may be the beginning of, commonest first. One more than will be used."""
@@ -131,14 +132,19 @@ class _Mending:
             if likeliest := next((_Candidate(term, term, found) for term, found in held if len(found.places)), None):
                 self.changes[self._spans[-1]] = self._written(likeliest)
 
+    def _best_documents(self, words: list[Word]) -> Ints:
+        if (key := tuple(words)) not in self._best:
+            scores = Keywords(self._lookup, words).scores()
+            if self._among is not None:
+                scores = scores.where(held_in(self._among, scores.numbers))
+            self._best[key] = scores.best(_DOCUMENTS_READ).numbers
+        return self._best[key]
+
     def _in_best_documents(self, prefix: str) -> list[str]:
         """The completions that are found beside the query's other words, or else in what passes the filter."""
         numbers = self._among
         if others := [word for word in self.words()[:-1] if not word.is_stop]:
-            scores = Keywords(self._lookup, others).scores()
-            if self._among is not None:
-                scores = scores.where(held_in(self._among, scores.numbers))
-            numbers = scores.best(_DOCUMENTS_READ).numbers
+            numbers = self._best_documents(others)
         if numbers is None or not len(numbers := numbers[:_DOCUMENTS_READ]):
             return []
         documents = self._lookup.reader.documents(np.sort(numbers), _CHARACTERS_READ)
@@ -207,11 +213,17 @@ class _Mending:
         numbers, _ = occurrences(self._lookup, [(0, first), (1, second)])
         return bool(len(numbers) if self._among is None else held_in(self._among, numbers).any())
 
-    def _further(self, word: Word) -> list[_Candidate]:
-        """A slip in another form of a word than the collection has, or else two slips."""
-        stem = word.forms[0]
-        by_stem = self._near(word, stem, 1) if stem != folded(word.spelling) else []
-        return by_stem or self._near(word, word.spelling, 2)
+    def _candidates(self, word: Word, near: list[_Candidate], held: list[Word]) -> list[_Candidate]:
+        """Those that are `near` by one edit; or else another form of the word with one, or the word with two."""
+        if near and len(word.spelling) >= SURE_FROM:
+            return near
+        if not near and word.forms[0] != folded(word.spelling):
+            near = self._near(word, word.forms[0], 1)
+        near = near or self._near(word, word.spelling, 2)
+        if not near or len(held) < TELLING_WORDS:
+            return near
+        best = self._best_documents(held)
+        return [one for one in near if held_in(one.postings.numbers, best).any()]
 
     def _near(self, word: Word, spelling: str, edits: int) -> list[_Candidate]:
         """The commonest of the terms that have a spelling within so many edits, and that the search may find."""
@@ -264,7 +276,7 @@ class _Mending:
         [document] = self._lookup.reader.documents(postings.numbers[first : first + 1], LONGEST_TEXT).values()
         written = self._lookup.analyzer.written_at(document.text, int(positions[first]))
         words = map(self._word, [*parts(written), written])
-        return next((word.spelling for word in words if term in word.forms), term)
+        return next((word.spelling for word in words if term in word.forms), term.removeprefix(STOP_MARK))
 
     def _allowed(self, postings: Postings) -> Postings:
         return postings if self._among is None else postings.where(held_in(self._among, postings.numbers))

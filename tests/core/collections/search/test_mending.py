@@ -140,3 +140,9 @@ def test_any_text_can_be_a_query(shop):
     for text in filter(str.strip, texts):
         found = shop.search(text.rstrip()[:-1] + "e", prefix=len(text) % 2, k=1)
         assert found.corrected is None or shop.search(found.corrected, typos=False, mode="keyword", k=1).results
+
+
+def test_a_short_word_beside_many_others_is_mended_only_to_one_of_their_documents(shop):
+    assert answer(shop, "trekking cork handle ploe")[0] == "trekking cork handle pole"
+    assert answer(shop, "trekking cork handle lamb")[0] is None
+    assert answer(shop, "trekking cork handle sleepng")[0] == "trekking cork handle sleeping"
