@@ -1,8 +1,8 @@
 """Embedding by compiled loops, with the same results as `sums.py`."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, compress, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, compress, pairwise
 
 import numpy as np
 
@@ -103,13 +103,17 @@ class CompiledSums:
         if not len(marked):
             return Deferred(lambda: [()] * count)
         numbers, spellings = strings.numbers.take(marked), strings.spellings(marked)
-        starts = marked.searchsorted(strings.starts.astype(np.uint32))
+        owners = strings.starts.searchsorted(marked, "right") - 1
 
-        def list_all() -> Iterator[Words]:
-            self._find_unknown(numbers.tolist(), spellings)
-            words = list(map(self._unknown.__getitem__, numbers.tolist()))
-            for start, end in pairwise(starts.tolist()):
-                yield () if start == end else tuple(dict.fromkeys(chain.from_iterable(words[start:end])))
+        def list_all() -> list[Words]:
+            if None in (words := list(map(self._unknown.get, numbers.tolist()))):
+                self._find_unknown(numbers.tolist(), spellings)
+                return list_all()
+            by_text: dict[int, dict[str, None]] = {}
+            for owner, own in compress(zip(owners.tolist(), words, strict=True), words):
+                for word in own or ():
+                    by_text.setdefault(owner, {})[word] = None
+            return [tuple(by_text[at]) if at in by_text else () for at in range(count)]
 
         return Deferred(list_all)
 
