@@ -16,13 +16,14 @@ from wordkin.collections.backend import Backend, Embedded, Reader, State
 from wordkin.collections.index.keywords import KeywordIndex, Keywords
 from wordkin.collections.index.segments import Kind, Segment, Segments, locked, remove_folder
 from wordkin.collections.index.vectors import Coded, VectorIndex, Vectors
-from wordkin.errors import StoreError, UnknownCollectionError
+from wordkin.errors import StoreBusyError, StoreError, UnknownCollectionError
 from wordkin.repeating import Repeating
 
 TIDY_SECONDS = 10
 
 _MOST_COLLECTIONS = 100
 _STEP_DOCUMENTS = 60_000
+_DROPPED_MEANWHILE = UnknownCollectionError, StoreBusyError
 
 
 class _Open:
@@ -89,7 +90,7 @@ class Indexes:
                 self._tidied.pop(key, None)
                 remove_folder(folder / str(key))
             elif (files := _listed(folder / str(key))) and self._tidied.get(key) != (states[key], files):
-                with contextlib.suppress(UnknownCollectionError), locked(folder / str(key), at_once) as is_held:
+                with contextlib.suppress(*_DROPPED_MEANWHILE), locked(folder / str(key), at_once) as is_held:
                     is_tidy = is_held and self._tidy(states[key].name, at_once)
                     self._tidied[key] = is_tidy and (states[key], files)
 
