@@ -1,4 +1,4 @@
-"""`wordkin train` as a Python function."""
+"""`wordkin train`, `wordkin tune` and `wordkin evaluate` as Python functions."""
 
 import contextlib
 import dataclasses
@@ -9,25 +9,30 @@ from pathlib import Path
 from typing import Any
 
 from wordkin import InputError, Model, WordkinError, load
+from wordkin.collections.search.options import Searchable
 from wordkin.kinds import summary
 from wordkin.progress import Report
 from wordkin.records.options import ReadingOptions
 from wordkin.text.tokenizer import Tokenizer
-from wordkin_trainer import prepare, training
+from wordkin_trainer import examples_api, prepare, training
+from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 from wordkin_trainer.applications.recommending import held_out_hit_rate
 from wordkin_trainer.display import shown
+from wordkin_trainer.evaluation.search import Evaluation
 from wordkin_trainer.in_memory.paths import paths_or_texts
 from wordkin_trainer.in_memory.spool import Spool
 from wordkin_trainer.job import Job
-from wordkin_trainer.keywords import in_keywords, job_of
+from wordkin_trainer.keywords import in_keywords, job_of, parts_of
+from wordkin_trainer.questions import QuestionColumns
 from wordkin_trainer.stages import Stages
 
-Texts = str | os.PathLike[str] | Iterable[Any]
+Folder = str | os.PathLike[str]
+Texts = Folder | Iterable[Any]
 
 _log = logging.getLogger(__name__)
 
 
-def train(texts: Texts | None, out: str | os.PathLike[str], *, progress: bool = True, **options: Any) -> Model:
+def train(texts: Texts | None, out: Folder, *, progress: bool = True, **options: Any) -> Model:
     """Train a model, publish it in the folder `out`, and open it.
 
     `texts` is a path, a list of paths, a DataFrame, or any iterable of strings or of token lists, which is read once.
@@ -64,6 +69,46 @@ def preview(texts: Texts, *, progress: bool = True, **options: Any) -> prepare.P
         job, _ = job_of(options)
         with _given(texts, job, job.work_dir, report) as given:
             return prepare.preview(given, report)
+
+
+def tune(
+    examples: Any, model: Folder | Model, out: Folder, *, documents: Any = None, progress: bool = True, **options: Any
+) -> Model:
+    """Move a model's table for texts towards some examples, publish it in the folder `out`, and open it.
+
+    `examples` has the columns `query` and `answer`, or `text` and `label`. It and `documents` are each a path, a
+    DataFrame or a list of dicts, and `documents` may be a collection. `options` are the flags of `wordkin tune`.
+    """
+    with _reporting(progress) as report:
+        base = model if isinstance(model, Model) else load(model)
+        made = examples_api.tune(base, _inputs(examples, documents, options), out, report)
+        report.finish()
+        if scores := made.held_out:
+            _log.info("On %s held-out examples, nDCG@10 went from %.3f to %.3f.", scores.examples, *scores[:2])
+        return load(out)
+
+
+def evaluate(
+    model: Folder | Model | Searchable,
+    queries: Any,
+    *,
+    documents: Any = None,
+    against: Folder | Model | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Evaluation:
+    """Score search on questions with their right answers: by a model among the `documents`, or in a collection.
+
+    The inputs and `options` are as for `tune`. `against` is another model, or "previous" for its earlier version.
+    """
+    with _reporting(progress) as report:
+        searched = model if isinstance(model, Model | Searchable) else load(model)
+        return examples_api.evaluate(searched, _inputs(queries, documents, options), against, report)
+
+
+def _inputs(examples: Any, documents: Any, options: dict[str, Any]) -> examples_api.Inputs:
+    columns, reading, labels = parts_of(options, QuestionColumns, ReadingOptions, ClassifierSettings)
+    return examples_api.Inputs(examples, documents, columns, reading, labels)
 
 
 @contextlib.contextmanager

@@ -28,6 +28,8 @@ KEYWORDS = {
     if field.description and name != "decimal"
 }
 
+_OTHER_KEYWORDS = "out", "documents", "query_column", "answer_column", "id_column", "label_column"
+
 # Mostly gensim's and fastText's names.
 _STAND_INS = {
     **dict.fromkeys(("workers", "thread"), "`threads`"),
@@ -72,6 +74,15 @@ def job_of(options: Mapping[str, Any]) -> tuple[Job, RunOptions]:
     return job, run
 
 
+def parts_of(options: Mapping[str, Any], *parts: type[BaseModel]) -> list[Any]:
+    """Share out keywords among some settings."""
+    names = [name for part in parts for name in part.model_fields]
+    if unknown := [name for name in options if name not in names]:
+        raise TypeError(f"There is no option `{unknown[0]}`. The options are {', '.join(names)}.")
+    given = {name: _as_typed(name, value) for name, value in options.items() if value is not None}
+    return [_part(part, given) for part in parts]
+
+
 def in_keywords(message: str) -> str:
     """Reword a message for Python: --min-count 2 becomes `min_count=2`."""
     return _FLAG.sub(_as_keyword, message)
@@ -79,7 +90,7 @@ def in_keywords(message: str) -> str:
 
 def _as_keyword(flag: re.Match[str]) -> str:
     name = "from_" if flag["name"] == "from" else (flag["name"] or "").replace("-", "_")
-    if name not in {*KEYWORDS, "out"}:
+    if name not in {*KEYWORDS, *_OTHER_KEYWORDS}:
         return flag[0]
     if flag["literal"] or flag["word"]:
         return f"`{name}={flag['literal'] or repr(flag['word'])}`"

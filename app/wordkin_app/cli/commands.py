@@ -28,6 +28,7 @@ _PANELS = {
         "plot.plot": "Draw the explorer's map, or some words of your choice.",
     },
     "Build on a model": {
+        "examples.tune": "Move the vectors for texts towards your questions and answers, or your labels.",
         "applications.train_classifier": "Learn to label texts: sentiment, spam, topics.",
         "applications.train_tagger": "Learn to find named entities in texts.",
         "applications.align": "Map one language's vectors into another's, to translate words and search across them.",
@@ -48,7 +49,7 @@ _PANELS = {
         "folders.info": "Describe a model.",
         "folders.index": "Rebuild a model's search index.",
         "folders.rollback": "Go back to the model's previous version. Doing it again undoes it.",
-        "evaluate.evaluate": "Score a model on analogies and word similarity.",
+        "evaluate.evaluate": "Score a model's search on your questions, or its words on analogies and similarity.",
     },
 }
 

@@ -1,32 +1,118 @@
 """`wordkin evaluate`."""
 
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from threadpoolctl import threadpool_limits
 
 import wordkin
+from wordkin import InputError
 from wordkin.cores import usable_cores
-from wordkin_app.cli.options import AsJson, ModelFolder
+from wordkin_app.cli.examples import ColumnFlags, Documents, ServedCollection, documents_in
+from wordkin_app.cli.options import AsJson, ServerUrl, TableFlags, is_url
 from wordkin_app.cli.output import say, say_json, say_table
+from wordkin_app.cli.progress import shown_progress
 from wordkin_trainer.evaluation.analogies import TOP_WORDS, evaluate_analogies
+
+if TYPE_CHECKING:
+    from wordkin_trainer.evaluation.search import Difference, Evaluation
+
+_SHOWN, _WIDEST = 10, 55
 
 
 def evaluate(
-    model: ModelFolder,
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model folder, or a server's URL.")],
+    queries: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Questions with their right answers: a table, or BEIR's layout.")
+    ] = None,
+    documents: Documents = None,
+    collection: ServedCollection = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="A model folder to compare with, or the word previous.")
+    ] = None,
     analogies: Annotated[Path | None, typer.Option(help="Questions of four words a line, in `: sections`.")] = None,
     similarity: Annotated[list[Path] | None, typer.Option(help="Two words and a rating a line. Repeatable.")] = None,
     top_words: Annotated[
         int, typer.Option(min=1, help="Analogies are asked and answered among this many most frequent words.")
     ] = TOP_WORDS,
+    url: ServerUrl = None,
     as_json: AsJson = False,
+    *,
+    columns: ColumnFlags,
+    reading: TableFlags,
+) -> None:
+    """An answer is a document's text or a part of it, its id, or its file's name."""
+    if queries is None:
+        if documents or collection or against:
+            raise InputError("--documents, --collection and --against need --queries.")
+        _evaluate_words(model, analogies, similarity, top_words, as_json)
+        return
+    if analogies or similarity:
+        raise InputError("Give either --queries, or --analogies and --similarity.")
+    if is_url(model) and not collection:
+        raise InputError("Name the server's collection to search, with --collection.")
+    from wordkin_trainer import examples_api
+
+    with documents_in(documents, collection, model if is_url(model) else url) as found, shown_progress() as report:
+        searched, found = (found, None) if is_url(model) else (wordkin.load(model), found)
+        result = examples_api.evaluate(searched, examples_api.Inputs(queries, found, columns, reading), against, report)
+    if as_json:
+        say_json(result)
+    else:
+        _say_search(result, against or "")
+
+
+def _say_search(result: "Evaluation", other: str) -> None:
+    rows = [(one.mode, *map(_figure, (one.ndcg, one.recall, one.mrr))) for one in result.scores]
+    say(f"{len(result.questions):,} questions, {result.documents:,} documents")
+    say_table([("Mode", "nDCG@10", "Recall@10", "MRR@10"), *rows])
+    if failing := [one for one in result.questions if one.rank != 1]:
+        say(f"\nIn hybrid search, the first hit is wrong for {len(failing):,}. The worst:")
+        failing.sort(key=lambda one: -(one.rank or math.inf))
+        lines = [(_rank(one.rank), _short(one.question), _short(one.first_hit or "")) for one in failing[:_SHOWN]]
+        say_table([("Rank", "Question", "First hit"), *lines], numeric=False)
+    if not (compared := result.against):
+        return
+    say(f"\nAgainst {other}:")
+    differences = [
+        (one.mode, _figure(theirs.ndcg), f"{one.ndcg:+.3f}", _verdict(one))
+        for one, theirs in zip(compared.differences, compared.scores, strict=True)
+    ]
+    say_table([("Mode", "Its nDCG@10", "Ours, less its", ""), *differences], numeric=False)
+    for name, changes in (("Better", compared.better), ("Worse", compared.worse)):
+        say(f"\n{name} in hybrid search: {len(changes):,}")
+        shown = [(_rank(one.other_rank), _rank(one.rank), f"{one.ndcg:+.3f}", _short(one.question)) for one in changes]
+        say_table([("Its rank", "Ours", "nDCG@10", "Question"), *shown[:_SHOWN]] if shown else [], numeric=False)
+
+
+def _verdict(difference: "Difference") -> str:
+    if not difference.ndcg:
+        return "the same"
+    verdict = "may be chance" if difference.may_be_chance else "better" if difference.ndcg > 0 else "worse"
+    return f"{verdict} (p = {difference.p_value:.3f})" if difference.p_value >= 0.001 else f"{verdict} (p < 0.001)"
+
+
+def _rank(rank: int | None) -> str:
+    return str(rank or ">10")
+
+
+def _short(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _WIDEST else f"{text[: _WIDEST - 1]}…"
+
+
+def _evaluate_words(
+    model: str, analogies: Path | None, similarity: list[Path] | None, top_words: int, as_json: bool
 ) -> None:
     from wordkin_trainer.evaluation.similarity import evaluate_similarity  # SciPy is slow to import.
 
     loaded = wordkin.load(model)
     if not analogies and not similarity:
-        raise wordkin.InputError("Give a test set: --analogies questions-words.txt or --similarity wordsim353.tsv.")
+        raise InputError(
+            "Give a test set: --queries questions.csv, --analogies questions-words.txt or --similarity wordsim353.tsv."
+        )
     # BLAS counts the host's cores, not a container's limit.
     with threadpool_limits(usable_cores(), "blas"):
         answers = evaluate_analogies(loaded, analogies, top_words) if analogies else None

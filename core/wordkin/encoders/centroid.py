@@ -1,7 +1,9 @@
 """The encoders that add up a row for each word: the centroid of word vectors, and a learned table."""
 
 import functools
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -13,6 +15,7 @@ from wordkin.arrays import Floats, Ints, unit
 from wordkin.encoders.interface import Embeddings, Text, Weighting, Words
 from wordkin.encoders.sums import Embedder
 from wordkin.encoders.tables import CentroidTable, StemTable, WordTable
+from wordkin.encoders.tuned import Tuned
 from wordkin.errors import InputError, require_one_of
 from wordkin.text.phrases import JOINER
 from wordkin.words.lexicon import Lexicon
@@ -27,6 +30,8 @@ _AFTER_SPACE = re.compile(r"(?<=\s)\S+")
 
 
 class CentroidEncoder:
+    tuned: Tuned | None = None
+
     def __init__(self, model_id: str, lexicon: Lexicon) -> None:
         self.id, self.dim, self.tokenizer, self._lexicon = model_id, lexicon.vectors.dim, lexicon.tokenizer, lexicon
         self.word_units = lexicon.vectors.units
@@ -85,7 +90,7 @@ class LearnedEncoder(CentroidEncoder):
     def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
         if weighting not in (None, "learned"):
             return super().embed(texts, weighting)
-        embedded = self._embedder.embed(texts, self._words, joins_phrases=False)
+        embedded = self._embedder.embed(texts, self._words_and_pairs, joins_phrases=False)
         if not self._lexicon.phrases:
             return embedded
         return replace(embedded, unknown_words=list(map(self._outside_phrases, texts, embedded.unknown_words)))
@@ -100,6 +105,17 @@ class LearnedEncoder(CentroidEncoder):
 
     def word_directions(self, words: Sequence[str]) -> Floats:
         return unit(self.table.rows(words)) if isinstance(self.table, WordTable) else super().word_directions(words)
+
+    def bags(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """Each text's terms with their weights. Its embedding is the direction of Σ weight · `rows`."""
+        counted = (Counter(self.table.terms(list(self._words_and_pairs(text)))) for text in texts)
+        return [{term: 1 + math.log(count) for term, count in counts.items()} for counts in counted]
+
+    def rows(self, terms: Sequence[str]) -> Floats:
+        return self.table.rows(terms)
+
+    def _words_and_pairs(self, text: Text) -> Iterator[str]:
+        return self.table.pairs.among(self._words(text)) if self.table.pairs else self._words(text)
 
     def _words(self, text: Text) -> Iterator[str]:
         """The tables were learned from single words, so phrases are not joined, and ready-made ones are taken apart."""

@@ -27,7 +27,7 @@ _ROOM_FOR_ROWS = 2**23
 class CompiledSums:
     """Remembers the terms of every string that it meets, until it `is_spent`. Threads may share it.
 
-    A term's number is its place among the table's stored rows, or counts on from there through the rows made for it.
+    A term's number is its place among the table's stored rows, and counts on through the pairs and the rows made here.
     """
 
     def __init__(self, table: Table) -> None:
@@ -45,6 +45,8 @@ class CompiledSums:
         self._made = Growing(np.float32, dim, room=_ROOM_FOR_ROWS // dim)
         self._made.extend(np.zeros((1, dim)))
         self._weights = table.weights(np.ones(1, np.int64))
+        self._pairs = table.pairs.vectors if table.pairs else table.matrix[:0]
+        self._stored = len(table.matrix) + len(self._pairs)
         self._idle_counts: list[Ids] = []
         self._learning = threading.Lock()
         self._is_broken = False
@@ -85,17 +87,19 @@ class CompiledSums:
         if len(weights := self._weights) <= longest:
             weights = self._weights = self._table.weights(np.arange(2 * longest).clip(1))
         matrix, made = self._table.matrix, self._made.array
+        if self._table.pairs:
+            terms, sizes = self._table.pairs.among_terms(terms, sizes, len(matrix))
         try:
             counts = self._idle_counts.pop()
         except IndexError:
             counts = np.zeros(0, np.uint32)
-        if len(counts) < len(matrix) + len(made):
-            counts = np.zeros(len(matrix) + 2 * len(made), np.uint32)
+        if len(counts) < self._stored + len(made):
+            counts = np.zeros(self._stored + 2 * len(made), np.uint32)
         repeats, ends = np.empty(len(terms), np.uint32), np.empty(len(sizes), np.int64)
         _count.compiled(terms, sizes, counts, repeats, ends)
         self._idle_counts.append(counts)
         total = np.zeros(vectors.shape[1])
-        _add_up.compiled(terms, repeats, ends, matrix, self._table.lengths, made, weights, total, vectors)
+        _add_up.compiled(terms, repeats, ends, matrix, self._table.lengths, self._pairs, made, weights, total, vectors)
 
     def _unknown_words(self, strings: Strings, marked: Ids) -> Deferred:
         """A model knows its rare words only by their hashes, so their spellings are taken from the text."""
@@ -150,7 +154,7 @@ class CompiledSums:
         terms = self._table.terms(distinct)
         if new := [term for term in dict.fromkeys(terms) if term not in self._terms]:
             places, made = self._table.look_up(new)
-            places[places < 0] = len(self._table.matrix) + len(self._made.array) + np.arange(len(made))
+            places[places < 0] = self._stored + len(self._made.array) + np.arange(len(made))
             self._made.extend(made)
             self._terms.update(zip(new, places.tolist(), strict=True))
         numbers = dict(zip(distinct, map(self._terms.__getitem__, terms), strict=True))
@@ -214,8 +218,8 @@ def _count(terms: Ids, sizes: Ints, counts: Ids, repeats: Ids, ends: Ints) -> No
 
 @Loop
 def _add_up(
-    terms: Ids, repeats: Ids, ends: Ints, matrix: Floats, lengths: Floats, made: Floats, weights: Floats,
-    total: Doubles, vectors: Floats,
+    terms: Ids, repeats: Ids, ends: Ints, matrix: Floats, lengths: Floats, pairs: Floats, made: Floats,
+    weights: Floats, total: Doubles, vectors: Floats,
 ) -> None:  # fmt: skip
     """vectors[text] is the direction of Σ weights[count] · row over its terms. `total` begins as zeros."""
     start = 0
@@ -224,13 +228,13 @@ def _add_up(
         # Four rows are fetched in little more time than one.
         for at in range(start, end, 4):
             for ahead in range(at + _AHEAD, min(at + _AHEAD + 4, ends[-1])):
-                row, _, _ = _row(terms, repeats, matrix, lengths, made, weights, ahead, ahead + 1)
+                row, _, _ = _row(terms, repeats, matrix, lengths, pairs, made, weights, ahead, ahead + 1)
                 for i in range(0, len(row), _FLOATS_A_LINE):
                     prefetch(row, i)
-            a, length_a, weight_a = _row(terms, repeats, matrix, lengths, made, weights, at, end)
-            b, length_b, weight_b = _row(terms, repeats, matrix, lengths, made, weights, at + 1, end)
-            c, length_c, weight_c = _row(terms, repeats, matrix, lengths, made, weights, at + 2, end)
-            d, length_d, weight_d = _row(terms, repeats, matrix, lengths, made, weights, at + 3, end)
+            a, length_a, weight_a = _row(terms, repeats, matrix, lengths, pairs, made, weights, at, end)
+            b, length_b, weight_b = _row(terms, repeats, matrix, lengths, pairs, made, weights, at + 1, end)
+            c, length_c, weight_c = _row(terms, repeats, matrix, lengths, pairs, made, weights, at + 2, end)
+            d, length_d, weight_d = _row(terms, repeats, matrix, lengths, pairs, made, weights, at + 3, end)
             for i in range(len(total)):
                 partial = total[i] + a[i] * length_a * weight_a + b[i] * length_b * weight_b
                 total[i] = partial + c[i] * length_c * weight_c + d[i] * length_d * weight_d
@@ -246,12 +250,15 @@ def _add_up(
 
 @part
 def _row(
-    terms: Ids, repeats: Ids, matrix: Floats, lengths: Floats, made: Floats, weights: Floats, at: int, end: int
-) -> tuple[Floats, np.float32, np.float32]:
+    terms: Ids, repeats: Ids, matrix: Floats, lengths: Floats, pairs: Floats, made: Floats, weights: Floats, at: int,
+    end: int,
+) -> tuple[Floats, np.float32, np.float32]:  # fmt: skip
     """The row of terms[at], with its length and weight. Past the `end` it is made[0], which is zeros."""
     if at >= end:
         return made[0], np.float32(1), np.float32(1)
     term, weight = terms[at], weights[repeats[at]]
     if term < len(matrix):
         return matrix[term], lengths[term], weight
-    return made[term - len(matrix)], np.float32(1), weight
+    if term < len(matrix) + len(pairs):
+        return pairs[term - len(matrix)], np.float32(1), weight
+    return made[term - len(matrix) - len(pairs)], np.float32(1), weight

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import Field, RootModel
 
-from wordkin.arrays import Floats, Keys
+from wordkin.arrays import Floats, Ints, Keys
 from wordkin.encoders.centroid import CentroidEncoder, LearnedEncoder
 from wordkin.encoders.interface import TextEncoder, Weighting
+from wordkin.encoders.pairs import PairsInfo, WordPairs
 from wordkin.encoders.piece_mean import PieceMeanEncoder, PieceMeanInfo
 from wordkin.encoders.tables import (
     PLAIN_WORD,
@@ -16,16 +17,22 @@ from wordkin.encoders.tables import (
     WordTable,
     WordTableInfo,
 )
+from wordkin.encoders.tuned import Tuned, TunedInfo
 from wordkin.errors import ModelFolderError
 from wordkin.folder.capability import Capabilities, Capability, Columns
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
+from wordkin.folder.reading import StoredModel
 from wordkin.words.files import WORDS
+from wordkin.words.lexicon import Lexicon
 
 STEM_KEYS = "stem-keys.npy"
 STEM_VECTORS = "stem-vectors.npy"
 STEM_TURN = "stem-turn.npy"
 PLAIN_WORDS = "plain-words.bin"
+PAIR_WORDS = "pair-words.npy"
+PAIR_VECTORS = "pair-vectors.npy"
+TUNED_FILES = "tuned-examples.npy", "tuned-embeddings.npy", "tuned-terms.npy", "untuned-vectors.npy"
 
 _NUMBERS_AT_ONCE = 2**22
 
@@ -58,6 +65,23 @@ def add_plain_words(draft: Draft, table: StemTable, rare: Iterable[str]) -> None
         draft.add_bytes(PLAIN_WORDS, words.tobytes())
 
 
+def add_pairs(draft: Draft, words: Ints, vectors: Floats) -> None:
+    if len(words):
+        draft.generation.save(PAIR_WORDS, words.astype(np.uint32))
+        draft.add_matrix(PAIR_VECTORS, vectors)
+        draft.sections["pairs"] = PairsInfo(rows=len(words)).model_dump()
+
+
+def add_tuned(draft: Draft, tuned: Tuned) -> None:
+    for name, array in zip(TUNED_FILES, vars(tuned).values(), strict=True):
+        draft.generation.save(name, array)
+    draft.sections["tuned"] = TunedInfo(examples=len(tuned.examples), rows=len(tuned.terms)).model_dump()
+
+
+def pairs_of(encoder: TextEncoder) -> WordPairs | None:
+    return encoder.table.pairs if isinstance(encoder, LearnedEncoder) else None
+
+
 def stem_table_of(encoder: TextEncoder) -> StemTable | None:
     return encoder.table if isinstance(encoder, LearnedEncoder) and isinstance(encoder.table, StemTable) else None
 
@@ -65,7 +89,20 @@ def stem_table_of(encoder: TextEncoder) -> StemTable | None:
 def _open(model: Capabilities) -> TextEncoder | None:
     if not (lexicon := model.get(WORDS)):
         return None
-    stored, model_id, info = model.stored, model.stored.manifest.model_id, encoder_info(model.stored.manifest)
+    encoder = _encoder(stored := model.stored, lexicon)
+    if info := stored.manifest.section("tuned", TunedInfo):
+        examples, embeddings, terms, untuned = TUNED_FILES
+        encoder.tuned = Tuned(
+            stored.array(examples, np.uint64, info.examples),
+            stored.array(embeddings, np.float32, info.examples, encoder.dim),
+            stored.array(terms, np.uint64, info.rows),
+            stored.array(untuned, np.float32, info.rows, encoder.dim),
+        )
+    return encoder
+
+
+def _encoder(stored: StoredModel, lexicon: Lexicon) -> TextEncoder:
+    model_id, info = stored.manifest.model_id, encoder_info(stored.manifest)
     if info is None:
         return CentroidEncoder(model_id, lexicon)
     if isinstance(info, StemTableInfo):
@@ -77,19 +114,32 @@ def _open(model: Capabilities) -> TextEncoder | None:
     if lexicon.pieces is None:
         raise ModelFolderError(f"The manifest in {stored.folder} lacks the model's word pieces. Make the model again.")
     if isinstance(info, WordTableInfo):
-        return LearnedEncoder(model_id, WordTable(lexicon))
+        return LearnedEncoder(model_id, WordTable(lexicon, _pairs(stored, lexicon)))
     return PieceMeanEncoder(model_id, lexicon, info)
+
+
+def _pairs(stored: StoredModel, lexicon: Lexicon) -> WordPairs | None:
+    if not (info := stored.manifest.section("pairs", PairsInfo)):
+        return None
+    vectors = stored.array(PAIR_VECTORS, np.float32, info.rows, lexicon.vectors.dim)
+    return WordPairs(lexicon.vocabulary, stored.array(PAIR_WORDS, np.uint32, info.rows, 2), vectors)
 
 
 def _describe(model: Description) -> dict[str, object]:
     match encoder_info(model):
         case StemTableInfo(rows=rows):
-            return {"Texts": f"a learned table of {rows:,} stems"}
+            texts = f"a learned table of {rows:,} stems"
         case WordTableInfo():
-            return {"Texts": "sums of the taught word vectors"}
+            texts = "sums of the taught word vectors"
         case PieceMeanInfo():
-            return {"Texts": "means of word pieces"}
-    return {"Texts": "centroids of the word vectors"} if model.words else {}
+            texts = "means of word pieces"
+        case None:
+            return {"Texts": "centroids of the word vectors"} if model.words else {}
+    if pairs := model.section("pairs", PairsInfo):
+        texts += f" and {pairs.rows:,} word pairs"
+    if tuned := model.section("tuned", TunedInfo):
+        texts += f", tuned on {tuned.examples:,} examples"
+    return {"Texts": texts}
 
 
 def _columns(encoder: TextEncoder, weighting: Weighting | None) -> Columns:
@@ -104,9 +154,9 @@ def _columns(encoder: TextEncoder, weighting: Weighting | None) -> Columns:
 ENCODER = Capability(
     open=_open,
     lacking=WORDS.lacking,
-    files=(STEM_KEYS, STEM_VECTORS, STEM_TURN),
-    other_files=(PLAIN_WORDS,),
-    sections=("encoder",),
+    files=(STEM_KEYS, STEM_VECTORS, STEM_TURN, PAIR_WORDS, PAIR_VECTORS),
+    other_files=(PLAIN_WORDS, *TUNED_FILES),
+    sections=("encoder", "pairs", "tuned"),
     identity=lambda model: [model.model_dump_json(include={"encoder"})] if encoder_info(model) else [],
     describe=_describe,
     columns=_columns,

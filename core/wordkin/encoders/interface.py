@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from wordkin.arrays import Floats, Ints
+from wordkin.encoders.tuned import Tuned
 from wordkin.errors import InputError
 from wordkin.text.tokenizer import Tokenizer
 
@@ -82,6 +83,8 @@ class TextEncoder(Protocol):
     """How far hybrid search may lean on the embeddings, from 0 to 1."""
     is_pretrained: bool
     """Whether it knows the language from a large model, and not only from its own text."""
+    tuned: Tuned | None
+    """What it keeps of its examples, if it was tuned on any."""
     word_units: Floats
     """The directions of the words that it lists."""
 

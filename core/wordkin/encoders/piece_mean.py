@@ -1,7 +1,7 @@
 """A text's vector as model2vec and sentence-transformers make it: the mean of its pieces' rows."""
 
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal
@@ -58,6 +58,15 @@ class PieceMeanEncoder(CentroidEncoder):
             unknown += [self._unspelt(text) if some else () for text, some in zip(read, unspelt.tolist(), strict=True)]
             tokens += int(counts.sum())
         return Embeddings(vectors, unknown, tokens)
+
+    def bags(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """As `LearnedEncoder.bags`. A piece's term is its number."""
+        unknown = None if self._info.counts_unknown else self._splitter.unknown
+        split = (self._streamed((self._info.prompt + text)[: self._info.max_characters]) for text in texts)
+        return [{str(piece): count for piece, count in Counter(pieces).items() if piece != unknown} for pieces in split]
+
+    def rows(self, terms: Sequence[str]) -> Floats:
+        return self._table[list(map(int, terms))]
 
     def _sums(self, texts: list[str]) -> tuple[Floats, Ints, Ints]:
         """For each text the sum of its rows, how many pieces it has, and how many of them are the unknown one."""

@@ -40,7 +40,7 @@ class Embedder:
         self._compiled: CompiledSums | None = None
 
     def embed(self, texts: Sequence[Text], cut: Callable[[Text], Iterable[str]], joins_phrases: bool) -> Embeddings:
-        """Unless it `joins_phrases`, `cut` must give a string's tokens just as the table's tokenizer does."""
+        """Unless it `joins_phrases`, `cut` must give a string's tokens and pairs just as the table does."""
         dim = self._table.lexicon.vectors.dim
         vectors = np.empty((len(texts), dim), np.float32)
         sizes = list(map(len, texts))
@@ -94,6 +94,9 @@ def embed_into(vectors: Floats, bags: list[Counter[str]], table: Table) -> tuple
     lengths = np.sqrt(np.cumsum(sums * sums, axis=1)[:, -1:])
     vectors[:] = np.where(lengths > 0, sums * (1 / np.where(lengths > 0, lengths, 1)), 0)
     unknown = set(compress(words, (table.lexicon.token_rows(words) < 0).tolist()))
+    if table.pairs:
+        unknown = {word for word in unknown if " " not in word}
+        counts = counts[np.array([" " not in term for term in terms], bool)[held]]
     return [tuple(filter(unknown.__contains__, bag)) for bag in bags], int(counts.sum())
 
 

@@ -4,6 +4,7 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from pydantic import BaseModel, Field
 
 from wordkin.arrays import Floats, Ints, Keys, rows_of, unit
 from wordkin.encoders.interface import Weighting
+from wordkin.encoders.pairs import WordPairs
 from wordkin.text.interning import hashes_of
 from wordkin.text.stems import stems_of
 from wordkin.text.tokenizer import Tokenizer
@@ -31,6 +33,7 @@ class Table(ABC):
     """Most terms have a stored row, which is a row of `matrix` times its entry in `lengths`."""
 
     lexicon: Lexicon
+    pairs: WordPairs | None = None
 
     @property
     def matrix(self) -> Floats:
@@ -139,6 +142,7 @@ class WordTable(Table):
     """A taught model's word vectors, which serve texts too."""
 
     lexicon: Lexicon
+    pairs: WordPairs | None = None
 
     @property
     def lengths(self) -> Floats:
@@ -146,7 +150,13 @@ class WordTable(Table):
 
     def look_up(self, terms: Sequence[str]) -> tuple[Ints, Floats]:
         places = self.places(terms)
-        return places, _composed(self.lexicon, [terms[at] for at in np.flatnonzero(places < 0).tolist()])
+        others = [terms[at] for at in np.flatnonzero(places < 0).tolist()]
+        if self.pairs is None or not (is_pair := np.array([" " in term for term in others], bool)).any():
+            return places, _composed(self.lexicon, others)
+        made = np.empty((len(others), self.matrix.shape[1]), np.float32)
+        made[is_pair] = self.pairs.vectors[[self.pairs.places[term] for term in compress(others, is_pair)]]
+        made[~is_pair] = _composed(self.lexicon, list(compress(others, ~is_pair)))
+        return places, made
 
 
 @dataclass(frozen=True)

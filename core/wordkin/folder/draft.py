@@ -37,12 +37,16 @@ class Draft:
         return np.asarray(np.load(self.generation.path / name, mmap_mode="r"))
 
     def adopt(self, base: StoredModel, capabilities: Iterable[Capability[Any]]) -> None:
-        """Take what another model has of these capabilities as this one's own, so that it outlives the other."""
+        """Take what another model has of these capabilities as this one's own, so that it outlives the other.
+
+        What has been added already stays.
+        """
         fields = dict(base.manifest)
         for capability in capabilities:
-            self.sections |= {name: fields[name] for name in capability.sections if name in fields}
+            self.sections = {name: fields[name] for name in capability.sections if name in fields} | self.sections
             for name in filter(base.__contains__, (*capability.files, *capability.other_files)):
-                self.generation.adopt(name, base.checked_path(name))
+                if not (self.generation.path / name).exists():
+                    self.generation.adopt(name, base.checked_path(name))
 
     def opened(self, description: Description) -> StoredModel:
         """What has been added so far, for a later step to read. It has no id yet."""

@@ -14,8 +14,16 @@ from wordkin.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"
 FORMAT = "wordkin-model"
-FORMAT_VERSION = 3
-_FORMATS_OF_SECTIONS = {"pieces": 2, "encoder": 2, "affixes": 2, "classifier": 2, "translator": 2, "unspelt": 3}
+FORMAT_VERSION = 4
+_FORMATS_OF_SECTIONS = {
+    "pieces": 2,
+    "encoder": 2,
+    "affixes": 2,
+    "classifier": 2,
+    "translator": 2,
+    "unspelt": 3,
+    "pairs": 4,
+}
 LONGEST_NGRAM = 32
 GENERATION = r"generation-[0-9a-f]{12}"
 FILE_NAME = r"\w[\w.-]*"

@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from wordkin.arrays import Bytes
 from wordkin.errors import ModelFolderError
-from wordkin.folder.manifest import Manifest
+from wordkin.folder.manifest import MANIFEST, Manifest, read_manifest
 
 
 def checksum(path: Path) -> str:
@@ -83,6 +83,12 @@ class StoredModel:
         for name in self.manifest.files:
             self._compare_checksum(name)
         return replace(self, is_verified=True)
+
+    def previous(self) -> "StoredModel":
+        """The generation before this one."""
+        if (name := self.manifest.previous) is None or not (self.folder / name / MANIFEST).exists():
+            raise ModelFolderError(f"{self.folder} holds no earlier generation to go back to.")
+        return StoredModel(self.folder, read_manifest(self.folder / name))
 
     def _compare_checksum(self, name: str) -> None:
         path, stored = self.path(name), self.manifest.files[name]

@@ -79,10 +79,8 @@ def rollback(folder: Path) -> Manifest:
     read_manifest(folder)
     with writing(folder) as writer:
         current = read_manifest(folder)
-        if current.previous is None or not (folder / current.previous / MANIFEST).exists():
-            raise ModelFolderError(f"{folder} holds no earlier generation to go back to.")
-        earlier = read_manifest(folder / current.previous).model_copy(update={"previous": current.generation})
-        StoredModel(folder, earlier).verify()
+        previous = StoredModel(folder, current).previous().verify()
+        earlier = previous.manifest.model_copy(update={"previous": current.generation})
         writer.switch_to(earlier)
         return earlier
 

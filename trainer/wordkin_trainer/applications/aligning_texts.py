@@ -7,7 +7,7 @@ import numpy as np
 
 from wordkin import Model
 from wordkin.arrays import Floats, Ints, lengths, row_blocks, unit
-from wordkin.encoders.files import ENCODER, add_stem_table, encoder_info, stem_table_of
+from wordkin.encoders.files import ENCODER, add_pairs, add_stem_table, encoder_info, pairs_of, stem_table_of
 from wordkin.encoders.tables import stem_terms
 from wordkin.folder.draft import Draft
 from wordkin.words import files
@@ -22,6 +22,8 @@ def align_text_tables(
     if pieces := source.lexicon.pieces:
         mapped = directions(unit(pieces.table)) * lengths(pieces.table)[:, None]
         files.add_pieces(draft, replace(pieces, table=mapped))
+    if word_pairs := pairs_of(source.require(ENCODER)):
+        add_pairs(draft, word_pairs.words, directions(unit(word_pairs.vectors)) * lengths(word_pairs.vectors)[:, None])
     stems = stem_table_of(source.require(ENCODER))
     # A source with no table of stems needs one too, if its texts are to be compared with the target's.
     # That changes their cosines, which a rotation must not.

@@ -40,7 +40,13 @@ class _Row(NamedTuple):
 
 
 def read_labelled(file: str | os.PathLike[str], reading: ReadingOptions, settings: ClassifierSettings) -> Labelled:
-    rows = [row for table in read_file(file, reading) for row in _rows(table, reading, settings)]
+    return labelled_in(read_file(file, reading), file, reading, settings)
+
+
+def labelled_in(
+    tables: Iterable[Table], file: str | os.PathLike[str], reading: ReadingOptions, settings: ClassifierSettings
+) -> Labelled:
+    rows = [row for table in tables for row in _rows(table, reading, settings)]
     if rows and not any(row.labels for row in rows):
         raise InputError(f"{file} has no labels. Begin each line with __label__NAME, or give a table that has them.")
     if blank := sum(not row.text for row in rows):

@@ -22,11 +22,14 @@ def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
+def table_of(frame: Any) -> Table:
+    rows = ([_plain(cell) for cell in row] for row in _rows(frame))
+    return Table("the DataFrame", [str(name) for name in frame.columns], rows)
+
+
 def texts_in(frame: Any, reading: ReadingOptions) -> Iterator[Any]:
     """The cells of the text columns, or for a table of events each user's items as a token list."""
-    rows = ([_plain(cell) for cell in row] for row in _rows(frame))
-    table = Table("the DataFrame", [str(name) for name in frame.columns], rows)
-    if not table:
+    if not (table := table_of(frame)):
         raise InputError("The DataFrame is empty, so there is no text to train on.")
     if reading.event_columns:
         return map(str.split, sequences([table], reading))

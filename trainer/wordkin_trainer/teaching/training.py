@@ -2,7 +2,8 @@
 
 1. The teacher reads each piece and each common word alone. That is where their rows start.
 2. It reads the passages, and the rows are fitted to its embeddings of them.
-3. Long passages then tune the rows as they do without a teacher, which suits them to search.
+3. Common pairs of words get rows, which are fitted to what is left over.
+4. Long passages then tune the words' rows as they do without a teacher, which suits them to search.
 """
 
 import logging
@@ -11,6 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from wordkin.arrays import Floats, Ints, unit
+from wordkin.encoders.files import add_pairs
 from wordkin.folder.manifest import Description
 from wordkin.progress import Progress
 from wordkin_trainer.corpus.passages import Passages
@@ -19,6 +21,7 @@ from wordkin_trainer.run.outcome import learned_nothing
 from wordkin_trainer.teaching import fitting
 from wordkin_trainer.teaching.agreement import CORRELATION, agreement
 from wordkin_trainer.teaching.lesson import Lesson, take_lesson
+from wordkin_trainer.teaching.pairs import Pairs, common_pairs, fitted_pairs
 from wordkin_trainer.teaching.teacher import open_teacher
 from wordkin_trainer.texts.word_table import store, tune_gently, unspelt_for
 
@@ -35,9 +38,11 @@ def teach(context: RunContext) -> Description:
     with open_teacher(run.plan, context.draft.generation.path) as teacher:
         lesson = take_lesson(teacher, passages, context)
     with threadpool_limits(run.plan.threads):
-        table, held_out = _table(lesson, passages, context)
+        pairs = common_pairs(passages, corpus.vocabulary, lesson.passages, run.plan.min_count)
+        table, of_pairs, held_out = _tables(lesson, passages, pairs, context)
     unspelt = unspelt_for(table, lesson.layout, corpus.vocabulary, is_of_words=not teacher.splitter)
     store(table, lesson.layout, unspelt, corpus.vocabulary, context)
+    add_pairs(context.draft, pairs.words, of_pairs)
     read_words = int(passages.lengths[lesson.passages].sum())
     training = {"algorithm": "taught", "teacher": teacher.name, "dim": table.shape[1], "words_read": read_words}
     return Description(
@@ -49,22 +54,27 @@ def teach(context: RunContext) -> Description:
     )
 
 
-def _table(lesson: Lesson, passages: Passages, context: RunContext) -> tuple[Floats, dict[str, float]]:
+def _tables(
+    lesson: Lesson, passages: Passages, pairs: Pairs, context: RunContext
+) -> tuple[Floats, Floats, dict[str, float]]:
+    """The rows of the pieces and words, those of the pairs, and the held-out scores."""
     plan, word_rows = context.run.plan, lesson.layout.rows_of(passages.words)
     shares = word_rows.T @ np.bincount(passages.ids) / len(passages.ids)
     start, targets = fitting.start_rows(lesson.alone, shares, _ranks(lesson)), fitting.targets_of(lesson.embeddings)
     axes = fitting.main_axes(start, targets, plan.dim)
     start, targets, bags = start @ axes, unit(targets @ axes), passages.bags()[lesson.passages] @ word_rows
 
-    def taught(stage: str, held_out: int) -> Floats:
+    def taught(stage: str, held_out: int) -> tuple[Floats, Floats]:
         context.report(Progress(stage))
         table = fitting.fitted(start, bags[held_out:], targets[held_out:])
+        of_pairs = fitted_pairs(pairs.bags[held_out:], bags[held_out:] @ table, targets[held_out:])
         tune_gently(table, word_rows, passages, lesson.passages[:held_out], stage, context)
-        return table
+        return table, of_pairs
 
     scores = {}
     if held := min(len(targets) // _HELD_OUT_SHARE, _MOST_HELD_OUT):
-        ours = unit(bags[:_MOST_COMPARED] @ taught("Scoring on held-out texts", held))
+        table, of_pairs = taught("Scoring on held-out texts", held)
+        ours = unit(bags[:_MOST_COMPARED] @ table + pairs.bags[:_MOST_COMPARED] @ of_pairs)
         scores = agreement(ours, lesson.embeddings[:_MOST_COMPARED], held)
         if held >= _FEWEST_TO_JUDGE:
             _require_agreement(scores.get(CORRELATION, 0), lesson.embeddings)
@@ -72,7 +82,7 @@ def _table(lesson: Lesson, passages: Passages, context: RunContext) -> tuple[Flo
         _log.info("The teacher read too few different passages for a held-out score.")
     elif scores[CORRELATION] < _LEAST_CORRELATION:
         _log.warning("The table hardly agrees with the teacher, since the texts are so few or so much alike.")
-    return taught("Fitting to all the texts", 0), scores
+    return *taught("Fitting to all the texts", 0), scores
 
 
 def _require_agreement(correlation: float, embeddings: Floats) -> None:

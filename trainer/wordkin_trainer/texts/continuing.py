@@ -6,6 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from wordkin.arrays import lengths
+from wordkin.encoders.files import ENCODER, add_pairs, pairs_of
 from wordkin.encoders.tables import WordTable
 from wordkin.errors import InputError
 from wordkin.folder.manifest import Description
@@ -40,5 +41,8 @@ def tune_pieces(context: RunContext) -> Description:
     with threadpool_limits(run.plan.threads):
         tune_gently(table, layout.rows_of(passages.words), passages, np.arange(0), "Learning text vectors", context)
     store(table * scale, layout, unspelt, vocabulary, context)
+    if pairs := pairs_of(base.require(ENCODER)):
+        rows = vocabulary.find_all(base.vocabulary.words())[pairs.words]
+        add_pairs(context.draft, rows[(rows >= 0).all(axis=1)], pairs.vectors[(rows >= 0).all(axis=1)])
     training = run.choices | {"from": run.base_id}
     return Description(tokenizer=run.tokenizer, corpus=info, training=training, fingerprint=run.fingerprint)

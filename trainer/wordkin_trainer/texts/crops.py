@@ -1,7 +1,7 @@
 """Tuning a table so that two crops of one passage have near centroids.
 
-A step takes a batch of passages, and from each a short crop and a longer one. The loss is the cross-entropy of finding
-each short crop's partner among the longer ones, by a softmax over their cosines. Rows move by AdaGrad.
+A step takes a batch of passages, and from each a short crop and a longer one. Each short crop is to find its partner
+among the longer ones.
 """
 
 from typing import Any, NamedTuple
@@ -14,11 +14,10 @@ from wordkin.cores import in_order
 from wordkin.progress import Progress, Report
 from wordkin_trainer.corpus.passages import Passages
 from wordkin_trainer.kernels.compiling import kernel
+from wordkin_trainer.texts.descent import Bags, Descent
 
 _BATCH = 256
 _SHORT_CROP, _LONG_CROP = (4, 20), (20, 100)
-# AdaGrad's sums start above 0, or a word seen once would move as far as any.
-_FIRST_SQUARES = 0.1
 _ALIKE = 0.7
 
 
@@ -28,14 +27,6 @@ class Schedule(NamedTuple):
     temperature: float
     """A high one gathers texts by topic. A low one also keeps texts of one topic apart."""
     seed: int
-
-
-class Bags(NamedTuple):
-    """The centroid of crop c is Σ weights[k] · table[rows[k]], for k from bounds[c] to bounds[c + 1]."""
-
-    bounds: Ints
-    rows: Ints
-    weights: Floats
 
 
 def tune(
@@ -53,9 +44,8 @@ def tune(
     topics = unit(whole @ term_rows[: whole.shape[1]].astype(np.float32) @ table)
     term_bounds, row_numbers = term_rows.indptr.astype(np.int64), term_rows.indices.astype(np.int64)
     room = batch * (_SHORT_CROP[1] + _LONG_CROP[1]) * int(np.diff(term_bounds).max())
-    counts, centroids = np.zeros(len(term_bounds), np.int32), np.zeros((2 * batch, table.shape[1]), np.float32)
-    squares, slots = np.full(len(table), _FIRST_SQUARES, np.float32), np.full(len(table), -1)
-    sums, touched = np.zeros((min(room, len(table)), table.shape[1]), np.float32), np.zeros(room, np.int64)
+    counts, partners = np.zeros(len(term_bounds), np.int32), np.eye(batch, dtype=np.float32)
+    descent = Descent(table, schedule.rate, schedule.temperature, room)
     shortest, longest = np.repeat([_SHORT_CROP, _LONG_CROP], batch, axis=0).T
     random = np.random.default_rng(schedule.seed)
 
@@ -70,9 +60,7 @@ def tune(
 
     # Crops do not depend on the table, so one other thread makes them ahead, in order.
     for step, bags, rivals in in_order(cropped, range(1, schedule.steps + 1), 1):
-        _centroids(table, *bags, centroids)
-        loss, gradients = loss_and_gradients(centroids, schedule.temperature, rivals)
-        _descend(table, *bags, gradients, np.float32(schedule.rate), squares, slots, sums, touched)
+        loss = descent.step(bags, partners, rivals)
         report(Progress(stage, step, schedule.steps, loss=loss, unit="steps"))
 
 
@@ -81,20 +69,6 @@ def _rivals(topics: Floats) -> Floats:
     rivals = topics @ topics.T < _ALIKE
     np.fill_diagonal(rivals, True)
     return rivals.astype(np.float32)
-
-
-def loss_and_gradients(centroids: Floats, temperature: float, rivals: Floats | float = 1) -> tuple[float, Floats]:
-    """The first half are the short crops. The gradients are those of temperature × the summed loss."""
-    norms = np.sqrt(np.einsum("ij,ij->i", centroids, centroids))[:, None] + np.float32(1e-9)
-    short, long = np.split(directions := centroids / norms, 2)
-    errors = np.exp((short / np.float32(temperature)) @ long.T)
-    errors *= rivals
-    errors *= 1 / np.einsum("ij->i", errors)[:, None]
-    loss = -np.log(errors.diagonal()).mean()
-    errors[np.diag_indices(len(errors))] -= 1
-    gradients = np.concatenate([errors @ long, errors.T @ short])
-    gradients -= directions * np.einsum("ij,ij->i", gradients, directions)[:, None]
-    return float(loss), gradients / norms
 
 
 @kernel
@@ -123,50 +97,3 @@ def _fill_bags(
                     rows[filled], weights[filled] = row_numbers[at], weight
                     filled += 1
         bounds[crop + 1] = filled
-
-
-@kernel
-def _centroids(table: Floats, bounds: Ints, rows: Ints, weights: Floats, centroids: Floats) -> None:
-    for crop in range(len(centroids)):
-        centroid = centroids[crop]
-        centroid[:] = 0
-        for at in range(bounds[crop], bounds[crop + 1]):
-            row, weight = table[rows[at]], weights[at]
-            for column in range(len(centroid)):
-                centroid[column] += weight * row[column]
-
-
-@kernel
-def _descend(
-    table: Floats,
-    bounds: Ints,
-    rows: Ints,
-    weights: Floats,
-    gradients: Floats,
-    rate: np.float32,
-    squares: Floats,
-    slots: Ints,
-    sums: Floats,
-    touched: Ints,
-) -> None:
-    """Gather each row's gradient in a slot of `sums`, then move the row once. `slots` is all -1 before and after."""
-    used = 0
-    for crop in range(len(gradients)):
-        gradient = gradients[crop]
-        for at in range(bounds[crop], bounds[crop + 1]):
-            if slots[rows[at]] < 0:
-                slots[rows[at]], touched[used] = used, rows[at]
-                sums[used][:] = 0
-                used += 1
-            total, weight = sums[slots[rows[at]]], weights[at]
-            for column in range(len(total)):
-                total[column] += weight * gradient[column]
-    for slot in range(used):
-        row, total, square = table[touched[slot]], sums[slot], np.float32(0)
-        for column in range(len(total)):
-            square += total[column] * total[column]
-        slots[touched[slot]] = -1
-        squares[touched[slot]] += square
-        step = rate / np.sqrt(squares[touched[slot]])
-        for column in range(len(total)):
-            row[column] -= step * total[column]

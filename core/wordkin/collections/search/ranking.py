@@ -22,6 +22,8 @@ PRETRAINED_QUERY_SHARES, COVERAGES = (0.64, 0.5, 0.38), (0.35, 0.6, 1.1)
 """A model that knows the language counts for more, and the more so the less of the query the best keyword hits hold."""
 FEEDBACK_SHARE = 0.35
 FEEDBACK_DOCUMENTS = 5
+TUNED_ALPHA, FAMILIARITIES = 0.98, (0.25, 0.95)
+"""Meaning's share rises to this as a query comes near an example that the model was tuned on."""
 DESCRIPTIVE_TERMS = 4
 """A query with fewer terms is likely to be a name, for which keywords count for more."""
 CODE, CODE_DOCUMENTS = re.compile(r"\d{5}|[a-z]\d{3}|_"), 20
@@ -78,8 +80,16 @@ class Meaning:
             ordered = np.sort(numbers)
             vectors = self._lookup.reader.vectors(self._index.embedded, ordered)
             cosines = (vectors @ self.vector)[ordered.searchsorted(numbers)]
+        return self.encoder.trust * self._above_usual(cosines)
+
+    def familiarity(self) -> float:
+        """The same for the nearest of the examples that the model was tuned on."""
+        tuned = self.encoder.tuned
+        return float(self._above_usual(tuned.embeddings @ self.vector).max()) if tuned else 0
+
+    def _above_usual(self, cosines: Floats) -> Doubles:
         usual = float(self._index.whitening.centre @ self.vector)
-        return self.encoder.trust * np.minimum(np.maximum((cosines - usual) / (1 - usual), 0), 1, dtype=np.float64)
+        return np.asarray(np.minimum(np.maximum((cosines - usual) / (1 - usual), 0), 1, dtype=np.float64))
 
 
 class _Mix(NamedTuple):
@@ -130,6 +140,8 @@ class Ranking:
         highest = keywords.values.max(initial=1e-30)
         leading, feedback = self._lifted(keywords, highest), list[Floats]()
         mix = self._mix(meaning.encoder)
+        if alpha is None and meaning.encoder.tuned:
+            alpha = float(np.interp(meaning.familiarity(), FAMILIARITIES, [mix.query + mix.feedback, TUNED_ALPHA]))
         if alpha is not None:
             mix = mix.steered(alpha)
 

@@ -1,0 +1,187 @@
+"""What tuning on examples brings: on labels beside the teacher with a linear map, and on questions in a collection."""
+
+import csv
+import json
+import shutil
+import statistics
+from collections.abc import Iterator
+from itertools import compress, pairwise
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import spearmanr
+
+import wordkin
+import wordkin_trainer
+from measuring import WORDKIN, Row, arguments, report, run
+from scoring import json_lines
+from search import xquad
+from wordkin.arrays import unit
+from wordkin_trainer.settings import Settings
+from wordkin_trainer.teaching.teacher import open_teacher
+from wordkin_trainer.texts.descent import loss_and_gradients
+
+TEACHER = "Xenova/all-MiniLM-L6-v2"
+KINDS = {"taught": ("--teacher", TEACHER), "own": ()}
+FOLDS = 4
+
+
+def table(path: str) -> list[list[str]]:
+    with (given.data / path).open(newline="") as file:
+        return list(csv.reader(file))
+
+
+def trained(name: str, kind: str, texts: list[str]) -> wordkin.Model:
+    if not (folder := given.work / f"tuning-{name}-{kind}").exists():
+        (file := given.work / "tuned.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        run(*WORDKIN, "train", file, "--out", folder, *KINDS[kind])
+    return wordkin.load(folder)
+
+
+def tuned(examples: list[dict], model: wordkin.Model, **options: object) -> wordkin.Model:
+    """A model that is refused stays as it was."""
+    shutil.rmtree(out := given.work / "tuned", ignore_errors=True)
+    try:
+        return wordkin_trainer.tune(examples, model, out, progress=False, **options)
+    except wordkin.WordkinError as error:
+        print(error)
+        return model
+
+
+def linear_maps(vectors: np.ndarray, labels: np.ndarray) -> Iterator[np.ndarray]:
+    """By the same loss and AdaGrad, from the identity, at several rates and after several numbers of steps."""
+    for rate in (0.001, 0.003, 0.01):
+        chance, turn = np.random.default_rng(0), np.eye(vectors.shape[1], dtype=np.float32)
+        squares = np.zeros_like(turn)
+        for step in range(1, 801):
+            asking = chance.choice(len(labels), 256, replace=False)
+            answers = np.array([chance.choice(np.flatnonzero(labels == labels[at])) for at in asking])
+            rivals, batch = asking[:, None] != answers, vectors[np.append(asking, answers)]
+            right = (labels[asking, None] == labels[answers]) & rivals
+            _, gradients = loss_and_gradients(batch @ turn, 0.1, right / right.sum(1, keepdims=True).clip(1), rivals)
+            gradients[:256] *= right.any(axis=1, keepdims=True)
+            squares += np.square(gradient := batch.T @ gradients)
+            turn = (turn - rate * gradient / np.sqrt(squares + 1e-8)).astype(np.float32)
+            if step in (10, 30, 100, 300, 800):
+                yield turn
+
+
+def label_rows() -> Iterator[Row]:
+    """Precision at 10 among all the training texts. Ten a label is the mean of three draws."""
+    pairs = table("stsb-dev.csv")
+    for name in ("banking77", "sst2"):
+        (training, known), (test, truth) = (
+            zip(*table(f"classify/{name}-{part}.csv")[1:], strict=True) for part in ("train", "test")
+        )
+        known, truth, chance = np.array(known), np.array(truth), np.random.default_rng(7)
+        each = [np.flatnonzero(known == label) for label in np.unique(known)]
+        draws = {
+            "none": [],
+            "10 a label": [np.concatenate([chance.choice(own, 10, replace=False) for own in each]) for _ in range(3)],
+            "all": [np.arange(len(known))],
+        }
+
+        def precision(seen: np.ndarray, asked: np.ndarray, known=known, truth=truth) -> float:
+            return (known[np.argpartition(-(asked @ seen.T), 10)[:, :10]] == truth[:, None]).mean()
+
+        for kind in KINDS:
+            base = trained(name, kind, list(training))
+            for labels, chosen in draws.items():
+                scores = []
+                for rows in chosen or [None]:
+                    examples = [] if rows is None else [{"text": training[at], "label": known[at]} for at in rows]
+                    embed = (tuned(examples, base) if examples else base).embed
+                    cosines = (embed(pair[0] for pair in pairs).vectors * embed(pair[1] for pair in pairs)).sum(axis=1)
+                    sts = spearmanr(cosines, [float(pair[2]) for pair in pairs]).statistic
+                    scores.append((precision(embed(training).vectors, embed(test).vectors), sts))
+                means = np.mean(scores, axis=0).round(3).tolist()
+                yield {"set": name, "model": kind, "labels": labels, "P@10": means[0], "STS-B": means[1]}
+        with open_teacher(Settings(teacher=TEACHER)) as teacher:
+            seen, asked = teacher.embed(list(training)), teacher.embed(list(test))
+        for labels, chosen in draws.items():
+            # It gets whichever rate and steps suit it best on the test texts.
+            maps = [linear_maps(seen[rows], known[rows]) for rows in chosen] or [[np.eye(seen.shape[1])]]
+            scores = [[precision(unit(seen @ turn), unit(asked @ turn)) for turn in own] for own in maps]
+            yield {"set": name, "model": "teacher", "labels": labels, "P@10": round(np.mean(scores, axis=0).max(), 3)}
+
+
+def questions_in(folder: Path) -> list[dict]:
+    return [{"query": one["text"], "relevant": one["relevant"]} for one in json_lines(folder / "queries.jsonl")]
+
+
+def scored(model: wordkin.Model, folder: Path, questions: list[dict]) -> list[dict[str, float]]:
+    """For each question: nDCG@10 by bare cosine and by hybrid search, and whether an answer is in the first three."""
+    documents = json_lines(folder / "documents.jsonl")
+    found = wordkin_trainer.evaluate(model, questions, documents=documents, progress=False)
+    hybrid, vectors = {one.question: one for one in found}, model.embed(one["text"] for one in documents).vectors
+    rows, discounts = [], 1 / np.log2(np.arange(2, 12))
+    for question, cosines in zip(
+        questions, model.embed(one["query"] for one in questions).vectors @ vectors.T, strict=True
+    ):
+        hits = [documents[at]["id"] in question["relevant"] for at in np.argsort(-cosines)[:10]]
+        own = hybrid[" ".join(question["query"].split())]
+        cosine = hits @ discounts / discounts[: len(question["relevant"])].sum()
+        rows.append({"cosine": cosine, "hybrid": own.ndcg, "first three": (own.rank or 11) <= 3})
+    return rows
+
+
+def question_rows() -> Iterator[Row]:
+    """Each quarter of the questions is held out in turn. XQuAD's quarters share no article, and so no subject."""
+    sets = {name: given.data / "search" / name for name in ("cranfield", "cisi")}
+    sets |= {f"xquad-{language}": xquad(given.data, given.work, language) for language in ("en", "de")}
+    for name, folder in sets.items():
+        documents = json_lines(folder / "documents.jsonl")
+        questions = questions_in(folder)
+        folds = np.random.default_rng(0).permutation(len(questions)) % FOLDS
+        if name.startswith("xquad"):
+            folds = np.array([int(one["relevant"][0]) * FOLDS // len(documents) for one in questions])
+        for kind in ["own"] if name == "xquad-de" else KINDS:
+            base = trained(name, kind, [one["text"] for one in documents])
+            before, after, taken = scored(base, folder, questions), [], []
+            for fold in range(FOLDS):
+                examples, held = list(compress(questions, folds != fold)), list(compress(questions, folds == fold))
+                model = tuned(examples, base, documents=documents)
+                after += scored(model, folder, held)
+                taken += scored(model, folder, examples)
+            row: Row = {"set": name, "model": kind}
+            for measure in ("cosine", "hybrid"):
+                for when, rows in (("before", before), ("after", after)):
+                    row[f"{measure} {when}"] = round(statistics.mean(one[measure] for one in rows), 3)
+            yield row | {"examples in the first three": round(statistics.mean(one["first three"] for one in taken), 3)}
+
+
+def failure_rows() -> Iterator[Row]:
+    """Tuned on only the six questions that fail worst, and scored on all the others."""
+    for name in ("cranfield", "cisi"):
+        documents = json_lines((folder := given.data / "search" / name) / "documents.jsonl")
+        questions = questions_in(folder)
+        for kind in KINDS:
+            before = scored(base := trained(name, kind, [one["text"] for one in documents]), folder, questions)
+            worst, others = np.split(np.argsort([one["hybrid"] for one in before], kind="stable"), [6])
+            after = scored(tuned([questions[at] for at in worst], base, documents=documents), folder, questions)
+            row: Row = {"set": name, "model": kind}
+            for when, rows in (("before", before), ("after", after)):
+                row[f"of the six in the first three, {when}"] = sum(rows[at]["first three"] for at in worst)
+                row[f"others {when}"] = round(statistics.mean(rows[at]["hybrid"] for at in others), 3)
+            yield row
+
+
+def speed_rows() -> Iterator[Row]:
+    """The whole command, as the least of three runs: on Banking77's labels, and on as many questions and answers."""
+    rows = table("classify/banking77-train.csv")[1:]
+    with (pairs := given.work / "pairs.csv").open("w", newline="") as file:
+        ordered = [text for text, _ in sorted(rows, key=lambda row: row[1])]
+        csv.writer(file).writerows([("query", "answer"), *pairwise(ordered)])
+    folder = trained("banking77", "taught", [text for text, _ in rows]).stored.folder
+    for name, file in (("labels", given.data / "classify/banking77-train.csv"), ("questions", pairs)):
+        cost = min(run(*WORDKIN, "tune", file, "--model", folder, "--out", given.work / "tuned") for _ in range(3))
+        yield {"examples": name, **cost._asdict()}
+
+
+if __name__ == "__main__":
+    parts = {"labels": label_rows, "questions": question_rows, "failures": failure_rows, "speed": speed_rows}
+    parser = arguments(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    given = parser.parse_args()
+    for part in given.parts:
+        report(f"tuning-{part}", list(parts[part]()))
