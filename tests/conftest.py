@@ -23,7 +23,14 @@ from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import add_vectors, add_vocabulary
 from wordkin.words.vocabulary import Vocabulary
 
-pytest_plugins = ["fixtures.elmo", "fixtures.oracles", "fixtures.postgres", "fixtures.serving", "fixtures.translating"]
+pytest_plugins = [
+    "fixtures.elmo",
+    "fixtures.examples",
+    "fixtures.oracles",
+    "fixtures.postgres",
+    "fixtures.serving",
+    "fixtures.translating",
+]
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")

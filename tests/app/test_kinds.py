@@ -38,14 +38,19 @@ from wordkin_app.server.openapi import UNANSWERED
 
 # Each variant: what it can do, and the command that makes it, which may use the variants above it.
 # `words` is having a vocabulary, `continues` is --from with no --algorithm, and `rows` is answers that fit in CSV.
+# `tunes` is having a table for texts and nothing built on it.
 VARIANTS = {
-    "word2vec": ("words continues predicts", "train text.txt --dim 12 --epochs 3 --threads 1"),
-    "glove": ("words continues", "train text.txt --algorithm glove --dim 12 --threads 1"),
-    "subwords": ("words continues predicts", "train text.txt --subwords --buckets 500 --dim 12 --epochs 3 --threads 1"),
+    "word2vec": ("words continues predicts tunes", "train text.txt --dim 12 --epochs 3 --threads 1"),
+    "glove": ("words continues tunes", "train text.txt --algorithm glove --dim 12 --threads 1"),
+    "subwords": (
+        "words continues predicts tunes",
+        "train text.txt --subwords --buckets 500 --dim 12 --epochs 3 --threads 1",
+    ),
     "imported": ("words continues", "import vectors.txt"),
-    "taught": ("words continues", "train text.txt --teacher teacher --dim 12 --threads 1"),
-    "static": ("words continues", "import model2vec"),
-    "aligned": ("words continues translates", "align word2vec imported"),
+    "taught": ("words continues tunes", "train text.txt --teacher teacher --dim 12 --threads 1"),
+    "static": ("words continues tunes", "import model2vec"),
+    "tuned": ("words continues tunes", "tune questions.csv --documents texts.txt --model taught"),
+    "aligned": ("words continues translates tunes", "align word2vec imported"),
     "elmo": ("words context", "import weights.hdf5 --vocabulary words.txt"),
     "bare-elmo": ("context", "import weights.hdf5"),
     "classifier": ("words continues classifies rows", "train-classifier labelled.csv --model word2vec"),
@@ -66,6 +71,7 @@ FIXES = {
     "classifies": "wordkin train-classifier",
     "tags": "wordkin train-tagger",
     "sentences": "wordkin train-translator",
+    "tunes": "--from MODEL|that it was made from",
     "rows": r"\.jsonl",
 }
 
@@ -184,6 +190,10 @@ def continued(_, model):
     return set(wordkin.load("out").vocabulary.words()) == {*model.vocabulary.words(), "fjord"}
 
 
+def tuned(_, model):
+    return wordkin.load("out").document_similarity("ocean", TEXTS).results[0].index == 1
+
+
 def built(kind):
     return lambda _, model: (wordkin.load("out").manifest.kind, wordkin.load("out").space) == (kind, model.space)
 
@@ -214,6 +224,10 @@ COMMANDS = {
     ),
     "evaluate model --analogies analogies.txt": Use("words", lambda out, _: "100%" in out),
     "evaluate model --similarity ratings.txt": Use("words", lambda out, _: "100%" in out),
+    "evaluate model --queries questions.csv --documents texts.txt --json": Use(
+        "words", lambda answer, _: (answer["documents"], answer["scores"][0]["mrr"]) == (3, 0.5)
+    ),
+    "tune questions.csv --documents texts.txt --model model --out out": Use("words tunes", tuned),
     "plot model sea sushi rust --method pca --out out.svg": Use("words", plotted),
     "apply model texts.txt --out out.jsonl": Use("applies", wrote_json_lines),
     "apply model texts.txt --out out.parquet": Use(
@@ -238,7 +252,7 @@ STORE_COMMANDS = {
     "copy model out.db": lambda: holds_notes("out.db"),
     "restore backup.db --store model --replace": lambda: holds_notes("model.collections.db"),
 }
-COMMANDS_WITH_A_TEST_OF_THEIR_OWN = {"add", "health", "import", "rollback", "serve", "train-translator"}
+COMMANDS_WITH_A_TEST_OF_THEIR_OWN = {"add", "health", "import", "rollback", "search", "serve", "train-translator"}
 COMMANDS_THAT_TAKE_NO_MODEL = {"demo"}
 
 ROUTES = {
@@ -396,6 +410,7 @@ def inputs(tmp_path_factory, text, labelled, conll, published, model):
         "words.txt": "\n".join(words),
         "vectors.txt": "".join(f"{word} {' '.join(map(str, model.vector(word)))}\n" for word in words),
         "labelled.csv": "text,label\n" + "".join(f"{text},{label}\n" for text, label in labelled[:18]),
+        "questions.csv": "query,answer\nocean,rust compiler\nsoup,rice bread soup\n",
         "pairs.tsv": "".join(f"{line}\t{line[::-1]}\n" for line in text.splitlines()[:200]),
         "names.conll": "\n\n".join(conll.split("\n\n")[:15]) + "\n",
         "analogies.txt": ": people\nman king woman queen\n",
@@ -517,6 +532,7 @@ def test_add_stores_documents_or_names_the_fix(variant, workshop, process, cli):
     stored = process.get(f"/v1/collections/{variant}")
     if "words" in VARIANTS[variant][0]:
         assert (run.status, stored.json()["model"], stored.json()["embedded"]) == (0, variant, len(TEXTS))
+        assert "rust compiler" in cli("search", variant, "compiler", "-k", 1, "--url", process.base_url).out
     else:
         assert (run.status, stored.status_code) == (1, 404)
         assert re.search(fix_for(variant, Use("words", None)), run.err)

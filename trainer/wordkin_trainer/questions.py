@@ -151,8 +151,9 @@ def resolved(asked: Iterable[Asked], documents: list[Document] | None, adds_text
     if documents is None and any(row.kind for row in rows):
         raise InputError("The answers name documents, by id or by file. Give those with --documents or --collection.")
     finder, answers, missing = _Finder(documents or []), defaultdict[str, dict[frozenset[int], float]](dict), []
-    # A short answer such as 42 is an id only if most are.
-    are_ids = 2 * sum(bool(finder.by_id(row.answer)) for row in rows) > len(rows)
+    # A short answer such as 42 is an id only if most are, or if no answer has several words.
+    ids = sum(bool(finder.by_id(row.answer)) for row in rows)
+    are_ids = 2 * ids > len(rows) or (ids > 0 and not any(" " in row.answer for row in rows))
     added: dict[str, int] = {}
     for row in rows:
         ways: list[Callable[[str], list[int]]] = [finder.by_id] if row.kind == "id" or are_ids else []

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from wordkin import Model, load
+from wordkin.encoders.files import ENCODER, add_tuned
+from wordkin.encoders.tuned import TunedInfo
 from wordkin.errors import InputError, ModelFolderError
 from wordkin.extras import require
 from wordkin.folder.draft import Draft
@@ -25,6 +28,8 @@ from wordkin_trainer.run.checkpoints import Checkpoint, Checkpoints
 from wordkin_trainer.run.interface import RunContext
 
 _Train = Callable[[RunContext], Description]
+
+_log = logging.getLogger(__name__)
 
 
 def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume: bool = False) -> Manifest:
@@ -48,6 +53,7 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
             from wordkin_trainer.texts.stems import learn_stem_table
 
             learn_stem_table(context, corpus.passages, description)
+        _mind_examples(context, writer.current)
         manifest = publish(draft, description)
         checkpoints.clear()
         return manifest
@@ -61,6 +67,17 @@ def is_up_to_date(job: Job, out: Path) -> bool:
         return False
     same_base = not job.base or load(job.base).id in (made.training.get("from"), made.model_id)
     return same_base and made.fingerprint is not None and made.fingerprint == job.fingerprint(job.sources())
+
+
+def _mind_examples(context: RunContext, current: Manifest | None) -> None:
+    """A table that goes on from a tuned one has seen its examples. Any other has lost what they taught."""
+    if context.base and (inherited := context.base.require(ENCODER).tuned):
+        add_tuned(context.draft, inherited)
+    elif current and (tuned := current.section("tuned", TunedInfo)):
+        _log.warning(
+            "The version that this replaces was tuned on %s examples. Give them to `wordkin tune` again.",
+            f"{tuned.examples:,}",
+        )
 
 
 @contextlib.contextmanager

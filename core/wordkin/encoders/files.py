@@ -73,9 +73,11 @@ def add_pairs(draft: Draft, words: Ints, vectors: Floats) -> None:
 
 
 def add_tuned(draft: Draft, tuned: Tuned) -> None:
-    for name, array in zip(TUNED_FILES, vars(tuned).values(), strict=True):
+    arrays: list[Keys | Floats] = [tuned.examples, tuned.embeddings, tuned.terms, tuned.untuned]
+    for name, array in zip(TUNED_FILES, arrays, strict=True):
         draft.generation.save(name, array)
-    draft.sections["tuned"] = TunedInfo(examples=len(tuned.examples), rows=len(tuned.terms)).model_dump()
+    info = TunedInfo(examples=len(tuned.examples), rows=len(tuned.terms), recipe=tuned.recipe)
+    draft.sections["tuned"] = info.model_dump()
 
 
 def pairs_of(encoder: TextEncoder) -> WordPairs | None:
@@ -97,6 +99,7 @@ def _open(model: Capabilities) -> TextEncoder | None:
             stored.array(embeddings, np.float32, info.examples, encoder.dim),
             stored.array(terms, np.uint64, info.rows),
             stored.array(untuned, np.float32, info.rows, encoder.dim),
+            info.recipe,
         )
     return encoder
 

@@ -12,6 +12,7 @@ from wordkin.words.hashing import keys_of
 class TunedInfo(BaseModel):
     examples: int = Field(ge=1, description="How many different questions or labelled texts it has learnt from.")
     rows: int = Field(ge=1, description="How many rows they moved.")
+    recipe: str = Field(description="How they were last moved.")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Tuned:
     """The sorted `keys_of` the terms whose rows were moved."""
     untuned: Floats
     """Those rows as they were before."""
+    recipe: str
 
     def has_seen(self, texts: Iterable[str]) -> Bools:
         return held_in(self.examples, example_keys(texts))

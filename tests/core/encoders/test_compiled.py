@@ -26,7 +26,8 @@ TEXTS = [*DRESSED, "sea ( at )rice (dot) org", *odd_texts(600), *odd_texts(20, l
 def assert_as_plain(compiled, texts, batch=100):
     table = compiled._table
     expected, found = np.ones((2, len(texts), table.lexicon.vectors.dim), np.float32)
-    bags = [Counter(table.lexicon.tokenizer.tokenize(text)) for text in texts]
+    tokens = map(table.lexicon.tokenizer.tokenize, texts)
+    bags = list(map(Counter, map(table.pairs.among, tokens) if table.pairs else tokens))
     parts = [compiled.embed_into(found[some], texts[some]) for some in slices(len(texts), batch)]
     unknown, tokens = zip(*parts, strict=True)
     assert ([words for part in unknown for words in part], sum(tokens)) == sums.embed_into(expected, bags, table)

@@ -17,13 +17,14 @@ from wordkin.heads.tagger import features_of
 from wordkin.text.interning import hashes_of
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
+from wordkin_trainer.texts.examples import RECIPES, Texts
 from wordkin_trainer.training import train
 
 HERE = Path(__file__).parent
-FORMAT_2 = json.loads((HERE / "format-2.json").read_text(encoding="utf-8"))
-FORMAT_3 = json.loads((HERE / "format-3.json").read_text(encoding="utf-8"))
 PINNED = {
-    f"{version}-{name}": one for version, models in ((2, FORMAT_2), (3, FORMAT_3)) for name, one in models.items()
+    f"{version}-{name}": one
+    for version in (2, 3, 4)
+    for name, one in json.loads((HERE / f"format-{version}.json").read_text(encoding="utf-8")).items()
 }
 
 
@@ -79,6 +80,15 @@ def test_stored_plain_words_are_found_by_the_compiled_loops():
     then = PINNED["2-plain-words"]["embeddings"]
     CompiledSums(table).embed_into(vectors := np.empty((len(then), 8), np.float32), list(then))
     assert vectors == pytest.approx(np.array(list(then.values())), abs=1e-5)
+
+
+def test_a_tuned_model_still_knows_its_examples_and_its_earlier_rows():
+    base, encoder = (wordkin.load(HERE / f"format-2-{name}").require(ENCODER) for name in ("plain-words", "tuned"))
+    assert encoder.tuned.has_seen(["Something hot?", "something cold"]).tolist() == [True, False]
+    assert (encoder.tuned.embeddings @ encoder.embed(["a swim"]).vectors[0]).max() == pytest.approx(1)
+    assert encoder.tuned.recipe in RECIPES
+    untuned = Texts.of(encoder, ["rice soup"]).untuned(encoder).embeddings()
+    assert untuned == pytest.approx(base.embed(["rice soup"]).vectors, abs=1e-5)
 
 
 def test_a_translator_answers_as_it_did(translator):

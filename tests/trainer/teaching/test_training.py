@@ -216,7 +216,8 @@ def test_a_text_that_the_teacher_cannot_spell_is_refused(cli, corpus, out, tmp_p
 
 def test_texts_that_are_much_alike_may_score_low(taught):
     lines = map(" ".join, itertools.permutations(["quick", "brown", "fox", "jumps", "over"]))
-    model, run = taught("--teacher", minilm(), text="\n".join(lines))
+    # No pair of words is so common, so the table cannot tell their order.
+    model, run = taught("--teacher", minilm(), "--min-count", 100, text="\n".join(lines))
     assert model.manifest.held_out["texts"] == 6
     assert "hardly agrees" in run.err
 

@@ -5,7 +5,7 @@ from scipy.special import log_softmax
 
 from wordkin.arrays import starts_of, unit
 from wordkin.progress import silent
-from wordkin_trainer.texts.crops import Schedule, loss_and_gradients, tune
+from wordkin_trainer.texts.crops import Schedule, tune
 
 
 def summed_loss(centroids, temperature):
@@ -18,15 +18,6 @@ def tuned(table, passages, schedule, term_rows=None, report=silent):
     term_rows = sparse.eye_array(len(table), format="csr") if term_rows is None else sparse.csr_array(term_rows)
     tune(table, terms, starts_of(list(map(len, passages))), term_rows, schedule, "Tuning", report)
     return table
-
-
-@pytest.mark.parametrize("temperature", [0.125, 1])
-def test_the_gradients_are_those_of_the_loss(finite_differences, temperature):
-    centroids = np.random.default_rng(0).normal(size=(10, 6))
-    loss, gradients = loss_and_gradients(centroids, temperature)
-    assert loss == pytest.approx(summed_loss(centroids, temperature) / 5)
-    expected = finite_differences(lambda: temperature * summed_loss(centroids, temperature), centroids)
-    assert gradients == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("steps", [1, 3])

@@ -52,7 +52,7 @@ def train_classifier(
         adopt_base(draft, base, "classifier")
         report(Progress("Scoring on held-out examples"))
         examples, multi_label = Examples.of(labelled, base.require(ENCODER)), labelled.multi_label
-        held = _held_out(labelled, examples, str(base.manifest.training.get("tuning")))
+        held = _held_out(labelled, examples)
         _require_better_than_chance(held, len(labelled.texts))
         given = _given_labels(held, multi_label, settings)
         label_scores(held.truth, given, examples.labels).add_to(draft)
@@ -63,7 +63,7 @@ def train_classifier(
         return publish_head(draft, base, "classifier", training, overall_scores(held.truth, given, multi_label))
 
 
-def _held_out(labelled: Labelled, examples: Examples, recipe: str) -> _HeldOut:
+def _held_out(labelled: Labelled, examples: Examples) -> _HeldOut:
     """Hold out one fold, or each of the five if examples are few. Labels are spread evenly, and copies share a fold."""
     count, numbers = len(labelled.texts), dict[str, int]()
     firsts = np.array([numbers.setdefault(text, place) for place, text in enumerate(labelled.texts)])
@@ -76,13 +76,13 @@ def _held_out(labelled: Labelled, examples: Examples, recipe: str) -> _HeldOut:
     found = []
     for fold in range(_FOLDS if count <= _ALL_FOLDS_UP_TO else 1):
         held = folds == fold
-        blind = _blind_to(held, examples, labelled.texts, recipe)
+        blind = _blind_to(held, examples, labelled.texts)
         found.append((blind.logits(held, blind.fit(~held)), examples.marks(held), (rounds[held] + fold) % _FOLDS))
     logits, truth, parts = map(np.concatenate, zip(*found, strict=True))
     return _HeldOut(logits, truth, parts, examples.label_counts)
 
 
-def _blind_to(held: Marks, examples: Examples, written: list[str], recipe: str) -> Examples:
+def _blind_to(held: Marks, examples: Examples, written: list[str]) -> Examples:
     """A table that was tuned on some held-out texts has seen their labels. So it is tuned anew without them."""
     encoder = examples.encoder
     if not encoder.tuned or not (is_seen := encoder.tuned.has_seen(written))[held].any():
@@ -92,7 +92,7 @@ def _blind_to(held: Marks, examples: Examples, written: list[str], recipe: str) 
     texts = tuning.Texts.of(encoder, written).untuned(encoder)
     if len(places := np.flatnonzero(is_seen & ~held)):
         seen = tuning.Examples(places, places, examples.answers.astype(np.float32))
-        texts = tuning.tuned(texts, seen, tuning.RECIPES[recipe])
+        texts = tuning.tuned(texts, seen, tuning.RECIPES[encoder.tuned.recipe])
     return dataclasses.replace(examples, embeddings=texts.embeddings())
 
 

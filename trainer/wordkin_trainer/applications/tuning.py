@@ -13,7 +13,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from wordkin import InputError, Model
-from wordkin.arrays import Bools, Floats, Ints, starts_of
+from wordkin.arrays import Bools, Floats, Ints, Keys, starts_of
 from wordkin.cores import usable_cores
 from wordkin.encoders.files import ENCODER, add_tuned
 from wordkin.encoders.tuned import Tuned, example_keys
@@ -78,9 +78,13 @@ def tune(given: Questions | Labelled, base: Model, out: str | os.PathLike[str], 
             raise InputError("There is nothing to learn, since every document is a right answer. Give --documents.")
         draft, terms = Draft(writer), list(compress(after.terms, is_moved))
         add_replaced(draft, base, terms, after.rows[is_moved])
-        kept = _sorted(asked, after.embeddings(examples.questions), terms, before.untuned(encoder).rows[is_moved])
-        add_tuned(draft, _with_earlier(kept, encoder.tuned))
-        manifest = _published(draft, base, recipe, held_out)
+        by_example = _sorted(example_keys(asked), after.embeddings(examples.questions))
+        by_term = _sorted(keys_of(terms), before.untuned(encoder).rows[is_moved])
+        if earlier := encoder.tuned:
+            by_example = merged(earlier.examples, earlier.embeddings, *by_example)
+            by_term = merged(earlier.terms, earlier.untuned, *by_term)
+        add_tuned(draft, Tuned(*by_example, *by_term, recipe))
+        manifest = _published(draft, base, held_out)
         scored = examples.questions[:_MOST_SCORED]
         first, last = (float(found(texts, examples, scored).ndcg.mean()) for texts in (before, after))
         return Tuning(manifest, held_out, Scores(first, last, len(scored)))
@@ -157,20 +161,12 @@ def _folds(examples: Examples, keys: Ints, is_new: Bools) -> Iterator[tuple[Exam
             return
 
 
-def _sorted(examples: list[str], embeddings: Floats, terms: list[str], untuned: Floats) -> Tuned:
-    keys, firsts = np.unique(example_keys(examples), return_index=True)
-    term_keys, term_firsts = np.unique(keys_of(terms), return_index=True)
-    return Tuned(keys, embeddings[firsts], term_keys, untuned[term_firsts])
+def _sorted(keys: Keys, rows: Floats) -> tuple[Keys, Floats]:
+    distinct, firsts = np.unique(keys, return_index=True)
+    return distinct, rows[firsts]
 
 
-def _with_earlier(new: Tuned, earlier: Tuned | None) -> Tuned:
-    if earlier is None:
-        return new
-    examples, embeddings = merged(earlier.examples, earlier.embeddings, new.examples, new.embeddings)
-    return Tuned(examples, embeddings, *merged(earlier.terms, earlier.untuned, new.terms, new.untuned))
-
-
-def _published(draft: Draft, base: Model, recipe: str, held_out: Scores | None) -> Manifest:
+def _published(draft: Draft, base: Model, held_out: Scores | None) -> Manifest:
     """It keeps its fingerprint, so that `train --if-changed` does not undo the tuning."""
     draft.adopt(base.stored, KINDS["words"])
     for name in filter(base.stored.__contains__, (files.INPUT_WEIGHTS, files.OUTPUT_WEIGHTS)):
@@ -180,5 +176,5 @@ def _published(draft: Draft, base: Model, recipe: str, held_out: Scores | None) 
         scores = {"nDCG@10 before": round(held_out.before, 3), "after": round(held_out.after, 3)}
         scores["examples"] = held_out.examples
     own = {name: getattr(base.manifest, name) for name in Description.model_fields}
-    training = base.manifest.training | {"tuned_from": base.id, "tuning": recipe}
+    training = base.manifest.training | {"tuned_from": base.id}
     return publish(draft, Description(**own | {"training": training, "held_out": scores}))

@@ -139,7 +139,7 @@ def tuned(texts: Texts, examples: Examples, recipe: Recipe, stage: str = "", rep
             bags = Bags(some.indptr.astype(np.int64), some.indices.astype(np.int64), some.data)
             loss = descent.step(bags, shares.astype(np.float32), rivals[has_answer].astype(np.float32))
             report(Progress(stage, step, steps, loss=loss, unit="steps"))
-    return replace(texts, rows=texts.rows + (table - start) * scales[:, None])
+    return replace(texts, rows=np.add(texts.rows, (table - start) * scales[:, None], dtype=np.float32))
 
 
 def found(texts: Texts, examples: Examples, questions: Ints) -> Found:
