@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 import shutil
 import statistics
 from collections.abc import Iterator
@@ -54,12 +55,12 @@ def linear_maps(vectors: np.ndarray, labels: np.ndarray) -> Iterator[np.ndarray]
         chance, turn = np.random.default_rng(0), np.eye(vectors.shape[1], dtype=np.float32)
         squares = np.zeros_like(turn)
         for step in range(1, 801):
-            asking = chance.choice(len(labels), 256, replace=False)
+            asking = chance.choice(len(labels), min(256, len(labels)), replace=False)
             answers = np.array([chance.choice(np.flatnonzero(labels == labels[at])) for at in asking])
             rivals, batch = asking[:, None] != answers, vectors[np.append(asking, answers)]
             right = (labels[asking, None] == labels[answers]) & rivals
             _, gradients = loss_and_gradients(batch @ turn, 0.1, right / right.sum(1, keepdims=True).clip(1), rivals)
-            gradients[:256] *= right.any(axis=1, keepdims=True)
+            gradients[: len(asking)] *= right.any(axis=1, keepdims=True)
             squares += np.square(gradient := batch.T @ gradients)
             turn = (turn - rate * gradient / np.sqrt(squares + 1e-8)).astype(np.float32)
             if step in (10, 30, 100, 300, 800):
@@ -183,5 +184,6 @@ if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     given = parser.parse_args()
+    logging.disable(logging.WARNING)
     for part in given.parts:
         report(f"tuning-{part}", list(parts[part]()))

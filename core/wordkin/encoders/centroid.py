@@ -11,13 +11,14 @@ from typing import get_args
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints, unit
+from wordkin.arrays import Floats, Ints, held_in, unit
 from wordkin.encoders.interface import Embeddings, Text, Weighting, Words
 from wordkin.encoders.sums import Embedder
 from wordkin.encoders.tables import CentroidTable, StemTable, WordTable
 from wordkin.encoders.tuned import Tuned
 from wordkin.errors import InputError, require_one_of
 from wordkin.text.phrases import JOINER
+from wordkin.words.hashing import keys_of
 from wordkin.words.lexicon import Lexicon
 
 TRUSTED_TOKENS = 100_000
@@ -54,7 +55,7 @@ class CentroidEncoder:
     def only_guesses(self, text: str) -> bool:
         return False
 
-    def is_common_word(self, word: str) -> bool:
+    def is_real_word(self, word: str) -> bool:
         if 0 <= self.word_rows([word])[0] < COMMON_WORDS:
             return True
         if (pieces := self._lexicon.pieces) is None:
@@ -99,6 +100,10 @@ class LearnedEncoder(CentroidEncoder):
         if isinstance(self.table, WordTable) or self._lexicon.speller:
             return False
         return bool((self.table.places(self.table.terms(list(set(self._words(text))))) < 0).all())
+
+    def is_real_word(self, word: str) -> bool:
+        was_tuned = self.tuned is not None and held_in(self.tuned.terms, keys_of(self.table.terms([word])))[0]
+        return bool(was_tuned) or super().is_real_word(word)
 
     def word_rows(self, words: Sequence[str]) -> Ints:
         return self.table.places(words) if isinstance(self.table, WordTable) else super().word_rows(words)

@@ -94,8 +94,8 @@ class TextEncoder(Protocol):
     def only_guesses(self, text: str) -> bool:
         """Whether all the text's words have random rows, so that it is like no text that lacks them."""
 
-    def is_common_word(self, word: str) -> bool:
-        """Whether a lower-case word is one of the language's own, and so is unlikely to be a slip."""
+    def is_real_word(self, word: str) -> bool:
+        """Whether a lower-case word is a common one or was tuned on, and so is unlikely to be a slip."""
 
     def accented(self, word: str) -> str | None:
         """How the model spells a word that was typed without its accents, if it knows one."""

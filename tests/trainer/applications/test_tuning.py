@@ -67,6 +67,15 @@ def test_words_that_the_model_never_saw_can_be_taught_and_are_not_spelt_in_its_f
     assert np.array_equal(wordkin.load(out).embed(texts).vectors, plain)
 
 
+def test_a_word_of_an_example_is_not_taken_for_a_slip(varied_model, pages, out, tmp_path):
+    documents = [*pages, {"id": "net", "text": "neutral"}]
+    tuned = tune([{"query": "neural", "answer": "p3"}], varied_model, out, documents=documents, **QUIET)
+    with wordkin.open_store(tmp_path / "store.db") as store:
+        (manual := store.create("manual", tuned)).upsert(documents)
+        assert [manual.search(query).corrected for query in ("neural", "nuetral")] == [None, "neutral"]
+        assert manual.search("neural").results[0].id == "p3"
+
+
 def test_texts_with_one_label_come_together(base, out):
     chance = random.Random(2)
     rows = pd.DataFrame({"Text": words(n % 24, 3, chance), "Label": f"kind {n % 6}"} for n in range(480))

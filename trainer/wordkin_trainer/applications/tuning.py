@@ -13,7 +13,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from wordkin import InputError, Model
-from wordkin.arrays import Bools, Floats, Ints, Keys, starts_of
+from wordkin.arrays import Bools, Doubles, Floats, Ints, Keys, starts_of
 from wordkin.cores import usable_cores
 from wordkin.encoders.files import ENCODER, add_tuned
 from wordkin.encoders.tuned import Tuned, example_keys
@@ -36,7 +36,9 @@ TOLERANCE = 0.005
 MOST_EXAMPLES, OTHER_DOCUMENTS = 50_000, 10_000
 
 _FOLDS, _ENOUGH_HELD_OUT, _MOST_SCORED = 5, 300, 2_000
-_STANDARD_ERRORS, _ENOUGH_TO_TELL = 2.5, 30
+_ENOUGH_TO_TELL = 30
+_LIKELY, _SURE = 1, 2.5
+"""Standard errors."""
 
 _log = logging.getLogger(__name__)
 
@@ -134,15 +136,16 @@ def _judged(texts: Texts, examples: Examples, keys: Ints, is_new: Bools, report:
         if scores.examples >= _ENOUGH_TO_TELL and not (_is_positive(before.lead) or _is_positive(after.lead)):
             finding = "Held-out examples are no nearer to their answers, or to texts with their label, than to others"
             break
-        if scores.after >= scores.before - TOLERANCE and (name == "gentle" or _is_positive(after.lead - before.lead)):
+        has_gained = _is_positive(after.ndcg - before.ndcg, _LIKELY) or _is_positive(after.lead - before.lead, _LIKELY)
+        if scores.after >= scores.before - TOLERANCE and (has_gained or name == "gentle"):
             return name, scores
         finding = f"On held-out examples, nDCG@10 fell from {scores.before:.3f} to {scores.after:.3f}"
     raise TrainingError(f"{finding}. No model was written. Check that each example is right, or give more of them.")
 
 
-def _is_positive(values: Floats) -> bool:
+def _is_positive(values: Floats | Doubles, standard_errors: float = _SURE) -> bool:
     """Whether their mean is above 0 by more than chance."""
-    return bool(values.mean() > _STANDARD_ERRORS * values.std() / len(values) ** 0.5)
+    return bool(values.mean() > standard_errors * values.std() / len(values) ** 0.5)
 
 
 def _joined(parts: Iterable[Found]) -> Found:

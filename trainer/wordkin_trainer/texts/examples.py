@@ -22,7 +22,7 @@ from wordkin_trainer.texts.descent import Bags, Descent
 _BATCH, _OTHERS = 256, 256
 _FULL_LABEL = 100
 """With fewer texts to a label the rate is lower, or the table would learn just those."""
-_FEWEST_STEPS, _MOST_STEPS, _EPOCHS = 60, 400, 20
+_MOST_STEPS, _EPOCHS = 400, 20
 _MOST_ANSWERS = 8
 """An epoch takes a question once for each of its answers, up to so many."""
 _SCORED_AT_ONCE = 512
@@ -32,14 +32,16 @@ class Recipe(NamedTuple):
     rate: float
     """For rows whose median length is 1."""
     temperature: float
-    spares_common_words: bool
+    fewest_steps: int
+    is_narrow: bool
+    """Whether it moves mostly rare words, and sets each question against the documents that it finds first."""
 
 
 RECIPES = {
     # It goes on drawing answers nearer, which carries over to other questions on their subjects.
-    "bold": Recipe(0.3, 0.1, spares_common_words=False),
-    # It stops once an answer is first, and moves mostly rare words, so that other questions hardly change.
-    "gentle": Recipe(0.1, 0.025, spares_common_words=True),
+    "bold": Recipe(0.3, 0.1, fewest_steps=60, is_narrow=False),
+    # It does little once an answer is first, so that other questions hardly change.
+    "gentle": Recipe(0.1, 0.05, fewest_steps=200, is_narrow=True),
 }
 
 
@@ -123,13 +125,19 @@ def tuned(texts: Texts, examples: Examples, recipe: Recipe, stage: str = "", rep
     groups, members = taught.groups[taught.questions], taught.groups[taught.documents].T.tocsr()
     batch = min(_BATCH, len(examples.questions))
     epoch = np.diff(groups.indptr).clip(max=_MOST_ANSWERS).sum() / batch
-    steps = int(np.clip(_EPOCHS * epoch, _FEWEST_STEPS, _MOST_STEPS))
+    steps = int(np.clip(_EPOCHS * epoch, recipe.fewest_steps, _MOST_STEPS))
     fullness = min(groups.nnz / groups.shape[1] / _FULL_LABEL, 1) if are_labels else 1
     descent = Descent(table, recipe.rate * fullness**0.5, recipe.temperature, len(table))
+    embedded = texts.embeddings(examples.documents)
     for step in range(1, steps + 1):
         chosen = random.choice(len(examples.questions), batch, replace=False)
         answers = _one_of_each(members, _one_of_each(groups, chosen, random), random)
         others = random.choice(len(examples.documents), min(_OTHERS, len(examples.documents)), replace=False)
+        if recipe.is_narrow:
+            cosines = (scaled[examples.questions[chosen]] @ table) @ embedded.T
+            others = np.append(
+                others[: _OTHERS // 2], [best_rows(own, max(_OTHERS // 2 // batch, 1)) for own in cosines]
+            )
         questions, documents = examples.questions[chosen], examples.documents[np.union1d(answers, others)]
         right = taught.right(questions, documents) & (questions[:, None] != documents)
         rivals = right | ~examples.right(questions, documents)
@@ -168,7 +176,7 @@ def found(texts: Texts, examples: Examples, questions: Ints) -> Found:
 def _scales(texts: Texts, examples: Examples, recipe: Recipe) -> Floats:
     """The unit in which each row moves."""
     scales = np.full(len(texts.rows), np.median(lengths(texts.rows).take(texts.bags.indices)) or 1)
-    if recipe.spares_common_words:
+    if recipe.is_narrow:
         count, holders = len(examples.documents), np.bincount(texts.bags[examples.documents].indices, None, len(scales))
         scales *= np.log((count + 1) / (holders + 0.5)) / np.log(count + 1)
     return scales.astype(np.float32)

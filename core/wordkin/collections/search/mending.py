@@ -237,7 +237,7 @@ class _Mending:
             terms = [term for term, _ in counts.most_common(_MOST_CANDIDATES)]
         found = zip(terms, map(self._allowed, self._lookup.of_terms(terms)), strict=True)
         candidates = [_Candidate(term, near[term], postings) for term, postings in found if len(postings.places)]
-        if not candidates or not self._encoder or not self._encoder.is_common_word(word.spelling):
+        if not candidates or not self._encoder or not self._encoder.is_real_word(word.spelling):
             return candidates
         # It is no slip, so it may become "colour" from "color", but not "house" from "horse".
         own, *others = self._encoder.word_directions([word.spelling, *map(self._written, candidates)])
