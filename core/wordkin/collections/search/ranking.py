@@ -18,8 +18,10 @@ from wordkin.collections.search.phrases import precedence
 from wordkin.encoders.interface import TextEncoder
 
 QUERY_SHARE = 0.15
-PRETRAINED_QUERY_SHARES, COVERAGES = (0.64, 0.5, 0.38), (0.35, 0.6, 1.1)
-"""A model that knows the language counts for more, and the more so the less of the query the best keyword hits hold."""
+PRETRAINED_QUERY_SHARE = 0.38
+REWORDED_QUERY_SHARE, COVERAGES = 0.93, (0.5, 1.1)
+"""If the best keyword hits hold little of a query, it is in other words than its answer. A model that knows the
+language then decides nearly alone."""
 FEEDBACK_SHARE = 0.35
 FEEDBACK_DOCUMENTS = 5
 TUNED_ALPHA, FAMILIARITIES = 0.98, (0.25, 0.95)
@@ -165,11 +167,12 @@ class Ranking:
     def _mix(self, encoder: TextEncoder) -> _Mix:
         terms = len({word.forms[0] for word in self.keywords.words if not word.is_stop})
         trust = encoder.trust * (min(max(terms, 1), DESCRIPTIVE_TERMS) / DESCRIPTIVE_TERMS) ** 0.5
-        share = QUERY_SHARE
-        if encoder.is_pretrained:
-            covered = _coverage(self.keywords, self._keyword_scores.best(_COVERED_DEPTH).numbers).max(initial=0)
-            share = float(np.interp(covered, COVERAGES, PRETRAINED_QUERY_SHARES))
-        return _Mix(trust * share, trust * FEEDBACK_SHARE)
+        if not encoder.is_pretrained:
+            return _Mix(trust * QUERY_SHARE, trust * FEEDBACK_SHARE)
+        covered = _coverage(self.keywords, self._keyword_scores.best(_COVERED_DEPTH).numbers).max(initial=0)
+        query = np.interp(covered, COVERAGES, [REWORDED_QUERY_SHARE, trust * PRETRAINED_QUERY_SHARE])
+        feedback = np.interp(covered, COVERAGES, [0, trust * FEEDBACK_SHARE])
+        return _Mix(float(query), float(feedback))
 
     @property
     def _size(self) -> int:

@@ -20,9 +20,10 @@ from wordkin.collections.whitening import Whitening, moments_of
 def test_hybrid_leans_on_vectors_as_far_as_the_model_and_the_query_deserve(
     store, model, taught, documents, query, terms, is_pretrained, monkeypatch
 ):
-    monkeypatch.setattr(ranking, "PRETRAINED_QUERY_SHARES", (0.4, 0.4, 0.4))
+    # No query then counts as reworded.
+    monkeypatch.setattr(ranking, "COVERAGES", (-2, -1))
     trust = (1 if is_pretrained else (model.manifest.corpus.tokens / 100_000) ** 0.5) * (terms / 4) ** 0.5
-    query_share = trust * (0.4 if is_pretrained else ranking.QUERY_SHARE)
+    query_share = trust * (ranking.PRETRAINED_QUERY_SHARE if is_pretrained else ranking.QUERY_SHARE)
     feedback_share, model, documents = (
         trust * ranking.FEEDBACK_SHARE,
         taught if is_pretrained else model,
@@ -56,12 +57,12 @@ def test_alpha_runs_from_keywords_to_meaning_with_no_jump_at_either_end(filled, 
 def test_a_taught_model_counts_for_more_where_keywords_find_little_of_the_query(store, taught, documents):
     (collection := store.create("notes", taught)).upsert(documents[:30])
 
-    def share_of_meaning(query):
-        """From a document that holds none of the query, and so scores by meaning alone."""
-        usual, steered = (collection.search(query, k=30, alpha=alpha).results for alpha in (None, 0.5))
-        return sum(abs(hit.score) for hit in usual[-10:]) / sum(abs(hit.score) for hit in steered[-10:])
+    def distance_from_meaning(query):
+        hybrid, centroid = (collection.search(query, k=30, mode=mode).results for mode in ("hybrid", "centroid"))
+        cosines = {hit.id: hit.score for hit in centroid}
+        return np.mean([abs(hit.score - cosines[hit.id]) for hit in hybrid])
 
-    assert share_of_meaning("sea lake pond bay") < 0.95 * share_of_meaning("sea king queen throne")
+    assert distance_from_meaning("sea king queen throne") < 0.04 < distance_from_meaning("sea lake pond bay")
 
 
 @pytest.mark.parametrize("code", ["E4521", "XR-2040", "max_retries", "880123"])
