@@ -5,6 +5,7 @@ import json
 import logging
 import shutil
 import statistics
+import time
 from collections.abc import Iterator
 from itertools import compress, pairwise
 from pathlib import Path
@@ -18,6 +19,9 @@ from measuring import WORDKIN, Row, arguments, report, run
 from scoring import json_lines
 from search import xquad
 from wordkin.arrays import unit
+from wordkin.encoders.centroid import LearnedEncoder
+from wordkin.encoders.files import ENCODER, pairs_of
+from wordkin.encoders.tables import WordTable
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching.teacher import open_teacher
 from wordkin_trainer.texts.descent import loss_and_gradients
@@ -67,6 +71,10 @@ def linear_maps(vectors: np.ndarray, labels: np.ndarray) -> Iterator[np.ndarray]
                 yield turn
 
 
+def precision(known: np.ndarray, truth: np.ndarray, seen: np.ndarray, asked: np.ndarray) -> float:
+    return (known[np.argpartition(-(asked @ seen.T), 10)[:, :10]] == truth[:, None]).mean()
+
+
 def label_rows() -> Iterator[Row]:
     """Precision at 10 among all the training texts. Ten a label is the mean of three draws."""
     pairs = table("stsb-dev.csv")
@@ -81,10 +89,6 @@ def label_rows() -> Iterator[Row]:
             "10 a label": [np.concatenate([chance.choice(own, 10, replace=False) for own in each]) for _ in range(3)],
             "all": [np.arange(len(known))],
         }
-
-        def precision(seen: np.ndarray, asked: np.ndarray, known=known, truth=truth) -> float:
-            return (known[np.argpartition(-(asked @ seen.T), 10)[:, :10]] == truth[:, None]).mean()
-
         for kind in KINDS:
             base = trained(name, kind, list(training))
             for labels, chosen in draws.items():
@@ -94,7 +98,7 @@ def label_rows() -> Iterator[Row]:
                     embed = (tuned(examples, base) if examples else base).embed
                     cosines = (embed(pair[0] for pair in pairs).vectors * embed(pair[1] for pair in pairs)).sum(axis=1)
                     sts = spearmanr(cosines, [float(pair[2]) for pair in pairs]).statistic
-                    scores.append((precision(embed(training).vectors, embed(test).vectors), sts))
+                    scores.append((precision(known, truth, embed(training).vectors, embed(test).vectors), sts))
                 means = np.mean(scores, axis=0).round(3).tolist()
                 yield {"set": name, "model": kind, "labels": labels, "P@10": means[0], "STS-B": means[1]}
         with open_teacher(Settings(teacher=TEACHER)) as teacher:
@@ -102,8 +106,30 @@ def label_rows() -> Iterator[Row]:
         for labels, chosen in draws.items():
             # It gets whichever rate and steps suit it best on the test texts.
             maps = [linear_maps(seen[rows], known[rows]) for rows in chosen] or [[np.eye(seen.shape[1])]]
-            scores = [[precision(unit(seen @ turn), unit(asked @ turn)) for turn in own] for own in maps]
+            scores = [[precision(known, truth, unit(seen @ turn), unit(asked @ turn)) for turn in own] for own in maps]
             yield {"set": name, "model": "teacher", "labels": labels, "P@10": round(np.mean(scores, axis=0).max(), 3)}
+
+
+def pair_rows() -> Iterator[Row]:
+    """A taught table with its pairs and without. Texts a second are the best of five, with the loops loaded."""
+    for name in ("banking77", "sst2"):
+        (training, known), (test, truth) = (
+            zip(*table(f"classify/{name}-{part}.csv")[1:], strict=True) for part in ("train", "test")
+        )
+        model = trained(name, "taught", list(training))
+        model.embed(training * 20)
+        for pairs in (None, pairs_of(model.require(ENCODER))):
+            first, again = [], []
+            for _ in range(5):
+                encoder = LearnedEncoder(model.id, WordTable(model.lexicon, pairs))
+                seen = encoder.embed(training).vectors
+                for seconds in (first, again):
+                    began = time.perf_counter()
+                    asked = encoder.embed(test).vectors
+                    seconds.append(time.perf_counter() - began)
+            row: Row = {"set": name, "pairs": len(pairs.words) if pairs else 0}
+            row["P@10"] = round(precision(np.array(known), np.array(truth), seen, asked), 3)
+            yield row | {"new texts": round(len(test) / min(first)), "again": round(len(test) / min(again))}
 
 
 def questions_in(folder: Path) -> list[dict]:
@@ -180,7 +206,13 @@ def speed_rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = {"labels": label_rows, "questions": question_rows, "failures": failure_rows, "speed": speed_rows}
+    parts = {
+        "pairs": pair_rows,
+        "labels": label_rows,
+        "questions": question_rows,
+        "failures": failure_rows,
+        "speed": speed_rows,
+    }
     parser = arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     given = parser.parse_args()

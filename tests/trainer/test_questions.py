@@ -57,9 +57,11 @@ def test_an_answer_is_named_by_id_text_or_file(ranks, column, answer):
     assert ranks([{"Question": "laptops replaced", column: answer}])["laptops replaced"] != 1
 
 
-def test_a_number_in_a_frame_is_an_id(ranks):
+def test_a_number_in_a_frame_is_an_id_and_stays_one_when_saved(ranks, tmp_path):
     frame = pd.DataFrame({"asked": ["laptops", "soup"], "page": [7, None]})
-    assert ranks(frame, pd.DataFrame(DOCUMENTS), query_column="asked", answer_column="page") == {"laptops": 1}
+    frame.to_csv(tmp_path / "saved.csv", index=False)
+    for queries in (frame, tmp_path / "saved.csv"):
+        assert ranks(queries, pd.DataFrame(DOCUMENTS), query_column="asked", answer_column="page") == {"laptops": 1}
 
 
 def test_any_passage_of_a_file_is_its_answer_once(model, tmp_path):

@@ -195,8 +195,8 @@ class _Finder:
         self._documents = documents
 
     def by_id(self, id: str) -> list[int]:
-        """A text that was stored in passages is found by its own id too."""
-        return self._ids.get(id, [])
+        """A text that was stored in passages is found by its own id too. pandas writes 7 as 7.0 beside a gap."""
+        return self._ids.get(id) or self._ids.get(id.removesuffix(".0"), [])
 
     def by_source(self, name: str) -> list[int]:
         """By its whole path, or by the end of that."""
