@@ -7,7 +7,7 @@ import shutil
 import statistics
 import time
 from collections.abc import Iterator
-from itertools import compress, pairwise
+from itertools import compress, pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from wordkin.arrays import unit
 from wordkin.encoders.centroid import LearnedEncoder
 from wordkin.encoders.files import ENCODER, pairs_of
 from wordkin.encoders.tables import WordTable
+from wordkin_trainer.applications.classifying import train_classifier
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching.teacher import open_teacher
 from wordkin_trainer.texts.descent import loss_and_gradients
@@ -34,6 +35,11 @@ FOLDS = 4
 def table(path: str) -> list[list[str]]:
     with (given.data / path).open(newline="") as file:
         return list(csv.reader(file))
+
+
+def labelled(name: str) -> tuple[list[str], np.ndarray]:
+    texts, labels = zip(*table(f"classify/{name}.csv")[1:], strict=True)
+    return list(texts), np.array(labels)
 
 
 def trained(name: str, kind: str, texts: list[str]) -> wordkin.Model:
@@ -79,10 +85,8 @@ def label_rows() -> Iterator[Row]:
     """Precision at 10 among all the training texts. Ten a label is the mean of three draws."""
     pairs = table("stsb-dev.csv")
     for name in ("banking77", "sst2"):
-        (training, known), (test, truth) = (
-            zip(*table(f"classify/{name}-{part}.csv")[1:], strict=True) for part in ("train", "test")
-        )
-        known, truth, chance = np.array(known), np.array(truth), np.random.default_rng(7)
+        (training, known), (test, truth) = labelled(f"{name}-train"), labelled(f"{name}-test")
+        chance = np.random.default_rng(7)
         each = [np.flatnonzero(known == label) for label in np.unique(known)]
         draws = {
             "none": [],
@@ -90,7 +94,7 @@ def label_rows() -> Iterator[Row]:
             "all": [np.arange(len(known))],
         }
         for kind in KINDS:
-            base = trained(name, kind, list(training))
+            base = trained(name, kind, training)
             for labels, chosen in draws.items():
                 scores = []
                 for rows in chosen or [None]:
@@ -102,7 +106,7 @@ def label_rows() -> Iterator[Row]:
                 means = np.mean(scores, axis=0).round(3).tolist()
                 yield {"set": name, "model": kind, "labels": labels, "P@10": means[0], "STS-B": means[1]}
         with open_teacher(Settings(teacher=TEACHER)) as teacher:
-            seen, asked = teacher.embed(list(training)), teacher.embed(list(test))
+            seen, asked = teacher.embed(training), teacher.embed(test)
         for labels, chosen in draws.items():
             # It gets whichever rate and steps suit it best on the test texts.
             maps = [linear_maps(seen[rows], known[rows]) for rows in chosen] or [[np.eye(seen.shape[1])]]
@@ -110,13 +114,28 @@ def label_rows() -> Iterator[Row]:
             yield {"set": name, "model": "teacher", "labels": labels, "P@10": round(np.mean(scores, axis=0).max(), 3)}
 
 
+def classifier_rows() -> Iterator[Row]:
+    """Accuracy on the test texts, of a classifier over a table that was tuned on the same labels, or on more."""
+    for name in ("banking77", "sst2"):
+        (training, known), (test, truth) = labelled(f"{name}-train"), labelled(f"{name}-test")
+        chance = np.random.default_rng(7)
+        few = np.concatenate([chance.choice(np.flatnonzero(known == one), 10, False) for one in np.unique(known)])
+        every = [{"text": text, "label": label} for text, label in zip(training, known.tolist(), strict=True)]
+        choices = {"10 a label": [every[at] for at in few], "all": every}
+        for kind, (labels, examples) in product(KINDS, choices.items()):
+            (file := given.work / "labelled.jsonl").write_text("".join(json.dumps(one) + "\n" for one in examples))
+            base, row = trained(name, kind, training), {"set": name, "model": kind, "labels": labels}
+            for way, seen in (("untuned", []), ("tuned on the same", examples), ("tuned on all", every)):
+                train_classifier(file, tuned(seen, base) if seen else base, out := given.work / "classifier")
+                row[way] = round(np.mean([one.label for one in wordkin.load(out).classify(test)] == truth), 3)
+            yield row
+
+
 def pair_rows() -> Iterator[Row]:
     """A taught table with its pairs and without. Texts a second are the best of five, with the loops loaded."""
     for name in ("banking77", "sst2"):
-        (training, known), (test, truth) = (
-            zip(*table(f"classify/{name}-{part}.csv")[1:], strict=True) for part in ("train", "test")
-        )
-        model = trained(name, "taught", list(training))
+        (training, known), (test, truth) = labelled(f"{name}-train"), labelled(f"{name}-test")
+        model = trained(name, "taught", training)
         model.embed(training * 20)
         for pairs in (None, pairs_of(model.require(ENCODER))):
             first, again = [], []
@@ -128,7 +147,7 @@ def pair_rows() -> Iterator[Row]:
                     asked = encoder.embed(test).vectors
                     seconds.append(time.perf_counter() - began)
             row: Row = {"set": name, "pairs": len(pairs.words) if pairs else 0}
-            row["P@10"] = round(precision(np.array(known), np.array(truth), seen, asked), 3)
+            row["P@10"] = round(precision(known, truth, seen, asked), 3)
             yield row | {"new texts": round(len(test) / min(first)), "again": round(len(test) / min(again))}
 
 
@@ -209,6 +228,7 @@ if __name__ == "__main__":
     parts = {
         "pairs": pair_rows,
         "labels": label_rows,
+        "classifier": classifier_rows,
         "questions": question_rows,
         "failures": failure_rows,
         "speed": speed_rows,
