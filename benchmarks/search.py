@@ -16,7 +16,7 @@ from scipy.stats import spearmanr
 
 import wordkin
 from measuring import Row, arguments, report
-from scoring import Ranker, ndcg_at_10
+from scoring import Ranker
 from wordkin_app.cli.demo import speeches
 
 QUERIES = 600
@@ -80,14 +80,6 @@ def searching(collection: wordkin.Collection, mode: str) -> Ranker:
     return rank
 
 
-def by_store(stores: dict[str, wordkin.Store], folder: Path, work: Path) -> Iterable[Row]:
-    for name, store in stores.items():
-        collection = store.create("ranked", wordkin.load(work / "defaults-wiki17m-100"))
-        scores = {mode: ndcg_at_10(searching(collection, mode), folder) for mode in ("hybrid", "keyword", "centroid")}
-        yield {"collection": folder.name, "store": name} | scores
-        store.drop("ranked")
-
-
 def similarity_row(store: wordkin.Store, model: wordkin.Model, pairs: list[list[str]]) -> Row:
     """gensim gets the same vectors and the same tokens. The collection holds every sentence."""
     peer = KeyedVectors(model.dim)
@@ -112,18 +104,10 @@ def similarity_row(store: wordkin.Store, model: wordkin.Model, pairs: list[list[
 
 
 if __name__ == "__main__":
-    parser = arguments(f"{__doc__} Run training.py and importing.py first.")
-    parser.add_argument("--postgres", metavar="URL", help="an empty database: compare the two stores, and nothing else")
-    given = parser.parse_args()
+    given = arguments(f"{__doc__} Run training.py and importing.py first.").parse_args()
     with (given.data / "stsb-dev.csv").open(newline="") as table:
         pairs = list(csv.reader(table))
-    sets = [given.data / "search/cranfield", given.data / "search/cisi"]
     (place := given.work / "search.db").unlink(missing_ok=True)
     with wordkin.open_store(place) as store:
-        if given.postgres:
-            with wordkin.open_store(given.postgres) as other:
-                stores = {"SQLite": store, "PostgreSQL": other}
-                report("search-postgres", [row for folder in sets for row in by_store(stores, folder, given.work)])
-        else:
-            models = [given.work / name for name in ("defaults-wiki17m-100", "glove6b")]
-            report("sentences", [similarity_row(store, wordkin.load(model), pairs) for model in models])
+        models = [given.work / name for name in ("defaults-wiki17m-100", "glove6b")]
+        report("sentences", [similarity_row(store, wordkin.load(model), pairs) for model in models])
