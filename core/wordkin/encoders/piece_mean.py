@@ -93,7 +93,7 @@ class PieceMeanEncoder(CentroidEncoder):
         return sums_of_rows(self._table, pieces[~is_unknown], counts - unspelt), counts, unspelt
 
     def _truncated(self, text: str) -> Ints:
-        pieces, most = self._splitter.split_to_array(text), self._info.max_pieces
+        pieces, most = np.array(self._splitter.split(text), np.int64), self._info.max_pieces
         return pieces if most is None else pieces[-most:] if self._info.keeps_end else pieces[:most]
 
     def _streamed(self, text: str) -> Iterable[int]:

@@ -70,7 +70,8 @@ def import_static_model(
 
 def _whole_words(splitter: Splitter) -> dict[str, int]:
     """The words that the tokenizer leaves in one piece, each with that piece, the likely most frequent first."""
-    special = {piece for piece, added in splitter.tokenizer.added_tokens.items() if added.special} | {splitter.unknown}
+    added = splitter.tokenizer.get_added_tokens_decoder()
+    special = {piece for piece, token in added.items() if token.special} | {splitter.unknown}
     words: dict[str, int] = {}
     for spelling, piece in sorted(splitter.tokenizer.get_vocab().items(), key=lambda entry: entry[1]):
         for reading in (spelling.replace("▁", " ").removesuffix("</w>"), _from_bytes(spelling)):

@@ -84,7 +84,7 @@ def _as_model2vec(given: str, splitter: Splitter, tensors: _Tensors, config: _Co
     info = PieceMeanInfo(
         max_characters=config.max_length and config.max_length * usual_length,
         max_pieces=config.max_length,
-        float16_mean=np.float16 in (stored, np.result_type(stored, tensors.get("weights", stored))),
+        float16_mean=stored == np.float16 and not config.normalize,
         float16_unit=stored == np.float16 and bool(config.normalize),
     )
     largest = float(np.finfo(np.float16).max) if info.float16_mean else LARGEST_VALUE
@@ -158,7 +158,7 @@ def _tokenizer(path: Path) -> tuple[Splitter, dict[str, Any]]:
         splitter.unknown = fields["model"].get("unk_id") if name is None else splitter.tokenizer.token_to_id(name)
         # One that lacks its unknown piece would fail later, on the first text that it cannot spell.
         splitter.split("a \U00013000")
-    except (ValueError, RecursionError) as error:
+    except Exception as error:  # Before 1.0, the library raises nothing more exact.
         raise InputError(f"{path} is not a usable tokenizer ({error}). {_AGAIN}") from error
     if not splitter.tokenizer.get_vocab_size():
         raise InputError(f"{path} has no word pieces. {_AGAIN}")
@@ -216,7 +216,8 @@ def _folded(given: str, splitter: Splitter, tensors: _Tensors, largest: float, *
     table = np.empty((count, stored.shape[1]), np.float32)
     for block in row_blocks(*table.shape):
         with np.errstate(over="ignore", invalid="ignore"):
-            table[block] = stored[mapping[block]] * (1 if weights is None else weights[block, None])
+            table[block] = stored[mapping[block]]
+            table[block] *= 1 if weights is None else weights[block, None]
         if len(bad := np.flatnonzero(~(np.abs(table[block]) <= largest).all(axis=1))):
             raise InputError(
                 f"The vector of {splitter.tokenizer.id_to_token(block.start + int(bad[0]))!r} in {given} holds NaN or "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import cast
+from typing import Any
 
 import numpy as np
 import tokenizers
@@ -45,13 +45,13 @@ class Splitter:
     def __init__(self, definition: str, unknown: int | None, keys: Keys = _NO_KEYS) -> None:
         """`keys` are the sorted hashes of rare words that are pieces too, numbered after the tokenizer's own."""
         self.definition, self.unknown, self.keys = definition, unknown, keys
-        self.tokenizer = tokenizers.Tokenizer.from_str(definition).compile()
+        self.tokenizer = _opened(definition)
 
     def split(self, text: str) -> list[int]:
-        return self._encoding(text).ids
-
-    def split_to_array(self, text: str) -> Ints:
-        return cast(Ints, np.from_dlpack(self._encoding(text).ids_dlpack))
+        # JSON can carry half a surrogate pair, which the library refuses.
+        text = text if text.isascii() else text.encode(errors="replace").decode()
+        pieces: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
+        return pieces
 
     def split_after(self, before: str, text: str) -> list[int]:
         """The pieces of `text` where it follows `before`. Many tokenizers treat the start of a text specially."""
@@ -69,10 +69,16 @@ class Splitter:
         counts = np.diff(starts_of(is_known)[starts_of(sizes)])
         return pieces[is_known], counts, (counts > 0) & (counts == sizes)
 
-    def _encoding(self, text: str) -> tokenizers.Encoding:
-        # JSON can carry half a surrogate pair, which the library refuses.
-        text = text if text.isascii() else text.encode(errors="replace").decode()
-        return self.tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None)
+
+def _opened(definition: str) -> Any:
+    """With no padding or truncation, by either generation of the library: transformers needs the one before 1.0."""
+    tokenizer: Any = tokenizers.Tokenizer.from_str(definition)
+    if hasattr(tokenizer, "compile"):
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 @dataclass(frozen=True)

@@ -157,7 +157,7 @@ def without(*names):
 
 def without_unknown_piece(folder):
     file = folder / "tokenizer.json"
-    file.write_text(file.read_text().replace('"unk_token": "[UNK]"', '"unk_token": "[GONE]"'))
+    file.write_text(file.read_text().replace('"unk_token":"[UNK]"', '"unk_token":"[GONE]"'))
 
 
 FAULTS = [

@@ -49,7 +49,7 @@ class OnnxTeacher:
             self._splitter = read_splitter(folder, self.recipe.lowercase)
             self._before, self._after = _special_tokens(self._splitter)
             self.id = _fingerprint(graph, self._splitter, self.recipe)
-        except (OSError, ValueError, TypeError, LookupError, AttributeError) as error:
+        except Exception as error:  # Before 1.0, tokenizers raises nothing more exact.
             raise InputError(f"The files of {given} cannot be read: {error}. Download or export it again.") from error
         self.splitter: Splitter | None = self._splitter
         self._session = _load(runtime, graph)
@@ -166,7 +166,7 @@ def _with_weights(graph: str) -> list[str]:
 
 def _special_tokens(splitter: Splitter) -> tuple[list[int], list[int]]:
     """What the tokenizer puts before a text, and after it."""
-    bare, whole = splitter.split("a"), splitter.tokenizer.encode("a", padding=None, truncation=None).ids
+    bare, whole = splitter.split("a"), splitter.tokenizer.encode("a").ids
     start = whole.index(bare[0])
     return whole[:start], whole[start + len(bare) :]
 

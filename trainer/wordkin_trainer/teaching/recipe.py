@@ -73,10 +73,12 @@ def read_splitter(folder: Path, lowercase: bool) -> Splitter:
     if not (file := folder / "tokenizer.json").exists():
         raise ValueError("it has no tokenizer.json")
     model, definition = _json(file)["model"], file.read_text(encoding="utf-8")
-    tokenizer = tokenizers.Tokenizer.from_str(definition)
     if lowercase:
+        tokenizer = tokenizers.Tokenizer.from_str(definition)
         others = [] if tokenizer.normalizer is None else [tokenizer.normalizer]
         tokenizer.normalizer = tokenizers.normalizers.Sequence([tokenizers.normalizers.Lowercase(), *others])
         definition = tokenizer.to_str()
-    unknown = model.get("unk_token")
-    return Splitter(definition, tokenizer.compile().token_to_id(unknown) if unknown else model.get("unk_id"))
+    splitter = Splitter(definition, model.get("unk_id"))
+    if unknown := model.get("unk_token"):
+        splitter.unknown = splitter.tokenizer.token_to_id(unknown)
+    return splitter
