@@ -1,24 +1,49 @@
 # docker compose up                      trains on the demo text and serves it as `words`
 # CORPUS=./my-folder docker compose up   trains on your folder and serves it as `my-words`
+# TEACHER=Xenova/all-MiniLM-L6-v2 docker compose up    does either with a teacher
 # docker compose up balancer             serves from two replicas on PostgreSQL: the profile `replicas`
 name: wordkin
 
 x-wordkin: &wordkin
-  build: .
+  build:
+    context: .
+    args:
+      PACKAGES: ${PACKAGES:-}
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
 services:
+  # It has the network and not the text. The trainer has the text and no network, and cannot write where this can read.
+  download:
+    <<: *wordkin
+    command: ${TEACHER:+download} ${TEACHER:---version}
+    environment:
+      HF_HOME: /teachers
+      HF_TOKEN: ${HF_TOKEN:-}
+    healthcheck:
+      disable: true
+    volumes:
+      - teachers:/teachers
+
   trainer:
     <<: *wordkin
-    command: train /${CORPUS:+my-}text --out /models/${CORPUS:+my-}words --if-changed ${TRAIN_OPTIONS:-}
+    command: train /${CORPUS:+my-}text --out /models/${CORPUS:+my-}words --if-changed
+      ${TEACHER:+--teacher} ${TEACHER:-} ${TRAIN_OPTIONS:-}
+    depends_on:
+      download:
+        condition: service_completed_successfully
+    environment:
+      HF_HOME: /teachers
+      XDG_CACHE_HOME: /cache
     network_mode: none
     healthcheck:
       disable: true
     volumes:
       - models:/models
+      - teachers:/teachers:ro
+      - cache:/cache
       - ${CORPUS:-nothing}:/my-text:ro
 
   service: &service
@@ -96,6 +121,8 @@ services:
 
 volumes:
   models:
+  teachers:
+  cache:
   database:
   socket:
   collections:

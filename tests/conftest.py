@@ -26,6 +26,7 @@ from wordkin.words.vocabulary import Vocabulary
 pytest_plugins = [
     "fixtures.elmo",
     "fixtures.examples",
+    "fixtures.hub",
     "fixtures.oracles",
     "fixtures.postgres",
     "fixtures.serving",

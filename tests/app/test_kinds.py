@@ -27,6 +27,7 @@ from fixtures import without_extras
 from fixtures.static_models import tiny_model2vec
 from fixtures.teachers import tiny_teacher
 from fixtures.waiting import eventually
+from model2vec import StaticModel
 
 import wordkin
 from wordkin.extras import EXTRAS
@@ -47,9 +48,9 @@ VARIANTS = {
         "train text.txt --subwords --buckets 500 --dim 12 --epochs 3 --threads 1",
     ),
     "imported": ("words continues", "import vectors.txt"),
-    "taught": ("words continues tunes", "train text.txt --teacher teacher --dim 12 --threads 1"),
-    "static": ("words continues tunes", "import model2vec"),
-    "tuned": ("words continues tunes", "tune questions.csv --documents texts.txt --model taught"),
+    "taught": ("words continues tunes pieces", "train text.txt --teacher teacher --dim 12 --threads 1"),
+    "static": ("words continues tunes pieces", "import model2vec"),
+    "tuned": ("words continues tunes pieces", "tune questions.csv --documents texts.txt --model taught"),
     "aligned": ("words continues translates tunes", "align word2vec imported"),
     "elmo": ("words context", "import weights.hdf5 --vocabulary words.txt"),
     "bare-elmo": ("context", "import weights.hdf5"),
@@ -72,6 +73,7 @@ FIXES = {
     "tags": "wordkin train-tagger",
     "sentences": "wordkin train-translator",
     "tunes": "--from MODEL|that it was made from",
+    "pieces": "--teacher",
     "rows": r"\.jsonl",
 }
 
@@ -178,6 +180,11 @@ def exported(_, model):
     return same(wordkin.load("back").vectors(THREE), model.vectors(THREE))
 
 
+def loads_in_model2vec(said, model):
+    theirs = StaticModel.from_pretrained("out").encode(THREE)
+    return same(theirs, model.embed(THREE).vectors) and "mean cosine of" in said
+
+
 def projected(_, model):
     return same(np.loadtxt("out.tsv"), model.vectors(model.vocabulary.words()))
 
@@ -238,6 +245,7 @@ COMMANDS = {
     "export model --format word2vec-text --out out": Use("words", exported),
     "export model --format glove --out out": Use("words", exported),
     "export model --format fasttext --out out": Use("words", exported),
+    "export model --format model2vec --out out": Use("pieces", loads_in_model2vec),
     "export model --format projector --out out.tsv": Use("words", projected),
     "train more.txt --from model --epochs 2 --threads 1 --out out": Use("words continues", continued),
     "train more.txt --from model --algorithm skipgram --epochs 2 --threads 1 --out out": Use("words", continued),
@@ -253,7 +261,7 @@ STORE_COMMANDS = {
     "restore backup.db --store model --replace": lambda: holds_notes("model.collections.db"),
 }
 COMMANDS_WITH_A_TEST_OF_THEIR_OWN = {"add", "health", "import", "rollback", "search", "serve", "train-translator"}
-COMMANDS_THAT_TAKE_NO_MODEL = {"demo"}
+COMMANDS_THAT_TAKE_NO_MODEL = {"demo", "download"}
 
 ROUTES = {
     "GET /health": Use("", lambda answer, _: answer == {"status": "ok"}),

@@ -39,7 +39,8 @@ def train(texts: Texts | None, out: Folder, *, progress: bool = True, **options:
     With `resume=True` it may be None.
 
     `options` are the flags of `wordkin train`, such as `dim=200`, `min_count=2`, `language="de"` and
-    `teacher="Xenova/all-MiniLM-L6-v2"`. `--from` is `from_`, and takes a folder or a model.
+    `teacher="Xenova/all-MiniLM-L6-v2"`. `--from` is `from_`, and takes a folder or a model. `teacher` also takes a
+    SentenceTransformer.
     """
     with _reporting(progress) as report:
         job, run = job_of(options)

@@ -5,16 +5,47 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from wordkin.arrays import Floats
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo, Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import STANDARD_INPUT, Source, find_sources
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import OUTPUT_WEIGHTS
+from wordkin.words.pieces import Splitter
 from wordkin_trainer.settings import Plan, Settings
+
+
+class Teacher(Protocol):
+    """The pretrained sentence encoder that a static table is fitted to."""
+
+    name: str
+    """Safe to show to a server's clients: never a path, a host or a key."""
+    prefix: str
+    """What it puts before every text."""
+    batch_size: int
+    batch_words: int
+    """How many texts, and how many words, are at most a few seconds of work."""
+
+    @property
+    def id(self) -> str:
+        """A hash that changes whenever the embeddings would."""
+
+    @property
+    def splitter(self) -> Splitter | None:
+        """None if it does not tell how it cuts text, as a URL does not."""
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Unit rows."""
+
+    def embed_pieces(self, pieces: Sequence[int]) -> Floats:
+        """Unit rows for the splitter's pieces, each read alone between the special tokens."""
+
+    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -31,6 +62,8 @@ class Job:
     """The address of a Dask scheduler, whose workers do the reading and the training."""
     texts: Callable[[], Source] | None = None
     """Gives a program's own texts, which are read if there are no `inputs`."""
+    teacher: Teacher | None = None
+    """A program's own, for which the settings hold OWN_TEACHER."""
 
     @property
     def has_text(self) -> bool:
@@ -51,6 +84,7 @@ class Job:
     def fingerprint(self, sources: Sequence[Source]) -> str | None:
         parts = (self.settings, self.tokenizer, self.reading)
         options = [part.model_dump_json(exclude={"threads", "memory"}, exclude_unset=True) for part in parts]
+        options += [self.teacher.id] if self.teacher else []
         return fingerprint_of((options, self.base and self.base.resolve()), sources)
 
 

@@ -1,5 +1,6 @@
 """The flags of `wordkin train` as Python's keywords. Both are made from the fields of the same settings."""
 
+import dataclasses
 import difflib
 import os
 import re
@@ -15,7 +16,7 @@ from wordkin.records.options import ReadingOptions
 from wordkin.text.tokenizer import Case, Tokenizer, TokenizerKind
 from wordkin_trainer.algorithms import ALGORITHMS, algorithm_of
 from wordkin_trainer.job import Job, RunOptions
-from wordkin_trainer.settings import Settings
+from wordkin_trainer.settings import OWN_TEACHER, Settings
 
 _Part = TypeVar("_Part", bound=BaseModel)
 
@@ -68,9 +69,16 @@ def job_of(options: Mapping[str, Any]) -> tuple[Job, RunOptions]:
         if name == "size" and isinstance(value, int):
             raise TypeError("`size` names an ELMo network. For the numbers in each vector, use `dim`.")
     given = {name: _as_typed(name, value) for name, value in options.items() if value is not None}
+    encoder = None if isinstance(given.get("teacher", ""), str) else given["teacher"]
+    if encoder is not None:
+        given["teacher"] = OWN_TEACHER
     run = _part(RunOptions, given)
     job = run.job([], _part(Settings, given), _part(Tokenizer, given), _part(ReadingOptions, given))
     algorithm_of(job.settings).require_fit(job)
+    if encoder is not None:
+        from wordkin_trainer.teaching.torch_teacher import given_teacher
+
+        job = dataclasses.replace(job, teacher=given_teacher(encoder, job.settings))
     return job, run
 
 

@@ -12,6 +12,7 @@ from wordkin.cores import usable_cores
 from wordkin.folder.manifest import LONGEST_NGRAM
 
 Served = Literal["blended", "input"]
+Pooling = Literal["mean", "cls", "lasttoken", "max"]
 Size = Literal["tiny", "small", "medium", "original"]
 
 SUBWORD_SAMPLE = 1e-4
@@ -20,6 +21,8 @@ SAMPLES = (3e-4, 1e-3, 3e-3, 1e-2, 0)
 CONTINUING_RATE = 0.01
 """The learning rate with --from. It is lower, since a model has something to lose."""
 TAUGHT_DIM, TEACHING_MINUTES = 256, 10
+OWN_TEACHER = "<object>"
+"""Stands for a teacher that a program has loaded itself."""
 
 
 def keep_chances(counts: Ints, sample: float) -> NDArray[np.float64]:
@@ -72,9 +75,15 @@ class Settings(BaseModel):
         default=None,
         min_length=1,
         description="A sentence encoder to learn from: a Hugging Face name such as Xenova/all-MiniLM-L6-v2, "
-        "a folder with an ONNX file, or an OpenAI-compatible URL, which is then sent your text.",
+        "a model's folder, or an OpenAI-compatible URL, which is then sent your text.",
     )
     teacher_model: str | None = Field(default=None, description="The model to ask for, if --teacher is a URL.")
+    teacher_prefix: str | None = Field(
+        default=None, description="What the teacher reads before each text. By default, what it was trained with."
+    )
+    teacher_pooling: Pooling | None = Field(
+        default=None, description="How the teacher makes one vector of its tokens', if its files do not tell."
+    )
     subwords: bool = Field(default=False, description="Learn character n-grams too, so any spelling has a vector.")
     min_n: int = Field(default=3, ge=1, le=LONGEST_NGRAM, description="Characters in the shortest n-gram.")
     max_n: int = Field(default=6, ge=1, le=LONGEST_NGRAM, description="Characters in the longest n-gram.")
@@ -86,7 +95,8 @@ class Settings(BaseModel):
     max_minutes: float | None = Field(
         default=None,
         gt=0,
-        description=f"ELMo and --teacher: be done in about this time. With a teacher, by default {TEACHING_MINUTES}.",
+        description="ELMo and --teacher: have the whole command done in about this time. "
+        f"With a teacher, by default {TEACHING_MINUTES}.",
     )
     phrases: bool = Field(default=False, description="Learn collocations such as new_york, of up to four words.")
     phrase_threshold: float = Field(

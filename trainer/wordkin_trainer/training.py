@@ -46,7 +46,7 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
         run, corpus, base = (
             _resume(job, resumed, scratch, report, read) if resumed else prepare(job, scratch, report, read)
         )
-        context = RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report)
+        context = RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report, job.teacher)
         with checkpoints.dropped_on_failure():
             description = learn(context)
         if corpus.passages and "encoder" not in draft.sections:

@@ -41,6 +41,7 @@ _PANELS = {
         "stores.copy": "Copy collections, with their vectors, from one store to another.",
     },
     "Files": {
+        "train.download": "Fetch a teacher from Hugging Face, so that training needs no network.",
         "files.import_": "Make a model folder from another tool's vectors.",
         "files.export": "Write a model's vectors for another tool.",
         "files.apply": "Write an embedding, a label, the names or a translation for every row of a file.",

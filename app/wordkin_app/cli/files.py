@@ -9,7 +9,7 @@ import typer
 import wordkin
 from wordkin import InputError
 from wordkin.apply import apply as apply_to_file
-from wordkin.formats import exporting, importing, importing_elmo, importing_static
+from wordkin.formats import exporting, exporting_static, importing, importing_elmo, importing_static
 from wordkin_app.cli import options
 from wordkin_app.cli.options import ModelFolder
 from wordkin_app.cli.output import remark, say
@@ -71,11 +71,15 @@ def import_(
 def export(
     model: ModelFolder,
     format: Annotated[exporting.Format, typer.Option(help="word2vec is the binary one.")],
-    out: Annotated[Path, typer.Option(help="The file to write. End it in .gz to compress it.")],
+    out: Annotated[Path, typer.Option(help="The file to write, which .gz compresses; for model2vec, a folder.")],
     limit: _Limit = None,
 ) -> None:
-    written = exporting.export(wordkin.load(model), format, out, limit)
+    loaded = wordkin.load(model)
+    written = exporting.export(loaded, format, out, limit)
     remark(f"Wrote {' and '.join(map(str, written))}.")
+    if format == "model2vec":
+        cosine = exporting_static.nearness(loaded, out)
+        say(f"On texts made of its vocabulary, its embeddings have a mean cosine of {cosine:.3f} with wordkin's.")
 
 
 def apply(

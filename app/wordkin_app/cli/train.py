@@ -1,4 +1,4 @@
-"""`wordkin train`."""
+"""`wordkin train`, and `wordkin download` for its teacher."""
 
 import shlex
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wordkin import InputError, WordkinError
+from wordkin.formats.hub import HUB_NAME
 from wordkin.records.sources import STANDARD_INPUT
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_app.cli import options
@@ -16,23 +17,22 @@ from wordkin_app.cli.progress import shown_progress
 from wordkin_app.cli.summaries import say_held_out, say_written
 from wordkin_trainer.algorithms import ALGORITHMS
 from wordkin_trainer.job import Job, RunOptions
-from wordkin_trainer.settings import TAUGHT_DIM, Settings
+from wordkin_trainer.settings import TAUGHT_DIM, Pooling, Settings
 
 if TYPE_CHECKING:
     from wordkin_trainer.prepare import Preview
 
 _VECTORS, _TEACHER, _RUN = "Vectors", "Teacher", "Run"
 _TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
-_TEACHER_FLAGS = "teacher", "teacher_model"
+_TEACHER_FLAGS = "teacher", "teacher_model", "teacher_prefix", "teacher_pooling"
 _RUN_FLAGS = "max_minutes", "memory", "threads", "seed"
 _VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _TEXT_FLAGS + _TEACHER_FLAGS + _RUN_FLAGS]
 _RUN_OPTIONS = [name for name in RunOptions.model_fields if name not in ("base", "held_out")]
 _SHOWN_TOKENS = 20
 _SMALL_TEXT = 2_000_000
-_TEACHER_HINT = (
-    "On so little text, a teacher would help: it knows the words that yours lacks. For English, add "
-    "--teacher Xenova/all-MiniLM-L6-v2"
-)
+_ENGLISH_TEACHER = "Xenova/all-MiniLM-L6-v2"
+_MULTILINGUAL_TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_TEACHER_HINT = "On so little text, a teacher would help: it knows the words that yours lacks. Add --teacher {}"
 
 
 def _default(name: str) -> str:
@@ -101,9 +101,25 @@ def train(
             and made.kind == made.tokenizer.kind == "words"
             and not (base or made.training.get("teacher"))
         ):
-            remark(_TEACHER_HINT)
+            remark(_TEACHER_HINT.format(_ENGLISH_TEACHER if made.tokenizer.language == "en" else _MULTILINGUAL_TEACHER))
         if run.scores(job, made):
             _score_recommendations(job, made.tokenizer)
+
+
+def download(
+    teacher: Annotated[str, typer.Argument(help="A Hugging Face name such as Xenova/all-MiniLM-L6-v2.")],
+    pooling: Annotated[
+        Pooling | None,
+        typer.Option("--teacher-pooling", help=Settings.model_fields["teacher_pooling"].description),
+    ] = None,
+) -> None:
+    """It goes into Hugging Face's cache, which HF_HOME names, unless it is there already."""
+    from wordkin_trainer.teaching.teacher import open_teacher
+
+    if not HUB_NAME.fullmatch(teacher):
+        raise InputError("Only a Hugging Face name such as owner/model can be downloaded.")
+    with open_teacher(Settings(teacher=teacher, teacher_pooling=pooling)) as opened:
+        say(f"{opened.name} is ready to teach.")
 
 
 def _how_to_resume(job: Job, out: Path) -> str:

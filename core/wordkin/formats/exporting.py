@@ -8,6 +8,7 @@ from typing import Literal
 from wordkin.arrays import row_blocks
 from wordkin.destination import atomic_output
 from wordkin.errors import InputError, require_one_of
+from wordkin.formats.exporting_static import export_static
 from wordkin.formats.fasttext import write_fasttext
 from wordkin.formats.rows import Rows
 from wordkin.formats.tensorboard import holds_labels, labels_path, write_projector
@@ -15,7 +16,7 @@ from wordkin.formats.word2vec import write_binary, write_text
 from wordkin.model import Model
 from wordkin.words.files import OUTPUT_WEIGHTS, raw_weights
 
-Format = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector"]
+Format = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector", "model2vec"]
 
 _SEPARATOR = re.compile(rb"[\s\0]|\A\Z")
 
@@ -23,6 +24,8 @@ _SEPARATOR = re.compile(rb"[\s\0]|\A\Z")
 def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int | None = None) -> list[Path]:
     """Write the served vectors of all words, or of the `limit` most frequent. Gives the files written."""
     require_one_of(Format, format=format)
+    if format == "model2vec":
+        return export_static(model, Path(out), limit)
     path, words = Path(out), _spellings(model, limit)
     batches = (Rows(words[block], model.lexicon.vectors.at(block)) for block in row_blocks(len(words), 8 * model.dim))
     with atomic_output(path, model.stored.folder) as file:

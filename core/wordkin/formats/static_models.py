@@ -151,18 +151,14 @@ def _tokenizer(path: Path) -> tuple[Splitter, dict[str, Any]]:
     if not path.is_file():
         raise InputError(f"There is no {path}. {_AGAIN}")
     try:
-        splitter = Splitter(definition := path.read_text(encoding="utf-8"), None)
-        fields = json.loads(definition)
-        # A Unigram model names its unknown piece by number, and the others by spelling.
-        name = fields["model"].get("unk_token")
-        splitter.unknown = fields["model"].get("unk_id") if name is None else splitter.tokenizer.token_to_id(name)
+        splitter = Splitter.of(path.read_text(encoding="utf-8"))
         # One that lacks its unknown piece would fail later, on the first text that it cannot spell.
         splitter.split("a \U00013000")
     except Exception as error:  # Before 1.0, the library raises nothing more exact.
         raise InputError(f"{path} is not a usable tokenizer ({error}). {_AGAIN}") from error
     if not splitter.tokenizer.get_vocab_size():
         raise InputError(f"{path} has no word pieces. {_AGAIN}")
-    return splitter, fields.get("truncation") or {}
+    return splitter, json.loads(splitter.definition).get("truncation") or {}
 
 
 def _tensors(given: str, path: Path) -> _Tensors:

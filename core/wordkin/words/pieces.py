@@ -1,9 +1,10 @@
 """Word pieces, by which a taught or imported model gives any spelling a vector."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import tokenizers
@@ -46,6 +47,15 @@ class Splitter:
         """`keys` are the sorted hashes of rare words that are pieces too, numbered after the tokenizer's own."""
         self.definition, self.unknown, self.keys = definition, unknown, keys
         self.tokenizer = _opened(definition)
+
+    @classmethod
+    def of(cls, definition: str) -> Self:
+        """With the unknown piece that the definition names: a Unigram model by number, and the others by spelling."""
+        model = json.loads(definition)["model"]
+        splitter = cls(definition, model.get("unk_id"))
+        if spelling := model.get("unk_token"):
+            splitter.unknown = splitter.tokenizer.token_to_id(spelling)
+        return splitter
 
     def split(self, text: str) -> list[int]:
         # JSON can carry half a surrogate pair, which the library refuses.

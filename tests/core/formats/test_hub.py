@@ -1,46 +1,14 @@
-import contextlib
-import hashlib
-import importlib
-
 import pytest
-from fixtures.teachers import mock_server
+from fixtures.hub import repositories
 from huggingface_hub import constants
 
 from wordkin.errors import InputError
 from wordkin.formats.hub import model_files, model_folder
 
-COMMIT = "a" * 40
 FILES = {"config.json": b"{}", "modeling.py": b"raise SystemExit", "onnx/model.onnx": b"graph"}
 
 
-def repository(request):
-    oids = {name: hashlib.sha1(content).hexdigest() for name, content in FILES.items()}
-    if "/resolve/" in request.path:
-        name = request.path.partition(f"{COMMIT}/")[2]
-        return 200, FILES[name], {"X-Repo-Commit": COMMIT, "ETag": oids[name], "X-HF-Warning": "noise"}
-    if "/tree/" in request.path:
-        return 200, [{"type": "file", "path": name, "size": len(FILES[name]), "oid": oids[name]} for name in FILES], {}
-    return 200, {"id": "owner/model", "sha": COMMIT, "siblings": [{"rfilename": name} for name in FILES]}, {}
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    """Put a mock in Hugging Face's place, with an empty cache."""
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
-    with contextlib.ExitStack() as stack:
-
-        def hub(answer):
-            url = stack.enter_context(mock_server(answer))
-            monkeypatch.setattr(constants, "ENDPOINT", url)
-            monkeypatch.setattr(
-                constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
-            )
-            monkeypatch.setattr(importlib.import_module("huggingface_hub.hf_api").api, "endpoint", url)
-
-        yield hub
+repository = repositories({"owner/model": FILES})
 
 
 def test_a_folder_is_taken_as_it_is(tmp_path):

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import onnx
 import pytest
+from fixtures.hub import repositories
 from fixtures.teachers import minilm, opened, tiny_table, tiny_teacher
 from onnx import TensorProto, helper
 
@@ -94,7 +95,10 @@ def test_texts_get_the_prefix_for_documents(folder, usage):
 
 
 def test_a_prefix_can_be_left_out_of_the_pooling(folder):
-    write(folder, {PROMPTS: {"prompts": {"document": "tell "}}, POOLING: {"include_prompt": False}})
+    write(
+        folder,
+        {PROMPTS: {"prompts": {"document": "tell "}}, POOLING: {"pooling_mode": "mean", "include_prompt": False}},
+    )
     assert embed(folder, "cat")[0] == mean_of(CAT, SEP)
 
 
@@ -158,8 +162,8 @@ def test_the_quantized_file_is_preferred_and_another_can_be_named(folder):
 
 def move_weights_out(folder):
     model = onnx.load(folder / "model.onnx")
-    onnx.save(model, folder / "model.onnx", save_as_external_data=True, location="model.onnx_data")
-    return folder / "model.onnx_data"
+    onnx.save(model, folder / "model.onnx", save_as_external_data=True, location="Constant_7_attr__value")
+    return folder / "Constant_7_attr__value"
 
 
 def test_weights_beside_the_graph_are_read_and_count_for_the_id(folder):
@@ -172,9 +176,9 @@ def test_weights_beside_the_graph_are_read_and_count_for_the_id(folder):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
 def test_weights_are_read_through_the_links_of_the_hub_cache(folder, tmp_path):
     move_weights_out(folder)
-    (tmp_path / "blobs").mkdir()
     for at, file in enumerate(list(folder.iterdir())):
-        file.symlink_to(file.rename(tmp_path / "blobs" / str(at)))
+        (tmp_path / str(at)).mkdir()
+        file.symlink_to(file.rename(tmp_path / str(at) / "blob"))
     assert embed(folder, "cat")[0] == mean_of(CLS, CAT, SEP)
 
 
@@ -184,7 +188,7 @@ def test_weights_outside_the_folder_are_refused(folder, tmp_path, absolute):
     model = onnx.load(folder / "model.onnx", load_external_data=False)
     model.graph.initializer[0].external_data[0].value = str(outside) if absolute else "../outside"
     (folder / "model.onnx").write_bytes(model.SerializeToString())
-    with pytest.raises(InputError, match="cannot load"):
+    with pytest.raises(InputError, match="outside its folder"):
         embed(folder)
 
 
@@ -223,6 +227,70 @@ def test_a_graph_that_fails_does_so_without_noise(folder, capfd):
         teacher.embed_pieces([10_000])
     assert capfd.readouterr() == ("", "")
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+def files_of(folder):
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_the_weights_that_a_graph_names_are_downloaded_and_then_no_network_is_needed(folder, hub, cli):
+    move_weights_out(folder)
+    hub(repositories({"owner/model": files_of(folder) | {"other.onnx_data": b"large"}}, fetched := []))
+    assert cli("download", "owner/model").out == "owner/model is ready to teach.\n"
+    assert "other.onnx_data" not in fetched
+    hub(lambda request: pytest.fail("it asked the hub"))
+    assert embed("owner/model", "cat")[0] == mean_of(CLS, CAT, SEP)
+
+
+@pytest.mark.parametrize("config", [{"architectures": ["Qwen3ForCausalLM"]}, {}])
+def test_a_decoder_is_refused_before_its_weights_are_downloaded(folder, hub, config):
+    cache = helper.make_tensor_value_info("past_key_values.0.key", TensorProto.FLOAT, [1])
+    edit_graph(folder, lambda graph: graph.input.append(cache))
+    write(folder, {"config.json": config})
+    weights = move_weights_out(folder)
+    hub(repositories({"owner/model": files_of(folder)}, fetched := []))
+    with pytest.raises(InputError, match="decoder"):
+        embed("owner/model")
+    assert (weights.name in fetched, "model.onnx" in fetched) == (False, not config)
+
+
+def test_a_pooling_that_nothing_tells_is_asked_for(folder):
+    (folder / POOLING).unlink()
+    with pytest.raises(InputError, match="--teacher-pooling"):
+        embed(folder)
+    with opened(folder, teacher_pooling="cls") as teacher:
+        assert teacher.embed(["cat"])[0] == mean_of(CLS)
+    assert embed(folder.rename(folder.with_name("all-MiniLM-L6-v2")), "cat")[0] == mean_of(CLS, CAT, SEP)
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        {"config.json": b'{"_name_or_path": "maker/model"}'},
+        {"README.md": b"---\nbase_model:\n- maker/model\n---", "config.json": b'{"_name_or_path": "my/folder"}'},
+    ],
+)
+def test_a_copy_is_run_as_its_original(folder, hub, naming):
+    (folder / POOLING).unlink()
+    original = {POOLING: b'{"pooling_mode": "max"}', PROMPTS: b'{"prompts": {"document": "tell "}}'}
+    hub(repositories({"copier/model": files_of(folder) | naming, "maker/model": original}))
+    assert embed("copier/model", "cat")[0] == pytest.approx(unit(TABLE[[CLS, TELL, CAT, SEP]].max(axis=0)), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "prefix"),
+    [
+        ("multilingual-e5-large", None, "query: "),
+        ("multilingual-e5-large-instruct", None, ""),
+        ("nomic-embed-text-v1.5", None, "search_document: "),
+        ("e5-small-v2", "", ""),
+        ("tiny", "tell ", "tell "),
+    ],
+)
+def test_a_family_gets_its_prefix_unless_another_is_set(folder, name, option, prefix):
+    expected = embed(folder, prefix + "cat")
+    with opened(folder.rename(folder.with_name(name)), teacher_prefix=option) as teacher:
+        assert np.array_equal(teacher.embed(["cat"]), expected)
 
 
 def test_a_model_name_is_only_for_a_url(folder):

@@ -162,6 +162,22 @@ def test_the_key_is_sent(monkeypatch):
     assert requests[0].headers["Authorization"] == "Bearer secret"
 
 
+@pytest.mark.parametrize(
+    ("query", "key", "sent"), [("?api-version=1", "key", "key"), ("?api-version=1", "a.jw.t", None), ("", "key", None)]
+)
+def test_azure_gets_a_key_in_its_own_header(monkeypatch, query, key, sent):
+    monkeypatch.setenv("WORDKIN_TEACHER_KEY", key)
+    with served(address=lambda url: f"{url}/openai/deployments/mine{query}") as (teacher, requests):
+        teacher.embed(["a"])
+    assert requests[0].headers["api-key"] == sent
+
+
+def test_a_served_e5_gets_its_prefix(remote):
+    with opened(remote.url, "intfloat/e5-small-v2") as teacher:
+        teacher.embed(["a", "b"])
+    assert remote.asked == ["query: b"]
+
+
 @pytest.mark.parametrize("status", [200, 400, 401, 500])
 def test_errors_hold_no_secret(monkeypatch, status):
     def address(url):

@@ -10,7 +10,7 @@ import huggingface_hub
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
-from fixtures.teachers import minilm, tiny_teacher
+from fixtures.teachers import minilm, opened, tiny_teacher
 
 import wordkin
 from wordkin import loops
@@ -47,11 +47,12 @@ def with_minilm(text, tmp_path_factory):
     return train(lines, tmp_path_factory.mktemp("taught"), teacher=minilm(), progress=False)
 
 
-def test_a_linear_teacher_is_matched_on_held_out_texts(taught, flags):
-    model, run = taught(*flags)
-    correlation, found, _ = model.manifest.held_out.values()
-    assert (correlation > 0.8, found > 0.6) == (True, True)
-    assert f"correlation with the teacher's cosines {correlation:.3f}" in run.out
+def test_a_linear_teacher_is_matched_on_new_texts(taught, flags, text):
+    model, _ = taught(*flags)
+    new = [" ".join(model.tokenize(line)) for line in text.splitlines()[800:1_000] if line]
+    with opened(flags[1], "small" if "small" in flags else None) as teacher:
+        cosines = [(rows @ rows.T).ravel() for rows in (model.embed(new).vectors, teacher.embed(new))]
+    assert np.corrcoef(cosines)[0, 1] > 0.8
 
 
 def test_one_table_serves_words_and_texts(taught, flags):
@@ -73,13 +74,12 @@ def test_one_table_serves_words_and_texts(taught, flags):
     ],
     ids=["three lines", "one line repeated", "one long line", "other scripts", "case", "whitespace"],
 )
-def test_small_and_odd_texts_give_a_model_but_no_score(taught, flags, text, options, word):
-    model, run = taught(*flags, *options, text=text)
+def test_small_and_odd_texts_give_a_model(taught, flags, text, options, word):
+    model, _ = taught(*flags, *options, text=text)
     assert word in model.vocabulary.words()
     assert np.linalg.norm(unit(np.array(model.vectors([*model.vocabulary.words(), "未知"]))), axis=1) == pytest.approx(
         1
     )
-    assert "too few different passages" in run.err
 
 
 def test_a_phrase_is_made_of_words_that_never_occur_apart(taught, flags, corpus):
@@ -214,12 +214,9 @@ def test_a_text_that_the_teacher_cannot_spell_is_refused(cli, corpus, out, tmp_p
     assert (run.status, "cannot spell 100%" in run.err, out.exists()) == (1, True, False)
 
 
-def test_texts_that_are_much_alike_may_score_low(taught):
+def test_texts_that_are_much_alike_are_no_fault_of_the_teachers(taught):
     lines = map(" ".join, itertools.permutations(["quick", "brown", "fox", "jumps", "over"]))
-    # No pair of words is so common, so the table cannot tell their order.
-    model, run = taught("--teacher", minilm(), "--min-count", 100, text="\n".join(lines))
-    assert model.manifest.held_out["texts"] == 6
-    assert "hardly agrees" in run.err
+    assert len(taught("--teacher", minilm(), text="\n".join(lines))[0].vocabulary) == 5
 
 
 def test_a_download_that_the_cache_cannot_take_passes_through_the_model_folder(taught, out, monkeypatch):

@@ -19,6 +19,7 @@ from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import Corpus
 from wordkin_trainer.job import Job, Run
 from wordkin_trainer.run.checkpoint_folder import CheckpointFolder, OtherRunError
+from wordkin_trainer.settings import OWN_TEACHER
 
 _log = logging.getLogger(__name__)
 
@@ -88,7 +89,8 @@ class Checkpoints(CheckpointFolder):
             plan = plan.model_copy(update=job.settings.model_dump(include={"teacher", "teacher_model"}))
         elif run.teacher_id and not plan.teacher:
             raise InputError(
-                "The teacher's URL was not saved, since it may hold a key. Repeat the whole command, with --resume."
+                "The teacher was not saved, since it is an object or a URL that may hold a key. "
+                "Repeat the whole command, with --resume."
             )
         _log.info("Resuming after %s.", f"{run.done:.0%} of the run" if run.steps else f"epoch {len(run.losses)}")
         self._ids = path / _IDS
@@ -118,9 +120,9 @@ class Checkpoints(CheckpointFolder):
 
 
 def _to_store(run: Run) -> Run:
-    """Without a teacher's URL that has a password or a query, and with the whole path of a teacher's folder."""
+    """Without a teacher that is an object or a URL with a password or query, and with a folder's whole path."""
     teacher = run.plan.teacher or ""
-    if "://" in teacher and set(teacher) & set("@?#"):
+    if teacher == OWN_TEACHER or ("://" in teacher and set(teacher) & set("@?#")):
         plan = run.plan.model_copy(update={"teacher": None, "teacher_model": None})
     elif teacher and "://" not in teacher and Path(teacher).exists():
         plan = run.plan.model_copy(update={"teacher": str(Path(teacher).absolute())})

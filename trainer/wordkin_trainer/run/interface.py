@@ -12,7 +12,7 @@ from wordkin.folder.manifest import Description
 from wordkin.progress import Report
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import Corpus
-from wordkin_trainer.job import Job, Run
+from wordkin_trainer.job import Job, Run, Teacher
 from wordkin_trainer.run.checkpoints import Checkpoint, Checkpoints
 from wordkin_trainer.settings import Plan, Settings
 
@@ -32,6 +32,8 @@ class RunContext:
     began: float
     """When the run began, by time.monotonic."""
     report: Report
+    teacher: Teacher | None = None
+    """A program's own."""
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,14 @@ from wordkin.errors import InputError
 from wordkin.folder.downloads import is_cache_failure
 from wordkin.folder.manifest import Description
 from wordkin_trainer.run.interface import Algorithm, RunContext
-from wordkin_trainer.settings import TAUGHT_DIM, TEACHING_MINUTES, Settings
+from wordkin_trainer.settings import OWN_TEACHER, TAUGHT_DIM, TEACHING_MINUTES, Settings
 
 
 def _set_up(settings: Settings) -> None:
     from wordkin_trainer.teaching.teacher import open_teacher
 
+    if settings.teacher == OWN_TEACHER:
+        return
     try:
         with open_teacher(settings):
             pass
@@ -27,7 +29,15 @@ def _run(context: RunContext) -> Description:
 
 TEACHING = Algorithm(
     run=_run,
-    options={"teacher", "teacher_model", "max_minutes", "phrases", "phrase_threshold"},
+    options={
+        "teacher",
+        "teacher_model",
+        "teacher_prefix",
+        "teacher_pooling",
+        "max_minutes",
+        "phrases",
+        "phrase_threshold",
+    },
     ignores={"algorithm", "epochs", "lr", "served"},
     defaults={"dim": TAUGHT_DIM, "max_minutes": TEACHING_MINUTES, "epochs": 1, "lr": 1},
     fitted_defaults=lambda settings, counts: {},

@@ -1,11 +1,15 @@
 """Fitting a table so that each text's sum of rows points where the teacher's embedding of it does."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from wordkin.arrays import Floats, Ints, lengths, unit
+from wordkin.arrays import Floats, Ids, Ints, lengths, unit
+from wordkin.words.vocabulary import Vocabulary
+from wordkin_trainer.corpus.passages import Passages
+
+MOST_PAIRS = 30_000
 
 _SMOOTHING = 0.003
 _GENERAL_TEXT = 10
@@ -13,6 +17,7 @@ _GENERAL_TEXT = 10
 _CENTRING = 0.7
 _RIDGE = 0.2
 _ROUNDS, _STEPS = 2, 8
+_PAIRS_RIDGE = 0.8
 
 
 def start_rows(alone: Floats, shares: Floats, ranks: Ints) -> Floats:
@@ -52,6 +57,34 @@ def fitted(start: Floats, bags: Any, targets: Floats) -> Floats:
         scaled = (sparse.diags_array(1 / (lengths(bags @ table[used]) + np.float32(1e-3))) @ bags).tocsr()
         table[used] = start[used] + ridge(scaled, targets - scaled @ start[used], _RIDGE, _STEPS)
     return table
+
+
+class Pairs(NamedTuple):
+    words: Ids
+    """The rows of each pair's words in the vocabulary."""
+    bags: Any
+    """A sparse matrix of 1 + ln count, with a row for each passage and a column for each pair."""
+
+
+def common_pairs(passages: Passages, vocabulary: Vocabulary, read: Ints, min_count: int) -> Pairs:
+    """Those that so many of the `read` passages hold, and at least two. A rarer pair could be guessed from its row."""
+    rows = vocabulary.find_all(passages.words)[passages.ids]
+    owners = np.repeat(np.arange(len(passages)), passages.lengths)
+    firsts = np.flatnonzero((owners[1:] == owners[:-1]) & (rows[1:] >= 0) & (rows[:-1] >= 0))
+    keys, columns = np.unique(rows[firsts].astype(np.int64) << 32 | rows[firsts + 1], return_inverse=True)
+    bags = sparse.csr_array((np.ones(len(firsts), np.float32), (owners[firsts], columns)), (len(passages), len(keys)))
+    bags = bags[read]
+    holders = np.bincount(bags.indices, minlength=len(keys))
+    kept = np.argsort(-holders, kind="stable")[: min(MOST_PAIRS, int((holders >= max(min_count, 2)).sum()))]
+    bags.data = 1 + np.log(bags.data)
+    return Pairs(np.column_stack([keys[kept] >> 32, keys[kept] & 0xFFFFFFFF]).astype(np.uint32), bags[:, kept])
+
+
+def fitted_pairs(bags: Any, sums: Floats, targets: Floats) -> Floats:
+    """Rows for what the `sums` of the passages' words leave over, so that the words are as good without them."""
+    scales = 1 / (lengths(sums) + np.float32(1e-3))
+    scaled = (sparse.diags_array(scales) @ bags).tocsr()
+    return ridge(scaled, targets - sums * scales[:, None], _PAIRS_RIDGE, _STEPS)
 
 
 def ridge(matrix: Any, wanted: Floats, penalty: float, steps: int) -> Floats:

@@ -2,8 +2,11 @@
 
 import glob
 import hashlib
+import importlib.util
+import mmap
 import os
 import platform
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,13 +17,16 @@ import numpy as np
 
 from wordkin.arrays import Floats, slices, unit
 from wordkin.errors import InputError, TrainingError
-from wordkin.extras import require
+from wordkin.extras import install_command, require
 from wordkin.formats.hub import model_files, model_folder
-from wordkin.words.pieces import Splitter
-from wordkin_trainer.teaching.recipe import JSON_FILES, Recipe, read_splitter
+from wordkin_trainer.teaching.pieces import special_tokens, teachers_splitter
+from wordkin_trainer.teaching.recipe import Recipe, public_name, readable, unknown_pooling
 
 _TOKENS_AT_ONCE = 512
 _EXPORT = "optimum-cli export onnx --library-name sentence_transformers --model MODEL FOLDER"
+_ANOTHER_FILE = f"For ONNX Runtime, find a copy such as Xenova and onnx-community publish, or make one with: {_EXPORT}"
+# How protobuf writes the entry in which a tensor names the file of its numbers: a key, and a value's length.
+_LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
 _INPUTS: dict[str, Callable[[Any], Any]] = {
     "input_ids": lambda ids: ids,
     "attention_mask": np.ones_like,
@@ -37,28 +43,35 @@ _POOLINGS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-class OnnxTeacher:
-    batch_size = 512
+class NotForOnnxError(InputError):
+    """ONNX Runtime cannot run this model rightly, though sentence-transformers may."""
 
-    def __init__(self, given: str, threads: int, cache: Path | None) -> None:
-        """A download goes into `cache`, or else into Hugging Face's."""
-        runtime = _runtime()
-        self.name, folder, graph = _find(given, cache)
-        try:
-            self.recipe = Recipe.read(folder)
-            self._splitter = read_splitter(folder, self.recipe.lowercase)
-            self._before, self._after = _special_tokens(self._splitter)
-            self.id = _fingerprint(graph, self._splitter, self.recipe)
-        except Exception as error:  # Before 1.0, tokenizers raises nothing more exact.
-            raise InputError(f"The files of {given} cannot be read: {error}. Download or export it again.") from error
-        self.splitter: Splitter | None = self._splitter
-        self._session = _load(runtime, graph)
+    def __init__(self, obstacle: str, advice: str = _ANOTHER_FILE) -> None:
+        super().__init__(obstacle)
+        self.advice = advice
+
+
+class OnnxTeacher:
+    batch_size, batch_words = 512, 8_000
+
+    def __init__(self, source: str, graph: Path | None, recipe: Recipe, threads: int, cache: Path | None) -> None:
+        """Without a `graph`, the source's best is taken. A download goes into `cache`, or else into Hugging Face's."""
+        self.name, self.prefix, self.recipe = public_name(source), recipe.prefix, recipe
+        self._files = _download(source, graph, recipe, cache)
+        with readable(source):
+            if not (tokenizer := model_folder(source, ["tokenizer.json"], cache) / "tokenizer.json").exists():
+                raise NotForOnnxError("it has no tokenizer.json")
+            self.splitter = teachers_splitter(tokenizer.read_text(encoding="utf-8"), recipe.lowercase)
+            self._before, self._after = special_tokens(self.splitter)
+        self._session = _load(*self._files)
         self._inputs = {put.name: np.int32 if "int32" in put.type else np.int64 for put in self._session.get_inputs()}
         outputs = [put.name for put in self._session.get_outputs()]
         self._output = next((name for name in _OUTPUTS if name in outputs), outputs[0])
         self._check()
         self._dim = self._run([[*self._before, 0, *self._after]], 0).shape[1]
         self._pool = ThreadPoolExecutor(threads)
+        # A download that no cache could take is gone before the teacher reads.
+        self.id = self._fingerprint()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -66,8 +79,8 @@ class OnnxTeacher:
     def embed(self, texts: Sequence[str]) -> Floats:
         prefix, pooled_from = self.recipe.prefix, 0
         if prefix and not self.recipe.pools_prefix:
-            pooled_from = len(self._before) + len(self._splitter.split(prefix.strip()))
-        return self._read([self._splitter.split((prefix + text).strip()) for text in texts], pooled_from)
+            pooled_from = len(self._before) + len(self.splitter.split(prefix.strip()))
+        return self._read([self.splitter.split((prefix + text).strip()) for text in texts], pooled_from)
 
     def embed_pieces(self, pieces: Sequence[int]) -> Floats:
         return self._read([[piece] for piece in pieces], 0)
@@ -105,43 +118,62 @@ class OnnxTeacher:
             ) from error
         if states.ndim == 3:
             first = 0 if self.recipe.pooling == "cls" else min(pooled_from, ids.shape[1] - 1)
-            states = _POOLINGS[self.recipe.pooling](states[:, first:])
+            states = _POOLINGS[self.recipe.pooling or "mean"](states[:, first:])
         if states.ndim != 2 or len(states) != len(ids) or not np.isfinite(states).all():
             raise TrainingError(f"The teacher {self.name} gave no finite vector for a text. Try another ONNX file.")
         return unit(states)
 
     def _check(self) -> None:
         if odd := [name for name in self._inputs if name not in _INPUTS]:
-            problem = f"it asks for the input {odd[0]}"
-        elif "logits" in self._output:
-            problem = f"it gives {self._output}, not embeddings"
-        elif self._output == "sentence_embedding":
+            raise NotForOnnxError(f"its ONNX file asks for the input {odd[0]}")
+        if "logits" in self._output:
+            raise NotForOnnxError(f"its ONNX file gives {self._output}, not embeddings")
+        if self._output == "sentence_embedding":
             return
-        elif self.recipe.later_modules:
-            problem = f"its ONNX file leaves out its {self.recipe.later_modules[0]} module"
-        elif self.recipe.pooling not in _POOLINGS:
-            problem = f"its pooling is {self.recipe.pooling}, not one of {', '.join(_POOLINGS)}"
-        else:
-            return
-        raise InputError(
-            f"{self.name} cannot teach: {problem}. Choose another sentence encoder, or export all of it: {_EXPORT}"
-        )
+        if self.recipe.later_modules:
+            raise NotForOnnxError(f"its ONNX file leaves out its {self.recipe.later_modules[0]} module")
+        if not self.recipe.pooling:
+            raise unknown_pooling(self.name)
+        if self.recipe.pooling not in _POOLINGS:
+            raise NotForOnnxError(f"its pooling is {self.recipe.pooling}, not one of {', '.join(_POOLINGS)}")
+
+    def _fingerprint(self) -> str:
+        graph, weights = self._files
+        digest = hashlib.sha256(f"{self.recipe}{self.splitter.definition}".encode())
+        for file in (graph, *(graph.parent / name for name in weights)):
+            with file.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()[:32]
 
 
-def _find(given: str, cache: Path | None) -> tuple[str, Path, Path]:
-    """A teacher's name, the folder of its JSON files, and its ONNX file."""
-    if (path := Path(given).absolute()).is_file():
-        if path.suffix != ".onnx":
-            raise InputError(f"{given} is not an .onnx file. Pass a model's folder, or the ONNX file in it.")
-        homes = [home for home in path.parents[:2] if (home / "tokenizer.json").exists()] or [path.parent]
-        folder = next((home for home in homes if (home / "modules.json").exists()), homes[0])
-        return folder.resolve().name, folder, path
-    graph = _choose_graph(given, model_files(given))
-    folder = model_folder(given, [*JSON_FILES, *_with_weights(graph)], cache)
-    return folder.resolve().name if path.is_dir() else given, folder, folder / graph
+def home_of(graph: Path) -> Path:
+    """The folder that holds an ONNX file's tokenizer and recipe."""
+    if graph.suffix != ".onnx":
+        raise InputError(f"{graph} is not an .onnx file. Pass a model's folder, or the ONNX file in it.")
+    homes = [home for home in graph.parents[:2] if (home / "tokenizer.json").exists()] or [graph.parent]
+    return next((home for home in homes if (home / "modules.json").exists()), homes[0])
 
 
-def _choose_graph(given: str, files: Sequence[str]) -> str:
+def _download(source: str, graph: Path | None, recipe: Recipe, cache: Path | None) -> tuple[Path, list[str]]:
+    """The graph, and the files beside it that hold its weights. What is plainly unfit is not downloaded."""
+    name = graph.name if graph else _choose_graph(source, model_files(source))
+    if not importlib.util.find_spec("onnxruntime"):
+        advice = f"For ONNX Runtime, install the teacher extra in your clone of wordkin: {install_command('teacher')}"
+        raise NotForOnnxError("nothing is installed that could run it", advice)
+    if recipe.is_decoder and not Path(source).exists():
+        raise NotForOnnxError("it is a decoder, whose ONNX file is made for generating text")
+    graph = graph or model_folder(source, [glob.escape(name)], cache) / name
+    with readable(source), graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if content.find(b"past_key_values") >= 0:
+            raise NotForOnnxError("it is a decoder, whose ONNX file is made for generating text")
+        weights = sorted({content[at.end() : at.end() + ord(at[1])].decode() for at in _LOCATION.finditer(content)})
+    if outside := [file for file in weights if Path(file).anchor or ".." in Path(file).parts]:
+        raise InputError(f"{graph} names weights outside its folder, {outside[0]!r}. Export it again.")
+    model_folder(source, [glob.escape((Path(name).parent / file).as_posix()) for file in weights] or [name], cache)
+    return graph, weights
+
+
+def _choose_graph(source: str, files: Sequence[str]) -> str:
     """Prefer 8-bit weights, which are a quarter of the download and faster, if any processor of this kind runs them."""
     graphs = [file for file in files if file.endswith(".onnx")]
     native = "qint8_arm64" if platform.machine().lower() in ("arm64", "aarch64") else "quint8_avx2"
@@ -150,50 +182,26 @@ def _choose_graph(given: str, files: Sequence[str]) -> str:
             if graph in graphs:
                 return graph
     if len(graphs) > 1:
-        raise InputError(f"{given} has several ONNX files: {', '.join(graphs)}. Pass the path of one, in its folder.")
+        raise NotForOnnxError(f"it has several ONNX files: {', '.join(graphs)}", "Pass the path of one, in its folder.")
     if not graphs:
-        raise InputError(
-            f"{given} has no ONNX file. Look for a copy that has one, as Xenova and onnx-community publish on "
-            f"Hugging Face, or make a folder to pass with: {_EXPORT}"
-        )
+        raise NotForOnnxError("it has no ONNX file")
     return graphs[0]
 
 
-def _with_weights(graph: str) -> list[str]:
-    """Patterns for an ONNX file and for the weights that a large one keeps beside it."""
-    return [glob.escape(graph), glob.escape(graph) + "[._]data*"]
-
-
-def _special_tokens(splitter: Splitter) -> tuple[list[int], list[int]]:
-    """What the tokenizer puts before a text, and after it."""
-    bare, whole = splitter.split("a"), splitter.tokenizer.encode("a").ids
-    start = whole.index(bare[0])
-    return whole[:start], whole[start + len(bare) :]
-
-
-def _fingerprint(graph: Path, splitter: Splitter, recipe: Recipe) -> str:
-    digest = hashlib.sha256(f"{recipe}{splitter.definition}".encode())
-    for pattern in _with_weights(graph.name):
-        for file in sorted(graph.parent.glob(pattern)):
-            with file.open("rb") as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:32]
-
-
-def _runtime() -> Any:
+def _load(graph: Path, weights: list[str]) -> Any:
     # ONNX Runtime reports to Microsoft from the moment it is imported, unless this is set.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     runtime = require("onnxruntime", "A teacher that runs on this machine")
     runtime.disable_telemetry_events()
-    return runtime
-
-
-def _load(runtime: Any, graph: Path) -> Any:
     options = runtime.SessionOptions()
     options.log_severity_level = 4
     # Short texts are read faster by runs side by side than by threads within one run.
     options.intra_op_num_threads = 1
     try:
+        # It would refuse to follow the links of Hugging Face's cache, which lead into several folders.
+        buffers = [np.memmap(graph.parent / file, mode="r") for file in weights]
+        if buffers:
+            options.add_external_initializers_from_files_in_memory(weights, buffers, list(map(len, buffers)))
         return runtime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"], enable_fallback=0)
     except Exception as error:
         raise InputError(f"ONNX Runtime cannot load {graph}: {error}\nDownload or export it again.") from error

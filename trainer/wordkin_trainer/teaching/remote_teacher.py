@@ -24,20 +24,21 @@ _SHORTEST_CUT = 200
 _TRIES = 8
 _TRIES_TO_CONNECT = 3
 _LONGEST_WAIT = 60
+_AZURE = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
 _TOO_LARGE = ("too large", "too long", "too many", "maximum", "exceed", "at most", "less than", "batch size")
 
 
 class RemoteTeacher:
-    batch_size = 128
+    batch_size, batch_words = 128, 32_000
 
-    def __init__(self, url: str, model: str) -> None:
-        self._url, self._model = _endpoint(url), model
+    def __init__(self, url: str, model: str, prefix: str) -> None:
+        self._url, self._model, self.prefix = _endpoint(url), model, prefix
         self._shown = _without_secrets(self._url)
         # A server such as llama.cpp or vLLM names its model by the path that it was loaded from.
         is_path = model.startswith(("/", ".", "~")) or "\\" in model or model[1:3] == ":/"
         self.name = model.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_path else model
         self.id = hashlib.sha256(
-            f"{self._shown}?{self._url.query.decode()} {model}".encode(errors="replace")
+            f"{self._shown}?{self._url.query.decode()} {model} {prefix}".encode(errors="replace")
         ).hexdigest()[:32]
         self.splitter: Splitter | None = None
         self._key = _key_for(self._url)
@@ -49,6 +50,7 @@ class RemoteTeacher:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         # Servers refuse an empty text, and JSON in UTF-8 has no room for half a surrogate pair.
+        texts = [self.prefix + text for text in texts]
         texts = [text[:_LONGEST_TEXT].encode(errors="replace").decode() if text.strip() else "." for text in texts]
         return self._read(texts) if texts else np.zeros((0, self._dim), np.float32)
 
@@ -177,6 +179,9 @@ def _key_for(url: httpx2.URL) -> str:
 
 def _client_for(url: httpx2.URL, key: str) -> httpx2.Client:
     headers = {"Authorization": f"Bearer {key}"} if key else {}
+    # Azure takes only an Entra token, which has dots, as a bearer's.
+    if key and "." not in key and (url.host.endswith(_AZURE) or "api-version" in url.params):
+        headers = {"api-key": key} | headers
     try:
         # A proxy from the environment could not reach this machine's own server, and must not see its texts.
         return httpx2.Client(

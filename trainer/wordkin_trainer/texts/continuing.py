@@ -39,7 +39,7 @@ def tune_pieces(context: RunContext) -> Description:
     # The learning rate suits rows about as long as a taught table's.
     table /= (scale := np.median(lengths(pieces.table)) or np.float32(1))
     with threadpool_limits(run.plan.threads):
-        tune_gently(table, layout.rows_of(passages.words), passages, np.arange(0), "Learning text vectors", context)
+        tune_gently(table, layout.rows_of(passages.words), passages, "Learning text vectors", context)
     store(table * scale, layout, unspelt, vocabulary, context)
     if pairs := pairs_of(base.require(ENCODER)):
         rows = vocabulary.find_all(base.vocabulary.words())[pairs.words]

@@ -4,6 +4,8 @@ A step takes a batch of passages, and from each a short crop and a longer one. E
 among the longer ones.
 """
 
+import math
+import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +29,8 @@ class Schedule(NamedTuple):
     temperature: float
     """A high one gathers texts by topic. A low one also keeps texts of one topic apart."""
     seed: int
+    seconds: float = math.inf
+    """After which it stops, even if steps are left."""
 
 
 def tune(
@@ -36,7 +40,7 @@ def tune(
 
     Passage i is terms[starts[i]:starts[i + 1]]. `term_rows` is a CSR matrix: a term is the sum of its entries' rows.
     """
-    lengths = np.diff(starts)
+    lengths, deadline = np.diff(starts), time.monotonic() + schedule.seconds
     croppable = np.flatnonzero(lengths >= 2)
     if (batch := min(_BATCH, len(croppable))) < 2:
         return
@@ -60,6 +64,8 @@ def tune(
 
     # Crops do not depend on the table, so one other thread makes them ahead, in order.
     for step, bags, rivals in in_order(cropped, range(1, schedule.steps + 1), 1):
+        if time.monotonic() > deadline:
+            return
         loss = descent.step(bags, partners, rivals)
         report(Progress(stage, step, schedule.steps, loss=loss, unit="steps"))
 

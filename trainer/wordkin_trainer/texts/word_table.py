@@ -1,5 +1,6 @@
 """One table for both words and texts, as a taught model has: rows for word pieces, then for some whole words."""
 
+import math
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -45,15 +46,18 @@ class Layout:
         return sparse.csr_array(entries, (len(words), self.pieces + len(self.words)))
 
 
+def tuning_steps(passages: Passages) -> int:
+    return min(int((passages.lengths >= LONG_PASSAGE).sum()), _STEPS)
+
+
 def tune_gently(
-    table: Floats, word_rows: Any, passages: Passages, left_out: Ints, stage: str, context: RunContext
+    table: Floats, word_rows: Any, passages: Passages, stage: str, context: RunContext, seconds: float = math.inf
 ) -> None:
     """Crops of a sentence undo what a teacher taught, so they count only as far as the text is long passages."""
     long = passages.lengths >= LONG_PASSAGE
     rate = _RATE * (passages.lengths[long].sum() / len(passages.ids)) ** 2
-    long[left_out] = False
     cropped = passages.only(long)
-    schedule = Schedule(min(len(cropped), _STEPS), rate, _TEMPERATURE, context.run.plan.seed)
+    schedule = Schedule(tuning_steps(passages), rate, _TEMPERATURE, context.run.plan.seed, seconds)
     tune(table, cropped.ids, cropped.starts, word_rows, schedule, stage, context.report)
 
 

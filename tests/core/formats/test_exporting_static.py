@@ -1,0 +1,108 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fixtures.postgres import missing
+from fixtures.static_models import static_model, tokenizer_json
+from fixtures.teachers import MockTeacher, mock_server, tiny_teacher
+from model2vec import StaticModel
+
+import wordkin
+from wordkin.errors import InputError
+from wordkin.formats.exporting import export
+from wordkin.formats.exporting_static import nearness
+from wordkin.formats.importing_static import import_static_model
+from wordkin_trainer import train
+
+KINDS = ["WordPiece", "Unigram", "BPE", "ByteLevel"]
+LINES = ["the riverbank don't flood", "the sea 🎉", "riverbank bread"] * 5 + ["zyxqua bread"]
+TEXTS = ["Riverbank", "(Bread) - the; DON’T!", "sea, flood. mail@example.org", "seabed 🎉"]
+
+
+def taught_by(kind, folder):
+    teacher = tiny_teacher(folder / "teacher", [f"w{n}" for n in range(400)])
+    (teacher / "tokenizer.json").write_text(json.dumps(tokenizer_json(["the", "river", "sea"], kind)))
+    return train(LINES, folder / "model", teacher=teacher, threads=1, progress=False)
+
+
+def imported(kind, folder, **options):
+    static_model(["the", "river", "sea"], kind, **options).save_pretrained(folder / "theirs")
+    import_static_model(folder / "theirs", folder / "model")
+    return wordkin.load(folder / "model")
+
+
+def in_model2vec(model, folder, texts):
+    export(model, "model2vec", folder)
+    return StaticModel.from_pretrained(folder).encode(texts)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_texts_without_pairs_or_repeats_embed_alike(tmp_path, kind):
+    model = taught_by(kind, tmp_path)
+    assert in_model2vec(model, tmp_path / "out", TEXTS) == pytest.approx(model.embed(TEXTS).vectors, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("max_length", [None, 2])
+def test_an_imported_model_goes_back_as_it_came(tmp_path, kind, max_length):
+    model = imported(kind, tmp_path, max_length=max_length)
+    assert in_model2vec(model, tmp_path / "out", TEXTS) == pytest.approx(model.embed(TEXTS).vectors, abs=1e-5)
+
+
+def test_words_are_found_in_a_script_without_spaces(tmp_path):
+    with mock_server(MockTeacher()) as url:
+        model = train(["北京 大学 学生"] * 5, tmp_path / "model", teacher=url, teacher_model="m", progress=False)
+    texts = ["学生，北京", "大学北京"]
+    assert in_model2vec(model, tmp_path / "out", texts) == pytest.approx(model.embed(texts).vectors, abs=1e-4)
+
+
+def test_no_rare_word_is_spelt(tmp_path):
+    with mock_server(MockTeacher()) as url:
+        model = train(LINES, tmp_path / "model", teacher=url, teacher_model="small", progress=False)
+    export(model, "model2vec", tmp_path / "out")
+    written = b"".join(file.read_bytes() for file in (tmp_path / "out").iterdir())
+    assert (b"riverbank" in written, b"zyxq" in written) == (True, False)
+
+
+def test_the_nearness_is_what_model2vec_gives(tmp_path):
+    model, texts = taught_by("WordPiece", tmp_path), [*LINES, "sea sea sea sea bread"]
+    cosines = (in_model2vec(model, tmp_path / "out", texts) * model.embed(texts).vectors).sum(axis=1)
+    assert nearness(model, tmp_path / "out", texts) == pytest.approx(cosines.mean(), abs=1e-5)
+    assert cosines.min() < 0.999
+
+
+def test_only_an_earlier_export_is_replaced(tmp_path):
+    model = imported("WordPiece", tmp_path)
+    assert export(model, "model2vec", tmp_path / "out") == export(model, "model2vec", tmp_path / "out")
+    for taken in (tmp_path / "theirs", tmp_path / "model", tmp_path / "out/config.json"):
+        with pytest.raises(InputError, match="folder"):
+            export(model, "model2vec", taken)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("make", [taught_by, imported])
+def test_the_other_generation_of_tokenizers_gives_the_same_model_and_vectors(tmp_path, make, kind):
+    if not (other := os.environ.get("OTHER_TOKENIZERS")):
+        missing("needs OTHER_TOKENIZERS, a folder that holds tokenizers 1")
+    model = make(kind, tmp_path)
+    script = f"""
+import pathlib, numpy, tokenizers, wordkin, wordkin_trainer
+from wordkin.formats import exporting, importing_static
+assert tokenizers.__version__.startswith("1.")
+if pathlib.Path("teacher").exists():
+    wordkin_trainer.train({LINES!a}, "again", teacher="teacher", threads=1, progress=False)
+else:
+    importing_static.import_static_model("theirs", "again")
+numpy.save("vectors.npy", wordkin.load("model").embed({TEXTS!a}).vectors)
+exporting.export(wordkin.load("model"), "model2vec", "other")
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": other}, check=True)
+    assert wordkin.load(tmp_path / "again").id == model.id
+    assert np.array_equal(np.load(tmp_path / "vectors.npy"), model.embed(TEXTS).vectors)
+    export(model, "model2vec", tmp_path / "out")
+    exports = [sorted(map(Path.read_bytes, (tmp_path / name).iterdir())) for name in ("out", "other")]
+    assert exports[0] == exports[1]
