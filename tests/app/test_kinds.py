@@ -73,7 +73,7 @@ FIXES = {
     "tags": "wordkin train-tagger",
     "sentences": "wordkin train-translator",
     "tunes": "--from MODEL|that it was made from",
-    "pieces": "--teacher",
+    "pieces": "--teacher|--vocabulary",
     "rows": r"\.jsonl",
 }
 

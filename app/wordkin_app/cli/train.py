@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wordkin import InputError, WordkinError
-from wordkin.formats.hub import HUB_NAME
 from wordkin.records.sources import STANDARD_INPUT
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_app.cli import options
@@ -114,6 +113,7 @@ def download(
     ] = None,
 ) -> None:
     """It goes into Hugging Face's cache, which HF_HOME names, unless it is there already."""
+    from wordkin.formats.hub import HUB_NAME
     from wordkin_trainer.teaching.teacher import open_teacher
 
     if not HUB_NAME.fullmatch(teacher):

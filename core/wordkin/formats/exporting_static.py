@@ -121,7 +121,9 @@ def _with_whole_words(model: Model, pieces: Pieces, limit: int | None) -> tuple[
     fields["added_tokens"] = fields.get("added_tokens", []) + [_added_token(word, numbers[word]) for word in added]
     table = np.zeros((len(numbers), model.dim), np.float32)
     table[: len(known)] = pieces.table[: len(known)]
-    whole = {numbers[piece]: join.word for piece, join in joins.items()} | {numbers[word]: word for word in added}
+    # Tuning moves a word's own row even if it is one piece. Of two words with one piece, the commoner decides.
+    whole = {split[0]: word for word, split in reversed(splits.items()) if len(split) == 1 and split[0] < len(known)}
+    whole |= {numbers[piece]: join.word for piece, join in joins.items()} | {numbers[word]: word for word in added}
     table[list(whole)] = WordTable(model.lexicon).rows(list(whole.values()))
     return fields, table
 

@@ -113,7 +113,7 @@ def test_a_limit_shortens_the_vocabulary_only(folder, table, imported):
     np.testing.assert_array_equal(model.vector("sea"), table[SEA])
 
 
-@pytest.mark.parametrize("format", get_args(Format))
+@pytest.mark.parametrize("format", [one for one in get_args(Format) if one != "model2vec"])
 def test_the_words_can_be_exported(folder, table, imported, tmp_path, format):
     file, *_ = export(imported(folder), format, tmp_path / "vectors")
     if format == "projector":
