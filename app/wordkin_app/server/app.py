@@ -21,6 +21,7 @@ from wordkin_app.server.metrics import Metrics
 from wordkin_app.server.middleware.access import DOCS_ASSETS, Access
 from wordkin_app.server.middleware.bodies import Bodies
 from wordkin_app.server.middleware.request_log import REQUEST_ID_HEADER, RequestLog
+from wordkin_app.server.middleware.shortcuts import Shortcuts
 from wordkin_app.server.queues import open_queues
 from wordkin_app.server.responses import MODEL_ID_HEADER
 from wordkin_app.server.routes import (
@@ -98,6 +99,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
 
 def _add_middleware(app: FastAPI, settings: ServerSettings, metrics: Metrics) -> None:
     """Add the middleware from the innermost outwards."""
+    app.add_middleware(Shortcuts, routes=[*words.router.routes, *neighbors.router.routes])
     app.add_middleware(Bodies, limits=settings)
     app.add_middleware(Access, settings=settings)
     if settings.cors_origins:

@@ -8,7 +8,7 @@ from wordkin.words.queries import Neighbor, NeighborQuery, nearest
 from wordkin_app.server.queues import WorkQueue
 
 # Larger batches save no more, and the event loop would sit idle while all its clients wait for one pass.
-LARGEST = 4
+LARGEST = 8
 
 
 class _Batch:

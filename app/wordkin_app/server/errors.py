@@ -54,6 +54,8 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 STORE_FULL: dict[int | str, dict[str, Any]] = {
     507: {"model": ErrorEnvelope, "description": "The store's disk is full. Nothing was changed."}
 }
+ANSWERED = WordkinError, RequestValidationError, HTTPException
+"""The errors that are the client's to know."""
 NOT_JSON = "Send a JSON object, with the header Content-Type: application/json."
 _TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error"}
 _LONGEST_MESSAGE = 2_000
@@ -116,13 +118,14 @@ def refusing_large_answers(request: Request) -> Iterator[None]:
 
 
 def install_error_handlers(app: FastAPI) -> None:
-    async def handle(request: Request, error: Exception) -> Response:
-        if isinstance(unknown := error, UnknownWordError):
-            error = UnknownWordError(unknown.word, await suggested(request, lambda: unknown.suggestions))
-        return _refusal(request, error).response(request)
+    for kind in ANSWERED:
+        app.add_exception_handler(kind, error_response)
 
-    for kind in (WordkinError, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, handle)
+
+async def error_response(request: Request, error: Exception) -> Response:
+    if isinstance(unknown := error, UnknownWordError):
+        error = UnknownWordError(unknown.word, await suggested(request, lambda: unknown.suggestions))
+    return _refusal(request, error).response(request)
 
 
 async def suggested(request: Request, find: Callable[[], list[str]]) -> list[str]:

@@ -21,7 +21,7 @@ from wordkin_app.server.middleware.bodies import SMALL_BYTES
 from wordkin_app.server.responses import answer
 
 Name = Literal["nearest", "quick", "store", "slow", "write", "spelling"]
-THREADS: dict[Name, int] = {"nearest": 1, "quick": 2, "store": 4, "slow": 2, "write": 2, "spelling": 1}
+THREADS: dict[Name, int] = {"nearest": 2, "quick": 2, "store": 4, "slow": 2, "write": 2, "spelling": 1}
 MANY_RESULTS = 100
 """A request for more results takes the slow queue."""
 

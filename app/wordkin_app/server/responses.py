@@ -16,7 +16,7 @@ EncodingFormat = Literal["float", "base64"]
 
 def answer(request: Request, content: Any, status: int = 200) -> Response:
     """Write JSON straight from dataclasses, models and arrays. Validating it would cost more than most queries do."""
-    model_id = getattr(request.state, "model_id", None)
+    model_id = request.scope["state"].get("model_id")
     body = orjson.dumps(content, vars, option=orjson.OPT_SERIALIZE_NUMPY)
     return Response(body, status, {MODEL_ID_HEADER: model_id} if model_id else None, "application/json")
 

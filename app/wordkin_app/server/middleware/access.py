@@ -69,7 +69,7 @@ class Access:
                 "This server has no API key, so it answers no other site's page. Start it with --cors-origins URL."
             )
             return RefusalError(403, "origin_not_allowed", message)
-        request.state.may_write = True
+        request.scope["state"]["may_write"] = True
         return None
 
     def _invited(self, request: Request) -> bool:

@@ -32,7 +32,8 @@ def model_for(request: Request, wanted: str | None, needs: Capability[Any] = WOR
     Answers carry its id.
     """
     models = served(request)
-    wanted = wanted or request.query_params.get("model")
+    if not wanted and request.method != "GET":
+        wanted = request.query_params.get("model")
     # If none has it, the first says so in its own words.
     wanted = wanted or next((name for name, model in models.items() if model.get(needs)), next(iter(models)))
     name, pinned = (wanted, None) if wanted in models or "@" not in wanted else wanted.rsplit("@", 1)
@@ -40,7 +41,7 @@ def model_for(request: Request, wanted: str | None, needs: Capability[Any] = WOR
         message = f"No model is named {name!r}. This server has: {', '.join(models)}."
         raise RefusalError(404, "model_not_found", message, "model")
     model = models[name]
-    request.state.model_id = model.id
+    request.scope["state"]["model_id"] = model.id
     if pinned not in (None, model.id):
         message = (
             f"{name!r} is now version {model.id}, not {pinned}. Vectors from the two cannot be compared: "
