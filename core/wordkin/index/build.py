@@ -1,8 +1,10 @@
 """Choosing, building and measuring the index for a set of vectors."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
-from wordkin.arrays import Floats, Ints, row_blocks, unit
+from wordkin.arrays import Floats, Ints, row_blocks, slices, unit
 from wordkin.folder.manifest import EXACT, IndexInfo, Recall
 from wordkin.index.search import RECALL_AT, Codes, Index, faiss, threads, widened
 
@@ -11,8 +13,10 @@ EXACT_UP_TO = 20_000
 
 WANTED_RECALL = 0.997
 
-_CANDIDATE_STEPS = (64, 128, 256, 512, 1024, 2048, 4096)
+_CANDIDATE_STEPS = (64, 96, 128, 192, 256), (384, 512, 768, 1024, 1536, 2048, 4096)
+"""One search serves each group."""
 _TRAINING_ROWS = 4096
+_LLOYD_ROUNDS, _STEPS_IN_A_SPREAD, _ROWS_IN_CACHE = 10, 24, 2_048
 _QUERIES = 200
 _COMMON_WORDS = 30_000
 # Fast scan adds up one byte a code in 16 bits.
@@ -30,13 +34,13 @@ def build_index(units: Floats, cores: int) -> Index:
     random = np.random.default_rng(0)
     with threads(cores):
         codes = _fast_scan(units, random)
-        tuning = _Trial(units, random)
-        for candidates in _CANDIDATE_STEPS:
-            recall = tuning.recall(codes, candidates)
-            if min(recall.words, recall.analogies) >= WANTED_RECALL:
-                # The figure on record comes from queries that played no part in the choice.
-                recall = _Trial(units, random).recall(codes, candidates)
-                return Index(units, IndexInfo(kind="fast-scan", candidates=candidates, recall=recall), codes)
+        # The figure on record comes from queries that played no part in the choice.
+        tuning, checking = _Trial(units, random), _Trial(units, random)
+        for group in _CANDIDATE_STEPS:
+            for candidates, recall in zip(group, tuning.recalls(codes, group), strict=True):
+                if min(recall.words, recall.analogies) >= WANTED_RECALL:
+                    [recall] = checking.recalls(codes, [candidates])
+                    return Index(units, IndexInfo(kind="fast-scan", candidates=candidates, recall=recall), codes)
     return Index(units, EXACT, None)
 
 
@@ -44,12 +48,40 @@ def _fast_scan(units: Floats, random: "np.random.Generator") -> Codes:
     rows, dim = units.shape
     floats_per_code = -(-dim // _MOST_CODES)
     count = -(-dim // floats_per_code)
+    sample = units[np.sort(random.choice(rows, _TRAINING_ROWS, replace=False))]
+    if floats_per_code == 1:
+        return _scalar_codes(units, sample)
     codes = faiss.IndexPQFastScan(count * floats_per_code, count, 4, faiss.METRIC_INNER_PRODUCT)
     codes.pq.cp.niter = 10
-    codes.train(widened(units[np.sort(random.choice(rows, _TRAINING_ROWS, replace=False))], codes.d))
+    codes.train(widened(sample, codes.d))
     for block in row_blocks(rows, dim):
         codes.add(widened(units[block], codes.d))
     return codes
+
+
+def _scalar_codes(units: Floats, sample: Floats) -> Codes:
+    """Each number gets the nearest of its dimension's 16 levels, by way of 256 steps. FAISS is far slower."""
+    dim, means = units.shape[1], sample.mean(axis=0)
+    step = (sample.std(axis=0) + np.float32(1e-9)) / _STEPS_IN_A_SPREAD
+    firsts, steps = 256 * np.arange(dim, dtype=np.uint16), np.arange(256, dtype=np.float32) - 127.5
+
+    def rounded(vectors: Floats) -> Ints:
+        return np.asarray(firsts + ((vectors - means) / step + 128).clip(0, 255).astype(np.uint8))
+
+    counts = np.bincount(rounded(sample).ravel(), minlength=256 * dim).reshape(dim, 256) + 1e-6
+    levels = np.tile(np.linspace(-2, 2, 16) * _STEPS_IN_A_SPREAD, (dim, 1))
+    for _ in range(_LLOYD_ROUNDS):
+        nearest = (steps[:, None] > (levels[:, None, 1:] + levels[:, None, :-1]) / 2).sum(axis=2, dtype=np.uint8)
+        places = (nearest + 16 * np.arange(dim)[:, None]).ravel()
+        sums, sizes = (np.bincount(places, weights.ravel(), 16 * dim) for weights in (counts * steps, counts))
+        levels = np.where(sizes > 0, sums / sizes.clip(1e-9), levels.ravel()).reshape(dim, 16)
+    codes = faiss.IndexPQ(dim, dim, 4, faiss.METRIC_INNER_PRODUCT)
+    faiss.copy_array_to_vector((means[:, None] + step[:, None] * levels).astype(np.float32).ravel(), codes.pq.centroids)
+    codes.is_trained = True
+    for block in slices(len(units), _ROWS_IN_CACHE):
+        halves = np.pad(nearest.take(rounded(units[block])), ((0, 0), (0, dim % 2)))
+        codes.add_sa_codes(halves[:, ::2] | halves[:, 1::2] << 4)
+    return faiss.IndexPQFastScan(codes)
 
 
 class _Trial:
@@ -68,10 +100,12 @@ class _Trial:
             [row for row in rows if row not in own][:RECALL_AT] for rows, own in zip(best, asked, strict=True)
         ]
 
-    def recall(self, codes: Codes, candidates: int) -> Recall:
-        found: Ints = codes.search(widened(self.queries, codes.d), candidates)[1]
-        hits = (np.array(self.answers)[:, :, None] == found[:, None]).any(axis=2).mean(axis=1)
-        return Recall(words=round(hits[:_QUERIES].mean(), 4), analogies=round(hits[_QUERIES:].mean(), 4))
+    def recalls(self, codes: Codes, candidates: Sequence[int]) -> Iterator[Recall]:
+        found: Ints = codes.search(widened(self.queries, codes.d), max(candidates))[1]
+        is_answer = (np.array(self.answers)[:, :, None] == found[:, None]).any(axis=1)
+        for count in candidates:
+            hits = is_answer[:, :count].sum(axis=1) / RECALL_AT
+            yield Recall(words=round(hits[:_QUERIES].mean(), 4), analogies=round(hits[_QUERIES:].mean(), 4))
 
 
 def _nearest(units: Floats, queries: Floats) -> Ints:

@@ -33,12 +33,15 @@ class Weights:
         return float(np.abs([(matrix.min(), matrix.max()) for matrix in (self.inputs, self.outputs)]).max())
 
 
-def random_rows(count: int, dim: int, random: np.random.Generator, scale: float = 1) -> Floats:
-    """Each number lies within ± scale / dim."""
-    rows = padded_rows(count, dim)
-    for block in row_blocks(count, dim):
-        rows[block, :dim] = (2 * random.random((block.stop - block.start, dim), np.float32) - 1) / (dim / scale)
+def random_rows(count: int, dim: int, random: np.random.Generator) -> Floats:
+    randomize(rows := padded_rows(count, dim), dim, random)
     return rows
+
+
+def randomize(rows: Floats, dim: int, random: np.random.Generator, scale: float = 1) -> None:
+    """Put each of the first `dim` numbers of the rows within ± scale / dim."""
+    for block in row_blocks(len(rows), dim):
+        rows[block, :dim] = (2 * random.random((block.stop - block.start, dim), np.float32) - 1) / (dim / scale)
 
 
 def store(weights: Weights, vocabulary: Vocabulary, plan: Plan, draft: Draft) -> None:

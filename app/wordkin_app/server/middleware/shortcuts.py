@@ -1,6 +1,6 @@
 """A short way to the routes that answer in microseconds, past FastAPI's routing and its reading of parameters.
 
-The routes are declared as any other. A request that their parameters refuse takes the long way, and gets the same error.
+The routes are declared as any other. A request that their parameters refuse takes the long way, for its error.
 """
 
 import inspect

@@ -1,4 +1,4 @@
-"""A private copy of the most frequent words' output rows for each thread.
+"""A private copy of the most frequent words' rows for each thread.
 
 Every thread writes those rows all the time. Shared, they would bounce between the cores' caches, which doubles the
 time of an epoch where the cores are on different chiplets or sockets.
@@ -21,14 +21,15 @@ _SHARES_IN_ALL = 1.5
 _OCCURRENCES_PER_THREAD = 500
 
 
-class Outputs:
-    """The output weights, followed in the same matrix by the threads' copies of the first `hot` rows."""
+class HotRows:
+    """The input and the output weights, each followed by the threads' copies of its first `hot` rows."""
 
-    def __init__(self, counts: Ints, dim: int, threads: int) -> None:
+    def __init__(self, counts: Ints, dim: int, threads: int, more_inputs: int) -> None:
+        """Only with one thread may there be `more_inputs` than words."""
         frequent = int(np.count_nonzero(counts[:_MOST] >= _OCCURRENCES_PER_THREAD * threads))
         self.hot = frequent if threads > 1 else 0
-        self.matrix = padded_rows(len(counts) + threads * self.hot, dim)
-        self.shared = self.matrix[: len(counts)]
+        self.inputs = padded_rows(len(counts) + more_inputs + threads * self.hot, dim)
+        self.outputs = padded_rows(len(counts) + threads * self.hot, dim)
         self._threads = threads
         self._free: queue.SimpleQueue[int] = queue.SimpleQueue()
         for thread in range(threads):
@@ -41,14 +42,14 @@ class Outputs:
             yield 0
             return
         first = self._free.get()
-        copy, before = self.matrix[first : first + self.hot], self.shared[: self.hot].copy()
-        copy[:] = before
+        own, shared, matrices = slice(first, first + self.hot), slice(self.hot), (self.inputs, self.outputs)
+        before = [matrix[shared].copy() for matrix in matrices]
+        self.inputs[own], self.outputs[own] = before
         try:
             yield first
             # A diverging run is reported after its epoch.
             with np.errstate(all="ignore"):
-                copy -= before
-                copy *= _SHARES_IN_ALL / self._threads
-                self.shared[: self.hot] += copy
+                for matrix, rows in zip(matrices, before, strict=True):
+                    matrix[shared] += (matrix[own] - rows) * (_SHARES_IN_ALL / self._threads)
         finally:
             self._free.put(first)

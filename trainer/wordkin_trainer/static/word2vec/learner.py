@@ -13,8 +13,8 @@ from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.kernels.simd import as_rows
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.epochs import Learner, Task, task_count
-from wordkin_trainer.static.weights import Weights, random_rows
-from wordkin_trainer.static.word2vec.hot_rows import Outputs
+from wordkin_trainer.static.weights import Weights, randomize
+from wordkin_trainer.static.word2vec.hot_rows import HotRows
 from wordkin_trainer.static.word2vec.ngrams import NO_SUBWORDS, subword_rows
 from wordkin_trainer.static.word2vec.passes import Network, train_chunks, workspace_for
 from wordkin_trainer.static.word2vec.windows import CHUNK, sampling_for
@@ -41,14 +41,15 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
     word_rows, bucket_rows = subword_rows(vocabulary, plan) if plan.subwords else (NO_SUBWORDS, None)
     table_rows = 0 if bucket_rows is None else int(bucket_rows.max()) + 1
     scale = 1 if plan.subwords else _START * math.sqrt(dim)
-    inputs = random_rows(words + table_rows, dim, np.random.default_rng(plan.seed), scale)
-    outputs = Outputs(vocabulary.counts, dim, 1 if plan.subwords else plan.threads)
+    rows = HotRows(vocabulary.counts, dim, 1 if plan.subwords else plan.threads, table_rows)
+    inputs, outputs = rows.inputs[: words + table_rows], rows.outputs[:words]
+    randomize(inputs, dim, np.random.default_rng(plan.seed), scale)
     subwords = None
     if bucket_rows is not None:
         inputs[words] = 0
         info = SubwordInfo(shortest=plan.min_n, longest=plan.max_n, buckets=len(bucket_rows), rows=table_rows)
         subwords = Subwords(info, inputs[words:, :dim], bucket_rows)
-    network = Network(as_rows(inputs), as_rows(outputs.matrix), word_rows, plan.algorithm == "cbow")
+    network = Network(as_rows(rows.inputs), as_rows(rows.outputs), word_rows, plan.algorithm == "cbow")
     sampling = sampling_for(vocabulary.counts, plan)
     starts = np.arange(0, len(ids()), CHUNK)
     products = len(starts) * CHUNK * 3 * (plan.window + 1) * (plan.negative + 1) * max(dim, 100)
@@ -56,8 +57,8 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
 
     def work(chunks: Ints, seed: np.uint64, rate: float, frozen: bool) -> Doubles:
         workspace = workspace_for(sampling, dim, rate, frozen)
-        with outputs.private_copy() as first:
-            train_chunks(ids(), chunks, network, sampling._replace(hot=outputs.hot, copy_at=first), seed, workspace)
+        with rows.private_copy() as first:
+            train_chunks(ids(), chunks, network, sampling._replace(hot=rows.hot, copy_at=first), seed, workspace)
         return workspace.loss_sum
 
     def tasks(epoch: int, random: np.random.Generator) -> list[Task]:
@@ -69,6 +70,6 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
             for number, chunks in enumerate(np.array_split(random.permutation(starts), count))
         ]
 
-    weights = Weights(inputs[:words, :dim], outputs.shared[:, :dim], subwords)
+    weights = Weights(inputs[:words, :dim], outputs[:, :dim], subwords)
     guessing = (1 + plan.negative) * math.log(2)
-    return Learner([inputs, outputs.shared], weights, warm_up + plan.epochs, tasks, hopeless_loss=1.5 * guessing)
+    return Learner([inputs, outputs], weights, warm_up + plan.epochs, tasks, hopeless_loss=1.5 * guessing)

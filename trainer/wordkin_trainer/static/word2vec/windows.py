@@ -36,7 +36,7 @@ class Sampling(NamedTuple):
     period: int
     hot: int = 0
     copy_at: int = 0
-    """The output rows of the first `hot` words are taken from the copy that begins at this row."""
+    """The rows of the first `hot` words are taken from the copy that begins at this row."""
 
 
 def sampling_for(counts: Ints, plan: Plan) -> Sampling:
@@ -47,7 +47,7 @@ def sampling_for(counts: Ints, plan: Plan) -> Sampling:
 
 
 class Windows(NamedTuple):
-    """words[p], whose output row is targets[p, 0], is predicted from the others in words[left[p]:right[p]]."""
+    """The output row targets[p, 0] is predicted from the input rows words[left[p]:right[p]], but for words[p]."""
 
     words: Ids
     left: NDArray[np.int64]
@@ -89,25 +89,27 @@ def fill_windows(ids: Ints, start: int, sampling: Sampling, seed: np.uint64, int
     stream, negative, noise = random_bits(~seed, start), sampling.negative, into.noise
     drawn = min(count, sampling.period) * negative
     for n in range(drawn):
-        noise[n] = _output_row(draw(sampling.noise, random_bits(~stream, n)), sampling)
+        noise[n] = _own_row(draw(sampling.noise, random_bits(~stream, n)), sampling)
     turn = 0
     for p in range(first, count - after):
         reach = 1 + below(random_bits(stream, p // _SAME_REACH), sampling.window)
         into.left[p] = max(into.left[p], p - reach)
         into.right[p] = min(into.right[p], p + reach + 1)
-        targets, own = into.targets[p], _output_row(into.words[p], sampling)
+        targets, own = into.targets[p], _own_row(into.words[p], sampling)
         targets[0] = own
         for n, row in enumerate(noise[turn : turn + negative]):
             # A word is never its own negative: the next in rank stands in.
-            targets[1 + n] = row if row != own else _output_row((into.words[p] + 1) % len(sampling.keep), sampling)
+            targets[1 + n] = row if row != own else _own_row((into.words[p] + 1) % len(sampling.keep), sampling)
         turn = turn + negative if turn + negative < drawn else 0
         for n in range(1 + negative, len(targets)):
             targets[n] = own
+    for p in range(count):
+        into.words[p] = _own_row(into.words[p], sampling)
     return first, count - after, count
 
 
 @inlined
-def _output_row(word: np.uint32, sampling: Sampling) -> int:
+def _own_row(word: np.uint32, sampling: Sampling) -> int:
     return int(word + sampling.copy_at * (word < sampling.hot))
 
 
