@@ -55,6 +55,16 @@ def _end_with_the_parent(lifeline: Any) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def in_background(work: Callable[[], _Result], cores: int) -> Callable[[], _Result]:
+    """Begin the work on another thread if there is a core for it. What is returned waits for its result."""
+    if cores == 1:
+        return work
+    pool = ThreadPoolExecutor(1)
+    result = pool.submit(work).result
+    pool.shutdown(wait=False)
+    return result
+
+
 def in_order(work: Callable[[_Job], _Result], jobs: Iterable[_Job], threads: int) -> Iterator[_Result]:
     """Map on several threads, for work that releases the interpreter lock, as the trainer's kernels do.
 

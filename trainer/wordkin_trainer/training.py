@@ -49,10 +49,6 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
         context = RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report, job.teacher)
         with checkpoints.dropped_on_failure():
             description = learn(context)
-        if corpus.passages and "encoder" not in draft.sections:
-            from wordkin_trainer.texts.stems import learn_stem_table
-
-            learn_stem_table(context, corpus.passages, description)
         _mind_examples(context, writer.current)
         manifest = publish(draft, description)
         checkpoints.clear()

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.cores import in_order
 from wordkin.folder.atomic import sync
 from wordkin.folder.manifest import FILE_NAME, StoredFile
 from wordkin.folder.reading import checksum
@@ -20,6 +21,7 @@ MODEL, CHECKPOINT = "generation", "checkpoint"
 """The kinds of generation, by which their names begin."""
 
 _JOURNAL = "journal.txt"
+_THREADS = 4
 
 
 class NewGeneration:
@@ -70,8 +72,13 @@ class NewGeneration:
             sync(self.path / name)
 
     def seal(self) -> dict[str, StoredFile]:
-        self.flush()
-        return self.files(checksum)
+        def synced_checksum(path: Path) -> str:
+            sync(path)
+            return checksum(path)
+
+        sync(self.path / _JOURNAL)
+        paths = [self.path / name for name in self._parts]
+        return self.files(dict(zip(paths, in_order(synced_checksum, paths, _THREADS), strict=True)).__getitem__)
 
     def files(self, sha256: Callable[[Path], str]) -> dict[str, StoredFile]:
         return {

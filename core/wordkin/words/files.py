@@ -1,17 +1,18 @@
 """The files of a model's word vectors: writing them, opening them, and rebuilding their index."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from wordkin.arrays import Floats, lengths, unit
-from wordkin.cores import usable_cores
+from wordkin.cores import in_background, usable_cores
 from wordkin.errors import ModelFolderError
 from wordkin.folder.capability import Capabilities, Capability
 from wordkin.folder.draft import Draft
 from wordkin.folder.generations import NewGeneration
-from wordkin.folder.manifest import IndexInfo, Manifest, read_manifest
+from wordkin.folder.manifest import EXACT, IndexInfo, Manifest, read_manifest
 from wordkin.folder.reading import StoredModel
 from wordkin.folder.writing import writing
 from wordkin.index.build import build_index
@@ -55,7 +56,21 @@ def add_vectors(draft: Draft, blocks: Iterable[Floats]) -> None:
 
 
 def add_vocabulary(draft: Draft, vocabulary: Vocabulary, cores: int) -> None:
-    """Store the words, and build the index of their vectors, which were added before."""
+    """Add the words and their index, once their vectors are there."""
+    _add_words(draft, vocabulary)
+    draft.sections["index"] = _add_index(draft.generation, build_index(draft.array(UNITS), cores))
+
+
+@contextlib.contextmanager
+def indexing(draft: Draft, vocabulary: Vocabulary, cores: int) -> Iterator[None]:
+    """The same, but with several cores the index is built while the block runs. Until then, searches are exact."""
+    _add_words(draft, vocabulary)
+    building = in_background(lambda: build_index(draft.array(UNITS), cores), cores)
+    yield
+    draft.sections["index"] = _add_index(draft.generation, building())
+
+
+def _add_words(draft: Draft, vocabulary: Vocabulary) -> None:
     draft.add_bytes(SPELLINGS, vocabulary.text.data)
     draft.generation.save(OFFSETS, vocabulary.offsets)
     draft.generation.save(ALPHABETICAL, vocabulary.alphabetical)
@@ -64,7 +79,7 @@ def add_vocabulary(draft: Draft, vocabulary: Vocabulary, cores: int) -> None:
     if vocabulary.affixes:
         draft.sections["affixes"] = vocabulary.affixes.model_dump(mode="json")
     units = draft.array(UNITS)
-    draft.sections |= {"words": len(units), "dim": units.shape[1], "index": _add_index(draft.generation, units, cores)}
+    draft.sections |= {"words": len(units), "dim": units.shape[1], "index": EXACT}
 
 
 def add_pieces(draft: Draft, pieces: Pieces) -> None:
@@ -96,14 +111,14 @@ def reindex(folder: Path) -> Manifest:
         generation = NewGeneration(folder)
         for name in kept:
             generation.adopt(name, stored.path(name))
-        index = _add_index(generation, stored.array(UNITS, np.float32, current.words, current.dim), usable_cores())
+        units = stored.array(UNITS, np.float32, current.words, current.dim)
+        index = _add_index(generation, build_index(units, usable_cores()))
         changes = {"index": index, "generation": generation.name, "files": generation.seal()}
         writer.publish(generation, manifest := current.model_copy(update=changes))
         return manifest
 
 
-def _add_index(generation: NewGeneration, units: Floats, cores: int) -> IndexInfo:
-    index = build_index(units, cores)
+def _add_index(generation: NewGeneration, index: Index) -> IndexInfo:
     if index.codes is not None:
         index.write(generation.part(INDEX))
     return index.info

@@ -4,13 +4,17 @@ import contextlib
 import mmap
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from wordkin.errors import InputError
+
+_MOST_KEPT_MAPPED = 2**30
+_Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 class Scratch(contextlib.ExitStack):
@@ -24,6 +28,12 @@ class Scratch(contextlib.ExitStack):
 
     def file(self) -> IO[bytes]:
         return self.enter_context(tempfile.TemporaryFile(dir=self._folder))
+
+
+def kept_if_small(map_afresh: Callable[[], _Array]) -> Callable[[], _Array]:
+    """Mapping a file again for each task costs a page fault for each part of it, and threads queue up for those."""
+    array = map_afresh()
+    return (lambda: array) if array.nbytes <= _MOST_KEPT_MAPPED else map_afresh
 
 
 def mapped(file: IO[bytes], dtype: DTypeLike) -> NDArray[Any]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from wordkin.arrays import Doubles, Ints
 from wordkin_trainer.corpus.cooccurrence import Cells
+from wordkin_trainer.corpus.scratch import kept_if_small
 from wordkin_trainer.kernels.simd import as_rows
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.epochs import Learner, Task, task_count
@@ -20,7 +21,7 @@ _MOST_STRETCHES = 1 << 23
 
 def glove_learner(starts: Ints, cells: Callable[[], Cells], plan: Plan) -> Learner:
     """Word i's counts are cells()[starts[i]:starts[i + 1]]."""
-    count, dim = len(starts) - 1, plan.dim
+    count, dim, cells = len(starts) - 1, plan.dim, kept_if_small(cells)
     random = np.random.default_rng(plan.seed)
     vectors = [random_rows(count, dim, random) for _ in range(2)]
     extras = np.zeros((2, count, 2), np.float32)

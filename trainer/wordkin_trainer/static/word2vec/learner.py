@@ -10,6 +10,7 @@ from wordkin.arrays import Doubles, Ints
 from wordkin.folder.manifest import SubwordInfo
 from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
+from wordkin_trainer.corpus.scratch import kept_if_small
 from wordkin_trainer.kernels.simd import as_rows
 from wordkin_trainer.settings import Plan
 from wordkin_trainer.static.epochs import Learner, Task, task_count
@@ -37,7 +38,7 @@ def learning_rate(plan: Plan, done: float) -> float:
 
 def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan, warm_up: int = 0) -> Learner:
     """For the first `warm_up` epochs, which come on top of the plan's, only the output weights learn."""
-    words, dim = len(vocabulary), plan.dim
+    words, dim, ids = len(vocabulary), plan.dim, kept_if_small(ids)
     word_rows, bucket_rows = subword_rows(vocabulary, plan) if plan.subwords else (NO_SUBWORDS, None)
     table_rows = 0 if bucket_rows is None else int(bucket_rows.max()) + 1
     scale = 1 if plan.subwords else _START * math.sqrt(dim)
