@@ -34,7 +34,7 @@ def test_the_trainer_and_the_server_give_the_same_vectors_and_so_the_same_perple
     architecture, stream, chance = PRESETS["tiny"].architecture, Stream(corpus), np.random.default_rng(0)
     table = softmax_table(chance.standard_normal((3_500, 32), np.float32), stream.counts)
     model = LanguageModel(architecture, random_weights(architecture, chance), table)
-    batch = Speller(corpus, stream, architecture).batch(
+    batch = Speller(corpus, stream, architecture, 8).batch(
         np.array([[LINE_END], [5], [6_000], [70], [LINE_END]], np.uint32)
     )
     [(_, layers)] = Inference(architecture, model.weights).sentences([["w5", "w6000", "w70"]])

@@ -101,8 +101,9 @@ class Stream:
 
 
 class Speller:
-    def __init__(self, corpus: Corpus, stream: Stream, architecture: Architecture) -> None:
-        self._stream = stream
+    def __init__(self, corpus: Corpus, stream: Stream, architecture: Architecture, shapes: int) -> None:
+        """A batch has one of so many `shapes`, each of which is compiled anew. More of them leave less padding."""
+        self._stream, self._shapes = stream, shapes
         self.spelt = architecture.spelt([*corpus.vocabulary.words(), *corpus.rare, SENTENCE_START, SENTENCE_END])
 
     def batch(self, ids: Ids) -> Batch:
@@ -110,7 +111,7 @@ class Speller:
         start, end = len(self.spelt) - 2, len(self.spelt) - 1
         read = np.stack([np.where(ids == LINE_END, start, ids)[:-1], np.where(ids == LINE_END, end, ids)[:0:-1]])
         distinct, inputs = np.unique(read, return_inverse=True)
-        # Each new shape is compiled anew, so there are few.
-        grain = max(inputs.size // 16, 1)
+        # The two directions read the same tokens, but for the first and the last, and for a line's end.
+        grain = -(-(ids.size + 1) // self._shapes)
         padded, classes = np.resize(distinct, -(-len(distinct) // grain) * grain), self._stream.classes(ids)
         return Batch(self.spelt[padded], inputs.astype(np.int32), np.stack([classes[1:], classes[-2::-1]]))

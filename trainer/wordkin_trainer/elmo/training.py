@@ -30,6 +30,7 @@ _log = logging.getLogger(__name__)
 _USELESS_SHARE = 0.9
 """Of the perplexity of guessing by frequency, which a network reaches in its first twenty steps."""
 _ENOUGH_TOKENS = 100_000
+_SHAPES_ON_A_CPU = 8
 
 
 class ElmoTraining:
@@ -40,7 +41,9 @@ class ElmoTraining:
         self._preset, self._stream = PRESETS[run.plan.size], Stream(corpus)
         architecture = self._preset.architecture.model_copy(update={"projection": run.plan.dim})
         self._architecture = self._stream.fitted(architecture)
-        self._speller = Speller(corpus, self._stream, self._architecture)
+        # Padding costs a GPU little, and compiling much.
+        shapes = _SHAPES_ON_A_CPU if jax.default_backend() == "cpu" else 1
+        self._speller = Speller(corpus, self._stream, self._architecture, shapes)
 
     def run(self) -> Description:
         checkpoint, scratch = self._context.resumed, self._context.scratch

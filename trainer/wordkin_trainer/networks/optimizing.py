@@ -23,7 +23,13 @@ def _scan(step: Callable[..., Any], state: Any, inputs: Array) -> Any:
 
 JAX = Engine(jnp, jnp.dot, _scan)
 
-compiled: Callable[..., Any] = functools.partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+_COMPILING = {
+    "xla_cpu_prefer_vector_width": 512,
+    # On a GPU, XLA would write and time dozens of kernels for each shape of product. cuBLAS has them ready.
+    "xla_gpu_enable_triton_gemm": False,
+    "xla_gpu_autotune_level": 0,
+}
+compiled: Callable[..., Any] = functools.partial(jax.jit, compiler_options=_COMPILING)
 
 
 class Optimizer:

@@ -7,14 +7,23 @@ import platform
 import threading
 from collections.abc import Iterator
 
+import platformdirs
+
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _TRIM_SECONDS = 10
+_MOST_CACHED_BYTES = 2**29
 
 
 def give_jax(cores: int) -> None:
     os.environ.setdefault("PJRT_NPROC", str(cores))
     # Otherwise the steps that several threads ask for would take turns.
     os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "0")
+    # What was compiled is kept for the next run, if there is somewhere to keep it.
+    with contextlib.suppress(OSError):
+        (cache := platformdirs.user_cache_path("wordkin") / "jax").mkdir(parents=True, exist_ok=True)
+        if os.access(cache, os.W_OK):
+            os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
+            os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_MOST_CACHED_BYTES))
 
 
 @contextlib.contextmanager

@@ -11,7 +11,8 @@ import numpy as np
 import optax
 from jax.flatten_util import ravel_pytree
 
-from wordkin.arrays import Floats
+from wordkin.arrays import Floats, Ints
+from wordkin.cores import in_background
 from wordkin.engine import Array
 from wordkin.translator.network import Architecture, Network
 from wordkin.translator.spelling import CARRIED
@@ -67,24 +68,32 @@ def _summed_loss(network: Network, source: Side, target: Side) -> Array:
 class Learner(contextlib.ExitStack):
     """On a CPU, each part of a batch has a thread. XLA's own threads gain much less on such small matrices."""
 
-    def __init__(self, architecture: Architecture, weights: Mapping[str, Floats], parts: int, seed: int) -> None:
+    def __init__(self, architecture: Architecture, batch: tuple[Side, Side], parts: int, seed: int) -> None:
+        """It compiles for batches like this one, while the caller finds the first `weights`."""
         super().__init__()
         self._architecture, self._parts, self._seed = architecture, parts, seed
-        self._weights = {name: jnp.array(values) for name, values in weights.items()}
-        self._optimizer = Optimizer(self._weights, {name for name in weights if name.endswith(_TABLES)})
-        self._memory, self._threads = (
-            self._optimizer.start(self._weights),
-            self.enter_context(ThreadPoolExecutor(parts)),
-        )
-        self._gradients, self._step = (
-            compiled(jax.value_and_grad(self._loss)),
-            compiled(self._stepped, donate_argnums=(0, 1)),
-        )
-        self._noise: Array = None
+        self.weights = {name: np.zeros(shape, np.float32) for name, shape in architecture.shapes().items()}
+        self._optimizer = Optimizer(self._weights, {name for name in self._weights if name.endswith(_TABLES)})
+        self._memory = self._optimizer.start(self._weights)
+        self._threads = self.enter_context(ThreadPoolExecutor(parts))
+        self._gradients = compiled(jax.value_and_grad(self._loss))
+        self._step = compiled(self._stepped, donate_argnums=(0, 1))
+        size = max(side.pieces.size for side in batch) * architecture.width + _NOISE_OFFSETS
+        self._noise = jnp.array(np.random.default_rng(seed).random(size, np.float32))
+        weights, memory = self._weights, self._memory
+        example = weights, *self._part(batch, 0), self._noise, self._offsets(0)[0], 0.0
+        self._compiling = [
+            in_background(lambda: self._gradients.lower(*example).compile(), parts),
+            in_background(lambda: self._step.lower(weights, memory, (weights,) * parts, 0.0, 0.0).compile(), parts),
+        ]
 
     @property
     def weights(self) -> dict[str, Floats]:
         return {name: np.array(values) for name, values in self._weights.items()}
+
+    @weights.setter
+    def weights(self, weights: Mapping[str, Floats]) -> None:
+        self._weights: Weights = {name: jnp.array(values) for name, values in weights.items()}
 
     @property
     def state(self) -> Floats:
@@ -97,19 +106,24 @@ class Learner(contextlib.ExitStack):
 
     def learn(self, source: Side, target: Side, step: int, lr: float, dropout: float) -> float:
         """Take one step. Gives the mean loss of the batch's tokens."""
-        if self._noise is None:
-            size = max(source.pieces.size, target.pieces.size) * self._architecture.width + _NOISE_OFFSETS
-            self._noise = jnp.array(np.random.default_rng(self._seed).random(size, np.float32))
-        offsets = np.random.default_rng([self._seed, step]).integers(_NOISE_OFFSETS, size=(self._parts, _MOST_DROPOUTS))
+        while self._compiling:
+            self._compiling.pop()()
+        offsets = self._offsets(step)
 
         def gradients(part: int) -> Any:
-            own = (Side(*(values[part :: self._parts] for values in side)) for side in (source, target))
-            return self._gradients(self._weights, *own, self._noise, offsets[part], dropout)
+            own = self._part((source, target), part)
+            return self._gradients(self._weights, *own, self._noise, offsets[part], float(dropout))
 
         losses, parts = zip(*self._threads.map(gradients, range(self._parts)), strict=True)
         tokens = float(np.count_nonzero(target.sentences))
-        self._weights, self._memory = self._step(self._weights, self._memory, parts, tokens, lr)
+        self._weights, self._memory = self._step(self._weights, self._memory, parts, tokens, float(lr))
         return sum(map(float, losses)) / tokens
+
+    def _part(self, batch: tuple[Side, Side], part: int) -> list[Side]:
+        return [Side(*(values[part :: self._parts] for values in side)) for side in batch]
+
+    def _offsets(self, step: int) -> Ints:
+        return np.random.default_rng([self._seed, step]).integers(_NOISE_OFFSETS, size=(self._parts, _MOST_DROPOUTS))
 
     def _loss(self, weights: Weights, source: Side, target: Side, noise: Array, offsets: Array, rate: Array) -> Array:
         return _summed_loss(Network(self._architecture, weights, JAX, _dropout(noise, offsets, rate)), source, target)

@@ -2,11 +2,12 @@
 
 import logging
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import jax
 import numpy as np
-from scipy.stats import entropy
+from scipy.special import entr
 
 from wordkin.engine import packed, size_of, unpacked
 from wordkin.errors import TrainingError
@@ -35,34 +36,39 @@ _USELESS_BLEU, _UNFITTED = 5, 0.7
 _FEW_PAIRS, _ENOUGH_PAIRS = 500, 2_000
 _STATE, _BEST = "state.npy", "best.npy"
 
+Start = Callable[[], Weights] | Path
+
 
 class Loop:
-    def __init__(self, record: Record, course: Course, start: Weights | Path, began: float, report: Report) -> None:
-        """`start` is the first weights, or a checkpoint. The run keeps `record` up to date."""
+    def __init__(self, record: Record, course: Course, start: Start, began: float, report: Report) -> None:
+        """`start` gives the first weights, or is a checkpoint. The run keeps `record` up to date."""
         self._record, self._course, self._start, self._began, self._report = record, course, start, began, report
         self._info, self._settings = course.outline.info, record.settings
         self._shapes = self._info.architecture.shapes()
-        self._best = unpacked(self._shapes, np.load(start / _BEST)) if isinstance(start, Path) else start
+        self._best: Weights = {}
 
     def run(self, checkpoints: CheckpointFolder) -> Translator:
         """Gives the translator that scored best."""
         device = jax.devices()[0]
         _log.info("The network has %s weights. Device: %s.", f"{size_of(self._shapes):,}", device.device_kind)
         parts = min(self._settings.cores, _MOST_PARTS) if device.platform == "cpu" else 1
+        batches = Batches(self._course.examples, PRESETS[self._settings.size].tokens, parts, self._settings.seed)
         with (
             within_memory("Choose a smaller --size."),
             checkpoints.dropped_on_failure(),
-            Learner(self._info.architecture, self._best, parts, self._settings.seed) as learner,
+            Learner(self._info.architecture, next(batches.from_step(0)), parts, self._settings.seed) as learner,
         ):
             if isinstance(self._start, Path):
+                self._best = unpacked(self._shapes, np.load(self._start / _BEST))
                 learner.state = np.load(self._start / _STATE)
-            schedule = self._learn(learner, parts, checkpoints)
+            else:
+                learner.weights = self._best = self._start()
+            schedule = self._learn(learner, batches, checkpoints)
             self._require_learned(learner, schedule, checkpoints)
         return self._translator(self._best)
 
-    def _learn(self, learner: Learner, parts: int, checkpoints: CheckpointFolder) -> Schedule:
+    def _learn(self, learner: Learner, batches: Batches, checkpoints: CheckpointFolder) -> Schedule:
         record, settings, preset = self._record, self._settings, PRESETS[self._settings.size]
-        batches = Batches(self._course.examples, preset.tokens, parts, settings.seed)
         steps, pairs = settings.epochs * batches.steps_in_epoch, len(self._course.examples.lengths)
         schedule = Schedule(steps, settings.seconds, self._began, record.reached, record.best.seconds)
         self._report(Progress("Compiling"))
@@ -94,7 +100,7 @@ class Loop:
 
     def _require_learned(self, learner: Learner, schedule: Schedule, checkpoints: CheckpointFolder) -> None:
         best, pairs = self._record.best, self._course.outline.corpus.documents
-        guessing = entropy(np.bincount(self._course.examples.target[:, 0]))
+        guessing = entr(np.bincount(pieces := self._course.examples.target[:, 0]) / len(pieces)).sum()
         if best.bleu < _USELESS_BLEU and schedule.loss > _UNFITTED * guessing:
             finding = f"after {schedule.step:,} steps it cannot translate even its own pairs (BLEU {best.bleu:.1f})"
             if schedule.is_cut_short:

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -86,7 +87,8 @@ def train_translator(
             texts = read_pairs(inputs, reading, settings.source_column, settings.target_column)
             course = prepare(texts, settings, report)
             record = Record(fingerprint=fingerprint, settings=settings, started_from=ids, outline=course.outline)
-            loop = Loop(record, course, first_weights(course, (source, target), settings, report), began, report)
+            start = partial(first_weights, course, (source, target), settings, report)
+            loop = Loop(record, course, start, began, report)
         add_translator(draft, record.outline.info, loop.run(checkpoints))
         manifest = publish(draft, record.description())
         checkpoints.clear()
