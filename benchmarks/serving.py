@@ -24,7 +24,6 @@ BATCH = 256
 TURNS, TURN_SECONDS = 3, 3
 PROBES = range(192, 1025, 64)
 RECALL_QUERIES, RECALL_SLACK = 500, 0.001
-LARGE = 850_000, 300
 
 
 class Load(NamedTuple):
@@ -116,17 +115,28 @@ def memory_over_time(client: httpx2.Client, pid: int, loads: dict[str, list[str]
     return rows
 
 
-def large_model(work: Path) -> Path:
-    if not (folder := work / "gigabyte").exists():
-        (count, dim), chance = LARGE, np.random.default_rng(0)
+def large_model(work: Path, name: str = "gigabyte", count: int = 850_000, dim: int = 300) -> Path:
+    if not (folder := work / name).exists():
+        chance = np.random.default_rng(0)
         with (file := work / "gigabyte.bin").open("wb") as out:
-            out.write(b"%d %d\n" % LARGE)
+            out.write(b"%d %d\n" % (count, dim))
             for start in range(0, count, 50_000):
                 words = [b"w%d" % row for row in range(start, start + 50_000)]
                 write_binary(out, [Rows(words, chance.standard_normal((50_000, dim), np.float32))])
         run(*WORDKIN, "import", file, "--out", folder)
         file.unlink()
     return folder
+
+
+def millions(work: Path) -> list[Row]:
+    """Random vectors, which no index can skip any of."""
+    model = wordkin.load(folder := large_model(work, "millions", 3_000_000))
+    loads, rows = workloads(model.vocabulary.words(), [""] * BATCH), list[Row]()
+    with serving(*WORDKIN, "serve", folder, "--no-access-log") as (client, _):
+        for route in ("vector", "neighbours", "analogy"):
+            load = wrk(client, loads[route], work)
+            rows.append({"route": route, "a second": round(load.requests / load.seconds), "p99 ms": load.p99_ms})
+    return [row | {"recall@10": model.manifest.index.recall.words} for row in rows]
 
 
 def worker_memory(folder: Path, work: Path) -> Row:
@@ -150,7 +160,7 @@ def worker_memory(folder: Path, work: Path) -> Row:
 if __name__ == "__main__":
     parser = arguments(f"{__doc__} It needs wrk. Run training.py and importing.py first.")
     parser.add_argument("glove", type=Path, help="GloVe 6B, 50 dimensions, in word2vec's binary format")
-    parser.add_argument("--parts", nargs="+", default=["speed", "heavy", "memory"])
+    parser.add_argument("--parts", nargs="+", default=["speed", "heavy", "memory", "millions"])
     given = parser.parse_args()
     work, glove = given.work, given.work / "glove6b"
     with (given.data / "stsb-dev.csv").open(newline="") as table:
@@ -166,6 +176,8 @@ if __name__ == "__main__":
         ):
             servers = {"wordkin": ours, "gensim": plain, "FAISS": tuned}
             report("serving", [speed(servers, route, lines, work) for route, lines in loads.items()])
+    if "millions" in given.parts:
+        report("serving-millions", millions(work))
     if "heavy" in given.parts:
         with serving(*command) as (ours, _):
             report("serving-beside-heavy", beside_heavy_requests(ours, loads, " ".join(sentences), work))

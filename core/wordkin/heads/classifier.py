@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -77,12 +77,15 @@ class Classifier:
         given = decisions(logits, self.offsets, self.info.multi_label)
         blank = [place for place, text in enumerate(texts) if not text]
         shares[blank], given[blank] = 0, False
+        order = np.argsort(-shares, kind="stable")
+        ranked = np.array(names, object)[order].tolist()
+        shares, given = np.take_along_axis(shares, order, 1), np.take_along_axis(given, order, 1)
         found = []
-        for own_shares, own_given in zip(shares, given, strict=True):
-            order = np.argsort(-own_shares, kind="stable")
-            labels = [names[at] for at in order[own_given[order]]]
-            scores = {names[at]: float(own_shares[at]) for at in order}
-            found.append(Classification(labels[0] if labels else None, scores, labels))
+        for own_names, own_shares, own_given in zip(ranked, shares.tolist(), given.tolist(), strict=True):
+            labels = list(compress(own_names, own_given))
+            found.append(
+                Classification(labels[0] if labels else None, dict(zip(own_names, own_shares, strict=True)), labels)
+            )
         return found
 
     def add_to(self, draft: Draft) -> None:

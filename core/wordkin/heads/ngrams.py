@@ -42,7 +42,7 @@ def count_ngrams(texts: Sequence[str], wide_pairs: bool) -> Iterator[tuple[slice
 
 
 def _counted(texts: Sequence[str], wide_pairs: bool) -> NgramCounts:
-    split = [RAW_TOKEN.findall(text[:CHARACTERS_READ]) for text in texts]
+    split = [RAW_TOKEN.findall(text[:CHARACTERS_READ], concurrent=False) for text in texts]
     if wide_pairs:
         split = [[_EDGE, *own, _EDGE] for own in split]
     numbers: dict[str, int] = {}

@@ -5,14 +5,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, chain, groupby, islice, pairwise, tee
+from itertools import accumulate, chain, groupby, islice, pairwise, repeat, tee
 from typing import Any
 
 import numpy as np
 from icu4py.breakers import CharacterBreaker
 
 from wordkin import lazy
-from wordkin.arrays import Floats, rows_of, unit
+from wordkin.arrays import Bools, Floats, Ints, rows_of, starts_of, unit
 from wordkin.elmo.contextual import Elmo
 from wordkin.elmo.files import ELMO
 from wordkin.folder.capability import Capabilities, Capability, Columns
@@ -33,6 +33,7 @@ _SHAPES = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Nd": "0", "Mn": "", "Mc"
 _PARAGRAPH_END = lazy.pattern(r"\n[^\S\n]*\n")
 _TOKENS_AT_ONCE = 1_000
 _PASSAGES_AT_ONCE = 64
+_BATCH_TOKENS = 16_000
 _TRANSITIONS, _CONTEXT_WEIGHTS = "transitions.npy", "context-weights.npy"
 
 
@@ -44,31 +45,45 @@ class Entity:
     end: int
 
 
-def features_of(tokens: Sequence[str], known: Sequence[bool]) -> Hashes:
+def features_of(tokens: Sequence[str], known: Sequence[bool] | Bools) -> Hashes:
     """Hash each token's features. Full stops pad both ends, so a sentence looks the same alone and after another."""
-    padded = [".", ".", *tokens, ".", "."]
-    words, shapes = list(map(plain, padded)), list(map(_shape, padded))
+    numbers = {".": 0}
+    padded = np.array([0, 0, *(numbers.setdefault(token, len(numbers)) for token in tokens), 0, 0])
+    words, shapes = list(map(plain, numbers)), list(map(_shape, numbers))
+    kinds = {shape: kind for kind, shape in enumerate(dict.fromkeys(shapes))}
+    of_kind, spelt = np.array([kinds[shape] for shape in shapes])[padded], list(kinds)
 
-    def own(at: int) -> Iterator[str]:
-        for offset in range(-2, 3):
-            yield f"w{offset} {words[at + offset]}"
-            yield f"s{offset} {shapes[at + offset]}"
-        word = words[at]
-        yield from ("bias", f"p {word[:3]}", f"e2 {word[-2:]}", f"e3 {word[-3:]}", f"k {known[at - 2]} {shapes[at]}")
-        yield f"sss {' '.join(shapes[at - 1 : at + 2])}"
+    def shifted(values: Ints, offset: int) -> Ints:
+        return values[2 + offset : 2 + offset + len(tokens)]
 
-    return hashed(chain.from_iterable(map(own, range(2, len(padded) - 2)))).reshape(len(tokens), -1)
+    own, kind, columns = shifted(padded, 0), shifted(of_kind, 0), []
+    for offset in range(-2, 3):
+        columns.append(hashed(f"w{offset} {word}" for word in words)[shifted(padded, offset)])
+        columns.append(hashed(f"s{offset} {shape}" for shape in spelt)[shifted(of_kind, offset)])
+    columns.append(hashed(["bias"]).repeat(len(tokens)))
+    for name, part in (("p", slice(3)), ("e2", slice(-2, None)), ("e3", slice(-3, None))):
+        columns.append(hashed(f"{name} {word[part]}" for word in words)[own])
+    columns.append(
+        hashed(f"k {flag} {shape}" for shape in spelt for flag in (False, True))[2 * kind + np.asarray(known, bool)]
+    )
+    sizes = (len(spelt),) * 3
+    triples, places = np.unique(np.ravel_multi_index([shifted(of_kind, by) for by in (-1, 0, 1)], sizes), False, True)
+    around = zip(*np.unravel_index(triples, sizes), strict=True)
+    columns.append(hashed(f"sss {spelt[a]} {spelt[b]} {spelt[c]}" for a, b, c in around)[places])
+    return np.column_stack(columns)
 
 
 def vectors_of(tokens: Sequence[str], lexicon: Lexicon) -> Floats:
     """Look up unit vectors, with zeros for unknown tokens and a row of zeros at either end."""
-    vectors = np.zeros((len(tokens) + 2, lexicon.vectors.dim), np.float32)
-    for place, entry in enumerate(lexicon.entries(tokens), 1):
+    numbers: dict[str, int] = {}
+    places = [numbers.setdefault(token, len(numbers)) for token in tokens]
+    vectors = np.zeros((len(numbers) + 1, lexicon.vectors.dim), np.float32)
+    for place, (token, entry) in enumerate(zip(numbers, lexicon.entries(list(numbers)), strict=True)):
         if entry:
             vectors[place] = entry.vector
-        elif (row := lexicon.token_row(tokens[place - 1])) is not None:
+        elif (row := lexicon.token_row(token)) is not None:
             vectors[place] = lexicon.vectors.units[row]
-    return unit(vectors)
+    return unit(vectors)[[-1, *places, -1]]
 
 
 def in_context(passages: Iterable[Sequence[str]], elmo: Elmo | None) -> Iterator[tuple[Sequence[str], Floats]]:
@@ -107,17 +122,24 @@ class Tagger:
     def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
         """A text is tagged as if it had no emoji, except that no name runs across one."""
         found: list[list[Span]] = [[] for _ in texts]
-        passages, ahead = tee((at, places) for at, text in enumerate(texts) for places in _passages(text))
+        passages, ahead, further = tee(((at, own) for at, text in enumerate(texts) for own in _passages(text)), 3)
         cut = ([texts[at][start:stop] for start, stop in places] for at, places in ahead)
-        for (at, places), (tokens, context) in zip(passages, in_context(cut, self.elmo), strict=True):
-            after_emoji = [bool(texts[at][stop:start].strip()) for (_, stop), (start, _) in pairwise(places)]
-            spans = self._spans(tokens, context, after_emoji)
+        # Only an emoji can lie between two tokens and not be blank.
+        parted = ([bool(texts[at][a[1] : b[0]].strip()) for a, b in pairwise(places)] for at, places in further)
+        for (at, places), spans in zip(passages, self.spans(cut, parted), strict=True):
             found[at] += [(places[first][0], places[end - 1][1], label) for first, end, label in spans]
         return list(map(_entities, texts, found))
 
-    def spans(self, passages: Iterable[Sequence[str]]) -> Iterator[list[Span]]:
-        for tokens, context in in_context(passages, self.elmo):
-            yield self._spans(tokens, context, [False] * (len(tokens) - 1))
+    def spans(self, passages: Iterable[Sequence[str]], parted: Iterable[list[bool]] = ()) -> Iterator[list[Span]]:
+        """`parted` says of each token but a passage's first whether a name cannot go on into it."""
+        batch, size = [], 0
+        for (tokens, context), apart in zip(in_context(passages, self.elmo), chain(parted, repeat([])), strict=False):
+            batch.append((tokens, context, apart or [False] * (len(tokens) - 1)))
+            if (size := size + len(tokens)) >= _BATCH_TOKENS:
+                yield from self._spans(*zip(*batch, strict=True))
+                batch, size = [], 0
+        if batch:
+            yield from self._spans(*zip(*batch, strict=True))
 
     @cached_property
     def _parting_transitions(self) -> Floats:
@@ -126,42 +148,62 @@ class Tagger:
         goes_on = [[after == f"I-{before[2:]}" for after in tags] for before in tags]
         return np.where(goes_on, np.float32(-np.inf), self.transitions)
 
-    def _spans(self, tokens: Sequence[str], context: Floats, parted: Sequence[bool]) -> list[Span]:
-        """`parted` says of each token but the first whether it is kept out of a name that the one before is in."""
-        vectors = vectors_of(tokens, self.lexicon)
-        rows = rows_of(features_of(tokens, [bool(row.any()) for row in vectors[1:-1]]), self.weights.features)
-        scores = np.einsum("pft,pf->pt", self.weights.feature_weights[rows], (rows >= 0).astype(np.float32))
+    def _spans(
+        self, passages: Sequence[Sequence[str]], contexts: Sequence[Floats], parted: Sequence[list[bool]]
+    ) -> Iterator[list[Span]]:
+        """The passages are laid end to end, with the two full stops between them that would pad each alone."""
+        tokens = [token for passage in passages for token in (*passage, ".", ".")]
+        lengths = np.array(list(map(len, passages)))
+        starts, vectors = starts_of(lengths + 2), vectors_of(tokens, self.lexicon)
+        is_real = np.ones(len(tokens), bool)
+        is_real[starts[1:] - 1] = is_real[starts[1:] - 2] = False
+        vectors[1:-1][~is_real] = 0
+        features = features_of(tokens, np.count_nonzero(vectors[1:-1], axis=1) > 0)
+        hashes, places = np.unique(features, return_inverse=True)
+        rows = rows_of(hashes, self.weights.features)
+        by_feature = self.weights.feature_weights[rows] * (rows >= 0)[:, None]
+        scores = np.zeros((len(tokens), len(self.transitions)), np.float32)
+        for column in places.reshape(features.shape).T:
+            scores += by_feature[column]
         for shift, weights in enumerate(self.weights.vector_weights):
             scores += vectors[shift : shift + len(tokens)] @ weights
         if self.context_weights is not None:
-            scores += context @ self.context_weights
-        transitions = [self._parting_transitions if apart else self.transitions for apart in parted]
-        return spans_of([self.weights.labels[at] for at in _viterbi(scores, transitions)])
+            scores[is_real] += np.concatenate(contexts) @ self.context_weights
+        is_parted = np.array([apart for own in parted for apart in (False, *own, False, False)], np.intp)
+        transitions = np.stack([self.transitions, self._parting_transitions])
+        tags = np.array(self.weights.labels, object)[_viterbi(scores, transitions, is_parted, starts[:-1], lengths)]
+        return (spans_of(tags[start : start + length].tolist()) for start, length in zip(starts, lengths, strict=False))
 
 
-def _viterbi(scores: Floats, transitions: Sequence[Floats]) -> list[int]:
-    best, steps = scores[0], []
-    for row, into in zip(scores[1:], transitions, strict=True):
-        arrivals = best[:, None] + into
-        steps.append(arrivals.argmax(axis=0))
-        best = arrivals.max(axis=0) + row
-    path = [int(best.argmax())]
-    for step in reversed(steps):
-        path.append(int(step[path[-1]]))
-    return path[::-1]
+def _viterbi(scores: Floats, transitions: Floats, kinds: Ints, starts: Ints, lengths: Ints) -> Ints:
+    """Tag the rows of `scores`, for all the passages at once. A row is entered by transitions[kinds[row]]."""
+    order = np.argsort(-lengths)
+    starts, lengths = starts[order], lengths[order]
+    going = [starts[:count] + step for step, count in enumerate(np.searchsorted(-lengths, -np.arange(lengths[0])))]
+    best, came_from = scores[starts], np.zeros(scores.shape, np.intp)
+    for rows in going[1:]:
+        arrivals = best[: len(rows), :, None] + transitions[kinds[rows]]
+        came_from[rows] = arrivals.argmax(axis=1)
+        best[: len(rows)] = arrivals.max(axis=1) + scores[rows]
+    tags = np.zeros(len(scores), np.intp)
+    tags[starts + lengths - 1] = best.argmax(axis=1)
+    for rows in reversed(going[1:]):
+        tags[rows - 1] = came_from[rows, tags[rows]]
+    return tags
 
 
 def _passages(text: str) -> Iterator[list[tuple[int, int]]]:
     """Yield the tokens' offsets a paragraph at a time. A long one is cut at a full stop, if it has any."""
     text = without_emoji(text)
     places: list[tuple[int, int]] = []
-    for match in RAW_TOKEN.finditer(text):
+    for match in RAW_TOKEN.finditer(text, concurrent=False):
+        start, stop = match.span()
         long = len(places) >= _TOKENS_AT_ONCE and (text[places[-1][0]] in ".。" or len(places) >= 2 * _TOKENS_AT_ONCE)
-        gap = places and match.start() - places[-1][1] > 1
-        if long or (gap and _PARAGRAPH_END.search(text, places[-1][1], match.start())):
+        gap = places and start - places[-1][1] > 1
+        if long or (gap and _PARAGRAPH_END.search(text, places[-1][1], start)):
             yield places
             places = []
-        places.append(match.span())
+        places.append((start, stop))
     if places:
         yield places
 

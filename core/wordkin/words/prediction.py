@@ -3,6 +3,7 @@
 Negative sampling learns how much likelier a word is in a context than anywhere, so its frequency is added back.
 """
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -78,6 +79,10 @@ class Predictor:
         unknown = [token for token, row in found.items() if row is None]
         return Prediction(self._best(scores, _FILL_FREQUENCY, rows, k), unknown)
 
+    @functools.cached_property
+    def _log_counts(self) -> Floats:
+        return np.asarray(np.log(self.lexicon.vocabulary.counts.clip(1), dtype=np.float32))
+
     def _inputs(self, rows: list[int]) -> Floats:
         return self.lexicon.vectors.at(np.array(rows)) if self.inputs is None else self.inputs[rows]
 
@@ -88,7 +93,7 @@ class Predictor:
     def _best(self, scores: Floats, frequency: float, without: list[int], k: int) -> list[Neighbor]:
         require_at_least(1, k=k)
         vocabulary = self.lexicon.vocabulary
-        scores = scores + frequency * np.log(vocabulary.counts.clip(1), dtype=np.float32)
+        scores = scores + frequency * self._log_counts
         scores[without] = -np.inf
         rows = best_rows(scores, k)
         return [Neighbor(vocabulary[row], float(scores[row])) for row in rows.tolist() if scores[row] > -np.inf]

@@ -63,3 +63,11 @@ def test_no_span_cuts_a_grapheme_or_overlaps_another(tagger, tag):
         assert edges
         assert edges == sorted(edges)
         assert set(edges) <= {0, *(grapheme.end() for grapheme in regex.finditer(r"\X", text))}
+
+
+def test_texts_are_tagged_together_as_each_is_alone(tagger, monkeypatch):
+    texts = ["we saw Sushi", "", "River Lake 🎉 Rust", "Lake", "we saw\n\nRiver Lake and " * 9, "."] * 3
+    alone = [names(tagger, text) for text in texts]
+    monkeypatch.setattr("wordkin.heads.tagger._BATCH_TOKENS", 50)
+    assert [[entity.text for entity in entities] for entities in tagger.entities(texts)] == alone
+    assert any(alone)

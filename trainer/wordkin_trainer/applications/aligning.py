@@ -8,17 +8,19 @@ That last step, and the centring before the first, change the source's own cosin
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
 from scipy import optimize
+from threadpoolctl import threadpool_limits
 
 from wordkin import InputError, Model
-from wordkin.arrays import Floats, Ints, row_blocks, unit
-from wordkin.cores import usable_cores
+from wordkin.arrays import Floats, Ints, row_blocks, slices, unit
+from wordkin.cores import in_order, usable_cores
 from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.kinds import publish
@@ -40,10 +42,20 @@ _ALIKE = 0.8
 _COGNATE_AMONG = 40
 _TEMPERATURE = 30
 _STIFFNESS = 500
-_STEPS = 8
+_STEPS, _FURTHER_STEPS = 8, 2
+_COSINES_AT_ONCE = 2**20
 _PULL = 0.08
 _HELD_OUT_SHARE = 10
 _USELESS_PRECISION, _ENOUGH_TO_JUDGE = 0.005, 100
+
+_Result = TypeVar("_Result")
+
+
+class _Found(NamedTuple):
+    """The pairs that refinement adds."""
+
+    mutual: Ints
+    cognates: Ints
 
 
 @dataclass(frozen=True)
@@ -94,17 +106,20 @@ def align(
             f"No rotation takes {source.dim} dimensions into {target.dim}. Swap the two models, or leave out "
             "--rotate-only."
         )
-    with drafting(out, source, target) as draft:
+    # Blocks of cosines go to threads of their own, which share out the work between the products too.
+    with drafting(out, source, target) as draft, threadpool_limits(1, "blas"):
         if dictionary is None:
             pairs = identical_pairs(source, target)
         else:
             pairs = listed_pairs(dictionary, reading or ReadingOptions(), source, target)
         trusted, sides = dictionary is not None, (_Side.of(source, not rotate_only), _Side.of(target, not rotate_only))
-        learn = partial(_learn, *sides, trusted=trusted, rotate_only=rotate_only)
         report(Progress("Scoring on held-out pairs"))
         held = np.isin(pairs[:, 0], np.unique(pairs[:, 0])[1::_HELD_OUT_SHARE][:1_000])
-        # Refinement would find identical words again by their spelling, and so give the answers away.
-        score = _precision(learn(pairs[~held], pairs[held, 0] if not trusted else None), pairs[held])
+        found = _refined(*sides, pairs[~held], trusted)
+        # Refinement finds identical words again by their spelling, which would give the answers away.
+        fair = found._replace(cognates=found.cognates[trusted | ~np.isin(found.cognates[:, 0], pairs[held, 0])])
+        trial = _fitted(*sides, pairs[~held] if trusted else pairs[:0], fair, rotate_only)
+        score = _precision(trial, pairs[held])
         if score["precision at 1"] < _USELESS_PRECISION:
             refuse_unless_small(
                 "The alignment finds the translations of next to none of the held-out words",
@@ -112,7 +127,7 @@ def align(
                 is_small=score["words"] < _ENOUGH_TO_JUDGE,
             )
         report(Progress("Aligning with all pairs"))
-        mapping = learn(pairs, None)
+        mapping = _fitted(*sides, pairs if trusted else pairs[:0], found, rotate_only, trial)
         norms = source.lexicon.vectors.norms
         blocks = row_blocks(len(source), max(source.dim, target.dim))
         files.add_vectors(draft, (mapping(np.arange(block.start, block.stop)) * norms[block, None] for block in blocks))
@@ -144,23 +159,34 @@ def _add_rotated_subwords(draft: Draft, source: Model, rotation: Floats) -> None
         draft.sections["subwords"] = subwords.info
 
 
-def _learn(source: _Side, target: _Side, given: Ints, withheld: Ints | None, trusted: bool, rotate_only: bool) -> _Map:
+def _refined(source: _Side, target: _Side, given: Ints, trusted: bool) -> _Found:
     """A short word list, or mere spellings, need more rounds of self-learning than a long list does."""
-    pairs, common = given, target.centred(slice(_COMMON_WORDS))
+    pairs, commons = given, (source.centred(slice(_COMMON_WORDS)), target.centred(slice(_COMMON_WORDS)))
     for _ in range(1 if trusted and len(given) >= _ENOUGH_PAIRS else _ROUNDS):
-        mapped = unit(source.centred(slice(_MUTUAL_AMONG)) @ _rotation(source, target, pairs))
-        mutual = _mutual(mapped, common[:_MUTUAL_AMONG])
+        mapped, targets = _in_one_space(*commons, _rotation(source, target, pairs))
+        mutual = _mutual(mapped[:_MUTUAL_AMONG], targets[:_MUTUAL_AMONG])
         pairs = _joined(given, mutual) if trusted else mutual
-    mapped = unit(source.centred(slice(_COMMON_WORDS)) @ _rotation(source, target, pairs))
-    cognates = _cognates(mapped, common, source.model, target.model)
-    if withheld is not None:
-        cognates = cognates[~np.isin(cognates[:, 0], withheld)]
-    sure = _joined(given, cognates) if trusted else cognates
-    pairs = _joined(sure, pairs)
+    mapped, targets = _in_one_space(*commons, _rotation(source, target, pairs))
+    return _Found(mutual, _cognates(mapped, targets, source.model, target.model))
+
+
+def _fitted(
+    source: _Side, target: _Side, listed: Ints, found: _Found, rotate_only: bool, trial: _Map | None = None
+) -> _Map:
+    """After a `trial` with most of the pairs, a few more steps will do."""
+    sure = _joined(listed, found.cognates)
+    pairs = _joined(sure, found.mutual)
     start = np.vstack([_rotation(source, target, pairs), target.mean / 2])
     if rotate_only:
         return _Map(source, target, start, sure[:0])
-    return _Map(source, target, _tuned(start, source, target, pairs[:_MOST_TUNED]), sure)
+    return _Map(source, target, _tuned(start, source, target, pairs[:_MOST_TUNED], trial), sure)
+
+
+def _in_one_space(sources: Floats, targets: Floats, rotation: Floats) -> tuple[Floats, Floats]:
+    """Rows whose products are the cosines after the rotation, in the narrower of the two spaces."""
+    if len(rotation) < rotation.shape[1]:
+        return sources, targets @ rotation.T
+    return unit(sources @ rotation), targets
 
 
 def _joined(first: Ints, second: Ints) -> Ints:
@@ -172,18 +198,30 @@ def _rotation(source: _Side, target: _Side, pairs: Ints) -> Floats:
     return np.asarray(left @ right, np.float32)
 
 
-def _cosines(first: Floats, second: Floats) -> Iterator[Floats]:
-    return (first[block] @ second.T for block in row_blocks(len(first), len(second)))
+def _in_blocks(work: Callable[[slice], _Result], rows: int, columns: int) -> Iterator[_Result]:
+    """Work through a matrix of cosines, in blocks that stay in a core's cache."""
+    return in_order(work, slices(rows, _COSINES_AT_ONCE // max(columns, 1) + 1), usable_cores())
+
+
+def _of_cosines(reduce: Callable[[Floats], Any], first: Floats, second: Floats) -> Any:
+    columns = np.ascontiguousarray(second.T)
+    return np.concatenate([*_in_blocks(lambda block: reduce(first[block] @ columns), len(first), len(second))])
 
 
 def _hubness(first: Floats, second: Floats) -> Floats:
+    def of_nearest(cosines: Floats) -> Any:
+        cosines.partition(-count)
+        return cosines[:, -count:].mean(axis=1)
+
     count = min(NEIGHBORHOOD, len(second))
-    return np.concatenate([np.partition(block, -count)[:, -count:].mean(axis=1) for block in _cosines(first, second)])
+    return np.asarray(_of_cosines(of_nearest, first, second))
 
 
 def _choices(first: Floats, second: Floats, hubness: Floats) -> Ints:
     """For each row of `first`, choose the best row of `second` by CSLS."""
-    return np.concatenate([(block - hubness / 2).argmax(axis=1) for block in _cosines(first, second)])
+    # With one more column, the product subtracts half the hubness too.
+    widened = np.column_stack([first, np.ones(len(first), np.float32)]), np.column_stack([second, -hubness / 2])
+    return np.asarray(_of_cosines(lambda scores: scores.argmax(axis=1), *widened))
 
 
 def _mutual(mapped: Floats, targets: Floats) -> Ints:
@@ -195,16 +233,19 @@ def _mutual(mapped: Floats, targets: Floats) -> Ints:
 
 def _cognates(mapped: Floats, targets: Floats, source: Model, target: Model) -> Ints:
     """Pair each word with a near neighbour that is spelt much like it, if it has one."""
-    count, found = min(_COGNATE_AMONG, len(targets)), []
-    nearest = np.concatenate([np.argpartition(block, -count)[:, -count:].copy() for block in _cosines(mapped, targets)])
-    spellings = [word.lower() for word in target.vocabulary.words(len(targets))]
-    for row, (word, near) in enumerate(zip(source.vocabulary.words(len(mapped)), nearest.tolist(), strict=True)):
-        likeness, best = max((Indel.normalized_similarity(word.lower(), spellings[at]), -at) for at in near)
-        found += [(row, -best)] if likeness >= _ALIKE else []
-    return np.array(found, np.int64).reshape(-1, 2)
+    count = min(_COGNATE_AMONG, len(targets))
+    nearest = _of_cosines(lambda cosines: np.sort(np.argpartition(cosines, -count)[:, -count:]), mapped, targets)
+    words, spellings = (
+        np.array([word.lower() for word in model.vocabulary.words(len(rows))], object)
+        for model, rows in ((source, mapped), (target, targets))
+    )
+    scorer = Indel.normalized_similarity
+    likeness = cpdist(words.repeat(count), spellings[nearest.ravel()], scorer=scorer, dtype=np.float64)
+    rows = np.flatnonzero(likeness.reshape(-1, count).max(axis=1) >= _ALIKE)
+    return np.column_stack([rows, nearest[rows, likeness.reshape(-1, count)[rows].argmax(axis=1)]])
 
 
-def _tuned(start: Floats, source: _Side, target: _Side, pairs: Ints) -> Floats:
+def _tuned(start: Floats, source: _Side, target: _Side, pairs: Ints, trial: _Map | None) -> Floats:
     """Minimises -Σ log softmax(T · cosines)[translation] + stiffness · |matrix - start|²."""
     units = target.model.lexicon.vectors.units
     rivals, answers = np.unique(np.r_[pairs[:, 1], : min(_COMMON_WORDS, len(units))], return_inverse=True)
@@ -213,24 +254,29 @@ def _tuned(start: Floats, source: _Side, target: _Side, pairs: Ints) -> Floats:
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
         matrix = flat.reshape(start.shape).astype(np.float32)
-        loss, gradient = _STIFFNESS * float(((matrix - start) ** 2).sum()), 2 * _STIFFNESS * (matrix - start)
         # Taking the targets back through the matrix keeps the large products as narrow as the source.
-        back, towards = matrix @ targets.T, np.zeros((len(matrix), len(targets)), np.float32)
-        for block in row_blocks(len(pairs), len(targets)):
-            lengths = np.linalg.norm(inputs[block] @ matrix, axis=1, keepdims=True).clip(1e-6)
-            scaled, right = inputs[block] / lengths, (np.arange(len(lengths)), answers[block])
-            cosines = scaled @ back
-            errors = np.exp(_TEMPERATURE * (cosines - 1))
-            errors /= errors.sum(axis=1, keepdims=True)
-            loss -= float(np.log(errors[right]).sum())
-            errors[right] -= 1
-            towards += scaled.T @ errors
-            gradient -= _TEMPERATURE * (scaled.T * np.einsum("ij,ij->i", errors, cosines)) @ (scaled @ matrix)
-        return loss, (gradient + _TEMPERATURE * towards @ targets).ravel()
+        back = _TEMPERATURE * matrix @ targets.T
+        scaled = inputs / np.linalg.norm(inputs @ matrix, axis=1, keepdims=True).clip(1e-6)
 
-    found = optimize.minimize(
-        loss_and_gradient, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
-    )
+        def of_block(block: slice) -> tuple[float, Floats, Floats]:
+            """The loss, and the errors' products with the inputs and with the logits."""
+            logits, right = scaled[block] @ back, (np.arange(block.stop - block.start), answers[block])
+            odds = np.exp(logits)
+            totals = odds.sum(axis=1)
+            loss = -float(np.log(odds[right] / totals).sum())
+            odds[right] -= totals
+            return loss, (scaled[block] / totals[:, None]).T @ odds, np.vecdot(odds, logits) / totals
+
+        loss, towards, pulls = _STIFFNESS * float(((matrix - start) ** 2).sum()), np.zeros_like(back), []
+        for own_loss, own_towards, own_pulls in _in_blocks(of_block, len(pairs), len(targets) // 3):
+            loss += own_loss
+            towards += own_towards
+            pulls.append(own_pulls)
+        gradient = _TEMPERATURE * towards @ targets - (scaled.T * np.concatenate(pulls)) @ (scaled @ matrix)
+        return loss, (gradient + 2 * _STIFFNESS * (matrix - start)).ravel()
+
+    first, steps = (trial.matrix, _FURTHER_STEPS) if trial else (start, _STEPS)
+    found = optimize.minimize(loss_and_gradient, first.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps})
     return np.asarray(found.x.reshape(start.shape), np.float32)
 
 
