@@ -69,5 +69,5 @@ def test_texts_are_tagged_together_as_each_is_alone(tagger, monkeypatch):
     texts = ["we saw Sushi", "", "River Lake 🎉 Rust", "Lake", "we saw\n\nRiver Lake and " * 9, "."] * 3
     alone = [names(tagger, text) for text in texts]
     monkeypatch.setattr("wordkin.heads.tagger._BATCH_TOKENS", 50)
-    assert [[entity.text for entity in entities] for entities in tagger.entities(texts)] == alone
+    assert [[(one.text, one.label) for one in entities] for entities in tagger.tag(texts)] == alone
     assert any(alone)
