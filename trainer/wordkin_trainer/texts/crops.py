@@ -5,11 +5,14 @@ among the longer ones.
 """
 
 import math
+import threading
 import time
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from wordkin.arrays import Floats, Ints, unit
 from wordkin.cores import in_order
@@ -21,6 +24,7 @@ from wordkin_trainer.texts.descent import Bags, Descent
 _BATCH = 256
 _SHORT_CROP, _LONG_CROP = (4, 20), (20, 100)
 _ALIKE = 0.7
+_MOST_THREADS = 4
 
 
 class Schedule(NamedTuple):
@@ -29,6 +33,7 @@ class Schedule(NamedTuple):
     temperature: float
     """A high one gathers texts by topic. A low one also keeps texts of one topic apart."""
     seed: int
+    threads: int = 1
     seconds: float = math.inf
     """After which it stops, even if steps are left."""
 
@@ -48,26 +53,31 @@ def tune(
     topics = unit(whole @ term_rows[: whole.shape[1]].astype(np.float32) @ table)
     term_bounds, row_numbers = term_rows.indptr.astype(np.int64), term_rows.indices.astype(np.int64)
     room = batch * (_SHORT_CROP[1] + _LONG_CROP[1]) * int(np.diff(term_bounds).max())
-    counts, partners = np.zeros(len(term_bounds), np.int32), np.eye(batch, dtype=np.float32)
-    descent = Descent(table, schedule.rate, schedule.temperature, room)
+    partners, first = np.eye(batch, dtype=np.float32), Descent(table, schedule.rate, schedule.temperature, room)
     shortest, longest = np.repeat([_SHORT_CROP, _LONG_CROP], batch, axis=0).T
-    random = np.random.default_rng(schedule.seed)
+    random, own = np.random.default_rng(schedule.seed), threading.local()
 
-    def cropped(step: int) -> tuple[int, Bags, Floats]:
-        chosen = np.tile(random.choice(croppable, batch, replace=False), 2)
-        # Crops of more than half a passage would always overlap, and so teach only that a word is like itself.
-        sizes = np.minimum(random.integers(shortest, longest + 1), (lengths[chosen] + 1) // 2)
-        firsts = starts[chosen] + random.integers(lengths[chosen] - sizes + 1)
-        bags = Bags(np.zeros(2 * batch + 1, np.int64), np.empty(room, np.int64), np.empty(room, np.float32))
-        _fill_bags(terms, firsts, sizes, term_bounds, row_numbers, counts, *bags)
-        return step, bags, _rivals(topics[chosen[:batch]])
+    def crops() -> Iterator[tuple[Ints, Ints, Ints]]:
+        for _ in range(schedule.steps):
+            if time.monotonic() > deadline:
+                return
+            chosen = np.tile(random.choice(croppable, batch, replace=False), 2)
+            # Crops of more than half a passage would always overlap, and so teach only that a word is like itself.
+            sizes = np.minimum(random.integers(shortest, longest + 1), (lengths[chosen] + 1) // 2)
+            yield chosen, starts[chosen] + random.integers(lengths[chosen] - sizes + 1), sizes
 
-    # Crops do not depend on the table, so one other thread makes them ahead, in order.
-    for step, bags, rivals in in_order(cropped, range(1, schedule.steps + 1), 1):
-        if time.monotonic() > deadline:
-            return
-        loss = descent.step(bags, partners, rivals)
-        report(Progress(stage, step, schedule.steps, loss=loss, unit="steps"))
+    def step(crop: tuple[Ints, Ints, Ints]) -> float:
+        if not vars(own):
+            own.descent, own.counts = first.for_another_thread(), np.zeros(len(term_bounds), np.int32)
+            own.bags = Bags(np.zeros(2 * batch + 1, np.int64), np.empty(room, np.int64), np.empty(room, np.float32))
+        chosen, firsts, sizes = crop
+        _fill_bags(terms, firsts, sizes, term_bounds, row_numbers, own.counts, *own.bags)
+        return float(own.descent.step(own.bags, partners, _rivals(topics[chosen[:batch]])))
+
+    # A step's matrices are too small to share among threads, so each takes whole steps, without locks.
+    with threadpool_limits(1):
+        for done, loss in enumerate(in_order(step, crops(), min(schedule.threads, _MOST_THREADS)), 1):
+            report(Progress(stage, done, schedule.steps, loss=loss, unit="steps"))
 
 
 def _rivals(topics: Floats) -> Floats:

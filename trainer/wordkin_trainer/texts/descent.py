@@ -3,7 +3,8 @@
 The loss is the cross-entropy of finding the right ones, by a softmax over the cosines. Rows move by AdaGrad.
 """
 
-from typing import NamedTuple
+import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +31,12 @@ class Descent:
         self._squares, self._slots = np.full(len(table), _FIRST_SQUARES, np.float32), np.full(len(table), -1)
         self._sums = np.zeros((min(room, len(table)), table.shape[1]), np.float32)
         self._touched = np.zeros(len(self._sums), np.int64)
+
+    def for_another_thread(self) -> Self:
+        """It shares the table and AdaGrad's sums, and has working memory of its own."""
+        other = copy.copy(self)
+        other._slots, other._sums, other._touched = self._slots.copy(), np.empty_like(self._sums), self._touched.copy()
+        return other
 
     def step(self, bags: Bags, right: Floats, rivals: Floats) -> float:
         """The first texts ask, and the others answer. `right` and `rivals` are as for `loss_and_gradients`."""

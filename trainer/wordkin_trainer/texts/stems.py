@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from wordkin.arrays import Floats, Keys, row_blocks, rows_of, unit
 from wordkin.encoders.files import ENCODER, add_plain_words, add_stem_table, stem_table_of
@@ -46,10 +45,8 @@ def learn_stem_table(context: RunContext, passages: Passages, description: Descr
         guessed = guessed_directions(lexicon, [stems[at] for at in firsts[rare[block]]], keys[rare[block]])
         table[rare[block]] = guessed * (_RARE_WEIGHT * idf[rare[block], None])
 
-    one_each, schedule = sparse.eye_array(len(keys), format="csr"), Schedule(steps, _RATE, _TEMPERATURE, plan.seed)
-    # The matrices of a step are too small to gain from threads.
-    with threadpool_limits(1):
-        tune(table, terms, passages.starts, one_each, schedule, _STAGE, context.report)
+    schedule = Schedule(steps, _RATE, _TEMPERATURE, plan.seed, plan.threads)
+    tune(table, terms, passages.starts, sparse.eye_array(len(keys), format="csr"), schedule, _STAGE, context.report)
 
     every, highest_idf = np.union1d(keys, start.keys), float(np.log(1 + len(passages)))
 

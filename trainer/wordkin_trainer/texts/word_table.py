@@ -57,7 +57,8 @@ def tune_gently(
     long = passages.lengths >= LONG_PASSAGE
     rate = _RATE * (passages.lengths[long].sum() / len(passages.ids)) ** 2
     cropped = passages.only(long)
-    schedule = Schedule(tuning_steps(passages), rate, _TEMPERATURE, context.run.plan.seed, seconds)
+    plan = context.run.plan
+    schedule = Schedule(tuning_steps(passages), rate, _TEMPERATURE, plan.seed, plan.threads, seconds)
     tune(table, cropped.ids, cropped.starts, word_rows, schedule, stage, context.report)
 
 
