@@ -9,7 +9,6 @@ import math
 import re
 import unicodedata
 from itertools import pairwise
-from string import ascii_letters
 
 import numpy as np
 import regex
@@ -140,26 +139,12 @@ _LAST_QUANTITY = re.compile(r"\s(?:0\d|[1-9]\d{0,3})$")
 _UNIT = lazy.pattern(r"[%°:]|(?!(?i:ext?|x|or|and|to)\b)[\p{Lu}\p{Ll}]{1,3}\b")
 _DIGITS = re.compile(r"\d+")
 _LONGEST_IN_A_LIST = 6
-# An outline has 0 for a digit or any character beyond ASCII, A or a for a letter, and nothing for the rest.
-_IN_OUTLINE = f"\n0123456789{ascii_letters}".encode() + bytes(range(0xC0, 0x100))
-_OUTLINE = bytes.maketrans(_IN_OUTLINE, b"\n" + b"0" * 10 + b"a" * 26 + b"A" * 26 + b"0" * 64)
-_NOT_IN_OUTLINE = bytes(set(range(256)).difference(_IN_OUTLINE))
 
 
 def without_long_numbers(text: str) -> str:
     """A run of digit groups is blanked out unless it shows itself to be dates, amounts, or a list."""
     # Other threads run while a corpus block is scanned; for a query, handing over would cost more than the scan.
     return _RUN.sub(_kept, text, concurrent=len(text) > 100_000)
-
-
-def lines_without_long_numbers(lines: list[str]) -> str:
-    """The same for many lines, which are then joined. Only those with a sign of a long number are scanned."""
-    outlines = "\n".join(lines).encode(errors="replace").translate(_OUTLINE, _NOT_IN_OUTLINE).split(b"\n")
-    risky = [at for at, outline in enumerate(outlines) if b"000000" in outline or b"AA00" in outline]
-    scrubbed = without_long_numbers("\n".join(lines[at] for at in risky)).split("\n")
-    for at, line in zip(risky, scrubbed, strict=False):
-        lines[at] = line
-    return "\n".join(lines)
 
 
 def _kept(run: regex.Match[str]) -> str:

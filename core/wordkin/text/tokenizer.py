@@ -102,7 +102,7 @@ class Tokenizer(BaseModel):
         """Scrub each line as a text of its own, so that a tag that is never closed cannot take the next with it."""
         if self.kind == "whitespace" or self.rules == 1:
             return self.scrub(block)
-        return scrubbing.lines_without_long_numbers(list(map(_readable, block.split("\n"))))
+        return scrubbing.without_long_numbers("\n".join(map(_readable, block.split("\n"))))
 
     def split(self, text: str) -> list[str]:
         """The tokens of each space-separated string, which never depend on the strings around it."""

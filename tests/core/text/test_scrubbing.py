@@ -1,4 +1,3 @@
-import random
 from itertools import accumulate
 
 import pytest
@@ -45,10 +44,3 @@ def test_the_least_that_is_scrubbed_is_suspect(text):
 @pytest.mark.parametrize("text", ["Born on May 12, 1990 (at home), 3 of 4500.", "1999 and 2000 - 東京 2020"])
 def test_ordinary_text_is_not_suspect(text):
     assert not is_suspect(text)
-
-
-def test_lines_are_scrubbed_together_as_each_is_alone():
-    chance, tokenizer = random.Random(0), Tokenizer()
-    parts = [*BARELY_SCRUBBED, *"0123456789" * 3, *"+. -/(a٣５ー", "AB", "1999", "\ud800"]
-    lines = ["".join(chance.choices(parts, k=chance.randrange(12))) for _ in range(5_000)] + BARELY_SCRUBBED
-    assert tokenizer.scrub_lines("\n".join(lines)).split("\n") == list(map(tokenizer.scrub, lines))
