@@ -19,6 +19,7 @@ from wordkin.folder.manifest import Description, Manifest
 from wordkin.folder.writing import writing
 from wordkin.kinds import publish
 from wordkin.progress import Report, silent
+from wordkin.words.files import indexing
 from wordkin_trainer.algorithms import algorithm_of
 from wordkin_trainer.corpus.scratch import Scratch
 from wordkin_trainer.corpus.word_ids import Corpus
@@ -49,6 +50,11 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
         context = RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report, job.teacher)
         with checkpoints.dropped_on_failure():
             description = learn(context)
+        with indexing(draft, run.plan.threads):
+            if corpus.passages and "encoder" not in draft.sections:
+                from wordkin_trainer.texts.stems import learn_stem_table
+
+                learn_stem_table(context, corpus.passages, description)
         _mind_examples(context, writer.current)
         manifest = publish(draft, description)
         checkpoints.clear()

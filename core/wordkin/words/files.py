@@ -57,20 +57,23 @@ def add_vectors(draft: Draft, blocks: Iterable[Floats]) -> None:
 
 def add_vocabulary(draft: Draft, vocabulary: Vocabulary, cores: int) -> None:
     """Add the words and their index, once their vectors are there."""
-    _add_words(draft, vocabulary)
+    add_words(draft, vocabulary)
     draft.sections["index"] = _add_index(draft.generation, build_index(draft.array(UNITS), cores))
 
 
 @contextlib.contextmanager
-def indexing(draft: Draft, vocabulary: Vocabulary, cores: int) -> Iterator[None]:
-    """The same, but with several cores the index is built while the block runs. Until then, searches are exact."""
-    _add_words(draft, vocabulary)
+def indexing(draft: Draft, cores: int) -> Iterator[None]:
+    """Build the words' index unless it is there. With several cores, that happens while the block runs."""
+    if (draft.generation.path / INDEX).exists():
+        yield
+        return
     building = in_background(lambda: build_index(draft.array(UNITS), cores), cores)
     yield
     draft.sections["index"] = _add_index(draft.generation, building())
 
 
-def _add_words(draft: Draft, vocabulary: Vocabulary) -> None:
+def add_words(draft: Draft, vocabulary: Vocabulary) -> None:
+    """Store the words without an index. Until they have one, searches are exact."""
     draft.add_bytes(SPELLINGS, vocabulary.text.data)
     draft.generation.save(OFFSETS, vocabulary.offsets)
     draft.generation.save(ALPHABETICAL, vocabulary.alphabetical)

@@ -47,15 +47,10 @@ def train_static(context: RunContext, make_learner: MakeLearner) -> Description:
     store(weights, vocabulary, run.plan, draft)
     if corpus.phrases:
         draft.add_bytes(files.PHRASES, corpus.phrases)
-    description = Description(
+    files.add_words(draft, vocabulary)
+    return Description(
         tokenizer=run.tokenizer, corpus=info, training=training, losses=run.losses, fingerprint=run.fingerprint
     )
-    with files.indexing(draft, vocabulary, run.plan.threads):
-        if corpus.passages:
-            from wordkin_trainer.texts.stems import learn_stem_table
-
-            learn_stem_table(context, corpus.passages, description)
-    return description
 
 
 def _is_flat(losses: list[float]) -> bool:
