@@ -72,13 +72,10 @@ class NewGeneration:
             sync(self.path / name)
 
     def seal(self) -> dict[str, StoredFile]:
-        def synced_checksum(path: Path) -> str:
-            sync(path)
-            return checksum(path)
-
-        sync(self.path / _JOURNAL)
+        self.flush()
         paths = [self.path / name for name in self._parts]
-        return self.files(dict(zip(paths, in_order(synced_checksum, paths, _THREADS), strict=True)).__getitem__)
+        checksums = dict(zip(paths, in_order(checksum, paths, _THREADS), strict=True))
+        return self.files(checksums.__getitem__)
 
     def files(self, sha256: Callable[[Path], str]) -> dict[str, StoredFile]:
         return {

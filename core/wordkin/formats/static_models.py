@@ -87,7 +87,7 @@ def _as_model2vec(given: str, splitter: Splitter, tensors: _Tensors, config: _Co
         float16_mean=stored == np.float16 and not config.normalize,
         float16_unit=stored == np.float16 and bool(config.normalize),
     )
-    largest = float(np.finfo(np.float16).max) if info.float16_mean else LARGEST_VALUE
+    largest = float(np.finfo(np.float16).max) if stored == np.float16 else LARGEST_VALUE
     table = _folded(given, splitter, tensors, largest, spare_rows=False)
     return StaticModel("model2vec", Pieces(splitter, table), info)
 

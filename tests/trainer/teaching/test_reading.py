@@ -222,14 +222,16 @@ def test_a_disorder_that_spares_the_probe_is_found_and_leaves_no_checkpoint(cli,
     assert (run.status, "do not follow the words" in run.err, out.exists()) == (1, True, False)
 
 
-def test_a_little_noise_and_the_odd_vector_of_zeros_are_no_fault(cli, corpus, remote, out):
+def test_a_little_noise_and_the_odd_vector_of_zeros_are_no_fault(cli, corpus, remote, out, whole):
     def spoil(vectors):
         vectors[5::10] = 0
         return vectors * np.random.default_rng(len(vectors)).normal(1, 0.1, vectors.shape)
 
     remote.spoil = spoil
     assert cli("train", corpus, "--out", out, *remote.flags).status == 0
-    assert wordkin.load(out).manifest.training["words_read"] > 0
+    texts = corpus.read_text("utf-8").splitlines()[:200]
+    noisy, clean = (wordkin.load(folder).embed(texts).vectors for folder in (out, out.with_name("whole")))
+    assert np.corrcoef((noisy @ noisy.T).ravel(), (clean @ clean.T).ravel())[0, 1] > 0.8
 
 
 def test_another_model_behind_the_same_url_reads_from_the_beginning(cli, corpus, remote, out, whole, fail_midway):

@@ -25,6 +25,7 @@ from wordkin_trainer.teaching.recipe import Recipe, public_name, readable, unkno
 _TOKENS_AT_ONCE = 512
 _EXPORT = "optimum-cli export onnx --library-name sentence_transformers --model MODEL FOLDER"
 _ANOTHER_FILE = f"For ONNX Runtime, find a copy such as Xenova and onnx-community publish, or make one with: {_EXPORT}"
+_DECODER = "it is a decoder, whose ONNX file is made for generating text"
 # How protobuf writes the entry in which a tensor names the file of its numbers: a key, and a value's length.
 _LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
 _INPUTS: dict[str, Callable[[Any], Any]] = {
@@ -161,11 +162,11 @@ def _download(source: str, graph: Path | None, recipe: Recipe, cache: Path | Non
         advice = f"For ONNX Runtime, install the teacher extra in your clone of wordkin: {install_command('teacher')}"
         raise NotForOnnxError("nothing is installed that could run it", advice)
     if recipe.is_decoder and not Path(source).exists():
-        raise NotForOnnxError("it is a decoder, whose ONNX file is made for generating text")
+        raise NotForOnnxError(_DECODER)
     graph = graph or model_folder(source, [glob.escape(name)], cache) / name
     with readable(source), graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if content.find(b"past_key_values") >= 0:
-            raise NotForOnnxError("it is a decoder, whose ONNX file is made for generating text")
+            raise NotForOnnxError(_DECODER)
         weights = sorted({content[at.end() : at.end() + ord(at[1])].decode() for at in _LOCATION.finditer(content)})
     if outside := [file for file in weights if Path(file).anchor or ".." in Path(file).parts]:
         raise InputError(f"{graph} names weights outside its folder, {outside[0]!r}. Export it again.")

@@ -81,9 +81,9 @@ def _pace() -> float:
 
 
 def ask(teacher: Teacher, passages: Passages, clock: Clock, context: RunContext) -> Answers:
-    sampled, common = set(passages.words), context.corpus.vocabulary.words(_MOST_WORDS)
     if not teacher.splitter:
         return _ask_without_pieces(teacher, passages, clock, context)
+    sampled, common = set(passages.words), context.corpus.vocabulary.words(_MOST_WORDS)
     pieces = TeachersPieces(teacher.splitter, common, context.run.tokenizer)
     splitter, words = pieces.splitter(pieces.wanted), [word for word in common if word in sampled]
     _check_spelling(splitter, passages)

@@ -49,8 +49,8 @@ class RemoteTeacher:
         self._client.close()
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        # Servers refuse an empty text, and JSON in UTF-8 has no room for half a surrogate pair.
         texts = [self.prefix + text for text in texts]
+        # Servers refuse an empty text, and JSON in UTF-8 has no room for half a surrogate pair.
         texts = [text[:_LONGEST_TEXT].encode(errors="replace").decode() if text.strip() else "." for text in texts]
         return self._read(texts) if texts else np.zeros((0, self._dim), np.float32)
 
