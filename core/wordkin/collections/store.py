@@ -39,7 +39,11 @@ def open_store(place: Place, *, check: bool = True) -> "Store":
     """
     backend = postgres_backend(str(place)) if is_database(place) else SqliteBackend(Path(place).expanduser())
     if check:
-        backend.states()
+        try:
+            backend.states()
+        except BaseException:
+            backend.close()
+            raise
     return Store(backend)
 
 

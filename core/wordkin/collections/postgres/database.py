@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import time
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -61,6 +62,8 @@ class Database:
         where = ":".join(str(given[part]) for part in ("host", "port") if part in given)
         self.place = f"the PostgreSQL database {given.get('dbname', '')} at {where or 'its default address'}"
         self._idle: list[psycopg.Connection] = []
+        # A transaction that ends after `close` leaves its connection here.
+        weakref.finalize(self, _close_all, self._idle).atexit = False
         self._pulse = Repeating(self._beat, lambda: PULSE_SECONDS)
         self.id = ""
         """Random for each store. It is known from the first transaction on."""
@@ -97,14 +100,14 @@ class Database:
 
     def close(self) -> None:
         self._pulse.stop()
-        self._disconnect()
+        _close_all(self._idle)
 
     def after_fork(self) -> None:
         """Close the child's copies of the connections, cut off first so that their goodbye never reaches the server."""
         with Path(os.devnull).open("wb") as nowhere:
             for connection in self._idle:
                 os.dup2(nowhere.fileno(), connection.fileno(), inheritable=False)
-        self._disconnect()
+        _close_all(self._idle)
 
     def _beat(self) -> None:
         with self._transaction(write=True) as sql:
@@ -114,11 +117,6 @@ class Database:
         with self._transaction(write=False) as sql:
             return sql.rows("SELECT last_value, is_called FROM pulse")
 
-    def _disconnect(self) -> None:
-        idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
-
     def _begun(self, isolation: str) -> psycopg.Connection:
         with contextlib.suppress(IndexError):
             kept = self._idle.pop()
@@ -126,7 +124,7 @@ class Database:
                 return self._begin(kept, isolation)
             except psycopg.Error:
                 # The database has restarted, so the other kept connections are dead too.
-                self._disconnect()
+                _close_all(self._idle)
         return self._begin(self._connect(), isolation, check=True)
 
     def _connect(self) -> psycopg.Connection:
@@ -142,6 +140,13 @@ class Database:
             connection.close()
             raise
         return connection
+
+
+def _close_all(connections: list[psycopg.Connection]) -> None:
+    # Another thread may take the last one.
+    with contextlib.suppress(IndexError):
+        while True:
+            connections.pop().close()
 
 
 def _parsed(address: str) -> dict[str, str]:

@@ -1,3 +1,6 @@
+import gc
+import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
@@ -32,6 +35,21 @@ def test_a_plain_user_is_told_what_to_ask_for_and_then_needs_no_more(postgres, p
     with wordkin.open_store(theirs) as store:
         (notes := store.create("notes", model)).upsert([{"id": "a", "text": "sea"}])
         assert found(notes, "lake", mode="centroid") == ["a"]
+
+
+def test_a_store_that_is_refused_leaves_nothing_running(postgres):
+    before = set(threading.enumerate())
+    with pytest.raises(StoreError) as refusal:
+        wordkin.open_store(postgres.url("none", "admin"))
+    assert set(threading.enumerate()) <= before, refusal.value
+
+
+def test_a_store_that_is_never_closed_closes_its_connections(place):
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        assert wordkin.open_store(place).collections() == []
+        gc.collect()
+    assert not warned
 
 
 def test_a_later_format_is_refused(postgres, place, store):
