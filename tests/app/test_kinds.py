@@ -169,7 +169,7 @@ def wrote_json_lines(_, model):
 
 
 def wrote_csv(_, model):
-    rows = list(csv.DictReader(Path("out.csv").read_text(encoding="utf-8").splitlines()))
+    rows = list(csv.DictReader(Path("out.csv").read_text(encoding="utf-8-sig").splitlines()))
     if model.manifest.kind != "tagger":
         return has_rows(rows, model)
     return [int(row["start"]) for row in rows] == [one.start for entities in model.tag(TEXTS) for one in entities]

@@ -23,6 +23,7 @@ from wordkin.collections.results import (
     Found,
     MetadataField,
     Page,
+    Period,
     ThemePage,
     Themes,
 )
@@ -99,8 +100,10 @@ class RemoteCollection(Searchable):
         written = None if parse_filter(filter) is None else as_json(filter).decode()
         return self._connection.ask(Page, "GET", f"{self._path}/documents", after=after, limit=limit, filter=written)
 
-    def fields(self) -> list[MetadataField]:
-        return self._connection.ask(list[MetadataField], "GET", f"{self._path}/fields", field="fields")
+    def fields(self, *, contains: str = "") -> list[MetadataField]:
+        require_unicode(contains, "contains")
+        path = f"{self._path}/fields"
+        return self._connection.ask(list[MetadataField], "GET", path, field="fields", contains=contains or None)
 
     def files(self) -> list[AddedFile]:
         return self._connection.ask(list[AddedFile], "GET", f"{self._path}/files", field="files")
@@ -122,10 +125,22 @@ class RemoteCollection(Searchable):
         words: int = DEFAULT_WORDS,
         examples: int = DEFAULT_EXAMPLES,
         assignments: bool = False,
+        by: str | None = None,
+        per: Period | None = None,
     ) -> Themes:
         if self._wait:
             self.catch_up()
-        return self._post(Themes, "themes", k=k, filter=filter, words=words, examples=examples, assignments=assignments)
+        return self._post(
+            Themes,
+            "themes",
+            k=k,
+            filter=filter,
+            words=words,
+            examples=examples,
+            assignments=assignments,
+            by=by,
+            per=per,
+        )
 
     def theme_documents(
         self, token: str, theme: int | None, *, after: str = "", limit: int = DEFAULT_THEME_PAGE

@@ -7,7 +7,6 @@ from functools import partial
 
 from wordkin.arguments import typed_methods, wrong_type
 from wordkin.collections import writing
-from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
 from wordkin.collections.fields import find_fields
@@ -32,6 +31,7 @@ from wordkin.collections.results import (
     Found,
     MetadataField,
     Page,
+    Period,
     Status,
     ThemePage,
     Themes,
@@ -133,10 +133,10 @@ class Collection(Searchable):
             documents = sorted(reader.documents(reader.numbers(ids)).values(), key=lambda document: document.id)
         return Page(documents, ids[-1] if len(ids) < len(sizes) else None)
 
-    def fields(self) -> list[MetadataField]:
-        """List the keys of the metadata with their commonest values, from a sample of the documents."""
+    def fields(self, *, contains: str = "") -> list[MetadataField]:
+        """List the metadata's keys with their commonest values, or with those that contain some text, from a sample."""
         with self._backend.reading(self.name) as reader:
-            return find_fields(reader)
+            return find_fields(reader, contains)
 
     def files(self) -> list[AddedFile]:
         """List the files that documents were added from, in order of name."""
@@ -163,20 +163,26 @@ class Collection(Searchable):
         words: int = DEFAULT_WORDS,
         examples: int = DEFAULT_EXAMPLES,
         assignments: bool = False,
+        by: str | None = None,
+        per: Period | None = None,
     ) -> Themes:
-        """Cluster the documents into up to `k` themes; with no `k`, into as many as stand apart best."""
+        """Cluster the documents into up to `k` themes; with no `k`, into as many as stand apart best.
+
+        With `by`, a metadata key, each theme is counted for each value, or for dates `per` day, week, month or year.
+        """
+        if per and by is None:
+            raise InputError("per needs by, the metadata key that holds the dates.", "by")
         require_at_least(1, k=k)
         require_at_least(0, words=words, examples=examples)
         condition = parse_filter(filter)
         with self._reading() as reader:
             if not len(numbers := reader.matching(condition)):
                 return Themes([], 0, {} if assignments else None, None)
-            if (vectors := reader.state.usable_vectors(self._encoder)) is None:
+            if not (self._encoder and (vectors := reader.state.usable_vectors(self._encoder))):
                 fault = ReembeddingError if self._encoder else InputError
                 raise fault(f"Themes need vectors. {why_no_vectors(reader.state, self._encoder)}")
-            tokenizer = Analyzer.named(reader.state.tokenizer).tokenizer
-            partition = Partition.found(reader, vectors, numbers, filter, k)
-            return find_themes(reader, partition, numbers, tokenizer, words, examples, assignments)
+            partition = Partition.found(reader, self._encoder, vectors, numbers, filter, k)
+            return find_themes(reader, self._encoder, partition, numbers, words, examples, assignments, by, per)
 
     def theme_documents(
         self, token: str, theme: int | None, *, after: str = "", limit: int = DEFAULT_THEME_PAGE
@@ -188,8 +194,8 @@ class Collection(Searchable):
         require_at_least(1, limit=limit)
         partition = Partition.from_token(token)
         with self._backend.reading(self.name) as reader:
-            partition.require_made_by(reader, self._encoder)
-            return page_of(reader, partition, theme, after, limit)
+            encoder = partition.require_made_by(reader, self._encoder)
+            return page_of(reader, encoder, partition, theme, after, limit)
 
     def duplicates(
         self, threshold: float = DEFAULT_THRESHOLD, *, filter: Where = None, limit: int | None = None

@@ -8,13 +8,14 @@ import numpy as np
 from wordkin.collections.backend import Reader
 from wordkin.collections.filters import Scalar, fields_of
 from wordkin.collections.results import MetadataField
+from wordkin.text.folding import folded
 
 SAMPLE = 10_000
 MOST_KEYS = 200
 LISTED_VALUES = 100
 _COUNTED_VALUES = 1_000
 _LONGEST_VALUE = 200
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.{0,20})?", re.ASCII)
+DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.{0,20})?", re.ASCII)
 
 
 class _Tally:
@@ -28,7 +29,7 @@ class _Tally:
         if isinstance(value, int | float) and not isinstance(value, bool):
             self._kinds["number"] += 1
             self._numbers = [min([value, *self._numbers]), max([value, *self._numbers])]
-        elif isinstance(value, str) and _DATE.fullmatch(value):
+        elif isinstance(value, str) and DATE.fullmatch(value):
             self._kinds["date"] += 1
             self._dates = [min([value, *self._dates]), max([value, *self._dates])]
         elif value is not None:
@@ -47,11 +48,14 @@ class _Tally:
         return MetadataField(key, "other", values, None, None)
 
 
-def find_fields(reader: Reader) -> list[MetadataField]:
+def find_fields(reader: Reader, contains: str = "") -> list[MetadataField]:
+    wanted = folded(contains.casefold())
     numbers, tallies = reader.matching(None), dict[str, _Tally]()
     sample = numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), SAMPLE)).round().astype(np.int64)]
     for _, document in reader.streamed(sample, longest=0):
         for key, value in fields_of(document.metadata):
+            if wanted and wanted not in folded(str(value).casefold()):
+                continue
             if key not in tallies and len(tallies) < MOST_KEYS:
                 tallies[key] = _Tally()
             if key in tallies:

@@ -9,6 +9,8 @@ from wordkin.collections.document import Document
 Mode = Literal["hybrid", "keyword", "centroid"]
 DEFAULT_MODE: Mode = "hybrid"
 Status = Literal["ready", "embedding", "no_model"]
+Period = Literal["day", "week", "month", "year"]
+Trend = Literal["growing", "steady", "shrinking"]
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,23 @@ class Theme:
     size: int
     words: list[str]
     examples: list[Document]
+    counts: dict[str, int] | None = None
+    """With `by`, how many of its documents have each value, or fall in each period."""
+    trend: Trend | None = None
+    """With `by` a date or a number, how its share of the documents changes as that rises."""
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    key: str
+    per: Period | None
+    """None unless the values are dates."""
+    values: list[str]
+    """Periods and numbers in their order, and other values the commonest first. A week goes by its Monday."""
+    totals: list[int]
+    """How many documents have each value, the unassigned among them."""
+    missing: int
+    """How many have none."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +145,7 @@ class Themes:
     """Each document's place in `themes`, by id."""
     token: str | None
     """Names these very themes, for paging through their documents. None if there are no documents."""
+    by: Breakdown | None = None
 
     def __iter__(self) -> Iterator[Theme]:
         return iter(self.themes)

@@ -26,6 +26,8 @@ TRUSTED_TOKENS = 100_000
 COMMON_WORDS = 30_000
 """Further down a large vocabulary, many words are slips."""
 
+# A real word falls into pieces of about so many letters or more, and a jumble into shorter ones.
+_TELLING_PIECE = 3
 _CHARACTERS_AT_ONCE = 1_000_000
 _AFTER_SPACE = re.compile(r"(?<=\s)\S+")
 
@@ -54,6 +56,14 @@ class CentroidEncoder:
 
     def only_guesses(self, text: str) -> bool:
         return False
+
+    def knows(self, word: str) -> bool:
+        if self._lexicon.token_rows([word])[0] >= 0:
+            return True
+        if (pieces := self._lexicon.pieces) is None:
+            return False
+        _, [count], [is_spelt] = pieces.splitter.split_words([word])
+        return bool(is_spelt and (count == 1 or len(word) >= _TELLING_PIECE * count))
 
     def is_real_word(self, word: str) -> bool:
         if 0 <= self.word_rows([word])[0] < COMMON_WORDS:
@@ -100,6 +110,9 @@ class LearnedEncoder(CentroidEncoder):
         if isinstance(self.table, WordTable) or self._lexicon.speller:
             return False
         return bool((self.table.places(self.table.terms(list(set(self._words(text))))) < 0).all())
+
+    def knows(self, word: str) -> bool:
+        return bool(self.table.places(self.table.terms([word]))[0] >= 0) or super().knows(word)
 
     def is_real_word(self, word: str) -> bool:
         was_tuned = self.tuned is not None and held_in(self.tuned.terms, keys_of(self.table.terms([word])))[0]

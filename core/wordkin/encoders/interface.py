@@ -94,6 +94,9 @@ class TextEncoder(Protocol):
     def only_guesses(self, text: str) -> bool:
         """Whether all the text's words have random rows, so that it is like no text that lacks them."""
 
+    def knows(self, word: str) -> bool:
+        """Whether a token's row was learned, and is not guessed from its letters."""
+
     def is_real_word(self, word: str) -> bool:
         """Whether a lower-case word is a common one or was tuned on, and so is unlikely to be a slip."""
 

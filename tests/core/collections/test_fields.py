@@ -25,3 +25,10 @@ def test_a_large_collection_is_sampled_from_end_to_end(filled, monkeypatch):
     monkeypatch.setattr(fields, "SAMPLE", 7)
     n, topic = filled.fields()
     assert (n.least, n.most, len(n.values), topic.key) == (0, 299, 7, "topic")
+
+
+def test_values_are_found_by_a_part_however_rare(empty):
+    names = ["Zoë Clinton", *(f"name {n // 2}" for n in range(300))]
+    empty.upsert({"id": n, "text": "sea", "metadata": {"by": name, "n": n}} for n, name in enumerate(names))
+    assert "Zoë Clinton" not in empty.fields()[0].values
+    assert [(field.key, field.values) for field in empty.fields(contains="ZOE c")] == [("by", ["Zoë Clinton"])]

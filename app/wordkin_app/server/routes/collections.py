@@ -25,6 +25,7 @@ from wordkin_app.server.routes.parameters import (
     K,
     ScratchName,
     Text,
+    Word,
     example,
     in_path,
 )
@@ -130,10 +131,14 @@ def delete_collection(request: Request, name: Annotated[str, Path(description="T
 
 @router.get("/{name}/fields", summary="The metadata that a filter can test")
 @queued("slow")
-def fields(request: Request, name: CollectionName) -> Fields:
+def fields(
+    request: Request,
+    name: CollectionName,
+    contains: Annotated[Word, Query(description="Only the values that contain this, in any letter case.")] = "",
+) -> Fields:
     """Each key comes with its commonest values, and for numbers and dates their range. A large collection is sampled,
     so a rare key or value may be missing."""
-    return Fields(fields=collection_for(request, name).fields())
+    return Fields(fields=collection_for(request, name).fields(contains=contains))
 
 
 @router.get("/{name}/files", summary="The files that documents were added from")

@@ -3,14 +3,15 @@
 from fastapi import APIRouter, Request
 from pydantic import Field, StrictInt
 
+from wordkin.collections.groups.breakdown import CHOSEN_PERIODS
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
 from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS, MOST_CHOSEN
-from wordkin.collections.results import Duplicates, ThemePage, Themes
+from wordkin.collections.results import Duplicates, Period, ThemePage, Themes
 from wordkin_app.server import limits
 from wordkin_app.server.errors import refusing_large_answers
 from wordkin_app.server.queues import queued
 from wordkin_app.server.routes.model_choice import collection_for
-from wordkin_app.server.routes.parameters import Body, CollectionName, Filter, K, example
+from wordkin_app.server.routes.parameters import Body, CollectionName, Filter, K, Word, example
 
 router = APIRouter(prefix="/v1/collections/{name}", tags=["Groups"])
 
@@ -31,6 +32,10 @@ class ThemesRequest(Body):
     words: int = Field(default=DEFAULT_WORDS, ge=0, le=limits.THEMES, description="Words or phrases for each group.")
     examples: int = Field(default=DEFAULT_EXAMPLES, ge=0, le=limits.THEMES, description="Examples for each group.")
     assignments: bool = Field(default=False, description="Also give each document's group, by id.")
+    by: Word | None = Field(default=None, description="A metadata key. Each group is counted for each of its values.")
+    per: Period | None = Field(
+        default=None, description=f"If those are dates: by default, the shortest that gives up to {CHOSEN_PERIODS}."
+    )
 
 
 class ThemeDocumentsRequest(Body):
@@ -60,12 +65,12 @@ class DuplicatesRequest(Body):
 def themes(request: Request, name: CollectionName, body: ThemesRequest | None = None) -> Themes:
     """Each group has its size, the words and phrases that set it apart, and its most typical documents. In
     `assignments` a group goes by its place in `themes`; a document with no known word has null, and counts as
-    `unassigned`. Pass `token` to `/themes/documents` to page through a group."""
+    `unassigned`. Pass `token` to `/themes/documents` to page through a group.
+
+    With `by`, each group has its `counts` for each value of that key, and for dates or numbers its `trend`."""
     body = body or ThemesRequest()
     with refusing_large_answers(request):
-        return collection_for(request, name, body.model).themes(
-            body.k, filter=body.filter, words=body.words, examples=body.examples, assignments=body.assignments
-        )
+        return collection_for(request, name, body.model).themes(**body.model_dump(exclude={"model"}))
 
 
 @router.post("/themes/documents", summary="Page through a theme's documents")

@@ -1,12 +1,19 @@
 """Finding the text that many documents repeat, such as footers and templates, and a letter's formalities."""
 
+import math
+import re
+import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict
 
 from wordkin import lazy
 from wordkin.arrays import Bools, Ints
+from wordkin.encoders.interface import TextEncoder
+from wordkin.text.stop_words import stop_words
 
 RUN = 8
 """Texts seldom have so many words in a row in common by chance."""
@@ -23,6 +30,82 @@ _SIGNATURE = lazy.pattern(
           |grüßen?|gruß|cordialement|saludos|atentamente|atenciosamente|saluti|groeten?|уважением) [,\r\n]
     ) \s*+ {_NAME} (?:\ \d++)? (?:\r?\n{_NAME})? ) (?= \.\s | \.?\ *+(?:[\r\n]|$) )"""
 )
+_SENTENCE_END = re.compile(r"\s*(?:\n|(?<=[.!?:])\s|(?<=[。！？]))\s*")
+_MENTION = re.compile(r"(?<![\w.+-])@(\w+)")
+_NO_LETTER = re.compile(r"[\W\d_]+")
+_NO_NAME = lazy.pattern(r"(?<![\w'’-])[\p{Ll}\p{Lo}]\w")
+_MOST_SENTENCES = 2_000
+_WORD = re.compile(r"\w+")
+_OFTEN, _FEWEST_TEXTS = 0.02, 5
+_TELLS_NOTHING = 0.03
+"""The share of the other words' variance that a name may account for."""
+
+
+class Repeated(BaseModel):
+    """The sentences that several texts have, and the names that many are addressed to. Neither tells a subject."""
+
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    holders: dict[str, int]
+    """How many distinct texts have each sentence, by its hash."""
+    names: list[str]
+
+    @staticmethod
+    def among(texts: Sequence[str], encoder: TextEncoder) -> "Repeated":
+        names = _addressees(list(dict.fromkeys(texts)), encoder)
+        distinct = {frozenset(map(_hash, _sentences(text, names))) for text in texts}
+        counts = sorted(Counter(chain.from_iterable(distinct)).items(), key=lambda entry: (-entry[1], entry[0]))
+        return Repeated(holders={key: count for key, count in counts[:_MOST_SENTENCES] if count > 2}, names=names)
+
+    def without(self, text: str) -> str:
+        """Leave out the sentences that far more texts have than have the rest, if that rest is more than a name.
+
+        So a request loses its footer, and a form letter stays whole.
+        """
+        sentences = _sentences(text, self.names)
+        holders = [self.holders.get(_hash(sentence), 1) for sentence in sentences]
+        if (most := max(holders, default=1)) > 1:
+            for limit in (math.sqrt(most), most / 2):
+                rest = "\n".join(one for one, count in zip(sentences, holders, strict=True) if count <= max(limit, 2))
+                if _NO_NAME.search(rest):
+                    return rest
+        return "\n".join(sentences) or text
+
+
+def _addressees(texts: list[str], encoder: TextEncoder) -> list[str]:
+    """Find the names that many texts mention with an @, or that open many and say nothing of what follows."""
+    lower = list(map(str.lower, texts))
+    least = max(_FEWEST_TEXTS, _OFTEN * len(texts))
+    mentioned = Counter(name for text in lower for name in set(_MENTION.findall(text)))
+    names = {name for name, count in mentioned.items() if count >= least}
+    firsts = [found[0] if (found := _WORD.search(text)) else "" for text in lower]
+    often = {word: count for word, count in Counter(firsts).items() if count >= least and word.isalpha()}
+    subjects = often.keys() - names - stop_words(encoder.tokenizer.language)
+    openers = [word for word in subjects if sum(word in text for text in lower) < 2 * often[word]]
+    if openers:
+        rests = encoder.embed(["\n".join(_sentences(text, [*names, *openers])) for text in texts]).vectors
+        rests -= rests.mean(axis=0)
+        variance = (rests**2).sum() / len(rests)
+        for word in openers:
+            offset = rests[[first == word for first in firsts]].mean(axis=0)
+            # By chance alone, a mean of n rows has a 1 / n of their variance.
+            if offset @ offset < (_TELLS_NOTHING + 1 / often[word]) * variance:
+                names.add(word)
+    return sorted(names)
+
+
+def _sentences(text: str, names: list[str]) -> list[str]:
+    """Cut a text into sentences, without the names and any other mention."""
+    if "@" in text:
+        text = _MENTION.sub(" ", text)
+    if names:
+        text = re.sub(rf"(?i)\b(?:{'|'.join(map(re.escape, names))})\b", " ", text)
+    return list(filter(None, _SENTENCE_END.split(text.strip())))
+
+
+def _hash(sentence: str) -> str:
+    """It is the same in every process, and whatever the sentence's numbers."""
+    return f"{zlib.crc32(_NO_LETTER.sub('', sentence.lower()).encode()):x}"
 
 
 class Boilerplate:

@@ -4,24 +4,27 @@ A token holds all that the division depends on. So any process can page through 
 """
 
 import base64
+import functools
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import orjson
 from pydantic import BaseModel, ConfigDict
 
-from wordkin.arrays import Doubles, Floats, Ints, row_blocks, slices, unit
+from wordkin.arrays import Doubles, Floats, Ints, slices, unit
+from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Embedded, Reader
 from wordkin.collections.filters import parse_filter
+from wordkin.collections.groups.boilerplate import Repeated
+from wordkin.collections.groups.breakdown import break_down
 from wordkin.collections.groups.naming import names
-from wordkin.collections.results import Theme, ThemePage, Themes
+from wordkin.collections.results import Period, Theme, ThemePage, Themes
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError
 from wordkin.index import clusters
-from wordkin.text.tokenizer import Tokenizer
 
 MOST_CHOSEN = 12
 DEFAULT_WORDS = 8
@@ -32,6 +35,9 @@ SAMPLE = 10_000
 UNASSIGNED = -1
 _ASK_AGAIN = "Ask for the themes again, and pass the token that comes with them."
 _CHARACTERS_READ = 5_000
+_TEXTS_AT_ONCE = 4_096
+_WORTH_REMOVING = 0.01
+"""Unless this share of the texts has boilerplate, their stored embeddings serve."""
 _CURSOR = re.compile(r"(\d{1,7})-(\d{1,18})")
 
 
@@ -49,14 +55,26 @@ class Partition(BaseModel):
     """The number of the last document. Later ones are in no theme."""
     order: list[int]
     """The centre of each theme."""
+    boilerplate: Repeated | None
     rows: bytes
     """The documents' mean and then the centres, as little-endian float16."""
 
     @staticmethod
     def found(
-        reader: Reader, vectors: Embedded, numbers: Ints, filter: Mapping[str, Any] | None, count: int | None
+        reader: Reader,
+        encoder: TextEncoder,
+        vectors: Embedded,
+        numbers: Ints,
+        filter: Mapping[str, Any] | None,
+        count: int | None,
     ) -> "Partition":
         """Cluster a sample of the documents that pass the filter. The themes have no `order` yet."""
+        sample = _sample_of(numbers)
+        texts = _texts(reader, sample)
+        repeated = Repeated.among(texts, encoder)
+        shortened = sum(repeated.without(text).split() != text.split() for text in texts)
+        boilerplate = repeated if shortened >= _WORTH_REMOVING * len(texts) else None
+        embeddings = _embedding(reader, encoder, vectors, boilerplate)(sample)
         return Partition(
             model=vectors.model_id,
             vectors=vectors.key,
@@ -64,7 +82,8 @@ class Partition(BaseModel):
             documents=len(numbers),
             through=int(numbers[-1]),
             order=[],
-            rows=_mean_and_centres(reader.vectors(vectors, _sample_of(numbers)), count).astype("<f2").tobytes(),
+            boilerplate=boilerplate,
+            rows=_mean_and_centres(embeddings, count).astype("<f2").tobytes(),
         )
 
     @property
@@ -84,15 +103,16 @@ class Partition(BaseModel):
             pass
         raise InputError(f"The token is incomplete, or did not come from themes. {_ASK_AGAIN}", "token")
 
-    def require_made_by(self, reader: Reader, encoder: TextEncoder | None) -> None:
+    def require_made_by(self, reader: Reader, encoder: TextEncoder | None) -> TextEncoder:
         vectors = reader.state.find(self.model)
         if not (encoder and encoder.id == self.model and vectors and vectors.key == self.vectors):
             raise InputError(f"These themes are of another collection or model version. {_ASK_AGAIN}", "token")
         count, rest = divmod(len(self.rows), 2 * encoder.dim)
         if rest or count < 2 or self.through > vectors.through or not np.isfinite(self._table()).all():
             raise InputError(f"The token does not fit this collection. {_ASK_AGAIN}", "token")
+        return encoder
 
-    def assign(self, reader: Reader, numbers: Ints) -> tuple[Ints, Ints]:
+    def assign(self, reader: Reader, encoder: TextEncoder, numbers: Ints) -> tuple[Ints, Ints]:
         """Give each document's centre, or `UNASSIGNED`, and its cosine distance from that in millionths.
 
         In double precision and rounded, neither depends on the processor or on the rows that it is computed beside.
@@ -100,8 +120,9 @@ class Partition(BaseModel):
         [vectors] = [one for one in reader.state.embedded if one.key == self.vectors]
         table = self._table().reshape(-1, vectors.dim)
         nearest, distances = np.zeros((2, len(numbers)), np.int64)
-        for block in row_blocks(len(numbers), 4 * sum(table.shape)):
-            embeddings = reader.vectors(vectors, numbers[block])
+        embed = _embedding(reader, encoder, vectors, self.boilerplate)
+        for block in slices(len(numbers), _TEXTS_AT_ONCE):
+            embeddings = embed(numbers[block])
             known = embeddings.any(axis=1)
             away = np.rint((1 - _unit(embeddings - table[0]) @ _unit(table[1:]).T) * 1e6)
             nearest[block], distances[block] = np.where(known, away.argmin(axis=1), UNASSIGNED), away.min(axis=1)
@@ -113,28 +134,33 @@ class Partition(BaseModel):
 
 def find_themes(
     reader: Reader,
+    encoder: TextEncoder,
     partition: Partition,
     numbers: Ints,
-    tokenizer: Tokenizer,
     words: int,
     examples: int,
     assignments: bool,
+    by: str | None,
+    per: Period | None,
 ) -> Themes:
     """Centres and names come from a sample; sizes and examples from every document."""
-    centres, distances = partition.assign(reader, numbers)
+    centres, distances = partition.assign(reader, encoder, numbers)
+    breakdown, counts, trends = (None, {}, {}) if by is None else break_down(reader, numbers, centres, by, per)
     sizes = np.bincount(centres[centres != UNASSIGNED])
     order = [int(centre) for centre in np.argsort(-sizes, kind="stable") if sizes[centre]]
     named = {}
     if words:
         sample = _sample_of(np.flatnonzero(centres != UNASSIGNED))
-        texts = [document.text for document in reader.documents(numbers[sample], _CHARACTERS_READ).values()]
-        named = names(tokenizer, texts, centres[sample].tolist(), words)
+        texts = _texts(reader, numbers[sample])
+        if partition.boilerplate:
+            texts = list(map(partition.boilerplate.without, texts))
+        named = names(Analyzer.named(reader.state.tokenizer).tokenizer, texts, centres[sample].tolist(), words)
     themes = []
     for centre in order:
         # Equal texts are equally far, and are shown once.
         typical = np.unique(distances[centres == centre], return_index=True)[1][:examples]
         shown = reader.in_order(numbers[centres == centre][typical])
-        themes.append(Theme(int(sizes[centre]), named.get(centre, []), shown))
+        themes.append(Theme(int(sizes[centre]), named.get(centre, []), shown, counts.get(centre), trends.get(centre)))
     assigned = None
     if assignments:
         places = {centre: place for place, centre in enumerate(order)}
@@ -142,10 +168,12 @@ def find_themes(
         ids = (document.id for batch in batches for document in batch.values())
         assigned = dict(zip(ids, map(places.get, centres.tolist()), strict=True))
     token = partition.model_copy(update={"order": order}).token
-    return Themes(themes, int((centres == UNASSIGNED).sum()), assigned, token)
+    return Themes(themes, int((centres == UNASSIGNED).sum()), assigned, token, breakdown)
 
 
-def page_of(reader: Reader, partition: Partition, theme: int | None, after: str, limit: int) -> ThemePage:
+def page_of(
+    reader: Reader, encoder: TextEncoder, partition: Partition, theme: int | None, after: str, limit: int
+) -> ThemePage:
     """Documents are in order of distance and then number. `after` holds both, so removals make no page skip any."""
     if theme is not None and not 0 <= theme < len(partition.order):
         raise InputError(f"There is no theme {theme}. There are {len(partition.order)}, counted from 0.", "theme")
@@ -154,7 +182,7 @@ def page_of(reader: Reader, partition: Partition, theme: int | None, after: str,
     passing = reader.matching(parse_filter(partition.filter))
     numbers = passing[passing <= partition.through]
     changed = not len(passing) == len(numbers) == partition.documents
-    centres, distances = partition.assign(reader, numbers)
+    centres, distances = partition.assign(reader, encoder, numbers)
     inside = centres == (UNASSIGNED if theme is None else partition.order[theme])
     numbers, distances = numbers[inside], distances[inside]
     distance, number = map(int, cursor.groups())
@@ -162,6 +190,32 @@ def page_of(reader: Reader, partition: Partition, theme: int | None, after: str,
     shown = later[np.argsort(distances[later], kind="stable")[:limit]]
     following = f"{distances[shown[-1]]}-{numbers[shown[-1]]}" if len(later) > limit else None
     return ThemePage(reader.in_order(numbers[shown]), following, len(numbers), changed)
+
+
+def _texts(reader: Reader, numbers: Ints) -> list[str]:
+    return [document.text for document in reader.documents(numbers, _CHARACTERS_READ).values()]
+
+
+def _embedding(
+    reader: Reader, encoder: TextEncoder, vectors: Embedded, boilerplate: Repeated | None
+) -> Callable[[Ints], Floats]:
+    """Give a function that embeds documents without their boilerplate, or as zeros if the model knows no other word."""
+
+    @functools.lru_cache(SAMPLE)
+    def is_known(string: str) -> bool:
+        return any(map(encoder.knows, encoder.tokenizer.tokenize(string)))
+
+    def embed(numbers: Ints) -> Floats:
+        embeddings, texts = reader.vectors(vectors, numbers), _texts(reader, numbers)
+        if boilerplate:
+            whole = [at for at, text in enumerate(texts) if len(text) < _CHARACTERS_READ]
+            for at in whole:
+                texts[at] = boilerplate.without(texts[at])
+            embeddings[whole] = encoder.embed([texts[at] for at in whole]).vectors
+        embeddings[[not any(map(is_known, text.split())) for text in texts]] = 0
+        return embeddings
+
+    return embed
 
 
 def _sample_of(items: Ints) -> Ints:

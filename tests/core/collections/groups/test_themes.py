@@ -39,11 +39,39 @@ def test_equal_answers_count_each_and_are_shown_once_and_unknown_ones_stand_apar
     assert list(result.assignments.values()) == [None, None, 0, 0, 0, 0, 0]
 
 
-def test_with_a_table_for_texts_only_a_document_with_no_word_stands_apart(store, varied_model):
-    notes = store.create("notes", varied_model)
-    notes.upsert({"id": n, "text": text} for n, text in enumerate(["zzz", "", *["sea"] * 5]))
-    result = notes.themes(4)
-    assert ([theme.size for theme in result.themes], result.unassigned) == ([5, 1], 1)
+def test_a_guessed_vector_puts_no_document_in_a_theme(empty):
+    empty.upsert({"id": n, "text": text} for n, text in enumerate(["zzq xkq", "", "zzq, Sea!", *["sea"] * 5]))
+    result = empty.themes(1)
+    assert ([theme.size for theme in result.themes], result.unassigned) == ([6], 2)
+    assert [document.id for document in empty.theme_documents(result.token, None)] == ["0", "1"]
+
+
+def subjects_of(result):
+    return {(place, int(id[1:]) % 3) for id, place in result.assignments.items()}
+
+
+@pytest.mark.parametrize("form", ["{0}.\n\nKind regards: {1}. Ticket {3}.", "@{2} {0}", "{2} {0}", "{1}! {0}"])
+def test_what_many_documents_repeat_decides_no_theme(empty, documents, topics, form):
+    footers = [" ".join(topic * 3) for topic in topics]
+    names = ["king", "woman", "queen"]
+    empty.upsert(
+        {"id": one["id"], "text": form.format(one["text"], footers[n // 3 % 3], names[n // 9 % 3], n)}
+        for n, one in enumerate(documents)
+    )
+    result = empty.themes(3, assignments=True)
+    assert len(subjects_of(result)) == 3
+    assert not {"king", "regards"} & {word for theme in result for word in theme.words}
+    assert set(paged(empty, result.token, 1)) == {id for id, place in result.assignments.items() if place == 1}
+
+
+def test_a_form_letter_and_a_subject_that_opens_its_texts_still_count(empty, documents, topics):
+    letters = [f"{' '.join(topics[n % 3])}.\nKing {chr(65 + n % 26)}{chr(97 + n // 26)}" for n in range(90)]
+    empty.upsert({"id": f"d{n}", "text": text} for n, text in enumerate(letters))
+    assert len(subjects_of(empty.themes(3, assignments=True))) == 3
+    empty.upsert(
+        one | {"text": f"{['pizza', 'ruby', 'fjord'][n % 3]} {one['text']}"} for n, one in enumerate(documents)
+    )
+    assert {theme.words[0] for theme in empty.themes(3)} == {"pizza", "ruby", "fjord"}
 
 
 @pytest.mark.parametrize("count", range(1, 6))
