@@ -1,10 +1,14 @@
-"""Streaming a table of any length through a model, into a file of ids and the model's answers."""
+"""Streaming a table of any length through a model, into a file of the model's answers."""
 
+import codecs
 import contextlib
 import csv
 import io
+import json
 import os
+import pickle
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,18 +28,17 @@ from wordkin.progress import Progress, Report, silent
 from wordkin.records.limits import LONGEST_TEXT
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import DOCUMENTS, PassageTable, format_of, read_tables
-from wordkin.records.sources import find_sources
+from wordkin.records.sources import find_sources, scratch_file
 from wordkin.records.table import Table, as_text, row_text
+from wordkin.records.values import as_json
 
 _BATCH_CHARACTERS = 4_000_000
 ID = "id"
 # The user has no table of a document's passages to look an id up in, so the output says what each one is.
 _ORIGIN = {"source": "string", "heading": "string", "page": "int32", "passage": "string"}
-
-_Write = Callable[[dict[str, Any]], None]
-_Writer = Callable[[IO[bytes], dict[str, str], Columns, str], contextlib.AbstractContextManager[_Write]]
-"""Takes the file, the Arrow types of the columns that tell a row, the columns of its answer, and the model's id."""
-
+_MOST_COLUMNS = 16_000
+"""A spreadsheet takes few more."""
+_ARROW_TYPES: dict[str, set[type]] = {"int64": {int}, "double": {int, float}, "bool": {bool}}
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?![\d.]*$)|[\t\r]")
 
 
@@ -48,6 +51,31 @@ class Applied:
     """How many rows got a zero vector."""
 
 
+@dataclass
+class _Layout:
+    """The output's columns: those that tell a row, its answer, and those kept from the input. Types are Arrow's."""
+
+    keys: dict[str, str]
+    answer: Columns
+    model_id: str
+    kept: dict[str, str] = field(default_factory=dict)
+    is_ascii: bool = True
+
+
+@dataclass
+class _Batch:
+    texts: list[str] = field(default_factory=list)
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """Each text's cells, by their names in the output."""
+
+    def columns(self, names: Iterable[str]) -> dict[str, list[Any]]:
+        return {name: [row.get(name) for row in self.rows] for name in names}
+
+
+_Write = Callable[[dict[str, Any]], None]
+_Writer = Callable[[IO[bytes], _Layout], contextlib.AbstractContextManager[_Write]]
+
+
 def apply(
     model: Model,
     file: str | os.PathLike[str],
@@ -55,45 +83,45 @@ def apply(
     *,
     reading: ReadingOptions | None = None,
     id_column: str | None = None,
+    keep_columns: bool | None = None,
     weighting: Weighting | None = None,
     report: Report = silent,
 ) -> Applied:
-    """A row's id comes from `id_column`, else from a column named id, else it is the row's number from 1."""
+    """A row's id comes from `id_column`, else from a column named id, else it is the row's number from 1.
+
+    With `keep_columns`, which is the default for CSV, the input's other columns follow the answer.
+    """
     reading, path = reading or ReadingOptions(), Path(out)
     *_, (capability, make) = ((one, one.columns) for one in capabilities_of(model.manifest) if one.columns)
     columns, sources = make(model.require(capability), weighting), find_sources([file])
     writer, rows, empty = _writer_for(path, columns), 0, 0
     has_documents = any(format_of(source, reading) in DOCUMENTS for source in sources)
-    keys = {ID: "string"} | (_ORIGIN if has_documents else {})
-    batches = _batches(read_tables(sources, reading), reading, id_column, columns.batch_size)
-    with atomic_output(path, model.stored.folder, sources) as output, writer(output, keys, columns, model.id) as write:
-        for batch in batches:
-            answers = columns.answer(batch.texts)
-            write({key: batch.column(key) for key in keys} | answers)
-            rows += len(batch.texts)
-            empty += sum(int((~one.any(axis=1)).sum()) for one in answers.values() if isinstance(one, np.ndarray))
-            report(Progress("Applying", rows, unit="rows"))
+    layout = _Layout({ID: "string"} | (_ORIGIN if has_documents else {}), columns, model.id)
+    keeps = writer is _csv if keep_columns is None else keep_columns
+    with atomic_output(path, model.stored.folder, sources) as output, scratch_file() as spool:
+        batches = _batches(read_tables(sources, reading), reading, id_column, layout, keeps)
+        if keeps:
+            batches = _surveyed(batches, layout, spool)
+        with writer(output, layout) as write:
+            for batch in batches:
+                answers = columns.answer(batch.texts)
+                write(batch.columns(layout.keys) | answers | batch.columns(layout.kept))
+                rows += len(batch.texts)
+                empty += sum(int((~one.any(axis=1)).sum()) for one in answers.values() if isinstance(one, np.ndarray))
+                report(Progress("Applying", rows, unit="rows"))
         if not rows:
             raise InputError(f"{file} holds no rows.")
     return Applied(columns.noun, rows, empty)
 
 
-@dataclass
-class _Batch:
-    ids: list[str] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
-    origins: dict[int, dict[str, Any]] = field(default_factory=dict)
-    """Those of the rows that are a document's passages."""
-
-    def column(self, key: str) -> list[Any]:
-        return self.ids if key == ID else [self.origins.get(at, {}).get(key) for at in range(len(self.ids))]
-
-
-def _batches(tables: Iterable[Table], reading: ReadingOptions, id_column: str | None, size: int) -> Iterator[_Batch]:
+def _batches(
+    tables: Iterable[Table], reading: ReadingOptions, id_column: str | None, layout: _Layout, keeps: bool
+) -> Iterator[_Batch]:
     batch, characters, number = _Batch(), 0, 0
     for table in tables:
         texts, are_passages = table.text_columns(reading.text_column), isinstance(table, PassageTable)
         ids = table.column(id_column or ID, "--id-column") if id_column or ID in table else None
+        kept = _kept_columns(table, ids, layout) if keeps and not are_passages else {}
         for row in table.rows:
             number += 1
             if len(text := row_text(row, texts)) > LONGEST_TEXT:
@@ -101,16 +129,60 @@ def _batches(tables: Iterable[Table], reading: ReadingOptions, id_column: str | 
                     f"The text of row {number:,}, in {table.name}, is longer than {LONGEST_TEXT:,} characters. "
                     "Split it into several rows."
                 )
+            cells = {ID: str(number) if ids is None else _cell(as_text(row[ids]).strip())}
             if are_passages:
-                batch.origins[len(batch.ids)] = dict(zip(_ORIGIN, row[1:], strict=True))
-            name = str(number) if ids is None else as_text(row[ids]).strip().encode(errors="replace").decode()
-            batch.ids.append(name)
+                cells |= zip(_ORIGIN, row[1:], strict=True)
+            characters += len(cells[ID]) + len(text)
+            for name, place in kept.items():
+                cells[name] = _cell(row[place])
+                characters += len(str(cells[name])) + 1
+            batch.rows.append(cells)
             batch.texts.append(text)
-            if (characters := characters + len(name) + len(text)) >= _BATCH_CHARACTERS or len(batch.ids) == size:
+            if characters >= _BATCH_CHARACTERS or len(batch.texts) == layout.answer.batch_size:
                 yield batch
                 batch, characters = _Batch(), 0
-    if batch.ids:
+    if batch.texts:
         yield batch
+
+
+def _kept_columns(table: Table, ids: int | None, layout: _Layout) -> dict[str, int]:
+    """Name a table's other columns apart from each other and from the answer's, and add them to the layout."""
+    table.choose_all()
+    taken = {*layout.keys, *layout.answer.csv_header, *layout.answer.answer([""])}
+    places: dict[str, int] = {}
+    for place, name in enumerate(map(_cell, table.columns)):
+        while name.lower() in taken:
+            name = f"input_{name}"
+        if place != ids:
+            taken.add(name.lower())
+            places[name] = place
+    layout.kept |= dict.fromkeys(places, "string")
+    if len(layout.kept) > _MOST_COLUMNS:
+        raise InputError(f"The input has over {_MOST_COLUMNS:,} columns. Leave them out with --no-keep-columns.")
+    return places
+
+
+def _cell(cell: Any) -> Any:
+    """Convert a cell to what every format can hold: text, a number, a boolean or None."""
+    value = cell if isinstance(cell, str) else as_json(cell)
+    if isinstance(value, list | dict) or (isinstance(value, int) and abs(value) >= 2**63):
+        value = json.dumps(value, ensure_ascii=False)
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def _surveyed(batches: Iterator[_Batch], layout: _Layout, spool: IO[bytes]) -> Iterator[_Batch]:
+    """Read all the input aside first, since a header must name and type the columns of every file."""
+    count, types = 0, defaultdict[str, set[type]](set)
+    for batch in batches:
+        for name, cells in batch.columns(layout.kept).items():
+            types[name].update(type(cell) for cell in cells if cell is not None)
+            layout.is_ascii &= "".join(map(str, [name, *cells])).isascii()
+        pickle.dump(batch, spool)
+        count += 1
+    for name, held in types.items():
+        layout.kept[name] = next((type for type, takes in _ARROW_TYPES.items() if held and held <= takes), "string")
+    spool.seek(0)
+    return (pickle.load(spool) for _ in range(count))
 
 
 def _writer_for(path: Path, columns: Columns) -> _Writer:
@@ -130,13 +202,13 @@ def _rows(batch: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 @contextlib.contextmanager
-def _json_lines(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: str) -> Iterator[_Write]:
+def _json_lines(file: IO[bytes], layout: _Layout) -> Iterator[_Write]:
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
     yield lambda batch: file.writelines(orjson.dumps(row, option=options) for row in _rows(batch))
 
 
 @contextlib.contextmanager
-def _csv(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: str) -> Iterator[_Write]:
+def _csv(file: IO[bytes], layout: _Layout) -> Iterator[_Write]:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
 
     def put(rows: Iterable[Iterable[object]]) -> None:
@@ -146,14 +218,22 @@ def _csv(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: str)
         csv.writer(text := io.StringIO()).writerows(cells)
         file.write(text.getvalue().encode())
 
-    put([(*keys, *columns.csv_header)])
-    yield lambda batch: put((*map(row.get, keys), *cells) for row in _rows(batch) for cells in columns.csv_rows(row))
+    def lines(row: dict[str, Any]) -> Iterator[Iterable[object]]:
+        for answer in layout.answer.csv_rows(row):
+            yield *map(row.get, layout.keys), *answer, *map(row.get, layout.kept)
+
+    if not layout.is_ascii:
+        # Excel takes a file for UTF-8 only by this mark.
+        file.write(codecs.BOM_UTF8)
+    put([(*layout.keys, *layout.answer.csv_header, *layout.kept)])
+    yield lambda batch: put(line for row in _rows(batch) for line in lines(row))
 
 
 @contextlib.contextmanager
-def _parquet(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: str) -> Iterator[_Write]:
+def _parquet(file: IO[bytes], layout: _Layout) -> Iterator[_Write]:
     arrow, parquet = require("pyarrow", "Writing Parquet"), require("pyarrow.parquet", "Writing Parquet")
-    schema = arrow.schema({**keys, **columns.parquet_types(arrow)}, metadata={"model_id": model_id})
+    keys = layout.keys
+    schema = arrow.schema(keys | layout.answer.parquet_types(arrow) | layout.kept, {"model_id": layout.model_id})
 
     def converted(values: Any, column: Any) -> Any:
         """Ids and matrices are given as buffers, since `arrow.array` takes half a second to import pandas."""
@@ -161,6 +241,10 @@ def _parquet(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: 
             flat = np.ascontiguousarray(values, np.float32)
             numbers = arrow.Array.from_buffers(arrow.float32(), flat.size, [None, arrow.py_buffer(flat)])
             return arrow.Array.from_buffers(column.type, len(values), [None], children=[numbers])
+        if layout.kept.get(column.name) == "string":
+            values = [None if value is None else as_text(value) for value in values]
+        elif layout.kept.get(column.name) == "double":
+            values = [None if value is None else float(value) for value in values]
         if column.name != ID:
             return arrow.array(values, column.type)
         ends = np.cumsum([0, *map(len, ids := list(map(str.encode, values)))], dtype=np.int32)
@@ -170,7 +254,7 @@ def _parquet(file: IO[bytes], keys: dict[str, str], columns: Columns, model_id: 
         return arrow.Table.from_arrays(list(map(converted, batch.values(), schema)), schema=schema)
 
     # Embeddings do not compress, and nobody looks rows up by their range.
-    of_keys_alone = {"compression": dict.fromkeys(keys, "snappy"), "write_statistics": list(keys)}
+    of_keys_alone = {"compression": dict.fromkeys(keys | layout.kept, "snappy"), "write_statistics": list(keys)}
     options = of_keys_alone if "embedding" in schema.names else {}
     with parquet.ParquetWriter(file, schema, use_dictionary=False, **options) as writer:
         yield lambda batch: writer.write_table(table(batch))

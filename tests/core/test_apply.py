@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import zipfile
@@ -74,12 +75,42 @@ def test_labels_and_names_are_the_same_in_json_lines_and_parquet(request, kind, 
 def test_in_csv_no_cell_is_a_formula(classifier, tagger, reviews, tmp_path):
     apply(tagger, reviews, out := tmp_path / "out.csv")
     assert out.read_text().splitlines() == [
-        "id,text,label,start,end",
-        "'=1+1,Ocean Lake,PLACE,7,17",
-        "'=1+1,Soup,DISH,22,26",
+        "id,text,label,start,end,input_text",
+        "'=1+1,Ocean Lake,PLACE,7,17,we saw Ocean Lake and Soup .",
+        "'=1+1,Soup,DISH,22,26,we saw Ocean Lake and Soup .",
     ]
     apply(classifier, reviews, out)
     assert out.read_text().splitlines()[2].startswith("-7,code,0.")
+
+
+def test_a_csv_carries_the_columns_of_every_file_so_that_excel_reads_them(classifier, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "a.csv").write_text("text;Label;code\r\nsea café;old;007\r\nrice;=A1;8\r\n", encoding="utf-8")
+    (folder / "b.jsonl").write_text('{"text": "rust", "tags": ["x", "\\ud800"]}\n')
+    apply(classifier, folder, out := tmp_path / "out.csv")
+    header, *rows = csv.reader(out.read_text(encoding="utf-8").splitlines())
+    assert (header[:2], header[-4:]) == (["\ufeffid", "label"], ["text", "input_Label", "code", "tags"])
+    assert [row[-4:] for row in rows] == [
+        ["sea café", "old", "007", ""],
+        ["rice", "'=A1", "8", ""],
+        ["rust", "", "", '["x", "?"]'],
+    ]
+    apply(classifier, folder, out, keep_columns=False)
+    assert out.read_text().splitlines()[0].split(",") == ["id", *header[1:-4]]
+
+
+@pytest.mark.parametrize(("name", "mixed"), [("out.parquet", ["1", "b"]), ("out.jsonl", [1, "b"])])
+def test_kept_columns_keep_their_types(model, tmp_path, name, mixed):
+    given = [
+        {"text": "sea", "stars": 5, "price": 1, "seen": True, "mixed": 1, "embedding": None},
+        {"text": "rice", "stars": None, "price": 2.5, "seen": False, "mixed": "b", "embedding": "none"},
+    ]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, given)))
+    apply(model, tmp_path / "in.jsonl", tmp_path / name, keep_columns=True)
+    rows = read(tmp_path / name)
+    assert np.array_equal(np.float32([row["embedding"] for row in rows]), model.embed(["sea", "rice"]).vectors)
+    kept = [[row[key] for row in rows] for key in ("text", "stars", "price", "seen", "mixed", "input_embedding")]
+    assert kept == [["sea", "rice"], [5, None], [1, 2.5], [True, False], mixed, [None, "none"]]
 
 
 def test_standard_input_is_not_replaced(model, tmp_path, monkeypatch):

@@ -89,6 +89,9 @@ def apply(
     id_column: Annotated[
         str | None, typer.Option(help="By default a column named id, or else the rows are numbered from 1.")
     ] = None,
+    keep_columns: Annotated[
+        bool | None, typer.Option(help="Write the input's other columns too. By default, only into CSV.")
+    ] = None,
     weighting: options.WordWeights = None,
     *,
     reading: options.ReadingFlags,
@@ -98,7 +101,14 @@ def apply(
     loaded = wordkin.load(model)
     with shown_progress() as report:
         done = apply_to_file(
-            loaded, file, out, reading=reading, id_column=id_column, weighting=weighting, report=report
+            loaded,
+            file,
+            out,
+            reading=reading,
+            id_column=id_column,
+            keep_columns=keep_columns,
+            weighting=weighting,
+            report=report,
         )
     say(f"Wrote {done.rows:,} {done.noun} of model {loaded.id} to {out}.")
     if done.without_known_words:

@@ -63,7 +63,7 @@ def test_apply_writes_any_number_of_labels(tmp_path):
     assert [sorted(row["labels"]) for row in rows] == [["food", "water"], [], ["water"]]
     first, second = rows[0]["labels"]
     assert (tmp_path / "out.csv").read_text().splitlines()[:3] == [
-        "id,label,probability,labels",
-        f"a,{first},{round(rows[0]['scores'][first], 4)},{first};{second}",
-        "b,,,",
+        "id,label,probability,labels,text",
+        f"a,{first},{round(rows[0]['scores'][first], 4)},{first};{second},we saw the sea and rice",
+        "b,,,,",
     ]
