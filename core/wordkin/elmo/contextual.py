@@ -110,12 +110,12 @@ class Elmo:
         return found
 
     def _place(self, word: str, tokens: list[str], side: str) -> int:
-        """Find the word's first occurrence as typed, or else in any case, or else in another inflection."""
+        """Find the word's first occurrence as typed, or else in any case, or else its nearest inflection."""
         typed = [word.strip(), *tokens]
         lower = [self.tokenizer.lower(self.tokenizer.normalize(token)) for token in typed]
         for wanted, *spellings in (typed, lower, stems_of(lower, self.tokenizer.language)):
-            if wanted in spellings:
-                return spellings.index(wanted)
+            if places := [at for at, spelling in enumerate(spellings) if spelling == wanted]:
+                return min(places, key=lambda at: abs(len(tokens[at]) - len(typed[0])))
         raise InputError(
             f"{word!r} is not a token of sentence {side}: {' | '.join(tokens)[:300]}. "
             "Spell it as it stands there, or give positions.",

@@ -1,5 +1,6 @@
 """A linear-chain CRF over each token's spelling, shape and vector, and those of the tokens around it."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +20,7 @@ from wordkin.folder.capability import Capabilities, Capability, Columns
 from wordkin.folder.draft import Draft
 from wordkin.heads.linear import FEATURE_WEIGHTS, FEATURES, VECTOR_WEIGHTS, Linear, labels_of
 from wordkin.text.features import RAW_TOKEN, Hashes, hashed, plain, without_emoji
+from wordkin.text.markup import FILLER, masked
 from wordkin.words.files import WORDS
 from wordkin.words.lexicon import Lexicon
 
@@ -30,6 +32,7 @@ Span = tuple[int, int, str]
 """The first token, the one past the last, and the label."""
 
 _SHAPES = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Nd": "0", "Mn": "", "Mc": ""}
+_BLANK = re.compile(rf"(?:[\s{FILLER}]|&nbsp;)*")
 _PARAGRAPH_END = lazy.pattern(r"\n[^\S\n]*\n")
 _TOKENS_AT_ONCE = 1_000
 _PASSAGES_AT_ONCE = 64
@@ -120,12 +123,12 @@ class Tagger:
             draft.generation.save(_CONTEXT_WEIGHTS, self.context_weights)
 
     def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
-        """A text is tagged as if it had no emoji, except that no name runs across one."""
+        """A text is tagged as if it had no emoji or HTML, except that no name runs across an emoji or a tag."""
+        seen = list(map(masked, texts))
         found: list[list[Span]] = [[] for _ in texts]
-        passages, ahead, further = tee(((at, own) for at, text in enumerate(texts) for own in _passages(text)), 3)
-        cut = ([texts[at][start:stop] for start, stop in places] for at, places in ahead)
-        # Only an emoji can lie between two tokens and not be blank.
-        parted = ([bool(texts[at][a[1] : b[0]].strip()) for a, b in pairwise(places)] for at, places in further)
+        passages, ahead, further = tee(((at, own) for at, text in enumerate(seen) for own in _passages(text)), 3)
+        cut = ([seen[at][start:stop].rstrip(FILLER) for start, stop in places] for at, places in ahead)
+        parted = ([not _BLANK.fullmatch(texts[at], a[1], b[0]) for a, b in pairwise(places)] for at, places in further)
         for (at, places), spans in zip(passages, self.spans(cut, parted), strict=True):
             found[at] += [(places[first][0], places[end - 1][1], label) for first, end, label in spans]
         return list(map(_entities, texts, found))
@@ -198,6 +201,11 @@ def _passages(text: str) -> Iterator[list[tuple[int, int]]]:
     places: list[tuple[int, int]] = []
     for match in RAW_TOKEN.finditer(text, concurrent=False):
         start, stop = match.span()
+        if match[0] == FILLER:
+            # It stands for the rest of an entity such as &amp;, which no name may cut.
+            if places and places[-1][1] == start:
+                places[-1] = places[-1][0], stop
+            continue
         long = len(places) >= _TOKENS_AT_ONCE and (text[places[-1][0]] in ".。" or len(places) >= 2 * _TOKENS_AT_ONCE)
         gap = places and start - places[-1][1] > 1
         if long or (gap and _PARAGRAPH_END.search(text, places[-1][1], start)):

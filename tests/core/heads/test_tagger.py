@@ -1,5 +1,6 @@
 import dataclasses
 import random
+import re
 
 import numpy as np
 import pytest
@@ -30,6 +31,13 @@ def test_an_emoji_beside_a_name_changes_nothing(tagger, name):
     for text in ("{0} we saw {0} Ocean Lake {0} and Soup {0}.", "{0}we saw{0}Ocean Lake{0}{0} and {0}Soup{0}."):
         assert names(tagger, text.format(EMOJI[name])) == [("Ocean Lake", "PLACE"), ("Soup", "DISH")]
     assert names(tagger, EMOJI[name]) == []
+
+
+@pytest.mark.parametrize("form", ["<b>{}</b>", "&quot;{}&quot;", '<a href="/Sea">{}</a>'])
+def test_html_is_no_part_of_a_name(tagger, form):
+    text = f"we saw {form.format('Ocean Lake')} and {form.format('Soup')}."
+    found = [(name.replace("&quot;", '"'), label) for name, label in names(tagger, text)]
+    assert found == names(tagger, re.sub("<.*?>", "", text).replace("&quot;", '"')) != []
 
 
 def test_no_name_runs_across_an_emoji(tagger):
