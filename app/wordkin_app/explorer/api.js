@@ -29,14 +29,14 @@ export function parsed(json) {
 
 /** Gives the `answer` or the `refusal`, and the `version` of the model behind it. `unasked` never prompts for a key. */
 export async function exchange(request, { signal, unasked = false, writing = false } = {}) {
-  const [{ url, body }, offered] = [request, key];
+  const [{ url, body, method = body ? "POST" : "GET" }, offered] = [request, key];
   const headers = {
     ...(key && { Authorization: `Bearer ${key}` }),
     ...(body && { "Content-Type": "application/json" }),
   };
   let response, answer;
   try {
-    response = await fetch(url, { method: body ? "POST" : "GET", headers, body, signal });
+    response = await fetch(url, { method, headers, body, signal });
     answer = parsed(await response.text());
   } catch {
     signal?.throwIfAborted();
@@ -47,9 +47,9 @@ export async function exchange(request, { signal, unasked = false, writing = fal
   const isReadOnly = answer.error?.code === "read_only_key";
   const toWrite = writing || isReadOnly;
   if (status !== 401) accept(offered);
-  if ((status === 401 || isReadOnly) && !unasked) {
-    if (offered !== key || (await askForKey(toWrite, status === 401)))
-      return exchange(request, { signal, writing: toWrite });
+  if (status === 401 || isReadOnly) {
+    if (offered !== key || (!unasked && (await askForKey(toWrite, status === 401))))
+      return exchange(request, { signal, unasked, writing: toWrite });
     const message = toWrite ? "This needs a key that may write." : "This server needs a key.";
     return { refusal: new Refusal({ message, retry: "Enter a key" }) };
   }
@@ -62,6 +62,9 @@ export function answerOf({ answer, refusal }) {
   if (refusal) throw refusal;
   return answer;
 }
+
+/** Leaving the view does not abort a change, and its answer holds nothing of a model's. */
+export const change = async (request) => answerOf(await exchange(request));
 
 export function asCurl({ url, body }) {
   const quoted = (text) => `'${String(text).replaceAll("'", "'\\''")}'`;

@@ -1,4 +1,4 @@
-// A box for a word, which offers the model's most frequent words that begin with what is typed.
+// A box that offers to complete what is typed.
 
 import { get } from "./api.js";
 import { send } from "./served.js";
@@ -6,19 +6,17 @@ import { fill, h, number } from "./dom.js";
 
 let boxes = 0;
 
-export function wordBox(model, name, label, placeholder = "") {
+/** `offersFor(typed, signal)` gives a list of {word, count}. */
+export function completing(attributes, offersFor) {
   const id = `offers-${++boxes}`;
   const list = h("ul", { id, role: "listbox", "aria-label": "Completions", hidden: true });
   const input = h("input", {
-    name,
-    placeholder,
-    required: true,
+    ...attributes,
     dir: "auto",
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: "false",
     role: "combobox",
-    "aria-label": label,
     "aria-autocomplete": "list",
     "aria-controls": id,
     "aria-expanded": "false",
@@ -34,12 +32,13 @@ export function wordBox(model, name, label, placeholder = "") {
         "li",
         { id: `${id}-${place}`, role: "option", "aria-selected": String(place === at), onclick: () => take(word) },
         h("bdi", word),
-        count !== null && h("span.score", number(count)),
+        count != null && h("span.score", number(count)),
       );
     fill(list, words.map(option)).hidden = !words.length;
     input.ariaExpanded = String(words.length > 0);
     if (at < 0) input.removeAttribute("aria-activedescendant");
     else input.setAttribute("aria-activedescendant", `${id}-${at}`);
+    list.children[at]?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   function close() {
@@ -61,8 +60,8 @@ export function wordBox(model, name, label, placeholder = "") {
     pending?.abort();
     const { signal } = (pending = new AbortController());
     // Typing goes on without suggestions. The search itself will say what is wrong.
-    const found = await send(get("vocabulary", { prefix, k: 8, model: model.id }), signal).catch(() => null);
-    if (!signal.aborted) offer(found?.words ?? []);
+    const found = await offersFor(prefix, signal).catch(() => []);
+    if (!signal.aborted) offer(found);
   };
   input.onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: offers.length - (active >= 0) }[event.key];
@@ -76,4 +75,11 @@ export function wordBox(model, name, label, placeholder = "") {
   input.onblur = close;
   list.onmousedown = (event) => event.preventDefault();
   return h(".completing", input, list);
+}
+
+/** It offers the model's most frequent words that begin with what is typed. */
+export function wordBox(model, name, label, placeholder = "") {
+  const offersFor = async (prefix, signal) =>
+    (await send(get("vocabulary", { prefix, k: 8, model: model.id }), signal)).words;
+  return completing({ name, placeholder, required: true, "aria-label": label }, offersFor);
 }

@@ -60,7 +60,9 @@ export function paged(selector, first, load, total) {
     const shown = number(list.children.length);
     const more = Object.assign(h("button", "Show more"), { onclick: extend });
     async function extend() {
-      more.disabled = true;
+      const button = foot.querySelector("button");
+      if (button.disabled) return;
+      button.disabled = true;
       try {
         const [item] = add(await load(next));
         item?.setAttribute("tabindex", -1);
@@ -75,6 +77,39 @@ export function paged(selector, first, load, total) {
   }
   add(first);
   return [list, foot];
+}
+
+/** Asks before something is done that cannot be undone. Gives whether it was done. */
+export function confirmed(question, consequence, action, act) {
+  const [fault, cancel] = [h("div"), h("button", { type: "button", autofocus: true }, "Cancel")];
+  const form = h(
+    "form",
+    h("h2", question),
+    h("p", consequence),
+    fault,
+    h("p.line", h("button.primary", action), cancel),
+  );
+  const dialog = document.body.appendChild(h("dialog", { "aria-label": question }, form));
+  cancel.onclick = () => dialog.close();
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    if (event.submitter.disabled) return;
+    event.submitter.disabled = true;
+    act().then(
+      () => dialog.close("done"),
+      (error) => {
+        fill(fault, problem(error, null));
+        event.submitter.disabled = false;
+      },
+    );
+  };
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "done");
+    };
+  });
 }
 
 /** The usual view: a heading, controls, and below them whatever `answer` gives for the address. */

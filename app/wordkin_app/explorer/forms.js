@@ -11,8 +11,15 @@ export const textBox = (name, rows) => h("textarea", { name, rows, required: tru
 export const options = (pairs, chosen) =>
   pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text ?? value));
 
+function submit(form) {
+  // What is typed from now on is newer than the address, and must outlive its showing.
+  for (const box of form.querySelectorAll("input[name], textarea[name]")) box.defaultValue = box.value;
+  go(link(here().view, Object.fromEntries(new FormData(form))));
+}
+
+/** A choice counts at once, even while a box beside it is still empty. */
 export const choice = (name, pairs) =>
-  h("select", { name, onchange: (event) => event.target.form.requestSubmit() }, options(pairs));
+  h("select", { name, onchange: ({ target }) => submit(target.form) }, options(pairs));
 
 const turn = (box) => box.dir && (box.dir = direction(box.value));
 
@@ -21,7 +28,7 @@ export function form(selector, ...children) {
   const element = h(`form${selector}`, ...children);
   element.onsubmit = (event) => {
     event.preventDefault();
-    go(link(here().view, Object.fromEntries(new FormData(element))));
+    submit(element);
   };
   element.onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();

@@ -23,6 +23,7 @@ export function askForKey(toWrite, isUnknown) {
       const entered = dialog.returnValue;
       [key, asking, dialog.returnValue] = [entered || sessionStorage.getItem("key"), null, ""];
       form.reset();
+      dispatchEvent(new Event("prompted"));
       resolve(Boolean(entered));
     };
     dialog.showModal();

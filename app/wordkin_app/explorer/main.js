@@ -9,7 +9,7 @@ import { send, served } from "./served.js";
 import { fill, h } from "./dom.js";
 import { copying, followTheme } from "./buttons.js";
 import { hint, problem } from "./components.js";
-import { changed, go, here, link, redraw, tabOf } from "./address.js";
+import { arriveAt, changed, go, here, link, redraw, tabOf } from "./address.js";
 import { focusOn, hasFocus, replace, returnTo, reveal } from "./place.js";
 import { adding, takeDroppedFiles } from "./views/adding.js";
 import { analogies } from "./views/analogies.js";
@@ -52,9 +52,10 @@ function frame(models, { view: name, params }) {
   const ableFor = (view) => models.filter((model) => view.able(model, models));
   const usual = [map, translate, context].find((one) => ableFor(one).length) ?? map;
   const view = [...TABS, adding].find((one) => one.name === name) ?? usual;
+  arriveAt(view);
   const able = ableFor(view);
   const model = able.find((one) => one.id === params.model) ?? able[0];
-  const tab = (one) => h("a", { href: tabOf(one.name), "aria-current": one === view && "page" }, one.title);
+  const tab = (one) => h("a", { href: tabOf(one), "aria-current": one === view && "page" }, one.title);
   const tabs = TABS.filter((one) => !one.needs || ableFor(one).length).map(tab);
   const focused = [...nav.children].indexOf(document.activeElement);
   fill(nav, tabs).querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -77,7 +78,7 @@ async function route({ inPlace = false } = {}) {
   const [{ signal }, hadFocus] = [(showing = new AbortController()), hasFocus()];
   const ask = (request, { quietly = false, known } = {}) => {
     if (!quietly) call.append(call.textContent && "\n", asCurl(request));
-    return known ?? send(request, signal);
+    return known ?? send(request, signal, inPlace);
   };
   fill(call);
   main.ariaBusy = "true";
@@ -96,7 +97,7 @@ async function route({ inPlace = false } = {}) {
   if (signal.aborted) return;
   main.ariaBusy = "false";
   footer.hidden = !call.textContent;
-  if (hadFocus || !opened) focusOn(opened?.output ?? main);
+  focusOn(opened?.output ?? main, hadFocus || !opened);
   if (opened && !inPlace) await (history.state ? returnTo : reveal)(opened.output, signal);
 }
 

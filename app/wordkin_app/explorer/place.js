@@ -7,6 +7,7 @@ const boxes = () => [...main.querySelectorAll("input[name], textarea[name]")];
 const scrollerOf = (output) => output.closest("aside") ?? main;
 const lengthOf = (output) => output.querySelector(":scope > .hits")?.children.length ?? 0;
 let drafting;
+let wasPrompted = false;
 
 /** Shows another element of a view, with whatever was typed into its last one. */
 export function replace(view, element) {
@@ -29,8 +30,13 @@ export function replace(view, element) {
 
 export const hasFocus = () => main.contains(document.activeElement);
 
-/** Whatever had the focus is gone with the old result, so the new one takes it. */
-export function focusOn(output) {
+addEventListener("prompted", () => (wasPrompted = true));
+
+/** If whatever had the focus is gone with the old result or with a prompt, the new result takes it. */
+export function focusOn(output, hadFocus) {
+  const isDue = hadFocus || wasPrompted;
+  wasPrompted = false;
+  if (!isDue) return;
   if (document.activeElement !== document.body && document.activeElement.checkVisibility()) return;
   (output.querySelector("[aria-current], .problem button") ?? output).focus({ preventScroll: true });
 }
@@ -56,11 +62,16 @@ export async function returnTo(output, signal) {
   scrollerOf(output).scrollTo(0, top);
 }
 
+/** Has the next showing of this address return to where an element of the result is. */
+export function markPlace(element) {
+  const output = element.closest(".output");
+  const followed = [...output.querySelectorAll("a")].indexOf(element);
+  history.replaceState({ length: lengthOf(output), top: scrollerOf(output).scrollTop, followed }, "");
+}
+
 main.addEventListener("click", ({ target }) => {
-  const [output, followed] = [target.closest(".output"), target.closest("a")];
-  if (!output || !followed || followed.hash === location.hash) return;
-  const place = [...output.querySelectorAll("a")].indexOf(followed);
-  history.replaceState({ length: lengthOf(output), top: scrollerOf(output).scrollTop, followed: place }, "");
+  const followed = target.closest(".output a");
+  if (followed && followed.hash !== location.hash) markPlace(followed);
 });
 
 // The first click of two has drawn another result, so the second would land on something that was never chosen.

@@ -22,9 +22,9 @@ async function check() {
 }
 
 /** Gives only an answer from the model version that the page shows. */
-export async function send(request, signal) {
+export async function send(request, signal, unasked = true) {
   for (let tries = 0; tries < TRIES; tries++) {
-    const { version, ...outcome } = await exchange(request, { signal });
+    const { version, ...outcome } = await exchange(request, { signal, unasked });
     const isShown = ({ id, model_id }) => model_id === version && id === (request.model ?? id);
     if (outcome.refusal?.code === "model_not_found") await check();
     if (!version || models.some(isShown)) return answerOf(outcome);

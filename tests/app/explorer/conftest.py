@@ -58,7 +58,9 @@ def visit(browser):
         page.on("console", logged)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog))
-        page.on("request", lambda request: request.url.startswith((home, "data:")) or faults.append(request.url))
+        page.on(
+            "request", lambda request: request.url.startswith((home, "data:", "blob:")) or faults.append(request.url)
+        )
         page.add_init_script(WATCHING)
         for address, handler in (routes or {}).items():
             page.route(address, handler)

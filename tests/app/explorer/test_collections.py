@@ -1,10 +1,9 @@
 import json
 import re
 
-import httpx
 import pytest
 import regex
-from fixtures.browsing import at, link, moved, settled
+from fixtures.browsing import PHONE, at, downloaded, link, moved, settled
 from playwright.sync_api import expect
 
 FAMILY = "👨‍👩‍👧‍👦"
@@ -12,11 +11,13 @@ LETTER = "Dear customer, thank you for your order, which we will send to you on 
 SCRIPTS = {
     "hindi": "कमी के बाद कम पानी",
     "arabic": "iPhone هاتف جميل جدا وسريع",
-    "emoji": f"{FAMILY * 150} tundra {FAMILY * 150}",
+    "emoji": f"{FAMILY * 150} tundra {FAMILY * 150} rice",
     "best": f"glacier {'and so it goes on. ' * 40}The glacier met a moraine. {'And so it goes on. ' * 40}",
 }
-CSV = "Export of reviews\r\n\r\nReview;Stars;Email\r\n"
-CSV += "The café soup was cold;1;a@example.com\r\nA lake of rice and bread;5;b@example.com\r\n"
+LAID_OUT = {
+    "table": "The prices.\nItem\tPrice\nA very long prairie\t5\nTea\t120",
+    "code": "Call it so.\ndef prairie():\n    return 1",
+}
 
 
 @pytest.fixture(scope="module")
@@ -27,11 +28,19 @@ def served(serving, model, plain_model, documents):
             for n, one in enumerate(documents)
         ]
         served.server.create("notes", "plain").upsert([*dated, *({"id": f"u{n}", "text": "zz qq"} for n in range(5))])
+        people = [*(f"Person {n // 2}" for n in range(297)), "Bill Clinton", "Hillary Clinton", "Ann Lee"]
+        months = [[1 + n // 50, 7 + n // 50, 1 + n // 25][n % 3] for n in range(300)]
+        served.server.create("year", "plain").upsert(
+            one | {"metadata": {"by": people[n], "day": f"2020-{months[n]:02}-09", "shop": "ab"[n % 3 == 0]}}
+            for n, one in enumerate(documents)
+        )
         odd = served.server.create("odd", "tiny")
         odd.upsert({"id": id, "text": text} for id, text in SCRIPTS.items())
         odd.upsert({"id": f"letter{end}", "text": LETTER.format(end)} for end in ("", " today", " soon"))
         wide = {f"key{n}": n for n in range(8)} | {"tweet": 2**62 + 1, "by": {"names": ["Ann", "Bo"]}}
         odd.upsert([{"id": "wide", "text": "steppe", "metadata": wide}, {"id": "bare", "text": "a steppe"}])
+        odd.upsert({"id": id, "text": text} for id, text in LAID_OUT.items())
+        odd.upsert([{"id": "story", "text": "savanna", "metadata": {"note": "a long remark " * 12}}])
         odd.upsert([{"id": "guide.md", "text": "# Leave\n\nEveryone has thirty days off."}], split="markdown")
         yield served
 
@@ -142,78 +151,6 @@ def test_a_link_with_an_unknown_collection_or_a_broken_filter_leads_on(visit, se
     expect(shown(page)).to_have_count(10)
 
 
-def drop(page, name, content):
-    page.evaluate(
-        """([name, bytes]) => {
-            const event = new Event("drop", { bubbles: true, cancelable: true });
-            event.dataTransfer = { types: ["Files"], files: [new File([new Uint8Array(bytes)], name)] };
-            document.body.dispatchEvent(event);
-        }""",
-        [name, list(content)],
-    )
-
-
-def test_with_a_writing_key_a_dropped_csv_becomes_a_collection(visit, serving):
-    with serving(api_key="writes", read_only_keys=["reads"], access_log=False) as locked:
-        page = visit(locked, at("search"), refusals=[401, 403])
-
-        def unlock(title, key):
-            expect(page.get_by_role("dialog").get_by_role("heading")).to_have_text(title, use_inner_text=True)
-            page.get_by_label("API key").fill(key)
-            page.keyboard.press("Enter")
-
-        unlock("This server needs a key", "reads")
-        expect(page.locator(".hint")).to_contain_text("no collection yet")
-        drop(page, "book.xlsx", b"PK")
-        expect(page.get_by_role("alert")).to_contain_text("wordkin add")
-        drop(page, "My reviews.csv", CSV.encode("cp1252"))
-        expect(page.get_by_role("alert")).to_contain_text("is not UTF-8")
-        page.get_by_label("Encoding").select_option("windows-1252")
-        unlock("This needs a key that may write", "mistyped")
-        expect(page.get_by_text("not accepted")).to_be_visible()
-        unlock("This needs a key that may write", "writes")
-        expect(page.get_by_label("Column Review")).to_have_value("text")
-        page.get_by_label("Column Email").select_option("")
-        page.get_by_role("button", name="Store the rows").click()
-        expect(page.locator(".hint")).to_contain_text("Stored 2 rows")
-        link(page, "Search it").click()
-        expect(page.get_by_label("Collection")).to_have_value("My-reviews")
-        page.get_by_label("Search for").fill("cold")
-        page.keyboard.press("Enter")
-        hit = re.compile(r"The café soup was cold\S+source: My reviews.csvStars: 1More")
-        expect(page.locator(".hits > li").first).to_contain_text(hit)
-        page.close()
-
-
-def test_a_dropped_csv_asks_how_to_read_its_dates_and_what_to_do_with_lost_rows(visit, serving):
-    def store(*rows):
-        drop(page, "visits.csv", "\n".join(["Review,Day", *rows]).encode())
-        page.get_by_label("Collection").fill("visits")
-        page.get_by_role("button", name="Store the rows").click()
-        expect(page.get_by_role("alert")).not_to_contain_text("time_format")
-        page.get_by_role("button", name="The day comes first").click()
-
-    def stored():
-        documents = httpx.get(f"{server.url}/v1/collections/visits/documents").json()["documents"]
-        return {document["text"]: document["metadata"]["Day"] for document in documents}
-
-    soup = "The soup was cold again,01/02/2024"
-    with serving(access_log=False) as server:
-        page = visit(server, at("search"), refusals=[400])
-        expect(page.locator(".hint")).to_contain_text("no collection yet")
-        store(soup, "A lake of rice and bread,03/04/2024")
-        expect(page.locator(".hint")).to_contain_text("Stored 2 rows")
-        assert stored() == {"The soup was cold again": "2024-02-01", "A lake of rice and bread": "2024-04-03"}
-
-        store(soup, "The bread was warm today,05/06/2024")
-        expect(page.get_by_role("button", name="Keep them")).to_be_visible()
-        assert "A lake of rice and bread" in stored()
-        page.get_by_role("button", name="Remove those rows").click()
-        expect(page.locator(".hint")).to_contain_text("Stored 2 rows")
-        assert stored() == {"The soup was cold again": "2024-02-01", "The bread was warm today": "2024-06-05"}
-        page.close()
-
-
 def test_a_mended_query_is_shown_with_a_way_back(visit, served):
     page = visit(served, at("search", collection="odd", query="morraine", mode="keyword"))
     expect(page.get_by_text("Searched for")).to_contain_text("moraine")
@@ -223,3 +160,129 @@ def test_a_mended_query_is_shown_with_a_way_back(visit, served):
     page.get_by_role("searchbox", name="Search for").fill("glaceir")
     page.keyboard.press("Enter")
     expect(shown(page)).to_have_text(["best"])
+
+
+def test_hits_follow_the_typing_and_back_leads_to_before_it(visit, served):
+    page = settled(visit(served, at("search", collection="odd", query="steppe", mode="keyword")))
+    (box := page.get_by_label("Search for")).fill("")
+    box.press_sequentially("morai", delay=60)
+    expect(shown(page)).to_have_text(["best"])
+    expect(box).to_be_focused()
+    box.press("Enter")
+    expect(page.locator("#call")).not_to_contain_text("prefix")
+    page.go_back()
+    expect(box).to_have_value("steppe")
+
+
+def test_whatever_was_typed_goes_along_with_a_filter(visit, served):
+    notes, page = served.server.collection("notes"), settled(visit(served, at("search", query="sea")))
+    page.get_by_text("Filter", exact=True).click()
+    page.get_by_label("n from").fill("200")
+    page.get_by_label("Search for").fill("rice")
+    page.locator("details").get_by_role("link", name="a", exact=True).click()
+    hits = notes.search("rice", prefix=True, filter={"n": {"$gte": 200}, "name": "a"})
+    expect(shown(page)).to_have_text([hit.id for hit in hits])
+    expect(page.get_by_label("Search for")).to_have_value("rice")
+
+
+def test_a_filter_completes_a_rare_value_and_takes_the_blame_for_none(visit, served):
+    page = settled(visit(served, at("search", collection="year", query="sea")))
+    for typed, condition in {"clinton": "Bill Clinton or Hillary Clinton", "Nobody": "Nobody"}.items():
+        page.get_by_text("Filter", exact=True).click()
+        page.get_by_role("combobox", name="by", exact=True).fill(typed)
+        expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(condition.count("Clinton"))
+        page.keyboard.press("Enter")
+        expect(page.get_by_title("Remove this condition")).to_have_text(f"by: {condition} ×")
+    expect(page.locator(".hint")).to_contain_text("No document passes the filter")
+
+
+def test_tables_code_and_long_metadata_keep_their_shape(visit, served):
+    page = visit(served, at("search", collection="odd", query="prairie savanna", mode="keyword"), viewport=PHONE)
+    expect(page.locator(".text td")).to_have_count(6)
+    assert len({cell.bounding_box()["x"] for cell in page.locator(".text td").all()}) == 2
+    assert page.locator(".text pre").inner_text() == "def prairie():\n    return 1"
+    expect(page.locator(".text mark")).to_have_count(3)
+    note = page.get_by_title(re.compile("Only note"))
+    assert note.evaluate("link => link.scrollWidth <= link.parentNode.clientWidth && link.offsetHeight > 50")
+
+
+def test_showing_all_of_a_hit_leaves_its_match_in_place(visit, served):
+    page = visit(served, at("search", collection="odd", query="moraine", mode="keyword"), viewport=PHONE)
+    page.get_by_role("button", name="Show all").scroll_into_view_if_needed()
+    before = page.locator(".text mark").bounding_box()["y"]
+    page.get_by_role("button", name="Show all").click()
+    expect(page.locator(".text")).to_contain_text(SCRIPTS["best"])
+    assert page.locator(".text mark").bounding_box()["y"] == pytest.approx(before, abs=1)
+
+
+def test_trying_again_twice_lists_a_page_once(visit, served):
+    page = settled(visit(served, at("search", query="sea"), refusals=[500]))
+    page.route("**/search", lambda route: route.fulfill(status=500, json={}), times=1)
+    page.get_by_role("button", name="Show more").click()
+    page.get_by_role("button", name="Try again").evaluate("button => { button.click(); button.click(); }")
+    expect(page.locator(".more")).to_contain_text("shown")
+    page.get_by_role("button", name="Show more").click()
+    expect(shown(page)).to_have_text([hit.id for hit in served.server.collection("notes").search("sea", k=30)])
+
+
+def test_duplicates_mark_a_changed_word_that_stands_elsewhere_too(visit, served):
+    texts = [LETTER.format(f" to {one} and by no other way at all") for one in ("you", "customer")]
+    served.server.create("twins").upsert(texts)
+    page = visit(served, at("duplicates", collection="twins"))
+    expect(page.locator(".group mark")).to_have_text(["you", "customer"])
+
+
+def test_themes_are_drawn_by_month_or_by_value_and_the_growing_are_named(visit, served):
+    found = served.server.collection("year").themes(3, by="day")
+    page = settled(visit(served, at("themes", collection="year", k=3)))
+    page.get_by_label("Count by").select_option("day")
+    [growing] = (theme for theme in found if theme.trend == "growing")
+    expect(page.locator(".growing .chips a")).to_have_text([", ".join(growing.words[:3])])
+    expect(page.locator(".trend.growing")).to_contain_text("0% before 2020-07, 67% from there on")
+    expect(page.locator(".columns-by span")).to_have_count(36)
+    rows = downloaded(page, "Download the themes")
+    assert [int(row["day 2020-08"]) for row in rows] == [theme.counts["2020-08"] for theme in found]
+    page.get_by_label("For each").select_option("year")
+    expect(page.locator(".columns-by span")).to_have_count(3)
+    page.get_by_label("Count by").select_option("shop")
+    expect(page.locator(".bars-by .score", has_text="100")).to_have_count(3)
+    assigned = served.server.collection("year").themes(3, assignments=True).assignments
+    rows = downloaded(page, "Download each document")
+    assert {row["id"]: row["theme"] for row in rows} == {
+        id: ", ".join(found.themes[place].words[:3]) for id, place in assigned.items()
+    }
+
+
+@pytest.mark.parametrize(("locale", "separator", "price"), [("en-US", ",", "-2.5"), ("de-DE", ";", "-2,5")])
+def test_downloaded_hits_stay_text_in_a_spreadsheet(visit, served, locale, separator, price):
+    text = '=1+1, "sea"; café\nand more'
+    metadata = {"price": -2.5, "text": "@x", "tweet": 2**62 + 1, "tags": ["a", "b"]}
+    served.server.create("sums").upsert([{"id": "007", "text": text, "metadata": metadata}])
+    page = visit(served, at("search", collection="sums", query="sea"), locale=locale)
+    [row] = downloaded(page, "Download up to", separator)
+    assert row.pop("relevance")
+    assert row == {
+        "rank": "1",
+        "id": "'007",
+        "text": f"'{text}",
+        "price": price,
+        "metadata.text": "'@x",
+        "tweet": f"'{2**62 + 1}",
+        "tags": "a; b",
+    }
+
+
+def test_a_document_and_a_collection_are_deleted_only_after_asking(visit, served):
+    (spare := served.server.create("spare")).upsert([{"id": "..", "text": "sea"}, {"id": "b", "text": "sea lake"}])
+    page = visit(served, at("search", collection="spare", query="sea", mode="keyword"))
+    for answer, left in {"Cancel": 2, "Delete": 1}.items():
+        page.locator(".hits").get_by_role("button", name="Delete").first.click()
+        page.get_by_role("dialog").get_by_role("button", name=answer).click()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        expect(shown(page)).to_have_count(left)
+    assert [document.id for document in spare] == ["b"]
+    page.get_by_role("button", name="Delete this collection").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Its 1 document cannot")
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(page.get_by_label("Collection")).to_have_value("notes")
+    assert "spare" not in [info.name for info in served.server.collections()]

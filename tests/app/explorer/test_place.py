@@ -35,6 +35,35 @@ def test_a_tab_leads_back_to_what_it_showed(visit, served):
     expect(page.locator(".hits > li")).to_have_count(10)
 
 
+def test_the_first_page_leads_back_to_its_word_too(visit, served):
+    page = settled(visit(served))
+    page.get_by_label("Word", exact=True).fill("sea")
+    page.keyboard.press("Enter")
+    link(page, "Analogies").click()
+    link(page, "Map").click()
+    expect(page.locator(".headword h1")).to_have_text("sea")
+
+
+def test_on_a_small_phone_the_chosen_completion_is_in_sight(visit, served):
+    page = settled(visit(served, at("map", model="scattered"), viewport={"width": 360, "height": 640}))
+    page.get_by_label("Word", exact=True).fill("word")
+    expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(8)
+    page.keyboard.press("ArrowUp")
+    expect(page.locator("[aria-selected=true]")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_changed_key_interrupts_no_typing(visit, served):
+    for view, label in {"map": "Word", "search": "Search for"}.items():
+        page = settled(visit(served, at(view), refusals=[401]))
+        page.route("**/v1/**", lambda route: route.fulfill(status=401, json={}))
+        with page.expect_response("**/v1/**"):
+            page.get_by_label(label, exact=True).press_sequentially("se")
+        page.keyboard.type("afood", delay=40)
+        expect(page.get_by_label(label, exact=True)).to_have_value("seafood")
+        page.keyboard.press("Enter")
+        expect(page.get_by_label("API key")).to_be_focused()
+
+
 def test_back_returns_to_the_page_the_scroll_and_the_link_that_were_left(visit, served):
     page = visit(served, at("search", query="sea"))
     page.get_by_role("button", name="Show more").click()
@@ -84,6 +113,7 @@ def test_the_other_model_is_never_the_same_nor_blank(visit, served):
     page.locator("#model").select_option("scattered")
     expect(page.locator(".card h2")).to_have_text(["scattered", "tiny"])
     expect(page.get_by_label("Other model")).to_have_value("tiny")
+    expect(moved(page, at("compare", other="gone")).get_by_role("alert")).to_contain_text("“gone”")
 
 
 def test_a_new_result_begins_at_its_top_and_has_the_focus(visit, served):
@@ -109,6 +139,11 @@ def test_a_key_is_asked_for_until_it_is_right_and_goes_into_no_link_or_call(visi
             page.get_by_label("API key").fill(key)
             page.keyboard.press("Enter")
             expect(page.get_by_text("not accepted" if key == "wrong" else "Nearest words")).to_be_visible()
+        page.evaluate("sessionStorage.clear()")
+        page.reload()
+        page.get_by_label("API key").fill("s3cret")
+        page.keyboard.press("Enter")
+        expect(page.locator(".output")).to_be_focused()
         page.get_by_role("button", name="Copy link").click()
         expect(page.get_by_role("button", name="Copied")).to_be_visible()
         assert page.evaluate("copied").endswith("/#/map?model=tiny&word=sea")

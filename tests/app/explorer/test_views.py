@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from fixtures.browsing import PHONE, at, link, moved, settled
+from fixtures.browsing import PHONE, at, drop, link, moved, settled
 from playwright.sync_api import expect
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -38,7 +38,7 @@ def served(request, serving, publish, train_on_text, model, documents, languages
     folder, words = tmp_path_factory.mktemp("explorer"), [HOSTILE, QUOTED, LONG, "sea", *map(str, range(20))]
     publish(folder / "odd", words, np.random.default_rng(0).normal(size=(len(words), 8)))
     train_on_text(folder / "sparse", dim=8, epochs=2, sample=1e-5, seed=20240101, served="input")
-    kinds = map(request.getfixturevalue, ("classifier", "tagger", "elmo", "translator"))
+    kinds = map(request.getfixturevalue, ("classifier", "tagger", "elmo", "translator", "taught"))
     others = [*(one.stored.folder for one in (*kinds, *languages[1:])), request.getfixturevalue("subword_folder")]
     folders = model.stored.folder, folder / "odd", folder / "sparse", *others
     with serving(*folders, map_words=4, access_log=False) as served:
@@ -74,6 +74,33 @@ def test_two_models_stand_side_by_side_and_say_which_lacks_the_word(visit, serve
     expect(page.locator(".card").last).to_contain_text("made from its spelling: seas")
 
 
+def test_two_models_stay_the_pair_that_was_chosen(visit, served):
+    page = settled(visit(served, at("compare")))
+    page.get_by_label("Other model").select_option("subwords")
+    for model, pair in {"sparse": "sparse and subwords", "subwords": "subwords and sparse"}.items():
+        page.locator("#model").select_option(model)
+        expect(page.locator(".hint")).to_contain_text(pair)
+
+
+def test_a_classifier_stays_the_model_of_its_own_view(visit, served):
+    page = settled(visit(served, at("texts", model="sparse")))
+    moved(page, at("classify", model="topics"))
+    link(page, "Two texts").click()
+    expect(page).to_have_url(re.compile("#/texts.model=sparse$"))
+    link(page, "Classify").click()
+    expect(page).to_have_url(re.compile("model=topics$"))
+    drop(page, "a.csv", b"text\nthe sea\n")
+    expect(page.locator(".output")).to_contain_text("searched with the model sparse")
+
+
+def test_an_aligned_model_without_its_target_says_what_to_do(visit, serving, languages):
+    with serving(languages[2].stored.folder, map_words=4, access_log=False) as served:
+        page = visit(served, at("model"))
+        link(page, "Translate").click()
+        expect(page.locator(".hint")).to_contain_text(re.compile(f"{languages[1].id[:8]}.*wordkin align"))
+        page.close()
+
+
 def test_a_text_with_no_known_word_is_refused_in_either_place(visit, served, model):
     page = visit(served, at("texts", a="sea", b="lake"))
     score = model.document_similarity("sea", ["lake"]).results[0].score
@@ -84,7 +111,7 @@ def test_a_text_with_no_known_word_is_refused_in_either_place(visit, served, mod
 
 
 def test_in_context_finds_an_inflection_or_else_lets_tokens_be_chosen(visit, served, elmo):
-    page = visit(served, at("context", word="bank", a="two banks", b="the old bank"), refusals=[400])
+    page = visit(served, at("context", word="bank", a="banking at banks", b="the old bank"), refusals=[400])
     expect(page.locator(".tokens [aria-current]")).to_have_text(["banks", "bank"])
     moved(page, at("context", word="mouse", a="two mice", b="the old mouse"))
     expect(page.locator(".output")).to_contain_text("Choose a token in each sentence")
@@ -96,7 +123,7 @@ def test_in_context_finds_an_inflection_or_else_lets_tokens_be_chosen(visit, ser
 def test_the_applications_show_the_apis_answers(visit, served):
     page = visit(served, at("classify", text="pond creek"))
     expect(page.locator(".card h2")).to_have_text("water")
-    expect(moved(page, at("names", text="😀 we saw Sea.")).locator("mark").last).to_have_text("SeaPLACE")
+    expect(moved(page, at("names", text="😀 we saw <b>Sea</b>.")).locator("mark").last).to_have_text("SeaPLACE")
     expect(moved(page, at("search", query="crown")).locator(".hits li").first.locator("mark")).to_have_text(
         ["Crowns", "crowning"]
     )
@@ -105,12 +132,17 @@ def test_the_applications_show_the_apis_answers(visit, served):
     expect(page.locator(".row bdi").first).to_have_text("e150")
 
 
-def test_a_models_settings_read_as_they_were_given(visit, served):
+def test_a_models_settings_read_as_they_were_given(visit, served, translator):
     page = visit(served, at("model", model="sparse"), timezone_id="Asia/Tokyo")
     for name, value in {"sample": "0.00001", "seed": "20240101", "created": re.compile(r"GMT\+9$")}.items():
         expect(page.locator(f"dt:text-is('{name}') + dd")).to_have_text(value)
     expect(page.get_by_role("img", name=re.compile("The loss went from"))).to_be_visible()
     expect(moved(page, at("model", model="elmo")).locator(".figures li")).to_have_text(["12dimensions in context"])
+    languages = moved(page, at("model", model=translator.name)).locator(".card", has_text="Languages")
+    expect(languages.locator("dt")).to_have_text(["from", "into"])
+    expect(
+        moved(page, at("model", model="taught")).locator(".card", has_text="Word pieces").locator("dt")
+    ).to_have_text(["pieces"])
     imported = ["38words", "12dimensions", "19,500tokens of text"]
     expect(moved(page, at("model", model="subwords")).locator(".figures li")).to_have_text(imported)
 

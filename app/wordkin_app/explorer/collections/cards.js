@@ -1,30 +1,32 @@
 // A stored document as a card. Each value of its metadata narrows the view to the documents that share it.
 
+import { change } from "../api.js";
 import { h } from "../dom.js";
-import { here } from "../address.js";
-import { excerpt, isolated } from "../text.js";
-import { BOOKKEEPING } from "./filters.js";
-import { canFilter, isObject, written } from "./scope.js";
+import { here, showAgain } from "../address.js";
+import { confirmed } from "../components.js";
+import { markPlace } from "../place.js";
+import { excerpt, isolated, shortened } from "../text.js";
+import { BOOKKEEPING, canFilter, fieldsOf, written } from "./scope.js";
 
 const PLACE = ["source", "heading", "page", "passage", "passages", "lines"];
+const LONGEST_LINK = 200;
 
-/** As a filter names them: a nested key becomes `outer.inner`, and a list's items share its key. */
-function fieldsOf(value, key) {
-  if (Array.isArray(value)) return value.flatMap((part) => fieldsOf(part, key));
-  if (!isObject(value)) return [[key, value]];
-  return Object.entries(value).flatMap(([inner, part]) =>
-    fieldsOf(part, key === undefined ? inner : `${key}.${inner}`),
-  );
+function narrowing(scope, key, value) {
+  const text = written(value);
+  if (text.length > LONGEST_LINK) return excerpt(text);
+  return canFilter(key) ? scope.narrowing({ [key]: value }, `Only ${key}: ${text}`, isolated(text)) : isolated(text);
 }
 
-const narrowing = (scope, key, value) =>
-  canFilter(key)
-    ? h(
-        "a",
-        { href: scope.narrowed({ [key]: value }), title: `Only ${key}: ${written(value)}` },
-        isolated(written(value)),
-      )
-    : isolated(written(value));
+function deleting({ id, text }, scope) {
+  const remove = () => change(scope.post("delete", { ids: [id] }));
+  async function onclick({ target }) {
+    const consequence = ["“", isolated(shortened(text, 160)), "” cannot be brought back."];
+    if (!(await confirmed("Delete this document?", consequence, "Delete", remove))) return;
+    if (target.isConnected) markPlace(target);
+    showAgain();
+  }
+  return h("button.plain", { onclick }, "Delete");
+}
 
 const isPassage = ({ metadata }) => "passage_of" in metadata && typeof metadata.source === "string";
 
@@ -38,13 +40,13 @@ export function facts(document, scope) {
   const fields = fieldsOf(document.metadata).filter(([key]) => !elsewhere.includes(key));
   const fact = ([key, own]) =>
     h(
-      "span",
+      "div",
       isolated(key),
       ": ",
       own.map(([, value], at) => [at > 0 && ", ", narrowing(scope, key, value)]),
     );
   const id = !isPassage(document) && h("bdi.id", document.id);
-  return h("p.facts", id, [...Map.groupBy(fields, ([key]) => key)].map(fact));
+  return h(".facts", id, [...Map.groupBy(fields, ([key]) => key)].map(fact));
 }
 
 export function card(document, scope, text = excerpt(document.text), ...more) {
@@ -53,6 +55,6 @@ export function card(document, scope, text = excerpt(document.text), ...more) {
     "li.card",
     isPassage(document) && source(document, scope),
     text,
-    h(".foot", facts(document, scope), h("a", { href: like }, "More like this"), more),
+    h(".foot", facts(document, scope), h("a", { href: like }, "More like this"), deleting(document, scope), more),
   );
 }

@@ -1,16 +1,16 @@
 // The filter's conditions, and a panel that sets them from the collection's own metadata.
 
 import { fill, h } from "../dom.js";
-import { chips, problem, prose } from "../components.js";
+import { completing } from "../completion.js";
+import { problem, prose } from "../components.js";
 import { go } from "../address.js";
+import { send } from "../served.js";
 import { isolated, shortened } from "../text.js";
-import { canFilter, isObject, written } from "./scope.js";
+import { BOOKKEEPING, canFilter, isObject, written } from "./scope.js";
 
 const OFFERED = 8;
 const DAY_MS = 86_400_000;
 const DATE = /^\d{4}-\d\d-\d\d$/;
-/** How `wordkin add` keeps track of files. They are hashes, and tell a reader nothing. */
-export const BOOKKEEPING = ["passage_of", "file_version", "row_of"];
 
 const daysAfter = (date, days) => new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
 
@@ -30,13 +30,14 @@ function endsOf(condition) {
 }
 
 function described(condition) {
+  if (Array.isArray(condition)) return condition.map(written).join(" or ");
   const [from, to] = endsOf(condition) ?? [];
   if (from && to) return `${from} to ${to}`;
   return from ? `from ${from}` : to ? `up to ${to}` : written(condition);
 }
 
-function editor({ key, kind, values, least, most }, scope, number) {
-  const isRange = kind !== "other";
+/** Each editor gives its element, and `typed()`: its condition in a list, if the boxes were changed. */
+function rangeEditor({ key, kind, least, most }, scope) {
   const end = (label, value, bound) =>
     h("input", {
       type: kind,
@@ -47,88 +48,95 @@ function editor({ key, kind, values, least, most }, scope, number) {
       value,
     });
   const [from, to] = endsOf(scope.filter[key]) ?? [];
-  const boxes = isRange
-    ? [end("from", from, least), end("to", to, most)]
-    : [h("input", { "aria-label": key, list: `values-${number}`, dir: "auto", placeholder: "Another value" })];
-
-  /** The condition that was typed, as an entry of a filter, if the boxes were changed. */
+  const [first, last] = [end("from", from, least), end("to", to, most)];
+  const dates = kind === "date" && h("p.note", `The dates run from ${least.slice(0, 10)} to ${most.slice(0, 10)}.`);
   function typed() {
-    if (boxes.every((box) => box.value === box.defaultValue)) return [];
-    const [first, second] = boxes.map((box) => box.value);
-    const known = values.filter((value) => written(value) === first);
-    const condition = isRange ? range(kind, first, second) : known.length ? known[0] : first;
-    return [[key, first || second ? condition : undefined]];
+    if ([first, last].every((box) => box.value === box.defaultValue)) return [];
+    return [first.value || last.value ? range(kind, first.value, last.value) : undefined];
   }
-
-  const suggestions = values.map((value) => h("option", { value: written(value) }));
-  const offer = (value) => [shortened(written(value), 40), scope.narrowed({ [key]: value })];
-  const element = h(
-    ".condition",
-    h("strong", isolated(key)),
-    h(
-      ".stack",
-      !isRange && chips(values.slice(0, OFFERED).map(offer)),
-      (isRange || values.length > OFFERED) && h(".ends", boxes[0], isRange && [h("span.note", "to"), boxes[1]]),
-      kind === "date" && h("p.note", `The dates run from ${least.slice(0, 10)} to ${most.slice(0, 10)}.`),
-      !isRange && h("datalist", { id: `values-${number}` }, suggestions),
-    ),
-  );
-  return { element, typed };
+  return { element: [h(".ends", first, h("span.note", "to"), last), dates], typed };
 }
 
-function editorsOf(fields, scope) {
-  const useful = fields.filter(({ key, values }) => values.length && canFilter(key) && !BOOKKEEPING.includes(key));
-  const none = "These documents have no metadata to filter by. `wordkin add --metadata COLUMN` stores some.";
-  if (!useful.length) return h("p.note", prose(none));
-  const editors = useful.map((field, number) => editor(field, scope, number));
-  const form = h(
-    "form.stack",
-    editors.map(({ element }) => element),
-  );
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    go(scope.narrowed(Object.fromEntries(editors.flatMap(({ typed }) => typed()))));
-  };
-  if (form.querySelector("input")) form.append(h("button", "Apply"));
-  return form;
+/** Part of a value stands for every value that holds it. */
+function valueEditor({ key, values }, scope) {
+  const known = new Map(values.map((value) => [written(value), value]));
+  async function offersFor(contains, signal) {
+    const { fields } = await send(scope.get("fields", { contains }), signal);
+    const found = fields.find((field) => field.key === key)?.values ?? [];
+    for (const value of found) known.set(written(value), value);
+    return found.slice(0, OFFERED).map((value) => ({ word: written(value) }));
+  }
+  const box = completing({ "aria-label": key, placeholder: "Part of a value" }, offersFor);
+  function typed() {
+    const text = box.querySelector("input").value.trim();
+    if (!text || known.has(text)) return text ? [known.get(text)] : [];
+    const holding = [...known.values()].filter((value) => written(value).toLowerCase().includes(text.toLowerCase()));
+    return [holding.length > 1 ? holding : (holding[0] ?? text)];
+  }
+  const offer = (value) => scope.narrowing({ [key]: value }, null, isolated(shortened(written(value), 40)));
+  const chips = h("p.chips", values.slice(0, OFFERED).map(offer));
+  return { element: [chips, values.length > OFFERED && h(".ends", box)], typed };
 }
+
+export const usefulFields = ({ fields }) =>
+  fields.filter(({ key, values }) => values.length && canFilter(key) && !BOOKKEEPING.includes(key));
 
 export function filterBar() {
-  const [conditions, editors] = [h("p.chips"), h(".card")];
-  const panel = h("details", h("summary", "Filter"), editors);
-  const element = h(".filters", { hidden: true }, conditions, panel);
+  const [conditions, card] = [h("p.chips"), h(".card")];
+  const panel = h("details", h("summary", "Filter"), card);
+  const element = h(".filters", conditions, panel);
+  let editors = [];
+  let shown;
 
-  async function open(scope, ask) {
-    fill(editors, h("p.note", "Reading the metadata…"));
+  const typed = () => Object.fromEntries(editors.flatMap(({ key, typed }) => typed().map((one) => [key, one])));
+
+  function clear(...children) {
+    editors = [];
+    fill(card, children);
+  }
+
+  function draw(fields, scope) {
+    const none = "These documents have no metadata to filter by. `wordkin add --metadata COLUMN` stores some.";
+    if (!fields.length) return clear(h("p.note", prose(none)));
+    editors = fields.map((field) => ({
+      ...field,
+      ...(field.kind === "other" ? valueEditor : rangeEditor)(field, scope),
+    }));
+    const condition = ({ key, element }) => h(".condition", h("strong", isolated(key)), h(".stack", element));
+    const form = h("form.stack", editors.map(condition));
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      go(scope.narrowed({}));
+    };
+    if (form.querySelector("input")) form.append(h("button", "Apply"));
+    fill(card, form);
+  }
+
+  async function open(scope) {
+    clear(h("p.note", "Reading the metadata…"));
     try {
-      const { fields } = await ask(scope.get("fields"), { quietly: true });
-      fill(editors, editorsOf(fields, scope));
+      const found = await send(scope.get("fields"), undefined, false);
+      if (scope === shown) draw(usefulFields(found), scope);
     } catch (error) {
-      fill(
-        editors,
-        problem(error, () => open(scope, ask)),
-      );
+      clear(problem(error, () => open(scope)));
     }
   }
 
-  function show(scope, ask) {
-    element.hidden = !scope;
-    if (!scope) return;
-    const chip = ([key, condition]) =>
-      h(
-        "a",
-        { href: scope.narrowed({ [key]: undefined }), title: "Remove this condition" },
-        isolated(key),
-        ": ",
-        isolated(shortened(described(condition), 80)),
-        " ×",
-      );
-    fill(conditions, Object.entries(scope.filter).map(chip)).hidden = !scope.isNarrowed;
+  /** The panel stays as it is, with what is typed into it, until the collection or the filter changes. */
+  function show(scope) {
+    const identity = ({ collection, filter }) => JSON.stringify([collection, filter]);
+    if (shown && identity(shown) === identity(scope)) return;
+    shown = scope;
     if (panel.contains(document.activeElement)) document.activeElement.blur();
     panel.open = false;
-    fill(editors);
-    panel.ontoggle = () => (panel.open ? open(scope, ask) : fill(editors));
+    clear();
+    panel.ontoggle = () => (panel.open ? open(scope) : clear());
+    const chip = ([key, condition]) => {
+      const text = [isolated(key), ": ", isolated(shortened(described(condition), 80)), " ×"];
+      return scope.narrowing({ [key]: undefined }, "Remove this condition", text);
+    };
+    fill(conditions, Object.entries(scope.filter).map(chip)).hidden = !scope.isNarrowed;
   }
 
-  return { element, show };
+  return { element, show, typed };
 }

@@ -3,9 +3,12 @@ import { wordBox } from "../completion.js";
 import { h, number } from "../dom.js";
 import { hint, page, problem, ranking, unknownWords } from "../components.js";
 import { choice, field, form } from "../forms.js";
-import { changed } from "../address.js";
+import { amend, changed, here } from "../address.js";
 
 const NEIGHBOURS = 15;
+
+/** The model that was last on the left. */
+let left;
 
 export const compare = {
   name: "compare",
@@ -13,6 +16,9 @@ export const compare = {
   able: (model) => model.words > 0,
 
   open({ model, models }) {
+    // Choosing the other model for the left swaps the two.
+    if (here().params.other === model.id) amend({ other: left !== model.id && left });
+    left = model.id;
     // A classifier or tagger has its base's vectors, so it is offered last.
     const others = models
       .filter((one) => one !== model && one.words)
@@ -42,7 +48,12 @@ export const compare = {
             "Only one model is served",
             "Start the server with two: `wordkin serve first-model second-model`.",
           );
-        if (!word) return hint("Type a word", "Its nearest words in both models are listed side by side.");
+        if (here().params.other && here().params.other !== other) {
+          const links = others.map(({ id }) => [id, changed({ other: id })]);
+          throw new Refusal({ message: `No other model named “${here().params.other}” has word vectors here.`, links });
+        }
+        amend({ other });
+        if (!word) return hint("Type a word", `Its nearest words in ${model.id} and ${other} are listed side by side.`);
         const pair = [model, others.find(({ id }) => id === other)];
         const refused = (error) =>
           error instanceof Refusal ? { error, neighbors: [], unknown: [] } : Promise.reject(error);

@@ -16,13 +16,28 @@ const COMPARED_CHARACTERS = 20_000;
 
 const wordsOf = (text) =>
   [...WORDS.segment(text.slice(0, COMPARED_CHARACTERS))]
-    .filter(({ isWordLike }) => isWordLike)
+    .filter(({ isWordLike, segment }) => isWordLike || /[\p{S}%]/u.test(segment))
     .map(({ segment, index }) => ({ word: segment.toLowerCase(), start: index, end: index + segment.length }));
 
-/** A text, from its first word that the other lacks. */
+/** The words that are not in the longest sequence which both have. */
+function differing(ours, theirs) {
+  const longest = Array.from({ length: ours.length + 1 }, () => new Uint16Array(theirs.length + 1));
+  const agree = (i, j) => ours[i].word === theirs[j]?.word;
+  for (let i = ours.length - 1; i >= 0; i--)
+    for (let j = theirs.length - 1; j >= 0; j--)
+      longest[i][j] = agree(i, j) ? longest[i + 1][j + 1] + 1 : Math.max(longest[i + 1][j], longest[i][j + 1]);
+  const own = [];
+  for (let i = 0, j = 0; i < ours.length;) {
+    if (agree(i, j)) [i, j] = [i + 1, j + 1];
+    else if (longest[i][j + 1] > longest[i + 1][j]) j++;
+    else own.push(ours[i++]);
+  }
+  return own;
+}
+
+/** A text, from its first word that differs from the other's. */
 function beside(text, other) {
-  const shared = new Set(wordsOf(other).map(({ word }) => word));
-  const own = wordsOf(text).filter(({ word }) => !shared.has(word));
+  const own = differing(wordsOf(text), wordsOf(other));
   return excerpt(text, stretchAt(text, own[0]?.start), own);
 }
 

@@ -1,6 +1,7 @@
 import { get } from "../api.js";
 import { h, number, svg } from "../dom.js";
 import { page } from "../components.js";
+import { languageOf } from "../text.js";
 
 const KINDS = {
   words: "Word vectors",
@@ -72,6 +73,7 @@ export const about = {
       const {
         corpus,
         index,
+        translator,
         tokenizer: { rules, ...tokenizer },
       } = model;
       const figures = {
@@ -101,11 +103,16 @@ export const about = {
           table("Settings", model.training),
           table("This model version", identity),
           table("Held-out scores", model.held_out),
-          table("Tokenizer", tokenizer),
+          translator
+            ? table("Languages", {
+                from: languageOf(translator.source_language),
+                into: languageOf(translator.target_language),
+              })
+            : table("Tokenizer", tokenizer),
           table("Subwords", model.subwords),
-          table("Word pieces", model.pieces),
+          table("Word pieces", { pieces: model.pieces?.rows ?? null }),
           table("Text vectors", model.encoder),
-          table("Network", (model.elmo ?? model.translator)?.architecture),
+          table("Network", (model.elmo ?? translator)?.architecture),
           model.words > 0 &&
             table("Index", {
               kind: index.kind,

@@ -45,7 +45,10 @@ export const texts = {
       const effect = model.subwords || model.pieces ? "so made from their spelling" : otherwise;
       return h(
         ".card",
-        gauge(results[0].score, "The cosine of the two texts. 1 is the same words; word order counts little or not at all."),
+        gauge(
+          results[0].score,
+          "The cosine of the two texts. 1 is the same words; word order counts little or not at all.",
+        ),
         unknownWords([...unknown, ...results[0].unknown], effect),
       );
     });

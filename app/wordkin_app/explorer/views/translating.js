@@ -6,14 +6,14 @@ import { h } from "../dom.js";
 import { gauge, hint, page, ranking } from "../components.js";
 import { choice, field, form, textBox } from "../forms.js";
 import { changed } from "../address.js";
-import { direction } from "../text.js";
-
-const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
+import { direction, languageOf } from "../text.js";
 
 const spaceOf = (model) => model.space ?? model.model_id;
 
+const isAligned = (model) => "aligned_with" in model.training;
+
 /** A model built on another, such as a classifier, shares its space without being a translation of it. */
-const isLanguage = (model) => spaceOf(model) === model.model_id || "aligned_with" in model.training;
+const isLanguage = (model) => spaceOf(model) === model.model_id || isAligned(model);
 
 const partnersOf = (model, models) =>
   models.filter(
@@ -25,7 +25,7 @@ function sentences(model) {
   const { source_language: from, target_language: into } = model.translator;
   return page(
     "Translate",
-    `${from && into ? `From ${LANGUAGES.of(from)} to ${LANGUAGES.of(into)}. ` : ""}It knows only text like its own pairs.`,
+    `${from && into ? `From ${languageOf(from)} to ${languageOf(into)}. ` : ""}It knows only text like its own pairs.`,
     form(".stack", field("Text", textBox("text", 4)), h("button.primary", "Translate")),
     async ({ text }, ask) => {
       if (!text) return hint("Type or paste a text", "Names, numbers and unknown words are carried over as they are.");
@@ -41,6 +41,13 @@ function sentences(model) {
 }
 
 function words(model, partners) {
+  if (!partners.length)
+    return page("Translate a word", `From ${model.id}.`, null, () =>
+      hint(
+        "The model that it was aligned with is not served",
+        `That was version ${model.space.slice(0, 8)}. If it has been retrained, run \`wordkin align\` again, or bring it back with \`wordkin rollback\`. Otherwise serve it too.`,
+      ),
+    );
   const into = field(
     "Into",
     choice(
@@ -65,7 +72,7 @@ function words(model, partners) {
 export const translate = {
   name: "translate",
   title: "Translate",
-  able: (model, models) => model.translator || partnersOf(model, models).length,
-  needs: "Make a translator with `wordkin train-translator`, and serve it.",
+  able: (model, models) => model.translator || isAligned(model) || partnersOf(model, models).length,
+  needs: "Serve a translator from `wordkin train-translator`, or a model from `wordkin align` with its target.",
   open: ({ model, models }) => (model.translator ? sentences(model) : words(model, partnersOf(model, models))),
 };
