@@ -20,8 +20,8 @@ function change(theme, by) {
   const gaps = by.totals.slice(0, -1).map((total) => Math.abs((before += total) - all / 2));
   const middle = gaps.indexOf(Math.min(...gaps)) + 1;
   const share = (...ends) => percent(sum(counts.slice(...ends)), sum(by.totals.slice(...ends)));
-  const way = by.per ? theme.trend : `${theme.trend} with ${by.key}`;
-  return `${ARROWS[theme.trend]} ${way} share: ${share(0, middle)} before ${by.values[middle]}, ${share(middle)} from there on`;
+  const way = by.per ? `${theme.trend} share` : `${theme.trend} share with ${by.key}`;
+  return `${ARROWS[theme.trend]} ${way}: ${share(0, middle)} before ${by.values[middle]}, ${share(middle)} from there on`;
 }
 
 function columns(theme, by, most) {
