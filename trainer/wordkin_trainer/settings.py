@@ -1,7 +1,8 @@
 """Every training option, with its default and its help text."""
 
 import math
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ Served = Literal["blended", "input"]
 Pooling = Literal["mean", "cls", "lasttoken", "max"]
 Size = Literal["tiny", "small", "medium", "original"]
 
+WORD2VEC_DEFAULTS = {"dim": 100, "window": 5, "lr": 0.03}
+SUBWORD_RATE = 0.05
 SUBWORD_SAMPLE = 1e-4
 SAMPLES = (3e-4, 1e-3, 3e-3, 1e-2, 0)
 """The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left."""
@@ -149,3 +152,15 @@ class Plan(Settings):
     sample: float = 0
     lr: float
     threads: int
+
+    @classmethod
+    def of(cls, settings: Settings, defaults: Mapping[str, Any]) -> Self:
+        return cls(**{**defaults, "threads": settings.cores, **settings.model_dump(exclude_none=True)})
+
+
+def fitted_word2vec_defaults(settings: Settings, counts: Ints) -> dict[str, float]:
+    subwords = settings.subwords or settings.algorithm == "fasttext"
+    samples = (SUBWORD_SAMPLE, *SAMPLES) if subwords else SAMPLES
+    sample = next(rate for rate in samples if np.average(keep_chances(counts, rate), weights=counts) >= 1 / 3)
+    fitted = {"epochs": epochs_for(counts, at_17m_words=10), "sample": sample}
+    return fitted | {"lr": SUBWORD_RATE} if subwords else fitted

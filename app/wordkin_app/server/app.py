@@ -32,11 +32,8 @@ from wordkin_app.server.routes import (
     groups,
     layout,
     neighbors,
-    rerank,
     search,
     service,
-    translating,
-    uploads,
     words,
 )
 from wordkin_app.server.routes.explorer import add_explorer
@@ -86,8 +83,8 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.metrics, app.state.limits, app.state.maps = metrics, settings, Maps(settings.map_words)
-    topics = words, neighbors, embeddings, rerank, contextual, collections, uploads, search, groups, applications
-    for topic in (*topics, translating, layout, service):
+    topics = words, neighbors, embeddings, contextual, collections, search, groups, applications, layout, service
+    for topic in topics:
         app.include_router(topic.router, responses=DOCUMENTED)
     app.add_route("/docs", openapi.page, include_in_schema=False)
     add_explorer(app)

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Collection
+from collections.abc import Container
 
 from wordkin import Model
 from wordkin.layout.word_map import WordMap
@@ -17,7 +17,7 @@ class Maps:
         self._maps: dict[str, tuple[WordMap, bool]] = {}
         self._changing, self._one_at_a_time = threading.Lock(), threading.Lock()
 
-    def of(self, model: Model, served: Collection[str]) -> tuple[WordMap, bool]:
+    def of(self, model: Model, served: Container[str]) -> tuple[WordMap, bool]:
         """Give the best map so far, and whether a better is coming. Maps of ids not `served` are dropped."""
         if found := self._maps.get(model.id):
             return found

@@ -2,9 +2,9 @@
 
 import functools
 import hashlib
-import types
 from collections.abc import Callable
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -33,7 +33,7 @@ def kernel(function: _Function) -> _Function:
     """Compile a loop that Python calls, on first use. It is cached on disk where a folder is writable."""
     # numba names cache files after the function and watches only the file that defines it.
     # With the digest in the name, a change to an inlined part elsewhere is noticed too.
-    renamed = types.FunctionType(function.__code__, function.__globals__, function.__name__)
+    renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ = f"{function.__qualname__}_{_source_digest()}"
     return cast(_Function, cached_kernel(renamed, _OPTIONS))
 

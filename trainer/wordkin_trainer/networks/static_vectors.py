@@ -8,10 +8,9 @@ import numpy as np
 from wordkin.arrays import Floats, Ints
 from wordkin.progress import Report
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_trainer.settings import Settings
+from wordkin_trainer.settings import WORD2VEC_DEFAULTS, Plan, Settings, fitted_word2vec_defaults
 from wordkin_trainer.static.epochs import run_epochs
 from wordkin_trainer.static.weights import served_vectors
-from wordkin_trainer.static.word2vec.algorithm import WORD2VEC
 from wordkin_trainer.static.word2vec.learner import word2vec_learner
 
 _TOKENS_A_SECOND = 1e6
@@ -22,7 +21,8 @@ def static_vectors(
     vocabulary: Vocabulary, ids: Callable[[], Ints], settings: Settings, seconds: float, stage: str, report: Report
 ) -> tuple[Floats, Floats]:
     """Train for the usual epochs, or as many as fit in about `seconds`. Gives served vectors and output weights."""
-    plan, tokens = WORD2VEC.plan(settings, vocabulary.counts), int(vocabulary.counts.sum())
+    plan = Plan.of(settings, WORD2VEC_DEFAULTS | fitted_word2vec_defaults(settings, vocabulary.counts))
+    tokens = int(vocabulary.counts.sum())
     affordable = seconds * _TOKENS_A_SECOND * plan.threads / tokens / (_COST_OF_SUBWORDS if plan.subwords else 1)
     plan = plan.model_copy(update={"epochs": max(int(min(plan.epochs, affordable)), 1)})
     learner = word2vec_learner(vocabulary, ids, plan)

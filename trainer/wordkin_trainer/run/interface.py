@@ -71,5 +71,5 @@ class Algorithm:
 
     def plan(self, settings: Settings, counts: Ints) -> Plan:
         """Fill in the open choices for a corpus with these word counts."""
-        chosen = settings.model_dump(exclude_none=True) | {"subwords": self.uses_subwords(settings)}
-        return Plan(**{**self.defaults, **self.fitted_defaults(settings, counts), "threads": settings.cores, **chosen})
+        chosen = settings.model_copy(update={"subwords": self.uses_subwords(settings)})
+        return Plan.of(chosen, {**self.defaults, **self.fitted_defaults(settings, counts)})

@@ -8,16 +8,16 @@ import contextlib
 import logging
 import multiprocessing
 import signal
+import socket
 import sys
 from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from socket import socket
 
 from wordkin import WordkinError
 from wordkin_app.server.logs import fields
 
-WorkerMain = Callable[[socket, Connection, bool], None]
+WorkerMain = Callable[[socket.socket, Connection, bool], None]
 """Takes the listening socket, a pipe that closes when it is time to stop, and whether it replaces a dead worker."""
 
 _log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ _CAUSES = {
 }
 
 
-def supervise(work: WorkerMain, listener: socket, count: int) -> None:
+def supervise(work: WorkerMain, listener: socket.socket, count: int) -> None:
     """Run `count` workers until SIGTERM or Ctrl-C, and then close the port and wait for them to finish."""
     # The system closes our end however this process dies, so no worker outlives it.
     lifeline, our_end = _SPAWN.Pipe(duplex=False)

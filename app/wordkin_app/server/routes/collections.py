@@ -30,7 +30,7 @@ from wordkin_app.server.routes.parameters import (
     in_path,
 )
 
-router = APIRouter(prefix="/v1/collections", tags=["Collections"], responses=STORE_FULL)
+router = APIRouter(prefix="/v1", tags=["Collections"], responses=STORE_FULL)
 
 _ID_IN_PATH = "The document's id, percent-encoded."
 # One enum gives one clear error, but generators of clients take none that mixes booleans and strings.
@@ -94,14 +94,14 @@ class Deleted(BaseModel):
     deleted: int = Field(description="How many documents were removed.")
 
 
-@router.get("", summary="The collections")
+@router.get("/collections", summary="The collections")
 @queued("store")
 def collections(request: Request) -> CollectionList:
     """Collections come in order of name."""
     return CollectionList(collections=store_of(request).collections(served(request)))
 
 
-@router.put("/{name}", summary="Create a collection, or change its model")
+@router.put("/collections/{name}", summary="Create a collection, or change its model")
 @queued("write")
 def create_collection(
     request: Request, name: ScratchName, body: CollectionRequest | None = None, model: ModelName = ""
@@ -114,7 +114,7 @@ def create_collection(
     return store_of(request).create(name, model_for(request, wanted, ENCODER), wait=False).info()
 
 
-@router.get("/{name}", summary="One collection")
+@router.get("/collections/{name}", summary="One collection")
 @queued("store")
 def collection(request: Request, name: CollectionName, model: ModelName = "") -> CollectionInfo:
     """`status` is `embedding` while a new model version re-embeds it, with `embedded` as the progress, and
@@ -122,14 +122,14 @@ def collection(request: Request, name: CollectionName, model: ModelName = "") ->
     return collection_for(request, name, model).info()
 
 
-@router.delete("/{name}", summary="Delete a collection and all its documents")
+@router.delete("/collections/{name}", summary="Delete a collection and all its documents")
 @queued("write")
 def delete_collection(request: Request, name: Annotated[str, Path(description="The collection's name.")]) -> Deleted:
     """This cannot be undone, so no name is filled in for you."""
     return Deleted(deleted=store_of(request).drop(name))
 
 
-@router.get("/{name}/fields", summary="The metadata that a filter can test")
+@router.get("/collections/{name}/fields", summary="The metadata that a filter can test")
 @queued("slow")
 def fields(
     request: Request,
@@ -141,14 +141,14 @@ def fields(
     return Fields(fields=collection_for(request, name).fields(contains=contains))
 
 
-@router.get("/{name}/files", summary="The files that documents were added from")
+@router.get("/collections/{name}/files", summary="The files that documents were added from")
 @queued("slow")
 def files(request: Request, name: CollectionName) -> Files:
     """Files come in order of name, each with how many documents it gave."""
     return Files(files=collection_for(request, name).files())
 
 
-@router.post("/{name}/documents", summary="Add or replace documents")
+@router.post("/collections/{name}/documents", summary="Add or replace documents")
 @queued("write")
 def upsert_documents(request: Request, name: ScratchName, body: UpsertRequest) -> Upserted:
     """All of the batch is stored, or none. Once this has answered, it is on disk and the next search sees it."""
@@ -156,7 +156,7 @@ def upsert_documents(request: Request, name: ScratchName, body: UpsertRequest) -
     return Upserted(ids=chosen.upsert(map(vars, body.documents), replace=body.replace, split=body.split))
 
 
-@router.get("/{name}/documents", summary="Page through documents, or fetch some by id")
+@router.get("/collections/{name}/documents", summary="Page through documents, or fetch some by id")
 @queued("store", slow_if=lambda limit, **_: limit > MANY_RESULTS)
 def documents(
     request: Request,
@@ -177,7 +177,7 @@ def documents(
         return Page(chosen.get_many(id), None)
 
 
-@router.get("/{name}/documents/{id:path}", summary="One document")
+@router.get("/collections/{name}/documents/{id:path}", summary="One document")
 @queued("store")
 def document(
     request: Request, name: CollectionName, id: Annotated[str, in_path("1961-Kennedy-1-3", _ID_IN_PATH)]
@@ -186,7 +186,7 @@ def document(
     return collection_for(request, name).get(id)
 
 
-@router.delete("/{name}/documents/{id:path}", summary="Delete one document")
+@router.delete("/collections/{name}/documents/{id:path}", summary="Delete one document")
 @queued("write")
 def delete_document(request: Request, name: ScratchName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]) -> Deleted:
     """An unknown id is a 404."""
@@ -195,7 +195,7 @@ def delete_document(request: Request, name: ScratchName, id: Annotated[str, in_p
     return Deleted(deleted=1)
 
 
-@router.post("/{name}/delete", summary="Delete documents by id or by filter")
+@router.post("/collections/{name}/delete", summary="Delete documents by id or by filter")
 @queued("write")
 def delete_documents(request: Request, name: ScratchName, body: DeleteRequest) -> Deleted:
     """Give either `ids` or `filter`. Unknown ids are ignored."""

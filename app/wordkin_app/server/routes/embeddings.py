@@ -13,7 +13,7 @@ from wordkin_app.server.responses import EncodingFormat, encoded_rows
 from wordkin_app.server.routes.model_choice import model_for
 from wordkin_app.server.routes.parameters import ENCODING_HELP, WEIGHTING_HELP, Batch, Body, Text, TextOrTokens, example
 
-router = APIRouter(prefix="/v1", tags=["Documents"])
+router = APIRouter(tags=["Documents"])
 
 
 class DocumentsRequest(Body):
@@ -27,7 +27,7 @@ class DocumentsRequest(Body):
     weighting: Weighting | None = Field(default=None, description=WEIGHTING_HELP)
 
 
-@router.post("/documents/similarity", summary="Rank texts by likeness to a query")
+@router.post("/v1/documents/similarity", summary="Rank texts by likeness to a query")
 @queued("quick")
 def document_similarity(request: Request, body: DocumentsRequest) -> DocumentRanking:
     """A score is the cosine of two texts' embeddings. `unknown` lists the tokens outside the vocabulary. They count
@@ -80,7 +80,7 @@ class EmbeddingList(BaseModel):
     unknown: list[list[str]] = Field(description="Each text's tokens outside the vocabulary, once each.")
 
 
-@router.post("/embeddings", summary="Texts as vectors, as OpenAI's API gives them", response_model=EmbeddingList)
+@router.post("/v1/embeddings", summary="Texts as vectors, as OpenAI's API gives them", response_model=EmbeddingList)
 @queued("quick")
 def embeddings(request: Request, body: EmbeddingsRequest) -> dict[str, object]:
     """Each embedding is a weighted sum of rows for the text's words, at length 1. A text in which no word counts
