@@ -23,11 +23,11 @@ from measuring import WORDKIN, Row, arguments, report, run
 from wordkin.records.options import ReadingOptions
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.lexicon import Lexicon
-from wordkin_trainer.applications import tagging
-from wordkin_trainer.applications.classifier_settings import ClassifierSettings
-from wordkin_trainer.applications.classifying import train_classifier
+from wordkin_trainer.applications import tagger
+from wordkin_trainer.applications.alignment import listed_pairs
+from wordkin_trainer.applications.classifier import train_classifier
 from wordkin_trainer.applications.conll import Sentence, read_conll
-from wordkin_trainer.applications.word_pairs import listed_pairs
+from wordkin_trainer.applications.labelled import ClassifierSettings
 
 TEACHER = "Xenova/all-MiniLM-L6-v2"
 
@@ -148,8 +148,8 @@ class NoWords(Lexicon):
 
 def mean_tagging_scores(sentences: list[Sentence], base: wordkin.Model, *options: float) -> Row:
     """Over five splits by document."""
-    splits = (tagging.split(sentences, fifth) for fifth in range(5))
-    runs = [tagging.score(tagging.fit(kept, base, *options), held, kept) for kept, held in splits]
+    splits = (tagger.split(sentences, fifth) for fifth in range(5))
+    runs = [tagger.score(tagger.fit(kept, base, *options), held, kept) for kept, held in splits]
     return {score: round(np.mean([one[score] for one in runs]), 3) for score in list(runs[0])[:2]}
 
 

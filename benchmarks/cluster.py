@@ -13,8 +13,8 @@ import numpy as np
 import wordkin
 from measuring import Row, arguments, report, wikipedia
 from scoring import word_scores
-from wordkin.progress import Progress
-from wordkin_trainer.cluster import word2vec
+from wordkin.support.progress import Progress
+from wordkin_trainer.cluster import training
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
@@ -41,7 +41,7 @@ def measured(data: Path, work: Path, workers: int = 0, rule: str = "", killed: b
             cluster = stack.enter_context(local)
         if rule:
             share = 1 / workers if rule == "mean" else 1
-            stack.enter_context(mock.patch.object(word2vec, "share", lambda squares, _: np.full_like(squares, share)))
+            stack.enter_context(mock.patch.object(training, "share", lambda squares, _: np.full_like(squares, share)))
         doomed = [cluster.workers[0]] if killed else []
 
         def watch(progress: Progress) -> None:

@@ -12,14 +12,14 @@ from sklearn.metrics import roc_auc_score
 import wordkin
 from applications import mean_tagging_scores
 from measuring import WORDKIN, Row, arguments, report, run, serving, wikipedia
-from wordkin.arrays import unit
-from wordkin.progress import silent
+from wordkin.support.arrays import unit
+from wordkin.support.progress import silent
 from wordkin_trainer.applications.conll import read_conll
-from wordkin_trainer.corpus.scratch import Scratch
-from wordkin_trainer.elmo.stream import Stream
+from wordkin_trainer.corpus.word_ids import Scratch
+from wordkin_trainer.elmo.language_model import Stream
 from wordkin_trainer.job import Job
-from wordkin_trainer.prepare import prepare
 from wordkin_trainer.settings import Settings
+from wordkin_trainer.training import prepare
 
 
 def training(text: Path, folder: Path, minutes: float) -> Iterator[Row]:

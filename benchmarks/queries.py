@@ -21,7 +21,7 @@ from measuring import WORDKIN, Row, arguments, free_port, report, run, wikipedia
 from scoring import json_lines
 from search import xquad
 from searching import queries
-from wordkin.text.stop_words import stop_words
+from wordkin.text.language import stop_words
 
 TEACHER = "Xenova/all-MiniLM-L6-v2"
 

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 import wordkin
 from measuring import Row
-from wordkin_trainer.evaluation.analogies import evaluate_analogies
-from wordkin_trainer.evaluation.similarity import evaluate_similarity
+from wordkin_trainer.evaluation.words import evaluate_analogies, evaluate_similarity
 
 Ranker = Callable[[list[str], list[str]], NDArray[np.floating]]
 """From queries and documents to a score for each pair."""

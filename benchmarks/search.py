@@ -17,7 +17,7 @@ from scipy.stats import spearmanr
 import wordkin
 from measuring import Row, arguments, report
 from scoring import Ranker
-from wordkin_app.cli.demo import speeches
+from wordkin_app.cli.serve import speeches
 
 QUERIES = 600
 

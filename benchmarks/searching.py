@@ -17,7 +17,7 @@ from pathlib import Path
 
 import wordkin
 from measuring import Row, arguments, report, versions, wikipedia
-from wordkin.text.stop_words import negations, stop_words
+from wordkin.text.language import negations, stop_words
 
 QUERIES, BATCH = 200, 10_000
 SMALL_WORDS = stop_words("en") | negations("en")

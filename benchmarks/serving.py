@@ -16,8 +16,7 @@ import numpy as np
 
 import wordkin
 from measuring import WORDKIN, Row, arguments, keyed_vectors, memory_mb, report, run, serving
-from wordkin.formats.rows import Rows
-from wordkin.formats.word2vec import write_binary
+from wordkin.formats.word2vec import Rows, write_binary
 
 HERE = Path(__file__).parent
 BATCH = 256

@@ -24,8 +24,8 @@ import wordkin
 from measuring import WORDKIN, Row, arguments, report, run, wikipedia
 from scoring import json_lines, ndcg_at_10
 from search import made_up_sets, xquad
-from wordkin.arrays import unit
 from wordkin.formats.hub import model_folder
+from wordkin.support.arrays import unit
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching.teacher import open_teacher

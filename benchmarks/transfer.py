@@ -12,16 +12,15 @@ from measuring import WORDKIN, Row, arguments, report, run, wikipedia
 from scoring import Ranker, centroids, ndcg_at_10, word_scores
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
-from wordkin.formats.rows import Rows
-from wordkin.formats.word2vec import write_text
-from wordkin.progress import silent
+from wordkin.formats.word2vec import Rows, write_text
+from wordkin.support.progress import silent
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.corpus.cooccurrence import count_pairs
-from wordkin_trainer.corpus.scratch import Scratch
-from wordkin_trainer.evaluation.analogies import evaluate_analogies
+from wordkin_trainer.corpus.word_ids import Scratch
+from wordkin_trainer.evaluation.words import evaluate_analogies
 from wordkin_trainer.job import Job
-from wordkin_trainer.prepare import prepare
 from wordkin_trainer.settings import Settings
+from wordkin_trainer.training import prepare
 
 
 def bag_of_words(idf: bool) -> Ranker:

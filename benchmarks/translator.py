@@ -11,12 +11,10 @@ import sacrebleu
 
 import wordkin
 from measuring import WORDKIN, Row, arguments, report, run, serving
-from wordkin.progress import silent
 from wordkin.records.options import ReadingOptions
-from wordkin.translator.spelling import lower
-from wordkin.translator.words import source_words
-from wordkin_trainer.translating.cleaning import clean_pairs
-from wordkin_trainer.translating.dictionary import Dictionary
+from wordkin.support.progress import silent
+from wordkin.translator.words import lower, source_words
+from wordkin_trainer.translating.cleaning import Dictionary, clean_pairs
 from wordkin_trainer.translating.reading import read_pairs
 
 Pairs = Sequence[tuple[str, str]]

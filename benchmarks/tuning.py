@@ -18,11 +18,11 @@ import wordkin_trainer
 from measuring import WORDKIN, Row, arguments, report, run
 from scoring import json_lines
 from search import xquad
-from wordkin.arrays import unit
 from wordkin.encoders.centroid import LearnedEncoder
 from wordkin.encoders.files import ENCODER, pairs_of
 from wordkin.encoders.tables import WordTable
-from wordkin_trainer.applications.classifying import train_classifier
+from wordkin.support.arrays import unit
+from wordkin_trainer.applications.classifier import train_classifier
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching.teacher import open_teacher
 from wordkin_trainer.texts.descent import loss_and_gradients

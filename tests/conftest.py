@@ -13,12 +13,12 @@ import pytest
 from hypothesis import settings
 
 import wordkin
-from wordkin import kinds, loops
-from wordkin.folder.draft import Draft
+from wordkin import kinds
 from wordkin.folder.manifest import CorpusInfo, Description
-from wordkin.folder.writing import writing
+from wordkin.folder.writing import Draft, writing
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
+from wordkin.support import loops
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import add_vectors, add_vocabulary
 from wordkin.words.vocabulary import Vocabulary
@@ -200,7 +200,7 @@ def labelled():
 
 @pytest.fixture(scope="session")
 def classifier(tmp_path_factory, model, labelled):
-    from wordkin_trainer.applications.classifying import train_classifier
+    from wordkin_trainer.applications.classifier import train_classifier
 
     file = tmp_path_factory.mktemp("classifier") / "examples.csv"
     file.write_text("text,label\n" + "".join(f"{text},{label}\n" for text, label in labelled))
@@ -224,7 +224,7 @@ def conll():
 
 @pytest.fixture(scope="session")
 def tagger(tmp_path_factory, model, conll):
-    from wordkin_trainer.applications.tagging import train_tagger
+    from wordkin_trainer.applications.tagger import train_tagger
 
     (file := tmp_path_factory.mktemp("tagger") / "names.conll").write_text(conll)
     train_tagger(file, model, file.with_name("names"))
@@ -234,7 +234,7 @@ def tagger(tmp_path_factory, model, conll):
 @pytest.fixture(scope="session")
 def languages(tmp_path_factory, publish):
     """A source, its target and the source aligned. Word eN means dN, and the target is wider, turned and noisy."""
-    from wordkin_trainer.applications.aligning import align
+    from wordkin_trainer.applications.alignment import align
 
     folder, chance = tmp_path_factory.mktemp("languages"), np.random.default_rng(0)
     vectors, turn = chance.normal(size=(400, 12)), np.linalg.qr(chance.normal(size=(20, 12)))[0].T

@@ -9,8 +9,7 @@ def run() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")
     # Imports leave no garbage, and looking for some takes a tenth of a quick command's time.
     gc.disable()
-    from wordkin_app.cli.commands import COMMANDS, typed_in
-    from wordkin_app.cli.main import main
+    from wordkin_app.cli.main import COMMANDS, main, typed_in
 
     if command := COMMANDS.get(typed_in(sys.argv[1:])):
         command.load()

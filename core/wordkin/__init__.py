@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from wordkin.collections.collection import Collection
     from wordkin.collections.document import Document
     from wordkin.collections.store import Store, open_store
-    from wordkin.layout.projection import project
+    from wordkin.layout.word_map import project
     from wordkin.model import Model, load, translate
 else:
     _MODULES = {
@@ -51,7 +51,7 @@ else:
         "collections.collection": ("Collection",),
         "collections.document": ("Document",),
         "collections.store": ("Store", "open_store"),
-        "layout.projection": ("project",),
+        "layout.word_map": ("project",),
         "model": ("Model", "load", "translate"),
     }
 

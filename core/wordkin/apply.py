@@ -17,20 +17,20 @@ from typing import IO, Any
 import numpy as np
 import orjson
 
-from wordkin.destination import atomic_output
 from wordkin.encoders.interface import Weighting
 from wordkin.errors import InputError
-from wordkin.extras import require
-from wordkin.folder.capability import Columns
+from wordkin.folder.reading import Columns
+from wordkin.formats.destination import atomic_output
 from wordkin.kinds import capabilities_of
 from wordkin.model import Model
-from wordkin.progress import Progress, Report, silent
 from wordkin.records.limits import LONGEST_TEXT
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import DOCUMENTS, PassageTable, format_of, read_tables
 from wordkin.records.sources import find_sources, scratch_file
 from wordkin.records.table import Table, as_text, row_text
 from wordkin.records.values import as_json
+from wordkin.support.lazy import require
+from wordkin.support.progress import Progress, Report, silent
 
 _BATCH_CHARACTERS = 4_000_000
 ID = "id"

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from wordkin.elmo.files import ELMO
+from wordkin.elmo import ELMO
 from wordkin.encoders.files import ENCODER
 from wordkin.errors import ModelFolderError
-from wordkin.folder.capability import Capability
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
+from wordkin.folder.reading import Capability
+from wordkin.folder.writing import Draft
 from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.tagger import TAGGER
-from wordkin.translator.files import TRANSLATOR
+from wordkin.translator.translator import TRANSLATOR
 from wordkin.words.files import WORDS
 from wordkin.words.prediction import PREDICTOR
 

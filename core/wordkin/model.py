@@ -5,28 +5,35 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from wordkin.arguments import typed, typed_methods
-from wordkin.arrays import Floats, lengths, unit
-from wordkin.elmo.contextual import Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
-from wordkin.elmo.files import ELMO
+from wordkin.elmo import ELMO, Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import DocumentRanking, Embeddings, Text, Weighting, rank_texts
 from wordkin.errors import InputError, ModelFolderError
-from wordkin.folder.capability import Capabilities
 from wordkin.folder.manifest import read_manifest
-from wordkin.folder.reading import StoredModel
+from wordkin.folder.reading import Capabilities, StoredModel
 from wordkin.heads.classifier import CLASSIFIER, Classification
 from wordkin.heads.tagger import TAGGER
 from wordkin.kinds import capabilities_of
 from wordkin.queryable import Queryable, Tagged
-from wordkin.translator.files import TRANSLATOR
-from wordkin.translator.translator import Translation
-from wordkin.words import queries, translation
+from wordkin.support.arguments import typed, typed_methods
+from wordkin.support.arrays import Floats, lengths, unit
+from wordkin.translator.translator import TRANSLATOR, Translation
+from wordkin.words import queries
 from wordkin.words.files import WORDS
 from wordkin.words.lexicon import Lexicon
 from wordkin.words.prediction import PREDICTOR, Prediction
-from wordkin.words.queries import DEFAULT_K, AnalogyMethod, Neighbor, OddOneOut, Similarity, WordCount, WordVector
-from wordkin.words.terms import Terms, Vector, terms_of
+from wordkin.words.queries import (
+    DEFAULT_K,
+    AnalogyMethod,
+    Neighbor,
+    OddOneOut,
+    Similarity,
+    Terms,
+    Vector,
+    WordCount,
+    WordVector,
+    terms_of,
+)
 from wordkin.words.vocabulary import Vocabulary
 
 
@@ -184,7 +191,7 @@ class Model(Queryable):
         return self.require(ELMO).similarity(a, b, word, positions, layer)
 
     def _translations(self, target: Queryable, word: str, k: int) -> list[Neighbor] | None:
-        return translation.translations(self.lexicon, target.lexicon, word, k) if isinstance(target, Model) else None
+        return queries.translations(self.lexicon, target.lexicon, word, k) if isinstance(target, Model) else None
 
 
 @typed

@@ -7,10 +7,10 @@ from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
-from wordkin.arguments import typed_methods
-from wordkin.arrays import Floats
 from wordkin.errors import WrongTypeError
 from wordkin.heads.tagger import Entity
+from wordkin.support.arguments import typed_methods
+from wordkin.support.arrays import Floats
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.queries import Neighbor
 

@@ -30,10 +30,10 @@ from fixtures.waiting import eventually
 from model2vec import StaticModel
 
 import wordkin
-from wordkin.extras import EXTRAS
-from wordkin.folder.figures import shown
+from wordkin.folder.manifest import shown
 from wordkin.formats.exporting import Format
 from wordkin.kinds import KINDS
+from wordkin.support.lazy import EXTRAS
 from wordkin_app.cli.main import application, main
 from wordkin_app.server.openapi import UNANSWERED
 
@@ -155,7 +155,7 @@ def has_embeddings(rows, model):
 
 
 def has_sentences(rows, model):
-    found = [(row.get("text") or row["translation"], float(row["score"])) for row in rows]
+    found = [(row.get("translation", row.get("text")), float(row["score"])) for row in rows]
     return found == list(map(astuple, model.translate(TEXTS)))
 
 

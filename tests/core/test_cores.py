@@ -3,11 +3,11 @@ import sys
 
 import psutil
 
-from wordkin.cores import in_processes
+from wordkin.support.cores import in_processes
 
 PARENT = """
 import os, sys
-from wordkin.cores import in_processes
+from wordkin.support.cores import in_processes
 
 first, second = (set(in_processes(lambda _: os.getpid(), range(50), 2)) for _ in range(2))
 print(os.getpid() not in first and len(first | second) <= 2, flush=True)

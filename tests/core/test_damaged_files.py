@@ -14,10 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wordkin
-from wordkin import InputError, ModelFolderError
+from wordkin import InputError, ModelFolderError, index
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
-from wordkin.index import build
 
 MEMORY = 200 * 2**20
 EXAMPLES = 50
@@ -173,7 +172,7 @@ def test_an_altered_vector_file(files, originals, scratch, kind, changes):
 @pytest.fixture(scope="module")
 def folders(scratch, publish, subword_folder, classifier, tagger, taught):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(build, "EXACT_UP_TO", 0)
+        patch.setattr(index, "EXACT_UP_TO", 0)
         publish(scratch / "indexed", [f"w{n}" for n in range(5_000)], np.random.default_rng(0).normal(size=(5_000, 8)))
     others = subword_folder, *(model.stored.folder for model in (classifier, tagger, taught))
     return [scratch / "indexed", *(shutil.copytree(folder, scratch / folder.name) for folder in others)]

@@ -8,8 +8,8 @@ import pytest
 
 from wordkin import InputError
 from wordkin.collections.location import place_beside
-from wordkin.destination import atomic_output
 from wordkin.folder.writing import LOCK
+from wordkin.formats.destination import atomic_output
 
 posix = pytest.mark.skipif(os.name == "nt", reason="Needs POSIX permissions.")
 

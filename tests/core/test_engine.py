@@ -7,7 +7,7 @@ import pytest
 
 SCRIPT = """
 import numpy as np
-from wordkin.engine import NUMPY
+from wordkin.support.engine import NUMPY
 
 chance = np.random.default_rng(0)
 for shape in chance.integers(1, 300, (40, 2)):

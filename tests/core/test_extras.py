@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from wordkin import WordkinError
-from wordkin.extras import EXTRAS, require
+from wordkin.support.lazy import EXTRAS, require
 
 
 def test_the_extras_are_those_of_the_project_and_a_clone_gets_them_all(pytestconfig):

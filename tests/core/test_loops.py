@@ -7,7 +7,7 @@ import pytest
 from fixtures.odd_texts import odd_texts
 
 import wordkin
-from wordkin import loops
+from wordkin.support import loops
 
 QUERIES = ["sea", "Rivers of the sea", "qwerty rice bread", "the", "sea-lake 東京", "café море", "ocean 12"]
 

@@ -10,8 +10,7 @@ from gensim.models.word2vec import LineSentence
 
 import wordkin
 from wordkin import InputError
-from wordkin_trainer import preview, train
-from wordkin_trainer.run import checkpoint_folder, checkpoints
+from wordkin_trainer import checkpoints, preview, train
 
 QUICK = {"dim": 24, "epochs": 2, "threads": 1, "served": "input", "progress": False}
 
@@ -105,7 +104,7 @@ def test_an_interrupted_run_resumes_with_its_texts_or_without(lines, from_file, 
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint_folder, "_SECONDS_TO_FIRST", 0)
+        patch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
         patch.setattr(checkpoints.Checkpoints, "save", save_and_stop)
         with pytest.raises(KeyboardInterrupt, match="resume=True"):
             train(iter(lines), tmp_path, **QUICK)

@@ -3,8 +3,8 @@ import logging
 import sys
 import warnings
 
-from wordkin.progress import Progress
-from wordkin_trainer.display import shown
+from wordkin.support.progress import Progress
+from wordkin_trainer.progress import shown
 
 LOG = logging.getLogger("wordkin_trainer.somewhere")
 

@@ -11,9 +11,9 @@ from wordkin.errors import TrainingError
 from wordkin.folder.reading import StoredModel
 from wordkin.formats.exporting import export
 from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer.algorithms import WORD2VEC
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.static.word2vec.algorithm import WORD2VEC
 from wordkin_trainer.training import is_up_to_date, train
 
 

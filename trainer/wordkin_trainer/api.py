@@ -11,20 +11,19 @@ from typing import Any
 from wordkin import InputError, Model, WordkinError, load
 from wordkin.collections.search.options import Searchable
 from wordkin.kinds import summary
-from wordkin.progress import Report
 from wordkin.records.options import ReadingOptions
+from wordkin.support.progress import Report
 from wordkin.text.tokenizer import Tokenizer
-from wordkin_trainer import examples_api, prepare, training
-from wordkin_trainer.applications.classifier_settings import ClassifierSettings
-from wordkin_trainer.applications.recommending import held_out_hit_rate
-from wordkin_trainer.display import shown
+from wordkin_trainer import examples as examples_api
+from wordkin_trainer import training
+from wordkin_trainer.applications.labelled import ClassifierSettings
+from wordkin_trainer.applications.recommender import held_out_hit_rate
 from wordkin_trainer.evaluation.search import Evaluation
-from wordkin_trainer.in_memory.paths import paths_or_texts
-from wordkin_trainer.in_memory.spool import Spool
+from wordkin_trainer.in_memory import Spool, paths_or_texts
 from wordkin_trainer.job import Job
 from wordkin_trainer.keywords import in_keywords, job_of, parts_of
+from wordkin_trainer.progress import Stages, shown
 from wordkin_trainer.questions import QuestionColumns
-from wordkin_trainer.stages import Stages
 
 Folder = str | os.PathLike[str]
 Texts = Folder | Iterable[Any]
@@ -64,12 +63,12 @@ def train(texts: Texts | None, out: Folder, *, progress: bool = True, **options:
         return load(out)
 
 
-def preview(texts: Texts, *, progress: bool = True, **options: Any) -> prepare.Preview:
+def preview(texts: Texts, *, progress: bool = True, **options: Any) -> training.Preview:
     """Read and count as `train` would, and give sample tokens, the vocabulary and the settings. This is `--dry-run`."""
     with _reporting(progress) as report:
         job, _ = job_of(options)
         with _given(texts, job, job.work_dir, report) as given:
-            return prepare.preview(given, report)
+            return training.preview(given, report)
 
 
 def tune(

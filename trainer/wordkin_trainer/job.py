@@ -1,6 +1,7 @@
-"""What a training run is asked to do. Importing this does not load the compiler."""
+"""What a training run is asked to do, and how it fails if it learns nothing. This does not load the compiler."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,15 +10,17 @@ from typing import Protocol
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from wordkin.arrays import Floats
-from wordkin.errors import InputError
+from wordkin.errors import InputError, TrainingError
 from wordkin.folder.manifest import CorpusInfo, Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import STANDARD_INPUT, Source, find_sources
+from wordkin.support.arrays import Floats
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import OUTPUT_WEIGHTS
 from wordkin.words.pieces import Splitter
 from wordkin_trainer.settings import Plan, Settings
+
+_log = logging.getLogger(__name__)
 
 
 class Teacher(Protocol):
@@ -155,3 +158,26 @@ class Run(BaseModel):
     def choices(self) -> dict[str, JsonValue]:
         """The options that had an effect."""
         return self.plan.model_dump(exclude=self.unused | {"memory"}) | self.reading.model_dump()
+
+
+class ResumableError(TrainingError):
+    """A failure after which the run's checkpoint is kept, since going on from it may succeed."""
+
+
+def learned_nothing(finding: str, advice: str) -> TrainingError:
+    return TrainingError(f"{finding}. No model was written. {advice}")
+
+
+def out_of_time(finding: str) -> ResumableError:
+    """For a network whose minutes ended before it had learned. The caller has saved a checkpoint."""
+    return ResumableError(
+        f"The minutes ran out before the network had learned: {finding}. No model was written. "
+        "Train again with a higher --max-minutes, or go on from here with only --resume, --out and --max-minutes."
+    )
+
+
+def refuse_unless_small(finding: str, advice: str, is_small: bool) -> None:
+    """For a score no better than guessing. On little input that may be chance, or all that can be had."""
+    if not is_small:
+        raise learned_nothing(finding, advice)
+    _log.warning("%s. The input is small, so the model is written all the same. %s", finding, advice)

@@ -14,10 +14,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from wordkin import Document, InputError
-from wordkin.arrays import starts_of
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import PassageTable, read_file
 from wordkin.records.table import Table, as_text, row_text
+from wordkin.support.arrays import starts_of
 
 QUESTIONS = "query", "question", "queries", "questions"
 _IDS = "relevant", "answer_id", "document_id", "doc_id", "corpus-id", "ids"

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, field_validator, model_validator
 
-from wordkin.arrays import Ints
-from wordkin.cores import usable_cores
 from wordkin.folder.manifest import LONGEST_NGRAM
+from wordkin.support.arrays import Ints
+from wordkin.support.cores import usable_cores
 
 Served = Literal["blended", "input"]
 Pooling = Literal["mean", "cls", "lasttoken", "max"]

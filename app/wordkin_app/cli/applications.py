@@ -1,4 +1,4 @@
-"""Making a model from a model: `train-classifier`, `train-tagger` and `align`."""
+"""Making a model for one task: `train-classifier`, `train-tagger`, `train-translator` and `align`."""
 
 import shlex
 from pathlib import Path
@@ -11,12 +11,25 @@ from wordkin.folder.manifest import Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
 from wordkin_app.cli.options import Flags
-from wordkin_app.cli.output import say
-from wordkin_app.cli.progress import shown_progress
-from wordkin_app.cli.summaries import say_held_out, say_label_scores
-from wordkin_trainer.applications.classifier_settings import ClassifierSettings
+from wordkin_app.cli.output import remark, say, say_table
+from wordkin_app.cli.reports import say_held_out, say_label_scores, shown_progress
+from wordkin_trainer.applications.labelled import ClassifierSettings
+from wordkin_trainer.job import RunOptions
+from wordkin_trainer.translating import training
+from wordkin_trainer.translating.settings import TranslatorSettings
 
 _Base = Annotated[Path, typer.Option(help="The word vectors to build on.")]
+
+_NETWORK, _RUN = "Network", "Run"
+_ROUGH_BLEU = 15
+_Vectors = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="MODEL",
+        help="Word vectors for this side to start from. By default, fastText is trained on it.",
+        rich_help_panel=_NETWORK,
+    ),
+]
 
 
 def train_classifier(
@@ -27,10 +40,10 @@ def train_classifier(
     reading: options.TableFlags,
 ) -> None:
     base = wordkin.load(model)
-    from wordkin_trainer.applications import classifying
+    from wordkin_trainer.applications import classifier
 
     with shown_progress() as report:
-        made = classifying.train_classifier(file, base, out, reading=reading, settings=settings, report=report)
+        made = classifier.train_classifier(file, base, out, reading=reading, settings=settings, report=report)
     say_label_scores(made, out)
     _say_made(made, "classifier", out)
 
@@ -48,10 +61,10 @@ def train_tagger(
     reading: Annotated[ReadingOptions, Flags("encoding", panel=options.TEXT)],
 ) -> None:
     base = wordkin.load(model)
-    from wordkin_trainer.applications import tagging
+    from wordkin_trainer.applications import tagger
 
     with shown_progress() as report:
-        made = tagging.train_tagger(file, base, out, encoding=reading.encoding, tag_column=tag_column, report=report)
+        made = tagger.train_tagger(file, base, out, encoding=reading.encoding, tag_column=tag_column, report=report)
     _say_made(made, "tagger", out)
 
 
@@ -71,10 +84,10 @@ def align(
     reading: Annotated[ReadingOptions, Flags("sheet", "encoding", panel=options.TEXT)],
 ) -> None:
     models = wordkin.load(source), wordkin.load(target)
-    from wordkin_trainer.applications import aligning
+    from wordkin_trainer.applications import alignment
 
     with shown_progress() as report:
-        made = aligning.align(
+        made = alignment.align(
             *models, out, dictionary=dictionary, rotate_only=rotate_only, reading=reading, report=report
         )
     _say_made(made, "aligned model", out, target)
@@ -84,3 +97,51 @@ def _say_made(made: Manifest, what: str, *folders: Path) -> None:
     say_held_out(made.held_out)
     say(f"Wrote the {what}, trained on all the examples, to {folders[0]}.")
     say(f"Serve it with: wordkin serve {shlex.join(map(str, folders))}")
+
+
+def train_translator(
+    pairs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="PAIRS...", help="Tables of pairs, TMX, or two text files that match line by line."),
+    ] = None,
+    *,
+    out: options.OutFolder,
+    source: _Vectors = None,
+    target: _Vectors = None,
+    settings: Annotated[
+        TranslatorSettings,
+        Flags("source_column", "target_column", panel=options.TEXT),
+        Flags("size", "vectors", panel=_NETWORK),
+        Flags("max_minutes", "epochs", "threads", "seed", panel=_RUN),
+    ],
+    reading: Annotated[
+        ReadingOptions, Flags("header", "header_rows", "quotes", "sheet", "encoding", panel=options.TEXT)
+    ],
+    run: Annotated[RunOptions, Flags("resume", panel=_RUN)],
+) -> None:
+    models, folder = [wordkin.load(path) if path else None for path in (source, target)], shlex.quote(str(out))
+    try:
+        with shown_progress() as report:
+            made = training.train_translator(
+                pairs or [],
+                out,
+                source=models[0],
+                target=models[1],
+                settings=settings,
+                reading=reading,
+                resume=run.resume,
+                report=report,
+            )
+    except KeyboardInterrupt:
+        remark(f"Stopped. To go on from the last checkpoint: wordkin train-translator --resume --out {folder}")
+        raise
+    for example in made.examples:
+        say_table(((role.title(), " ".join(text.split())) for role, text in example), numeric=False)
+        say()
+    say_held_out(made.manifest.held_out)
+    if made.manifest.held_out["BLEU"] < _ROUGH_BLEU:
+        remark(
+            "That is too rough to rely on. More pairs or minutes help, and so does a pretrained translator.", "yellow"
+        )
+    say(f"Wrote the translator to {out}.")
+    say(f"Serve it with: wordkin serve {folder}")

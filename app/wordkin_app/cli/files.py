@@ -1,4 +1,4 @@
-"""Vectors in and out of files: `import`, `export` and `apply`."""
+"""The commands that read or write a file: `import`, `export`, `apply` and `plot`."""
 
 from functools import partial
 from pathlib import Path
@@ -9,12 +9,13 @@ import typer
 import wordkin
 from wordkin import InputError
 from wordkin.apply import apply as apply_to_file
-from wordkin.formats import exporting, exporting_static, importing, importing_elmo, importing_static
+from wordkin.formats import elmo, exporting, exporting_static, importing, importing_static
+from wordkin.layout import plotting
+from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS, Method, WordMap
 from wordkin_app.cli import options
-from wordkin_app.cli.options import ModelFolder
+from wordkin_app.cli.options import ModelFolder, ModelPlace, ServedName, is_url, opened
 from wordkin_app.cli.output import remark, say
-from wordkin_app.cli.progress import shown_progress
-from wordkin_app.cli.summaries import say_written
+from wordkin_app.cli.reports import say_written, shown_progress
 
 _elmo_option = partial(typer.Option, rich_help_panel="ELMo")
 _Limit = Annotated[int | None, typer.Option(min=1, help="Only this many words, from the first.")]
@@ -48,8 +49,8 @@ def import_(
     if static and member:
         raise InputError(f"--member is for a zip or tar file, and {source} is not one.")
     with shown_progress() as report:
-        if importing_elmo.holds_hdf5(file):
-            made = importing_elmo.import_elmo(
+        if elmo.holds_hdf5(file):
+            made = elmo.import_elmo(
                 file,
                 out,
                 options=elmo_options,
@@ -113,3 +114,25 @@ def apply(
     say(f"Wrote {done.rows:,} {done.noun} of model {loaded.id} to {out}.")
     if done.without_known_words:
         remark(f"{done.without_known_words:,} rows have no word that the model knows, and got zeros.", "yellow")
+
+
+def plot(
+    model: ModelPlace,
+    out: Annotated[Path, typer.Option(help="A .png or .svg file.")],
+    words: Annotated[list[str] | None, typer.Argument(help="Words to draw. By default, the most frequent.")] = None,
+    top_words: Annotated[
+        int, typer.Option(min=1, max=MOST_WORDS, help="Words to draw, if none is listed.")
+    ] = DEFAULT_WORDS,
+    method: Annotated[
+        Method | None, typer.Option(help="By default tsne for the most frequent words, and pca for a list.")
+    ] = None,
+    name: ServedName = None,
+) -> None:
+    plotting.check_picture(out, None if is_url(model) else Path(model))
+    with opened(model, name) as asked:
+        layout = WordMap.of(asked, words or top_words)
+    if method == "tsne" or not (method or words):
+        remark(f"Laying out {len(layout.words):,} words by t-SNE.")
+        layout = layout.by_tsne()
+    plotting.plot(layout, out)
+    say(f"Wrote {out}.")

@@ -9,14 +9,13 @@ import typer
 import wordkin
 from wordkin import InputError
 from wordkin.folder import writing
-from wordkin.folder.figures import shown
-from wordkin.folder.manifest import read_manifest
-from wordkin.heads.label_scores import LabelScores
+from wordkin.folder.manifest import read_manifest, shown
+from wordkin.heads.classifier import LabelScores
 from wordkin.kinds import capabilities_of, describe
 from wordkin.words.files import reindex
 from wordkin_app.cli.options import AsJson, ModelFolder, ModelPlace, ServedName, is_url, opened
 from wordkin_app.cli.output import remark, say, say_json, say_table
-from wordkin_app.cli.summaries import say_label_scores
+from wordkin_app.cli.reports import say_label_scores
 
 
 def info(

@@ -12,14 +12,13 @@ from wordkin.text.tokenizer import Tokenizer
 from wordkin_app.cli import options
 from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import remark, say, say_table
-from wordkin_app.cli.progress import shown_progress
-from wordkin_app.cli.summaries import say_held_out, say_written
+from wordkin_app.cli.reports import say_held_out, say_written, shown_progress
 from wordkin_trainer.algorithms import ALGORITHMS
 from wordkin_trainer.job import Job, RunOptions
 from wordkin_trainer.settings import TAUGHT_DIM, Pooling, Settings
 
 if TYPE_CHECKING:
-    from wordkin_trainer.prepare import Preview
+    from wordkin_trainer.training import Preview
 
 _VECTORS, _TEACHER, _RUN = "Vectors", "Teacher", "Run"
 _TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
@@ -74,12 +73,12 @@ def train(
         bool, typer.Option("--dry-run", help="Show sample tokens and counts, and stop.", rich_help_panel=_RUN)
     ] = False,
 ) -> None:
-    from wordkin_trainer import prepare, training
+    from wordkin_trainer import training
 
     job = run.model_copy(update={"base": base}).job(inputs or [], settings, tokenizer, reading)
     if dry_run:
         with shown_progress() as report:
-            preview = prepare.preview(job, report)
+            preview = training.preview(job, report)
         _show(preview)
     elif out is None:
         raise InputError("Say where the model goes with --out DIR, or look first with --dry-run.")
@@ -131,7 +130,7 @@ def _how_to_resume(job: Job, out: Path) -> str:
 
 
 def _score_recommendations(job: Job, tokenizer: Tokenizer) -> None:
-    from wordkin_trainer.applications.recommending import held_out_hit_rate
+    from wordkin_trainer.applications.recommender import held_out_hit_rate
 
     remark("Training again without each history's last item, for a score. The model is saved already.")
     try:

@@ -10,20 +10,15 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
-from wordkin import lazy, open_store
+from wordkin import open_store
+from wordkin.support import lazy
 from wordkin_app.server import openapi
-from wordkin_app.server.background import Reembedding, repeating
-from wordkin_app.server.batches import Batches
+from wordkin_app.server.background import Maps, Reembedding, repeating
 from wordkin_app.server.catalog import Catalog, load_catalog
-from wordkin_app.server.errors import DOCUMENTED, install_error_handlers
-from wordkin_app.server.maps import Maps
-from wordkin_app.server.metrics import Metrics
-from wordkin_app.server.middleware.access import DOCS_ASSETS, Access
-from wordkin_app.server.middleware.bodies import Bodies
-from wordkin_app.server.middleware.request_log import REQUEST_ID_HEADER, RequestLog
-from wordkin_app.server.middleware.shortcuts import Shortcuts
-from wordkin_app.server.queues import open_queues
-from wordkin_app.server.responses import MODEL_ID_HEADER
+from wordkin_app.server.middleware import DOCS_ASSETS, REQUEST_ID_HEADER, Access, Bodies, RequestLog, Shortcuts
+from wordkin_app.server.monitoring import Metrics
+from wordkin_app.server.queues import Batches, open_queues
+from wordkin_app.server.responses import DOCUMENTED, MODEL_ID_HEADER, install_error_handlers
 from wordkin_app.server.routes import (
     applications,
     collections,
@@ -36,7 +31,7 @@ from wordkin_app.server.routes import (
     service,
     words,
 )
-from wordkin_app.server.routes.explorer import add_explorer
+from wordkin_app.server.routes.service import add_explorer
 from wordkin_app.server.settings import ServerSettings, require_protection
 
 

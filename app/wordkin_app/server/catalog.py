@@ -9,8 +9,7 @@ from pathlib import Path
 import wordkin
 from wordkin import InputError, Model, ModelFolderError
 from wordkin.folder.manifest import read_manifest
-from wordkin_app.server.logs import fields
-from wordkin_app.server.metrics import Metrics
+from wordkin_app.server.monitoring import Metrics, fields
 
 _log = logging.getLogger(__name__)
 

@@ -1,18 +1,44 @@
-"""Opening the port and starting the workers that answer on it."""
+"""Opening the port, keeping the worker processes that answer on it running, and ending them with their parent.
+
+Even a single worker has a parent. It maps its models' files, so it dies of SIGBUS if one of them is overwritten, and
+only another process can say why and start it again.
+"""
 
 import contextlib
 import functools
+import logging
 import logging.config
+import multiprocessing
+import signal
 import socket
-from multiprocessing.connection import Connection
+import sys
+from collections.abc import Callable
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 
-from wordkin import InputError
-from wordkin_app.server import logs
-from wordkin_app.server.metrics import shared_between_workers
-from wordkin_app.server.processes.supervisor import supervise
+from wordkin import InputError, WordkinError
+from wordkin_app.server import monitoring
+from wordkin_app.server.monitoring import fields, shared_between_workers
 from wordkin_app.server.settings import ServerSettings, require_protection
 
 _WAITING_CONNECTIONS = 2_048
+
+WorkerMain = Callable[[socket.socket, Connection, bool], None]
+"""Takes the listening socket, a pipe that closes when it is time to stop, and whether it replaces a dead worker."""
+
+_log = logging.getLogger(__name__)
+
+# FAISS hangs in a forked child.
+_SPAWN = multiprocessing.get_context("spawn")
+# Python's exit code for an exception, and uvicorn's for a failed start. Another try would end the same way.
+_FAILED_TO_START = (1, 3)
+_CAUSES = {
+    "SIGBUS": (
+        " A served model's file was probably overwritten in place, as `cp` and `rsync --inplace` do. "
+        "Copy with plain `rsync -a`, which replaces files whole."
+    ),
+    "SIGKILL": " The system may have run out of memory.",
+}
 
 
 def check_address(settings: ServerSettings) -> None:
@@ -21,14 +47,14 @@ def check_address(settings: ServerSettings) -> None:
 
 
 def launch(settings: ServerSettings) -> None:
-    logging.config.dictConfig(logs.CONFIGURATION)
+    logging.config.dictConfig(monitoring.CONFIGURATION)
     with _listen(settings) as listener, shared_between_workers() if settings.workers > 1 else contextlib.nullcontext():
         supervise(functools.partial(_work, settings), listener, settings.workers)
 
 
 def _work(settings: ServerSettings, listener: socket.socket, lifeline: Connection, restarted: bool) -> None:
     # Imported here, so that the parent spends neither time nor memory on FastAPI.
-    from wordkin_app.server.processes.worker import serve
+    from wordkin_app.server.worker import serve
 
     serve(settings, listener, lifeline, restarted)
 
@@ -50,3 +76,42 @@ def _listen(settings: ServerSettings) -> socket.socket:
     # Connections inherit it. asyncio sets it only on sockets of its own making.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def supervise(work: WorkerMain, listener: socket.socket, count: int) -> None:
+    """Run `count` workers until SIGTERM or Ctrl-C, and then close the port and wait for them to finish."""
+    # The system closes our end however this process dies, so no worker outlives it.
+    lifeline, our_end = _SPAWN.Pipe(duplex=False)
+    workers: dict[object, BaseProcess] = {}
+
+    def start(restarted: bool) -> None:
+        worker = _SPAWN.Process(target=work, args=(listener, lifeline, restarted))
+        # A worker inherits this, so that Ctrl-C during its imports prints no traceback.
+        before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        worker.start()
+        signal.signal(signal.SIGINT, before)
+        workers[worker.sentinel] = worker
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with contextlib.suppress(KeyboardInterrupt):
+        try:
+            for _ in range(count):
+                start(restarted=False)
+            while True:
+                for sentinel in wait([worker.sentinel for worker in workers.values()]):
+                    _report(workers.pop(sentinel))
+                    start(restarted=True)
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            listener.close()
+            our_end.close()
+            for worker in workers.values():
+                worker.join()
+
+
+def _report(dead: BaseProcess) -> None:
+    dead.join()
+    if dead.exitcode in _FAILED_TO_START:
+        raise WordkinError("A worker could not start. The log above says why.")
+    end = next((one.name for one in signal.Signals if -one == dead.exitcode), f"status {dead.exitcode}")
+    _log.error("A worker ended with %s, and is started again.%s", end, _CAUSES.get(end, ""), extra=fields(pid=dead.pid))

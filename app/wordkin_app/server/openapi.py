@@ -7,18 +7,18 @@ from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 
 from wordkin import Model
-from wordkin.elmo.files import ELMO
+from wordkin.elmo import ELMO
 from wordkin.encoders.files import ENCODER
-from wordkin.folder.capability import Capability
+from wordkin.folder.reading import Capability
 from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.tagger import TAGGER
-from wordkin.translator.files import TRANSLATOR
+from wordkin.translator.translator import TRANSLATOR
 from wordkin.words.files import WORDS
 from wordkin.words.prediction import PREDICTOR
 from wordkin_app.server.catalog import languages_among
-from wordkin_app.server.limits import Limits, in_force
-from wordkin_app.server.middleware.access import DOCS_ASSETS, OPEN_PATHS
+from wordkin_app.server.middleware import DOCS_ASSETS, OPEN_PATHS
 from wordkin_app.server.responses import MODEL_ID_HEADER
+from wordkin_app.server.settings import Limits, in_force
 
 UNANSWERED = "⛔ No served model can answer"
 

@@ -8,17 +8,18 @@ import asyncio
 import contextlib
 import functools
 import sys
+import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, TypeVar
 
 from fastapi import Request, Response
 
-from wordkin_app.server.errors import overloaded
-from wordkin_app.server.limits import Limits
-from wordkin_app.server.middleware.access import require_write_key
-from wordkin_app.server.middleware.bodies import SMALL_BYTES
-from wordkin_app.server.responses import answer
+from wordkin import Model
+from wordkin.words.queries import Neighbor, NeighborQuery, nearest
+from wordkin_app.server.middleware import SMALL_BYTES, require_write_key
+from wordkin_app.server.responses import answer, overloaded
+from wordkin_app.server.settings import Limits
 
 Name = Literal["nearest", "quick", "store", "slow", "write", "spelling"]
 THREADS: dict[Name, int] = {"nearest": 2, "quick": 2, "store": 4, "slow": 2, "write": 2, "spelling": 1}
@@ -30,6 +31,9 @@ _SWITCH_SECONDS = 0.0002
 
 _Result = TypeVar("_Result")
 _Route = Callable[..., object]
+
+# Larger batches save no more, and the event loop would sit idle while all its clients wait for one pass.
+LARGEST = 8
 
 
 class WorkQueue:
@@ -95,3 +99,40 @@ def queued(
         return run
 
     return decorate
+
+
+class _Batch:
+    def __init__(self, model: Model, first: NeighborQuery, queue: WorkQueue) -> None:
+        self._model, self._queries = model, [first]
+        self._closing, self._open = threading.Lock(), True
+        self.answers = asyncio.create_task(queue.run(self._answer))
+
+    def join(self, query: NeighborQuery) -> int | None:
+        """Add a query, and give its index in the batch, or None if it comes too late."""
+        with self._closing:
+            if not self._open or self.answers.done() or len(self._queries) == LARGEST:
+                return None
+            self._queries.append(query)
+            return len(self._queries) - 1
+
+    def _answer(self) -> list[list[Neighbor]]:
+        with self._closing:
+            self._open = False
+        return nearest(self._model.lexicon, self._queries)
+
+
+class Batches:
+    def __init__(self, queue: WorkQueue) -> None:
+        self._queue = queue
+        self._latest: dict[tuple[Model, int], _Batch] = {}
+
+    async def answer(self, model: Model, query: NeighborQuery) -> list[Neighbor]:
+        key = model, query.depth
+        if (batch := self._latest.get(key)) is None or (place := batch.join(query)) is None:
+            batch, place = _Batch(model, query, self._queue), 0
+            self._latest[key] = batch
+        try:
+            return (await asyncio.shield(batch.answers))[place]
+        finally:
+            if self._latest.get(key) is batch:
+                del self._latest[key]

@@ -1,16 +1,20 @@
-"""Requests to a server, and its errors as the core's own."""
+"""Requests to a server, in parts that are within its limits, with its answers and errors as the core's own."""
 
 import functools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
-from wordkin import errors, forks
-from wordkin.client.answers import Card
-from wordkin.errors import InputError, ServerError, UnknownWordError, WordkinError
+from wordkin import errors
+from wordkin.collections.ingest.target import BATCH_CHARACTERS, batches
+from wordkin.errors import InputError, ServerError, TooLargeError, UnknownWordError, WordkinError
+from wordkin.heads.tagger import Entity
+from wordkin.support import forks
+from wordkin.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import httpx2
@@ -28,6 +32,64 @@ _ERRORS: dict[str, type[WordkinError]] = {
 
 _Result = TypeVar("_Result")
 _adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
+
+_OTHER_ARGUMENTS = ("query", "positive")
+"""These go whole with every part, so halving cannot help if they are too large."""
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    """The model's name, as OpenAI's protocol has it."""
+    model_id: str
+    space: str | None
+    words: int
+    dim: int
+    tokenizer: Tokenizer
+    capabilities: list[str]
+
+
+@dataclass(frozen=True)
+class EncodedWord:
+    word: str
+    vector: str
+    known: bool
+    count: int | None
+
+
+@dataclass(frozen=True)
+class EncodedVector:
+    vector: str | None
+
+
+@dataclass(frozen=True)
+class EncodedSentence:
+    tokens: list[str]
+    vectors: list[str] | list[list[str]]
+
+
+@dataclass(frozen=True)
+class Embedding:
+    embedding: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    total_tokens: int
+
+
+@dataclass(frozen=True)
+class EmbeddingList:
+    data: list[Embedding]
+    unknown: list[list[str]]
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Entities:
+    entities: list[Entity]
 
 
 class Connection:
@@ -163,3 +225,33 @@ def as_json(content: object) -> bytes:
         return orjson.dumps(content, _plain)
     except orjson.JSONEncodeError as error:
         raise InputError(f"The request cannot be written as JSON: {error}.") from None
+
+
+def in_parts(
+    send: Callable[[list[_Item]], _Result],
+    items: Iterable[_Item],
+    length: Callable[[_Item], int],
+    named: Callable[[int], str],
+    most_characters: int = BATCH_CHARACTERS,
+) -> Iterator[tuple[int, _Result]]:
+    """Give each part's start and its answer, in order. A part that the server finds too large is halved.
+
+    An empty list is sent too, so that the rest of the request is checked. `named` says which item is at a position.
+    """
+    start = 0
+    for batch in list(batches(items, lambda item: (1, length(item)), most_characters)) or [[]]:
+        size = len(batch)
+        while True:
+            try:
+                answer = send(part := batch[:size])
+            except TooLargeError as error:
+                if not part or (error.param or "").startswith(_OTHER_ARGUMENTS):
+                    raise
+                if len(part) == 1:
+                    raise TooLargeError(f"{named(start)} is too large. {error}", error.param) from None
+                size = (len(part) + 1) // 2
+                continue
+            yield start, answer
+            start += len(part)
+            if not (batch := batch[len(part) :]):
+                break

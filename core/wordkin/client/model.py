@@ -8,18 +8,24 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from wordkin.arguments import typed_methods
-from wordkin.arrays import Floats
-from wordkin.client.answers import Card, EmbeddingList, EncodedSentence, EncodedVector, EncodedWord, Entities
-from wordkin.client.connection import Connection
-from wordkin.client.parts import in_parts
-from wordkin.elmo.contextual import Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
+from wordkin.client.connection import (
+    Card,
+    Connection,
+    EmbeddingList,
+    EncodedSentence,
+    EncodedVector,
+    EncodedWord,
+    Entities,
+    in_parts,
+)
+from wordkin.elmo import Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
 from wordkin.encoders.interface import DocumentRanking, Embeddings, Text, Weighting
 from wordkin.errors import InputError, UnknownWordError
-from wordkin.folder.figures import ShownManifest
-from wordkin.folder.manifest import Manifest
+from wordkin.folder.manifest import Manifest, ShownManifest
 from wordkin.heads.classifier import Classification
 from wordkin.queryable import Queryable, Tagged
+from wordkin.support.arguments import typed_methods
+from wordkin.support.arrays import Floats
 from wordkin.translator.translator import Translation
 from wordkin.words.prediction import Prediction
 from wordkin.words.queries import (
@@ -29,10 +35,12 @@ from wordkin.words.queries import (
     Neighbor,
     OddOneOut,
     Similarity,
+    Terms,
+    Vector,
     WordCount,
     WordVector,
+    terms_of,
 )
-from wordkin.words.terms import Terms, Vector, terms_of
 
 _WORDS_AT_ONCE = 1_000
 

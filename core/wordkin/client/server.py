@@ -1,16 +1,181 @@
-"""`wordkin.connect`."""
+"""`wordkin.connect`: a running server and its collections. `Store` and `Collection` explain each method."""
 
 import os
-from collections.abc import Mapping
-from typing import Self
+import time
+from collections.abc import Iterable, Mapping
+from typing import Self, TypeVar
+from urllib.parse import quote
 
-from wordkin.arguments import typed, typed_methods
-from wordkin.client.collection import RemoteCollection
-from wordkin.client.connection import Connection
+from wordkin.client.connection import Connection, as_json, in_parts
 from wordkin.client.model import RemoteModel, pinned
-from wordkin.collections.results import CollectionInfo
+from wordkin.collections.collection import DEFAULT_PAGE, require_threshold
+from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
+from wordkin.collections.filters import parse_filter
+from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
+from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS
+from wordkin.collections.ingest.sync import add
+from wordkin.collections.ingest.target import every_document
+from wordkin.collections.results import (
+    AddedFile,
+    CollectionInfo,
+    Duplicates,
+    Found,
+    MetadataField,
+    Page,
+    Period,
+    ThemePage,
+    Themes,
+)
+from wordkin.collections.search.options import Searchable, Wanted, Where
 from wordkin.collections.store import checked_name
+from wordkin.errors import UnknownDocumentError
 from wordkin.queryable import Queryable
+from wordkin.records.documents.strings import TextFormat
+from wordkin.support.arguments import typed, typed_methods
+
+# Proxies refuse a URL of over 8,000 characters.
+_URL_CHARACTERS = 6_000
+_POLL_SECONDS = 0.2
+
+_Result = TypeVar("_Result")
+
+
+@typed_methods
+class RemoteCollection(Searchable):
+    def __init__(self, connection: Connection, name: str, wait: bool) -> None:
+        self.name, self._connection, self._wait = name, connection, wait
+        self._path = f"/v1/collections/{checked_name(name)}"
+
+    __iter__ = every_document
+    add = add
+
+    @property
+    def model(self) -> RemoteModel | None:
+        """The version that embeds for it now; None if its model is not served."""
+        info = self.info()
+        return None if info.status == "no_model" else RemoteModel(self._connection, self._connection.cards(info.model))
+
+    def __len__(self) -> int:
+        return self.info().documents
+
+    def info(self) -> CollectionInfo:
+        return self._connection.ask(CollectionInfo, "GET", self._path)
+
+    def upsert(
+        self, documents: Iterable[DocumentLike], *, replace: Where = None, split: bool | TextFormat = False
+    ) -> list[str]:
+        """All are checked first, and then sent in batches, each stored whole or not at all. `replace` takes one."""
+
+        def send(batch: list[Document]) -> list[str]:
+            return self._post(list[str], "documents", "ids", documents=batch, replace=replace, split=split)
+
+        checked = checked_batch(documents)
+        if parse_filter(replace) is not None:
+            return send(checked)
+        parts = in_parts(send, checked, lambda one: len(one.text), lambda place: f"Document {checked[place].id!r}")
+        return [id for _, ids in parts for id in ids]
+
+    def get(self, id: str | int) -> Document:
+        if not (found := self.get_many([id])):
+            raise UnknownDocumentError(str(id))
+        return found[0]
+
+    def get_many(self, ids: Iterable[str | int]) -> list[Document]:
+        def fetch(batch: list[str]) -> list[Document]:
+            return self._connection.ask(Page, "GET", f"{self._path}/documents", id=batch).documents
+
+        if not (wanted := list(dict.fromkeys(map(checked_id, ids)))):
+            return []
+        parts = in_parts(
+            fetch,
+            wanted,
+            lambda id: len(f"&id={quote(id, '')}"),
+            lambda at: f"Document {wanted[at]!r}",
+            _URL_CHARACTERS,
+        )
+        return [document for _, found in parts for document in found]
+
+    def page(self, after: str = "", limit: int = DEFAULT_PAGE, *, filter: Where = None) -> Page:
+        require_unicode(after, "after")
+        written = None if parse_filter(filter) is None else as_json(filter).decode()
+        return self._connection.ask(Page, "GET", f"{self._path}/documents", after=after, limit=limit, filter=written)
+
+    def fields(self, *, contains: str = "") -> list[MetadataField]:
+        require_unicode(contains, "contains")
+        path = f"{self._path}/fields"
+        return self._connection.ask(list[MetadataField], "GET", path, field="fields", contains=contains or None)
+
+    def files(self) -> list[AddedFile]:
+        return self._connection.ask(list[AddedFile], "GET", f"{self._path}/files", field="files")
+
+    def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
+        def send(batch: list[str] | None) -> int:
+            return self._post(int, "delete", "deleted", ids=batch, filter=filter)
+
+        parse_filter(filter)
+        if ids is None:
+            return send(None)
+        return sum(count for _, count in in_parts(send, list(map(checked_id, ids)), len, lambda at: f"Id {at}"))
+
+    def themes(
+        self,
+        k: int | None = None,
+        *,
+        filter: Where = None,
+        words: int = DEFAULT_WORDS,
+        examples: int = DEFAULT_EXAMPLES,
+        assignments: bool = False,
+        by: str | None = None,
+        per: Period | None = None,
+    ) -> Themes:
+        if self._wait:
+            self.catch_up()
+        return self._post(
+            Themes,
+            "themes",
+            k=k,
+            filter=filter,
+            words=words,
+            examples=examples,
+            assignments=assignments,
+            by=by,
+            per=per,
+        )
+
+    def theme_documents(
+        self, token: str, theme: int | None, *, after: str = "", limit: int = DEFAULT_THEME_PAGE
+    ) -> ThemePage:
+        return self._post(ThemePage, "themes/documents", token=token, theme=theme, after=after, limit=limit)
+
+    def duplicates(
+        self, threshold: float = DEFAULT_THRESHOLD, *, filter: Where = None, limit: int | None = None
+    ) -> Duplicates:
+        require_threshold(threshold)
+        return self._post(Duplicates, "duplicates", threshold=threshold, filter=filter, limit=limit)
+
+    def catch_up(self) -> None:
+        """Wait for the server to make every embedding."""
+        while self.info().status == "embedding":
+            time.sleep(_POLL_SECONDS)
+
+    def _search(self, query: str, wanted: Wanted, asked_in: Queryable | None) -> Found:
+        return self._found("search", wanted, vars(wanted) | {"query": query, "model": asked_in and pinned(asked_in)})
+
+    def _similar(self, id: str, wanted: Wanted) -> Found:
+        options = {name: value for name, value in vars(wanted).items() if name not in ("typos", "prefix")}
+        return self._found("similar", wanted, options | {"id": id})
+
+    def _found(self, route: str, wanted: Wanted, body: dict[str, object]) -> Found:
+        parse_filter(wanted.filter)
+        found = self._post(Found, route, **body)
+        if self._wait and found.mode != wanted.mode:
+            # Keywords may have answered only because embeddings were still being made.
+            self.catch_up()
+            return self._post(Found, route, **body)
+        return found
+
+    def _post(self, result: type[_Result], route: str, field: str | None = None, /, **body: object) -> _Result:
+        return self._connection.ask(result, "POST", f"{self._path}/{route}", body, field)
 
 
 @typed

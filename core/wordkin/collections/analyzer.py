@@ -14,12 +14,11 @@ from typing import NamedTuple
 import regex
 from icu4py.breakers import WordBreaker
 
-from wordkin import lazy
-from wordkin.text.characters import LETTER, UNSPACED
-from wordkin.text.folding import folded, parts, without_particles
+from wordkin.support import lazy
+from wordkin.text.folding import folded, parts, stems_of, without_particles
+from wordkin.text.language import stop_words
 from wordkin.text.markup import masked
-from wordkin.text.stems import stems_of
-from wordkin.text.stop_words import stop_words
+from wordkin.text.scripts import LETTER, UNSPACED
 from wordkin.text.tokenizer import ELIDED, ELIDING_LANGUAGES, LONGEST_WORD, Tokenizer
 
 RULES = 4

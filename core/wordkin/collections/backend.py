@@ -15,13 +15,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from wordkin.arrays import Doubles, Floats, Ints, slices
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Filter, Test, passing
 from wordkin.collections.whitening import Whitening, moments_of
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError
 from wordkin.records.limits import LONGEST_TEXT
+from wordkin.support.arrays import Doubles, Floats, Ints, slices
 
 FEW_DOCUMENTS = 1_000
 """So many embeddings are quick to read, and need neither stored statistics nor an index."""

@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from wordkin.arguments import typed_methods, wrong_type
 from wordkin.collections import writing
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
@@ -21,7 +20,7 @@ from wordkin.collections.groups.themes import (
     page_of,
 )
 from wordkin.collections.index.cache import Indexes
-from wordkin.collections.ingest.files import find_files
+from wordkin.collections.ingest.rows import find_files
 from wordkin.collections.ingest.sync import add
 from wordkin.collections.ingest.target import every_document
 from wordkin.collections.results import (
@@ -37,7 +36,7 @@ from wordkin.collections.results import (
     Themes,
 )
 from wordkin.collections.search.options import Searchable, Wanted, Where
-from wordkin.collections.search.query import QueryLanguage, search, why_no_vectors
+from wordkin.collections.search.ranking import QueryLanguage, search, why_no_vectors
 from wordkin.collections.splitting import in_passages, replaced_by, stored_as, stored_passages
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.interface import TextEncoder
@@ -45,6 +44,7 @@ from wordkin.errors import InputError, ReembeddingError, StoreError, UnknownDocu
 from wordkin.model import Model, require_one_space
 from wordkin.queryable import Queryable
 from wordkin.records.documents.strings import TextFormat
+from wordkin.support.arguments import typed_methods, wrong_type
 
 DEFAULT_PAGE = 100
 PAGE_CHARACTERS = 2_000_000

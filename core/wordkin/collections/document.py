@@ -9,8 +9,8 @@ from typing import Any
 
 import orjson
 
-from wordkin.arguments import plain, wrong_type
 from wordkin.errors import InputError, WrongTypeError
+from wordkin.support.arguments import plain, wrong_type
 
 ID_CHARACTERS = 1_000
 METADATA_BYTES = 65_536

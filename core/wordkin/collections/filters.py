@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wordkin.arrays import Ints, run_starts
 from wordkin.collections.document import require_scalar, require_unicode
 from wordkin.errors import InputError
+from wordkin.support.arrays import Ints, run_starts
 
 CONDITIONS = 100
 VALUES = 10_000

@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 import orjson
 
-from wordkin.arrays import Ints, slices
 from wordkin.collections.backend import Reader
 from wordkin.collections.document import Document, checked
 from wordkin.collections.filters import VALUES, OneOf
 from wordkin.errors import InputError, require_one_of
 from wordkin.records.documents.passages import Passage
 from wordkin.records.documents.strings import TextFormat, split_text
+from wordkin.support.arrays import Ints, slices
 
 SOURCE, PASSAGE_OF, PASSAGE = "source", "passage_of", "passage"
 

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from wordkin.arguments import typed, typed_methods
-from wordkin.arrays import batch_slices
 from wordkin.collections import writing
 from wordkin.collections.backend import Backend, Reader, State, Writer
 from wordkin.collections.collection import Collection, describe, encoder_of
@@ -17,12 +15,14 @@ from wordkin.collections.results import CollectionInfo
 from wordkin.collections.sqlite.backend import SqliteBackend
 from wordkin.encoders.files import ENCODER
 from wordkin.errors import InputError, UnknownCollectionError
-from wordkin.extras import require
 from wordkin.model import Model
-from wordkin.progress import Progress, Report, silent
+from wordkin.support.arguments import typed, typed_methods
+from wordkin.support.arrays import batch_slices
+from wordkin.support.lazy import require
+from wordkin.support.progress import Progress, Report, silent
 
 if TYPE_CHECKING:
-    from wordkin.collections.postgres.backend import PostgresBackend
+    from wordkin.collections.postgres import PostgresBackend
 
 NAME = r"\w[\w.-]{0,99}"
 
@@ -49,7 +49,7 @@ def open_store(place: Place, *, check: bool = True) -> "Store":
 
 def postgres_backend(address: str) -> "PostgresBackend":
     require("psycopg", "A store in PostgreSQL")
-    from wordkin.collections.postgres.backend import PostgresBackend
+    from wordkin.collections.postgres import PostgresBackend
 
     return PostgresBackend(address)
 

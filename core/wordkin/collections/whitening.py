@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wordkin.arrays import Doubles, Floats, unit
+from wordkin.support.arrays import Doubles, Floats, unit
 
 # Statistics of a handful of documents are noise, so they start as those of this many evenly spread ones.
 _IMAGINED_DOCUMENTS = 100

@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import orjson
 
-from wordkin.arrays import Ints, batch_slices, held_in
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Reader, State, Writer
 from wordkin.collections.document import Document
 from wordkin.collections.index.cache import Indexes
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import StoreFullError
+from wordkin.support.arrays import Ints, batch_slices, held_in
 
 STEP_DOCUMENTS = 2_000
 _STEP_CHARACTERS = 2_000_000

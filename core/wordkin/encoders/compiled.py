@@ -6,11 +6,11 @@ from itertools import accumulate, compress, pairwise
 
 import numpy as np
 
-from wordkin import forks
-from wordkin.arrays import Bytes, Doubles, Floats, Growing, Ids, Ints
 from wordkin.encoders.interface import Deferred, Words
 from wordkin.encoders.tables import Table
-from wordkin.loops import Loop, part, prefetch
+from wordkin.support import forks
+from wordkin.support.arrays import Bytes, Doubles, Floats, Growing, Ids, Ints
+from wordkin.support.loops import Loop, part, prefetch
 from wordkin.text.interning import Interner, PlainWords, Strings, decoded, encoded
 from wordkin.text.scrubbing import MAY_BE_SCRUBBED, risks_of
 

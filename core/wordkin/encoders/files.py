@@ -5,24 +5,23 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import Field, RootModel
 
-from wordkin.arrays import Floats, Ints, Keys
 from wordkin.encoders.centroid import CentroidEncoder, LearnedEncoder
-from wordkin.encoders.interface import TextEncoder, Weighting
-from wordkin.encoders.pairs import PairsInfo, WordPairs
+from wordkin.encoders.interface import TextEncoder, Tuned, TunedInfo, Weighting
 from wordkin.encoders.piece_mean import PieceMeanEncoder, PieceMeanInfo
 from wordkin.encoders.tables import (
     PLAIN_WORD,
+    PairsInfo,
     StemTable,
     StemTableInfo,
+    WordPairs,
     WordTable,
     WordTableInfo,
 )
-from wordkin.encoders.tuned import Tuned, TunedInfo
 from wordkin.errors import ModelFolderError
-from wordkin.folder.capability import Capabilities, Capability, Columns
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
-from wordkin.folder.reading import StoredModel
+from wordkin.folder.reading import Capabilities, Capability, Columns, StoredModel
+from wordkin.folder.writing import Draft
+from wordkin.support.arrays import Floats, Ints, Keys
 from wordkin.words.files import WORDS
 from wordkin.words.lexicon import Lexicon
 

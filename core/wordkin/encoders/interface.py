@@ -1,4 +1,4 @@
-"""A text encoder is all that embeddings, collections and the classifier know of a model."""
+"""What embeddings, collections and the classifier know of a model: its text encoder, and what that was tuned on."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,16 +7,44 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from pydantic import BaseModel, Field
 
-from wordkin.arrays import Floats, Ints
-from wordkin.encoders.tuned import Tuned
 from wordkin.errors import InputError
+from wordkin.support.arrays import Bools, Floats, Ints, Keys, held_in
 from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.subwords import keys_of
 
 Weighting = Literal["learned", "sif", "idf", "mean"]
 Text = str | Sequence[str]
 """A string, or its ready-made tokens."""
 Words = tuple[str, ...]
+
+
+class TunedInfo(BaseModel):
+    examples: int = Field(ge=1, description="How many different questions or labelled texts it has learnt from.")
+    rows: int = Field(ge=1, description="How many rows they moved.")
+    recipe: str = Field(description="How they were last moved.")
+
+
+@dataclass(frozen=True)
+class Tuned:
+    examples: Keys
+    """Their `example_keys`, sorted, so that no score is taken on them unawares."""
+    embeddings: Floats
+    """Of each example, by the table as it was tuned on it."""
+    terms: Keys
+    """The sorted `keys_of` the terms whose rows were moved."""
+    untuned: Floats
+    """Those rows as they were before."""
+    recipe: str
+
+    def has_seen(self, texts: Iterable[str]) -> Bools:
+        return held_in(self.examples, example_keys(texts))
+
+
+def example_keys(texts: Iterable[str]) -> Keys:
+    """Capitals, marks and spaces make no difference."""
+    return keys_of("".join(filter(str.isalnum, text.casefold())) for text in texts)
 
 
 class Deferred(Sequence[Words]):

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows, unit
 from wordkin.encoders.centroid import CentroidEncoder
 from wordkin.encoders.interface import Embeddings, Text, Weighting, Words
+from wordkin.support.arrays import Floats, Ints, batch_slices, sums_of_rows, unit
 from wordkin.words.lexicon import Lexicon
 
 _CHARACTERS_AT_ONCE = 40_000

@@ -1,21 +1,24 @@
-"""A generation is a folder of files written once. Its journal names each file before that file is created,
-so cleaning up, even after a killed run, removes what wordkin wrote and nothing else."""
+"""Writing files so that a crash leaves either the old ones or the new.
+
+A generation is a folder of files written once. Its journal names each file before that file is created, so cleaning up,
+even after a killed run, removes what wordkin wrote and nothing else.
+"""
 
 import contextlib
+import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.cores import in_order
-from wordkin.folder.atomic import sync
 from wordkin.folder.manifest import FILE_NAME, StoredFile
 from wordkin.folder.reading import checksum
+from wordkin.support.cores import in_order
 
 MODEL, CHECKPOINT = "generation", "checkpoint"
 """The kinds of generation, by which their names begin."""
@@ -98,3 +101,30 @@ def remove_generation(path: Path) -> None:
                     (path / name).unlink(missing_ok=True)
             journal.unlink()
         path.rmdir()
+
+
+@contextlib.contextmanager
+def partial_file(target: Path, mode: int = 0o600) -> Iterator[Path]:
+    """An empty, hidden file beside `target`. It is removed afterwards, unless it was committed."""
+    partial = target.with_name(f".{secrets.token_hex(4)}-{target.name}")
+    try:
+        partial.touch(mode, exist_ok=False)
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def commit(partial: Path, target: Path) -> None:
+    sync(partial)
+    partial.replace(target)
+    sync(target.parent)
+
+
+def sync(path: Path) -> None:
+    if os.name == "nt" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,4 +1,4 @@
-"""ELMo as it was published: an HDF5 file of weights, and a JSON file of options.
+"""Importing ELMo as it was published: an HDF5 file of weights, and a JSON file of options.
 
 With E the character width, F all the filters, P the projection and H the cell, the file holds:
 
@@ -8,17 +8,32 @@ With E the character width, F all the filters, P the projection and H the cell, 
 """
 
 import json
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import JsonValue, ValidationError
 
-from wordkin.arrays import Floats
-from wordkin.elmo.architecture import DIRECTIONS, Architecture
+from wordkin.elmo import DIRECTIONS, Architecture, ElmoInfo, Inference, add_network
 from wordkin.errors import InputError
-from wordkin.extras import require
-from wordkin.records.sources import Source
+from wordkin.folder.manifest import CorpusInfo, Description, Manifest
+from wordkin.folder.writing import Draft, writing
+from wordkin.formats.estimates import corpus_behind, counts_from_rank, frequent_words
+from wordkin.kinds import publish
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import read_file
+from wordkin.records.sources import Source, single_source
+from wordkin.records.table import as_text
+from wordkin.support.arrays import Floats, slices
+from wordkin.support.cores import usable_cores
+from wordkin.support.lazy import require
+from wordkin.support.progress import Progress, Report, silent
+from wordkin.text.language import in_language_of
+from wordkin.text.tokenizer import Tokenizer
+from wordkin.words.files import add_vectors, add_vocabulary
+from wordkin.words.vocabulary import Vocabulary
 
 MAGIC = b"\x89HDF"
 _MOST_WEIGHTS = 10**9
@@ -38,6 +53,16 @@ _OPTIONS = {
     "skip_connections": "lstm.use_skip_connections",
 }
 _IF_ABSENT = {"highways": 0, "layers": 1, "cell_clip": None, "projection_clip": None, "skip_connections": False}
+
+# The published models were trained on sentence after sentence, and never saw a state of zeros. These are on no topic.
+_WARM_UP = """\
+It was not the first time that the question had come up .
+Some of those who were there said that they had expected more , but others did not agree .
+There is still a good deal to be done , and nobody knows how long it will take .
+They will look at it again next week .
+That was all that could be said for now ."""
+_MARKERS = {"<S>", "</S>", "<UNK>"}
+_WORDS_AT_ONCE = 4_096
 
 
 def options_beside(weights: Path) -> Path:
@@ -131,3 +156,62 @@ def _refuse_more(name: str, stored: Any, architecture: Architecture) -> None:
     for path in (f"CNN_high_{architecture.highways}", f"RNN_0/RNN/MultiRNNCell/Cell{architecture.layers}"):
         if path in stored:
             raise InputError(f"{name} has {path}, which its options leave out. Name the right ones with --options.")
+
+
+def holds_hdf5(file: Path) -> bool:
+    if not file.is_file() or file.suffix.lower() == ".zip":
+        return False
+    with single_source(file).open() as stream:
+        return stream.peek().startswith(MAGIC)
+
+
+def import_elmo(
+    file: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    options: str | os.PathLike[str] | None = None,
+    vocabulary: str | os.PathLike[str] | None = None,
+    limit: int | None = None,
+    zero_state: bool = False,
+    tokenizer: Tokenizer | None = None,
+    report: Report = silent,
+) -> Manifest:
+    """The words of `vocabulary`, one a line and the most frequent first, get static vectors too: up to `limit`."""
+    source = single_source(Path(file))
+    architecture = read_options(single_source(Path(options or options_beside(Path(file)))))
+    words = _listed(vocabulary)[:limit] if vocabulary else []
+    with writing(Path(out)) as writer:
+        report(Progress("Reading"))
+        with source.open() as stream, source.seekable(stream) as stored:
+            weights = read_weights(source, stored, architecture)
+        inference = Inference(architecture, weights)
+        if not zero_state:
+            weights |= inference.states_after([line.split() for line in _WARM_UP.splitlines()])
+        add_network(draft := Draft(writer), ElmoInfo(architecture=architecture, punctuation=True), weights)
+        corpus = CorpusInfo(tokens=1, documents=1, distinct_words=0, estimated=True)
+        if words:
+            add_vectors(draft, _vectors(inference, words, report))
+            report(Progress("Indexing"))
+            corpus, document_counts = corpus_behind(counts := counts_from_rank(words), None)
+            add_vocabulary(draft, Vocabulary.of(words, counts, document_counts), usable_cores())
+        chosen = Tokenizer.model_validate({"case": "keep"} | (tokenizer or Tokenizer()).model_dump(exclude_unset=True))
+        chosen = in_language_of(frequent_words(words), chosen) if words else chosen
+        training: dict[str, JsonValue] = {"imported": "elmo", "first_state": "zero" if zero_state else "warm"}
+        return publish(draft, Description(kind="elmo", tokenizer=chosen, corpus=corpus, training=training))
+
+
+def _listed(file: str | os.PathLike[str]) -> list[str]:
+    """What follows a word on its line, such as a count, is passed over."""
+    words: dict[str, None] = {}
+    for table in read_file(file, ReadingOptions()):
+        column = table.text_columns([])[0]
+        words |= dict.fromkeys(word for row in table.rows for word in as_text(row[column]).split()[:1])
+    if not (listed := [word for word in words if word not in _MARKERS]):
+        raise InputError(f"{file} holds no words. A vocabulary has one on each line, the most frequent first.")
+    return listed
+
+
+def _vectors(inference: Inference, words: list[str], report: Report) -> Iterator[Floats]:
+    for batch in slices(len(words), _WORDS_AT_ONCE):
+        report(Progress("Encoding the vocabulary", batch.start, len(words)))
+        yield inference.words(words[batch])

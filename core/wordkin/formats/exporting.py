@@ -2,23 +2,24 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
-from wordkin.arrays import row_blocks
-from wordkin.destination import atomic_output
 from wordkin.errors import InputError, require_one_of
+from wordkin.formats.destination import atomic_output
 from wordkin.formats.exporting_static import export_static
 from wordkin.formats.fasttext import write_fasttext
-from wordkin.formats.rows import Rows
-from wordkin.formats.tensorboard import holds_labels, labels_path, write_projector
-from wordkin.formats.word2vec import write_binary, write_text
+from wordkin.formats.word2vec import Rows, spelt_out, write_binary, write_text
 from wordkin.model import Model
+from wordkin.support.arrays import row_blocks
 from wordkin.words.files import OUTPUT_WEIGHTS, raw_weights
 
 Format = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector", "model2vec"]
 
 _SEPARATOR = re.compile(rb"[\s\0]|\A\Z")
+
+_FORMULA = re.compile(rb'["=+@-].')
 
 
 def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int | None = None) -> list[Path]:
@@ -67,3 +68,30 @@ def _spellings(model: Model, limit: int | None) -> list[bytes]:
                 f"no space in a word. --limit {len(originals)} exports the words before the clash."
             )
     return list(originals)
+
+
+def labels_path(vectors_path: Path) -> Path:
+    return vectors_path.with_name(f"{vectors_path.stem}.metadata.tsv")
+
+
+def holds_labels(path: Path, words: Iterable[bytes]) -> bool:
+    """Whether the file is exactly the labels of these words, or of the first few of them."""
+    with path.open("rb") as file:
+        for line in (_label(word) + b"\n" for word in words):
+            if (found := file.read(len(line))) != line:
+                return not found
+        return not file.read(1)
+
+
+def write_projector(vectors_file: IO[bytes], labels_file: IO[bytes], batches: Iterable[Rows]) -> None:
+    for words, vectors in batches:
+        vectors_file.write(b"\n".join(spelt_out(vectors, b"\t")) + b"\n")
+        labels_file.write(b"".join(_label(word) + b"\n" for word in words))
+
+
+def _label(word: bytes) -> bytes:
+    if not word.decode().strip():
+        # The projector skips a blank line, which would shift every later label.
+        return b"_"
+    # A leading space does not show in the projector, and stops a spreadsheet from reading a formula.
+    return b" " + word if _FORMULA.match(word) else word

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import safetensors.numpy
 
-from wordkin.arrays import Floats, unit
-from wordkin.destination import atomic_output
 from wordkin.encoders.files import ENCODER, encoder_info, pairs_of
 from wordkin.encoders.piece_mean import PieceMeanInfo
 from wordkin.encoders.tables import WordTable, WordTableInfo
 from wordkin.errors import InputError
+from wordkin.formats.destination import atomic_output
 from wordkin.formats.static_models import read_static_model
 from wordkin.model import Model
-from wordkin.text.characters import UNSPACED_CHARACTER
+from wordkin.support.arrays import Floats, unit
+from wordkin.text.scripts import UNSPACED_CHARACTER
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.pieces import Pieces, Splitter
 

@@ -16,11 +16,11 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints, row_blocks
 from wordkin.errors import InputError
 from wordkin.folder.manifest import LONGEST_NGRAM, SubwordInfo
-from wordkin.formats.rows import LONGEST_WORD_BYTES, check_dim, wrong_count
+from wordkin.formats.word2vec import LONGEST_WORD_BYTES, check_dim, wrong_count
 from wordkin.model import Model
+from wordkin.support.arrays import Floats, Ints, row_blocks
 
 MAGIC = struct.pack("<i", 793712314)
 

@@ -1,16 +1,24 @@
-"""The files of a pretrained model, from a folder or from Hugging Face."""
+"""The files of a pretrained model, from a folder or from Hugging Face, even where its cache cannot be written."""
 
 import contextlib
+import errno
 import json
 import logging
 import re
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from wordkin.errors import InputError
 
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _ANSWER_SECONDS = 10
+
+_log = logging.getLogger(__name__)
+
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR, errno.EEXIST}
+_Read = TypeVar("_Read")
 
 
 def model_folder(given: str, patterns: Sequence[str], cache: Path | None = None) -> Path:
@@ -88,3 +96,19 @@ def _advice(name: str, error: BaseException) -> str:
         f"On a machine with a network, run: hf download {name} --local-dir FOLDER\n"
         "Then copy that folder here, and pass its path in place of the name."
     )
+
+
+def with_any_cache(read: Callable[[Path | None], _Read], spare: Path | None) -> _Read:
+    """Call `read(None)`, which downloads into the cache. Failing that, lend it a temporary folder within `spare`."""
+    try:
+        return read(None)
+    except InputError as error:
+        if not (spare and is_cache_failure(error)):
+            raise
+    _log.info("The cache cannot be written, so the download is not kept for the next run.")
+    with tempfile.TemporaryDirectory(dir=spare, ignore_cleanup_errors=True) as folder:
+        return read(Path(folder))
+
+
+def is_cache_failure(error: InputError) -> bool:
+    return isinstance(error.__cause__, OSError) and error.__cause__.errno in _NO_ROOM

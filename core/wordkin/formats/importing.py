@@ -1,33 +1,60 @@
-"""Importing another tool's vector file as a model folder, in one pass and in little memory."""
+"""Importing another tool's vector file as a model folder, in one pass and in little memory.
 
+The format is told from the content. An archive is read where it lies, and nothing is unpacked to disk.
+"""
+
+import codecs
+import contextlib
+import io
 import logging
 import os
+import re
+import tarfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Floats
-from wordkin.cores import usable_cores
 from wordkin.errors import InputError
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
-from wordkin.folder.writing import writing
+from wordkin.folder.writing import Draft, writing
 from wordkin.formats import fasttext
-from wordkin.formats.archives import vector_source
-from wordkin.formats.detection import plain_rows
-from wordkin.formats.estimates import corpus_behind, counts_from_rank, suitable_tokenizer
-from wordkin.formats.keys import affixes_of
-from wordkin.formats.rows import LARGEST_VALUE, Rows
+from wordkin.formats.estimates import affixes_of, corpus_behind, counts_from_rank, suitable_tokenizer
+from wordkin.formats.word2vec import LARGEST_VALUE, Rows, check_dim, numbers_per_line, read_binary, read_text
 from wordkin.kinds import publish
-from wordkin.progress import Progress, Report, silent
+from wordkin.records.sources import Source, single_source, zip_members
+from wordkin.support.arrays import Floats
+from wordkin.support.cores import usable_cores
+from wordkin.support.progress import Progress, Report, silent
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import INPUT_WEIGHTS, NGRAMS, OUTPUT_WEIGHTS, add_vectors, add_vocabulary
 from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
 
 _log = logging.getLogger(__name__)
+
+TAR_BEGINNING = rb"(?s).{257}ustar(?:\x0000|  \0)"
+
+_NOT_VECTORS = re.compile(r"(?i)(^|/)(readme|licen[cs]e)[^/]*$|\.(json|md|pdf)$")
+
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
+_PICKLE = (
+    "a Python pickle, such as gensim's save() writes. Opening a pickle can run any code, so wordkin never does. "
+    "If you trust it, load it with gensim and call save_word2vec_format() on its vectors"
+)
+_OTHER_FORMATS = {
+    rb'(?s).{4}\0{4}\{"': "a safetensors file, which has no words. Import the model's whole folder",
+    rb"\x80[\x02-\x05]": _PICKLE,
+    TAR_BEGINNING: "a tar archive, which cannot be read from a pipe or another archive. Save it as a file",
+    rb"\x93NUMPY": "a NumPy array, which has no words. Write each word and its numbers on a line of text",
+    rb"\x89HDF": "an HDF5 file. If it holds ELMo's weights, unpack it and import it with its options.json",
+    rb"(?i)\s*<(!doctype|html)": "a web page. Download the vectors themselves",
+    rb"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
+    rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",
+}
 
 
 def import_vectors(
@@ -157,3 +184,92 @@ def _skip(blocks: Iterable[Floats]) -> None:
     """Read unwanted rows all the same, so that a truncated file is noticed."""
     for _ in blocks:
         pass
+
+
+def vector_source(path: Path, member: str | None) -> Source:
+    """The file, or the vector file in it if it is an archive."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file of vectors.")
+    if _is_zip(path):
+        sources = zip_members(path)
+    elif _is_tar(path):
+        sources = _tar_members(single_source(path))
+    else:
+        return single_source(path)
+    members = {source.name.removeprefix(f"{path}/"): source for source in sources}
+    wanted = member and member.removeprefix("./")
+    likely = [name for name in members if (name == wanted if wanted else not _NOT_VECTORS.search(name))]
+    if len(likely) != 1:
+        listed = ", ".join(list(members)[:20]) or "(it is empty)"
+        raise InputError(f"Which file in {path} holds the vectors? Choose a --member from: {listed}.")
+    return members[likely[0]]
+
+
+def _is_zip(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\3\4", b"PK\5\6")
+
+
+def _is_tar(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with single_source(path).open() as stream:
+        return bool(re.match(TAR_BEGINNING, stream.peek()))
+
+
+def _tar_members(whole: Source) -> list[Source]:
+    """A tar has no table of contents, so it is read through once to list it, and again up to the chosen member."""
+    with _opened_tar(whole) as archive, whole.blamed():
+        files = [(PurePosixPath(entry.name), entry.offset) for entry in archive if entry.isfile()]
+    return [
+        Source(f"{whole.name}/{name}", partial(_open_member, whole, offset), named=False)
+        for name, offset in sorted(files)
+        if not any(part.startswith(".") for part in name.parts)
+    ]
+
+
+@contextlib.contextmanager
+def _opened_tar(whole: Source) -> Iterator[tarfile.TarFile]:
+    with whole.open() as stream:
+        with whole.blamed():
+            archive = tarfile.TarFile.open(fileobj=stream, mode="r|")
+        with archive:
+            yield archive
+
+
+@contextlib.contextmanager
+def _open_member(whole: Source, offset: int) -> Iterator[IO[bytes]]:
+    with _opened_tar(whole) as archive:
+        stream = archive.extractfile(next(entry for entry in archive if entry.offset == offset))
+        assert stream
+        yield stream
+
+
+def plain_rows(name: str, stream: io.BufferedReader) -> tuple[str, Iterator[Rows]]:
+    """Detect any format but fastText's `.bin`, and give its name and its rows."""
+    if stream.peek().startswith(codecs.BOM_UTF8):
+        stream.read(len(codecs.BOM_UTF8))
+    head = stream.peek()
+    if not head.strip():
+        raise InputError(f"{name} is empty. Download or copy it again.")
+    if header := _HEADER.match(head):
+        count, dim = int(header[1]), int(header[2])
+        check_dim(name, dim)
+        stream.read(header.end())
+        if numbers_per_line(head[header.end() :]) >= min(dim, 2):
+            return "word2vec-text", read_text(name, stream, count, dim)
+        return "word2vec", read_binary(name, stream, count, dim)
+    for beginning, what in _OTHER_FORMATS.items():
+        if re.match(beginning, head):
+            raise InputError(f"{name} is {what}.")
+    if fasttext.predates_magic(head):
+        raise InputError(f"{name} is a fastText model from before 2017. Import the .vec file that came with it.")
+    if dim := numbers_per_line(head):
+        check_dim(name, dim)
+        return "glove", read_text(name, stream, None, dim)
+    raise InputError(
+        f"{name} is not a file of word vectors. wordkin imports word2vec, GloVe and fastText files; "
+        "to make vectors from text, use `wordkin train`."
+    )

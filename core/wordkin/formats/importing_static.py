@@ -7,18 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from wordkin.arrays import row_blocks
-from wordkin.cores import usable_cores
 from wordkin.errors import InputError, require_at_least
-from wordkin.folder.downloads import with_any_cache
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
-from wordkin.folder.writing import writing
+from wordkin.folder.writing import Draft, writing
 from wordkin.formats.estimates import corpus_behind, counts_from_rank, suitable_tokenizer
-from wordkin.formats.hub import HUB_NAME
+from wordkin.formats.hub import HUB_NAME, with_any_cache
 from wordkin.formats.static_models import read_static_model
 from wordkin.kinds import publish
-from wordkin.progress import Progress, Report, silent
+from wordkin.support.arrays import row_blocks
+from wordkin.support.cores import usable_cores
+from wordkin.support.progress import Progress, Report, silent
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import add_pieces, add_vectors, add_vocabulary
 from wordkin.words.pieces import Splitter

@@ -18,11 +18,11 @@ import safetensors
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from wordkin.arrays import Floats, row_blocks
 from wordkin.encoders.piece_mean import PieceMeanInfo
 from wordkin.errors import InputError
 from wordkin.formats.hub import model_folder
-from wordkin.formats.rows import LARGEST_VALUE, check_dim
+from wordkin.formats.word2vec import LARGEST_VALUE, check_dim
+from wordkin.support.arrays import Floats, row_blocks
 from wordkin.words.pieces import Pieces, Splitter
 
 _MODULES, _CONFIG, _SENTENCE_CONFIG = "modules.json", "config.json", "config_sentence_transformers.json"

@@ -10,14 +10,18 @@ import re
 import statistics
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import orjson
 
-from wordkin.arrays import Floats
 from wordkin.errors import InputError
-from wordkin.formats.rows import LONGEST_WORD_BYTES, WIDEST, Rows, wrong_count
+from wordkin.support.arrays import Floats
+
+WIDEST = 20_000
+LONGEST_WORD_BYTES = 100_000
+# Beyond this, a squared length no longer fits a float32.
+LARGEST_VALUE = 1e17
 
 _READ_BYTES = 1 << 23
 _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+|nan|inf)(?:e[-+]?\d+)?", re.IGNORECASE)
@@ -25,6 +29,23 @@ _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+|nan|inf)(?:e[-+]?\d+)?", re.IGNO
 _STRAY_COMPONENT = re.compile(rb"\s(?:-\d+\.\d+|0\.\d+|\d+\.\d{3,})$|\d ?\r.")
 _LONGEST_LINE = LONGEST_WORD_BYTES + 32 * WIDEST
 _BATCH_NUMBERS = 1 << 20
+
+
+class Rows(NamedTuple):
+    words: list[bytes]
+    vectors: Floats
+
+
+def check_dim(name: str, dim: int) -> None:
+    if not 1 <= dim <= WIDEST:
+        raise InputError(
+            f"{name} claims vectors of {dim:,} numbers, where 1 to {WIDEST:,} are possible. It is damaged."
+        )
+
+
+def wrong_count(name: str, promised: int, found: int) -> InputError:
+    fix = "It may be cut short: download or copy it again." if found < promised else "Correct its first line."
+    return InputError(f"The header of {name} promises {promised:,} words, but it holds {found:,}. {fix}")
 
 
 def read_binary(name: str, stream: IO[bytes], count: int, dim: int) -> Iterator[Rows]:

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from wordkin.arrays import Floats
 from wordkin.errors import ModelFolderError
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
 from wordkin.folder.reading import StoredModel
+from wordkin.folder.writing import Draft
+from wordkin.support.arrays import Floats
 from wordkin.text.features import Hashes
 
 FEATURES, FEATURE_WEIGHTS, VECTOR_WEIGHTS = "features.npy", "feature-weights.npy", "vector-weights.npy"

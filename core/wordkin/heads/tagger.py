@@ -12,13 +12,12 @@ from typing import Any
 import numpy as np
 from icu4py.breakers import CharacterBreaker
 
-from wordkin import lazy
-from wordkin.arrays import Bools, Floats, Ints, rows_of, starts_of, unit
-from wordkin.elmo.contextual import Elmo
-from wordkin.elmo.files import ELMO
-from wordkin.folder.capability import Capabilities, Capability, Columns
-from wordkin.folder.draft import Draft
+from wordkin.elmo import ELMO, Elmo
+from wordkin.folder.reading import Capabilities, Capability, Columns
+from wordkin.folder.writing import Draft
 from wordkin.heads.linear import FEATURE_WEIGHTS, FEATURES, VECTOR_WEIGHTS, Linear, labels_of
+from wordkin.support import lazy
+from wordkin.support.arrays import Bools, Floats, Ints, rows_of, starts_of, unit
 from wordkin.text.features import RAW_TOKEN, Hashes, hashed, plain, without_emoji
 from wordkin.text.markup import FILLER, masked
 from wordkin.words.files import WORDS

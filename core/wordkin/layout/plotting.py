@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from wordkin.destination import atomic_output, require_replaceable
 from wordkin.errors import InputError
-from wordkin.extras import require
+from wordkin.formats.destination import atomic_output, require_replaceable
 from wordkin.layout.word_map import WordMap
+from wordkin.support.lazy import require
 
 _log = logging.getLogger(__name__)
 

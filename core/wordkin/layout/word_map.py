@@ -1,23 +1,34 @@
-"""A model's map: its most frequent words in the plane, in clusters."""
+"""Laying out words in the plane by PCA or t-SNE: any list of them, or a model's most frequent ones, in clusters.
+
+The points lie between -1 and 1, and are the same every time.
+"""
 
 import contextlib
 import dataclasses
-from collections.abc import Sequence
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import platformdirs
 
-from wordkin import lazy
-from wordkin.arrays import Floats, Ints, best_rows, unit
-from wordkin.errors import InputError
-from wordkin.index.clusters import centres
-from wordkin.layout.projection import Point, directions_of, rounded
-from wordkin.layout.reduction import Method, pca, tsne
+from wordkin.errors import InputError, WordkinError
+from wordkin.index import centres
 from wordkin.model import Model
 from wordkin.queryable import Queryable
+from wordkin.support import lazy
+from wordkin.support.arguments import typed
+from wordkin.support.arrays import Floats, Ints, best_rows, unit
+
+Method = Literal["pca", "tsne"]
+
+_FEWEST_FOR_TSNE = 5
+# With more, all distances are much alike, and the map is one even ball.
+_TSNE_DIMENSIONS = 50
 
 filelock = lazy.module("filelock")
 
@@ -30,6 +41,90 @@ _WORDS_PER_CLUSTER = 8
 _NAMING_WORDS = 3
 _ANCHORS = 6
 _SAME_REGION = 0.12
+
+
+def pca(rows: Floats) -> Floats:
+    """PCA is linear, so parallel differences stay parallel."""
+    return _fitted(_components(rows, 2))
+
+
+def tsne(rows: Floats) -> Floats:
+    """t-SNE keeps neighbours together. It takes a second or two for every thousand rows.
+
+    It runs in a process of its own, which keeps scikit-learn's memory and its second OpenMP out of a server.
+    """
+    if len(np.unique(rows, axis=0)) < _FEWEST_FOR_TSNE:
+        return pca(rows)
+    reduced = unit(_components(rows, _TSNE_DIMENSIONS))
+    command = [sys.executable, "-P", str(Path(__file__).with_name("tsne_script.py")), *map(str, reduced.shape)]
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment) as process:
+        assert process.stdin
+        assert process.stdout
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.write(reduced.tobytes())
+            process.stdin.flush()
+        # Its input stays open meanwhile: that is how it knows that this process is still here.
+        found = process.stdout.read()
+    if len(found) != 8 * len(rows):
+        raise WordkinError(f"t-SNE stopped with status {process.returncode}, perhaps for lack of memory. Try PCA.")
+    return _fitted(np.frombuffer(found, np.float32).reshape(-1, 2))
+
+
+def _components(rows: Floats, count: int) -> Floats:
+    found = np.zeros((len(rows), count), np.float32)
+    if len(rows):
+        left, sizes, _ = np.linalg.svd(rows - rows.mean(axis=0, dtype=np.float64), full_matrices=False)
+        scores = left[:, :count] * sizes[:count]
+        # An axis's sign is arbitrary, so the first row settles it.
+        found[:, : scores.shape[1]] = scores * np.where(scores[0] > 0, -1, 1)
+    return found
+
+
+def _fitted(points: Floats) -> Floats:
+    if not len(points):
+        return points
+    centred = points - (points.min(axis=0) + points.max(axis=0)) / 2
+    return np.asarray(centred / max(np.abs(centred).max(), 1e-6), np.float32)
+
+
+@dataclass(frozen=True)
+class Point:
+    word: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Projection:
+    points: list[Point]
+    unknown: list[str]
+    """Words that have no vector, and so no point."""
+
+    def __iter__(self) -> Iterator[Point]:
+        return iter(self.points)
+
+
+@typed
+def project(model: Queryable, words: Iterable[str], method: Method = "pca") -> Projection:
+    """Lay out the words that have a vector, in order."""
+    known, units = directions_of(model, list(dict.fromkeys(words)))
+    places = dict(zip(known, rounded((pca if method == "pca" else tsne)(units)), strict=True))
+    points = [Point(word, *places[word]) for word in words if word in places]
+    return Projection(points, [word for word in dict.fromkeys(words) if word not in places])
+
+
+def directions_of(model: Queryable, words: Sequence[str]) -> tuple[list[str], Floats]:
+    """Give the words that have a vector, and their vectors at length 1."""
+    found = [(word, vector) for word, vector in zip(words, model.vectors(words), strict=True) if vector is not None]
+    vectors = np.array([vector for _, vector in found], np.float32).reshape(-1, model.dim)
+    return [word for word, _ in found], unit(vectors)
+
+
+def rounded(places: Floats) -> list[list[float]]:
+    listed: list[list[float]] = places.astype(np.float64).round(5).tolist()
+    return listed
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import functools
 import math
 import re
 
-from wordkin import lazy
 from wordkin.errors import InputError
+from wordkin.support import lazy
 
 # How each month begins in English, German, French, Spanish, Portuguese, Italian and Dutch.
 _MONTHS = ["jan jän ene gen", "feb fév fev", "mar mär mrz maa mrt", "apr avr abr", "may mai mag mei", "jun juin giu"]

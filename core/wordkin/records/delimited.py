@@ -10,18 +10,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wordkin.errors import InputError
-from wordkin.records.columns import (
-    are_numbers,
-    are_prose,
-    are_serial,
-    folded,
-    is_missing,
-    is_number,
-)
 from wordkin.records.grid import HEADER_WITHIN, Findings, Row, find_header, table_in
 from wordkin.records.limits import LONGEST_TEXT, SAMPLE_ROWS, lines_of, sample_of, take
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import Table
+from wordkin.records.table import Table, are_numbers, are_prose, are_serial, folded, is_missing, is_number
 
 NO_SEPARATOR = "\x1f"
 

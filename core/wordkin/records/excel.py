@@ -9,13 +9,12 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO, Any
 
-from wordkin import lazy
 from wordkin.errors import InputError
-from wordkin.records.columns import TEXT, folded
 from wordkin.records.grid import Row, table_in
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import Source, scratch_file
-from wordkin.records.table import Table
+from wordkin.records.table import TEXT, Table, folded
+from wordkin.support import lazy
 
 _log = logging.getLogger(__name__)
 

@@ -8,10 +8,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from wordkin.errors import InputError
-from wordkin.records.columns import (
+from wordkin.records.limits import sample_of
+from wordkin.records.options import ReadingOptions
+from wordkin.records.table import (
     TEXT_NAMES,
+    Remarks,
+    Table,
     are_numbers,
     are_serial,
+    as_text,
     folded,
     is_missing,
     is_number,
@@ -20,9 +25,6 @@ from wordkin.records.columns import (
     is_statement,
     is_usual_name,
 )
-from wordkin.records.limits import sample_of
-from wordkin.records.options import ReadingOptions
-from wordkin.records.table import Remarks, Table, as_text
 
 HEADER_WITHIN = 30
 """The header must be among this many first rows, not counting empty ones."""

@@ -12,11 +12,10 @@ from typing import Any, TextIO
 
 from wordkin.errors import InputError
 from wordkin.records import limits
-from wordkin.records.columns import TEXT, TEXT_NAMES, are_prose, folded
 from wordkin.records.limits import sample_of
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import NoCorpusError, Source
-from wordkin.records.table import Table, as_text
+from wordkin.records.table import TEXT, TEXT_NAMES, Table, are_prose, as_text, folded
 
 TOO_LONG = object()
 

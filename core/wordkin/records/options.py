@@ -7,8 +7,8 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from wordkin.records.columns import TEXT, folded
 from wordkin.records.dates import NAMED_FORMATS
+from wordkin.records.table import TEXT, folded
 
 Decimal = Literal["point", "comma"]
 

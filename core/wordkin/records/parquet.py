@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from wordkin.errors import InputError
-from wordkin.extras import require
 from wordkin.records.limits import SAMPLE_ROWS, sample_of
 from wordkin.records.sources import Source
 from wordkin.records.table import Table, as_text
+from wordkin.support.lazy import require
 
 # Few, since a long cell that repeats is stored once, and so does not show in the file's sizes.
 _BATCH_ROWS = 64

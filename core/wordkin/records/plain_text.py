@@ -7,10 +7,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from wordkin import lazy
 from wordkin.errors import InputError
 from wordkin.records import limits
 from wordkin.records.sources import NoCorpusError, Source, find_sources
+from wordkin.support import lazy
 
 BLOCK = 1 << 21
 """Characters in a block, roughly."""

@@ -8,29 +8,33 @@ import itertools
 import logging
 import os
 import re
+import sqlite3
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from typing import Literal, get_args
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, Literal, get_args
 
+from wordkin.errors import InputError
 from wordkin.records import limits, plain_text
-from wordkin.records.columns import TEXT
+from wordkin.records.dates import READINGS, TimeColumn
 from wordkin.records.delimited import delimited_table, is_table
 from wordkin.records.documents.html import PAGE_START, html_blocks
 from wordkin.records.documents.mail import mail_blocks
 from wordkin.records.documents.markdown import markdown_blocks, notebook_blocks
+from wordkin.records.documents.office import slide_blocks, word_blocks
 from wordkin.records.documents.passages import Block, Passage, UnreadableError, headed, passages_of
 from wordkin.records.documents.pdf import pdf_blocks
 from wordkin.records.documents.prose import SAMPLE, is_prose, prose_blocks, rst_blocks
-from wordkin.records.documents.slides import slide_blocks
-from wordkin.records.documents.word import word_blocks
-from wordkin.records.events import sequences
 from wordkin.records.excel import workbook_tables
 from wordkin.records.json import json_table
 from wordkin.records.options import ReadingOptions
 from wordkin.records.parquet import ParquetTable
 from wordkin.records.sources import NoCorpusError, Skipped, Source, find_sources, sidecar_kind
-from wordkin.records.table import Table, cell_texts
+from wordkin.records.table import TEXT, Table, as_text, cell_texts
 from wordkin.records.tmx import TmxTable
 from wordkin.records.wikipedia import Articles, wikipedia_table
+from wordkin.text.tokenizer import JOINER
 
 Split = Literal["passages", "lines"]
 Document = Literal["pdf", "word", "slides", "mail", "html", "markdown", "mdx", "notebook", "rst"]
@@ -77,6 +81,9 @@ _TEXT_SUFFIX = re.compile(r"|\.(te?xt|adoc|asciidoc|org|wiki|\d+)")
 _JUDGED_BYTES = 1 << 16
 _READ_AT_ONCE = 1 << 20
 _LISTED = 20
+
+# What R, pandas, spreadsheets and databases write for no value. As a user, it would join all guests into one.
+_ABSENT = {"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "<NA>", "None", "NULL", "null", "\\N"}
 
 
 class PassageTable(Table):
@@ -284,3 +291,42 @@ def _pages(numbers: list[int]) -> str:
     runs = [[number for _, number in run] for _, run in itertools.groupby(enumerate(numbers), lambda at: at[1] - at[0])]
     ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_LISTED]]
     return f"page{'s' * (len(numbers) > 1)} {', '.join(ranges)}{' and others' * (len(runs) > _LISTED)}"
+
+
+def sequences(tables: Iterable[Table], options: ReadingOptions) -> Iterator[str]:
+    times = TimeColumn(options.time_format)
+    # A database with no name is a temporary file, in which any number of events can be sorted.
+    with contextlib.closing(sqlite3.connect("", check_same_thread=False)) as database:
+        try:
+            # Only the last time may show how all are to be read, so each is kept under every reading.
+            database.execute(f"CREATE TABLE events (user, item, {', '.join(f'time{at}' for at in READINGS)})")
+            insert = f"INSERT INTO events VALUES (?, ?{', ?' * len(READINGS)})"
+            for table in tables:
+                database.executemany(insert, _events(table, options, times))
+            ordered = database.execute(f"SELECT user, item FROM events ORDER BY user, time{times.reading()}, rowid")
+            for _, events in groupby(ordered, itemgetter(0)):
+                yield " ".join(item for _, item in events) + "\n"
+        except sqlite3.OperationalError as error:
+            raise InputError(f"Cannot sort the events: {error}. Set TMPDIR to a folder with room for them.") from error
+
+
+def _events(table: Table, options: ReadingOptions, times: TimeColumn) -> Iterator[tuple[Any, ...]]:
+    users = table.column(options.user_column or "", "--user-column")
+    items = table.column(options.item_column or "", "--item-column")
+    when = table.column(options.time_column, "--time-column") if options.time_column else None
+    skipped: dict[str, list[int]] = {}
+    untimed = [None] * len(READINGS)
+    for number, row in enumerate(table.rows, 1):
+        user, item = _id_in(row[users]), _id_in(row[items])
+        time = None if when is None else as_text(row[when]).strip()
+        if lacking := "user" if user in _ABSENT else "item" if not item else "time" if time in _ABSENT else None:
+            skipped.setdefault(lacking, [0, number])[0] += 1
+        else:
+            yield user, item, *(untimed if time is None else times.read(time, table.name, number))
+    for lacking, (count, first) in skipped.items():
+        counted = f"{count:,} row{'s' * (count > 1)}"
+        _log.warning("Skipped %s of %s with no %s. The first is record %s.", counted, table.name, lacking, f"{first:,}")
+
+
+def _id_in(cell: Any) -> str:
+    return JOINER.join(unicodedata.normalize("NFC", as_text(cell).encode(errors="replace").decode()).split())

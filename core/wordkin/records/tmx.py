@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, Any
 
-from wordkin import lazy
 from wordkin.errors import InputError
 from wordkin.records.sources import NoCorpusError, Source
 from wordkin.records.table import Table
-from wordkin.text.characters import UNSPACED
+from wordkin.support import lazy
+from wordkin.text.scripts import UNSPACED
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _MOST_LANGUAGES = 1_000

@@ -10,12 +10,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from wordkin import lazy
 from wordkin.errors import InputError
-from wordkin.records.columns import folded, in_words, is_missing
 from wordkin.records.dates import TimeColumn, by_pattern, moments
 from wordkin.records.options import ReadingOptions
-from wordkin.records.table import Remarks, Table, as_text
+from wordkin.records.table import Remarks, Table, as_text, folded, in_words, is_missing
+from wordkin.support import lazy
 
 _log = Remarks(__name__)
 

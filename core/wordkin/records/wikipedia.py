@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from functools import partial
 from xml.etree import ElementTree
 
-from wordkin import lazy
-from wordkin.cores import in_processes
-from wordkin.extras import require
-from wordkin.records.columns import TEXT
 from wordkin.records.sources import Source
-from wordkin.records.table import Table
+from wordkin.records.table import TEXT, Table
+from wordkin.support import lazy
+from wordkin.support.cores import in_processes
+from wordkin.support.lazy import require
 
 _PAGES_AT_A_TIME = 500
 _NOT_PROSE = {"ref", "references", "table", "gallery", "math", "chem", "imagemap", "timeline", "score", "graph"}

@@ -11,7 +11,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from wordkin import lazy
+from wordkin.support import lazy
 from wordkin.text.markup import FILLER, without_markup
 
 Hashes = NDArray[np.uint32]

@@ -1,14 +1,16 @@
-"""The forms under which a written word should be found: without its accents or particles, and by its parts.
+"""The forms under which a written word should be found: as its stem, without accents or particles, and by its parts.
 
 Collections index these, so a change needs a new number in the analyzer's `RULES`.
 """
 
+import threading
 import unicodedata
 
 import regex
+import Stemmer
 
-from wordkin import lazy
-from wordkin.text.characters import HEAP_OF_MARKS
+from wordkin.support import lazy
+from wordkin.text.scripts import HEAP_OF_MARKS
 
 # Marks that people leave out when typing: accents, the points of Hebrew and Arabic, and India's nukta. Other scripts'
 # marks are vowels or consonants, and stay.
@@ -49,6 +51,10 @@ _PARTICLE = lazy.pattern(
 )
 _MOST_PARTICLES = 3
 
+_STEMMED_AS = {"nb": "no", "nn": "no"}
+# A stemmer cannot be shared between threads.
+_stemmers = threading.local()
+
 
 def folded(text: str) -> str:
     """Spell text as it is typed in a hurry: in lower case, with no accents, ligatures or full-width forms."""
@@ -76,3 +82,14 @@ def without_particles(word: str) -> list[str]:
         word = word[: particle.start()] + word[particle.end() :]
         left.append(unicodedata.normalize("NFC", word))
     return left
+
+
+def stems_of(words: list[str], language: str) -> list[str]:
+    """`words` are in lower case. In a language that has no stemmer, they stay as they are."""
+    if language not in (stemmers := vars(_stemmers)):
+        try:
+            stemmers[language] = Stemmer.Stemmer(_STEMMED_AS.get(language, language), 0).stemWords
+        except KeyError:
+            stemmers[language] = list
+    stems: list[str] = stemmers[language](words)
+    return stems if all(stems) else [stem or word for word, stem in zip(words, stems, strict=True)]

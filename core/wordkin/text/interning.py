@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from wordkin.arrays import Bools, Bytes, Growing, Ids, Ints, Keys, starts_of
-from wordkin.loops import Loop, part, prefetch
+from wordkin.support.arrays import Bools, Bytes, Growing, Ids, Ints, Keys, starts_of
+from wordkin.support.loops import Loop, part, prefetch
 
 Cut = Callable[[list[str]], tuple[ArrayLike, ArrayLike]]
 """Gives the terms of some strings end to end, as whole numbers, and how many each string has."""

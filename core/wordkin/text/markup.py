@@ -7,7 +7,7 @@ import html.entities
 
 import regex
 
-from wordkin import lazy
+from wordkin.support import lazy
 
 FILLER = "\u2060"
 """The word joiner, which has no width and is in no word's spelling."""

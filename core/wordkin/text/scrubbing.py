@@ -13,9 +13,9 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from wordkin import lazy
-from wordkin.arrays import Bytes
-from wordkin.text.characters import IN_ADDRESS, UNSPACED
+from wordkin.support import lazy
+from wordkin.support.arrays import Bytes
+from wordkin.text.scripts import IN_ADDRESS, UNSPACED
 
 _BLANK = "%"
 """In no word, but allowed in an address: one that holds a long number must stay whole, to be dropped whole."""

@@ -1,9 +1,13 @@
-"""Cutting text into words. A model stores its tokenizer, so that queries are cut exactly as its corpus was."""
+"""Cutting text into words, and joining phrases such as new_york.
+
+A model stores its tokenizer and its phrases, so that queries are cut exactly as its corpus was.
+"""
 
 import functools
+import itertools
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from itertools import compress, pairwise
 from typing import Literal
 
@@ -11,10 +15,10 @@ import regex
 from icu4py.breakers import WordBreaker
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from wordkin import lazy
+from wordkin.support import lazy
 from wordkin.text import scrubbing
-from wordkin.text.characters import HEAP_OF_MARKS, LETTER, UNSPACED, UNSPACED_CHARACTER
 from wordkin.text.markup import without_markup
+from wordkin.text.scripts import HEAP_OF_MARKS, LETTER, UNSPACED, UNSPACED_CHARACTER
 
 TokenizerKind = Literal["words", "whitespace"]
 Case = Literal["lower", "keep"]
@@ -45,6 +49,11 @@ _DOTLESS_I_LANGUAGES = {"az", "tr"}
 _DOTLESS_I = str.maketrans("Iİ", "ıi")
 # Soft hyphens and direction marks.
 _INVISIBLE = re.compile("[\xad\u200e\u200f\u2060\ufeff]")
+
+JOINER = "_"
+
+Round = list[tuple[str, str]]
+"""Pairs to join, the strongest first. A later round may join what an earlier one made."""
 
 
 class Tokenizer(BaseModel):
@@ -197,3 +206,54 @@ def _with_article_apart(word: str) -> tuple[str, ...]:
 
 def _readable(text: str) -> str:
     return scrubbing.without_disguised_addresses(without_markup(text))
+
+
+def keep_strongest(strengths: MutableSequence[int]) -> None:
+    """strengths[i] rates the pair of tokens i and i + 1, 0 for no phrase. Zero every pair that must give way.
+
+    This is what taking the strongest pair first, again and again, comes to: along each rise the peak wins, and
+    so does every second pair below it. The trainer compiles this same function.
+    """
+    start = 0
+    while start < len(strengths):
+        if strengths[start] == 0:
+            start += 1
+            continue
+        peak = start
+        while peak + 1 < len(strengths) and strengths[peak + 1] > strengths[peak]:
+            peak += 1
+        for loser in range(peak + 1, start - 1, -2):
+            if loser < len(strengths):
+                strengths[loser] = 0
+        start = peak + 2
+
+
+class Phrases:
+    """Stored as text: a pair a line with a space between, and an empty line between rounds."""
+
+    def __init__(self, text: bytes | memoryview) -> None:
+        self._text = text
+
+    @staticmethod
+    def encode(rounds: Iterable[Round]) -> bytes:
+        return "\n\n".join("\n".join(map(" ".join, pairs)) for pairs in rounds).encode()
+
+    @functools.cached_property
+    def rounds(self) -> list[Round]:
+        parts = str(self._text, "utf-8").split("\n\n")
+        return [[line.partition(" ")[::2] for line in part.split("\n")] for part in parts]
+
+    @functools.cached_property
+    def _strengths(self) -> list[dict[tuple[str, str], int]]:
+        return [{pair: len(pairs) - rank for rank, pair in enumerate(pairs)} for pairs in self.rounds]
+
+    def join(self, tokens: Sequence[str]) -> list[str]:
+        joined = list(tokens)
+        for table in self._strengths:
+            strengths = [table.get(pair, 0) for pair in itertools.pairwise(joined)]
+            if any(strengths):
+                keep_strongest(strengths)
+                for at in itertools.compress(itertools.count(), strengths):
+                    joined[at], joined[at + 1] = joined[at] + JOINER + joined[at + 1], ""
+                joined = list(filter(None, joined))
+        return joined

@@ -6,23 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from wordkin.arrays import Floats, lengths, unit
-from wordkin.cores import in_background, usable_cores
 from wordkin.errors import ModelFolderError
-from wordkin.folder.capability import Capabilities, Capability
-from wordkin.folder.draft import Draft
 from wordkin.folder.generations import NewGeneration
 from wordkin.folder.manifest import EXACT, IndexInfo, Manifest, read_manifest
-from wordkin.folder.reading import StoredModel
-from wordkin.folder.writing import writing
-from wordkin.index.build import build_index
-from wordkin.index.search import Index
-from wordkin.text.phrases import Phrases
-from wordkin.words.affixes import Affixes
+from wordkin.folder.reading import Capabilities, Capability, StoredModel
+from wordkin.folder.writing import Draft, writing
+from wordkin.index import Index, build_index
+from wordkin.support.arrays import Floats, lengths, unit
+from wordkin.support.cores import in_background, usable_cores
+from wordkin.text.tokenizer import Phrases
 from wordkin.words.lexicon import Lexicon, Vectors
 from wordkin.words.pieces import Pieces, PiecesInfo, Splitter, Unspelt
 from wordkin.words.subwords import Subwords
-from wordkin.words.vocabulary import Vocabulary
+from wordkin.words.vocabulary import Affixes, Vocabulary
 
 SPELLINGS = "words.txt"
 OFFSETS = "word-offsets.npy"

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.arrays import Floats, Ints
 from wordkin.errors import UnknownWordError
 from wordkin.folder.manifest import CorpusInfo
-from wordkin.index.search import Index
-from wordkin.text.phrases import JOINER, Phrases
-from wordkin.text.tokenizer import Tokenizer
+from wordkin.index import Index
+from wordkin.support.arrays import Floats, Ints
+from wordkin.text.tokenizer import JOINER, Phrases, Tokenizer
 from wordkin.words.pieces import Pieces
 from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary

@@ -11,8 +11,8 @@ import tokenizers
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from wordkin.arrays import Floats, Ints, Keys, batch_slices, rows_of, starts_of, sums_of_rows
-from wordkin.words.hashing import keys_of, random_directions
+from wordkin.support.arrays import Floats, Ints, Keys, batch_slices, rows_of, starts_of, sums_of_rows
+from wordkin.words.subwords import keys_of, random_directions
 
 _LONGEST_COMPOSED = 1_000
 _CHARACTERS_AT_ONCE = 20_000

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wordkin.arrays import Floats, best_rows, unit
 from wordkin.errors import InputError, UnknownWordError, require_at_least
-from wordkin.folder.capability import Capabilities, Capability
+from wordkin.folder.reading import Capabilities, Capability
+from wordkin.support.arrays import Floats, best_rows, unit
 from wordkin.words.files import INPUT_WEIGHTS, OUTPUT_WEIGHTS, WORDS, raw_weights
 from wordkin.words.lexicon import Lexicon
 from wordkin.words.queries import Neighbor

@@ -1,18 +1,38 @@
-"""Character n-grams, by which a fastText model gives any spelling a vector."""
+"""Hashing spellings and their character n-grams, by which a fastText model gives any spelling a vector.
 
-from collections.abc import Iterator, Sequence
+Stored models depend on both, so neither may ever change.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, Ints, batch_slices, sums_of_rows
 from wordkin.folder.manifest import SubwordInfo
+from wordkin.support.arrays import Floats, Ints, Keys, batch_slices, sums_of_rows
+
+_SIGNS = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) - 1
+"""Each byte's bits, as -1 and 1."""
 
 _NO_NGRAMS = b"</s>"
 _FNV_OFFSET, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 _LONGEST_COMPOSED = 1_000
 _GATHERED_FLOATS = 1 << 22
+
+
+def keys_of(spellings: Iterable[str]) -> Keys:
+    digests = [hashlib.shake_128(spelling.encode("utf-8", "surrogatepass")).digest(8) for spelling in spellings]
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def random_directions(keys: Keys, dim: int) -> Floats:
+    """A unit vector for each key, always the same one. Those of different keys are nearly at right angles."""
+    size = (dim + 7) // 8
+    digests = b"".join([hashlib.shake_128(key).digest(size) for key in keys.astype("<u8").view("V8").tolist()])
+    signs = (_SIGNS / np.float32(dim**0.5)).take(np.frombuffer(digests, np.uint8), axis=0)
+    return signs.reshape(len(keys), 8 * size)[:, :dim]
 
 
 def ngram_hashes(words: Sequence[bytes], shortest: int, longest: int) -> tuple[NDArray[np.uint32], Ints]:

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from itertools import count, repeat
 
 import numpy as np
+from pydantic import BaseModel, Field
 
-from wordkin import lazy
-from wordkin.arrays import Bytes, Ints, slices
+from wordkin.support import lazy
+from wordkin.support.arrays import Bytes, Ints, slices
 from wordkin.text.folding import folded
-from wordkin.words.affixes import Affixes
+from wordkin.text.tokenizer import JOINER
 
 rapidfuzz = lazy.module("rapidfuzz")
 
@@ -23,6 +24,26 @@ _SIGNPOSTS = 8_192
 _SPELLING_CANDIDATES = 100_000
 # RapidFuzz holds the interpreter lock throughout a call, so other threads run only between calls.
 _SPELLINGS_AT_ONCE = 1_000
+
+
+class Affixes(BaseModel, frozen=True):
+    """How a word is spelt as a key. The vocabulary lists the keys, as the file did."""
+
+    prefix: str = ""
+    suffixes: tuple[str, ...] = Field(default=("",), min_length=1)
+    joiner: str = Field(default=JOINER, min_length=1, description="What stands between the words of a phrase.")
+
+    def keys(self, word: str) -> list[str]:
+        """The keys that a word may have. A tag that it has already, but in lower case, is put right."""
+        spelt = self.prefix + word.replace(JOINER, self.joiner)
+        return [spelt.removesuffix(suffix.lower()) + suffix for suffix in self.suffixes]
+
+    def word(self, key: str) -> str | None:
+        """None for a key of another form, such as that of another language."""
+        if not (key.startswith(self.prefix) and key.endswith(self.suffixes)):
+            return None
+        suffix = max(filter(key.endswith, self.suffixes), key=len)
+        return key.removeprefix(self.prefix).removesuffix(suffix).replace(self.joiner, JOINER)
 
 
 class Vocabulary:

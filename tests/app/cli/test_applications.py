@@ -1,7 +1,7 @@
 import re
 
 import wordkin
-from wordkin_app.cli import summaries
+from wordkin_app.cli import reports
 
 
 def test_each_command_prints_its_held_out_score_and_makes_a_model(
@@ -36,8 +36,8 @@ def test_each_label_is_scored_and_info_keeps_the_scores(cli, model_folder, tmp_p
 
 
 def test_of_very_many_labels_only_the_weakest_are_printed(cli, model_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(summaries, "_MOST_LABELS_SHOWN", 2)
-    monkeypatch.setattr(summaries, "_WEAKEST_SHOWN", 1)
+    monkeypatch.setattr(reports, "_MOST_LABELS_SHOWN", 2)
+    monkeypatch.setattr(reports, "_WEAKEST_SHOWN", 1)
     rows = "".join(f"sea {n},wet\nrice {n},dry\n" for n in range(10))
     (file := tmp_path / "a.csv").write_text(f"text,label\n{rows}sea 3,odd\n")
     run = cli("train-classifier", file, "--model", model_folder, "--out", tmp_path / "out")

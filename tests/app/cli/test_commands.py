@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from wordkin_app.cli.commands import COMMANDS
+from wordkin_app.cli.main import COMMANDS
 
 SLOW = {
     *("faiss", "fastapi", "filelock", "httpx2", "huggingface_hub", "jax", "joblib", "lxml", "matplotlib", "numba"),
     *("numpy", "onnxruntime", "openpyxl", "pandas", "pyarrow", "pydantic", "pydantic_settings", "rapidfuzz"),
     *("rich.console", "scipy", "sklearn", "sqlite3", "xopen"),
-    *("wordkin.client", "wordkin.collections", "wordkin.formats", "wordkin.layout", "wordkin.model"),
+    *("wordkin.client", "wordkin.collections", "wordkin.formats.importing", "wordkin.layout", "wordkin.model"),
     *("wordkin.records.reader", "wordkin_app.server", "wordkin_trainer"),
 }
 A_MODEL = {"wordkin.model", "numpy", "pydantic", "faiss"}

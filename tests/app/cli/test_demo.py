@@ -7,8 +7,8 @@ import platformdirs
 import pytest
 
 from wordkin import InputError
-from wordkin_app.cli import demo
-from wordkin_app.cli.demo import speeches
+from wordkin_app.cli import serve
+from wordkin_app.cli.serve import speeches
 from wordkin_app.server.openapi import UNANSWERED
 
 
@@ -64,5 +64,5 @@ def test_without_its_text_the_demo_says_what_to_install(monkeypatch):
 def test_without_a_cache_the_demo_runs_in_a_temporary_folder(cli, tmp_path, monkeypatch):
     (tmp_path / "cache").write_text("in the way")
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
-    monkeypatch.setattr(demo, "_run", lambda address, folder: folder.mkdir())
+    monkeypatch.setattr(serve, "_run", lambda address, folder: folder.mkdir())
     assert cli("demo").status == 0

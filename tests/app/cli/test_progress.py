@@ -1,7 +1,7 @@
 import time
 
-from wordkin.progress import Progress
-from wordkin_app.cli.progress import shown_progress
+from wordkin.support.progress import Progress
+from wordkin_app.cli.reports import shown_progress
 
 
 def test_the_time_left_ignores_the_wait_for_the_first_job(capsys, monkeypatch):

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 import wordkin
 from wordkin.collections import writing
-from wordkin_trainer.applications.classifier_settings import ClassifierSettings
-from wordkin_trainer.applications.classifying import train_classifier
+from wordkin_trainer.applications.classifier import train_classifier
+from wordkin_trainer.applications.labelled import ClassifierSettings
 
 
 @pytest.fixture(scope="module")

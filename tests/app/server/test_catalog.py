@@ -13,7 +13,7 @@ from fixtures.waiting import eventually
 from wordkin.folder import reading
 from wordkin.folder.writing import rollback
 from wordkin_app.server.catalog import Catalog, load_catalog
-from wordkin_app.server.metrics import Metrics
+from wordkin_app.server.monitoring import Metrics
 
 WORDS = ["sea", "lake", "rust"]
 

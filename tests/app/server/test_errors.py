@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from wordkin_app.server.errors import ErrorEnvelope
-from wordkin_app.server.limits import Limits
+from wordkin_app.server.responses import ErrorEnvelope
+from wordkin_app.server.settings import Limits
 
 JSON = {"content-type": "application/json"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from wordkin_app.server.limits import Limits
+from wordkin_app.server.settings import Limits
 
 
 @pytest.fixture(scope="module")

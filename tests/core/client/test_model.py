@@ -8,8 +8,8 @@ import pytest
 
 import wordkin
 from wordkin import InputError, ModelChangedError, UnknownWordError
-from wordkin.client.collection import RemoteCollection
 from wordkin.client.model import RemoteModel
+from wordkin.client.server import RemoteCollection
 from wordkin.encoders.interface import Deferred
 from wordkin.errors import TooLargeError
 

@@ -12,7 +12,7 @@ from wordkin.collections.backups import back_up, restore
 
 @pytest.fixture(autouse=True)
 def _quick_pulse(monkeypatch):
-    monkeypatch.setattr("wordkin.collections.postgres.database.PULSE_SECONDS", 0.2)
+    monkeypatch.setattr("wordkin.collections.postgres.PULSE_SECONDS", 0.2)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 EARLIER = ["sqlite/format-1.db", "sqlite/format-2.db", "postgres/format-1.sql"]
 KILLED = """
 import importlib, itertools, os, sys, wordkin
-module = "postgres.schema" if "://" in sys.argv[1] else "sqlite.connections"
+module = "postgres" if "://" in sys.argv[1] else "sqlite.connections"
 Sql, count = importlib.import_module(f"wordkin.collections.{module}").Sql, itertools.count(1)
 run = Sql.run
 Sql.run = lambda *given: os._exit(9) if next(count) == int(sys.argv[2]) else run(*given)

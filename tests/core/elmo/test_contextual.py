@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordkin import InputError
-from wordkin.elmo.contextual import with_punctuation
+from wordkin.elmo import with_punctuation
 
 FRUIT, EVENING = "Her favorite fruit to eat is a date.", "Joe took Alexandria out on a Date, too"
 

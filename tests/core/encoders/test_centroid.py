@@ -7,7 +7,7 @@ import pytest
 
 from wordkin import InputError, load
 from wordkin.encoders import centroid
-from wordkin.text.phrases import Phrases
+from wordkin.text.tokenizer import Phrases
 
 
 @pytest.mark.parametrize("weighting", ["mean", "sif", "idf"])

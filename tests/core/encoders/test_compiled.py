@@ -10,11 +10,11 @@ import pytest
 from fixtures.odd_texts import odd_texts
 
 import wordkin
-from wordkin.arrays import slices
-from wordkin.encoders import sums
+from wordkin.encoders import centroid
 from wordkin.encoders.compiled import CompiledSums
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.tables import CentroidTable
+from wordkin.support.arrays import slices
 from wordkin.text.interning import hashes_of
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer import train
@@ -30,7 +30,7 @@ def assert_as_plain(compiled, texts, batch=100):
     bags = list(map(Counter, map(table.pairs.among, tokens) if table.pairs else tokens))
     parts = [compiled.embed_into(found[some], texts[some]) for some in slices(len(texts), batch)]
     unknown, tokens = zip(*parts, strict=True)
-    assert ([words for part in unknown for words in part], sum(tokens)) == sums.embed_into(expected, bags, table)
+    assert ([words for part in unknown for words in part], sum(tokens)) == centroid.embed_into(expected, bags, table)
     assert found.tobytes() == expected.tobytes()
 
 

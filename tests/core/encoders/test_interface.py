@@ -10,7 +10,7 @@ import wordkin
 from wordkin.encoders.centroid import CentroidEncoder, LearnedEncoder
 from wordkin.encoders.files import ENCODER
 from wordkin.formats.importing_static import import_static_model
-from wordkin.text.phrases import Phrases
+from wordkin.text.tokenizer import Phrases
 
 
 @pytest.fixture(scope="module")

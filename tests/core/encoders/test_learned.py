@@ -9,13 +9,13 @@ import Stemmer
 
 import wordkin
 from wordkin import InputError
-from wordkin.arrays import unit
-from wordkin.encoders import centroid, sums
+from wordkin.encoders import centroid
 from wordkin.encoders.centroid import LearnedEncoder
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.tables import StemTable
-from wordkin.text.phrases import Phrases
-from wordkin.words.hashing import keys_of, random_directions
+from wordkin.support.arrays import unit
+from wordkin.text.tokenizer import Phrases
+from wordkin.words.subwords import keys_of, random_directions
 
 STEMS = ["sea", "river", "new", "york", "Sea", "rivers", "haus", "ışık"]
 ROWS = dict(zip(STEMS, np.random.default_rng(0).normal(size=(len(STEMS), 12)).astype(np.float32), strict=True))
@@ -76,7 +76,7 @@ def test_a_trained_model_embeds_by_its_stored_table(model, texts, weighting):
 
 @pytest.mark.parametrize("batch", [200, 2**18])
 def test_a_vector_depends_on_neither_its_batch_nor_the_order_of_its_words(model, texts, monkeypatch, batch):
-    monkeypatch.setattr(sums, "_BATCH_CHARACTERS", batch)
+    monkeypatch.setattr(centroid, "_BATCH_CHARACTERS", batch)
     together, alone = model.embed(texts), [model.embed([text]) for text in texts]
     assert np.array_equal(together.vectors, [one.vectors[0] for one in alone])
     assert (together.unknown, together.tokens) == ([one.unknown[0] for one in alone], 273)
@@ -84,7 +84,7 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_order_of_its_words(model,
 
 
 @pytest.mark.parametrize("size", [1, 7])
-@pytest.mark.parametrize(("module", "limit"), [(sums, "_TERMS_AT_ONCE"), (centroid, "_CHARACTERS_AT_ONCE")])
+@pytest.mark.parametrize(("module", "limit"), [(centroid, "_TERMS_AT_ONCE"), (centroid, "_CHARACTERS_AT_ONCE")])
 def test_a_long_text_gives_the_same_vector_in_parts_as_whole(model, texts, monkeypatch, module, limit, size):
     whole = model.embed(texts)
     monkeypatch.setattr(module, limit, size)
@@ -95,7 +95,7 @@ def test_a_long_text_gives_the_same_vector_in_parts_as_whole(model, texts, monke
 
 
 def test_the_rows_of_a_long_text_are_not_all_held_at_once(publish, tmp_path, monkeypatch):
-    monkeypatch.setattr(sums, "_TERMS_AT_ONCE", 50)
+    monkeypatch.setattr(centroid, "_TERMS_AT_ONCE", 50)
     lexicon, words = publish(tmp_path, ["a", "b"], np.eye(2, 1_000)).lexicon, [f"w{n}" for n in range(2_000)]
     encoder = LearnedEncoder("id", StemTable(lexicon, keys_of("a"), np.ones((1, 1_000), np.float32), 1))
     tracemalloc.start()

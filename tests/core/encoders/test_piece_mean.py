@@ -5,9 +5,9 @@ import pytest
 from fixtures.static_models import static_model
 
 import wordkin
-from wordkin.arrays import unit
 from wordkin.encoders import piece_mean
 from wordkin.formats.importing_static import import_static_model
+from wordkin.support.arrays import unit
 
 WORDS = ["the", "river", "sea", "bread", "café"]
 TEXTS = [

@@ -10,10 +10,10 @@ import pytest
 from fixtures.odd_texts import odd_texts
 
 import wordkin
-from wordkin import loops
-from wordkin.encoders import compiled, sums
+from wordkin.encoders import centroid, compiled
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.tables import StemTable
+from wordkin.support import loops
 
 TEXTS = odd_texts(500)
 
@@ -29,8 +29,8 @@ def expected(model_folder):
 def eager(model_folder, expected, monkeypatch):
     """A new model, which compiles for any text and reads it in many batches."""
     monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
-    monkeypatch.setattr(sums, "_BATCH_CHARACTERS", 1_000)
-    monkeypatch.setattr(sums, "_THREADS", 3)
+    monkeypatch.setattr(centroid, "_BATCH_CHARACTERS", 1_000)
+    monkeypatch.setattr(centroid, "_THREADS", 3)
     return wordkin.load(model_folder)
 
 
@@ -45,7 +45,7 @@ def assert_same(found, expected):
 
 def test_threads_share_a_memo_that_keeps_filling_up(eager, expected, monkeypatch):
     monkeypatch.setattr(compiled, "_MOST_BYTES", 5_000)
-    monkeypatch.setattr(sums, "CompiledSums", made := Mock(wraps=sums.CompiledSums))
+    monkeypatch.setattr(centroid, "CompiledSums", made := Mock(wraps=centroid.CompiledSums))
     with ThreadPoolExecutor(4) as pool:
         for found in pool.map(eager.embed, [TEXTS] * 4):
             assert_same(found, expected)

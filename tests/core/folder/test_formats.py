@@ -10,9 +10,8 @@ import wordkin
 from wordkin import kinds
 from wordkin.encoders.compiled import CompiledSums
 from wordkin.encoders.files import ENCODER
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
-from wordkin.folder.writing import writing
+from wordkin.folder.writing import Draft, writing
 from wordkin.heads.tagger import features_of
 from wordkin.text.interning import hashes_of
 from wordkin_trainer.job import Job

@@ -6,7 +6,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin.formats.importing_elmo import import_elmo
+from wordkin.formats.elmo import import_elmo
 
 SENTENCE = ["The", "naïve", "date", "x" * 30, "."]
 

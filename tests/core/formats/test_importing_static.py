@@ -11,10 +11,10 @@ from safetensors.numpy import load_file, save_file
 
 import wordkin
 from wordkin import InputError
-from wordkin.arrays import unit
 from wordkin.formats.exporting import Format, export
 from wordkin.formats.importing import import_vectors
 from wordkin.formats.importing_static import import_static_model, names_static_model
+from wordkin.support.arrays import unit
 
 WORDS = ["the", "river", "sea", "bread", "café"]
 UNKNOWN, THE, RIVER, SEA = 0, 3, 4, 5

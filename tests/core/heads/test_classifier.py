@@ -6,11 +6,9 @@ import pytest
 
 import wordkin
 from wordkin.apply import apply
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
-from wordkin.folder.writing import writing
-from wordkin.heads.classifier import CLASSIFIER
-from wordkin.heads.label_scores import LabelScores
+from wordkin.folder.writing import Draft, writing
+from wordkin.heads.classifier import CLASSIFIER, LabelScores
 from wordkin.kinds import KINDS, publish
 
 STORED = Path(__file__).parents[1] / "folder"

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import wordkin
-from wordkin.arrays import unit
-from wordkin.index import build, search
-from wordkin.index.search import Index
+from wordkin import index
+from wordkin.index import Index
+from wordkin.support.arrays import unit
 
 
 @pytest.fixture(scope="module", params=[(300, 16, "exact"), (21_000, 50, "fast-scan"), (21_000, 301, "fast-scan")])
@@ -77,7 +77,7 @@ def test_padding_is_dropped_and_a_search_takes_one_thread(model):
 
 
 def test_vectors_that_defeat_the_codes_are_searched_exactly(publish, tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "WANTED_RECALL", 1.1)
+    monkeypatch.setattr(index, "WANTED_RECALL", 1.1)
     vectors = np.random.default_rng(3).normal(size=(21_000, 8)).astype(np.float32)
     model = publish(tmp_path, [f"w{row}" for row in range(len(vectors))], vectors)
     assert model.manifest.index.kind == "exact"
@@ -86,7 +86,7 @@ def test_vectors_that_defeat_the_codes_are_searched_exactly(publish, tmp_path, m
 
 def test_faiss_is_never_given_a_path(case, monkeypatch):
     sources, read_index = [], faiss.read_index
-    monkeypatch.setattr(search.faiss, "read_index", lambda source, *flags: sources.append(source) or read_index(source))
+    monkeypatch.setattr(index.faiss, "read_index", lambda source, *flags: sources.append(source) or read_index(source))
     model = wordkin.load(case.model.stored.folder)
     assert [isinstance(source, faiss.IOReader) for source in sources] == [True]
     gc.collect()

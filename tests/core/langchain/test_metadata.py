@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from wordkin import InputError
-from wordkin.langchain.metadata import plain
+from wordkin.langchain import plain
 
 FORMS = [
     (date(2024, 3, 1), "2024-03-01"),

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from langchain_core.vectorstores.utils import maximal_marginal_relevance
 
-from wordkin.arrays import unit
-from wordkin.langchain.mmr import varied
+from wordkin.langchain import varied
+from wordkin.support.arrays import unit
 
 
 @pytest.mark.parametrize("weight", [0, 0.3, 0.5, 0.8, 1])

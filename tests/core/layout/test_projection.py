@@ -4,7 +4,7 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 import wordkin
-from wordkin.arrays import unit
+from wordkin.support.arrays import unit
 
 
 def places(projection):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin.text.phrases import Phrases, keep_strongest
+from wordkin.text.tokenizer import Phrases, keep_strongest
 
 
 @given(st.lists(st.integers(0, 30), unique=True), st.sets(st.integers(0, 30)))

@@ -1,6 +1,6 @@
 import pytest
 
-from wordkin.text.sentences import sentences
+from wordkin.text.scripts import sentences
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 import Stemmer
 
-from wordkin.text.stop_words import negations, stop_words
+from wordkin.text.language import negations, stop_words
 from wordkin.text.tokenizer import Tokenizer
 
 STEMMED = "ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr st sv ta tr yi"

@@ -3,10 +3,9 @@ import dataclasses
 import numpy as np
 import pytest
 
-from wordkin.engine import NUMPY
-from wordkin.translator import beam
-from wordkin.translator.network import Architecture, Network
-from wordkin.translator.spelling import CARRIED, END, Token
+from wordkin.support.engine import NUMPY
+from wordkin.translator.network import Architecture, Network, search
+from wordkin.translator.words import CARRIED, END, Token
 
 SIZES = {"width": 12, "hidden": 20, "heads": 3, "encoder_layers": 2, "decoder_layers": 2}
 ARCHITECTURE = Architecture(source_pieces=9, target_pieces=30, places=60, **SIZES)
@@ -32,12 +31,12 @@ def biased(network, end):
 
 
 def test_a_sentence_gets_the_same_bits_alone_and_among_others(network, sources):
-    assert beam.search(network, sources, 1) == [beam.search(network, [one], 1)[0] for one in sources]
+    assert search(network, sources, 1) == [search(network, [one], 1)[0] for one in sources]
 
 
 @pytest.mark.parametrize("end", [-50, 50])
 def test_each_carried_word_comes_once_within_the_limit_however_the_network_leans(network, sources, end):
-    for source, found in zip(sources, beam.search(biased(network, end), sources, 1.5), strict=True):
+    for source, found in zip(sources, search(biased(network, end), sources, 1.5), strict=True):
         carried = [place - len(source) for place, token in enumerate(source) if token.piece == CARRIED]
         assert sorted(token.piece for token in found.tokens if token.piece < 0) == carried
         assert {END, CARRIED}.isdisjoint(token.piece for token in found.tokens)
@@ -46,8 +45,8 @@ def test_each_carried_word_comes_once_within_the_limit_however_the_network_leans
 
 def test_a_beam_finds_likelier_translations_than_the_likeliest_piece_at_each_step(network, sources, monkeypatch):
     def merit():
-        return np.mean([one.log_probability / (len(one.tokens) + 1) for one in beam.search(network, sources, 1)])
+        return np.mean([one.log_probability / (len(one.tokens) + 1) for one in search(network, sources, 1)])
 
     wide = merit()
-    monkeypatch.setattr(beam, "BEAMS", 1)
+    monkeypatch.setattr("wordkin.translator.network.BEAMS", 1)
     assert wide > merit()

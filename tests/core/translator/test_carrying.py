@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from wordkin.translator.carrying import Carrier
-from wordkin.translator.spelling import Pieces
-from wordkin.translator.words import words_of
-from wordkin.words.hashing import keys_of
+from wordkin.translator.words import Carrier, Pieces, words_of
+from wordkin.words.subwords import keys_of
 
 
 def carried_in(sentence, capitals_are_names=True):

@@ -1,7 +1,6 @@
 import pytest
 
-from wordkin.translator.spelling import Pieces, lower
-from wordkin.translator.words import Word, joined, words_of
+from wordkin.translator.words import Pieces, Word, joined, lower, words_of
 
 
 def spelt(pieces, text):

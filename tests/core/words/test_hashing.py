@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from wordkin.words.hashing import keys_of, random_directions
+from wordkin.words.subwords import keys_of, random_directions
 
 PINNED = {
     "": (0x7D828FE8A42B9C7F, "+++--+--+-+++--+----"),

@@ -5,9 +5,8 @@ import wordkin
 from wordkin import InputError
 from wordkin.errors import TrainingError
 from wordkin.records.options import ReadingOptions
-from wordkin_trainer.applications import aligning
-from wordkin_trainer.applications.aligning import align
-from wordkin_trainer.applications.word_pairs import listed_pairs
+from wordkin_trainer.applications import alignment
+from wordkin_trainer.applications.alignment import align, listed_pairs
 
 
 def share_right(source, target, prefixes="ed"):
@@ -129,7 +128,7 @@ def test_no_rotation_goes_into_fewer_dimensions(languages, tmp_path):
 def test_a_list_of_wrong_pairs_gives_no_model(languages, tmp_path, monkeypatch):
     wrong = np.random.default_rng(0).permutation(300)
     (file := tmp_path / "words.txt").write_text("".join(f"e{n} d{other}\n" for n, other in enumerate(wrong)))
-    monkeypatch.setattr(aligning, "_ENOUGH_TO_JUDGE", 30)
+    monkeypatch.setattr(alignment, "_ENOUGH_TO_JUDGE", 30)
     with pytest.raises(TrainingError, match="next to none"):
         align(*languages[:2], tmp_path / "out", dictionary=file)
     assert not (tmp_path / "out").exists()

@@ -4,7 +4,7 @@ from scipy import special
 from sklearn.metrics import f1_score
 
 from wordkin.heads.classifier import decisions
-from wordkin_trainer.applications.calibrating import calibrate, offsets_for_f1
+from wordkin_trainer.applications.classifier import calibrate, offsets_for_f1
 
 
 def drawn(means, multi_label, count=4_000):

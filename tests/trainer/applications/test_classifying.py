@@ -8,11 +8,11 @@ import pytest
 import wordkin
 from wordkin import InputError
 from wordkin.errors import TrainingError
-from wordkin.heads import ngrams
-from wordkin.heads.label_scores import LabelScores
-from wordkin_trainer.applications import classifying
-from wordkin_trainer.applications.classifier_settings import ClassifierSettings
-from wordkin_trainer.applications.classifying import train_classifier
+from wordkin.heads import classifier as ngrams
+from wordkin.heads.classifier import LabelScores
+from wordkin_trainer.applications import classifier as classifying
+from wordkin_trainer.applications.classifier import train_classifier
+from wordkin_trainer.applications.labelled import ClassifierSettings
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 
-from wordkin_trainer.applications.label_scoring import label_scores, overall_scores
+from wordkin_trainer.applications.classifier import label_scores, overall_scores
 
 
 def test_the_scores_are_scikit_learns():

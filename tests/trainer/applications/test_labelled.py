@@ -6,8 +6,7 @@ import pytest
 
 from wordkin import InputError
 from wordkin.records.options import ReadingOptions
-from wordkin_trainer.applications.classifier_settings import ClassifierSettings
-from wordkin_trainer.applications.labelled import Labelled, read_labelled
+from wordkin_trainer.applications.labelled import ClassifierSettings, Labelled, read_labelled
 
 TEXTS = [f"the words of text {n}" for n in range(24)]
 LABELS = [["room"], ["food", "room"], [], ["food", "staff"]] * 6

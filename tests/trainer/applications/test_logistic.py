@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse, special
 from sklearn.linear_model import LogisticRegression
 
-from wordkin_trainer.applications.logistic import fit_each_label, fit_logistic
+from wordkin_trainer.applications.classifier import fit_each_label, fit_logistic
 
 
 def examples(count, features, labels):

@@ -6,7 +6,7 @@ import pytest
 from wordkin import InputError
 from wordkin.errors import TrainingError
 from wordkin_trainer.applications.conll import Sentence
-from wordkin_trainer.applications.tagging import split, train_tagger
+from wordkin_trainer.applications.tagger import split, train_tagger
 
 
 @pytest.fixture

@@ -8,11 +8,12 @@ import pytest
 from fixtures.examples import SUBJECTS, words
 
 import wordkin
-from wordkin import InputError, loops
+from wordkin import InputError
 from wordkin.encoders.files import ENCODER
 from wordkin.errors import TrainingError
+from wordkin.support import loops
 from wordkin_trainer import evaluate, train, tune
-from wordkin_trainer.applications.classifying import train_classifier
+from wordkin_trainer.applications.classifier import train_classifier
 
 QUIET = {"progress": False}
 

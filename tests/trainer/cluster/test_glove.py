@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from wordkin_trainer.cluster.glove import Tournament
+from wordkin_trainer.cluster.training import Tournament
 
 
 @pytest.mark.parametrize("words", [1, 3, 24, 41])

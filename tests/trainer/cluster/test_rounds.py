@@ -16,9 +16,9 @@ import wordkin
 from wordkin import InputError
 from wordkin.encoders.files import ENCODER
 from wordkin.errors import ClusterError
+from wordkin_trainer import checkpoints
 from wordkin_trainer.cluster import connection
 from wordkin_trainer.job import Job
-from wordkin_trainer.run import checkpoint_folder
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
 
@@ -106,7 +106,7 @@ def test_an_interrupted_run_is_finished_by_repeating_the_command(cluster, text_f
         if progress.epoch == (5, 10):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(checkpoint_folder, "_SECONDS_TO_FIRST", 0)
+    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
     job, seen = Job([text_file], Settings(dim=24, epochs=10), cluster=cluster.address), []
     with pytest.raises(KeyboardInterrupt):
         train(job, tmp_path, stop)

@@ -5,8 +5,8 @@ import pytest
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_text
 from wordkin.records.sources import find_sources
-from wordkin_trainer.cluster import shards
-from wordkin_trainer.cluster.shards import shards_of
+from wordkin_trainer.cluster import corpus
+from wordkin_trainer.cluster.corpus import shards_of
 
 
 @pytest.mark.parametrize("paragraphs", [False, True])
@@ -27,7 +27,7 @@ def test_shards_hold_the_passages_of_the_whole_in_order(tmp_path, paragraphs):
 
 
 def test_a_text_on_one_line_is_cut_between_words_and_never_within_a_number(tmp_path, monkeypatch):
-    monkeypatch.setattr(shards, "_CUT_WITHIN", 64)
+    monkeypatch.setattr(corpus, "_CUT_WITHIN", 64)
     (file := tmp_path / "one.txt").write_text("card 4111 1111 1111 1111 " * 200)
     texts = ["".join(shard.text(ReadingOptions())) for shard in shards_of(find_sources([file]), ReadingOptions(), 7)]
     assert [text[:4] for text in texts] == ["card"] * 7

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wordkin_trainer.cluster.word2vec import Change, merge
+from wordkin_trainer.cluster.training import Change, merge
 
 
 def test_like_moves_are_averaged_and_unrelated_or_lone_ones_are_added():

@@ -3,12 +3,11 @@ import random
 import pytest
 
 import wordkin
-from wordkin.progress import silent
-from wordkin.text.phrases import Phrases
-from wordkin.text.tokenizer import Tokenizer
+from wordkin.support.progress import silent
+from wordkin.text.tokenizer import Phrases, Tokenizer
 from wordkin_trainer.corpus import word_ids
 from wordkin_trainer.corpus.pipeline import LocalText, encode
-from wordkin_trainer.corpus.scratch import Scratch
+from wordkin_trainer.corpus.word_ids import Scratch
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordkin_trainer.corpus.cooccurrence import count_pairs
-from wordkin_trainer.corpus.scratch import Scratch
-from wordkin_trainer.corpus.word_ids import LINE_END
+from wordkin_trainer.corpus.word_ids import LINE_END, Scratch
 from wordkin_trainer.settings import Settings
 
 WORDS = 7

@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin.progress import silent
+from wordkin.support.progress import silent
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer.corpus import counting, pipeline, word_ids
 from wordkin_trainer.corpus.pipeline import LocalText
-from wordkin_trainer.corpus.scratch import Scratch
-from wordkin_trainer.corpus.word_ids import LINE_END
+from wordkin_trainer.corpus.word_ids import LINE_END, Scratch
 from wordkin_trainer.settings import Settings
 
 

@@ -6,11 +6,10 @@ import pytest
 
 import wordkin
 from wordkin.text.tokenizer import Tokenizer
-from wordkin_trainer.corpus import language
+from wordkin_trainer.corpus import pipeline
 from wordkin_trainer.job import Job
-from wordkin_trainer.prepare import preview
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import is_up_to_date, train
+from wordkin_trainer.training import is_up_to_date, preview, train
 
 ENGLISH = "Permission is given to anyone who has a copy of this text to read it, and to share it with others.\n"
 FRENCH = "L'homme qui habite près de l'école ne veut pas que les enfants jouent dans son jardin le soir.\n"
@@ -38,7 +37,7 @@ def piped(monkeypatch):
 
 @pytest.fixture
 def english_start(monkeypatch):
-    monkeypatch.setattr(language, "recognise", lambda start: "en")
+    monkeypatch.setattr(pipeline, "recognise", lambda start: "en")
 
 
 def test_a_model_gets_the_language_of_its_text_and_passes_it_on(saved, tmp_path, caplog):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wordkin_trainer.corpus.passages import Passages
+from wordkin_trainer.corpus.word_ids import Passages
 
 
 @pytest.fixture

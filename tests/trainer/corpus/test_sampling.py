@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin_trainer.corpus.sampling import LONGEST_PASSAGE, joined_passages, sample_passages
+from wordkin_trainer.corpus.pipeline import LONGEST_PASSAGE, joined_passages, sample_passages
 from wordkin_trainer.corpus.word_ids import LINE_END
 
 WORDS = ["unused", "a", "b", "also unused", "c"]

@@ -3,17 +3,15 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from wordkin.elmo.inference import Inference
-from wordkin.progress import silent
-from wordkin_trainer.corpus.scratch import Scratch
-from wordkin_trainer.corpus.word_ids import LINE_END
-from wordkin_trainer.elmo.language_model import LanguageModel, Sampler, softmax_table
+from wordkin.elmo import Inference
+from wordkin.support.progress import silent
+from wordkin_trainer.corpus.word_ids import LINE_END, Scratch
+from wordkin_trainer.elmo.language_model import LanguageModel, Sampler, Speller, Stream, softmax_table
 from wordkin_trainer.elmo.presets import PRESETS
-from wordkin_trainer.elmo.stream import Speller, Stream
-from wordkin_trainer.elmo.warm_start import random_weights
+from wordkin_trainer.elmo.training import random_weights
 from wordkin_trainer.job import Job
-from wordkin_trainer.prepare import prepare
 from wordkin_trainer.settings import Settings
+from wordkin_trainer.training import prepare
 
 
 @pytest.fixture(scope="module")

@@ -6,18 +6,17 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin.elmo.files import ELMO
+from wordkin.elmo import ELMO
 from wordkin.encoders.files import ENCODER
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description
-from wordkin.folder.writing import writing
+from wordkin.folder.writing import Draft, writing
 from wordkin.kinds import publish
 from wordkin.words.files import WORDS
-from wordkin_trainer.applications.classifying import train_classifier
-from wordkin_trainer.applications.tagging import train_tagger
+from wordkin_trainer import checkpoints
+from wordkin_trainer.applications.classifier import train_classifier
+from wordkin_trainer.applications.tagger import train_tagger
 from wordkin_trainer.job import Job
-from wordkin_trainer.networks import schedule
-from wordkin_trainer.run import checkpoint_folder
+from wordkin_trainer.networks import runtime
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
 
@@ -93,7 +92,7 @@ def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(story, traine
         if progress.stage == "Training" and progress.words > progress.total / 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(checkpoint_folder, "_SECONDS_TO_FIRST", 0)
+    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
     with pytest.raises(KeyboardInterrupt):
         train(Job([shutil.copy(story, tmp_path)], TINY), tmp_path / "model", stop_halfway)
     (tmp_path / story.name).unlink()
@@ -121,7 +120,7 @@ def test_what_elmo_cannot_do_is_refused_by_name(story, trained, tmp_path, cli):
 
 def test_a_run_out_of_minutes_replaces_no_model_and_can_be_given_more(story, trained, tmp_path, monkeypatch, cli):
     shutil.copytree(trained.stored.folder, out := tmp_path / "model")
-    monkeypatch.setattr(schedule, "_MOST_SECONDS_LATE", 0)
+    monkeypatch.setattr(runtime, "_MOST_SECONDS_LATE", 0)
     stopped = cli("train", story, "--out", out, "--algorithm=elmo", "--size=tiny", "--epochs=2", "--max-minutes=0.001")
     assert (stopped.status, "minutes ran out" in stopped.err, wordkin.load(out).id) == (1, True, trained.id)
     assert cli("train", "--resume", "--out", out, "--max-minutes=60").status == 0

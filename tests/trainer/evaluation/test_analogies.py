@@ -3,7 +3,7 @@ import random
 import pytest
 
 from wordkin import InputError
-from wordkin_trainer.evaluation.analogies import evaluate_analogies
+from wordkin_trainer.evaluation.words import evaluate_analogies
 
 
 def test_agrees_with_gensim_section_by_section(cased, in_gensim, tmp_path):

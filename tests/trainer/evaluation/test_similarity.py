@@ -6,7 +6,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin_trainer.evaluation.similarity import evaluate_similarity
+from wordkin_trainer.evaluation.words import evaluate_similarity
 
 _chance = random.Random(0)
 PAIRS = "".join(f"W{a}\tw{b}\t{_chance.randint(0, 20) / 2}\n" for a, b in itertools.combinations(range(16), 2))

@@ -5,7 +5,7 @@ import pytest
 
 from wordkin import InputError
 from wordkin.records.options import ReadingOptions
-from wordkin_trainer.in_memory.frames import texts_in
+from wordkin_trainer.in_memory import texts_in
 
 TWO = pd.DataFrame({"Title": ["the card is lost", None], "Body": ["it was in my bag", "where is my money"]})
 

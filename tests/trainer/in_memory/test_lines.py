@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wordkin_trainer.in_memory.lines import Lines
+from wordkin_trainer.in_memory import Lines
 
 
 def test_missing_texts_are_counted_and_a_number_is_a_text(caplog):

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from wordkin import InputError
-from wordkin_trainer.in_memory.paths import paths_or_texts
+from wordkin_trainer.in_memory import paths_or_texts
 
 
 @pytest.fixture(autouse=True)

@@ -3,10 +3,10 @@ import tracemalloc
 
 import pytest
 
-from wordkin.progress import silent
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_text
-from wordkin_trainer.in_memory.spool import Spool
+from wordkin.support.progress import silent
+from wordkin_trainer.in_memory import Spool
 
 
 def spooled(texts, folder):

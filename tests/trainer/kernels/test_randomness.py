@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin_trainer.kernels.randomness import alias_table
+from wordkin_trainer.kernels import alias_table
 
 
 @given(st.lists(st.floats(1, 1e9), min_size=1, max_size=40))

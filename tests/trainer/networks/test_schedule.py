@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from wordkin_trainer.networks.schedule import Reached, Schedule
+from wordkin_trainer.networks.runtime import Reached, Schedule
 
 
 @pytest.fixture

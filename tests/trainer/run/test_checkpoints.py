@@ -9,8 +9,8 @@ import pytest
 import wordkin
 from wordkin import InputError
 from wordkin.errors import TrainingError
+from wordkin_trainer import checkpoints
 from wordkin_trainer.job import Job
-from wordkin_trainer.run import checkpoint_folder
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.static import epochs
 from wordkin_trainer.training import train
@@ -20,8 +20,8 @@ ONE_THREAD = Settings(threads=1)
 
 @pytest.fixture(autouse=True)
 def _after_every_epoch(monkeypatch):
-    monkeypatch.setattr(checkpoint_folder, "_SECONDS_TO_FIRST", 0)
-    monkeypatch.setattr(checkpoint_folder, "_WORK_PER_SAVING", 0)
+    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
+    monkeypatch.setattr(checkpoints, "_WORK_PER_SAVING", 0)
 
 
 def interrupt(job, out):
@@ -115,7 +115,7 @@ def test_with_no_checkpoint_resuming_starts_over_or_says_why_not(text_file, tmp_
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_a_signalled_command_is_finished_by_resume(text_file, tmp_path, topics, cli, name, status):
-    eager = "from wordkin_trainer.run import checkpoint_folder; checkpoint_folder._SECONDS_TO_FIRST = 0"
+    eager = "from wordkin_trainer import checkpoints; checkpoints._SECONDS_TO_FIRST = 0"
     eager += "; from wordkin_app.cli.main import main; main()"
     command = [sys.executable, "-c", eager, "train", text_file, "--out", tmp_path, "--dim=24", "--epochs=100"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

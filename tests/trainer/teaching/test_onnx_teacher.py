@@ -9,8 +9,8 @@ from fixtures.hub import repositories
 from fixtures.teachers import minilm, opened, tiny_table, tiny_teacher
 from onnx import TensorProto, helper
 
-from wordkin.arrays import unit
 from wordkin.errors import InputError, TrainingError, WordkinError
+from wordkin.support.arrays import unit
 
 CLS, SEP, CAT, DOG, ASK, TELL = range(2, 8)
 TABLE = tiny_table(8)

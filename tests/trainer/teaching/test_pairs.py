@@ -5,11 +5,11 @@ import pytest
 from fixtures.teachers import embeddings_server
 
 import wordkin
-from wordkin import loops
-from wordkin.arrays import unit
 from wordkin.encoders.files import ENCODER, pairs_of
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
+from wordkin.support import loops
+from wordkin.support.arrays import unit
 from wordkin_trainer import train
 
 WORDS = ["not", "work", "charged", "but", *(f"w{n}" for n in range(60))]
@@ -75,7 +75,7 @@ def test_a_pair_is_no_token_and_no_unknown_word(paired, monkeypatch):
 
 
 def test_the_words_are_exported_as_if_there_were_no_pairs(paired, teach, tmp_path, monkeypatch):
-    monkeypatch.setattr("wordkin_trainer.teaching.fitting.MOST_PAIRS", 0)
+    monkeypatch.setattr("wordkin_trainer.teaching.training.MOST_PAIRS", 0)
     alone = teach()
     assert (pairs_of(alone.require(ENCODER)), alone.manifest.format_version) == (None, 3)
     import_vectors(*export(paired, "word2vec", tmp_path / "words.bin"), tmp_path / "back")

@@ -7,7 +7,7 @@ import pytest
 from fixtures.static_models import tokenizer_json
 from fixtures.teachers import opened, tiny_teacher
 
-from wordkin.progress import silent
+from wordkin.support.progress import silent
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.pieces import Splitter
 from wordkin_trainer import train

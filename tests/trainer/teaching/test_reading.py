@@ -13,10 +13,10 @@ from fixtures.teachers import embeddings_answer, embeddings_server, tiny_teacher
 import wordkin
 import wordkin_trainer
 from wordkin.errors import TrainingError
+from wordkin_trainer import checkpoints
 from wordkin_trainer.job import Job
-from wordkin_trainer.run import checkpoints
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.teaching import fitting
+from wordkin_trainer.teaching import training
 from wordkin_trainer.training import train
 
 TWO_BATCHES = 254
@@ -49,7 +49,7 @@ def interrupt(*_):
 
 def stop_before_fitting(cli, *arguments):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fitting, "fitted", interrupt)
+        patch.setattr(training, "fitted", interrupt)
         # With a mock server's thread alive, the command would end the tests' whole process.
         patch.setattr(os, "_exit", sys.exit)
         return cli("train", *arguments)
@@ -79,7 +79,7 @@ def test_ctrl_c_keeps_what_was_read(cli, corpus, remote, out, whole):
 
 def test_a_killed_run_goes_on_from_its_checkpoint(cli, corpus, remote, out, whole):
     script = (
-        "from wordkin_trainer.run.checkpoints import Checkpoints; Checkpoints.due = True\n"
+        "from wordkin_trainer.checkpoints import Checkpoints; Checkpoints.due = True\n"
         "from wordkin_app.cli.main import main; main()"
     )
     with subprocess.Popen([sys.executable, "-c", script, "train", corpus, "--out", out, *remote.flags]) as process:

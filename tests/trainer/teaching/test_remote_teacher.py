@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from fixtures.teachers import embeddings_answer, embeddings_server, mock_server, opened
 
-from wordkin.arrays import unit
 from wordkin.errors import InputError, TrainingError, WordkinError
+from wordkin.support.arrays import unit
 from wordkin_trainer.teaching.remote_teacher import _key_for
 
 

@@ -13,9 +13,9 @@ from fastapi.testclient import TestClient
 from fixtures.teachers import minilm, opened, tiny_teacher
 
 import wordkin
-from wordkin import loops
-from wordkin.arrays import unit
-from wordkin.words.hashing import keys_of, random_directions
+from wordkin.support import loops
+from wordkin.support.arrays import unit
+from wordkin.words.subwords import keys_of, random_directions
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
 from wordkin_trainer import train

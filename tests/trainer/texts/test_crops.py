@@ -3,9 +3,9 @@ import pytest
 from scipy import sparse
 from scipy.special import log_softmax
 
-from wordkin.arrays import starts_of, unit
-from wordkin.progress import silent
-from wordkin_trainer.texts.crops import Schedule, tune
+from wordkin.support.arrays import starts_of, unit
+from wordkin.support.progress import silent
+from wordkin_trainer.texts.descent import Schedule, tune
 
 
 def summed_loss(centroids, temperature):

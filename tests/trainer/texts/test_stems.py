@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import wordkin
-from wordkin.arrays import unit
 from wordkin.encoders.files import ENCODER, stem_table_of
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
+from wordkin.support.arrays import unit
 from wordkin.text.tokenizer import Tokenizer
-from wordkin.words.hashing import keys_of, random_directions
+from wordkin.words.subwords import keys_of, random_directions
 from wordkin_trainer.corpus import pipeline
-from wordkin_trainer.corpus.sampling import sample_passages
+from wordkin_trainer.corpus.pipeline import sample_passages
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train

@@ -2,9 +2,8 @@ import pytest
 from fixtures.translating import toy_pairs
 
 from wordkin import InputError
-from wordkin.progress import silent
-from wordkin_trainer.translating.cleaning import clean_pairs
-from wordkin_trainer.translating.dictionary import Dictionary
+from wordkin.support.progress import silent
+from wordkin_trainer.translating.cleaning import Dictionary, clean_pairs
 
 GOOD = toy_pairs(400)
 

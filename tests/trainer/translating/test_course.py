@@ -6,11 +6,9 @@ import pytest
 from fixtures.translating import NOUNS, toy_pairs
 
 from wordkin import InputError
-from wordkin.progress import silent
-from wordkin.translator.numbers import with_marks
-from wordkin.translator.spelling import CARRIED
-from wordkin.translator.words import source_words
-from wordkin_trainer.translating.course import prepare
+from wordkin.support.progress import silent
+from wordkin.translator.words import CARRIED, source_words, with_marks
+from wordkin_trainer.translating.dataset import prepare
 from wordkin_trainer.translating.settings import TranslatorSettings
 
 

@@ -5,17 +5,14 @@ import pytest
 from fixtures.translating import toy_pairs
 from scipy.special import log_softmax
 
-from wordkin.engine import NUMPY
-from wordkin.progress import silent
-from wordkin.translator.beam import search
-from wordkin.translator.files import TRANSLATOR
-from wordkin.translator.network import Network
-from wordkin.translator.spelling import CARRIED, END, Token
-from wordkin_trainer.translating.course import prepare
-from wordkin_trainer.translating.examples import Batches, Examples
-from wordkin_trainer.translating.learning import predicted
+from wordkin.support.engine import NUMPY
+from wordkin.support.progress import silent
+from wordkin.translator.network import Network, search
+from wordkin.translator.translator import TRANSLATOR
+from wordkin.translator.words import CARRIED, END, Token
+from wordkin_trainer.translating.dataset import Batches, Examples, prepare
+from wordkin_trainer.translating.learning import predicted, random_weights
 from wordkin_trainer.translating.settings import TranslatorSettings
-from wordkin_trainer.translating.warm_start import random_weights
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ from fixtures.translating import NOUNS, toy_pairs, write_pairs
 
 import wordkin
 from wordkin import InputError
-from wordkin_trainer.networks import schedule
-from wordkin_trainer.run import checkpoint_folder
+from wordkin_trainer import checkpoints
+from wordkin_trainer.networks import runtime
 from wordkin_trainer.translating import loop
 from wordkin_trainer.translating.settings import TranslatorSettings
 from wordkin_trainer.translating.training import train_translator
@@ -44,7 +44,7 @@ def test_a_resumed_run_is_the_unbroken_run_even_with_its_pairs_gone(trained, pai
         if progress.stage == "Training" and progress.words > progress.total / 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(checkpoint_folder, "_SECONDS_TO_FIRST", 0)
+    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
     with pytest.raises(KeyboardInterrupt):
         train_translator(
             own := shutil.copy(pairs, tmp_path), out := tmp_path / "model", settings=TINY, report=stop_halfway
@@ -89,7 +89,7 @@ def test_what_cannot_work_is_refused_at_once(cli, pairs, model_folder, translato
 
 def test_a_run_out_of_minutes_replaces_no_model_and_can_be_given_more(trained, pairs, tmp_path, monkeypatch, cli):
     shutil.copytree(pairs.with_name("translator"), out := tmp_path / "model")
-    monkeypatch.setattr(schedule, "_MOST_SECONDS_LATE", 0)
+    monkeypatch.setattr(runtime, "_MOST_SECONDS_LATE", 0)
     options = "--size=tiny", "--no-vectors", "--epochs=3", "--threads=2"
     stopped = cli("train-translator", pairs, "--out", out, *options, "--max-minutes=0.001")
     assert (stopped.status, "minutes ran out" in stopped.err, "Wrote" in stopped.out) == (1, True, False)

@@ -3,12 +3,12 @@ import pytest
 from fixtures.translating import ADJECTIVES, NOUNS, VERBS, toy_pairs
 
 from wordkin import InputError
-from wordkin.arrays import unit
-from wordkin.progress import silent
+from wordkin.support.arrays import unit
+from wordkin.support.progress import silent
 from wordkin.translator.words import Word
-from wordkin_trainer.translating.course import prepare
+from wordkin_trainer.translating.dataset import prepare
+from wordkin_trainer.translating.learning import first_weights
 from wordkin_trainer.translating.settings import TranslatorSettings
-from wordkin_trainer.translating.warm_start import first_weights
 
 SETTINGS = TranslatorSettings(threads=1)
 

@@ -9,11 +9,10 @@ from pydantic import JsonValue
 from threadpoolctl import threadpool_limits
 
 from wordkin import InputError, Model
-from wordkin.cores import usable_cores
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
-from wordkin.folder.writing import writing
+from wordkin.folder.writing import Draft, writing
 from wordkin.kinds import KINDS, publish
+from wordkin.support.cores import usable_cores
 from wordkin.words.files import WORDS
 
 

@@ -1,21 +1,24 @@
 """Reading labelled texts, from a table or fastText's lines, and telling whether a text has one label or several."""
 
+import contextlib
+import json
 import logging
 import os
+import re
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from wordkin import InputError
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
-from wordkin.records.table import Table, row_text
+from wordkin.records.table import Table, as_text, row_text
 from wordkin.text.features import readable
-from wordkin_trainer.applications import label_cells
-from wordkin_trainer.applications.classifier_settings import ClassifierSettings
 
 MOST_LABELS = 1_000
 FEWEST_EXAMPLES = 10
@@ -23,6 +26,47 @@ FEWEST_EXAMPLES = 10
 _log = logging.getLogger(__name__)
 
 _FEWEST_WITH_SEVERAL, _SHARE_WITH_SEVERAL = 5, 0.1
+
+_PREFIX = "__label__"
+SEPARATORS = ";|,\n\t"
+"""These seldom stand within a label."""
+_LOOSE_SEPARATORS = "/+& "
+"""These often do, as in `credit card`."""
+
+_MARKED = re.compile(rf"(?<!\S){_PREFIX}\S*")
+_ITEM = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|(\d++)""")
+_LIST = re.compile(rf"[\[{{](?:[\s,]*+(?:{_ITEM.pattern}))*+[\s,]*+[\]}}]")
+_BRACKETED = re.compile(r"^[\[{]([^\[\]{}]*)[\]}]$")
+
+
+class ClassifierSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    label_column: str | None = Field(
+        default=None, description="The column of labels. By default `label`, `labels`, or the only other."
+    )
+    label_separator: str | None = Field(default=None, description="What stands between the labels in a cell, such as ;")
+    multi_label: bool | None = Field(
+        default=None, description="Whether a text may have several labels, or none. By default, judged from the file."
+    )
+    optimize: Literal["f1", "accuracy"] = Field(
+        default="f1", description="Choose labels for macro F1, which finds more of a rare one, or for accuracy."
+    )
+
+    @property
+    def is_multi_label(self) -> bool | None:
+        return True if self.label_separator else self.multi_label
+
+    @field_validator("label_separator")
+    @classmethod
+    def _unescaped(cls, separator: str | None) -> str | None:
+        return separator and separator.replace(r"\n", "\n").replace(r"\t", "\t")
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.label_separator and self.multi_label is False:
+            raise ValueError("--label-separator gives a text several labels, so leave out --no-multi-label")
+        return self
 
 
 @dataclass(frozen=True)
@@ -83,11 +127,11 @@ def _rows(table: Table, reading: ReadingOptions, settings: ClassifierSettings) -
     if set(others) & set(texts):
         raise InputError(f"In {table.name} the text and the label would be one column. Check --text-column.")
     for number, row in enumerate(table.rows, 1):
-        cell, (labels, text) = row[others[0]] if others else None, label_cells.marked_labels(row_text(row, texts))
-        items = label_cells.listed(cell)
-        labels += label_cells.cell_labels(cell) if items is None else items
+        cell, (labels, text) = row[others[0]] if others else None, marked_labels(row_text(row, texts))
+        items = listed(cell)
+        labels += cell_labels(cell) if items is None else items
         if settings.label_separator and items is None:
-            labels = [part for label in labels for part in label_cells.parted(label, settings.label_separator)]
+            labels = [part for label in labels for part in parted(label, settings.label_separator)]
         labels = [label.encode(errors="replace").decode() for label in labels if label]
         yield _Row(readable(text).strip(), labels, items is not None, f"{table.name}, record {number:,}")
 
@@ -97,13 +141,13 @@ def _refuse_joined(labels: list[str], file: str | os.PathLike[str]) -> None:
         return f"If it is several, pass --label-separator {shlex.quote(repr(separator)[1:-1])}"
 
     distinct = dict.fromkeys(labels)
-    if joined := label_cells.joined_labels(distinct):
+    if joined := joined_labels(distinct):
         label, separator = joined
         raise InputError(
             f"In {file}, {label[:80]!r} may be one label or several. {advice(separator)}. If it is one, pass "
             "--no-multi-label."
         )
-    if joined := next(((one, mark) for one in distinct for mark in label_cells.SEPARATORS if mark in one), None):
+    if joined := next(((one, mark) for one in distinct for mark in SEPARATORS if mark in one), None):
         _log.warning("%r is taken for one label. %s.", joined[0][:80], advice(joined[1]))
 
 
@@ -173,3 +217,44 @@ def _check_counts(labelled: Labelled, file: str | os.PathLike[str]) -> None:
         )
     if lone := [label for label, count in counts.items() if count == 1]:
         _log.warning("Only one example has each of these labels: %s.", ", ".join(map(repr, lone[:10])))
+
+
+def marked_labels(line: str) -> tuple[list[str], str]:
+    """Part a line in fastText's format into its labels and its text. Spaces or commas may join the labels."""
+    if _PREFIX not in line:
+        return [], line
+    labels = [label.rstrip(",;|") for run in _MARKED.findall(line) for label in run.split(_PREFIX)[1:]]
+    return labels, _MARKED.sub("", line)
+
+
+def listed(cell: Any) -> list[str] | None:
+    """Give a list's items, even if it was saved as text by JSON, Python or NumPy. Any other cell gives None."""
+    if isinstance(cell, str) and _LIST.fullmatch(written := cell.strip()):
+        cell = [re.sub(r"\\(.)", r"\1", "".join(groups)) for groups in _ITEM.findall(written)]
+        with contextlib.suppress(ValueError):
+            cell = list(json.loads(written))
+    return [as_text(item).strip().removeprefix(_PREFIX) for item in cell] if isinstance(cell, list) else None
+
+
+def cell_labels(cell: Any) -> list[str]:
+    text = as_text(cell).strip()
+    labels, rest = marked_labels(text)
+    return [text.removeprefix(_PREFIX)] if rest.strip(" \t,;") or not labels else labels
+
+
+def parted(label: str, separator: str) -> list[str]:
+    return [part.strip() for part in _BRACKETED.sub(r"\1", label).split(separator)]
+
+
+def joined_labels(labels: Collection[str]) -> tuple[str, str] | None:
+    """Find a label that seems to be several, and its separator. The sign is that each part is in other labels too."""
+    for separator in SEPARATORS + _LOOSE_SEPARATORS:
+        parts = {label: set(parted(label.lower(), separator)) - {""} for label in labels}
+        if separator in SEPARATORS:
+            counts = Counter(part for own in parts.values() for part in own)
+            elsewhere, enough = {part for part, count in counts.items() if count > 1}, 1
+        else:
+            elsewhere, enough = set(map(str.lower, labels)), 2
+        if len(joined := [label for label, own in parts.items() if len(own) > 1 and own <= elsewhere]) >= enough:
+            return joined[0], separator
+    return None

@@ -13,22 +13,20 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from wordkin import InputError, Model
-from wordkin.arrays import Bools, Doubles, Floats, Ints, Keys, starts_of
-from wordkin.cores import usable_cores
 from wordkin.encoders.files import ENCODER, add_tuned
-from wordkin.encoders.tuned import Tuned, example_keys
+from wordkin.encoders.interface import Tuned, example_keys
 from wordkin.errors import TrainingError
-from wordkin.folder.draft import Draft
 from wordkin.folder.manifest import Description, Manifest
-from wordkin.folder.writing import writing
+from wordkin.folder.writing import Draft, writing
 from wordkin.kinds import KINDS, publish
-from wordkin.progress import Progress, Report, silent
+from wordkin.support.arrays import Bools, Doubles, Floats, Ints, Keys, starts_of
+from wordkin.support.cores import usable_cores
+from wordkin.support.progress import Progress, Report, silent
 from wordkin.words import files
-from wordkin.words.hashing import keys_of
+from wordkin.words.subwords import keys_of
 from wordkin_trainer.applications.labelled import Labelled
 from wordkin_trainer.questions import Questions
-from wordkin_trainer.texts.examples import RECIPES, Examples, Found, Texts, found, tuned
-from wordkin_trainer.texts.replacing import add_replaced, merged
+from wordkin_trainer.texts.examples import RECIPES, Examples, Found, Texts, add_replaced, found, merged, tuned
 
 FEWEST_TO_JUDGE = 10
 """With fewer new examples, none is held out."""

@@ -14,7 +14,7 @@ import distributed
 from distributed.versions import VersionMismatchWarning
 
 from wordkin.errors import ClusterError, WordkinError
-from wordkin.extras import install_command
+from wordkin.support.lazy import install_command
 
 Future = Any
 

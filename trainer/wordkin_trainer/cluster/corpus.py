@@ -1,35 +1,56 @@
-"""A text that lies on a cluster's workers. The driver sees its words, their counts and a sample of its passages."""
+"""A text that lies in shards on a cluster's workers. The driver sees its words, their counts and some passages."""
 
+import io
 import operator
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from wordkin.arrays import Ints
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo
-from wordkin.progress import Progress, Report, silent
+from wordkin.records import plain_text
+from wordkin.records.options import ReadingOptions
+from wordkin.records.reader import format_of, read_text
 from wordkin.records.sources import STANDARD_INPUT, Source
-from wordkin.text.phrases import Round
+from wordkin.support.arrays import Doubles, Ids, Ints, batch_slices
+from wordkin.support.progress import Progress, Report, silent
+from wordkin.text.tokenizer import Round, Tokenizer
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_trainer.cluster import shard_tasks
 from wordkin_trainer.cluster.connection import Cluster, Future
-from wordkin_trainer.cluster.shards import shards_of
-from wordkin_trainer.corpus.collocations import FrequentPairs, fewest_sightings
-from wordkin_trainer.corpus.counting import TokenCounts
-from wordkin_trainer.corpus.passages import Passages
-from wordkin_trainer.corpus.sampling import SAMPLED_WORDS, joined_passages
-from wordkin_trainer.corpus.scratch import Scratch
-from wordkin_trainer.corpus.selection import Renumbered, Selection
-from wordkin_trainer.corpus.word_ids import Corpus
+from wordkin_trainer.corpus.cooccurrence import count_pairs
+from wordkin_trainer.corpus.counting import (
+    FrequentPairs,
+    Renumbered,
+    Selection,
+    TokenCounts,
+    count_tokens,
+    fewest_sightings,
+    join_round,
+    renumber,
+)
+from wordkin_trainer.corpus.pipeline import SAMPLED_WORDS, joined_passages, sample_passages
+from wordkin_trainer.corpus.word_ids import LINE_END, Corpus, Passages, Scratch
 from wordkin_trainer.job import Job
+from wordkin_trainer.settings import Settings
 
 _SHARDS_PER_THREAD = 2
 _SLICES_PER_PARTITION = 8
+
+_LARGEST = 1 << 26
+_CUT_WITHIN = 1 << 20
+_LINE, _PARAGRAPH = re.compile(rb"\n"), re.compile(rb"\n[ \t\r]*\n")
+# For a text on one line: before a letter, so never within a long number.
+_WORD = re.compile(rb" (?=[A-Za-z\xc3-\xed])")
+
+Matrix = Any
+
+_LINE_WITHIN = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,29 +73,29 @@ class ShardedText:
         report(Progress("Reading"))
         fewest = _SHARDS_PER_THREAD * cluster.partitions * cluster.threads
         self._shards = cluster.result(cluster.submit(shards_of, cluster.shared(sources), job.reading, fewest))
-        self._shards = self._each(shard_tasks.numbered, job.reading, job.tokenizer)
+        self._shards = self._each(numbered, job.reading, job.tokenizer)
         self._count(report)
 
     def passages(self) -> Passages:
-        samples = self._each(shard_tasks.sampled, SAMPLED_WORDS / max(int(self.tally.counts.sum()), 1))
+        samples = self._each(sampled, SAMPLED_WORDS / max(int(self.tally.counts.sum()), 1))
         return joined_passages(list(map(self._cluster.result, samples)))
 
     def frequent_pairs(self) -> FrequentPairs:
         cluster, words = self._cluster, len(self.tally.words)
         counts = [
-            cluster.submit(shard_tasks.neighbouring, shard, own, words, self._settings)
+            cluster.submit(neighbouring, shard, own, words, self._settings)
             for shard, own in zip(self._shards, self._numbers, strict=True)
         ]
-        frequent = cluster.submit(shard_tasks.frequent, cluster.summed(counts), fewest_sightings(self._settings))
-        return FrequentPairs(*cluster.result(frequent))
+        found = cluster.submit(frequent, cluster.summed(counts), fewest_sightings(self._settings))
+        return FrequentPairs(*cluster.result(found))
 
     def join(self, pairs: Round) -> None:
-        self._shards = self._each(shard_tasks.joined, self._cluster.shared(pairs))
+        self._shards = self._each(joined, self._cluster.shared(pairs))
         self._count(silent)
 
     def renumber(self, selection: Selection) -> Renumbered:
         self._shards = [
-            self._cluster.submit(shard_tasks.renumbered, shard, selection.rows[own], len(selection.staying))
+            self._cluster.submit(renumbered, shard, selection.rows[own], len(selection.staying))
             for shard, own in zip(self._shards, self._numbers, strict=True)
         ]
         whole, self._lengths = Renumbered(0, 0, np.zeros(len(selection.staying), np.int64)), list[int]()
@@ -89,9 +110,9 @@ class ShardedText:
         size, slices = sum(self._lengths) // (_SLICES_PER_PARTITION * len(loads)) + 1, [list[Future]() for _ in loads]
         for shard, length in zip(self._shards, self._lengths, strict=True):
             for start, end in pairwise([*range(0, length, size), length]):
-                slices[loads.argmin()].append(cluster.submit(shard_tasks.slice_of, shard, start, end))
+                slices[loads.argmin()].append(cluster.submit(slice_of, shard, start, end))
                 loads[loads.argmin()] += end - start
-        partitions = [cluster.submit(shard_tasks.partition, *own, partition=at) for at, own in enumerate(slices)]
+        partitions = [cluster.submit(partition, *own, partition=at) for at, own in enumerate(slices)]
         file, threads = self._scratch.file(), self._settings.threads or cluster.threads
         return ClusterCorpus(vocabulary, info, file, phrases, cluster=cluster, partitions=partitions, threads=threads)
 
@@ -108,3 +129,136 @@ class ShardedText:
             counts[self._numbers[-1]] += tally.counts
             report(Progress("Reading", int(counts.sum())))
         self.tally = TokenCounts(list(known), counts)
+
+
+@dataclass(frozen=True)
+class Shard:
+    sources: Sequence[Source]
+    span: tuple[int, int] | None = None
+    """The byte range of its one source, if it is not the whole."""
+
+    def text(self, options: ReadingOptions) -> Iterator[str]:
+        if self.span is None:
+            yield from read_text(self.sources, options)
+            return
+        [source], (start, end) = self.sources, self.span
+        with source.blamed(), source.raw() as file:
+            file.seek(start)
+            stream: io.BufferedReader = io.BufferedReader(io.BytesIO(file.read(end - start)))
+        with plain_text.decoded(stream, source, options.encoding) as text:
+            yield from plain_text.blocks(text, options.paragraphs)
+
+
+def shards_of(sources: Sequence[Source], options: ReadingOptions, fewest: int) -> list[Shard]:
+    """Make shards in input order. Small files are gathered; of large ones, only plain UTF-8 text can be cut."""
+    if options.event_columns:
+        return [Shard(sources)]
+    sizes = [source.stamp[0] if source.stamp else 0 for source in sources]
+    size, shards = min(sum(sizes) // fewest + 1, _LARGEST), []
+    for group in batch_slices(sizes, size):
+        # A large file always begins a group.
+        first, *others = sources[group]
+        if sizes[group.start] > size and options.encoding == "utf-8" and _is_plain_text(first, options):
+            shards += [Shard([first], span) for span in pairwise(_cuts(first, sizes[group.start], size, options))]
+            shards += [Shard(others)] if others else []
+        else:
+            shards.append(Shard(sources[group]))
+    return shards
+
+
+def _is_plain_text(source: Source, options: ReadingOptions) -> bool:
+    """Whether the source is an uncompressed text file."""
+    if source.path is None or format_of(source, options) != "text":
+        return False
+    with source.open() as stream, source.raw() as file:
+        head = stream.peek()
+        return file.read(len(head)) == head and b"\0" not in head
+
+
+def _cuts(source: Source, length: int, size: int, options: ReadingOptions) -> list[int]:
+    cuts = {0, length}
+    with source.raw() as file:
+        for near in range(size, length, size):
+            file.seek(near)
+            ahead = file.read(_CUT_WITHIN)
+            ending = (_PARAGRAPH if options.paragraphs else _LINE).search(ahead)
+            if found := ending or (len(ahead) == _CUT_WITHIN and _WORD.search(ahead)):
+                cuts.add(near + found.end())
+    return sorted(cuts)
+
+
+class Numbered(NamedTuple):
+    """A shard's tokens, in its own numbering."""
+
+    tally: TokenCounts
+    ids: Ids
+
+
+def numbered(shard: Shard, reading: ReadingOptions, tokenizer: Tokenizer) -> Numbered:
+    with Scratch(None) as scratch:
+        try:
+            tally = count_tokens(shard.text(reading), tokenizer, file := scratch.file(), 1, silent)
+        except InputError as error:
+            # Its subclasses do not survive the journey to the driver.
+            raise InputError(str(error)) from None
+        return Numbered(tally, _read(file))
+
+
+def sampled(shard: Numbered, share: float) -> Passages:
+    return sample_passages(shard.ids, shard.tally.words, int(share * len(shard.ids)))
+
+
+def joined(shard: Numbered, pairs: Round) -> Numbered:
+    with Scratch(None) as scratch:
+        return Numbered(join_round(shard.tally, file := _written(shard.ids, scratch), pairs), _read(file))
+
+
+def renumbered(shard: Numbered, rows: Ints, words: int) -> tuple[Renumbered, Ids]:
+    with Scratch(None) as scratch:
+        return renumber(file := _written(shard.ids, scratch), rows, words), _read(file)
+
+
+def pair_counts(ids: Ids, words: int, window: int, symmetric: bool, settings: Settings) -> Matrix:
+    with Scratch(None) as scratch:
+        pairs = count_pairs(_written(ids, scratch), words, window, symmetric, settings, scratch)
+        cells = pairs.cells()
+        return sparse.csr_array((cells["count"].copy(), cells["word"].astype(np.int32), pairs.starts), (words, words))
+
+
+def neighbouring(shard: Numbered, numbers: Ints, words: int, settings: Settings) -> Matrix:
+    """How often each word follows another, where the shard's word i is numbers[i] of all the `words`."""
+    own = pair_counts(shard.ids, max(len(numbers), 1), 1, False, settings).tocoo()
+    return sparse.csr_array((own.data, (numbers[own.row], numbers[own.col])), (words, words))
+
+
+def frequent(pairs: Matrix, least: int) -> tuple[Ints, Ints, Doubles]:
+    cells = pairs.tocoo()
+    kept = cells.data >= least
+    return cells.row[kept], cells.col[kept], cells.data[kept].astype(np.float64)
+
+
+def slice_of(shard: tuple[Renumbered, Ids], start: int, end: int) -> Ids:
+    """Slice a shard's ids. Each cut moves on to the end of a line, if one is near."""
+    ids = shard[1]
+
+    def cut(at: int) -> int:
+        ends = np.flatnonzero(ids[max(at - 1, 0) : at + _LINE_WITHIN] == LINE_END)
+        return at + int(ends[0]) if at and len(ends) else at
+
+    return ids[cut(start) : cut(end)].copy()
+
+
+def partition(*slices: Ids) -> Ids:
+    end = np.array([LINE_END], np.uint32)
+    return np.concatenate([*(part for ids in slices for part in (ids, end)), end])
+
+
+def _written(ids: Ids, scratch: Scratch) -> IO[bytes]:
+    (file := scratch.file()).write(ids.data)
+    file.flush()
+    return file
+
+
+def _read(file: IO[bytes]) -> Ids:
+    file.seek(0)
+    return np.frombuffer(file.read(), np.uint32)

@@ -11,11 +11,10 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Doubles, Ids, Ints, batch_slices
-from wordkin.cores import in_order
-from wordkin_trainer.corpus.scratch import Scratch, mapped
-from wordkin_trainer.corpus.word_ids import LINE_END
-from wordkin_trainer.kernels.compiling import inlined, kernel
+from wordkin.support.arrays import Doubles, Ids, Ints, batch_slices
+from wordkin.support.cores import in_order
+from wordkin_trainer.corpus.word_ids import LINE_END, Scratch, mapped
+from wordkin_trainer.kernels import inlined, kernel
 from wordkin_trainer.settings import Settings
 
 CELL = np.dtype([("word", np.uint32), ("count", np.float32)], align=True)

@@ -1,19 +1,26 @@
-"""The one pass over the text: every token is given a number, counted and written down."""
+"""The one pass over the text that numbers and counts its tokens, then joining phrases and choosing the vocabulary."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import IO
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wordkin.arrays import Ids, Ints, slices
-from wordkin.cores import in_order, in_processes
-from wordkin.progress import Progress, Report
+from wordkin.errors import InputError
+from wordkin.folder.manifest import CorpusInfo
 from wordkin.records.plain_text import BLOCK
+from wordkin.support.arrays import Doubles, Ids, Ints, slices
+from wordkin.support.cores import in_order, in_processes
+from wordkin.support.progress import Progress, Report
 from wordkin.text.interning import Interner, Strings, encoded_lines
-from wordkin.text.tokenizer import Tokenizer
-from wordkin_trainer.corpus.word_ids import LINE_END
+from wordkin.text.tokenizer import JOINER, Round, Tokenizer, keep_strongest
+from wordkin.words.vocabulary import Vocabulary
+from wordkin_trainer.corpus.cooccurrence import count_pairs
+from wordkin_trainer.corpus.word_ids import LINE_END, Scratch, shrink
+from wordkin_trainer.kernels import kernel
+from wordkin_trainer.settings import Settings
 
 # More threads would only queue up blocks for the one that numbers them.
 _MOST_THREADS = 4
@@ -22,6 +29,18 @@ _MOST_REMEMBERED = 2_000_000
 # Characters of hard new strings, over the whole run, that repay starting worker processes.
 _WORTH_PROCESSES = 1_500_000
 _LONGEST_CARRIED = 100_000
+
+ROUNDS = 2
+"""Each round can double a phrase's length."""
+
+_FEWEST_SIGHTINGS = 5
+_CELLS_AT_A_TIME = 1 << 22
+_keep_strongest: Any = kernel(keep_strongest)
+
+LONGEST_DOCUMENT = 1_000
+"""For document counts, a longer line is several documents. Else a corpus on one line would have no IDF."""
+
+_DROPPED = -1
 
 
 @dataclass(frozen=True)
@@ -105,3 +124,186 @@ class _Numbering:
             return [self._tokenizer.split_each(strings)]
         shares = (strings[share] for share in slices(len(strings), -(-len(strings) // self._cores)))
         return in_processes(self._tokenizer.split_each, shares, self._cores)
+
+
+class FrequentPairs(NamedTuple):
+    left: Ints
+    right: Ints
+    together: Doubles
+
+
+def frequent_pairs(file: IO[bytes], words: int, settings: Settings, scratch: Scratch) -> FrequentPairs:
+    pairs, found = count_pairs(file, words, 1, False, settings, scratch), []
+    with pairs.file:
+        for start in range(0, max(pairs.starts[-1], 1), _CELLS_AT_A_TIME):
+            cells = pairs.cells()[start : start + _CELLS_AT_A_TIME]
+            kept = np.flatnonzero(cells["count"] >= fewest_sightings(settings))
+            left = np.searchsorted(pairs.starts, start + kept, "right") - 1
+            found.append((left, cells["word"][kept].astype(np.int64), cells["count"][kept].astype(np.float64)))
+    return FrequentPairs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def fewest_sightings(settings: Settings) -> int:
+    return max(settings.min_count, _FEWEST_SIGHTINGS)
+
+
+def strong_pairs(tally: TokenCounts, pairs: FrequentPairs, settings: Settings) -> Round:
+    """The pairs whose normalised PMI, ln(p(ab) / (p(a) p(b))) / -ln p(ab), reaches the threshold (Bouma 2009)."""
+    left, right, together = pairs
+    shares, share = tally.counts / tally.counts.sum(), together / tally.counts.sum()
+    scores = np.log(share / (shares[left] * shares[right])) / -np.log(share)
+    best = np.lexsort((right, left, -scores))[: np.count_nonzero(scores >= settings.phrase_threshold)]
+    return [(tally.words[a], tally.words[b]) for a, b in zip(left[best], right[best], strict=True)]
+
+
+def join_round(tally: TokenCounts, file: IO[bytes], pairs: Round) -> TokenCounts:
+    """Rewrite the file as `Phrases.join` would its tokens."""
+    numbers = {word: number for number, word in enumerate(tally.words)}
+    present = sorted(
+        (numbers[a], numbers[b], len(pairs) - rank, numbers.setdefault(a + JOINER + b, len(numbers)))
+        for rank, (a, b) in enumerate(pairs)
+        if a in numbers and b in numbers
+    )
+    left, right, strength, phrase = np.array(present, np.int64).reshape(-1, 4).T.copy()
+    starts = np.searchsorted(left, np.arange(len(numbers) + 1))
+    counts = np.pad(tally.counts, (0, len(numbers) - len(tally.counts)))
+
+    def rewrite(ids: Ids) -> tuple[int, int]:
+        strengths, joined = np.zeros((2, len(ids)), np.int32)
+        _rate(ids, starts, right, strength, phrase, strengths, joined)
+        # Stop where no pair spans the gap, so that the next block cannot have changed a choice in this one.
+        gaps = np.flatnonzero(strengths[:-1] == 0)
+        used = int(gaps[-1]) + 1 if len(gaps) else len(ids)
+        _keep_strongest(strengths)
+        return used, _join(ids[:used], strengths, joined, counts)
+
+    shrink(file, rewrite)
+    return TokenCounts(list(numbers), counts)
+
+
+@kernel
+def _rate(ids: Ints, starts: Ints, right: Ints, strength: Ints, phrase: Ints, strengths: Ints, joined: Ints) -> None:
+    """Word w begins the pairs starts[w] to starts[w + 1], which are in the order of their `right` words."""
+    for at in range(len(ids) - 1):
+        if ids[at] == LINE_END:
+            continue
+        low, high = starts[ids[at]], starts[ids[at] + 1]
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if right[middle] <= ids[at + 1] else (low, middle)
+        if low < high and right[low] == ids[at + 1]:
+            strengths[at], joined[at] = strength[low], phrase[low]
+
+
+@kernel
+def _join(ids: Ints, strengths: Ints, joined: Ints, counts: Ints) -> int:
+    at = left = 0
+    while at < len(ids):
+        if strengths[at]:
+            counts[ids[at]] -= 1
+            counts[ids[at + 1]] -= 1
+            counts[joined[at]] += 1
+            ids[left] = joined[at]
+            at += 2
+        else:
+            ids[left] = ids[at]
+            at += 1
+        left += 1
+    return left
+
+
+class Renumbered(NamedTuple):
+    """The sizes of a renumbered text. Those of its shards add up to those of the whole."""
+
+    length: int
+    documents: int
+    document_counts: Ints
+
+
+@dataclass(frozen=True)
+class Selection:
+    tally: TokenCounts
+    staying: Ints
+    """The numbers of the vocabulary's words, and then those of the rare words if they are kept."""
+    size: int
+    """The size of the vocabulary."""
+    rows: Ints
+    """The row that each token number becomes."""
+
+    @classmethod
+    def of(cls, tally: TokenCounts, settings: Settings, established: Vocabulary | None, keep_rare: bool) -> Self:
+        """A word that is `established` needs to occur only once."""
+        eligible = tally.counts >= settings.min_count
+        if established:
+            for number in np.flatnonzero(~eligible & (tally.counts > 0)):
+                eligible[number] = established.find(tally.words[number]) is not None
+        kept = np.argsort(-tally.counts * eligible, kind="stable")[: np.count_nonzero(eligible)][: settings.max_words]
+        if len(kept) < 2:
+            raise InputError(_too_few_words(tally, len(kept), settings.min_count))
+        rare = np.setdiff1d(np.arange(len(tally.words)), kept) if keep_rare else kept[:0]
+        rows, staying = np.full(len(tally.words), _DROPPED, np.int32), np.append(kept, rare)
+        rows[staying] = np.arange(len(staying))
+        return cls(tally, staying, len(kept), rows)
+
+    def outcome(self, text: Renumbered) -> tuple[Vocabulary, CorpusInfo, list[str]]:
+        """Give the vocabulary, the corpus's figures, and the rare words that are kept."""
+        tally, size, counts = self.tally, self.size, self.tally.counts[self.staying]
+        if text.length == 2 * counts.sum():
+            raise InputError(
+                "No line of the input has two words of the vocabulary, so there is no context to learn from. "
+                "If the text has one word a line, join the lines with --paragraphs; otherwise lower --min-count."
+            )
+        words = [tally.words[number] for number in self.staying.tolist()]
+        info = CorpusInfo(tokens=int(tally.counts.sum()), documents=text.documents, distinct_words=len(tally.words))
+        return Vocabulary.of(words[:size], counts[:size], text.document_counts[:size]), info, words[size:]
+
+
+def renumber(file: IO[bytes], rows: Ints, words: int) -> Renumbered:
+    document_counts, last_document = np.zeros((2, words), np.int64)
+    documents = in_line = 0
+
+    def rewrite(ids: NDArray[np.uint32]) -> tuple[int, int]:
+        nonlocal documents, in_line
+        left, documents, in_line = _renumber(ids, rows, document_counts, last_document, documents, in_line)
+        return len(ids), left
+
+    return Renumbered(shrink(file, rewrite), documents, document_counts)
+
+
+def _too_few_words(tally: TokenCounts, kept: int, min_count: int) -> str:
+    if not tally.words:
+        return (
+            "The input holds no words. Check the files; if they hold ids or long numbers, use --tokenizer whitespace."
+        )
+    if len(tally.words) == 1:
+        return (
+            f"The input holds one distinct word, {tally.words[0][:80]!r}, and training needs at least two. "
+            "Add more text, or try another --tokenizer."
+        )
+    return (
+        f"Only {kept} of the input's {len(tally.words):,} distinct words occur at least {min_count} times, "
+        "and training needs two. Lower --min-count, or add more text."
+    )
+
+
+@kernel
+def _renumber(
+    ids: NDArray[np.uint32], rows: Ints, document_counts: Ints, last_document: Ints, documents: int, in_line: int
+) -> tuple[int, int, int]:
+    """Turn `ids` into rows in place, dropping rare words and empty lines. Gives the number left, then the
+    documents begun and the words so far on the current line, for the next call to go on from."""
+    count = 0
+    for number in ids:
+        if number == LINE_END:
+            ids[count] = LINE_END
+            count += in_line > 0
+            in_line = 0
+        elif rows[number] != _DROPPED:
+            row = rows[number]
+            documents += in_line % LONGEST_DOCUMENT == 0
+            document_counts[row] += last_document[row] != documents
+            last_document[row] = documents
+            ids[count] = row
+            count += 1
+            in_line += 1
+    return count, documents, in_line

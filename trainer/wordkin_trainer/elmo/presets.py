@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wordkin.elmo.architecture import Architecture
+from wordkin.elmo import Architecture
 from wordkin_trainer.settings import Size
 
 MOST_EPOCHS = 4

@@ -1,28 +1,34 @@
-"""An ELMo run from its corpus to its draft: until the epochs or the minutes are used up, whichever comes first."""
+"""An ELMo run: a warm start from skip-gram, then training until the epochs or the minutes are used up.
+
+Skip-gram's output weights start the softmax, the character network is fitted to its vectors, and those vectors are the
+model's static table.
+"""
 
 import logging
 import math
 import time
+from collections.abc import Mapping
 
 import jax
 import numpy as np
 
-from wordkin.arrays import Floats, row_blocks
-from wordkin.elmo.files import ElmoInfo, add_network
+from wordkin.elmo import DIRECTIONS, Architecture, ElmoInfo, Network, add_network
 from wordkin.errors import TrainingError
 from wordkin.folder.manifest import Description
-from wordkin.progress import Progress
+from wordkin.support.arrays import Floats, Ints, row_blocks, unit
+from wordkin.support.engine import Array
+from wordkin.support.progress import Progress, Report
 from wordkin.words.files import add_vectors, add_vocabulary
-from wordkin_trainer.corpus.scratch import Scratch
-from wordkin_trainer.elmo import warm_start
-from wordkin_trainer.elmo.language_model import LanguageModel, Sampler, softmax_table
+from wordkin_trainer.checkpoints import Checkpoint
+from wordkin_trainer.context import RunContext
+from wordkin_trainer.corpus.word_ids import Corpus, Scratch, mapped
+from wordkin_trainer.elmo.language_model import WINDOW, Batch, LanguageModel, Sampler, Speller, Stream, softmax_table
 from wordkin_trainer.elmo.presets import MOST_EPOCHS, PRESETS
-from wordkin_trainer.elmo.stream import WINDOW, Batch, Speller, Stream
-from wordkin_trainer.networks.optimizing import within_memory
-from wordkin_trainer.networks.schedule import FALLING_SHARE, Reached, Schedule
-from wordkin_trainer.run.checkpoints import Checkpoint
-from wordkin_trainer.run.interface import RunContext
-from wordkin_trainer.run.outcome import out_of_time, refuse_unless_small
+from wordkin_trainer.job import out_of_time, refuse_unless_small
+from wordkin_trainer.networks.optimizing import JAX, Optimizer, Weights, compiled, within_memory
+from wordkin_trainer.networks.runtime import FALLING_SHARE, Reached, Schedule
+from wordkin_trainer.settings import Plan, Settings
+from wordkin_trainer.static.word2vec import static_vectors
 from wordkin_trainer.texts.stems import learn_stem_table
 
 _log = logging.getLogger(__name__)
@@ -31,6 +37,14 @@ _USELESS_SHARE = 0.9
 """Of the perplexity of guessing by frequency, which a network reaches in its first twenty steps."""
 _ENOUGH_TOKENS = 100_000
 _SHAPES_ON_A_CPU = 8
+
+_SKIPGRAM_SHARE, _SPELLING_SHARE = 0.1, 0.04
+"""The most of a time budget that each stage may take."""
+_SPELLING_BATCH, _SPELLING_STEPS, _SPELLING_PASSES = 512, 2_000, 20
+_SPELLING_RATE = 5
+"""A multiple of the run's learning rate."""
+_TYPICAL_VALUE = 0.7
+_CLOSED_GATE = -2
 
 
 class ElmoTraining:
@@ -90,16 +104,14 @@ class ElmoTraining:
 
     def _started(self, scratch: Scratch) -> tuple[LanguageModel, Floats]:
         plan, counts = self._plan, self._corpus.vocabulary.counts
-        vectors, outputs = warm_start.skipgram(self._corpus, self._stream, plan, scratch, self._report)
-        weights = warm_start.random_weights(self._architecture, np.random.default_rng(plan.seed))
-        weights |= warm_start.fit_spellings(
-            self._architecture, weights, self._speller.spelt, vectors, counts, plan, self._report
-        )
+        vectors, outputs = skipgram(self._corpus, self._stream, plan, scratch, self._report)
+        weights = random_weights(self._architecture, np.random.default_rng(plan.seed))
+        weights |= fit_spellings(self._architecture, weights, self._speller.spelt, vectors, counts, plan, self._report)
         return LanguageModel(self._architecture, weights, softmax_table(outputs, self._stream.counts)), vectors
 
     def _resumed(self, checkpoint: Checkpoint) -> tuple[LanguageModel, Floats]:
         vectors = np.zeros((len(self._corpus.vocabulary), self._plan.dim), np.float32)
-        weights = warm_start.random_weights(self._architecture, np.random.default_rng(self._plan.seed))
+        weights = random_weights(self._architecture, np.random.default_rng(self._plan.seed))
         model = LanguageModel(self._architecture, weights, softmax_table(vectors, self._stream.counts))
         state = model.state
         checkpoint.restore([vectors, *state])
@@ -148,3 +160,55 @@ class ElmoTraining:
                 f"Training diverged: the learning rate {self._plan.lr:g} is too high for this text. No model was "
                 f"written. Try --lr {min(self._plan.lr, self._preset.lr * 4) / 4:g}."
             )
+
+
+def random_weights(architecture: Architecture, random: np.random.Generator) -> dict[str, Floats]:
+    def values(name: str, shape: tuple[int, ...]) -> Floats:
+        if len(shape) == 1:
+            return np.full(shape, _CLOSED_GATE if name.startswith("gate") else 0, np.float32)
+        return random.standard_normal(shape, np.float32) / (1 if name == "characters" else shape[0] ** 0.5)
+
+    return {name: values(name, shape) for name, shape in architecture.shapes().items()}
+
+
+def skipgram(corpus: Corpus, stream: Stream, plan: Plan, scratch: Scratch, report: Report) -> tuple[Floats, Floats]:
+    """Train skip-gram without the held-out text. Gives its served vectors and output weights."""
+    stream.write_known(file := scratch.file())
+    settings, seconds = Settings(dim=plan.dim, threads=plan.threads, seed=plan.seed), _SKIPGRAM_SHARE * plan.seconds
+    with file:
+        return static_vectors(
+            corpus.vocabulary, lambda: mapped(file, np.uint32), settings, seconds, "Static vectors", report
+        )
+
+
+def fit_spellings(
+    architecture: Architecture,
+    weights: Mapping[str, Floats],
+    spelt: Ints,
+    vectors: Floats,
+    counts: Ints,
+    plan: Plan,
+    report: Report,
+) -> Weights:
+    """Fit the character network, so that each word's spelling gives about its vector."""
+    own = {name: values for name, values in weights.items() if not name.startswith(DIRECTIONS)}
+    optimizer, random, ends = Optimizer(own, {"characters"}), np.random.default_rng(plan.seed), np.cumsum(counts**0.75)
+
+    @compiled
+    def step(own: Weights, memory: Array, spelt: Array, wanted: Array, rate: Array) -> tuple[Weights, Array]:
+        gradients = jax.grad(lambda own: ((Network(architecture, own, JAX).words(spelt) - wanted) ** 2).mean())(own)
+        return optimizer.step(own, gradients, memory, rate)
+
+    steps = min(_SPELLING_PASSES * (len(vectors) // _SPELLING_BATCH + 1), _SPELLING_STEPS)
+    memory, began = optimizer.start(own), math.inf
+    for number in range(steps):
+        if (done := max(number / steps, (time.monotonic() - began) / min(_SPELLING_SHARE * plan.seconds, 1e9))) >= 1:
+            break
+        report(Progress("Learning spellings", number * _SPELLING_BATCH, steps * _SPELLING_BATCH))
+        rows = np.searchsorted(ends, random.random(_SPELLING_BATCH) * ends[-1])
+        wanted, rate = unit(vectors[rows]) * (_TYPICAL_VALUE * plan.dim**0.5), _SPELLING_RATE * plan.lr * (1 - done)
+        own, memory = step(own, memory, spelt[rows], wanted, rate)
+        own["characters"].block_until_ready()
+        # The clock starts once the step is compiled.
+        began = min(began, time.monotonic())
+    return own

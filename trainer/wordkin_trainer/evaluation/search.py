@@ -12,11 +12,11 @@ import numpy as np
 
 import wordkin
 from wordkin import InputError, Model
-from wordkin.arrays import Doubles, slices
 from wordkin.collections.results import Mode
 from wordkin.collections.search.options import Searchable
 from wordkin.encoders.files import ENCODER
-from wordkin.progress import Progress, Report, silent
+from wordkin.support.arrays import Doubles, slices
+from wordkin.support.progress import Progress, Report, silent
 from wordkin_trainer.questions import DEPTH, DISCOUNTS, Answer, Questions
 
 MODES: tuple[Mode, ...] = "keyword", "centroid", "hybrid"

@@ -9,8 +9,8 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from wordkin.engine import Array, Engine
 from wordkin.errors import WordkinError
+from wordkin.support.engine import Array, Engine
 
 Weights = dict[str, Array]
 

@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.arrays import Floats, slices, unit
 from wordkin.errors import InputError, TrainingError
-from wordkin.extras import install_command, require
 from wordkin.formats.hub import model_files, model_folder
+from wordkin.support.arrays import Floats, slices, unit
+from wordkin.support.lazy import install_command, require
 from wordkin_trainer.teaching.pieces import special_tokens, teachers_splitter
 from wordkin_trainer.teaching.recipe import Recipe, public_name, readable, unknown_pooling
 

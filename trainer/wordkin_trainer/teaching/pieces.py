@@ -14,12 +14,12 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, Ints, slices, starts_of
 from wordkin.encoders.tables import stem_terms
-from wordkin.progress import Progress, Report
+from wordkin.support.arrays import Floats, Ints, slices, starts_of
+from wordkin.support.progress import Progress, Report
 from wordkin.text.tokenizer import Tokenizer
-from wordkin.words.hashing import keys_of
 from wordkin.words.pieces import Splitter
+from wordkin.words.subwords import keys_of
 from wordkin_trainer.job import Teacher
 
 _log = logging.getLogger(__name__)

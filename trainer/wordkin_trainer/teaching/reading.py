@@ -12,15 +12,14 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Floats, Ints, lengths
 from wordkin.errors import InputError, TrainingError
-from wordkin.progress import Progress
-from wordkin.words.hashing import keys_of, random_directions
+from wordkin.support.arrays import Floats, Ints, lengths
+from wordkin.support.progress import Progress
 from wordkin.words.pieces import Splitter
-from wordkin_trainer.corpus.passages import Passages
-from wordkin_trainer.job import Teacher
-from wordkin_trainer.run.interface import RunContext
-from wordkin_trainer.run.outcome import ResumableError, learned_nothing
+from wordkin.words.subwords import keys_of, random_directions
+from wordkin_trainer.context import RunContext
+from wordkin_trainer.corpus.word_ids import Passages
+from wordkin_trainer.job import ResumableError, Teacher, learned_nothing
 from wordkin_trainer.settings import TAUGHT_DIM
 from wordkin_trainer.teaching.pieces import TeachersPieces, pieces_of_words, read_pieces
 from wordkin_trainer.texts.word_table import Layout, tuning_steps

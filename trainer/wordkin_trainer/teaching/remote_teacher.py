@@ -12,8 +12,8 @@ import httpx2
 import numpy as np
 import tenacity
 
-from wordkin.arrays import Floats, unit
 from wordkin.errors import InputError, TrainingError
+from wordkin.support.arrays import Floats, unit
 from wordkin.words.pieces import Splitter
 
 KEY_VARIABLE = "WORDKIN_TEACHER_KEY"

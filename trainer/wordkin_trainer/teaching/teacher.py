@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from wordkin.errors import InputError
-from wordkin.folder.downloads import with_any_cache
+from wordkin.formats.hub import with_any_cache
 from wordkin_trainer.job import Teacher
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching import torch_teacher

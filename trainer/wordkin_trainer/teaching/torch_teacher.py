@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.arrays import Floats, unit
 from wordkin.errors import InputError, TrainingError, WordkinError
-from wordkin.extras import require
 from wordkin.formats.hub import model_files, model_folder
+from wordkin.support.arrays import Floats, unit
+from wordkin.support.lazy import require
 from wordkin.words.pieces import Splitter
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.teaching.pieces import special_tokens, teachers_splitter

@@ -1,4 +1,4 @@
-"""A run of `--teacher`, from its corpus to its files.
+"""A run of `--teacher`: fitting a table so that each text's sum of rows points where the teacher's embedding does.
 
 1. The teacher reads each piece and each common word alone. That is where their rows start.
 2. It reads the passages, and the rows are fitted to its embeddings of them.
@@ -8,26 +8,126 @@
 
 import contextlib
 import logging
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from wordkin.arrays import Floats, Ints, unit
 from wordkin.encoders.files import add_pairs
 from wordkin.folder.manifest import Description
-from wordkin.progress import Progress
-from wordkin_trainer.corpus.passages import Passages
-from wordkin_trainer.run.interface import RunContext
-from wordkin_trainer.run.outcome import learned_nothing
-from wordkin_trainer.teaching import fitting
+from wordkin.support.arrays import Floats, Ids, Ints, lengths, unit
+from wordkin.support.progress import Progress
+from wordkin.words.vocabulary import Vocabulary
+from wordkin_trainer.context import RunContext
+from wordkin_trainer.corpus.word_ids import Passages
+from wordkin_trainer.job import learned_nothing
 from wordkin_trainer.teaching.reading import Answers, Clock, ask
 from wordkin_trainer.teaching.teacher import open_teacher
 from wordkin_trainer.texts.word_table import Layout, store, tune_gently, unspelt_for
+
+MOST_PAIRS = 30_000
+
+_SMOOTHING = 0.003
+_GENERAL_TEXT = 10
+"""How far a piece that is common in the language is played down, even if the user's text lacks it."""
+_CENTRING = 0.7
+_RIDGE = 0.2
+_ROUNDS, _STEPS = 2, 8
+_PAIRS_RIDGE = 0.8
 
 _log = logging.getLogger(__name__)
 
 _FEWEST_TO_JUDGE, _MOST_JUDGED = 100, 1_000
 _LEAST_CORRELATION, _MUCH_ALIKE = 0.1, 0.5
+
+
+def start_rows(alone: Floats, shares: Floats, ranks: Ints) -> Floats:
+    """From the teacher's view of each piece or word alone: whitened directions, shorter for common ones.
+
+    `shares` are of the user's text. The first rows are pieces, and have their ranks by frequency in the language.
+    """
+    directions = unit(alone - alone.mean(axis=0))
+    variances, axes = np.linalg.eigh(directions.T @ directions)
+    whitening = (axes * (variances / (variances.mean() or 1) + 0.05) ** -0.5) @ axes.T
+    zipf = 1 / (ranks + 2.7)
+    general = np.pad(_GENERAL_TEXT * zipf / (np.log(len(zipf) + 1) + 1), (0, len(alone) - len(zipf)))
+    weights = _SMOOTHING / (_SMOOTHING + np.maximum(shares, general))
+    rows: Floats = unit(directions @ whitening) * weights.astype(np.float32)[:, None]
+    return rows
+
+
+def targets_of(embeddings: Floats) -> Floats:
+    """Most of what all the texts share is taken away. It tells none from another."""
+    return unit(embeddings - _CENTRING * embeddings.mean(axis=0))
+
+
+def main_axes(table: Floats, targets: Floats, dim: int) -> Floats:
+    """The `dim` directions that keep most of the texts, and of the words that these do not hold."""
+    scatter = targets.T @ targets / max(len(targets), 1) + 0.5 * table.T @ table / (np.square(table).sum() or 1)
+    return np.ascontiguousarray(np.linalg.eigh(scatter)[1][:, ::-1][:, :dim])
+
+
+def fitted(start: Floats, bags: Any, targets: Floats) -> Floats:
+    """`bags` is a sparse matrix whose product with the table is the texts' sums.
+
+    Each round holds the sums' lengths still, which makes it a ridge regression towards the start.
+    """
+    table, used = start.copy(), np.unique(bags.indices)
+    bags = bags[:, used]
+    for _ in range(_ROUNDS):
+        scaled = (sparse.diags_array(1 / (lengths(bags @ table[used]) + np.float32(1e-3))) @ bags).tocsr()
+        table[used] = start[used] + ridge(scaled, targets - scaled @ start[used], _RIDGE, _STEPS)
+    return table
+
+
+class Pairs(NamedTuple):
+    words: Ids
+    """The rows of each pair's words in the vocabulary."""
+    bags: Any
+    """A sparse matrix of 1 + ln count, with a row for each passage and a column for each pair."""
+
+
+def common_pairs(passages: Passages, vocabulary: Vocabulary, read: Ints, min_count: int) -> Pairs:
+    """Those that so many of the `read` passages hold, and at least two. A rarer pair could be guessed from its row."""
+    rows = vocabulary.find_all(passages.words)[passages.ids]
+    owners = np.repeat(np.arange(len(passages)), passages.lengths)
+    firsts = np.flatnonzero((owners[1:] == owners[:-1]) & (rows[1:] >= 0) & (rows[:-1] >= 0))
+    keys, columns = np.unique(rows[firsts].astype(np.int64) << 32 | rows[firsts + 1], return_inverse=True)
+    bags = sparse.csr_array((np.ones(len(firsts), np.float32), (owners[firsts], columns)), (len(passages), len(keys)))
+    bags = bags[read]
+    holders = np.bincount(bags.indices, minlength=len(keys))
+    kept = np.argsort(-holders, kind="stable")[: min(MOST_PAIRS, int((holders >= max(min_count, 2)).sum()))]
+    bags.data = 1 + np.log(bags.data)
+    return Pairs(np.column_stack([keys[kept] >> 32, keys[kept] & 0xFFFFFFFF]).astype(np.uint32), bags[:, kept])
+
+
+def fitted_pairs(bags: Any, sums: Floats, targets: Floats) -> Floats:
+    """Rows for what the `sums` of the passages' words leave over, so that the words are as good without them."""
+    scales = 1 / (lengths(sums) + np.float32(1e-3))
+    scaled = (sparse.diags_array(scales) @ bags).tocsr()
+    return ridge(scaled, targets - sums * scales[:, None], _PAIRS_RIDGE, _STEPS)
+
+
+def ridge(matrix: Any, wanted: Floats, penalty: float, steps: int) -> Floats:
+    """Minimise |matrix @ x - wanted|² + penalty |x|², by conjugate gradients with Jacobi's preconditioner.
+
+    SciPy's solvers take one column at a time. This takes all in each product, which is many times faster.
+    """
+    transposed, scales = matrix.T.tocsr(), 1 / (matrix.power(2).sum(axis=0)[:, None] + np.float32(penalty))
+    residual = transposed @ wanted
+    solution, direction = np.zeros_like(residual), scales * residual
+    size = np.vdot(residual, direction)
+    for _ in range(steps):
+        if size < 1e-12:
+            break
+        product = transposed @ (matrix @ direction) + np.float32(penalty) * direction
+        step = size / np.vdot(direction, product)
+        solution += step * direction
+        residual -= step * product
+        size, before = np.vdot(residual, scales * residual), size
+        direction = scales * residual + size / before * direction
+    return np.asarray(solution)
 
 
 def teach(context: RunContext) -> Description:
@@ -39,7 +139,7 @@ def teach(context: RunContext) -> Description:
             _log.info("The teacher reads %r before each text. --teacher-prefix sets that.", teacher.prefix)
         answers = ask(teacher, passages, clock, context)
     with threadpool_limits(run.plan.threads):
-        pairs = fitting.common_pairs(passages, corpus.vocabulary, answers.passages, run.plan.min_count)
+        pairs = common_pairs(passages, corpus.vocabulary, answers.passages, run.plan.min_count)
         table, of_pairs = _tables(answers, passages, pairs, clock, context)
     unspelt = unspelt_for(table, answers.layout, corpus.vocabulary, is_of_words=not teacher.splitter)
     store(table, answers.layout, unspelt, corpus.vocabulary, context)
@@ -56,19 +156,19 @@ def teach(context: RunContext) -> Description:
 
 
 def _tables(
-    answers: Answers, passages: Passages, pairs: fitting.Pairs, clock: Clock, context: RunContext
+    answers: Answers, passages: Passages, pairs: Pairs, clock: Clock, context: RunContext
 ) -> tuple[Floats, Floats]:
     """The rows of the pieces and words, and those of the pairs."""
     context.report(Progress(stage := "Fitting the table"))
     word_rows = answers.layout.rows_of(passages.words)
     shares = word_rows.T @ np.bincount(passages.ids) / len(passages.ids)
-    start = fitting.start_rows(answers.alone, shares, _ranks(answers.layout))
-    targets, bags = fitting.targets_of(answers.embeddings), passages.bags()[answers.passages] @ word_rows
+    start = start_rows(answers.alone, shares, _ranks(answers.layout))
+    targets, bags = targets_of(answers.embeddings), passages.bags()[answers.passages] @ word_rows
     _require_agreement(unit(bags[:_MOST_JUDGED] @ start), answers.embeddings[:_MOST_JUDGED])
-    axes = fitting.main_axes(start, targets, context.run.plan.dim)
+    axes = main_axes(start, targets, context.run.plan.dim)
     start, targets = start @ axes, unit(targets @ axes)
-    table = fitting.fitted(start, bags, targets)
-    of_pairs = fitting.fitted_pairs(pairs.bags, bags @ table, targets)
+    table = fitted(start, bags, targets)
+    of_pairs = fitted_pairs(pairs.bags, bags @ table, targets)
     tune_gently(table, word_rows, passages, stage, context, clock.left_to_tune())
     return table, of_pairs
 

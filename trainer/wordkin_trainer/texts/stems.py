@@ -5,18 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from wordkin.arrays import Floats, Keys, row_blocks, rows_of, unit
 from wordkin.encoders.files import ENCODER, add_plain_words, add_stem_table, stem_table_of
 from wordkin.encoders.tables import NOISE, StemTable, guessed_directions, stem_terms
-from wordkin.folder.capability import Capabilities
 from wordkin.folder.manifest import Description
-from wordkin.progress import Progress
+from wordkin.folder.reading import Capabilities
+from wordkin.support.arrays import Floats, Keys, row_blocks, rows_of, unit
+from wordkin.support.progress import Progress
 from wordkin.words.files import WORDS
-from wordkin.words.hashing import keys_of, random_directions
 from wordkin.words.lexicon import Lexicon
-from wordkin_trainer.corpus.passages import Passages
-from wordkin_trainer.run.interface import RunContext
-from wordkin_trainer.texts.crops import Schedule, tune
+from wordkin.words.subwords import keys_of, random_directions
+from wordkin_trainer.context import RunContext
+from wordkin_trainer.corpus.word_ids import Passages
+from wordkin_trainer.texts.descent import Schedule, tune
 
 _STAGE = "Learning text vectors"
 _MOST_STEPS = 1_000

@@ -1,5 +1,6 @@
 """One table for both words and texts, as a taught model has: rows for word pieces, then for some whole words."""
 
+import logging
 import math
 from dataclasses import dataclass
 from itertools import compress
@@ -7,22 +8,29 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
-from wordkin.arrays import Floats, Ints, lengths, row_blocks
-from wordkin.encoders.tables import WordTableInfo
-from wordkin.progress import Progress
+from wordkin.encoders.files import ENCODER, add_pairs, pairs_of
+from wordkin.encoders.tables import WordTable, WordTableInfo
+from wordkin.errors import InputError
+from wordkin.folder.manifest import Description
+from wordkin.support.arrays import Floats, Ints, lengths, row_blocks
+from wordkin.support.progress import Progress
 from wordkin.words import files
 from wordkin.words.pieces import Pieces, Splitter, Unspelt
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_trainer.corpus.passages import Passages
-from wordkin_trainer.run.interface import RunContext
-from wordkin_trainer.texts.crops import Schedule, tune
+from wordkin_trainer.context import RunContext
+from wordkin_trainer.corpus.word_ids import Passages
+from wordkin_trainer.static.training import Continuation
+from wordkin_trainer.texts.descent import Schedule, tune
 
 LONG_PASSAGE = 40
 _STEPS, _RATE, _TEMPERATURE = 600, 0.1, 0.125
 _UNSPELT_SHARE = 0.5
 """Of the median token's length. An emoji then moves a text's vector less than it moves all-MiniLM-L6-v2's."""
 _WORDS_WEIGHED = 10_000
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -94,3 +102,34 @@ def unspelt_for(table: Floats, layout: Layout, vocabulary: Vocabulary, is_of_wor
     pieces = layout.splitter.tokenizer.get_vocab() if is_of_words else {}
     characters = {one for piece, row in pieces.items() if row != layout.splitter.unknown for one in piece}
     return Unspelt(weight=float(f"{_UNSPELT_SHARE * usual:.3g}"), alphabet="".join(sorted(characters)))
+
+
+def tune_pieces(context: RunContext) -> Description:
+    run, base, passages = context.run, context.base, context.corpus.passages
+    pieces = base.lexicon.pieces if base else None
+    if not (base and pieces and passages):
+        raise InputError("Only a taught model or an imported static one can be tuned so. Leave out --algorithm.")
+    if passages.lengths.max() < LONG_PASSAGE:
+        _log.warning(
+            "No passage has %s words, so the model gains the text's vocabulary but its vectors are not tuned. "
+            "To learn from short texts, use --teacher in place of --from.",
+            LONG_PASSAGE,
+        )
+    vocabulary, info, _, _ = Continuation(base, context.corpus).merged_vocabulary()
+    layout = Layout(pieces.splitter, len(pieces.table), vocabulary.words())
+    table = np.concatenate([pieces.table, WordTable(base.lexicon).rows(layout.words)])
+    unspelt = pieces.unspelt or unspelt_for(table, layout, vocabulary, is_of_words=len(pieces.splitter.keys) > 0)
+    if not pieces.unspelt:
+        # An older or imported model gives full weight to the words that it has no piece of.
+        _, counts, _ = pieces.splitter.split_words(layout.words)
+        table[layout.pieces :] *= np.where(counts, 1, unspelt.weights(layout.words))[:, None]
+    # The learning rate suits rows about as long as a taught table's.
+    table /= (scale := np.median(lengths(pieces.table)) or np.float32(1))
+    with threadpool_limits(run.plan.threads):
+        tune_gently(table, layout.rows_of(passages.words), passages, "Learning text vectors", context)
+    store(table * scale, layout, unspelt, vocabulary, context)
+    if pairs := pairs_of(base.require(ENCODER)):
+        rows = vocabulary.find_all(base.vocabulary.words())[pairs.words]
+        add_pairs(context.draft, rows[(rows >= 0).all(axis=1)], pairs.vectors[(rows >= 0).all(axis=1)])
+    training = run.choices | {"from": run.base_id}
+    return Description(tokenizer=run.tokenizer, corpus=info, training=training, fingerprint=run.fingerprint)

@@ -1,28 +1,35 @@
-"""A translator's run from its course to its best weights: until the epochs or the minutes are used up."""
+"""A translator's run from its dataset to its best weights: until the epochs or the minutes are used up."""
 
 import logging
 import math
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import jax
 import numpy as np
+import sacrebleu
+from pydantic import BaseModel
 from scipy.special import entr
 
-from wordkin.engine import packed, size_of, unpacked
 from wordkin.errors import TrainingError
-from wordkin.progress import Progress, Report
+from wordkin.folder.manifest import Description
+from wordkin.support.engine import packed, size_of, unpacked
+from wordkin.support.progress import Progress, Report
+from wordkin.text.tokenizer import Tokenizer
 from wordkin.translator.translator import Translator
+from wordkin_trainer.checkpoints import CheckpointFolder
+from wordkin_trainer.job import learned_nothing, out_of_time, refuse_unless_small
 from wordkin_trainer.networks.optimizing import Weights, within_memory
-from wordkin_trainer.networks.schedule import Reached, Schedule
-from wordkin_trainer.run.checkpoint_folder import CheckpointFolder
-from wordkin_trainer.run.outcome import learned_nothing, out_of_time, refuse_unless_small
-from wordkin_trainer.translating.course import Course
-from wordkin_trainer.translating.examples import Batches
+from wordkin_trainer.networks.runtime import Reached, Schedule
+from wordkin_trainer.translating.dataset import Batches, Dataset, Outline
 from wordkin_trainer.translating.learning import Learner
-from wordkin_trainer.translating.presets import PRESETS
-from wordkin_trainer.translating.record import Record
-from wordkin_trainer.translating.scoring import Scores, score
+from wordkin_trainer.translating.settings import PRESETS, TranslatorSettings
+
+_EXAMPLES = 3
+_LEAST_GAIN = 0.02
+# BLEU counts words. sacrebleu's own way of cutting Japanese needs a dictionary, so that is scored by characters.
+_CUT_BY = {"zh": "zh"} | dict.fromkeys(("ja", "km", "lo", "my", "th"), "char")
 
 _log = logging.getLogger(__name__)
 
@@ -39,8 +46,72 @@ _STATE, _BEST = "state.npy", "best.npy"
 Start = Callable[[], Weights] | Path
 
 
+class Example(BaseModel):
+    source: str
+    reference: str
+    translation: str
+
+
+class Scores(BaseModel):
+    bleu: float = 0
+    chrf: float = 0
+    chance_chrf: float = 0
+    """Against the translations of other sentences."""
+    examples: list[Example] = []
+    seconds: float = 0
+    """What scoring took."""
+
+    @property
+    def merit(self) -> float:
+        """A weak network's BLEU is 0, and then chrF still tells."""
+        return self.bleu + self.chrf
+
+    @property
+    def ignores_source(self) -> bool:
+        """Whether a translation is about as close to another sentence's as to its own."""
+        return self.chrf - self.chance_chrf < _LEAST_GAIN * (100 - self.chance_chrf)
+
+
+def score(translator: Translator, held_out: Sequence[tuple[str, str]], language: str | None) -> Scores:
+    began, (sources, references) = time.monotonic(), zip(*held_out, strict=True)
+    found = [one.text for one in translator.translate(sources)]
+    bleu = sacrebleu.BLEU(tokenize=_CUT_BY.get(language or ""), force=True).corpus_score(found, [references])
+    shown = zip(sources, references, found[:_EXAMPLES], strict=False)
+    return Scores(
+        bleu=round(bleu.score, 1),
+        chrf=round(sacrebleu.CHRF().corpus_score(found, [references]).score, 1),
+        chance_chrf=round(sacrebleu.CHRF().corpus_score([*found[1:], found[0]], [references]).score, 1),
+        examples=[Example(source=source, reference=wanted, translation=given) for source, wanted, given in shown],
+        seconds=time.monotonic() - began,
+    )
+
+
+class Record(BaseModel):
+    fingerprint: str | None
+    settings: TranslatorSettings
+    started_from: dict[str, str]
+    """The ids of the models that were given."""
+    outline: Outline
+    reached: Reached = Reached()
+    best: Scores = Scores()
+
+    def description(self) -> Description:
+        outline = self.outline
+        figures = {"pairs": outline.corpus.documents, "steps": self.reached.steps}
+        figures |= {reason.replace(" ", "_"): count for reason, count in outline.left_out.items()}
+        return Description(
+            kind="translator",
+            tokenizer=Tokenizer().in_language(outline.info.source_language),
+            corpus=outline.corpus,
+            training=self.settings.model_dump() | self.started_from | figures,
+            losses=self.reached.losses,
+            fingerprint=self.fingerprint,
+            held_out={"BLEU": self.best.bleu, "chrF": self.best.chrf, "pairs": len(outline.held_out)},
+        )
+
+
 class Loop:
-    def __init__(self, record: Record, course: Course, start: Start, began: float, report: Report) -> None:
+    def __init__(self, record: Record, course: Dataset, start: Start, began: float, report: Report) -> None:
         """`start` gives the first weights, or is a checkpoint. The run keeps `record` up to date."""
         self._record, self._course, self._start, self._began, self._report = record, course, start, began, report
         self._info, self._settings = course.outline.info, record.settings

@@ -10,23 +10,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wordkin import InputError, Model
-from wordkin.extras import require
 from wordkin.folder.manifest import Manifest
 from wordkin.kinds import publish
-from wordkin.progress import Report, silent
 from wordkin.records.options import ReadingOptions
 from wordkin.records.sources import find_sources
-from wordkin.translator.files import add_translator
+from wordkin.support.lazy import require
+from wordkin.support.progress import Report, silent
+from wordkin.translator.translator import add_translator
 from wordkin.words.files import WORDS
 from wordkin_trainer.applications.base_model import drafting
+from wordkin_trainer.checkpoints import CheckpointFolder, OtherRunError
 from wordkin_trainer.job import fingerprint_of
 from wordkin_trainer.networks.runtime import give_jax, reusing_memory
-from wordkin_trainer.run.checkpoint_folder import CheckpointFolder, OtherRunError
 from wordkin_trainer.translating.reading import read_pairs
 from wordkin_trainer.translating.settings import TranslatorSettings
 
 if TYPE_CHECKING:
-    from wordkin_trainer.translating.scoring import Example
+    from wordkin_trainer.translating.loop import Example
 
 _log = logging.getLogger(__name__)
 
@@ -63,10 +63,9 @@ def train_translator(
     for package in ("sacrebleu", "sentencepiece", "optax"):
         require(package, "Training a translator")
     from wordkin_trainer.translating.cleaning import UNREAD
-    from wordkin_trainer.translating.course import Course, prepare
-    from wordkin_trainer.translating.loop import Loop
-    from wordkin_trainer.translating.record import Record
-    from wordkin_trainer.translating.warm_start import first_weights
+    from wordkin_trainer.translating.dataset import Dataset, prepare
+    from wordkin_trainer.translating.learning import first_weights
+    from wordkin_trainer.translating.loop import Loop, Record
 
     ids = {side: model.id for side, model in given.items()}
     options = settings.model_dump_json(exclude={"threads"}), reading.model_dump_json(), ids
@@ -82,7 +81,7 @@ def train_translator(
                 _log.warning("It left out %s pairs %s. Only a new run would read them.", f"{unread:,}", UNREAD)
             chosen = settings.model_dump(include=_FREE & settings.model_fields_set)
             record.settings = record.settings.model_copy(update=chosen | {"threads": settings.threads})
-            loop = Loop(record, Course.restore(record.outline, checkpoint), checkpoint, began, report)
+            loop = Loop(record, Dataset.restore(record.outline, checkpoint), checkpoint, began, report)
         else:
             texts = read_pairs(inputs, reading, settings.source_column, settings.target_column)
             course = prepare(texts, settings, report)

@@ -5,14 +5,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Discriminator, Field, StrictInt, Tag
 
-from wordkin.arrays import Floats
-from wordkin.elmo.contextual import LONGEST_SENTENCE, SenseSimilarity
-from wordkin.elmo.files import ELMO
-from wordkin_app.server.errors import RefusalError
+from wordkin.elmo import ELMO, LONGEST_SENTENCE, SenseSimilarity
+from wordkin.support.arrays import Floats
 from wordkin_app.server.queues import queued
-from wordkin_app.server.responses import EncodingFormat, encoded
-from wordkin_app.server.routes.model_choice import model_for
-from wordkin_app.server.routes.parameters import ENCODING_HELP, Batch, Body, Text, Word, example
+from wordkin_app.server.responses import EncodingFormat, RefusalError, encoded
+from wordkin_app.server.routes.parameters import ENCODING_HELP, Batch, Body, Text, Word, example, model_for
 
 router = APIRouter(prefix="/v1", tags=["In context"])
 

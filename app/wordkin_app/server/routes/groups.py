@@ -3,15 +3,19 @@
 from fastapi import APIRouter, Request
 from pydantic import Field, StrictInt
 
-from wordkin.collections.groups.breakdown import CHOSEN_PERIODS
 from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
-from wordkin.collections.groups.themes import DEFAULT_EXAMPLES, DEFAULT_THEME_PAGE, DEFAULT_WORDS, MOST_CHOSEN
+from wordkin.collections.groups.themes import (
+    CHOSEN_PERIODS,
+    DEFAULT_EXAMPLES,
+    DEFAULT_THEME_PAGE,
+    DEFAULT_WORDS,
+    MOST_CHOSEN,
+)
 from wordkin.collections.results import Duplicates, Period, ThemePage, Themes
-from wordkin_app.server import limits
-from wordkin_app.server.errors import refusing_large_answers
+from wordkin_app.server import settings
 from wordkin_app.server.queues import queued
-from wordkin_app.server.routes.model_choice import collection_for
-from wordkin_app.server.routes.parameters import Body, CollectionName, Filter, K, Word, example
+from wordkin_app.server.responses import refusing_large_answers
+from wordkin_app.server.routes.parameters import Body, CollectionName, Filter, K, Word, collection_for, example
 
 router = APIRouter(prefix="/v1/collections/{name}", tags=["Groups"])
 
@@ -25,12 +29,12 @@ class ThemesRequest(Body):
     k: int | None = Field(
         default=None,
         ge=1,
-        le=limits.THEMES,
+        le=settings.THEMES,
         description=f"How many groups at most. By default, the number up to {MOST_CHOSEN} that stand apart best.",
     )
     filter: Filter = None
-    words: int = Field(default=DEFAULT_WORDS, ge=0, le=limits.THEMES, description="Words or phrases for each group.")
-    examples: int = Field(default=DEFAULT_EXAMPLES, ge=0, le=limits.THEMES, description="Examples for each group.")
+    words: int = Field(default=DEFAULT_WORDS, ge=0, le=settings.THEMES, description="Words or phrases for each group.")
+    examples: int = Field(default=DEFAULT_EXAMPLES, ge=0, le=settings.THEMES, description="Examples for each group.")
     assignments: bool = Field(default=False, description="Also give each document's group, by id.")
     by: Word | None = Field(default=None, description="A metadata key. Each group is counted for each of its values.")
     per: Period | None = Field(

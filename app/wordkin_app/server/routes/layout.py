@@ -6,12 +6,9 @@ from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
 import wordkin
-from wordkin.layout.projection import Projection
-from wordkin.layout.reduction import Method
-from wordkin.layout.word_map import Cluster, MapPoint
+from wordkin.layout.word_map import Cluster, MapPoint, Method, Projection
 from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.routes.model_choice import ModelName, model_for, served
-from wordkin_app.server.routes.parameters import Batch, Body, Word, example
+from wordkin_app.server.routes.parameters import Batch, Body, ModelName, Word, example, model_for, served
 
 router = APIRouter(prefix="/v1", tags=["Maps"])
 

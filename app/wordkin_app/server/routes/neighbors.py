@@ -7,14 +7,21 @@ from pydantic import BaseModel, Field, ValidatorFunctionWrapHandler, WrapValidat
 
 from wordkin import Model
 from wordkin.words import queries
-from wordkin.words.queries import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Neighbor, OddOneOut, Similarity
-from wordkin.words.terms import terms_of
-from wordkin_app.server.batches import Batches
-from wordkin_app.server.errors import suggested
-from wordkin_app.server.queues import MANY_RESULTS, queue_of, queued
-from wordkin_app.server.responses import answer
-from wordkin_app.server.routes.model_choice import ModelName, model_for
-from wordkin_app.server.routes.parameters import Batch, Body, Exact, K, TopWords, Word, example, word_parameter
+from wordkin.words.queries import DEFAULT_K, DEFAULT_METHOD, AnalogyMethod, Neighbor, OddOneOut, Similarity, terms_of
+from wordkin_app.server.queues import MANY_RESULTS, Batches, queue_of, queued
+from wordkin_app.server.responses import answer, suggested
+from wordkin_app.server.routes.parameters import (
+    Batch,
+    Body,
+    Exact,
+    K,
+    ModelName,
+    TopWords,
+    Word,
+    example,
+    model_for,
+    word_parameter,
+)
 
 router = APIRouter(prefix="/v1", tags=["Neighbours"])
 

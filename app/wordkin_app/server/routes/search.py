@@ -7,13 +7,23 @@ from pydantic import Field, StrictInt, StrictStr
 
 from wordkin.collections.document import KEY_CHARACTERS
 from wordkin.collections.results import DEFAULT_MODE, Found, Mode
-from wordkin.collections.search.phrases import LONGEST_PHRASE
+from wordkin.collections.search.bm25 import LONGEST_PHRASE
 from wordkin.words.queries import DEFAULT_K
-from wordkin_app.server import limits
-from wordkin_app.server.errors import refusing_large_answers
+from wordkin_app.server import settings
 from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.routes.model_choice import collection_for, model_for, served, store_of
-from wordkin_app.server.routes.parameters import Body, CollectionName, Filter, K, Text, example
+from wordkin_app.server.responses import refusing_large_answers
+from wordkin_app.server.routes.parameters import (
+    Body,
+    CollectionName,
+    Filter,
+    K,
+    Text,
+    collection_for,
+    example,
+    model_for,
+    served,
+    store_of,
+)
 
 router = APIRouter(prefix="/v1/collections/{name}", tags=["Search"])
 
@@ -22,7 +32,7 @@ _LONG_QUERY = 1_000
 
 class _Search(Body):
     k: K = DEFAULT_K
-    offset: int = Field(default=0, ge=0, le=limits.OFFSET, description="Hits to pass over: the last answer's `next`.")
+    offset: int = Field(default=0, ge=0, le=settings.OFFSET, description="Hits to pass over: the last answer's `next`.")
     mode: Mode = Field(
         default=DEFAULT_MODE,
         description="`keyword`: BM25 over stems. `centroid`: the cosine of text embeddings. `hybrid`: both at once.",

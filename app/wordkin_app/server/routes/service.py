@@ -1,29 +1,29 @@
-"""The state of the service: the models that it serves, its health probes and its Prometheus metrics."""
+"""The service itself: the models that it serves, its health probes, its metrics and the explorer's files."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, JsonValue
+from starlette.exceptions import HTTPException
 
 from wordkin import Model
-from wordkin.elmo.files import ELMO, ElmoInfo
-from wordkin.folder.capability import Capability
-from wordkin.folder.figures import KnownCorpus, ShownManifest, shown
-from wordkin.folder.manifest import IndexInfo, SubwordInfo
+from wordkin.elmo import ELMO, ElmoInfo
+from wordkin.folder.manifest import IndexInfo, KnownCorpus, ShownManifest, SubwordInfo, shown
+from wordkin.folder.reading import Capability
 from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.linear import Labelling
 from wordkin.heads.tagger import TAGGER
 from wordkin.text.tokenizer import Tokenizer
-from wordkin.translator.files import TRANSLATOR, TranslatorInfo
+from wordkin.translator.translator import TRANSLATOR, TranslatorInfo
 from wordkin.words.files import WORDS
 from wordkin.words.pieces import PiecesInfo
 from wordkin.words.prediction import PREDICTOR
-from wordkin_app.server.errors import overloaded
+from wordkin_app.server.middleware import EXPLORER_ASSETS
 from wordkin_app.server.queues import queue_of
-from wordkin_app.server.responses import answer
-from wordkin_app.server.routes.model_choice import ModelName, model_for, served, store_of
-from wordkin_app.server.routes.parameters import in_path
+from wordkin_app.server.responses import answer, overloaded
+from wordkin_app.server.routes.parameters import ModelName, in_path, model_for, served, store_of
 
 router = APIRouter(tags=["Service"])
 
@@ -34,6 +34,18 @@ _CAPABILITIES: dict[str, Capability[Any]] = {
     "classify": CLASSIFIER,
     "tag": TAGGER,
     "translate": TRANSLATOR,
+}
+
+_FOLDER = Path(__file__).parents[2] / "explorer"
+# Spelt out, since the system's own table may call a script plain text, which browsers then refuse.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",
 }
 
 
@@ -120,3 +132,15 @@ def metrics(request: Request) -> Response:
     """Counts and times are those of all workers together. Either kind of key may read them."""
     text = request.app.state.metrics.text(request.app.state.catalog.models, store_of(request))
     return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+def add_explorer(app: FastAPI) -> None:
+    files = {path.relative_to(_FOLDER).as_posix(): path for path in _FOLDER.rglob("*") if path.suffix in _TYPES}
+
+    def send(request: Request) -> Response:
+        if (path := files.get(request.path_params.get("name", "index.html"))) is None:
+            raise HTTPException(404)
+        return Response(path.read_bytes(), headers=_HEADERS, media_type=_TYPES[path.suffix])
+
+    for route in ("/", EXPLORER_ASSETS + "/{name:path}"):
+        app.add_route(route, send, include_in_schema=False)

@@ -8,8 +8,18 @@ from pydantic import BaseModel, Field
 from wordkin.words.queries import DEFAULT_K, WordCount, most_frequent
 from wordkin_app.server.queues import queued
 from wordkin_app.server.responses import EncodingFormat, answer, encoded
-from wordkin_app.server.routes.model_choice import ModelName, model_for
-from wordkin_app.server.routes.parameters import ENCODING_HELP, Batch, Body, K, Text, Word, example, word_parameter
+from wordkin_app.server.routes.parameters import (
+    ENCODING_HELP,
+    Batch,
+    Body,
+    K,
+    ModelName,
+    Text,
+    Word,
+    example,
+    model_for,
+    word_parameter,
+)
 
 router = APIRouter(prefix="/v1", tags=["Words"])
 

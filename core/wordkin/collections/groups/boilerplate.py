@@ -10,10 +10,10 @@ from itertools import chain
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from wordkin import lazy
-from wordkin.arrays import Bools, Ints
 from wordkin.encoders.interface import TextEncoder
-from wordkin.text.stop_words import stop_words
+from wordkin.support import lazy
+from wordkin.support.arrays import Bools, Ints
+from wordkin.text.language import stop_words
 
 RUN = 8
 """Texts seldom have so many words in a row in common by chance."""

@@ -7,11 +7,11 @@ from itertools import chain
 
 import regex
 
-from wordkin import lazy
-from wordkin.text.characters import UNSPACED_CHARACTER
+from wordkin.support import lazy
+from wordkin.text.folding import stems_of
+from wordkin.text.language import likeliest_languages, negations, stop_words
 from wordkin.text.markup import without_markup
-from wordkin.text.stems import stems_of
-from wordkin.text.stop_words import likeliest_languages, negations, stop_words
+from wordkin.text.scripts import UNSPACED_CHARACTER
 from wordkin.text.tokenizer import Tokenizer
 
 Phrase = tuple[str, ...]

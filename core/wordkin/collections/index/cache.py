@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from wordkin import forks
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Embedded, Reader, State
 from wordkin.collections.index.keywords import KeywordIndex, Keywords
 from wordkin.collections.index.segments import Kind, Segment, Segments, locked, remove_folder
 from wordkin.collections.index.vectors import Coded, VectorIndex, Vectors
 from wordkin.errors import StoreBusyError, StoreError, UnknownCollectionError
-from wordkin.repeating import Repeating
+from wordkin.support import forks
+from wordkin.support.cores import Repeating
 
 TIDY_SECONDS = 10
 

@@ -26,10 +26,10 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 import orjson
 
-from wordkin import lazy
-from wordkin.arrays import Bools, Ints, rows_of
 from wordkin.collections.backend import Listing, Reader, State
-from wordkin.folder.atomic import partial_file
+from wordkin.folder.generations import partial_file
+from wordkin.support import lazy
+from wordkin.support.arrays import Bools, Ints, rows_of
 
 filelock = lazy.module("filelock")
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.arrays import Bytes, Floats, Ints, lengths, slices, starts_of
 from wordkin.collections.backend import FEW_DOCUMENTS, Embedded, Listing, Reader, State
 from wordkin.collections.index.segments import Segment
-from wordkin.loops import Loop, lanes
+from wordkin.support.arrays import Bytes, Floats, Ints, lengths, slices, starts_of
+from wordkin.support.loops import Loop, lanes
 
 _NUMBERS = 2**23
 """The most in a segment."""

@@ -8,11 +8,11 @@ from typing import IO, Any, NamedTuple, Protocol, TypeVar
 
 import orjson
 
-from wordkin.arrays import slices
 from wordkin.collections.document import Document, DocumentLike
-from wordkin.collections.ingest.files import filter_for, key_in
+from wordkin.collections.ingest.rows import filter_for, key_in
 from wordkin.collections.results import AddedFile, Page
 from wordkin.errors import TooLargeError
+from wordkin.support.arrays import slices
 
 _PAGE_DOCUMENTS = 1_000
 _BATCH_DOCUMENTS = 4_000

@@ -1,5 +1,9 @@
-"""BM25 over stemmed terms, with a little more for query words that stand near each other in a document."""
+"""Keyword search: looking up a query's words and phrases in the inverted index, and scoring documents by BM25.
 
+Query words that stand near each other in a document count a little more.
+"""
+
+import functools
 import heapq
 import math
 from collections import Counter
@@ -8,12 +12,25 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
-from wordkin.arrays import Bools, Doubles, Ints
-from wordkin.collections.analyzer import SPELLING, Word
+from wordkin.collections.analyzer import CAPITAL, SPELLING, Analyzer, Word
+from wordkin.collections.backend import Reader
+from wordkin.collections.index.cache import Indexes
 from wordkin.collections.index.keywords import FINGERPRINT_BITS, NUMBER_SHIFT, Postings
-from wordkin.collections.search.lookup import Lookup
-from wordkin.loops import Loop, lanes
+from wordkin.encoders.interface import TextEncoder
+from wordkin.errors import InputError
+from wordkin.support import lazy
+from wordkin.support.arrays import Bools, Doubles, Ints, held_in, run_starts
+from wordkin.support.loops import Loop, lanes
+from wordkin.text.folding import folded
+from wordkin.text.language import negations
+from wordkin.text.markup import without_markup
+from wordkin.text.scripts import UNSPACED, UNSPACED_CHARACTER
+
+_RESPELT_WORDS = 16
+_DOCUMENTS_READ = 3
+_CHARACTERS_READ = 20_000
 
 K1 = 1.8
 B = 0.75
@@ -31,6 +48,108 @@ _POSTINGS_BUDGET = 250_000
 _ALWAYS_AFFORDABLE = 10
 _SECONDS_PER_POSTING = 1e-6
 """What a loop takes uncompiled."""
+
+SHORT_QUERY = 10
+"""Words in a query whose order counts."""
+LONGEST_PHRASE = 1_000
+"""Characters in `contains`."""
+
+_MIDDLE_NAMES = 2
+# Finding a word's postings within one document takes as long as reading about this many.
+_COST_OF_A_DOCUMENT = 30
+_LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
+_FIRST_LETTER = lazy.pattern(_LETTER, regex.VERSION1)
+# In Korean, a particle may follow.
+_LAST_LETTER = lazy.pattern(rf"[{_LETTER}--\p{{Hangul}}]", regex.VERSION1)
+_NEEDLESS_SPACE = lazy.pattern(rf"(?<={UNSPACED}) | (?={UNSPACED})")
+
+
+class Lookup:
+    """It lasts for one query, and reads each term's postings once."""
+
+    def __init__(self, reader: Reader, indexes: Indexes) -> None:
+        self.reader, self.indexes = reader, indexes
+        self.analyzer = Analyzer.named(reader.state.tokenizer)
+        self.index = indexes.keywords(reader, self.analyzer)
+        self._of_terms: dict[str, Postings] = {}
+        self._of_words: dict[Word, Postings] = {}
+
+    def costs(self, words: Sequence[Word]) -> dict[Word, int]:
+        """For each word, about how many postings it has."""
+        if not (terms := _terms_of(words)):
+            return {}
+        counts = dict(zip(terms, self.index.costs(terms), strict=True))
+        return {word: sum(counts[term] for term in word.sought) for word in words}
+
+    def postings(self, words: Sequence[Word]) -> dict[Word, Postings]:
+        """Where each word stands in any of its forms, or by its parts."""
+        if new := [word for word in words if word not in self._of_words]:
+            self.of_terms(_terms_of(new))
+            self._of_words.update((word, _united(word, self._of_terms)) for word in new)
+        return {word: self._of_words[word] for word in words}
+
+    def of_terms(self, terms: Sequence[str]) -> list[Postings]:
+        if new := [term for term in terms if term not in self._of_terms]:
+            self._of_terms.update(zip(new, self.index.postings(new), strict=True))
+        return [self._of_terms[term] for term in terms]
+
+    def postings_of(self, word: Word, within: Ints | None = None) -> Postings:
+        """With `within`, only those in a few documents are read."""
+        if within is None:
+            return self.postings([word])[word]
+        terms = _terms_of([word])
+        return _united(word, dict(zip(terms, self.index.postings(terms, within), strict=True)))
+
+    def respelt(self, encoder: TextEncoder, query: str, unknown: Sequence[str]) -> str:
+        """Put back the accents that a query was typed without, since a model knows words only as they are spelt.
+
+        The model's `unknown` words are spelt as the documents do, or else as the model does.
+        """
+        spellings = {}
+        for word in map(self.analyzer.word, unknown[:_RESPELT_WORDS]):
+            if word.is_stop or spelt_as(word, found := self.postings_of(word)).any():
+                continue
+            if spelling := self._in_documents(word, found) or encoder.accented(word.spelling):
+                spellings[word.spelling] = spelling
+        parts, done = list[str](), 0
+        for word, start, end in self.analyzer.located(query) if spellings else ():
+            if word.spelling in spellings:
+                parts += query[done:start], spellings[word.spelling]
+                done = end
+        return "".join(parts) + query[done:]
+
+    def _in_documents(self, word: Word, found: Postings) -> str | None:
+        """Look in one document for each of the commonest spellings that have the word's stem."""
+        _, firsts, counts = np.unique(found.places & SPELLING, return_index=True, return_counts=True)
+        numbers = np.unique(found.numbers[firsts[np.argsort(-counts, kind="stable")[:_DOCUMENTS_READ]]])
+        documents, plain = self.reader.documents(numbers, _CHARACTERS_READ).values(), folded(word.spelling)
+        written = Counter(other.spelling for one in documents for other in self.analyzer.words(one.text))
+        return next((spelling for spelling, _ in written.most_common() if folded(spelling) == plain), None)
+
+
+def spelt_as(word: Word, postings: Postings) -> Bools:
+    """Which occurrences are of this very word, and not of another with the same stem."""
+    exact: Bools = postings.places & SPELLING == word.fingerprint & SPELLING
+    return exact
+
+
+def _terms_of(words: Sequence[Word]) -> list[str]:
+    return list({term: None for word in words for term in word.sought})
+
+
+def _united(word: Word, of_terms: dict[str, Postings]) -> Postings:
+    found = [of_terms[term] for term in word.forms]
+    if word.parts:
+        rarest, *others = sorted((of_terms[term] for term in word.parts), key=lambda part: len(part.places))
+        found.append(functools.reduce(lambda a, b: a.where(held_in(b.numbers, a.numbers)), others, rarest))
+    if word.halves:
+        first, second = (of_terms[term] for term in word.halves)
+        found.append(first.where(held_in(second.places >> FINGERPRINT_BITS, (first.places >> FINGERPRINT_BITS) + 1)))
+    if len(found) == 1:
+        return found[0]
+    united = Postings(*map(np.concatenate, zip(*found, strict=True)))
+    order = np.argsort(united.places, kind="stable")
+    return united.where(order[run_starts(united.places[order] >> FINGERPRINT_BITS)])
 
 
 class Scores(NamedTuple):
@@ -194,3 +313,90 @@ def _add(
         numbers[written:][left] = rest[left]
         values[written:][left] = rest_values[left] * weight
     return written + len(rest)
+
+
+def precedence(lookup: Lookup, words: Sequence[Word]) -> Scores:
+    """2 for a document that holds a short query as it is spelt, and 1 for one with other accents or endings."""
+    if not 0 < len(words) <= SHORT_QUERY:
+        return NO_SCORES
+    found = [occurrences(lookup, list(enumerate(words)))]
+    small = negations(lookup.analyzer.tokenizer.language)
+    if len(words) == 2 and not any(word.is_stop or word.spelling in small for word in words):
+        found += [_with_middle_names(lookup, words[0], words[1], count) for count in range(1, _MIDDLE_NAMES + 1)]
+    if not any(len(numbers) for numbers, _ in found):
+        return NO_SCORES
+    numbers, exact = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(numbers, kind="stable")
+    starts = run_starts(numbers := numbers[order])
+    return Scores(numbers[starts], 1.0 + np.logical_or.reduceat(exact[order], starts))
+
+
+def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
+    """The documents that hold a phrase's whole words, whatever their case, accents and the punctuation between."""
+    if len(phrase) > LONGEST_PHRASE:
+        raise InputError(f"contains takes a phrase of up to {LONGEST_PHRASE:,} characters. Shorten it.", "contains")
+    if not (words := lookup.analyzer.words(phrase)):
+        raise InputError(f"contains takes a phrase with at least one word, not {phrase!r:.60}.", "contains")
+    # Where words end in an unspaced script depends on those around them, so only the text itself can tell.
+    indexed = [word for word in words if not UNSPACED_CHARACTER.match(word.spelling)]
+    numbers, pattern = among, _pattern(_spelt_out(words))
+    for word in [word for word in indexed if not word.is_stop] or indexed[:1]:
+        holding = lookup.postings_of(word).numbers
+        numbers = holding[run_starts(holding)] if numbers is None else numbers[held_in(holding, numbers)]
+    documents = lookup.reader.streamed(lookup.reader.matching(None) if numbers is None else numbers)
+    texts = ((number, document.text) for number, document in documents)
+    if not indexed and UNSPACED_CHARACTER.match(first := folded(words[0].spelling)):
+        texts = ((number, text) for number, text in texts if first in folded(without_markup(text)))
+    holding_all = (number for number, text in texts if pattern.search(_spelt_out(lookup.analyzer.words(text))))
+    return np.fromiter(holding_all, np.int64)
+
+
+def _spelt_out(words: Sequence[Word]) -> str:
+    """The words, folded, with a space between them unless their script has none."""
+    text = folded(" ".join([word.spelling for word in words]))
+    return text if text.isascii() else _NEEDLESS_SPACE.sub("", text)
+
+
+def _pattern(phrase: str) -> regex.Pattern[str]:
+    """Either end may lie at a joint within a word, as that of 2.10 does in v2.10."""
+    before = after = ""
+    if phrase[:1].isdigit() or _FIRST_LETTER.match(phrase):
+        before = r"(?<!\d[.,]?)" if phrase[0].isdigit() else rf"(?<!{_LETTER})"
+    if phrase[-1:].isdigit() or _LAST_LETTER.match(phrase[-1:]):
+        after = r"(?![.,]?\d)" if phrase[-1].isdigit() else rf"(?!{_LETTER})"
+    return regex.compile(before + regex.escape(phrase) + after, regex.VERSION1, cache_pattern=False)
+
+
+def occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bools]:
+    """Each occurrence's document, and whether it is spelt exactly. The rarest words go first, and leave few."""
+    read = lookup.postings([word for _, word in words if not word.is_stop])
+    costs = {word: len(found.places) for word, found in read.items()}
+    if not read:
+        costs = lookup.costs([word for _, word in words])
+    (first, word), *others = sorted(words, key=lambda one: costs.get(one[1], math.inf))
+    left = lookup.postings_of(word)
+    exact = spelt_as(word, left)
+    for at, word in others:
+        if not len(left.places):
+            break
+        is_narrowed = word.is_stop and _COST_OF_A_DOCUMENT * len(left.places) < lookup.costs([word])[word]
+        found = read.get(word) or lookup.postings_of(word, np.unique(left.numbers) if is_narrowed else None)
+        left, exact = _followed(left, exact, word, found, at - first)
+    return left.numbers, exact
+
+
+def _with_middle_names(lookup: Lookup, first: Word, last: Word, count: int) -> tuple[Ints, Bools]:
+    """Charles John Huffam Dickens is Charles Dickens."""
+    left, right = (found.where(found.places & CAPITAL > 0) for found in map(lookup.postings_of, (first, last)))
+    left, exact = _followed(left, spelt_as(first, left), last, right, count + 1)
+    return left.numbers, exact
+
+
+def _followed(left: Postings, exact: Bools, word: Word, found: Postings, gap: int) -> tuple[Postings, Bools]:
+    """Keep the occurrences that have the `word` so many positions later."""
+    if not len(found.places):
+        return found, exact[:0]
+    wanted = (left.places >> FINGERPRINT_BITS) + gap
+    rows = found.places.searchsorted(wanted << FINGERPRINT_BITS)
+    kept = np.flatnonzero(found.places.take(rows, mode="clip") >> FINGERPRINT_BITS == wanted)
+    return left.where(kept), exact[kept] & spelt_as(word, found.where(rows[kept]))

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from wordkin.arguments import typed_methods
 from wordkin.collections.document import checked_id, require_unicode
 from wordkin.collections.results import DEFAULT_MODE, Found, Mode
 from wordkin.errors import InputError, require_at_least
 from wordkin.queryable import Queryable
+from wordkin.support.arguments import typed_methods
 from wordkin.words.queries import DEFAULT_K
 
 Where = Mapping[str, Any] | None

@@ -12,15 +12,14 @@ from typing import Any
 import numpy as np
 import orjson
 
-from wordkin import forks
-from wordkin.arrays import Ints, batch_slices
 from wordkin.collections.backend import Embedded, Listing, Reader, State, Writer, read_states
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Compared, OneOf, Present, Scalar, Test, fields_of
 from wordkin.collections.sqlite.connections import Sql, require_fit_place, side_file
-from wordkin.collections.sqlite.database import Database
-from wordkin.collections.sqlite.schema import NUMBER_BITS
+from wordkin.collections.sqlite.database import NUMBER_BITS, Database
 from wordkin.errors import UnknownCollectionError
+from wordkin.support import forks
+from wordkin.support.arrays import Ints, batch_slices
 
 _LISTED = "(SELECT value FROM json_each(?))"
 """It follows `IN`, and its parameter comes from `_listed`."""

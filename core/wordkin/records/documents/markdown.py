@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from wordkin import lazy
 from wordkin.records.documents.html import UNSEEN, html_blocks
 from wordkin.records.documents.passages import TITLE, Block, UnreadableError
+from wordkin.support import lazy
 
 _pyromark, _yaml = lazy.module("pyromark"), lazy.module("yaml")
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from icu4py.breakers import WordBreaker
 
-from wordkin import lazy
 from wordkin.errors import InputError
-from wordkin.text.sentences import sentences
+from wordkin.support import lazy
+from wordkin.text.scripts import sentences
 
 SMALLEST = 400
 """Paragraphs are gathered until they reach this `size`."""

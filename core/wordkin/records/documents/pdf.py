@@ -9,8 +9,8 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-from wordkin.extras import EXTRAS, install_command
 from wordkin.records.documents.passages import Block, UnreadableError
+from wordkin.support.lazy import EXTRAS, install_command
 
 _SECONDS, _SECONDS_A_MEGABYTE = 60, 30
 

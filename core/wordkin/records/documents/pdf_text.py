@@ -18,7 +18,7 @@ import pypdfium2 as pdfium
 from wordkin.records.documents.passages import LONGEST_HEADING, TITLE, Block, UnreadableError, shifted, titled
 from wordkin.records.documents.pdf_characters import DIGITS, NOT_A_LETTER, Drawn, flatten, readable
 from wordkin.records.documents.prose import ends_sentence, joined
-from wordkin.text.sentences import sentences
+from wordkin.text.scripts import sentences
 
 MOST_PAGES = 20_000
 

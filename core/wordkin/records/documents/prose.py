@@ -5,10 +5,9 @@ import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 
-from wordkin import lazy
 from wordkin.records.documents.passages import LARGEST, Block, shifted, size, wide_characters
-from wordkin.text.characters import UNSPACED
-from wordkin.text.sentences import sentences
+from wordkin.support import lazy
+from wordkin.text.scripts import UNSPACED, sentences
 
 SAMPLE = 1 << 16
 """Characters from the start of a file by which it is judged."""

@@ -5,7 +5,7 @@ import httpx2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin_app.server.middleware import bodies
+from wordkin_app.server import middleware
 
 JSON = {"content-type": "application/json"}
 texts = st.text('\\"[]{},é', max_size=5)
@@ -21,7 +21,7 @@ def depth(value):
 
 @given(values)
 def test_depth_is_found_without_parsing(value):
-    assert bodies.json_shape(json.dumps(value, ensure_ascii=False).encode())[0] == depth(value)
+    assert middleware.json_shape(json.dumps(value, ensure_ascii=False).encode())[0] == depth(value)
 
 
 def test_millions_of_empty_objects_are_refused_unparsed(client):
@@ -31,7 +31,7 @@ def test_millions_of_empty_objects_are_refused_unparsed(client):
 
 
 def test_stalled_uploads_are_bounded_and_then_cut_off(connect, monkeypatch):
-    monkeypatch.setattr(bodies, "SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr(middleware, "SILENCE_SECONDS", 0.3)
 
     async def stalling():
         yield b" " * 20_000

@@ -5,7 +5,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from wordkin import Model
-from wordkin_app.server.logs import JsonLines
+from wordkin_app.server.monitoring import JsonLines
 
 
 def samples(client):

@@ -1,6 +1,6 @@
 import pytest
 
-from wordkin_app.server.middleware.shortcuts import Shortcuts
+from wordkin_app.server.middleware import Shortcuts
 
 ASKED = [
     "vector?word=sea",

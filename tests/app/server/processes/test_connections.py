@@ -5,7 +5,7 @@ import threading
 import pytest
 import uvicorn
 
-from wordkin_app.server.processes import worker
+from wordkin_app.server import worker
 
 ANSWER = b"x" * 2**25
 HEAD = b"GET / HTTP/1.1\r\nHost: localhost\r\n"

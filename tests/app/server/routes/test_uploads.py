@@ -4,7 +4,7 @@ from unittest.mock import ANY
 import pytest
 
 import wordkin
-from wordkin.collections.ingest import uploads
+from wordkin.collections.ingest import sync
 
 CLEAN = "Review,Stars,Day\nThe soup was cold and late,1,2020-01-02\nA lake of rice and bread,5,2020-01-03\n"
 ROUTE, COLUMNS = "/v1/collections/reviews", ["Stars", "Day"]
@@ -85,7 +85,7 @@ def test_remarks_go_to_the_sender_and_not_to_the_log(client, caplog):
     ],
 )
 def test_a_bad_file_is_told_why_and_leaves_no_collection(client, monkeypatch, body, status, cause):
-    monkeypatch.setattr(uploads, "MOST_ROWS", 2_000)
+    monkeypatch.setattr(sync, "MOST_ROWS", 2_000)
     response = client.post(f"{ROUTE}/csv", json=body)
     assert (response.status_code, cause in response.json()["error"]["message"]) == (status, True), response.text
     assert client.get("/v1/collections").json() == {"collections": []}

@@ -4,8 +4,7 @@ import random
 import pytest
 
 from wordkin.collections.groups.boilerplate import Boilerplate
-from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD
-from wordkin.collections.groups.similarity import Text, similarity
+from wordkin.collections.groups.duplicates import DEFAULT_THRESHOLD, Text, similarity
 
 FIRST = "The speaker arrived two days early and was easy to pair with my phone."
 SECOND = "I would recommend it for a small kitchen, though 3 hours of battery is short."

@@ -92,7 +92,7 @@ def paged(collection, token, theme, after=""):
 def test_another_process_pages_through_the_themes_shown_with_no_clustering(filled, place, model, monkeypatch):
     filled.upsert({"id": f"blank{n}", "text": "", "metadata": {"n": n}} for n in range(40))
     result = filled.themes(5, filter={"n": {"$lt": 250}}, assignments=True)
-    monkeypatch.delattr("wordkin.index.clusters.centres")
+    monkeypatch.delattr("wordkin.index.centres")
     with wordkin.open_store(place) as again:
         pages = {theme: paged(again.collection("notes", model), result.token, theme) for theme in [*range(5), None]}
     assert {id: theme for theme, ids in pages.items() for id in ids} == result.assignments

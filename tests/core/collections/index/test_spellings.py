@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from rapidfuzz.distance import OSA
 
-from wordkin.collections.index.spellings import Spellings, completions, near
+from wordkin.collections.index.keywords import Spellings, completions, near
 
 
 def random_words(letters, count, seed):

@@ -8,8 +8,8 @@ import pytest
 
 import wordkin
 from wordkin import StoreError
+from wordkin.collections import postgres as postgres_database
 from wordkin.collections.backups import back_up, restore
-from wordkin.collections.postgres import database as postgres_database
 from wordkin.errors import StoreTimeoutError
 
 

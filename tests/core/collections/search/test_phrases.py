@@ -1,7 +1,7 @@
 import pytest
 
 from wordkin import InputError
-from wordkin.collections.search import phrases
+from wordkin.collections.search import bm25
 
 REVIEWS = {
     "praise": "Would recommend, recommend, recommend!",
@@ -20,7 +20,7 @@ def reviews(empty):
 @pytest.mark.parametrize("mode", ["keyword", "hybrid"])
 @pytest.mark.parametrize("cost", [0, 10**6], ids=["within the documents", "by all postings"])
 def test_the_words_in_order_come_first_with_the_small_ones(reviews, found, monkeypatch, mode, cost):
-    monkeypatch.setattr(phrases, "_COST_OF_A_DOCUMENT", cost)
+    monkeypatch.setattr(bm25, "_COST_OF_A_DOCUMENT", cost)
     assert found(reviews, "would not recommend", mode=mode)[0] == "complaint"
     assert found(reviews, "could not recommend", mode=mode)[0] == "other small word"
     assert found(reviews, "wouldn't recommend", mode=mode)[0] == "complaint"

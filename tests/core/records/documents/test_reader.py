@@ -8,7 +8,7 @@ from wordkin.records.documents.passages import Passage
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import format_of, read_tables, read_text
 from wordkin.records.sources import NoCorpusError, find_sources
-from wordkin_trainer.cluster.shards import shards_of
+from wordkin_trainer.cluster.corpus import shards_of
 
 OPTIONS = ReadingOptions()
 

@@ -1,8 +1,8 @@
 import pytest
 
 from wordkin.records.documents import office
+from wordkin.records.documents.office import word_blocks
 from wordkin.records.documents.passages import Block
-from wordkin.records.documents.word import word_blocks
 from wordkin.records.sources import NoCorpusError
 
 

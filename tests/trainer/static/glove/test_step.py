@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from wordkin_trainer.corpus.cooccurrence import CELL
-from wordkin_trainer.kernels.simd import as_rows, padded_rows
-from wordkin_trainer.static.glove.step import BIAS, SQUARES, Rule, Side, fit_stretches
+from wordkin_trainer.kernels import as_rows, padded_rows
+from wordkin_trainer.static.glove import BIAS, SQUARES, Rule, Side, fit_stretches
 
 WORDS, DIM, RATE, X_MAX = 6, 19, 2e-3, 10.0
 

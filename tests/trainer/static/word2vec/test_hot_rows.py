@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wordkin_trainer.static.word2vec.hot_rows import HotRows
+from wordkin_trainer.static.word2vec import HotRows
 
 COUNTS = np.array([9_000, 5_000, 10])
 

@@ -3,7 +3,7 @@ import pytest
 
 from wordkin_trainer.algorithms import algorithm_of
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.static.word2vec.learner import learning_rate
+from wordkin_trainer.static.word2vec import learning_rate
 
 
 def planned(**options):

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 
+from wordkin_trainer.algorithms import WORD2VEC
 from wordkin_trainer.corpus.word_ids import LINE_END
-from wordkin_trainer.kernels.simd import as_rows, padded_rows
+from wordkin_trainer.kernels import as_rows, padded_rows
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.static.word2vec.algorithm import WORD2VEC
-from wordkin_trainer.static.word2vec.ngrams import NO_SUBWORDS, WordRows
-from wordkin_trainer.static.word2vec.passes import Network, train_chunks, workspace_for
-from wordkin_trainer.static.word2vec.windows import sampling_for
+from wordkin_trainer.static.negative_sampling import sampling_for
+from wordkin_trainer.static.word2vec import NO_SUBWORDS, Network, WordRows, train_chunks, workspace_for
 
 WORDS, RATE = 12, 1e-4
 

@@ -2,10 +2,10 @@ import numba
 import numpy as np
 import pytest
 
+from wordkin_trainer.algorithms import WORD2VEC
 from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.static.word2vec.algorithm import WORD2VEC
-from wordkin_trainer.static.word2vec.windows import CHUNK, empty_windows, fill_windows, sampling_for
+from wordkin_trainer.static.negative_sampling import CHUNK, empty_windows, fill_windows, sampling_for
 
 
 @numba.njit

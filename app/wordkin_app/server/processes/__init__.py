@@ -1,1 +1,0 @@
-"""The parent process and its workers."""

@@ -1,1 +1,0 @@
-"""The store in PostgreSQL, which any number of machines can share."""

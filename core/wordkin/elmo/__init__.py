@@ -1,1 +1,0 @@
-"""ELMo (Peters et al. 2018): vectors that depend on the sentence."""

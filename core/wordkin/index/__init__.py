@@ -1,1 +1,0 @@
-"""Nearest neighbours by cosine. FAISS is imported nowhere else."""

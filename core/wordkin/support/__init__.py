@@ -1,0 +1,1 @@
+"""What the rest is built on, and that knows nothing of words or models."""

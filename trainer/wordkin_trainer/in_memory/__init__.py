@@ -1,1 +1,0 @@
-"""Text that a program holds: strings, token lists and DataFrames."""

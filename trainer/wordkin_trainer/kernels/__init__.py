@@ -1,1 +1,0 @@
-"""What the compiled loops of every algorithm share: compilation, vector instructions, random numbers."""

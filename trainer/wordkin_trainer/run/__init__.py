@@ -1,1 +1,0 @@
-"""What every training run has, whatever its algorithm: its context and its checkpoints."""

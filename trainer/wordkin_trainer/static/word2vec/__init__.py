@@ -1,1 +1,0 @@
-"""Skip-gram and CBOW with negative sampling (Mikolov et al. 2013)."""
