@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordkin.support.arrays import Doubles, Floats, unit
+from wordkin.support.engine import NUMPY
 
 # Statistics of a handful of documents are noise, so they start as those of this many evenly spread ones.
 _IMAGINED_DOCUMENTS = 100
@@ -45,4 +46,6 @@ class Whitening:
 
     def directions(self, vectors: Floats) -> Floats:
         """Whiten vectors and scale them to length 1. A zero vector stays zero."""
-        return unit(((vectors - self.mean) * vectors.any(axis=-1, keepdims=True)) @ self.axes)
+        centred = (vectors - self.mean) * vectors.any(axis=-1, keepdims=True)
+        # A plain product rounds a row by where it stands, so that copies of a document would not tie.
+        return unit(NUMPY.dot(centred, self.axes))

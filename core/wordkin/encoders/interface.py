@@ -168,6 +168,6 @@ def rank_texts(
 
 def rank_embeddings(asked: Embeddings, embedded: Embeddings) -> DocumentRanking:
     """Rank texts by their cosine to one query. Equal ones keep their order."""
-    scores = (embedded.vectors @ asked.vectors[0]).clip(-1, 1)
+    scores = np.vecdot(embedded.vectors, asked.vectors[0]).clip(-1, 1)
     order = np.argsort(-scores, kind="stable").tolist()
     return DocumentRanking([DocumentScore(i, float(scores[i]), embedded.unknown[i]) for i in order], asked.unknown[0])

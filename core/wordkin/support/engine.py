@@ -28,12 +28,13 @@ class Engine(NamedTuple):
 def _dot(rows: Floats, matrix: Floats) -> Floats:
     flat = rows.reshape(-1, len(matrix))
     count = len(flat)
+    width = matrix.shape[1]
     if count % ROWS:
         flat = np.concatenate([flat, np.zeros((-count % ROWS, len(matrix)), np.float32)])
     # Transposed, the rows lie side by side in the lanes of BLAS's registers, which are all treated alike.
     products = matrix.T @ flat.reshape(-1, ROWS, len(matrix)).mT
     # A sum along a row would go in another order if the row did not lie in one piece.
-    return np.ascontiguousarray(products.mT).reshape(len(flat), -1)[:count].reshape(*rows.shape[:-1], -1)
+    return np.ascontiguousarray(products.mT).reshape(-1, width)[:count].reshape(*rows.shape[:-1], width)
 
 
 def _scan(step: Callable[[Any, Floats], tuple[Any, Floats]], state: Any, inputs: Floats) -> tuple[Any, Floats]:

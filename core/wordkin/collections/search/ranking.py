@@ -89,11 +89,11 @@ class Meaning:
         """How far a document's cosine lies from the collection's mean one towards 1. Some models give 0.8 for all."""
         read = self._last or self._index.few
         if read and held_in(read.numbers, numbers).all():
-            cosines = read.of(numbers).vectors @ self.vector
+            cosines = np.vecdot(read.of(numbers).vectors, self.vector)
         else:
             ordered = np.sort(numbers)
             vectors = self._lookup.reader.vectors(self._index.embedded, ordered)
-            cosines = (vectors @ self.vector)[ordered.searchsorted(numbers)]
+            cosines = np.vecdot(vectors, self.vector)[ordered.searchsorted(numbers)]
         return self.encoder.trust * self._above_usual(cosines)
 
     def familiarity(self) -> float:
@@ -143,7 +143,7 @@ class Ranking:
     def by_centroid(self, meaning: Meaning) -> Iterator[Scores]:
         def scored(depth: int) -> Scores:
             numbers, _, directions = meaning.read(meaning.nearest(depth, self.among))
-            cosines = (directions @ meaning.direction).clip(-1, 1).astype(np.float64)
+            cosines = np.vecdot(directions, meaning.direction).clip(-1, 1).astype(np.float64)
             return Scores(numbers, cosines).where((numbers != self.without) & directions.any(axis=1))
 
         return self._rounds(scored, self._size)
@@ -167,9 +167,9 @@ class Ranking:
                 kept |= held_in(by_keyword, numbers)
                 numbers, directions = numbers[kept], directions[kept]
             bm25 = keywords.of(numbers) / highest
-            values = (1 - mix.query - mix.feedback) * bm25 + mix.query * (directions @ meaning.direction)
+            values = (1 - mix.query - mix.feedback) * bm25 + mix.query * np.vecdot(directions, meaning.direction)
             feedback[:] = feedback or [_like_the_best(values, directions)]
-            values += mix.feedback * (directions @ feedback[0])
+            values += mix.feedback * np.vecdot(directions, feedback[0])
             if len(self._holding_codes):
                 values += mix.exact * held_in(self._holding_codes, numbers) * (bm25 - values).clip(0)
             return self._lifted(Scores(numbers, values), mix.exact * _HYBRID_RANGE)

@@ -108,6 +108,14 @@ def test_the_filter_applies_before_the_cut(filled, found, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
+def test_copies_of_a_document_tie_and_keep_their_order(topical, mode):
+    topical.upsert({"id": n, "text": "rice soup sea"} for n in range(23))
+    hits = topical.search("sea", mode=mode, k=23).results
+    assert [hit.id for hit in hits] == [str(n) for n in range(23)]
+    assert len({(hit.score, hit.relevance) for hit in hits}) == 1
+
+
+@pytest.mark.parametrize("mode", MODES)
 def test_similar_documents_share_the_topic_and_leave_the_document_out(topical, documents, mode):
     topical.upsert(documents)
     hits = topical.similar("d2", mode=mode, k=20).results
