@@ -41,7 +41,7 @@ from wordkin.words.vocabulary import Vocabulary
 class Model(Queryable):
     """A model opened by `wordkin.load`. It may be queried from many threads."""
 
-    _wording = "a model from wordkin.load"
+    _described_as = "a model from wordkin.load"
 
     def __init__(self, stored: StoredModel) -> None:
         self.stored, self.manifest = stored, (manifest := stored.manifest)

@@ -29,7 +29,7 @@ class WordList(Protocol):
 
 @typed_methods
 class Queryable(ABC):
-    _wording = "a model from wordkin.load or from a server's model()"
+    _described_as = "a model from wordkin.load or from a server's model()"
 
     def __init__(self, name: str, id: str, space: str | None, words: int, dim: int, tokenizer: Tokenizer) -> None:
         self.name, self.dim, self.tokenizer, self._size = name, dim, tokenizer, words

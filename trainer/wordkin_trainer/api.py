@@ -14,8 +14,7 @@ from wordkin.kinds import summary
 from wordkin.records.options import ReadingOptions
 from wordkin.support.progress import Report
 from wordkin.text.tokenizer import Tokenizer
-from wordkin_trainer import examples as examples_api
-from wordkin_trainer import training
+from wordkin_trainer import example_inputs, training
 from wordkin_trainer.applications.labelled import ClassifierSettings
 from wordkin_trainer.applications.recommender import held_out_hit_rate
 from wordkin_trainer.evaluation.search import Evaluation
@@ -81,7 +80,7 @@ def tune(
     """
     with _reporting(progress) as report:
         base = model if isinstance(model, Model) else load(model)
-        made = examples_api.tune(base, _inputs(examples, documents, options), out, report)
+        made = example_inputs.tune(base, _inputs(examples, documents, options), out, report)
         report.finish()
         if scores := made.held_out:
             _log.info("On %s held-out examples, nDCG@10 went from %.3f to %.3f.", scores.examples, *scores[:2])
@@ -103,12 +102,12 @@ def evaluate(
     """
     with _reporting(progress) as report:
         searched = model if isinstance(model, Model | Searchable) else load(model)
-        return examples_api.evaluate(searched, _inputs(queries, documents, options), against, report)
+        return example_inputs.evaluate(searched, _inputs(queries, documents, options), against, report)
 
 
-def _inputs(examples: Any, documents: Any, options: dict[str, Any]) -> examples_api.Inputs:
+def _inputs(examples: Any, documents: Any, options: dict[str, Any]) -> example_inputs.Inputs:
     columns, reading, labels = parts_of(options, QuestionColumns, ReadingOptions, ClassifierSettings)
-    return examples_api.Inputs(examples, documents, columns, reading, labels)
+    return example_inputs.Inputs(examples, documents, columns, reading, labels)
 
 
 @contextlib.contextmanager

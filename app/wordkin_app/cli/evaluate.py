@@ -50,10 +50,10 @@ def tune(
 ) -> None:
     """An answer is a document's text or a part of it, its id, or its file's name."""
     base = wordkin.load(model)
-    from wordkin_trainer import examples as examples_api
+    from wordkin_trainer import example_inputs
 
     with documents_in(documents, collection, url) as found, shown_progress() as report:
-        made = examples_api.tune(base, examples_api.Inputs(examples, found, columns, reading, labels), out, report)
+        made = example_inputs.tune(base, example_inputs.Inputs(examples, found, columns, reading, labels), out, report)
     rows = [
         (name, f"{scores.examples:,}", f"{scores.before:.3f}", f"{scores.after:.3f}")
         for name, scores in (("Held out", made.held_out), ("Tuned on", made.given))

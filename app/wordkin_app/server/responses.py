@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from wordkin import InputError, StoreError, UnknownCollectionError, UnknownDocumentError, UnknownWordError, WordkinError
-from wordkin.collections.backend import AllowanceError, allowing
+from wordkin.collections.backend import ReadLimitError, read_limit
 from wordkin.errors import (
     ReembeddingError,
     StoreBusyError,
@@ -131,9 +131,9 @@ def refusing_large_answers(request: Request) -> Iterator[None]:
     """Refuse the request before the block reads more of the stored documents than an answer may hold."""
     most = request.app.state.limits.max_answer_characters
     try:
-        with allowing(most):
+        with read_limit(most):
             yield
-    except AllowanceError:
+    except ReadLimitError:
         message = (
             f"The answer's documents would hold over {most:,} characters (--max-answer-characters). "
             "Ask for fewer of them at a time."

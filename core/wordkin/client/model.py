@@ -51,7 +51,7 @@ _Result = TypeVar("_Result")
 class RemoteModel(Queryable):
     """It keeps to the version that was served when it was made, and raises `ModelChangedError` once that is gone."""
 
-    _wording = "a model from a server's model()"
+    _described_as = "a model from a server's model()"
 
     def __init__(self, connection: Connection, cards: Sequence[Card]) -> None:
         """Each question goes to the first of the `cards` that can answer it."""

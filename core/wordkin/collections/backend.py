@@ -33,29 +33,29 @@ _STATES = """
     FROM collections AS c LEFT JOIN embeddings AS e ON collection = c.key
 """
 
-_allowance: ContextVar[int | None] = ContextVar("characters left", default=None)
+_characters_left: ContextVar[int | None] = ContextVar("characters left", default=None)
 
 
-class AllowanceError(InputError):
+class ReadLimitError(InputError):
     """A query whose documents hold more characters than it was allowed."""
 
 
 @contextlib.contextmanager
-def allowing(characters: int) -> Iterator[None]:
+def read_limit(characters: int) -> Iterator[None]:
     """Within the block, this thread may read documents whose ids, texts and metadata add up to so many characters."""
-    token = _allowance.set(characters)
+    token = _characters_left.set(characters)
     try:
         yield
     finally:
-        _allowance.reset(token)
+        _characters_left.reset(token)
 
 
-def spend(characters: int) -> None:
-    """Count some characters of an answer against what `allowing` allows."""
-    if (left := _allowance.get()) is not None:
+def count_as_read(characters: int) -> None:
+    """Count some characters of an answer against the `read_limit`."""
+    if (left := _characters_left.get()) is not None:
         if characters > left:
-            raise AllowanceError(f"The documents hold {characters:,} characters, and only {left:,} more may be read.")
-        _allowance.set(left - characters)
+            raise ReadLimitError(f"The documents hold {characters:,} characters, and only {left:,} more may be read.")
+        _characters_left.set(left - characters)
 
 
 class Embedded(NamedTuple):
@@ -169,9 +169,9 @@ class Reader(ABC):
         return passing(condition, lambda: self.surviving(None), self._tested)
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
-        """Read documents with their texts cut to `longest` characters; or else whole, if `allowing` allows so much."""
-        if longest is None and _allowance.get() is not None:
-            spend(self._size(numbers))
+        """Read documents with their texts cut to `longest` characters; or else whole, if the `read_limit` allows."""
+        if longest is None and _characters_left.get() is not None:
+            count_as_read(self._size(numbers))
         return self._documents(numbers, longest)
 
     def in_order(self, numbers: Ints) -> list[Document]:
@@ -180,7 +180,7 @@ class Reader(ABC):
         return [documents[number] for number in numbers.tolist()]
 
     def streamed(self, numbers: Ints, longest: int = LONGEST_TEXT) -> Iterator[tuple[int, Document]]:
-        """Read documents a few at a time, to look at them. `allowing` sets no limit to this."""
+        """Read documents a few at a time, to look at them. The `read_limit` does not apply."""
         for batch in slices(len(numbers), _STREAMED_AT_ONCE):
             yield from self._documents(numbers[batch], longest).items()
 

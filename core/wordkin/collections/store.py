@@ -58,7 +58,7 @@ def postgres_backend(address: str) -> "PostgresBackend":
 class Store:
     """A store may be used from many threads, and by many processes at once: a server, or forked children."""
 
-    _wording = "a store from wordkin.open_store"
+    _described_as = "a store from wordkin.open_store"
 
     def __init__(self, backend: Backend) -> None:
         self.place = backend.place

@@ -29,7 +29,7 @@ _MODULES = [
 _ADDRESS = r"(?<!\S)[^\s@]+@\S+|https?://\S+|www\.\S+"
 # All but letters, numbers and emoji, except as in don't and 3.14.
 _BETWEEN_WORDS = r"(?:[^\p{L}\p{N}\p{M}\p{So}'.,]|(?<![\p{L}\p{N}])'|'(?![\p{L}\p{N}])|(?<!\d)[.,]|[.,](?!\d))+"
-_MADE_UP_TEXTS, _LONGEST_MADE_UP, _SHARE_IN_PAIRS = 500, 60, 0.3
+_SAMPLE_TEXTS, _LONGEST_SAMPLE, _SHARE_IN_PAIRS = 500, 60, 0.3
 
 _Fields = dict[str, Any]
 
@@ -78,7 +78,7 @@ def export_static(model: Model, folder: Path, limit: int | None = None) -> list[
 
 def nearness(model: Model, folder: Path, texts: Sequence[str] | None = None) -> float:
     """The mean cosine between the model's embeddings and its export's, by default of texts made of its vocabulary."""
-    texts, exported = _made_up_texts(model) if texts is None else texts, read_static_model(str(folder))
+    texts, exported = _random_texts(model) if texts is None else texts, read_static_model(str(folder))
     splitter, table, info = exported.pieces.splitter, exported.pieces.table, exported.info
     split = (splitter.split(text[: info.max_characters])[: info.max_pieces] for text in texts)
     ours, theirs = model.embed(texts).vectors, unit(np.array([table[pieces].sum(axis=0) for pieces in split]))
@@ -170,7 +170,7 @@ def _normalizer(tokenizer: Tokenizer, teachers: _Fields | None) -> _Fields:
     return {"type": "Sequence", "normalizers": [*steps, *([teachers] if teachers else [])]}
 
 
-def _made_up_texts(model: Model) -> list[str]:
+def _random_texts(model: Model) -> list[str]:
     """Words as often as its text had them, and some of its pairs."""
     random, words = np.random.default_rng(0), model.vocabulary.words()
     chances = model.vocabulary.counts / model.vocabulary.counts.sum()
@@ -178,6 +178,6 @@ def _made_up_texts(model: Model) -> list[str]:
         by_rank = 1 / np.arange(10, len(pairs.words) + 10)
         words = [*words, *pairs.places]
         chances = np.append((1 - _SHARE_IN_PAIRS) * chances, _SHARE_IN_PAIRS * by_rank / by_rank.sum())
-    usual = min(model.manifest.corpus.tokens // max(model.manifest.corpus.documents, 1), _LONGEST_MADE_UP)
-    drawn = random.choice(len(words), (_MADE_UP_TEXTS, usual // 2 + 1), p=chances)
+    usual = min(model.manifest.corpus.tokens // max(model.manifest.corpus.documents, 1), _LONGEST_SAMPLE)
+    drawn = random.choice(len(words), (_SAMPLE_TEXTS, usual // 2 + 1), p=chances)
     return [" ".join(words[at] for at in text) for text in drawn.tolist()]

@@ -18,7 +18,7 @@ _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 _Class = TypeVar("_Class", bound=type)
 
-_WORDINGS: dict[object, str] = {
+_DESCRIPTIONS: dict[object, str] = {
     str: "a string",
     int: "a whole number",
     float: "a number",
@@ -28,7 +28,7 @@ _WORDINGS: dict[object, str] = {
     Mapping: "a dict",
     Callable: "a function",
 }
-"""Any other class may say what it is in `_wording`."""
+"""Any other class may say what it is in `_described_as`."""
 _CONVERSIONS = {
     (int, "a string"): "str",
     (int, "a string or a list of them"): "str",
@@ -114,7 +114,7 @@ def _is_table(value: object) -> bool:
 class _Form(NamedTuple):
     """One of the types in a union."""
 
-    wordings: Sequence[str]
+    descriptions: Sequence[str]
     fits: Callable[[Any], bool]
     tidied: Callable[[Any, str], Any] = lambda value, name: value
 
@@ -135,7 +135,7 @@ class _Check:
         for form in self.forms:
             if form.fits(value):
                 return form.tidied(value, name)
-        *others, last = dict.fromkeys(wording for form in self.forms for wording in form.wordings)
+        *others, last = dict.fromkeys(text for form in self.forms for text in form.descriptions)
         wanted = f"{', '.join(others)} or {last}" if others else last
         if self._has_choices and isinstance(value, str):
             raise InputError(f"There is no {name} {value!r:.60}. Choose {wanted}.", name)
@@ -151,14 +151,14 @@ def _form(annotation: Any) -> _Form:
     if kind is tuple:
         each = _list_form(_Check(parts[0])).tidied
         return _Form(["a pair"], _is_pair, lambda pair, name: tuple(each(pair, name)))
-    wordings = [_WORDINGS.get(kind) or getattr(kind, "_wording", f"a {kind.__name__}")]
+    descriptions = [_DESCRIPTIONS.get(kind) or getattr(kind, "_described_as", f"a {kind.__name__}")]
     if kind is bool:
-        return _Form(wordings, lambda value: isinstance(value, int), lambda value, name: bool(value))
+        return _Form(descriptions, lambda value: isinstance(value, int), lambda value, name: bool(value))
     if kind in (int, float):
-        return _Form(wordings, lambda value: is_number(value) and isinstance(value, int | kind))
+        return _Form(descriptions, lambda value: is_number(value) and isinstance(value, int | kind))
     if kind is Mapping and parts[1] is not Any:
-        return _dict_form(wordings, _Check(parts[1]))
-    return _Form(wordings, lambda value: isinstance(value, kind))
+        return _dict_form(descriptions, _Check(parts[1]))
+    return _Form(descriptions, lambda value: isinstance(value, kind))
 
 
 def _list_form(item: _Check) -> _Form:
@@ -168,15 +168,15 @@ def _list_form(item: _Check) -> _Form:
             return items
         return [item(one, f"{name}[{place}]") for place, one in enumerate(items)]
 
-    wordings = [*(wording for form in item.forms for wording in form.wordings), "a list of them"]
-    return _Form(wordings, lambda value: is_list(value) or any(form.fits(value) for form in item.forms), tidied)
+    descriptions = [*(text for form in item.forms for text in form.descriptions), "a list of them"]
+    return _Form(descriptions, lambda value: is_list(value) or any(form.fits(value) for form in item.forms), tidied)
 
 
-def _dict_form(wordings: list[str], entry: _Check) -> _Form:
+def _dict_form(descriptions: list[str], entry: _Check) -> _Form:
     def tidied(value: Mapping[Any, Any], name: str) -> dict[Any, Any]:
         return {key: entry(one, f"{name}[{key!r}]") for key, one in value.items()}
 
-    return _Form(wordings, lambda value: isinstance(value, Mapping), tidied)
+    return _Form(descriptions, lambda value: isinstance(value, Mapping), tidied)
 
 
 def _is_pair(value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 A sentence gets the same answer, to the last bit, whichever others are searched with it.
 
-It can point at a word of the source as well as choose a piece, which is how names and numbers are carried over.
+It can point at a word of the source as well as choose a piece, which is how names and numbers are copied.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from wordkin.support.arrays import Bools, Floats, Ints, slices
 from wordkin.support.engine import Array, Engine, Shapes
-from wordkin.translator.words import CARRIED, END, SHAPES, Token
+from wordkin.translator.words import COPIED, END, SHAPES, Token
 
 NEVER = -1e9
 """The score of what is ruled out. Minus infinity would give NaN in a row of padding."""
@@ -125,7 +125,7 @@ class Network:
         return self.engine.dot(chosen, self.weights["target pieces"].T) + self.weights["choice bias"]
 
     def pointer_logits(self, states: Array, source: Array, allowed: Array) -> Array:
-        """Which of the source's carried words is meant, if the piece is CARRIED."""
+        """Which of the source's copied words is meant, if the piece is COPIED."""
         logits = self.engine.dot(states, self.weights["pointer"]) @ source.mT * self.architecture.width**-0.5
         return self.engine.xp.where(allowed, logits, np.float32(NEVER))
 
@@ -166,12 +166,12 @@ class Network:
 
 class Hypothesis(NamedTuple):
     tokens: list[Token]
-    """A piece below 0 is the source's carried word at that place, counted from its end as Python does."""
+    """A piece below 0 is the source's copied word at that place, counted from its end as Python does."""
     log_probability: float
 
 
 def search(network: Network, sources: Sequence[Sequence[Token]], stretch: float) -> list[Hypothesis]:
-    """A translation has at most about `stretch` times its source's tokens, and each carried word exactly once."""
+    """A translation has at most about `stretch` times its source's tokens, and each copied word exactly once."""
     # Sums over padding round differently, so how much a sentence gets must follow from its own length alone.
     by_width: dict[int, list[int]] = {}
     for number in sorted(range(len(sources)), key=lambda number: len(sources[number])):
@@ -199,7 +199,7 @@ class _Beams:
         self._limits = np.maximum(stretch * self._lengths + 5, self._lengths + 1).clip(max=most).astype(int)
 
         self._sentences, self._scores = np.arange(len(sources)), np.zeros(len(sources), np.float32)
-        self._owed: Bools = pieces == CARRIED
+        self._owed: Bools = pieces == COPIED
         self._written = np.full((len(sources), 2, 2), END)
         """Hypotheses x steps x (choice, shape). A choice past the pieces is a place in the source."""
         self._past: list[Memory] | None = None
@@ -237,9 +237,9 @@ class _Beams:
         """Of each piece, and then of each place in the source."""
         pieces = _log_softmax(self._network.piece_logits(states[:, 0]))
         pointed = self._network.pointer_logits(states, self._source[self._sentences], self._owed[:, None])[:, 0]
-        places = np.where(self._owed, pieces[:, CARRIED, None] + _log_softmax(pointed), NEVER)
+        places = np.where(self._owed, pieces[:, COPIED, None] + _log_softmax(pointed), NEVER)
         owed, written = self._owed.sum(axis=1), self._written.shape[1] - 2
-        pieces[:, CARRIED] = NEVER
+        pieces[:, COPIED] = NEVER
         pieces[(owed > 0) | (written == 0), END] = NEVER
         pieces[written + owed + 1 >= self._limits[self._sentences], END + 1 :] = NEVER
         return np.hstack([pieces, places])
@@ -264,7 +264,7 @@ class _Beams:
         self._past = [(keys[parents], values[parents]) for keys, values in self._past or ()]
 
     def _pieces(self, choices: Ints) -> Ints:
-        return np.where(choices < self._network.architecture.target_pieces, choices, CARRIED)
+        return np.where(choices < self._network.architecture.target_pieces, choices, COPIED)
 
     def _tokens(self, row: int) -> list[Token]:
         pieces, length = self._network.architecture.target_pieces, int(self._lengths[self._sentences[row]])

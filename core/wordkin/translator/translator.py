@@ -20,7 +20,7 @@ from wordkin.support.engine import NUMPY, packed, size_of, unpacked
 from wordkin.text.scripts import sentences
 from wordkin.translator.network import Architecture, Hypothesis, Network, search
 from wordkin.translator.words import (
-    Carrier,
+    Copier,
     Pieces,
     Spelt,
     Token,
@@ -35,7 +35,7 @@ from wordkin.translator.words import (
 PAUSE = lazy.pattern(r"\p{Terminal_Punctuation}|[–—]")
 _SHARE_OF_LONGEST = 0.6
 
-_NETWORK, _PIECES, _KEYS, _CARRIED = "translator.npy", "translator-pieces.json", "word-keys.npy", "word-carried.npy"
+_NETWORK, _PIECES, _KEYS, _COPIED = "translator.npy", "translator-pieces.json", "word-keys.npy", "word-carried.npy"
 _SECTION = "translator"
 _TEXTS_AT_ONCE = 512
 
@@ -54,30 +54,30 @@ class Segment:
     """Unknown marks and emoji at its ends. The network would take them for names, so they are kept from it."""
 
 
-def segments_of(text: str, carrier: Carrier, language: str, longest: int) -> Iterator[Segment]:
+def segments_of(text: str, copier: Copier, language: str, longest: int) -> Iterator[Segment]:
     reached = 0
     for start, end in sentences(with_links_masked(text), language):
-        gap, spelt, reached = text[reached:start], carrier.spelt(source_words(text[start:end])), end
+        gap, spelt, reached = text[reached:start], copier.spelt(source_words(text[start:end])), end
         for part in (parts := list(_parts(spelt, longest))):
-            yield _segment(gap, joined(one.word for one in part) if len(parts) > 1 else text[start:end], part, carrier)
+            yield _segment(gap, joined(one.word for one in part) if len(parts) > 1 else text[start:end], part, copier)
             gap = " "
 
 
-def _segment(gap: str, as_written: str, spelt: Sequence[Spelt], carrier: Carrier) -> Segment:
-    if not any(one.word.text[0].isalpha() and not one.is_carried for one in spelt):
+def _segment(gap: str, as_written: str, spelt: Sequence[Spelt], copier: Copier) -> Segment:
+    if not any(one.word.text[0].isalpha() and not one.is_copied for one in spelt):
         return Segment(gap, as_written, (), [], [], [])
     opening, closing = ([one.word for one in takewhile(_is_unknown_mark, end)] for end in (spelt, spelt[::-1]))
     body = list(spelt[len(opening) : len(spelt) - len(closing)])
     if closing and PAUSE.match(closing[-1].text):
         # A network that has only seen sentences end in a full stop would not know when to end this one.
-        body += [one for one in carrier.spelt([closing[-1]._replace(text=".")]) if not one.is_carried]
+        body += [one for one in copier.spelt([closing[-1]._replace(text=".")]) if not one.is_copied]
     first = body[0].tokens[0]
     tokens = Token.of(first.piece, first.case, spaced=False), *list(chain(*(one.tokens for one in body)))[1:]
     return Segment(gap, as_written, tokens, [one.word for one in body for _ in one.tokens], opening, closing[::-1])
 
 
 def _is_unknown_mark(one: Spelt) -> bool:
-    return one.is_carried and not (one.word.literal or any(map(str.isalnum, one.word.text)))
+    return one.is_copied and not (one.word.literal or any(map(str.isalnum, one.word.text)))
 
 
 def _parts(spelt: Sequence[Spelt], longest: int) -> Iterator[Sequence[Spelt]]:
@@ -102,7 +102,7 @@ class Translation:
 @dataclass(frozen=True)
 class Translator:
     network: Network
-    source: Carrier
+    source: Copier
     target: Pieces
     language: str
     """The source's, for its abbreviations."""
@@ -153,12 +153,12 @@ class TranslatorInfo(BaseModel):
     target_language: str | None
     architecture: Architecture
     known_words: int = Field(ge=1, description="Words of the source that training showed how to treat.")
-    capitals_are_names: bool = Field(description="Whether a new word with a capital is carried over.")
+    capitals_are_names: bool = Field(description="Whether a new word with a capital is copied.")
     longest: int = Field(ge=1, description="A sentence of more tokens is translated in parts.")
     stretch: float = Field(gt=0, le=100, description="The most tokens written for each that is read.")
     number_marks: dict[str, str] = Field(description="What a mark in a number becomes, by itself and 0 or 000.")
 
-    def translator(self, source: Carrier, target: Pieces, weights: Mapping[str, Floats]) -> Translator:
+    def translator(self, source: Copier, target: Pieces, weights: Mapping[str, Floats]) -> Translator:
         network = Network(self.architecture, weights, NUMPY)
         return Translator(
             network, source, target, self.source_language or "und", self.longest, self.stretch, self.number_marks
@@ -170,7 +170,7 @@ def add_translator(draft: Draft, info: TranslatorInfo, translator: Translator) -
     draft.generation.save_rows(_NETWORK, packed(info.architecture.shapes(), translator.network.weights))
     draft.add_bytes(_PIECES, json.dumps([side.scores for side in sides], ensure_ascii=False).encode())
     draft.generation.save(_KEYS, translator.source.keys)
-    draft.generation.save(_CARRIED, translator.source.is_carried)
+    draft.generation.save(_COPIED, translator.source.is_copied)
     draft.sections |= {"dim": info.architecture.width, _SECTION: info.model_dump(mode="json")}
 
 
@@ -179,9 +179,9 @@ def _open(model: Capabilities) -> Translator:
     if (info := stored.manifest.section(_SECTION, TranslatorInfo)) is None:
         raise ModelFolderError(f"The model in {stored.folder} is damaged: its manifest has no {_SECTION} section.")
     shapes, (source, target) = info.architecture.shapes(), map(Pieces, json.loads(stored.bytes(_PIECES).tobytes()))
-    keys, carried = stored.array(_KEYS, np.uint64, info.known_words), stored.array(_CARRIED, bool, info.known_words)
+    keys, copied = stored.array(_KEYS, np.uint64, info.known_words), stored.array(_COPIED, bool, info.known_words)
     weights = unpacked(shapes, stored.array(_NETWORK, np.float32, size_of(shapes)))
-    return info.translator(Carrier(source, keys, carried, info.capitals_are_names), target, weights)
+    return info.translator(Copier(source, keys, copied, info.capitals_are_names), target, weights)
 
 
 def _describe(model: Description) -> dict[str, object]:
@@ -212,7 +212,7 @@ def _columns(translator: Translator, weighting: object) -> Columns:
 TRANSLATOR = Capability(
     open=_open,
     lacking="does not translate sentences. Make a model that does with `wordkin train-translator`.",
-    files=(_NETWORK, _PIECES, _KEYS, _CARRIED),
+    files=(_NETWORK, _PIECES, _KEYS, _COPIED),
     sections=[_SECTION],
     identity=lambda model: [info.model_dump_json()] if (info := model.section(_SECTION, TranslatorInfo)) else [],
     describe=_describe,

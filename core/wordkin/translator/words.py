@@ -66,8 +66,8 @@ _FULL_WIDTH = re.compile(r"[０-９Ａ-Ｚａ-ｚ]|(?<=\d)[，．：／－](?=\d
 _NUMBER = re.compile(r"\d+(?:[.,\s]\d+)*")
 _MARK = re.compile(r"\D(?=(\d+))")
 
-END, CARRIED, FIRST_PIECE = range(3)
-"""END begins a translation too. CARRIED stands for a word that is copied as it is."""
+END, COPIED, FIRST_PIECE = range(3)
+"""END begins a translation too. COPIED stands for a word that is copied as it is."""
 LOWER, TITLE, UPPER, NUMBER = range(4)
 SHAPES = 8
 
@@ -171,10 +171,10 @@ def case_of(part: str) -> int:
     return LOWER if lower(part[0]) == part[0] else UPPER if len(part) > 1 and part.isupper() else TITLE
 
 
-def carried(word: Word) -> Token:
+def copied(word: Word) -> Token:
     """The network is told only whether it is a number, a name or another word. An address acts as a name."""
     is_name = word.literal or case_of(word.text) != LOWER
-    return Token.of(CARRIED, NUMBER if word.text[0].isdigit() else TITLE if is_name else LOWER, word.spaced)
+    return Token.of(COPIED, NUMBER if word.text[0].isdigit() else TITLE if is_name else LOWER, word.spaced)
 
 
 class Pieces:
@@ -226,35 +226,35 @@ def _upper(letter: str) -> str:
 class Spelt(NamedTuple):
     word: Word
     tokens: tuple[Token, ...]
-    """Its pieces, or one CARRIED token."""
+    """Its pieces, or one COPIED token."""
 
     @property
-    def is_carried(self) -> bool:
-        return self.tokens[0].piece == CARRIED
+    def is_copied(self) -> bool:
+        return self.tokens[0].piece == COPIED
 
     @property
     def is_name(self) -> bool:
-        return self.is_carried and case_of(self.word.text) != LOWER
+        return self.is_copied and case_of(self.word.text) != LOWER
 
 
 @dataclass(frozen=True)
-class Carrier:
+class Copier:
     pieces: Pieces
     keys: Keys
     """The sorted hashes of the words that training settled, each in its own case."""
-    is_carried: Bools
+    is_copied: Bools
     capitals_are_names: bool
     """False for a language such as German."""
 
     def spelt(self, words: Sequence[Word]) -> list[Spelt]:
-        """Carried words that make one name, such as New York, become one word. Apart, they might change places."""
+        """Copied words that make one name, such as New York, become one word. Apart, they might change places."""
         spellings = [spelling for word in words for spelling in (word.text, lower(word.text))]
         rows, found = rows_of(keys_of(spellings), self.keys).reshape(-1, 2).tolist(), list[Spelt]()
         names = _like_names(words) if self.capitals_are_names else ()
         for place, (word, (own, plain)) in enumerate(zip(words, rows, strict=True)):
             row = own if own >= 0 or place in names else plain
-            is_translated = not self.is_carried[row] if row >= 0 else self._is_worth_a_guess(word)
-            found.append(Spelt(word, (is_translated and self.pieces.cut(word)) or (carried(word),)))
+            is_translated = not self.is_copied[row] if row >= 0 else self._is_worth_a_guess(word)
+            found.append(Spelt(word, (is_translated and self.pieces.cut(word)) or (copied(word),)))
             if size := _size_of_name(found[-3:]):
                 parts = found[-size:]
                 found[-size:] = [parts[0]._replace(word=parts[0].word._replace(text=joined(one.word for one in parts)))]
@@ -273,12 +273,12 @@ def _size_of_name(last: Sequence[Spelt]) -> int:
     """How many of the last three words belong together, or 0."""
     if len(last) < 2 or sum(len(one.word.text) for one in last) > _LONGEST_NAME:
         return 0
-    if not (last[-1].is_carried and last[-1].word.text[0].isalnum()):
+    if not (last[-1].is_copied and last[-1].word.text[0].isalnum()):
         return 0
     *_, before, own = last
-    if before.is_carried and before.word.text[0].isalnum():
+    if before.is_copied and before.word.text[0].isalnum():
         return 2 * (not own.word.spaced or (before.is_name and own.is_name))
-    is_joined = len(last) == 3 and last[0].is_carried and before.word.text in _JOINERS and not before.word.spaced
+    is_joined = len(last) == 3 and last[0].is_copied and before.word.text in _JOINERS and not before.word.spaced
     return 3 * (is_joined and (not own.word.spaced or (before.word.text == "." and own.is_name)))
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from wordkin import Document
 from wordkin.collections import collection
-from wordkin.collections.backend import AllowanceError, allowing
+from wordkin.collections.backend import ReadLimitError, read_limit
 
 
 def test_a_page_of_long_documents_ends_early_and_none_is_lost(empty, monkeypatch):
@@ -18,9 +18,9 @@ def test_a_page_of_long_documents_ends_early_and_none_is_lost(empty, monkeypatch
 
 def test_an_allowance_counts_metadata_adds_up_and_ends_with_its_block(empty):
     empty.upsert([Document("a", "sea", {"note": "x" * 600})])
-    with allowing(1_000):
+    with read_limit(1_000):
         assert len(empty.get_many(["a", "unknown"])) == 1
-        with pytest.raises(AllowanceError):
+        with pytest.raises(ReadLimitError):
             empty.get_many(["a"])
     assert len(empty.get_many(["a"])) == 1
 
@@ -29,7 +29,7 @@ def test_refused_documents_are_not_read(empty):
     ids = empty.upsert(Document(str(n), " " * 500_000 + "sea", {}) for n in range(4))
     tracemalloc.start()
     try:
-        with allowing(1_000_000), pytest.raises(AllowanceError):
+        with read_limit(1_000_000), pytest.raises(ReadLimitError):
             empty.get_many(ids)
         assert tracemalloc.get_traced_memory()[1] < 500_000
     finally:

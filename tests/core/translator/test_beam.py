@@ -5,7 +5,7 @@ import pytest
 
 from wordkin.support.engine import NUMPY
 from wordkin.translator.network import Architecture, Network, search
-from wordkin.translator.words import CARRIED, END, Token
+from wordkin.translator.words import COPIED, END, Token
 
 SIZES = {"width": 12, "hidden": 20, "heads": 3, "encoder_layers": 2, "decoder_layers": 2}
 ARCHITECTURE = Architecture(source_pieces=9, target_pieces=30, places=60, **SIZES)
@@ -35,11 +35,11 @@ def test_a_sentence_gets_the_same_bits_alone_and_among_others(network, sources):
 
 
 @pytest.mark.parametrize("end", [-50, 50])
-def test_each_carried_word_comes_once_within_the_limit_however_the_network_leans(network, sources, end):
+def test_each_copied_word_comes_once_within_the_limit_however_the_network_leans(network, sources, end):
     for source, found in zip(sources, search(biased(network, end), sources, 1.5), strict=True):
-        carried = [place - len(source) for place, token in enumerate(source) if token.piece == CARRIED]
-        assert sorted(token.piece for token in found.tokens if token.piece < 0) == carried
-        assert {END, CARRIED}.isdisjoint(token.piece for token in found.tokens)
+        copied = [place - len(source) for place, token in enumerate(source) if token.piece == COPIED]
+        assert sorted(token.piece for token in found.tokens if token.piece < 0) == copied
+        assert {END, COPIED}.isdisjoint(token.piece for token in found.tokens)
         assert 0 < len(found.tokens) < 1.5 * len(source) + 5
 
 

@@ -39,7 +39,7 @@ def test_new_sentences_come_out_with_their_order_case_marks_names_and_numbers(tr
         "https://example.org/a?b=1",
     ],
 )
-def test_an_unknown_word_is_carried_to_its_place(translator, word):
+def test_an_unknown_word_is_copied_to_its_place(translator, word):
     assert translated(translator, f"Le chat voit le lapin de {word} !") == f"The cat sees {word}'s rabbit!"
 
 

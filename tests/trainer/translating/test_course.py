@@ -7,7 +7,7 @@ from fixtures.translating import NOUNS, toy_pairs
 
 from wordkin import InputError
 from wordkin.support.progress import silent
-from wordkin.translator.words import CARRIED, source_words, with_marks
+from wordkin.translator.words import COPIED, source_words, with_marks
 from wordkin_trainer.translating.dataset import prepare
 from wordkin_trainer.translating.settings import TranslatorSettings
 
@@ -16,8 +16,8 @@ def course_of(pairs):
     return prepare(pairs, TranslatorSettings(), silent)
 
 
-def carried_in(course, sentence):
-    return [one.word.text for one in course.source.spelt(source_words(sentence)) if one.is_carried]
+def copied_in(dataset, sentence):
+    return [one.word.text for one in dataset.source.spelt(source_words(sentence)) if one.is_copied]
 
 
 def test_no_repeat_of_a_held_out_sentence_is_learnt_from():
@@ -27,12 +27,12 @@ def test_no_repeat_of_a_held_out_sentence_is_learnt_from():
     assert outline.corpus.documents <= 2 * (len(pairs) - len(outline.held_out))
 
 
-def test_what_the_pairs_translate_is_not_carried_however_much_it_looks_like_a_name():
+def test_what_the_pairs_translate_is_not_copied_however_much_it_looks_like_a_name():
     pairs = [("Londres voit 3 chats de Paris.", "London sees three of Paris's cats.")] * 9
-    course = course_of(
+    dataset = course_of(
         toy_pairs(200) + [(f"{source} {n}", f"{target} {n}") for n, (source, target) in enumerate(pairs, 70)]
     )
-    assert carried_in(course, "Le chat de Paris voit 3 Londres, 41 Berlin") == ["Paris", ",", "41", "Berlin"]
+    assert copied_in(dataset, "Le chat de Paris voit 3 Londres, 41 Berlin") == ["Paris", ",", "41", "Berlin"]
 
 
 def test_a_language_that_capitalises_its_nouns_is_told_from_one_that_does_not():
@@ -43,15 +43,15 @@ def test_a_language_that_capitalises_its_nouns_is_told_from_one_that_does_not():
 
 
 def test_pairs_with_no_names_still_show_where_one_would_go():
-    course = course_of(
+    dataset = course_of(
         [
             pair
             for pair in toy_pairs(900)
             if pair[0][1:].islower() and pair[0].split()[0] in ("Le", "Un") and "number" not in pair[1]
         ]
     )
-    assert np.count_nonzero(course.examples.target[:, 0] == CARRIED) >= 0.05 * len(course.examples.lengths)
-    assert carried_in(course, " ".join(NOUNS)) == []
+    assert np.count_nonzero(dataset.examples.target[:, 0] == COPIED) >= 0.05 * len(dataset.examples.lengths)
+    assert copied_in(dataset, " ".join(NOUNS)) == []
 
 
 def test_no_address_or_long_number_becomes_a_piece():
@@ -87,7 +87,7 @@ def test_a_side_with_nothing_to_translate_is_refused(pattern, side):
         course_of([tuple(one.format(n) for one in pattern) for n in range(100)])
 
 
-def test_half_a_surrogate_pair_does_not_keep_the_course_from_being_saved():
+def test_half_a_surrogate_pair_does_not_keep_the_dataset_from_being_saved():
     assert (
         "chat"
         in course_of([(f"{source}\ud83d", target) for source, target in toy_pairs(100)]).outline.model_dump_json()

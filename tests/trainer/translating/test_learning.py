@@ -9,7 +9,7 @@ from wordkin.support.engine import NUMPY
 from wordkin.support.progress import silent
 from wordkin.translator.network import Network, search
 from wordkin.translator.translator import TRANSLATOR
-from wordkin.translator.words import CARRIED, END, Token
+from wordkin.translator.words import COPIED, END, Token
 from wordkin_trainer.translating.dataset import Batches, Examples, prepare
 from wordkin_trainer.translating.learning import predicted, random_weights
 from wordkin_trainer.translating.settings import TranslatorSettings
@@ -48,10 +48,10 @@ def test_packed_rows_give_the_probabilities_that_the_search_gives_step_by_step(t
     weights = {name: (values + chance.normal(0, 0.1, values.shape)).astype("f") for name, values in weights.items()}
     network = Network(architecture, weights, NUMPY)
     sources = [
-        [Token(*chance.integers([2, 0], [30, 8])) for _ in range(length)] + [Token(CARRIED, 1)] for length in (2, 4, 5)
+        [Token(*chance.integers([2, 0], [30, 8])) for _ in range(length)] + [Token(COPIED, 1)] for length in (2, 4, 5)
     ]
     found = search(network, sources, 0.5)
-    targets = [[(max(piece, CARRIED), shape, 0) for piece, shape in one.tokens] + [(END, 0, 0)] for one in found]
+    targets = [[(max(piece, COPIED), shape, 0) for piece, shape in one.tokens] + [(END, 0, 0)] for one in found]
     source, target = next(Batches(Examples.of(list(zip(sources, targets, strict=True))), 64, 1, 0).from_step(0))
     pieces = np.take_along_axis(log_softmax(predicted(network, source, target)[0], -1), target.pieces[..., None], -1)
     assert target.sentences[0].max() == 3

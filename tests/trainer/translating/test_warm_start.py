@@ -14,7 +14,7 @@ SETTINGS = TranslatorSettings(threads=1)
 
 
 @pytest.fixture(scope="module")
-def course():
+def dataset():
     return prepare(toy_pairs(600), SETTINGS, silent)
 
 
@@ -33,18 +33,18 @@ def closeness(weights, side, pieces, words):
     return (rows @ rows.T)[np.triu_indices(len(rows), 1)].mean()
 
 
-def test_each_side_starts_from_its_model_or_from_fasttext(course, french):
-    weights = first_weights(course, (french, None), SETTINGS, silent)
-    assert closeness(weights, "source", course.source.pieces, NOUNS) == pytest.approx(0.7, abs=0.1)
-    assert closeness(weights, "source", course.source.pieces, ["chat", "voit", "rouge"]) < 0
-    assert closeness(weights, "target", course.target, VERBS.values()) > 0.15
+def test_each_side_starts_from_its_model_or_from_fasttext(dataset, french):
+    weights = first_weights(dataset, (french, None), SETTINGS, silent)
+    assert closeness(weights, "source", dataset.source.pieces, NOUNS) == pytest.approx(0.7, abs=0.1)
+    assert closeness(weights, "source", dataset.source.pieces, ["chat", "voit", "rouge"]) < 0
+    assert closeness(weights, "target", dataset.target, VERBS.values()) > 0.15
 
 
-def test_without_vectors_no_word_is_like_another(course):
-    weights = first_weights(course, (None, None), TranslatorSettings(vectors=False), silent)
-    assert abs(closeness(weights, "target", course.target, VERBS.values())) < 0.07
+def test_without_vectors_no_word_is_like_another(dataset):
+    weights = first_weights(dataset, (None, None), TranslatorSettings(vectors=False), silent)
+    assert abs(closeness(weights, "target", dataset.target, VERBS.values())) < 0.07
 
 
-def test_a_model_of_the_other_side_is_refused(course, french):
+def test_a_model_of_the_other_side_is_refused(dataset, french):
     with pytest.raises(InputError, match=r"given to --target, knows 0% .* Swap"):
-        first_weights(course, (None, french), SETTINGS, silent)
+        first_weights(dataset, (None, french), SETTINGS, silent)

@@ -54,7 +54,7 @@ class Cluster:
 
     def shared(self, value: object) -> Future:
         """Send a value as a task and not by scattering, so that the scheduler keeps it and can send it again."""
-        return self.submit(_Carrying(value))
+        return self.submit(_Opaque(value))
 
     def summed(self, parts: list[Future], partition: int | None = None) -> Future:
         if len(parts) == 1:
@@ -106,7 +106,7 @@ class Cluster:
         return workers
 
 
-class _Carrying:
+class _Opaque:
     """Wraps a value so that Dask does not search it for tasks, which takes long in a list of words."""
 
     def __init__(self, value: object) -> None:

@@ -117,7 +117,7 @@ def _is_no_translation(pair: Pair) -> bool:
 
 
 def essence(word: Word) -> str:
-    """What must be the same for a word to count as carried over. Languages group a number's digits differently."""
+    """What must be the same for a word to count as copied. Languages group a number's digits differently."""
     return "".join(filter(str.isalnum, word.text)) if word.literal and word.text[0].isdigit() else word.text
 
 

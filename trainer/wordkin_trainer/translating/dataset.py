@@ -27,15 +27,15 @@ from wordkin.text.language import recognise
 from wordkin.translator.network import Architecture
 from wordkin.translator.translator import TranslatorInfo
 from wordkin.translator.words import (
-    CARRIED,
+    COPIED,
     END,
     LOWER,
-    Carrier,
+    Copier,
     Pieces,
     Token,
     Word,
-    carried,
     case_of,
+    copied,
     lower,
     marks_alike,
     parts_of,
@@ -54,7 +54,7 @@ from wordkin_trainer.translating.cleaning import (
 from wordkin_trainer.translating.settings import PRESETS, TranslatorSettings
 
 Links = dict[int, int]
-"""For each carried word of the target, by its place, the place of its original in the source."""
+"""For each copied word of the target, by its place, the place of its original in the source."""
 
 _RARE, _FAMILIAR = 2, 5
 _SHARE_OF_NOUNS = 0.25
@@ -65,7 +65,7 @@ _OPEN_ROWS = 24
 _FEWEST_STEPS = 30
 
 Encoded = tuple[list[Token], list[tuple[int, int, int]]]
-"""The source's tokens; and the target's, each with the place of its original in the source if it is CARRIED."""
+"""The source's tokens; and the target's, each with the place of its original in the source if it is COPIED."""
 
 _log = logging.getLogger(__name__)
 
@@ -78,8 +78,8 @@ _LEEWAY, _SHORTEST_LIMIT = 1.2, 16
 """How far a translator is trusted beyond the lengths that it has seen."""
 _ARRAYS = "keys", "carried", "source", "target", "lengths"
 
-_CARRYING = 0.08
-"""The least share of the pairs that show carrying."""
+_COPYING_SHARE = 0.08
+"""The least share of the pairs that show a word being copied."""
 _CHANCE_OF_ANOTHER = 0.3
 
 _PIECES_PER_ROOT = 8
@@ -97,27 +97,25 @@ class Habits:
             copies.update(word.text for word in pair.source if essence(word) in theirs)
             literals.update(word.text for word in pair.source if word.literal)
             inner.update(word.text for word in pair.source[1:] if not word.literal)
-        self.carried = {
+        self.copied = {
             word
             for word, count in counts.items()
             if (word in literals and count < _FAMILIAR)
             or (2 * copies[word] > count and (word in literals or count <= _RARE or _is_name(word, counts)))
         }
-        self.settled = {
-            word: word in self.carried for word in counts if not (word in self.carried and word in literals)
-        }
-        """Whether each word is carried. Numbers and addresses are by default, and so need no record."""
-        nouns = [word for word in inner - self.carried if _is_name(word, counts)]
+        self.settled = {word: word in self.copied for word in counts if not (word in self.copied and word in literals)}
+        """Whether each word is copied. Numbers and addresses are by default, and so need no record."""
+        nouns = [word for word in inner - self.copied if _is_name(word, counts)]
         self.capitals_are_names = len(nouns) < _SHARE_OF_NOUNS * len(counts)
 
-    def carrier(self, pieces: Pieces) -> Carrier:
+    def copier(self, pieces: Pieces) -> Copier:
         order = np.argsort(keys := keys_of(self.settled))
-        return Carrier(pieces, keys[order], np.array([*self.settled.values()], bool)[order], self.capitals_are_names)
+        return Copier(pieces, keys[order], np.array([*self.settled.values()], bool)[order], self.capitals_are_names)
 
     def links(self, pair: Pair) -> Links:
         waiting: dict[str, list[int]] = {}
         for place, word in enumerate(pair.source):
-            if word.text in self.carried:
+            if word.text in self.copied:
                 waiting.setdefault(essence(word), []).append(place)
         found = ((place, waiting.get(essence(word))) for place, word in enumerate(pair.target)) if waiting else ()
         return {place: originals.pop(0) for place, originals in found if originals}
@@ -142,10 +140,10 @@ def encoded(pair: Pair, links: Links, source: Pieces, target: Pieces) -> Encoded
     read, written, places, originals = list[Token](), list[tuple[int, int, int]](), [], set(links.values())
     for place, word in enumerate(pair.source):
         places.append(len(read))
-        read += [carried(word)] if place in originals else source.cut(word)
+        read += [copied(word)] if place in originals else source.cut(word)
     for place, word in enumerate(pair.target):
         if place in links:
-            written.append((*Token.of(CARRIED, 0, word.spaced), places[links[place]]))
+            written.append((*Token.of(COPIED, 0, word.spaced), places[links[place]]))
         else:
             written += ((*token, 0) for token in target.cut(word))
     return read, [*written, (END, 0, 0)]
@@ -157,7 +155,7 @@ class Side(NamedTuple):
     pieces: Ints
     shapes: Ints
     originals: Ints
-    """For a carried word of the target, its column in the source's row."""
+    """For a copied word of the target, its column in the source's row."""
     places: Ints
     """Within its sentence."""
     sentences: Ints
@@ -231,7 +229,7 @@ class Batches:
 
 
 class Outline(BaseModel):
-    """The parts of a course that are not arrays."""
+    """The parts of a dataset that are not arrays."""
 
     info: TranslatorInfo
     corpus: CorpusInfo
@@ -243,22 +241,20 @@ class Outline(BaseModel):
 @dataclass(frozen=True)
 class Dataset:
     outline: Outline
-    source: Carrier
+    source: Copier
     target: Pieces
     examples: Examples
 
     def save(self, checkpoint: NewGeneration) -> None:
-        arrays = self.source.keys, self.source.is_carried, *vars(self.examples).values()
+        arrays = self.source.keys, self.source.is_copied, *vars(self.examples).values()
         for name, array in zip(_ARRAYS, arrays, strict=True):
             checkpoint.save(f"{name}.npy", array)
 
     @classmethod
     def restore(cls, outline: Outline, checkpoint: Path) -> "Dataset":
-        keys, carried, *examples = (np.load(checkpoint / f"{name}.npy") for name in _ARRAYS)
+        keys, copied, *examples = (np.load(checkpoint / f"{name}.npy") for name in _ARRAYS)
         source, target = map(Pieces, outline.pieces)
-        return cls(
-            outline, Carrier(source, keys, carried, outline.info.capitals_are_names), target, Examples(*examples)
-        )
+        return cls(outline, Copier(source, keys, copied, outline.info.capitals_are_names), target, Examples(*examples))
 
 
 def prepare(texts: Iterable[tuple[str, str]], settings: TranslatorSettings, report: Report) -> Dataset:
@@ -278,7 +274,7 @@ def prepare(texts: Iterable[tuple[str, str]], settings: TranslatorSettings, repo
     left_out[OVERLONG] += len(pairs) - len(real)
     require_enough(len(real) + len(held_out), left_out)
     _log.info("Learning from %s pairs, and holding out %s; %s.", f"{len(real):,}", len(held_out), summary(left_out))
-    examples = Examples.of(real + fitting(made_up(pairs, links, settings.seed)))
+    examples = Examples.of(real + fitting(synthetic_pairs(pairs, links, settings.seed)))
     architecture = Architecture(source_pieces=len(source), target_pieces=len(target), places=_PLACES, **preset.network)
     tokens = sum(side.total() for side in words)
     outline = Outline(
@@ -288,7 +284,7 @@ def prepare(texts: Iterable[tuple[str, str]], settings: TranslatorSettings, repo
         held_out=[pair.as_written for pair in held_out],
         left_out=left_out,
     )
-    return Dataset(outline, habits.carrier(source), target, examples)
+    return Dataset(outline, habits.copier(source), target, examples)
 
 
 def _info(
@@ -332,10 +328,10 @@ def _translated_words(pairs: Sequence[Pair], links: Sequence[Links]) -> tuple[Co
     return source, target
 
 
-def made_up(pairs: Sequence[Pair], links: Sequence[Links], seed: int) -> Iterator[tuple[Pair, Links]]:
+def synthetic_pairs(pairs: Sequence[Pair], links: Sequence[Links], seed: int) -> Iterator[tuple[Pair, Links]]:
     """Single words with their translations; and pairs in which a rare word and its translation act as a name."""
     twins = Dictionary([pair.source for pair in pairs], [pair.target for pair in pairs]).twins()
-    wanted, chance, shown = round(_CARRYING * len(pairs)) - sum(map(bool, links)), random.Random(seed), set()
+    wanted, chance, shown = round(_COPYING_SHARE * len(pairs)) - sum(map(bool, links)), random.Random(seed), set()
     for pair, own in zip(pairs, links, strict=True):
         found = [] if own else _rarest_twins(pair, twins)
         for copy, original in found:

@@ -18,7 +18,7 @@ from wordkin.support.cores import in_background
 from wordkin.support.engine import Array
 from wordkin.support.progress import Report
 from wordkin.translator.network import Architecture, Network
-from wordkin.translator.words import CARRIED, FIRST_PIECE, Pieces
+from wordkin.translator.words import COPIED, FIRST_PIECE, Pieces
 from wordkin.words.lexicon import in_any_case
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.corpus.word_ids import LINE_END
@@ -48,7 +48,7 @@ Models = tuple[Model | None, Model | None]
 
 
 def predicted(network: Network, source: Side, target: Side) -> tuple[Array, Array, Array]:
-    """The logits at each of the target's tokens: of its piece, of its shape, and of its original if it is carried."""
+    """The logits at each of the target's tokens: of its piece, of its shape, and of its original if it is copied."""
     xp, columns = network.engine.xp, np.arange(target.pieces.shape[1])
 
     def earlier(side: Side, values: Array, by: int) -> Array:
@@ -68,11 +68,11 @@ def predicted(network: Network, source: Side, target: Side) -> tuple[Array, Arra
         network.source_memories(read),
         together(target, source),
     )
-    carried = together(target, source) & (source.pieces == CARRIED)[:, None]
+    copied = together(target, source) & (source.pieces == COPIED)[:, None]
     return (
         network.piece_logits(states),
         network.shape_logits(states, target.pieces),
-        network.pointer_logits(states, read, carried),
+        network.pointer_logits(states, read, copied),
     )
 
 
@@ -81,7 +81,7 @@ def _summed_loss(network: Network, source: Side, target: Side) -> Array:
     wanted = jnp.where(target.pieces[..., None] == np.arange(count), 1 - _SMOOTHING, 0) + _SMOOTHING / count
     surprise = optax.softmax_cross_entropy_with_integer_labels
     losses = jax.nn.logsumexp(pieces, axis=-1) - (pieces * wanted).sum(axis=-1) + surprise(shapes, target.shapes)
-    losses += jnp.where(target.pieces == CARRIED, surprise(originals, target.originals), 0)
+    losses += jnp.where(target.pieces == COPIED, surprise(originals, target.originals), 0)
     return (losses * (target.sentences > 0)).sum()
 
 
@@ -171,13 +171,13 @@ def _dropout(noise: Array, offsets: Array, rate: Array) -> Callable[[Array], Arr
     return drop
 
 
-def first_weights(course: Dataset, models: Models, settings: TranslatorSettings, report: Report) -> dict[str, Floats]:
-    architecture, examples = course.outline.info.architecture, course.examples
+def first_weights(dataset: Dataset, models: Models, settings: TranslatorSettings, report: Report) -> dict[str, Floats]:
+    architecture, examples = dataset.outline.info.architecture, dataset.examples
     weights = random_weights(architecture, random := np.random.default_rng(settings.seed))
     counts = np.bincount(examples.target[:, 0], minlength=architecture.target_pieces) + 1
     weights["choice bias"] = np.log(counts / counts.sum()).astype(np.float32)
-    sides = {"source": (course.source.pieces, examples.source), "target": (course.target, examples.target)}
-    _require_fit(models, course.source.pieces, course.target)
+    sides = {"source": (dataset.source.pieces, examples.source), "target": (dataset.target, examples.target)}
+    _require_fit(models, dataset.source.pieces, dataset.target)
     for (side, (pieces, tokens)), model, lengths in zip(sides.items(), models, examples.lengths.T, strict=True):
         if model:
             _mix_in(weights[f"{side} pieces"][FIRST_PIECE:], _looked_up(model, pieces), random)

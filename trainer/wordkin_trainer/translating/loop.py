@@ -111,10 +111,10 @@ class Record(BaseModel):
 
 
 class Loop:
-    def __init__(self, record: Record, course: Dataset, start: Start, began: float, report: Report) -> None:
+    def __init__(self, record: Record, dataset: Dataset, start: Start, began: float, report: Report) -> None:
         """`start` gives the first weights, or is a checkpoint. The run keeps `record` up to date."""
-        self._record, self._course, self._start, self._began, self._report = record, course, start, began, report
-        self._info, self._settings = course.outline.info, record.settings
+        self._record, self._dataset, self._start, self._began, self._report = record, dataset, start, began, report
+        self._info, self._settings = dataset.outline.info, record.settings
         self._shapes = self._info.architecture.shapes()
         self._best: Weights = {}
 
@@ -123,7 +123,7 @@ class Loop:
         device = jax.devices()[0]
         _log.info("The network has %s weights. Device: %s.", f"{size_of(self._shapes):,}", device.device_kind)
         parts = min(self._settings.cores, _MOST_PARTS) if device.platform == "cpu" else 1
-        batches = Batches(self._course.examples, PRESETS[self._settings.size].tokens, parts, self._settings.seed)
+        batches = Batches(self._dataset.examples, PRESETS[self._settings.size].tokens, parts, self._settings.seed)
         with (
             within_memory("Choose a smaller --size."),
             checkpoints.dropped_on_failure(),
@@ -140,7 +140,7 @@ class Loop:
 
     def _learn(self, learner: Learner, batches: Batches, checkpoints: CheckpointFolder) -> Schedule:
         record, settings, preset = self._record, self._settings, PRESETS[self._settings.size]
-        steps, pairs = settings.epochs * batches.steps_in_epoch, len(self._course.examples.lengths)
+        steps, pairs = settings.epochs * batches.steps_in_epoch, len(self._dataset.examples.lengths)
         schedule = Schedule(steps, settings.seconds, self._began, record.reached, record.best.seconds)
         self._report(Progress("Compiling"))
         for source, target in batches.from_step(schedule.step):
@@ -165,13 +165,13 @@ class Loop:
 
     def _save(self, learner: Learner, checkpoints: CheckpointFolder) -> None:
         with checkpoints.saving(self._record) as new:
-            self._course.save(new)
+            self._dataset.save(new)
             new.save(_STATE, learner.state)
             new.save_rows(_BEST, packed(self._shapes, self._best))
 
     def _require_learned(self, learner: Learner, schedule: Schedule, checkpoints: CheckpointFolder) -> None:
-        best, pairs = self._record.best, self._course.outline.corpus.documents
-        guessing = entr(np.bincount(pieces := self._course.examples.target[:, 0]) / len(pieces)).sum()
+        best, pairs = self._record.best, self._dataset.outline.corpus.documents
+        guessing = entr(np.bincount(pieces := self._dataset.examples.target[:, 0]) / len(pieces)).sum()
         if best.bleu < _USELESS_BLEU and schedule.loss > _UNFITTED * guessing:
             finding = f"after {schedule.step:,} steps it cannot translate even its own pairs (BLEU {best.bleu:.1f})"
             if schedule.is_cut_short:
@@ -191,7 +191,7 @@ class Loop:
             )
 
     def _keep_if_best(self, weights: Weights) -> Scores:
-        scores = score(self._translator(weights), self._course.outline.held_out, self._info.target_language)
+        scores = score(self._translator(weights), self._dataset.outline.held_out, self._info.target_language)
         done = 100 * self._record.reached.done
         _log.info("At %.0f%% of the run: BLEU %.1f, chrF %.1f.", done, scores.bleu, scores.chrf)
         if scores.merit >= self._record.best.merit:
@@ -199,4 +199,4 @@ class Loop:
         return scores
 
     def _translator(self, weights: Weights) -> Translator:
-        return self._info.translator(self._course.source, self._course.target, weights)
+        return self._info.translator(self._dataset.source, self._dataset.target, weights)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.collections.backend import Reader, spend
+from wordkin.collections.backend import Reader, count_as_read
 from wordkin.collections.groups.boilerplate import RUN, Boilerplate, letter_parts, runs_over
 from wordkin.collections.results import DuplicateGroup, Duplicates
 from wordkin.support import lazy
@@ -266,7 +266,7 @@ def find_duplicates(reader: Reader, numbers: Ints, threshold: float, limit: int 
         if len(ids) > 1:
             groups.append(DuplicateGroup(ids, math.floor(least * 1_000) / 1_000, excerpts[rows[0]]))
     groups.sort(key=lambda group: -len(group.ids))
-    spend(sum(sum(map(len, group.ids)) + len(group.excerpt) for group in groups[:limit]))
+    count_as_read(sum(sum(map(len, group.ids)) + len(group.excerpt) for group in groups[:limit]))
     return Duplicates(groups[:limit], len(groups), len(numbers), sum(len(group.ids) - 1 for group in groups))
 
 

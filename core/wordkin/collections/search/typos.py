@@ -37,7 +37,7 @@ MOST_COMPLETIONS, COMPLETIONS_BUDGET = 50, 10_000
 
 _MOST_CANDIDATES = 8
 _DOCUMENTS_READ, _CHARACTERS_READ = 20, 2_000
-_WORDING = lazy.pattern(r"[^\w@#$/\\.-]*+ [\p{L}\p{M}]++ (?: [-'’] [\p{L}\p{M}]++ )*+ \W*+", re.VERBOSE)
+_PLAIN_WORD = lazy.pattern(r"[^\w@#$/\\.-]*+ [\p{L}\p{M}]++ (?: [-'’] [\p{L}\p{M}]++ )*+ \W*+", re.VERBOSE)
 """A string that is no number, code, address or path."""
 _STRING = re.compile(r"\S+")
 
@@ -159,7 +159,7 @@ class _Mending:
         if written.isupper() and 1 < len(written) <= LONGEST_ACRONYM:
             return False
         string = next(one[0] for one in _STRING.finditer(self._query) if one.end() >= end)
-        return string.isalpha() or bool(_WORDING.fullmatch(string))
+        return string.isalpha() or bool(_PLAIN_WORD.fullmatch(string))
 
     def _is_changed(self, at: int) -> bool:
         return any(start <= self._spans[at][0] < end for start, end in self.changes)

@@ -5,7 +5,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin.collections.backend import AllowanceError, allowing
+from wordkin.collections.backend import ReadLimitError, read_limit
 from wordkin.collections.results import DuplicateGroup, Duplicates
 
 
@@ -142,9 +142,9 @@ def test_a_text_without_accents_does_not_join_two_that_differ_in_them(grouped):
 
 def test_the_answer_is_charged_to_the_allowance_and_the_texts_compared_are_not(empty):
     add(empty, ["sea " * 1_000, "sea " * 1_000, "lake " * 1_000, "lake " * 1_000])
-    with allowing(300):
+    with read_limit(300):
         assert groups(empty, limit=1) == [[0, 1]]
-    with allowing(300), pytest.raises(AllowanceError):
+    with read_limit(300), pytest.raises(ReadLimitError):
         empty.duplicates()
 
 
