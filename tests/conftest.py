@@ -3,6 +3,7 @@
 A fixture imports the trainer, the command line or another library itself, so that only its users need them.
 """
 
+import gc
 import os
 import random
 import threading
@@ -47,6 +48,26 @@ PEOPLE = {
     "man": (["he", "his"], ["village", "farm"]),
     "woman": (["she", "her"], ["village", "farm"]),
 }
+
+
+# These take longest, and would leave one core working alone if they came last.
+SLOWEST = (
+    "elmo/test_training.py",
+    "translating/test_training.py",
+    "test_kinds.py",
+    "test_demo.py",
+    "test_rounds.py",
+)
+
+
+def pytest_sessionstart():
+    """Looking for cycles among all that the tests import would take a good part of their time."""
+    gc.set_threshold(100_000)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.path.as_posix().endswith(SLOWEST))
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -98,11 +119,9 @@ def text_file(tmp_path_factory, text):
 @pytest.fixture(scope="session")
 def train_on_text(text_file):
     def train_on_text(folder, **options):
-        from wordkin_trainer.job import Job
-        from wordkin_trainer.settings import Settings
-        from wordkin_trainer.training import train
+        from wordkin_trainer import train
 
-        train(Job([text_file], Settings(threads=1, **options)), folder)
+        train(text_file, folder, progress=False, threads=1, **options)
         return folder
 
     return train_on_text
@@ -137,12 +156,10 @@ def varied_text():
 @pytest.fixture(scope="session")
 def varied_model(tmp_path_factory, varied_text):
     """Its table for texts knows the topics, and "maelstrom", which is too rare for its vocabulary."""
-    from wordkin_trainer.job import Job
-    from wordkin_trainer.settings import Settings
-    from wordkin_trainer.training import train
+    from wordkin_trainer import train
 
     (file := tmp_path_factory.mktemp("models") / "text.txt").write_text(varied_text, encoding="utf-8")
-    train(Job([file], Settings(dim=32, epochs=8, threads=1)), file.with_name("varied"))
+    train(file, file.with_name("varied"), progress=False, dim=32, epochs=8, threads=1)
     return wordkin.load(file.with_name("varied"))
 
 

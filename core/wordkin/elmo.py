@@ -365,6 +365,7 @@ def _describe(model: Manifest) -> dict[str, object]:
 
 
 ELMO = Capability(
+    name="contextual",
     open=_open,
     lacking="has one vector for each word, whatever the sentence. Make a model with `wordkin train --algorithm elmo`, "
     "or import published ELMo weights.",

@@ -22,6 +22,7 @@ KINDS: dict[str, list[Capability[Any]]] = {
     "tagger": [WORDS, ENCODER, ELMO, TAGGER],
     "translator": [TRANSLATOR],
 }
+CAPABILITIES = {one.name: one for listed in KINDS.values() for one in listed if one.name}
 
 
 def capabilities_of(model: Description, folder: object = "its folder") -> list[Capability[Any]]:

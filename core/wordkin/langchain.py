@@ -33,6 +33,7 @@ from wordkin.collections.search.options import Where
 from wordkin.collections.store import Store, open_store
 from wordkin.errors import InputError, UnknownCollectionError, require_at_least
 from wordkin.model import Model, load
+from wordkin.support.arguments import is_null
 from wordkin.support.arrays import Floats, slices
 from wordkin.support.lazy import require
 
@@ -364,8 +365,7 @@ def plain(value: object, depth: int = METADATA_DEPTH) -> Any:
 
 def _scalar(value: object) -> object:
     match value:
-        # pandas' missing values go by name, so that it need not be installed.
-        case _ if type(value).__name__ in ("NAType", "NaTType"):
+        case _ if is_null(value):
             return None
         case str() | UUID():
             return str(value)

@@ -55,7 +55,7 @@ class Queryable(ABC):
         return np.array(rows, np.float32).reshape(-1, self.dim)
 
     def __iter__(self) -> NoReturn:
-        """Without this, Python would ask for model[0], model[1] and so on."""
+        """Refuse to iterate, or Python would ask for model[0], model[1] and so on."""
         raise WrongTypeError(
             "A model is no list. Its words are model.vocabulary.words(), and their vectors model[words]."
         )
@@ -75,4 +75,4 @@ class Queryable(ABC):
 
     @abstractmethod
     def _translations(self, target: "Queryable", word: str, k: int) -> list[Neighbor] | None:
-        """None if the target is not in the same place as this model."""
+        """Translate a word. None if the target is not in the same process, or on the same server, as this model."""

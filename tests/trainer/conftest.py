@@ -1,5 +1,10 @@
+import contextlib
+import shutil
+
 import numpy as np
 import pytest
+
+from wordkin_trainer.checkpoints import CheckpointFolder
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +19,21 @@ def finite_differences():
         return gradient
 
     return finite_differences
+
+
+@pytest.fixture(scope="session")
+def keeping_a_checkpoint():
+    """Gives a report for a run, which copies its folder as an interruption near the end would have left it."""
+
+    @contextlib.contextmanager
+    def keeping_a_checkpoint(folder, copy):
+        def report(progress):
+            is_late = progress.stage == "Training" and progress.words > 0.85 * progress.total
+            if any(folder.glob("checkpoint-*")) and not copy.exists():
+                shutil.copytree(folder, copy)
+            patch.setattr(CheckpointFolder, "due", is_late and not copy.exists())
+
+        with pytest.MonkeyPatch.context() as patch:
+            yield report
+
+    return keeping_a_checkpoint

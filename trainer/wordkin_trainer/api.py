@@ -21,7 +21,7 @@ from wordkin_trainer.evaluation.search import Evaluation
 from wordkin_trainer.in_memory import Spool, paths_or_texts
 from wordkin_trainer.job import Job
 from wordkin_trainer.keywords import in_keywords, job_of, parts_of
-from wordkin_trainer.progress import Stages, shown
+from wordkin_trainer.progress import Stages, shown_progress
 from wordkin_trainer.questions import QuestionColumns
 
 Folder = str | os.PathLike[str]
@@ -114,7 +114,7 @@ def _inputs(examples: Any, documents: Any, options: dict[str, Any]) -> example_i
 def _reporting(progress: bool) -> Iterator[Stages]:
     """Show progress and remarks, and reword errors to speak of keywords."""
     try:
-        with shown(progress) as report:
+        with shown_progress(progress, in_keywords) as report:
             yield report
     except WordkinError as error:
         # An error that builds its own message, as that of an unknown word does, names no flag.

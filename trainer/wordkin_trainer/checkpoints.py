@@ -168,7 +168,7 @@ class Checkpoint:
 
 
 class Checkpoints(CheckpointFolder):
-    """Those of a run on a corpus."""
+    """The checkpoints of a run that trains on a corpus."""
 
     _ids: Path | None = None
 
@@ -221,7 +221,7 @@ class Checkpoints(CheckpointFolder):
 
 
 def _to_store(run: Run) -> Run:
-    """Without a teacher that is an object or a URL with a password or query, and with a folder's whole path."""
+    """Make a run fit to save: a teacher's folder gets its whole path, and an object or a URL with secrets goes."""
     teacher = run.plan.teacher or ""
     if teacher == OWN_TEACHER or ("://" in teacher and set(teacher) & set("@?#")):
         plan = run.plan.model_copy(update={"teacher": None, "teacher_model": None})

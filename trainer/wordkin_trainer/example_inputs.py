@@ -11,12 +11,12 @@ from wordkin.collections.search.options import Searchable
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
 from wordkin.records.table import Table
-from wordkin.support.arguments import is_list, wrong_type
+from wordkin.support.arguments import is_frame, is_list, wrong_type
 from wordkin.support.progress import Report, silent
 from wordkin_trainer.applications import tuning
 from wordkin_trainer.applications.labelled import ClassifierSettings, labelled_in
 from wordkin_trainer.evaluation.search import Evaluation, evaluate_search
-from wordkin_trainer.in_memory import is_frame, table_of
+from wordkin_trainer.in_memory import table_of
 from wordkin_trainer.questions import (
     QuestionColumns,
     Questions,
@@ -97,7 +97,7 @@ def _in_beir_layout(given: Inputs, splits: tuple[str, ...]) -> Questions:
 
 
 def _example_tables(given: Inputs) -> Iterator[Table]:
-    """With documents, --text-column and --sheet are theirs."""
+    """Open the tables of examples. If documents are given too, --text-column and --sheet apply to those."""
     if given.documents is None:
         return _tables(given.examples, given.reading, "examples")
     return _tables(given.examples, ReadingOptions(encoding=given.reading.encoding), "examples")

@@ -22,6 +22,7 @@ from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import sequences
 from wordkin.records.sources import STANDARD_INPUT, Source
 from wordkin.records.table import Table, as_text, is_missing
+from wordkin.support.arguments import is_frame, is_null
 from wordkin.support.progress import Progress, Report
 from wordkin.text.tokenizer import JOINER
 from wordkin_trainer.corpus.word_ids import Scratch
@@ -84,7 +85,7 @@ def _is_name(string: str) -> bool:
 
 
 def _require_files(names: Iterable[Any]) -> None:
-    """Only a plain list of strings is taken for paths. What is in a column or a stream never opens a file."""
+    """Refuse names that are no files. Only a plain list is taken for paths, never a column or a stream."""
     otherwise = "If they are the texts themselves, give them in a DataFrame, with --text-column."
     if not isinstance(names, list | tuple):
         raise InputError(f"The strings look like names of files. To read those, give `map(Path, names)`. {otherwise}")
@@ -100,17 +101,6 @@ def _exists(name: str) -> bool:
 
 def _quoted(string: str) -> str:
     return repr(string if len(string) <= 200 else string[:60] + "...")
-
-
-def is_frame(given: Any) -> bool:
-    return hasattr(type(given), "columns")
-
-
-def is_null(value: Any) -> bool:
-    """Whether it is None, NaN, or pandas' NA or NaT."""
-    if isinstance(value, float | np.floating):
-        return bool(value != value)
-    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def table_of(frame: Any) -> Table:
@@ -227,7 +217,7 @@ class Spool:
         self._files.close()
 
     def _write(self, file: IO[bytes]) -> tuple[int, int]:
-        """Gives the size and the hash of what was written."""
+        """Write the texts to a file, and return its size and hash."""
         digest = hashlib.sha256()
         # Formats are known by their first bytes, and none begins with a space.
         file.write(b" ")

@@ -40,7 +40,7 @@ class Teacher(Protocol):
 
     @property
     def splitter(self) -> Splitter | None:
-        """None if it does not tell how it cuts text, as a URL does not."""
+        """How the teacher cuts text into pieces. None if it does not tell, as a URL does not."""
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit rows."""
@@ -169,7 +169,7 @@ def learned_nothing(finding: str, advice: str) -> TrainingError:
 
 
 def out_of_time(finding: str) -> ResumableError:
-    """For a network whose minutes ended before it had learned. The caller has saved a checkpoint."""
+    """The error for a network whose minutes ended before it had learned. The caller has saved a checkpoint."""
     return ResumableError(
         f"The minutes ran out before the network had learned: {finding}. No model was written. "
         "Train again with a higher --max-minutes, or go on from here with only --resume, --out and --max-minutes."
@@ -177,7 +177,7 @@ def out_of_time(finding: str) -> ResumableError:
 
 
 def refuse_unless_small(finding: str, advice: str, is_small: bool) -> None:
-    """For a score no better than guessing. On little input that may be chance, or all that can be had."""
+    """Fail a run that scores no better than guessing. On little input, where that may be chance, only warn."""
     if not is_small:
         raise learned_nothing(finding, advice)
     _log.warning("%s. The input is small, so the model is written all the same. %s", finding, advice)

@@ -140,7 +140,7 @@ def padded_rows(count: int, dim: int) -> Floats:
 
 
 def as_rows(matrix: Floats) -> Rows:
-    """The same memory as one record a row, which a kernel holds as a bare address. `.values` is its first 8 floats.
+    """View a matrix as one record a row, which a kernel holds as a bare address. `.values` is its first 8 floats.
 
     The width is left out of the type, so that the same machine code serves every number of dimensions.
     """

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import shutil
 import sys
 import time
@@ -13,10 +14,10 @@ from typing import Protocol, TextIO
 # Not tqdm.auto: its widgets need ipywidgets, and are gone when the notebook is opened again.
 from tqdm import tqdm  # type: ignore[import-untyped]
 
-from wordkin.support.progress import Progress
-from wordkin_trainer.keywords import in_keywords
+from wordkin.support.progress import Progress, harmless
 
 _SECONDS_BETWEEN_LINES = 5
+_YELLOW = "\x1b[33m{}\x1b[0m"
 
 
 class Stage:
@@ -119,16 +120,16 @@ class _Bars:
 
 
 class _Remarks(logging.Handler):
-    def __init__(self, say: Callable[[str], None]) -> None:
+    def __init__(self, say: Callable[[str, bool], None]) -> None:
         super().__init__()
         self._say = say
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._say(record.getMessage())
+        self._say(record.getMessage(), record.levelno >= logging.WARNING)
 
 
 @contextlib.contextmanager
-def shown(wanted: bool) -> Iterator[Stages]:
+def shown_progress(wanted: bool = True, reword: Callable[[str], str] = str) -> Iterator[Stages]:
     """While progress is shown, what wordkin logs is shown with it, and not passed on to the program's handlers."""
     if in_notebook := type(sys.stdout).__module__.startswith("ipykernel"):
         # The library that fetches a teacher asks for widgets, which it will not use.
@@ -139,9 +140,10 @@ def shown(wanted: bool) -> Iterator[Stages]:
         yield Stages(PlainLines(lambda text: None))
         return
 
-    def say(text: str) -> None:
-        # No file's name may steer the terminal.
-        tqdm.write("".join(one if one.isprintable() else ascii(one)[1:-1] for one in in_keywords(text)), stream)
+    def say(text: str, is_warning: bool = False) -> None:
+        text = harmless(reword(text))
+        is_coloured = is_warning and stream.isatty() and not os.environ.get("NO_COLOR")
+        tqdm.write(_YELLOW.format(text) if is_coloured else text, stream)
 
     with (
         _diverted(logging.getLogger("wordkin"), _Remarks(say)),

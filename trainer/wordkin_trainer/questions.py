@@ -199,7 +199,7 @@ class _Finder:
         return self._ids.get(id) or self._ids.get(id.removesuffix(".0"), [])
 
     def by_source(self, name: str) -> list[int]:
-        """By its whole path, or by the end of that."""
+        """Find the documents from a file, given its whole path or the end of that."""
         return self._sources.get(name.replace("\\", "/").removeprefix("./").casefold(), [])
 
     def by_text(self, text: str) -> list[int]:

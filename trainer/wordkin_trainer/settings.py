@@ -44,7 +44,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    algorithm: str = Field(default="skipgram", description="fasttext is skipgram with --subwords.")
+    algorithm: str = Field(default="skipgram", description="How to learn without a teacher.")
     dim: int | None = Field(default=None, ge=1, le=10_000, description="Numbers in each vector.")
     window: int | None = Field(default=None, ge=1, le=100_000, description="Most words of context on either side.")
     epochs: int | None = Field(

@@ -60,7 +60,7 @@ def read_here(job: Job, sources: list[Source], scratch: Scratch, report: Report)
 
 
 def prepare(job: Job, scratch: Scratch, report: Report, read: Read = read_here) -> tuple[Run, Corpus, Model | None]:
-    """Gives the run, its corpus, and the model that it goes on from."""
+    """Read a job's text and settle its options. Returns the run, its corpus, and any model that it goes on from."""
     if not job.has_text:
         raise InputError("Name the text to train on: files, folders, or - for standard input.")
     fingerprint, chosen = job.fingerprint(sources := job.sources()), job.settings.model_dump(exclude_defaults=True)
@@ -138,7 +138,7 @@ def _read_in_its_language(
 
 
 def _learns_texts(settings: Settings, base: Model | None) -> bool:
-    """Only --served input skips it: given now, or when the model to go on from was trained."""
+    """Whether to learn a table for texts. Only --served input skips it, given now or for the base model."""
     if base and "served" not in settings.model_fields_set:
         return bool(encoder_info(base.manifest)) or base.manifest.training.get("served") != "input"
     return settings.served != "input"

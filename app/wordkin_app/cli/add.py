@@ -14,8 +14,8 @@ from wordkin.text.language import recognise
 from wordkin_app.cli import options
 from wordkin_app.cli.options import configured
 from wordkin_app.cli.output import remark, say
-from wordkin_app.cli.reports import shown_progress
 from wordkin_app.server.settings import ServerSettings
+from wordkin_trainer.progress import shown_progress
 
 _NAMED = 20
 
@@ -116,7 +116,7 @@ class _Fit(NamedTuple):
 
 
 def best_model(server: Server, texts: Sequence[str]) -> str | None:
-    """None leaves the choice to the server, which says so if no model can embed texts."""
+    """Choose the served model that knows these texts best. None leaves the choice to the server."""
     if not (fits := _fits(server, texts)):
         return None
     # A large English vocabulary holds more German words than a small German one does, so the language comes first.

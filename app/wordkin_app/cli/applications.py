@@ -12,9 +12,10 @@ from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
 from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import remark, say, say_table
-from wordkin_app.cli.reports import say_held_out, say_label_scores, shown_progress
+from wordkin_app.cli.reports import say_held_out, say_label_scores
 from wordkin_trainer.applications.labelled import ClassifierSettings
 from wordkin_trainer.job import RunOptions
+from wordkin_trainer.progress import shown_progress
 from wordkin_trainer.translating import training
 from wordkin_trainer.translating.settings import TranslatorSettings
 

@@ -16,10 +16,10 @@ from wordkin.support.cores import usable_cores
 from wordkin_app.cli import options
 from wordkin_app.cli.options import AsJson, Flags, ServerUrl, TableFlags, configured, is_url
 from wordkin_app.cli.output import say, say_json, say_table
-from wordkin_app.cli.reports import shown_progress
 from wordkin_app.server.settings import ServerSettings
 from wordkin_trainer.applications.labelled import ClassifierSettings
 from wordkin_trainer.evaluation.words import TOP_WORDS, evaluate_analogies
+from wordkin_trainer.progress import shown_progress
 from wordkin_trainer.questions import QuestionColumns
 
 Documents = Annotated[
@@ -111,11 +111,13 @@ def evaluate(
         raise InputError("Give either --queries, or --analogies and --similarity.")
     if is_url(model) and not collection:
         raise InputError("Name the server's collection to search, with --collection.")
-    from wordkin_trainer import examples
+    from wordkin_trainer import example_inputs
 
     with documents_in(documents, collection, model if is_url(model) else url) as found, shown_progress() as report:
         searched, found = (found, None) if is_url(model) else (wordkin.load(model), found)
-        result = examples.evaluate(searched, examples.Inputs(queries, found, columns, reading), against, report)
+        result = example_inputs.evaluate(
+            searched, example_inputs.Inputs(queries, found, columns, reading), against, report
+        )
     if as_json:
         say_json(result)
     else:

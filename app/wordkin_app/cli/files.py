@@ -15,7 +15,8 @@ from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS, Method, WordMap
 from wordkin_app.cli import options
 from wordkin_app.cli.options import ModelFolder, ModelPlace, ServedName, is_url, opened
 from wordkin_app.cli.output import remark, say
-from wordkin_app.cli.reports import say_written, shown_progress
+from wordkin_app.cli.reports import say_written
+from wordkin_trainer.progress import shown_progress
 
 _elmo_option = partial(typer.Option, rich_help_panel="ELMo")
 _Limit = Annotated[int | None, typer.Option(min=1, help="Only this many words, from the first.")]

@@ -69,7 +69,7 @@ _PANELS = {
 
 
 def application(typed: str = "") -> typer.Typer:
-    """Only the command that was `typed` can be run. The others are there to be listed, or suggested for a slip."""
+    """Build the command line. Only the `typed` command can be run; the others are there to be listed or suggested."""
     app = typer.Typer(callback=_wordkin, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     for name, command in COMMANDS.items():
         function = _runnable(command.load()) if name == typed else lambda: None

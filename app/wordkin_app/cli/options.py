@@ -30,19 +30,31 @@ _RENAMED = {"kind": "tokenizer"}
 class Flags:
     """Marks a command's parameter whose type is a settings model. Each of these fields becomes an option."""
 
-    def __init__(self, *names: str, panel: str | None = None, notes: Mapping[str, str] | None = None) -> None:
-        """`notes` are added to the help texts of the fields that they name."""
-        self.names, self.panel, self.notes = names, panel, notes or {}
+    def __init__(
+        self, *names: str, panel: str | None = None, notes: Mapping[str, str] | None = None, last: bool = False
+    ) -> None:
+        """`notes` are added to the help texts of the fields that they name. What few people need is shown `last`."""
+        self.names = names
+        self.panel = panel
+        self.notes = notes or {}
+        self.last = last
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     """The command as Typer should see it: with an option for each flag, in place of the settings that they make."""
-    parameters, gathered = list[inspect.Parameter](), dict[str, tuple[Any, list[str]]]()
+    parameters: list[inspect.Parameter] = []
+    last: list[inspect.Parameter] = []
+    gathered: dict[str, tuple[Any, list[str]]] = {}
     for parameter in inspect.signature(command).parameters.values():
         settings, *marks = get_args(parameter.annotation) or [None]
-        if flags := [option for mark in marks if isinstance(mark, Flags) for option in _options(settings, mark)]:
-            gathered[parameter.name] = settings, [option.name for option in flags]
-        parameters += flags or [parameter.replace(kind=parameter.KEYWORD_ONLY)]
+        groups = [mark for mark in marks if isinstance(mark, Flags)]
+        if groups:
+            gathered[parameter.name] = settings, [name for group in groups for name in group.names]
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+        for group in groups:
+            (last if group.last else parameters).extend(_options(settings, group))
+    parameters += last
 
     @functools.wraps(command)
     def run(**typed: Any) -> None:
@@ -132,5 +144,7 @@ TableFlags = Annotated[
     ReadingOptions, Flags("text_column", "header", "header_rows", "quotes", "sheet", "encoding", panel=TEXT)
 ]
 ReadingFlags = Annotated[TableFlags, Flags("paragraphs", panel=TEXT)]
-EventFlags = Annotated[ReadingFlags, Flags("user_column", "item_column", "time_column", "time_format", panel=EVENTS)]
+EventFlags = Annotated[
+    ReadingFlags, Flags("user_column", "item_column", "time_column", "time_format", panel=EVENTS, last=True)
+]
 MetadataFlags = Annotated[ReadingFlags, Flags("decimal", "time_format", panel="Metadata")]

@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +9,10 @@ import orjson
 import typer
 from rich.cells import cell_len
 
+from wordkin.support.progress import harmless
+
 if TYPE_CHECKING:
     from rich.console import Console
-
-_CONTROL = re.compile(r"[\x00-\t\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @functools.cache
@@ -21,11 +20,6 @@ def console() -> "Console":
     from rich.console import Console  # Slow to import, and a query seldom has a remark to make.
 
     return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
-def harmless(text: str) -> str:
-    """Escape control characters, so that no word or file name can steer the terminal."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(text: str = "") -> None:

@@ -1,42 +1,15 @@
-"""Showing a run's progress, and describing the model that it made."""
+"""Describing the model that a command has made, and its held-out scores."""
 
-import contextlib
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-
-from rich.progress import BarColumn, TaskID, TextColumn
-from rich.progress import Progress as RichBars
 
 from wordkin.folder.manifest import Manifest
 from wordkin.heads.classifier import LabelScores
 from wordkin.kinds import summary
-from wordkin.support.progress import Report
-from wordkin_app.cli.output import console, remark, say, say_table
-from wordkin_trainer.progress import PlainLines, Stage, Stages
+from wordkin_app.cli.output import say, say_table
 
 _MOST_LABELS_SHOWN, _WEAKEST_SHOWN, _CONFUSIONS_SHOWN = 100, 20, 5
-
-
-class _Bars:
-    def __init__(self, bars: RichBars) -> None:
-        self._bars, self._tasks = bars, dict[Stage, TaskID]()
-
-    def draw(self, stage: Stage) -> None:
-        if stage not in self._tasks:
-            self._tasks[stage] = self._bars.add_task(stage.latest.stage, total=stage.latest.total, details="")
-        self._bars.update(self._tasks[stage], completed=stage.latest.words, details=stage.describe())
-
-    def finish(self, stage: Stage) -> None:
-        self._bars.update(self._tasks[stage], total=1, completed=1)
-
-
-@contextlib.contextmanager
-def shown_progress() -> Iterator[Report]:
-    columns = TextColumn("{task.description}"), BarColumn(16), TextColumn("{task.fields[details]}")
-    with RichBars(*columns, console=console()) if console().is_terminal else contextlib.nullcontext() as bars:
-        yield (report := Stages(_Bars(bars) if bars else PlainLines(remark)))
-        report.finish()
 
 
 def say_written(model: Manifest, folder: Path) -> None:

@@ -10,9 +10,10 @@ import typer
 import wordkin
 from wordkin import InputError
 from wordkin.collections.results import DEFAULT_MODE, Found, Hit, Mode, Span
+from wordkin.support.progress import harmless
 from wordkin.words.queries import DEFAULT_K
 from wordkin_app.cli.options import AsJson, ServerUrl, configured
-from wordkin_app.cli.output import harmless, remark, say, say_json
+from wordkin_app.cli.output import remark, say, say_json
 from wordkin_app.server.settings import ServerSettings
 
 _PLACES = ("source", "heading", "page")

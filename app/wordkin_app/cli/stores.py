@@ -11,7 +11,7 @@ from wordkin import InputError, open_store
 from wordkin.collections import backups
 from wordkin.collections.location import is_database, place_beside
 from wordkin_app.cli.output import say
-from wordkin_app.cli.reports import shown_progress
+from wordkin_trainer.progress import shown_progress
 
 _STORE_HELP = "The store's file or PostgreSQL address, or the model folder that it lies beside."
 

@@ -12,19 +12,23 @@ from wordkin.text.tokenizer import Tokenizer
 from wordkin_app.cli import options
 from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import remark, say, say_table
-from wordkin_app.cli.reports import say_held_out, say_written, shown_progress
+from wordkin_app.cli.reports import say_held_out, say_written
 from wordkin_trainer.algorithms import ALGORITHMS
 from wordkin_trainer.job import Job, RunOptions
+from wordkin_trainer.progress import shown_progress
 from wordkin_trainer.settings import TAUGHT_DIM, Pooling, Settings
 
 if TYPE_CHECKING:
     from wordkin_trainer.training import Preview
 
-_VECTORS, _TEACHER, _RUN = "Vectors", "Teacher", "Run"
+_VECTORS, _TEACHER, _RUN = "Vectors", "Other teachers", "Run"
+_FIRST_FLAGS = "teacher", "algorithm"
 _TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
-_TEACHER_FLAGS = "teacher", "teacher_model", "teacher_prefix", "teacher_pooling"
+_TEACHER_FLAGS = "teacher_model", "teacher_prefix", "teacher_pooling"
 _RUN_FLAGS = "max_minutes", "memory", "threads", "seed"
-_VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _TEXT_FLAGS + _TEACHER_FLAGS + _RUN_FLAGS]
+_ALGORITHM_FLAGS = "subwords", "min_n", "max_n", "buckets", "x_max", "size"
+_LISTED = _FIRST_FLAGS + _TEXT_FLAGS + _TEACHER_FLAGS + _RUN_FLAGS + _ALGORITHM_FLAGS
+_VECTOR_FLAGS = [name for name in Settings.model_fields if name not in _LISTED]
 _RUN_OPTIONS = [name for name in RunOptions.model_fields if name not in ("base", "held_out")]
 _SHOWN_TOKENS = 20
 _SMALL_TEXT = 2_000_000
@@ -41,7 +45,8 @@ def _default(name: str) -> str:
     return f"By default {first}{others}."
 
 
-_NOTES = {"algorithm": f"One of {', '.join(ALGORITHMS)}."} | {name: _default(name) for name in ("dim", "window", "lr")}
+_NOTES = {"algorithm": f"One of {', '.join(ALGORITHMS)}. fasttext is skipgram with --subwords."}
+_NOTES |= {name: _default(name) for name in ("dim", "window", "lr")}
 _NOTES["dim"] += f" With --teacher, {TAUGHT_DIM} or as many as the teacher's, if fewer."
 _NOTES["teacher_model"] = "An API key is read from WORDKIN_TEACHER_KEY."
 
@@ -63,16 +68,17 @@ def train(
     ] = None,
     settings: Annotated[
         Settings,
+        Flags(*_FIRST_FLAGS, notes=_NOTES),
         Flags(*_TEXT_FLAGS, panel=options.TEXT),
         Flags(*_VECTOR_FLAGS, panel=_VECTORS, notes=_NOTES),
         Flags(*_TEACHER_FLAGS, panel=_TEACHER, notes=_NOTES),
         Flags(*_RUN_FLAGS, panel=_RUN),
+        Flags(*_ALGORITHM_FLAGS, panel="fastText, GloVe and ELMo", last=True),
     ],
-    run: Annotated[RunOptions, Flags("held_out", panel=options.EVENTS), Flags(*_RUN_OPTIONS, panel=_RUN)],
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show sample tokens and counts, and stop.", rich_help_panel=_RUN)
-    ] = False,
+    run: Annotated[RunOptions, Flags("held_out", panel=options.EVENTS, last=True), Flags(*_RUN_OPTIONS, panel=_RUN)],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show sample tokens and counts, and stop.")] = False,
 ) -> None:
+    """For a few thousand texts: wordkin train reviews.csv --teacher Xenova/all-MiniLM-L6-v2 --out my-model"""
     from wordkin_trainer import training
 
     job = run.model_copy(update={"base": base}).job(inputs or [], settings, tokenizer, reading)

@@ -10,8 +10,7 @@ from wordkin import Model
 from wordkin.elmo import ELMO
 from wordkin.encoders.files import ENCODER
 from wordkin.folder.reading import Capability
-from wordkin.heads.classifier import CLASSIFIER
-from wordkin.heads.tagger import TAGGER
+from wordkin.kinds import CAPABILITIES
 from wordkin.translator.translator import TRANSLATOR
 from wordkin.words.files import WORDS
 from wordkin.words.prediction import PREDICTOR
@@ -23,7 +22,7 @@ from wordkin_app.server.settings import Limits, in_force
 UNANSWERED = "⛔ No served model can answer"
 
 # By a route's name, or else by its tag.
-_NEEDS: dict[str, Capability[Any]] = {
+_NEEDS: dict[str, Capability[Any]] = CAPABILITIES | {
     "Words": WORDS,
     "Neighbours": WORDS,
     "Maps": WORDS,
@@ -31,8 +30,6 @@ _NEEDS: dict[str, Capability[Any]] = {
     "themes": ENCODER,
     "theme_documents": ENCODER,
     "In context": ELMO,
-    "classify": CLASSIFIER,
-    "tag": TAGGER,
     "recommend": PREDICTOR,
     "fill": PREDICTOR,
     "translate_texts": TRANSLATOR,

@@ -4,13 +4,13 @@ import asyncio
 import gc
 import multiprocessing
 import os
-import threading
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from socket import socket
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from wordkin.support.cores import when_parent_ends
 from wordkin_app.server import monitoring
 from wordkin_app.server.app import create_app
 from wordkin_app.server.middleware import SILENCE_SECONDS
@@ -69,7 +69,6 @@ def serve(settings: ServerSettings, listener: socket, lifeline: Connection, rest
     server = uvicorn.Server(config)
 
     def stop_with_parent() -> None:
-        wait([lifeline])
         server.should_exit = True
         if parent := multiprocessing.parent_process():
             # A parent that stops in order waits for its workers, so this is reached only if it was killed.
@@ -78,7 +77,7 @@ def serve(settings: ServerSettings, listener: socket, lifeline: Connection, rest
                 remove_shared()
             os._exit(1)
 
-    threading.Thread(target=stop_with_parent, name="Lifeline", daemon=True).start()
+    when_parent_ends(lifeline.recv_bytes, stop_with_parent)
     # What the imports made lives for good. Walking it would make each full collection a pause of some 50 ms.
     gc.collect()
     gc.freeze()

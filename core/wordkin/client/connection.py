@@ -93,7 +93,7 @@ class Entities:
 
 
 class Connection:
-    """It may be used from many threads, and in forked children."""
+    """An HTTP connection to a server, which may be used from many threads and in forked children."""
 
     def __init__(self, url: str, key: str | None) -> None:
         import httpx2  # Slow to import.
@@ -131,7 +131,7 @@ class Connection:
         vars(self).pop("_client", None)
 
     def close(self) -> None:
-        """As with a store, a later request opens it again."""
+        """Close the connection. As with a store, a later request opens it again."""
         if client := vars(self).pop("_client", None):
             client.close()
 

@@ -49,7 +49,7 @@ _Result = TypeVar("_Result")
 
 @typed_methods
 class RemoteModel(Queryable):
-    """It keeps to the version that was served when it was made, and raises `ModelChangedError` once that is gone."""
+    """One version of a served model. Once the server no longer has it, methods raise `ModelChangedError`."""
 
     _described_as = "a model from a server's model()"
 
@@ -61,7 +61,7 @@ class RemoteModel(Queryable):
 
     @functools.cached_property
     def manifest(self) -> Manifest:
-        """It equals the stored one, unless the server has left out figures that an import estimated."""
+        """The model's manifest, without any figures that an import estimated."""
         given = self._get(ShownManifest, "manifest")
         return given if given.corpus.documents is None else Manifest.model_validate(given.model_dump())
 

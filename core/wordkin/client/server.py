@@ -186,7 +186,7 @@ def connect(url: str, key: str | None = None) -> "Server":
 
 @typed_methods
 class Server:
-    """It may be used from many threads."""
+    """A running server's models and collections. It may be used from many threads."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self.place = connection, connection.url

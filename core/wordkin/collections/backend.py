@@ -139,7 +139,7 @@ class Reader(ABC):
 
     @abstractmethod
     def surviving(self, numbers: Ints | None) -> Ints:
-        """Those of the numbers whose documents are there, or with None all."""
+        """Keep the numbers of documents that have not been removed. None stands for every number."""
 
     @abstractmethod
     def listing(self, after: int, through: int, limit: int = 2**62) -> Listing: ...
@@ -163,7 +163,7 @@ class Reader(ABC):
 
     @abstractmethod
     def _vectors(self, embedded: Embedded, numbers: Ints) -> bytes:
-        """Their embeddings end to end, as little-endian float16."""
+        """Read some documents' embeddings end to end, as little-endian float16."""
 
     def matching(self, condition: Filter | None) -> Ints:
         return passing(condition, lambda: self.surviving(None), self._tested)
@@ -229,7 +229,7 @@ class Writer(Reader):
 
     @abstractmethod
     def _delete_documents(self, numbers: Ints | None) -> None:
-        """With None, the collection is being dropped."""
+        """Delete some documents, or with None all of them, as the collection is dropped."""
 
     @abstractmethod
     def _prepare_vectors(self, embedded: Embedded) -> None: ...
@@ -239,7 +239,7 @@ class Writer(Reader):
 
     @abstractmethod
     def _delete_vectors(self, embedded: Embedded, numbers: Ints | None) -> None:
-        """With None, they are being discarded."""
+        """Delete some of a model version's embeddings, or with None all of them."""
 
     def append(self, documents: Sequence[Document]) -> Ints:
         first, count = self.state.change + 1, len(documents)

@@ -48,7 +48,7 @@ def checked_batch(batch: Iterable[DocumentLike]) -> list[Document]:
 
 
 def checked(given: DocumentLike) -> Document:
-    """With no id, a document gets a hash of its text and metadata, so that adding it again changes nothing."""
+    """Validate a document. With no id it gets a hash of its text and metadata, so adding it again changes nothing."""
     id, text, metadata = (given.id, given.text, given.metadata) if isinstance(given, Document) else _parts(given)
     if not isinstance(text, str):
         raise wrong_type("Its text", text, "a string", "text")

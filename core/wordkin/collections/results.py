@@ -62,7 +62,7 @@ class MetadataField:
 
 @dataclass(frozen=True)
 class Span:
-    """It is `text[start:end]`, counted in code points, and cuts no grapheme."""
+    """A stretch of a text: `text[start:end]`, counted in code points. It cuts no grapheme."""
 
     start: int
     end: int

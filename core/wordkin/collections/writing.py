@@ -24,7 +24,7 @@ Choice = Callable[[Reader], Ints]
 
 
 def is_current(state: State, encoder: TextEncoder | None) -> bool:
-    """With no model, a collection keeps its language and its embeddings as they are."""
+    """Whether a collection's language and embeddings suit its model. With no model, they stay as they are."""
     if encoder is None:
         return True
     return bool(state.usable_vectors(encoder)) and state.tokenizer == Analyzer.name_for(encoder.tokenizer)

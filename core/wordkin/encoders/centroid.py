@@ -110,7 +110,7 @@ class CentroidEncoder:
 
 
 class LearnedEncoder(CentroidEncoder):
-    """Its default is Σ (1 + ln count) · row over a text's terms, from a learned table."""
+    """Embeds a text by a learned table: by default as Σ (1 + ln count) · row over the text's terms."""
 
     def __init__(self, model_id: str, table: StemTable | WordTable) -> None:
         super().__init__(model_id, table.lexicon)
@@ -260,7 +260,7 @@ class Embedder:
 
 
 def embed_into(vectors: Floats, bags: list[Counter[str]], table: Table) -> tuple[list[Words], int]:
-    """Gives each text's unknown words, and how many tokens there were.
+    """Write embeddings into `vectors`. Returns each text's unknown words, and the number of tokens.
 
     A bag holds each of a text's words once, so that memory follows the vocabulary however long the text is.
     """

@@ -55,7 +55,7 @@ class CompiledSums:
         self.embed_into(np.empty((1, self._table.lexicon.vectors.dim), np.float32), ["a-0"])
 
     def embed_into(self, vectors: Floats, texts: Sequence[str], scrub: bool = True) -> tuple[Deferred, int] | None:
-        """Gives each text's unknown words, and how many tokens there were; or None, if it cannot be done just now."""
+        """Write embeddings into `vectors`. Returns the unknown words and the number of tokens, or None if not ready."""
         strings = self._interner.look_up(encoded(texts))
         if len(strings.missing) and not self._learn(strings):
             return None

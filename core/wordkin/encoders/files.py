@@ -43,7 +43,7 @@ class _Section(RootModel[_Info]):
 
 
 def encoder_info(model: Description) -> _Info | None:
-    """None for a model that only has the centroids of its word vectors."""
+    """Read the manifest's section on the text encoder. A model that only has centroids of word vectors has none."""
     return section.root if (section := model.section("encoder", _Section)) else None
 
 

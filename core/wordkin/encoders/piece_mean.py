@@ -36,7 +36,7 @@ class PieceMeanInfo(BaseModel):
 
 
 class PieceMeanEncoder(CentroidEncoder):
-    """Its unknown words are those that the pieces cannot spell, and its tokens are pieces."""
+    """Embeds a text as the mean of its pieces' rows. Its unknown words are those that the pieces cannot spell."""
 
     def __init__(self, model_id: str, lexicon: Lexicon, info: PieceMeanInfo) -> None:
         super().__init__(model_id, lexicon)
@@ -60,7 +60,7 @@ class PieceMeanEncoder(CentroidEncoder):
         return Embeddings(vectors, unknown, tokens)
 
     def bags(self, texts: Sequence[str]) -> list[dict[str, float]]:
-        """As `LearnedEncoder.bags`. A piece's term is its number."""
+        """Each text's pieces, by their numbers, with their weights."""
         unknown = None if self._info.counts_unknown else self._splitter.unknown
         split = (self._streamed((self._info.prompt + text)[: self._info.max_characters]) for text in texts)
         return [{str(piece): count for piece, count in Counter(pieces).items() if piece != unknown} for pieces in split]

@@ -60,7 +60,7 @@ class WordPairs:
             before = word
 
     def among_terms(self, terms: Ids, sizes: Ints, first: int) -> tuple[Ids, Ints]:
-        """The same by a compiled loop, for texts of so many terms each. The pairs are numbered from `first` on."""
+        """Find the pairs in texts of `sizes` terms each, by a compiled loop. Pairs are numbered from `first` on."""
         both, grown = np.empty(2 * int(sizes.sum()), np.uint32), np.empty_like(sizes)
         _add_pairs.compiled(terms, sizes, self._slots, first, both, grown)
         return both, grown

@@ -41,7 +41,7 @@ class StoredModel:
 
     @property
     def name(self) -> str:
-        """Its folder's name, with links not followed: a link named `current` serves as `current`."""
+        """The model's name is its folder's, with links not followed: a link named `current` serves as `current`."""
         return os.path.basename(os.path.abspath(self.folder))  # noqa: PTH100, PTH119
 
     def __contains__(self, name: str) -> bool:
@@ -130,6 +130,8 @@ class Capability(Generic[_Opened]):
     """Maps its files, or gives None if the model lacks it. It may use the capabilities that are listed before it."""
     lacking: str
     """What follows the model's name in the refusal: the cause and the fix."""
+    name: str = ""
+    """What `/v1/models` calls it. `/docs` marks the route of that name if no served model has it."""
     files: Sequence[str] = ()
     """The files that its answers depend on, in the order in which they are hashed into `model_id`."""
     other_files: Sequence[str] = ()

@@ -76,7 +76,7 @@ def _is_alphabetical(words: Sequence[str]) -> bool:
 
 
 def affixes_of(keys: Sequence[str], chosen: Tokenizer) -> tuple[Affixes | None, Tokenizer]:
-    """Gives the tokenizer back, with the language that the keys name if they name one."""
+    """Find the tags around a file's keys, and give the tokenizer the language that those name, if any."""
     sample = keys[:: len(keys) // _SAMPLE + 1]
     if 2 * sum(bool(_CONCEPT.match(key)) for key in sample) > len(sample):
         language = _concept_language(keys, chosen)

@@ -86,7 +86,7 @@ def nearness(model: Model, folder: Path, texts: Sequence[str] | None = None) -> 
 
 
 def _require_free(folder: Path) -> None:
-    """Only an earlier export is replaced."""
+    """Refuse a folder that holds anything but an earlier export."""
     if folder.is_file() or not folder.parent.is_dir():
         raise InputError(f"Cannot write {folder}. Give a folder's name, in a folder that exists.")
     config = folder / "config.json"

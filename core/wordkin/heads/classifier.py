@@ -158,6 +158,7 @@ def _columns(classifier: Classifier, weighting: object) -> Columns:
 
 
 CLASSIFIER = Capability(
+    name="classify",
     open=_open,
     lacking="is not a classifier. Make one with `wordkin train-classifier`.",
     files=(FEATURES, _IDF, FEATURE_WEIGHTS, VECTOR_WEIGHTS, _OFFSETS),
@@ -220,7 +221,7 @@ class LabelScore(BaseModel):
 
 
 class Confusion(BaseModel):
-    """So many texts did not get their `label`, and wrongly got the one that it was `taken_for`."""
+    """How many texts did not get their `label`, and wrongly got the one that it was `taken_for`."""
 
     label: str
     taken_for: str

@@ -258,6 +258,7 @@ def _columns(tagger: Tagger, weighting: object) -> Columns:
 
 
 TAGGER = Capability(
+    name="tag",
     open=_open,
     lacking="is not a tagger. Make one with `wordkin train-tagger`.",
     files=(FEATURES, FEATURE_WEIGHTS, VECTOR_WEIGHTS, _TRANSITIONS, _CONTEXT_WEIGHTS),

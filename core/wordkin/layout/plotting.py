@@ -30,7 +30,7 @@ def check_picture(path: Path, model: Path | None = None) -> None:
 
 
 def plot(layout: WordMap, path: Path) -> None:
-    """As in the explorer, frequent words are labelled first, the very commonest last, and none over another."""
+    """Draw a map into a file. Frequent words are labelled first, the very commonest last, and none over another."""
     check_picture(path)
     from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg

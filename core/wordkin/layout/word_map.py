@@ -5,9 +5,6 @@ The points lie between -1 and 1, and are the same every time.
 
 import contextlib
 import dataclasses
-import os
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +20,7 @@ from wordkin.queryable import Queryable
 from wordkin.support import lazy
 from wordkin.support.arguments import typed
 from wordkin.support.arrays import Floats, Ints, best_rows, unit
+from wordkin.support.cores import start_module
 
 Method = Literal["pca", "tsne"]
 
@@ -56,10 +54,7 @@ def tsne(rows: Floats) -> Floats:
     if len(np.unique(rows, axis=0)) < _FEWEST_FOR_TSNE:
         return pca(rows)
     reduced = unit(_components(rows, _TSNE_DIMENSIONS))
-    command = [sys.executable, "-P", str(Path(__file__).with_name("tsne_script.py")), *map(str, reduced.shape)]
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment) as process:
+    with start_module("wordkin.layout.tsne", *reduced.shape, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1") as process:
         assert process.stdin
         assert process.stdout
         with contextlib.suppress(BrokenPipeError):

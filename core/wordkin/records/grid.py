@@ -153,7 +153,7 @@ class _Sample:
         )
 
     def _has_usual_name(self, at: int) -> bool:
-        """In a list of terms, new_york above los_angeles names nothing."""
+        """Whether a row has a usual column name. In a list of terms, new_york above los_angeles names nothing."""
         following = [row for row in self._spelt[at + 1 : at + 6] if row != self._spelt[at]]
         return any(
             is_usual_name(cell) and sum(is_usual_name(row[place]) for row in following if place < len(row)) < 2

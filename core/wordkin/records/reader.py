@@ -280,7 +280,7 @@ def read_text(sources: Iterable[Source], options: ReadingOptions, processes: int
 
 
 def format_of(source: Source, options: ReadingOptions) -> Format | None:
-    """None for a file that is no corpus, and for a pipe, which would lose what was read."""
+    """Recognise a file's format. None for one that is no corpus, and for a pipe, which would lose what was read."""
     if source.stamp:
         with contextlib.suppress(NoCorpusError), opened(source, options) as file:
             return file.format

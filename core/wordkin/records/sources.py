@@ -86,7 +86,7 @@ class Source:
 
 
 def scratch_file() -> IO[bytes]:
-    """It is in memory while it is small, or if no folder can be written to, as in a read-only container."""
+    """Open a temporary file, which stays in memory while it is small or if no folder can be written to."""
     try:
         return tempfile.SpooledTemporaryFile(_SCRATCH_IN_MEMORY, dir=tempfile.gettempdir())
     except FileNotFoundError:

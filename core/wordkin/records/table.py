@@ -48,7 +48,7 @@ class Remarks(logging.LoggerAdapter[logging.Logger]):
 
 @contextlib.contextmanager
 def kept_remarks() -> Iterator[list[str]]:
-    """For a server: remarks quote the table, so they go to whoever sent it and stay out of the log."""
+    """Collect remarks in place of logging them. They quote the table, so a server gives them only to its sender."""
     token = _kept.set(kept := list[str]())
     try:
         yield kept

@@ -6,11 +6,12 @@ was given alone. A parameter that is `Annotated` is left to the function.
 
 import functools
 import inspect
-import math
 import os
 import types
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
 
 from wordkin.errors import InputError, WrongTypeError
 
@@ -77,7 +78,19 @@ def is_list(value: object) -> bool:
     """Bytes, a dict and a table can be iterated over too, but give what nobody means."""
     if isinstance(value, list | tuple):
         return True
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) and not _is_table(value)
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) and not is_frame(value)
+
+
+def is_frame(value: object) -> bool:
+    """Whether it is a DataFrame, of pandas or Polars."""
+    return hasattr(type(value), "columns")
+
+
+def is_null(value: Any) -> bool:
+    """Whether it is None, NaN, or pandas' NA or NaT. Those go by name, so that pandas need not be installed."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def is_number(value: object) -> bool:
@@ -87,7 +100,7 @@ def is_number(value: object) -> bool:
 def wrong_type(name: str, value: object, wanted: str, param: str | None = None) -> WrongTypeError:
     """The message never shows the value, which may be a key or a password."""
     kind = type(value := plain(value)).__name__
-    if value is None or kind in ("NAType", "NaTType") or (isinstance(value, float) and math.isnan(value)):
+    if is_null(value):
         fix = "" if value is None and "[" not in name else " Drop or fill missing values first, as with dropna()."
         message = f"{name} must be {wanted}, and is missing ({value!r}).{fix}"
     else:
@@ -98,17 +111,13 @@ def wrong_type(name: str, value: object, wanted: str, param: str | None = None) 
 def _fix(value: object, wanted: str) -> str:
     if isinstance(value, bytes):
         return "Decode it first."
-    if _is_table(value):
+    if is_frame(value):
         return 'Give one of its columns, such as table["text"].'
     if isinstance(value, Mapping):
         return "Give its keys or its values." if "list" in wanted else ""
     if is_list(value):
         return "Give one at a time." if wanted in ("a string", "one row of numbers") else ""
     return f"Convert it with {kind}()." if (kind := _CONVERSIONS.get((type(value), wanted))) else ""
-
-
-def _is_table(value: object) -> bool:
-    return hasattr(type(value), "columns")
 
 
 class _Form(NamedTuple):

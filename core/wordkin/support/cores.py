@@ -1,10 +1,12 @@
 """Sharing work among threads and processes, and repeating some of it in the background."""
 
+import contextlib
 import functools
 import logging
 import multiprocessing
-import multiprocessing.connection
 import os
+import subprocess
+import sys
 import threading
 import weakref
 from collections import deque
@@ -53,11 +55,26 @@ _lifeline = functools.cache(_Lifeline)
 
 
 def _end_with_the_parent(lifeline: Any) -> None:
-    def watch() -> None:
-        multiprocessing.connection.wait([lifeline])
-        os._exit(1)
+    when_parent_ends(lifeline.recv_bytes)
 
-    threading.Thread(target=watch, daemon=True).start()
+
+def when_parent_ends(read: Callable[[], object], then: Callable[[], object] = lambda: os._exit(1)) -> None:
+    """Call `then` on another thread once `read` ends. It reads a pipe that the parent only holds open."""
+
+    def watch() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            read()
+        then()
+
+    threading.Thread(target=watch, name="Lifeline", daemon=True).start()
+
+
+def start_module(name: str, *arguments: object, **variables: str) -> "subprocess.Popen[bytes]":
+    """Run a module in a child process that imports what this one does, and talks through its input and output."""
+    environment = os.environ | variables | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    command = [sys.executable, "-P", "-m", name, *map(str, arguments)]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
 
 
 def in_background(work: Callable[[], _Result], cores: int) -> Callable[[], _Result]:

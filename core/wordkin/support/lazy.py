@@ -49,7 +49,7 @@ def pattern(source: AnyStr, flags: int = 0) -> regex.Pattern[AnyStr]:
 
 
 def load_all() -> None:
-    """For a server, whose first requests must not wait."""
+    """Load everything that waits for its first use, since a server's first requests must not wait."""
     for make in _makers:
         make()
 
@@ -70,4 +70,4 @@ def require(module: str, purpose: str, packages: str | None = None) -> Any:
 
 
 def install_command(extra: str) -> str:
-    return f'pip install ".[{extra}]"'
+    return f'pip install ".[{extra}]" (or with uv: uv sync --inexact --extra {extra})'

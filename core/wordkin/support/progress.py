@@ -1,7 +1,10 @@
-"""Progress reports, from a run to its caller."""
+"""Progress reports from a run to its caller, and making text safe to show on a terminal."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+
+_CONTROL = re.compile(r"[\x00-\t\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -23,3 +26,8 @@ Report = Callable[[Progress], None]
 
 def silent(progress: Progress) -> None:
     """Report nothing."""
+
+
+def harmless(text: str) -> str:
+    """Escape control characters, so that no word or file name can steer the terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

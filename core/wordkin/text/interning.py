@@ -166,7 +166,7 @@ class Interner:
         return self.terms_of(strings.numbers, strings.starts)
 
     def cut_plainly(self, texts: Sequence[str]) -> Terms:
-        """The same as `cut`, with no need of the compiler."""
+        """Cut texts into terms as `cut` does, with no need of the compiler."""
         split = [text.split() for text in texts]
         new = [string for string in dict.fromkeys(chain.from_iterable(split)) if string not in self._by_spelling]
         self._by_spelling.update((string, number) for number, string in enumerate(new, len(self) + 1))

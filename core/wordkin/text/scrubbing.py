@@ -249,7 +249,7 @@ def risks_of(strings: list[str]) -> Bytes:
 
 @functools.cache
 def _kinds_of_characters() -> Bytes:
-    """By code point. The last stands for all beyond the basic plane, which may be digits."""
+    """Each code point's kind. The last stands for all beyond the basic plane, which may be digits."""
     kinds = np.zeros(_PAST_BASIC_PLANE + 1, np.uint8)
     for run in _DIGITS_OR_LETTERS.finditer("".join(map(chr, range(_PAST_BASIC_PLANE)))):
         kinds[run.start() : run.end()] = _IS_DIGIT if run[1] else _IS_LETTER

@@ -210,6 +210,7 @@ def _columns(translator: Translator, weighting: object) -> Columns:
 
 
 TRANSLATOR = Capability(
+    name="translate",
     open=_open,
     lacking="does not translate sentences. Make a model that does with `wordkin train-translator`.",
     files=(_NETWORK, _PIECES, _KEYS, _COPIED),

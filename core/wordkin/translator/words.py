@@ -104,7 +104,7 @@ def words_of(sentence: str) -> list[Word]:
 
 
 def source_words(sentence: str) -> list[Word]:
-    """Without differences that do not change the meaning: the kind of apostrophe, and spaces in Chinese or Japanese."""
+    """Cut a sentence into words, levelling the kinds of apostrophe and the spaces in Chinese or Japanese."""
     return words_of(without_cjk_spaces(" ".join(sentence.replace("’", "'").split())))
 
 

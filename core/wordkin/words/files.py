@@ -169,6 +169,7 @@ def _describe(model: Manifest) -> dict[str, object]:
 
 
 WORDS = Capability(
+    name="words",
     open=_open,
     lacking="has vectors only for words in sentences. For everything else, import it again with --vocabulary and a "
     "list of words.",

@@ -50,7 +50,7 @@ class Splitter:
 
     @classmethod
     def of(cls, definition: str) -> Self:
-        """With the unknown piece that the definition names: a Unigram model by number, and the others by spelling."""
+        """Read a tokenizer's definition. A Unigram model names its unknown piece by number, and others by spelling."""
         model = json.loads(definition)["model"]
         splitter = cls(definition, model.get("unk_id"))
         if spelling := model.get("unk_token"):
@@ -81,7 +81,7 @@ class Splitter:
 
 
 def _opened(definition: str) -> Any:
-    """With no padding or truncation, by either generation of the library: transformers needs the one before 1.0."""
+    """Open a tokenizer with no padding or truncation, in tokenizers 1 or in the 0.x that transformers needs."""
     tokenizer: Any = tokenizers.Tokenizer.from_str(definition)
     if hasattr(tokenizer, "compile"):
         tokenizer.padding = tokenizer.truncation = None

@@ -107,6 +107,7 @@ def _open(model: Capabilities) -> Predictor | None:
 
 
 PREDICTOR = Capability(
+    name="predict",
     open=_open,
     lacking="has no output weights, which prediction needs. GloVe, most imports and derived models have none. "
     "Use a model trained as skipgram, cbow or fasttext.",

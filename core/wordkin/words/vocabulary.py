@@ -39,7 +39,7 @@ class Affixes(BaseModel, frozen=True):
         return [spelt.removesuffix(suffix.lower()) + suffix for suffix in self.suffixes]
 
     def word(self, key: str) -> str | None:
-        """None for a key of another form, such as that of another language."""
+        """Strip a key down to its word. None for a key of another form, such as that of another language."""
         if not (key.startswith(self.prefix) and key.endswith(self.suffixes)):
             return None
         suffix = max(filter(key.endswith, self.suffixes), key=len)
@@ -94,7 +94,7 @@ class Vocabulary:
         return self._spelling(row).decode()
 
     def find(self, word: str) -> int | None:
-        """With affixes, a word that is no key gets the first row among its keys."""
+        """Find a word's row. With affixes, a word that is no key gets the first row among its keys."""
         if (row := self._remembered.get(word, -1)) != -1:
             return row
         row = self._row(word)

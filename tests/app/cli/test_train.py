@@ -6,7 +6,6 @@ import pytest
 from fixtures.teachers import tiny_teacher
 
 import wordkin
-from wordkin_app.cli.output import console
 
 SAME_AS_THE_TINY_MODEL = ["--dim", 24, "--threads", 1]
 
@@ -20,9 +19,9 @@ def test_trains_with_plain_progress_lines_when_not_on_a_terminal(cli, text_file,
 
 
 def test_shows_bars_on_a_terminal(cli, text_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(console(), "_force_terminal", True)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     shown = cli("train", text_file, "--out", tmp_path).err
-    assert all(part in shown for part in ("━", "Training", "words/s"))
+    assert all(part in shown for part in ("█", "Training", "words/s"))
 
 
 def test_a_pipe_trains_for_every_epoch(cli, text, tmp_path, model, monkeypatch):

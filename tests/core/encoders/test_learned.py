@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import Stemmer
+from fixtures.oracles import unit
 
 import wordkin
 from wordkin import InputError
@@ -13,7 +14,6 @@ from wordkin.encoders import centroid
 from wordkin.encoders.centroid import LearnedEncoder
 from wordkin.encoders.files import ENCODER
 from wordkin.encoders.tables import StemTable
-from wordkin.support.arrays import unit
 from wordkin.text.tokenizer import Phrases
 from wordkin.words.subwords import keys_of, random_directions
 

@@ -2,12 +2,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 from fixtures.static_models import static_model
 
 import wordkin
 from wordkin.encoders import piece_mean
 from wordkin.formats.importing_static import import_static_model
-from wordkin.support.arrays import unit
 
 WORDS = ["the", "river", "sea", "bread", "café"]
 TEXTS = [

@@ -14,10 +14,8 @@ from wordkin.folder.manifest import Description
 from wordkin.folder.writing import Draft, writing
 from wordkin.heads.tagger import features_of
 from wordkin.text.interning import hashes_of
-from wordkin_trainer.job import Job
-from wordkin_trainer.settings import Settings
+from wordkin_trainer import train
 from wordkin_trainer.texts.examples import RECIPES, Texts
-from wordkin_trainer.training import train
 
 HERE = Path(__file__).parent
 PINNED = {
@@ -36,13 +34,13 @@ def test_format_1_answers_as_it_did_when_it_was_written():
 
 
 def test_format_1_can_be_trained_on(text_file, tmp_path):
-    train(Job([text_file], base=HERE / "format-1"), tmp_path)
+    train(text_file, tmp_path, from_=HERE / "format-1")
     assert wordkin.load(tmp_path).unknown(["New York", "sushi"]) == []
     assert wordkin.load(tmp_path).tokenize("sushi<br />RTX 4090 128GB") == ["sushi", "br", "rtx", "gb"]
 
 
 def test_new_rules_for_tokens_alone_need_format_2(text_file, tmp_path):
-    made = train(Job([text_file], Settings(dim=8, epochs=1, served="input")), tmp_path)
+    made = train(text_file, tmp_path, dim=8, epochs=1, served="input").manifest
     assert (made.tokenizer.rules, made.format_version, "encoder" in dict(made)) == (2, 2, False)
 
 
@@ -117,5 +115,5 @@ def test_the_same_files_are_published_with_the_same_id_and_format(tmp_path, name
 
 @pytest.mark.parametrize("name", PINNED)
 def test_later_formats_can_be_trained_on(text_file, tmp_path, name):
-    train(Job([text_file], Settings(epochs=1), base=HERE / f"format-{name}"), tmp_path)
+    train(text_file, tmp_path, epochs=1, from_=HERE / f"format-{name}")
     assert wordkin.load(tmp_path).unknown(["Meer" if "german" in name else "lake", "sushi"]) == []

@@ -5,6 +5,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 from fixtures.static_models import DIM, static_model, tiny_model2vec
 from gensim.models import KeyedVectors
 from safetensors.numpy import load_file, save_file
@@ -14,7 +15,6 @@ from wordkin import InputError
 from wordkin.formats.exporting import Format, export
 from wordkin.formats.importing import import_vectors
 from wordkin.formats.importing_static import import_static_model, names_static_model
-from wordkin.support.arrays import unit
 
 WORDS = ["the", "river", "sea", "bread", "café"]
 UNKNOWN, THE, RIVER, SEA = 0, 3, 4, 5

@@ -8,9 +8,7 @@ from wordkin import InputError
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
 from wordkin.text.tokenizer import Tokenizer
-from wordkin_trainer.job import Job
-from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import train
+from wordkin_trainer import train
 
 
 @pytest.fixture
@@ -79,7 +77,7 @@ def test_a_sorted_file_is_judged_by_more_than_its_first_keys(tmp_path):
 def test_further_training_starts_from_the_keys_vectors(imported, tmp_path):
     base = imported("war_NOUN end_VERB peace_NOUN")
     (tmp_path / "text.txt").write_text("the war must end\n" * 20)
-    train(Job([tmp_path / "text.txt"], Settings(epochs=1), base=base.stored.folder), tmp_path / "continued")
+    train(tmp_path / "text.txt", tmp_path / "continued", progress=False, epochs=1, from_=base.stored.folder)
     model = wordkin.load(tmp_path / "continued")
     assert sorted(model.vocabulary.words()) == ["end_VERB", "must", "peace_NOUN", "the", "war_NOUN"]
     assert axes(model.vector("peace")) == [2]

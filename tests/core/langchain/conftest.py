@@ -17,14 +17,12 @@ def anyio_backend():
 @pytest.fixture(scope="session")
 def foo_folder(tmp_path_factory):
     """A model that knows the words of LangChain's suites, which take it that every text has a meaning."""
-    from wordkin_trainer.job import Job
-    from wordkin_trainer.settings import Settings
-    from wordkin_trainer.training import train
+    from wordkin_trainer import train
 
     chance, words = random.Random(0), ["foo", "bar", "baz", "new", *(f"word{n}" for n in range(20))]
     file = tmp_path_factory.mktemp("models") / "text.txt"
     file.write_text("".join(" ".join(chance.choices(words, k=8)) + "\n" for _ in range(300)))
-    train(Job([file], Settings(dim=24, threads=1)), file.with_name("foo"))
+    train(file, file.with_name("foo"), progress=False, dim=24, threads=1)
     return file.with_name("foo")
 
 

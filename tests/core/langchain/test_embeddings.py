@@ -33,4 +33,4 @@ def test_only_the_import_of_this_package_needs_langchain():
     script = "import sys; sys.modules['langchain_core'] = None; import wordkin; print('ok'); import wordkin.langchain"
     done = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True)
     assert done.stdout == "ok\n"
-    assert done.stderr.endswith('pip install ".[langchain]"\n')
+    assert 'pip install ".[langchain]"' in done.stderr

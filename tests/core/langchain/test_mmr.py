@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 from langchain_core.vectorstores.utils import maximal_marginal_relevance
 
 from wordkin.langchain import varied
-from wordkin.support.arrays import unit
 
 
 @pytest.mark.parametrize("weight", [0, 0.3, 0.5, 0.8, 1])

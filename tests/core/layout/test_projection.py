@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 import wordkin
-from wordkin.support.arrays import unit
 
 
 def places(projection):

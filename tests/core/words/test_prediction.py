@@ -4,10 +4,7 @@ import pytest
 
 import wordkin
 from wordkin import InputError, UnknownWordError
-from wordkin.records.options import ReadingOptions
-from wordkin_trainer.job import Job
-from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import train
+from wordkin_trainer import train
 
 
 @pytest.fixture(scope="module")
@@ -16,9 +13,7 @@ def local_songs(tmp_path_factory):
     chance, file = random.Random(0), tmp_path_factory.mktemp("plays") / "plays.csv"
     plays = [f"u{user},Album{user % 20} Song{song}\n" for user in range(2_000) for song in chance.sample(range(6), 5)]
     file.write_text("who,song\n" + "".join(chance.sample(plays, len(plays))))
-    reading = ReadingOptions(user_column="who", item_column="song")
-    train(Job([file], Settings(dim=24, threads=1), reading=reading), file.with_name("songs"))
-    return wordkin.load(file.with_name("songs"))
+    return train(file, file.with_name("songs"), dim=24, threads=1, user_column="who", item_column="song")
 
 
 @pytest.fixture

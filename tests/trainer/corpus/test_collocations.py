@@ -5,12 +5,11 @@ import pytest
 import wordkin
 from wordkin.support.progress import silent
 from wordkin.text.tokenizer import Phrases, Tokenizer
+from wordkin_trainer import train
 from wordkin_trainer.corpus import word_ids
 from wordkin_trainer.corpus.pipeline import LocalText, encode
 from wordkin_trainer.corpus.word_ids import Scratch
-from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import train
 
 _chance = random.Random(0)
 _PARTS = [f"w{number}" for number in range(60)] + ["new york", "new york times", "los angeles", "new", "brand new"]
@@ -21,7 +20,7 @@ TEXT = "\n".join(LINES)
 @pytest.fixture(scope="module")
 def phrased(tmp_path_factory):
     (folder := tmp_path_factory.mktemp("phrases")).joinpath("text").write_text(TEXT)
-    train(Job([folder / "text"], Settings(dim=24, epochs=1, phrases=True)), folder / "model")
+    train(folder / "text", folder / "model", dim=24, epochs=1, phrases=True)
     return folder / "model"
 
 
@@ -40,7 +39,7 @@ def test_queries_and_documents_are_cut_alike(phrased):
 
 
 def test_a_phrase_too_rare_for_the_vocabulary_falls_apart(phrased, tmp_path):
-    train(Job([phrased.with_name("text")], Settings(dim=24, epochs=1, phrases=True, max_words=2)), tmp_path)
+    train(phrased.with_name("text"), tmp_path, dim=24, epochs=1, phrases=True, max_words=2)
     assert wordkin.load(tmp_path).tokenize("new york times x") == ["new", "york", "times", "x"]
 
 
@@ -56,6 +55,6 @@ def test_the_corpus_is_cut_as_documents_are_wherever_a_block_ends(monkeypatch):
 
 def test_continuing_keeps_the_phrases(phrased, tmp_path):
     (tmp_path / "more").write_text("fly to los angeles\n" * 7)
-    train(Job([tmp_path / "more"], base=phrased), tmp_path / "model")
+    train(tmp_path / "more", tmp_path / "model", from_=phrased)
     counts = [wordkin.load(folder).look_up("los angeles").count for folder in (phrased, tmp_path / "model")]
     assert counts[1] == counts[0] + 7

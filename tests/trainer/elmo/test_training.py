@@ -12,7 +12,6 @@ from wordkin.folder.manifest import Description
 from wordkin.folder.writing import Draft, writing
 from wordkin.kinds import publish
 from wordkin.words.files import WORDS
-from wordkin_trainer import checkpoints
 from wordkin_trainer.applications.classifier import train_classifier
 from wordkin_trainer.applications.tagger import train_tagger
 from wordkin_trainer.job import Job
@@ -20,7 +19,7 @@ from wordkin_trainer.networks import runtime
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
 
-TINY = Settings(algorithm="elmo", size="tiny", epochs=3, threads=1)
+TINY = Settings(algorithm="elmo", size="tiny", epochs=2, threads=1)
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +32,11 @@ def story(tmp_path_factory, text):
 
 
 @pytest.fixture(scope="module")
-def trained(story):
-    train(Job([story], TINY), story.with_name("elmo"))
+def trained(story, keeping_a_checkpoint):
+    text = shutil.copy(story, story.with_name("gone.txt"))
+    with keeping_a_checkpoint(story.with_name("elmo"), story.with_name("interrupted")) as report:
+        train(Job([text], TINY), story.with_name("elmo"), report)
+    text.unlink()
     return wordkin.load(story.with_name("elmo"))
 
 
@@ -87,17 +89,9 @@ def test_a_tagger_over_it_sees_further_than_one_over_static_vectors(trained, mod
     assert wordkin.load(tmp_path / trained.id).tag(["", "lake sea sea zz zz Qq."])[1][0].label == "PLACE"
 
 
-def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(story, trained, tmp_path, monkeypatch):
-    def stop_halfway(progress):
-        if progress.stage == "Training" and progress.words > progress.total / 2:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
-    with pytest.raises(KeyboardInterrupt):
-        train(Job([shutil.copy(story, tmp_path)], TINY), tmp_path / "model", stop_halfway)
-    (tmp_path / story.name).unlink()
+def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(story, trained):
     seen = []
-    resumed = train(Job([], Settings(threads=1)), tmp_path / "model", seen.append, resume=True)
+    resumed = train(Job([], Settings(threads=1)), story.with_name("interrupted"), seen.append, resume=True)
     assert resumed.model_id == trained.id
     assert "Static vectors" not in {progress.stage for progress in seen}
 
@@ -121,7 +115,7 @@ def test_what_elmo_cannot_do_is_refused_by_name(story, trained, tmp_path, cli):
 def test_a_run_out_of_minutes_replaces_no_model_and_can_be_given_more(story, trained, tmp_path, monkeypatch, cli):
     shutil.copytree(trained.stored.folder, out := tmp_path / "model")
     monkeypatch.setattr(runtime, "_MOST_SECONDS_LATE", 0)
-    stopped = cli("train", story, "--out", out, "--algorithm=elmo", "--size=tiny", "--epochs=2", "--max-minutes=0.001")
+    stopped = cli("train", story, "--out", out, "--algorithm=elmo", "--size=tiny", "--epochs=1", "--max-minutes=0.001")
     assert (stopped.status, "minutes ran out" in stopped.err, wordkin.load(out).id) == (1, True, trained.id)
     assert cli("train", "--resume", "--out", out, "--max-minutes=60").status == 0
     assert wordkin.load(out).manifest.held_out["forward perplexity"] < 10

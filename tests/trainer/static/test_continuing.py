@@ -8,10 +8,7 @@ from wordkin import InputError
 from wordkin.errors import TrainingError
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
-from wordkin.text.tokenizer import Tokenizer
-from wordkin_trainer.job import Job
-from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import train
+from wordkin_trainer import train
 
 BASES = ["skipgram", "cbow", "fasttext", "glove", "imported", "imported fasttext"]
 
@@ -36,13 +33,13 @@ def base(request, tmp_path_factory, text_file, model, subword_folder, publish):
         longer = publish(folder / "long", words, 40 * np.array(model.vectors(words)))
         import_vectors(*export(longer, "word2vec", folder / "file"), folder / "model")
     else:
-        train(Job([text_file], Settings(algorithm=request.param, dim=24, threads=1)), folder / "model")
+        train(text_file, folder / "model", algorithm=request.param, dim=24, threads=1)
     return folder / "model"
 
 
 def test_new_words_find_their_topic_and_old_ones_keep_theirs(base, more, topics, tmp_path):
     old = wordkin.load(base)
-    train(Job([more], Settings(threads=1), base=base), tmp_path)
+    train(more, tmp_path, threads=1, from_=base)
     new = wordkin.load(tmp_path)
     assert set(new.vocabulary.words()) == {*old.vocabulary.words(), "ramen", "fjord"}
     assert (np.diff(new.vocabulary.counts) <= 0).all()
@@ -57,13 +54,13 @@ def test_new_words_find_their_topic_and_old_ones_keep_theirs(base, more, topics,
 
 def test_a_model_can_be_continued_in_place_and_again(base, more, topics, tmp_path):
     for start in (base, tmp_path):
-        train(Job([more], Settings(epochs=10, threads=1), base=start), tmp_path)
+        train(more, tmp_path, epochs=10, threads=1, from_=start)
     assert wordkin.load(tmp_path).neighbors("ramen", k=1)[0].word in topics[0]
 
 
 def test_counts_add_up_and_a_known_word_needs_no_min_count(model_folder, model, tmp_path):
     (tmp_path / "more").write_text("sushi rice unheard\n")
-    train(Job([tmp_path / "more"], base=model_folder), tmp_path / "model")
+    train(tmp_path / "more", tmp_path / "model", from_=model_folder)
     new = wordkin.load(tmp_path / "model")
     assert (new.look_up("sushi").count, "unheard" in new) == (model.look_up("sushi").count + 1, False)
 
@@ -71,21 +68,20 @@ def test_counts_add_up_and_a_known_word_needs_no_min_count(model_folder, model, 
 @pytest.mark.parametrize("lr", [None, 0.01])
 def test_a_loss_that_the_base_brought_with_it_is_no_divergence(model_folder, topics, tmp_path, lr):
     (tmp_path / "more").write_text("\n".join(map(" ".join, zip(topics[0], topics[1], strict=True))), "utf-8")
-    made = train(Job([tmp_path / "more"], Settings(lr=lr, epochs=3), base=model_folder), tmp_path / "model")
+    made = train(tmp_path / "more", tmp_path / "model", lr=lr, epochs=3, from_=model_folder).manifest
     guessing = 6 * np.log(2)
     assert (made.training["lr"], made.losses[-1] > 1.5 * guessing) == (0.01, True)
 
 
 def test_a_rate_that_is_too_high_is_caught(base, more, tmp_path):
     with pytest.raises(TrainingError, match="diverged"):
-        train(Job([more], Settings(lr=3, threads=1), base=base), tmp_path)
+        train(more, tmp_path, lr=3, threads=1, from_=base)
 
 
 def test_only_missing_output_weights_are_learnt_first(model, model_folder, more, tmp_path):
     import_vectors(*export(model, "glove", tmp_path / "file"), tmp_path / "imported")
     runs = [
-        train(Job([more], Settings(epochs=6), base=base), tmp_path / "out")
-        for base in (model_folder, tmp_path / "imported")
+        train(more, tmp_path / "out", epochs=6, from_=base).manifest for base in (model_folder, tmp_path / "imported")
     ]
     assert [len(run.losses) for run in runs] == [6, 8]
     assert np.allclose(wordkin.load(tmp_path / "out").vector("java"), model.vector("java"), atol=1e-6)
@@ -94,12 +90,12 @@ def test_only_missing_output_weights_are_learnt_first(model, model_folder, more,
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"settings": Settings(dim=50)}, "has --dim 24"),
-        ({"tokenizer": Tokenizer(case="keep")}, "has --case lower"),
-        ({"settings": Settings(algorithm="fasttext")}, "no subwords"),
-        ({"settings": Settings(algorithm="glove")}, "GloVe cannot"),
+        ({"dim": 50}, "has `dim=24`"),
+        ({"case": "keep"}, "has `case='lower'`"),
+        ({"algorithm": "fasttext"}, "no subwords"),
+        ({"algorithm": "glove"}, "GloVe cannot"),
     ],
 )
 def test_what_the_model_fixes_cannot_change(model_folder, more, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
-        train(Job([more], base=model_folder, **options), tmp_path)
+        train(more, tmp_path, from_=model_folder, **options)

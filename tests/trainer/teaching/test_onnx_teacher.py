@@ -6,11 +6,11 @@ import numpy as np
 import onnx
 import pytest
 from fixtures.hub import repositories
+from fixtures.oracles import unit
 from fixtures.teachers import minilm, opened, tiny_table, tiny_teacher
 from onnx import TensorProto, helper
 
 from wordkin.errors import InputError, TrainingError, WordkinError
-from wordkin.support.arrays import unit
 
 CLS, SEP, CAT, DOG, ASK, TELL = range(2, 8)
 TABLE = tiny_table(8)

@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 from fixtures.teachers import embeddings_server
 
 import wordkin
@@ -9,7 +10,6 @@ from wordkin.encoders.files import ENCODER, pairs_of
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
 from wordkin.support import loops
-from wordkin.support.arrays import unit
 from wordkin_trainer import train
 
 WORDS = ["not", "work", "charged", "but", *(f"w{n}" for n in range(60))]

@@ -6,10 +6,10 @@ from email.utils import formatdate
 import httpx2
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 from fixtures.teachers import embeddings_answer, embeddings_server, mock_server, opened
 
 from wordkin.errors import InputError, TrainingError, WordkinError
-from wordkin.support.arrays import unit
 from wordkin_trainer.teaching.remote_teacher import _key_for
 
 

@@ -10,11 +10,11 @@ import huggingface_hub
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
+from fixtures.oracles import unit
 from fixtures.teachers import minilm, opened, tiny_teacher
 
 import wordkin
 from wordkin.support import loops
-from wordkin.support.arrays import unit
 from wordkin.words.subwords import keys_of, random_directions
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings

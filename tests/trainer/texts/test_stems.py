@@ -1,18 +1,14 @@
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 
-import wordkin
 from wordkin.encoders.files import ENCODER, stem_table_of
 from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
-from wordkin.support.arrays import unit
-from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.subwords import keys_of, random_directions
+from wordkin_trainer import train
 from wordkin_trainer.corpus import pipeline
 from wordkin_trainer.corpus.pipeline import sample_passages
-from wordkin_trainer.job import Job
-from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import train
 
 
 def table_of(model):
@@ -27,12 +23,10 @@ def topic_of(model, text, topics):
     return model.document_similarity(text, [" ".join(topic) for topic in topics]).results[0].index
 
 
-def trained(folder, text, tokenizer=None, base=None, **settings):
+def trained(folder, text, base=None, **options):
     folder.mkdir(exist_ok=True)
     (folder / "text").write_text(text, encoding="utf-8")
-    job = Job([folder / "text"], Settings(threads=1, **settings), tokenizer or Tokenizer(), base=base)
-    train(job, folder / "model")
-    return wordkin.load(folder / "model")
+    return train(folder / "text", folder / "model", progress=False, threads=1, from_=base, **options)
 
 
 def test_the_table_has_a_row_for_each_stem_of_the_text(tmp_path):
@@ -105,7 +99,7 @@ def test_a_text_with_nothing_to_crop_still_gives_every_word_a_row(tmp_path, text
 
 
 def test_item_ids_are_not_stemmed(tmp_path):
-    model = trained(tmp_path, "Shoes shoe\nshoes hats\n" * 5, Tokenizer(kind="whitespace"), dim=8)
+    model = trained(tmp_path, "Shoes shoe\nshoes hats\n" * 5, tokenizer="whitespace", dim=8)
     assert table_of(model).keys.tolist() == sorted(keys_of(["Shoes", "shoe", "shoes", "hats"]).tolist())
 
 

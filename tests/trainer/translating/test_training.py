@@ -6,7 +6,6 @@ from fixtures.translating import NOUNS, toy_pairs, write_pairs
 
 import wordkin
 from wordkin import InputError
-from wordkin_trainer import checkpoints
 from wordkin_trainer.networks import runtime
 from wordkin_trainer.translating import loop
 from wordkin_trainer.translating.settings import TranslatorSettings
@@ -21,8 +20,10 @@ def pairs(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def trained(pairs):
-    return train_translator(pairs, pairs.with_name("translator"), settings=TINY)
+def trained(pairs, keeping_a_checkpoint):
+    own = shutil.copy(pairs, pairs.with_name("own.tsv"))
+    with keeping_a_checkpoint(pairs.with_name("translator"), pairs.with_name("interrupted")) as report:
+        return train_translator(own, pairs.with_name("translator"), settings=TINY, report=report)
 
 
 def test_it_learns_the_language_and_scores_itself_on_pairs_that_it_never_saw(trained, pairs):
@@ -39,19 +40,11 @@ def test_it_learns_the_language_and_scores_itself_on_pairs_that_it_never_saw(tra
     ]
 
 
-def test_a_resumed_run_is_the_unbroken_run_even_with_its_pairs_gone(trained, pairs, tmp_path, monkeypatch, cli):
-    def stop_halfway(progress):
-        if progress.stage == "Training" and progress.words > progress.total / 2:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
-    with pytest.raises(KeyboardInterrupt):
-        train_translator(
-            own := shutil.copy(pairs, tmp_path), out := tmp_path / "model", settings=TINY, report=stop_halfway
-        )
+def test_a_resumed_run_is_the_unbroken_run_even_with_its_pairs_gone(trained, pairs, cli):
+    own, out = pairs.with_name("own.tsv"), pairs.with_name("interrupted")
     with pytest.raises(InputError, match="other text or options"):
         train_translator(own, out, settings=TINY.model_copy(update={"seed": 2}), resume=True)
-    (tmp_path / pairs.name).unlink()
+    own.unlink()
     done = cli("train-translator", "--resume", "--out", out, "--threads", 2)
     assert (wordkin.load(out).id, list(out.glob("checkpoint-*"))) == (trained.manifest.model_id, [])
     assert "Resuming after" in done.err

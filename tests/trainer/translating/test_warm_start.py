@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 from fixtures.translating import ADJECTIVES, NOUNS, VERBS, toy_pairs
 
 from wordkin import InputError
-from wordkin.support.arrays import unit
 from wordkin.support.progress import silent
 from wordkin.translator.words import Word
 from wordkin_trainer.translating.dataset import prepare

@@ -168,7 +168,7 @@ def _sorted(keys: Keys, rows: Floats) -> tuple[Keys, Floats]:
 
 
 def _published(draft: Draft, base: Model, held_out: Scores | None) -> Manifest:
-    """It keeps its fingerprint, so that `train --if-changed` does not undo the tuning."""
+    """Publish the tuned model under its base's fingerprint, so that `train --if-changed` does not undo the tuning."""
     draft.adopt(base.stored, KINDS["words"])
     for name in filter(base.stored.__contains__, (files.INPUT_WEIGHTS, files.OUTPUT_WEIGHTS)):
         draft.generation.adopt(name, base.stored.checked_path(name))

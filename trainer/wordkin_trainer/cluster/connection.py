@@ -14,7 +14,6 @@ import distributed
 from distributed.versions import VersionMismatchWarning
 
 from wordkin.errors import ClusterError, WordkinError
-from wordkin.support.lazy import install_command
 
 Future = Any
 
@@ -173,7 +172,7 @@ def _require_versions(client: Any) -> None:
                 has = f"{name} {version}" if version else f"no {name}"
                 raise ClusterError(
                     f"The {machine} has {has}, but this machine has {name} {here[name]}. On Python {here['Python']}, "
-                    f"run `{install_command('cluster')} -c constraints.txt` in the same clone of wordkin on both, "
+                    'run `pip install ".[cluster]" -c constraints.txt` in the same clone of wordkin on both, '
                     "and start it again."
                 )
 

@@ -55,7 +55,7 @@ _LINE_WITHIN = 100_000
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterCorpus(Corpus):
-    """Its file is empty. The word ids are in one partition for each worker."""
+    """A corpus whose word ids are in one partition for each worker. Its own file is empty."""
 
     cluster: Cluster
     partitions: list[Future]

@@ -135,7 +135,7 @@ def joined_passages(samples: Sequence[Passages]) -> Passages:
 
 
 def guessed_from_start(texts: Iterator[str], tokenizer: Tokenizer) -> tuple[Iterator[str], Tokenizer]:
-    """Gives all the texts back, since a pipe cannot be read twice."""
+    """Recognise the language from the first texts, and give all the texts back, since a pipe cannot be read twice."""
     if not tokenizer.needs_language:
         return texts, tokenizer
     start, size = [], 0

@@ -42,7 +42,7 @@ class ModeScore:
 
 @dataclass(frozen=True)
 class QuestionScore:
-    """By hybrid search."""
+    """How well hybrid search answered one question."""
 
     question: str
     ndcg: float

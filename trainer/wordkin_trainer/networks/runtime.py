@@ -35,6 +35,7 @@ def give_jax(cores: int) -> None:
         if os.access(cache, os.W_OK):
             os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
             os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_MOST_CACHED_BYTES))
+            os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 
 
 @contextlib.contextmanager

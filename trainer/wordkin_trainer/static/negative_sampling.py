@@ -113,7 +113,7 @@ def learn(
 def learn_one(
     x: Row, moved: Row, outputs: Rows, targets: Ints, upcoming: Ints, labels: Row, rates: Row, error: Row, dim: int
 ) -> None:
-    """The same step for a single row, whose change is added to `moved`.
+    """Take the update step for a single input row, and add its change to `moved`.
 
     With no gradients to add up over rows, it takes about half the instructions.
     """

@@ -151,7 +151,7 @@ class HotRows:
 
     @contextlib.contextmanager
     def private_copy(self) -> Iterator[int]:
-        """Gives the row at which the copy begins. Afterwards a share of its change is added back."""
+        """Lend a thread a copy of the hot rows, by its first row. Afterwards a share of its change is added back."""
         if not self.hot:
             yield 0
             return

@@ -46,7 +46,7 @@ def special_tokens(splitter: Splitter) -> tuple[list[int], list[int]]:
 
 
 class TeachersPieces:
-    """Those of a teacher's pieces that a text is likely to need. A multilingual teacher has far more."""
+    """The pieces of a teacher that a text is likely to need. A multilingual teacher has far more."""
 
     def __init__(self, splitter: Splitter, words: list[str], tokenizer: Tokenizer) -> None:
         """`words` are the vocabulary's. A rare word must have no say, or the choice would spell it."""
@@ -158,7 +158,7 @@ def _ask(cache: Path, statement: str, rows: Sequence[tuple[int, bytes]] = ()) ->
 
 
 def pieces_of_words(words: list[str], others: list[str], tokenizer: Tokenizer) -> tuple[Splitter, list[str]]:
-    """For a teacher that does not tell its pieces: the words, their stems, and the endings that follow a stem.
+    """Make pieces for a teacher that tells none: the words, their stems, and the endings that follow a stem.
 
     Those of the `others` that are not among these are pieces too, but known only by their keys.
     Gives the text of each piece too. Piece 0 is the unknown one.

@@ -10,7 +10,6 @@ from email.utils import parsedate_to_datetime
 
 import httpx2
 import numpy as np
-import tenacity
 
 from wordkin.errors import InputError, TrainingError
 from wordkin.support.arrays import Floats, unit
@@ -83,21 +82,27 @@ class RemoteTeacher:
         raise self._refusal(response)
 
     def _post(self, texts: Sequence[str]) -> httpx2.Response:
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(httpx2.TransportError) | tenacity.retry_if_result(_may_pass),
-            # A server that has never answered is more likely mistyped than restarting.
-            stop=lambda state: state.attempt_number >= (_TRIES if self._dim or _answer(state) else _TRIES_TO_CONNECT),
-            wait=_pause,
-            sleep=time.sleep,
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        """Try again, after a pause, for as long as the trouble may pass."""
+        tries = 0
+        while True:
+            tries += 1
+            response = None
+            try:
+                response = self._client.post(self._url, json={"model": self._model, "input": list(texts)})
+            except httpx2.RequestError as error:
+                # A server that has never answered is more likely mistyped than restarting.
+                most = _TRIES if self._dim else _TRIES_TO_CONNECT
+                if tries >= most or not isinstance(error, httpx2.TransportError):
+                    raise self._silence(error) from None
+            if response is not None and (tries >= _TRIES or not _may_pass(response)):
+                return response
+            time.sleep(_pause(response, tries))
+
+    def _silence(self, error: Exception) -> TrainingError:
+        return TrainingError(
+            f"The teacher at {self._shown} does not answer ({self._quote(str(error) or type(error).__name__)}). "
+            "Check the URL and that its server is running, then run the same command again."
         )
-        try:
-            return retrying(self._client.post, self._url, json={"model": self._model, "input": list(texts)})
-        except httpx2.RequestError as error:
-            raise TrainingError(
-                f"The teacher at {self._shown} does not answer ({self._quote(str(error) or type(error).__name__)}). "
-                "Check the URL and that its server is running, then run the same command again."
-            ) from None
 
     def _vectors(self, response: httpx2.Response, count: int) -> Floats:
         try:
@@ -215,16 +220,12 @@ def _may_pass(response: httpx2.Response) -> bool:
     return response.status_code in (408, 429) or response.is_server_error
 
 
-def _answer(state: tenacity.RetryCallState) -> httpx2.Response | None:
-    return state.outcome.result() if state.outcome and not state.outcome.failed else None
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    """As long as Retry-After asks, in seconds or as a date, or else twice as long as last time."""
-    asked = response.headers.get("Retry-After", "") if (response := _answer(state)) else ""
+def _pause(response: httpx2.Response | None, tries: int) -> float:
+    """Seconds to wait: what Retry-After asks, as a number or a date, or else twice as long as last time."""
+    asked = response.headers.get("Retry-After", "") if response else ""
     try:
         is_seconds = asked.replace(".", "", 1).isdecimal()
         seconds = float(asked) if is_seconds else parsedate_to_datetime(asked).timestamp() - time.time()
     except (ValueError, OverflowError):
-        seconds = 2 ** (state.attempt_number - 2)
+        seconds = 2 ** (tries - 2)
     return min(max(seconds, 0), _LONGEST_WAIT)

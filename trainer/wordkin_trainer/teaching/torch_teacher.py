@@ -34,7 +34,7 @@ class TorchTeacher:
         self._encoder, self._threads, self._torch = encoder, threads, require("torch", "This teacher")
 
     def close(self) -> None:
-        """It holds nothing but memory."""
+        """Nothing needs closing: the teacher holds only memory."""
 
     @functools.cached_property
     def id(self) -> str:

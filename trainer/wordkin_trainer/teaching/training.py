@@ -89,7 +89,7 @@ class Pairs(NamedTuple):
 
 
 def common_pairs(passages: Passages, vocabulary: Vocabulary, read: Ints, min_count: int) -> Pairs:
-    """Those that so many of the `read` passages hold, and at least two. A rarer pair could be guessed from its row."""
+    """Find the word pairs in `min_count` of the `read` passages, or two: a rarer pair could be guessed from its row."""
     rows = vocabulary.find_all(passages.words)[passages.ids]
     owners = np.repeat(np.arange(len(passages)), passages.lengths)
     firsts = np.flatnonzero((owners[1:] == owners[:-1]) & (rows[1:] >= 0) & (rows[:-1] >= 0))

@@ -41,7 +41,7 @@ class Bags(NamedTuple):
 
 
 class Descent:
-    """It changes `table` in place. No batch has more than `room` different rows."""
+    """AdaGrad on the rows of `table`, in place. No batch has more than `room` different rows."""
 
     def __init__(self, table: Floats, rate: float, temperature: float, room: int) -> None:
         self._table, self._rate, self._temperature = table, np.float32(rate), temperature
@@ -50,7 +50,7 @@ class Descent:
         self._touched = np.zeros(len(self._sums), np.int64)
 
     def for_another_thread(self) -> Self:
-        """It shares the table and AdaGrad's sums, and has working memory of its own."""
+        """Make a copy that shares the table and AdaGrad's sums, and has working memory of its own."""
         other = copy.copy(self)
         other._slots, other._sums, other._touched = self._slots.copy(), np.empty_like(self._sums), self._touched.copy()
         return other

@@ -88,7 +88,7 @@ class Texts:
         return cls(list(numbers), np.array(encoder.rows(list(numbers)), np.float32), matrix)
 
     def untuned(self, encoder: TextEncoder) -> Self:
-        """With the rows as they were before the model saw any example."""
+        """The same texts, with the rows as they were before the model saw any example."""
         rows = self.rows.copy()
         if tuned := encoder.tuned:
             places = rows_of(keys_of(self.terms), tuned.terms)
@@ -116,7 +116,7 @@ class Examples:
         return bool(np.isin(self.questions[0], self.documents))
 
     def only(self, chosen: Bools) -> Self:
-        """Without some questions. A labelled text that is left out is no document either."""
+        """Keep only the `chosen` questions. A labelled text that is left out is no document either."""
         questions = self.questions[chosen]
         return replace(self, questions=questions, documents=np.setdiff1d(self.documents, self.questions[~chosen]))
 
@@ -170,7 +170,7 @@ def tuned(texts: Texts, examples: Examples, recipe: Recipe, stage: str = "", rep
 
 
 def found(texts: Texts, examples: Examples, questions: Ints) -> Found:
-    """By a centroid search among the examples' documents. An answer counts once, and a label for each of its texts."""
+    """Score a centroid search of the examples' documents. An answer counts once, and a label for each of its texts."""
     documents = texts.embeddings(examples.documents)
     whitening, are_labels = Whitening.of(moments_of(documents)), examples.are_labels
     directions, depth, ndcg, leads = whitening.directions(documents), min(DEPTH, len(documents)), [], []

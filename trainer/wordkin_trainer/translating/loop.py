@@ -119,7 +119,7 @@ class Loop:
         self._best: Weights = {}
 
     def run(self, checkpoints: CheckpointFolder) -> Translator:
-        """Gives the translator that scored best."""
+        """Train to the end, and return the translator that scored best."""
         device = jax.devices()[0]
         _log.info("The network has %s weights. Device: %s.", f"{size_of(self._shapes):,}", device.device_kind)
         parts = min(self._settings.cores, _MOST_PARTS) if device.platform == "cpu" else 1

@@ -1,7 +1,7 @@
 """The service itself: the models that it serves, its health probes, its metrics and the explorer's files."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -9,32 +9,19 @@ from pydantic import BaseModel, Field, JsonValue
 from starlette.exceptions import HTTPException
 
 from wordkin import Model
-from wordkin.elmo import ELMO, ElmoInfo
+from wordkin.elmo import ElmoInfo
 from wordkin.folder.manifest import IndexInfo, KnownCorpus, ShownManifest, SubwordInfo, shown
-from wordkin.folder.reading import Capability
-from wordkin.heads.classifier import CLASSIFIER
 from wordkin.heads.linear import Labelling
-from wordkin.heads.tagger import TAGGER
+from wordkin.kinds import CAPABILITIES
 from wordkin.text.tokenizer import Tokenizer
-from wordkin.translator.translator import TRANSLATOR, TranslatorInfo
-from wordkin.words.files import WORDS
+from wordkin.translator.translator import TranslatorInfo
 from wordkin.words.pieces import PiecesInfo
-from wordkin.words.prediction import PREDICTOR
 from wordkin_app.server.middleware import EXPLORER_ASSETS
 from wordkin_app.server.queues import queue_of
 from wordkin_app.server.responses import answer, overloaded
 from wordkin_app.server.routes.parameters import ModelName, in_path, model_for, served, store_of
 
 router = APIRouter(tags=["Service"])
-
-_CAPABILITIES: dict[str, Capability[Any]] = {
-    "words": WORDS,
-    "predict": PREDICTOR,
-    "contextual": ELMO,
-    "classify": CLASSIFIER,
-    "tag": TAGGER,
-    "translate": TRANSLATOR,
-}
 
 _FOLDER = Path(__file__).parents[2] / "explorer"
 # Spelt out, since the system's own table may call a script plain text, which browsers then refuse.
@@ -56,7 +43,7 @@ class ModelCard(BaseModel):
     owned_by: str
     model_id: str = Field(description="Changes whenever the vectors do.")
     kind: str
-    capabilities: list[str] = Field(description=f"What it can answer, of: {', '.join(_CAPABILITIES)}.")
+    capabilities: list[str] = Field(description=f"What it can answer, of: {', '.join(CAPABILITIES)}.")
     words: int
     dim: int
     tokenizer: Tokenizer
@@ -102,7 +89,7 @@ async def manifest(request: Request, model: ModelName = "") -> Response:
 def _card(model: Model) -> dict[str, JsonValue]:
     fields = dict.fromkeys(ModelCard.model_fields)
     facts = fields | shown(model.manifest).model_dump(mode="json", include=set(fields))
-    facts["capabilities"] = [name for name, capability in _CAPABILITIES.items() if model.get(capability)]
+    facts["capabilities"] = [name for name, capability in CAPABILITIES.items() if model.get(capability)]
     created = int(model.manifest.created.timestamp())
     return facts | {"id": model.name, "object": "model", "owned_by": "wordkin", "created": created}
 

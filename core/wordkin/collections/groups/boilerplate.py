@@ -104,7 +104,7 @@ def _sentences(text: str, names: list[str]) -> list[str]:
 
 
 def _hash(sentence: str) -> str:
-    """It is the same in every process, and whatever the sentence's numbers."""
+    """Hash a sentence without its numbers, alike in every process."""
     return f"{zlib.crc32(_NO_LETTER.sub('', sentence.lower()).encode()):x}"
 
 

@@ -353,7 +353,7 @@ class _Cutter:
 
 
 def hashed(term: str) -> int:
-    """It has 63 bits, so that one more is still a 64-bit number."""
+    """Hash a term to 63 bits, so that one more is still a 64-bit number."""
     return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest()) >> 1
 
 

@@ -229,7 +229,7 @@ class Segments(Generic[_Arrays]):
         return merged
 
     def _stored(self, after: int, through: int, arrays: _Arrays, may_write: bool) -> Segment[_Arrays]:
-        """In a file if it is worth one and can be written, and else in this process's memory."""
+        """Keep a new segment in a file if it is worth one and can be written, and else in this process's memory."""
         content = _packed(arrays)
         if may_write and len(content) >= _SHARED_FROM_BYTES:
             path = self._folder / f"{after}-{through}-{zlib.crc32(content):08x}.segment"

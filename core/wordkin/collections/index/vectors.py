@@ -121,7 +121,7 @@ class Vectors:
             yield self._coded(reader, listing.numbers[batch], listing.stamps[batch])
 
     def merged(self, reader: Reader, segments: Sequence[Segment[Coded]]) -> Coded:
-        """They are coded anew, under today's whitening."""
+        """Merge segments by coding their embeddings anew, under today's whitening."""
         numbers = np.concatenate([segment.arrays.numbers[segment.alive] for segment in segments])
         stamps = np.concatenate([segment.arrays.stamps[segment.alive] for segment in segments])
         return self._coded(reader, numbers, stamps)

@@ -45,7 +45,7 @@ class StoredRow(NamedTuple):
 
 
 def stored_rows(documents: Iterable[Document]) -> dict[str, StoredRow]:
-    """By id. A row that was cut into passages counts once."""
+    """The stored rows by id. A row that was cut into passages counts once."""
     rows = {}
     for document in documents:
         about, mark = document.metadata, str(document.metadata.get(ROW_OF, ""))
@@ -253,7 +253,7 @@ def key_of(root: Path, relative: str) -> str:
 
 
 def lies_below(file: AddedFile, folder: Path) -> bool:
-    """It may have been added with a folder around this one."""
+    """Whether a file lies within a folder, even if it was added with a folder around that one."""
     roots = (root for root in (folder, *folder.parents) if key_of(root, file.source) == file.key)
     return any((root / file.source.lstrip("/")).is_relative_to(folder) for root in roots)
 
@@ -309,7 +309,7 @@ class Inventory:
         return self._elsewhere.get(name, [])
 
     def gone(self) -> list[AddedFile]:
-        """Those in an archive or a folder that cannot be opened just now have not gone."""
+        """The added files that have gone. Those in an archive or folder that cannot be opened just now have not."""
         absent = (file for file in self._stored.values() if file.key not in self._present)
         below = (file for file in absent if any(lies_below(file, root) for root in self._roots))
         return [

@@ -65,7 +65,7 @@ _NEEDLESS_SPACE = lazy.pattern(rf"(?<={UNSPACED}) | (?={UNSPACED})")
 
 
 class Lookup:
-    """It lasts for one query, and reads each term's postings once."""
+    """One query's access to the index. It reads each term's postings once."""
 
     def __init__(self, reader: Reader, indexes: Indexes) -> None:
         self.reader, self.indexes = reader, indexes
@@ -94,7 +94,7 @@ class Lookup:
         return [self._of_terms[term] for term in terms]
 
     def postings_of(self, word: Word, within: Ints | None = None) -> Postings:
-        """With `within`, only those in a few documents are read."""
+        """Read a word's postings: all of them, or those `within` a few documents."""
         if within is None:
             return self.postings([word])[word]
         terms = _terms_of([word])

@@ -97,7 +97,7 @@ class Meaning:
         return self.encoder.trust * self._above_usual(cosines)
 
     def familiarity(self) -> float:
-        """The same for the nearest of the examples that the model was tuned on."""
+        """The query's `closeness` to the nearest of the examples that the model was tuned on."""
         tuned = self.encoder.tuned
         return float(self._above_usual(tuned.embeddings @ self.vector).max()) if tuned else 0
 
@@ -371,7 +371,7 @@ def _first_of_each(rounds: _Rounds, reader: Reader, key: str) -> _Rounds:
 
 
 def _page_of(rounds: _Rounds, offset: int, k: int) -> tuple[Scores, int | None]:
-    """Also gives the offset of the next page, if there is one."""
+    """Take one page of a ranking, with the offset of the next page if there is one."""
     scores, end = NO_SCORES, offset + k
     while len(scores.numbers) <= end and (more := next(rounds, None)):
         scores = Scores(np.append(scores.numbers, more.numbers), np.append(scores.values, more.values))

@@ -212,7 +212,7 @@ class _Mending:
         return bool(len(numbers) if self._among is None else held_in(self._among, numbers).any())
 
     def _candidates(self, word: Word, near: list[_Candidate], held: list[Word]) -> list[_Candidate]:
-        """Those that are `near` by one edit; or else another form of the word with one, or the word with two."""
+        """Propose corrections: words `near` by one edit; or else another form with one edit, or the word with two."""
         if near and len(word.spelling) >= SURE_FROM:
             return near
         if not near and word.forms[0] != folded(word.spelling):

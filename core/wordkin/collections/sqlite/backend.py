@@ -242,5 +242,5 @@ def _where(test: Test) -> tuple[str, list[object]]:
 
 
 def _stored(value: Scalar) -> object:
-    """As blobs, true, false and null equal nothing but themselves."""
+    """Turn a metadata value into SQLite's. As blobs, true, false and null equal nothing but themselves."""
     return repr(value).encode() if value is None or isinstance(value, bool) else value

@@ -273,7 +273,7 @@ class Database:
             connection.close()
 
     def after_fork(self) -> None:
-        """In the child, this takes the place of `close`. The read-only connection goes last, so nothing is written."""
+        """Let go of the parent's connections in a forked child. The read-only one goes last, so nothing is written."""
         inherit([*self._idle, self._read_only])
 
     def _open(self) -> None:

@@ -47,7 +47,7 @@ def markdown_blocks(markdown: str, *, is_mdx: bool = False) -> list[Block]:
 
 
 def _title_in(front_matter: str) -> str:
-    """Only its title is parsed, so a fault elsewhere does no harm. TOML's strings are YAML's too."""
+    """Parse only the title in front matter, so that a fault elsewhere does no harm. TOML's strings are YAML's too."""
     written = found[1] if (found := _TITLE.search(front_matter)) else ""
     try:
         title = _yaml.load(written, _yaml.BaseLoader)

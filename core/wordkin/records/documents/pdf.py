@@ -10,6 +10,7 @@ import sys
 from importlib.util import find_spec
 
 from wordkin.records.documents.passages import Block, UnreadableError
+from wordkin.support.cores import start_module
 from wordkin.support.lazy import EXTRAS, install_command
 
 _SECONDS, _SECONDS_A_MEGABYTE = 60, 30
@@ -26,7 +27,7 @@ def pdf_blocks(content: bytes) -> tuple[list[Block], list[int]]:
     try:
         reader = idle.pop()
     except IndexError:
-        reader = _started()
+        reader = start_module(__name__)
     assert reader.stdin
     assert reader.stdout
     try:
@@ -42,13 +43,6 @@ def pdf_blocks(content: bytes) -> tuple[list[Block], list[int]]:
     if isinstance(answer, UnreadableError):
         raise answer
     return answer
-
-
-def _started() -> "subprocess.Popen[bytes]":
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    pipe = subprocess.PIPE
-    command = [sys.executable, "-P", "-m", __name__]
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
 
 
 def _stop(reader: "subprocess.Popen[bytes]") -> None:

@@ -19,7 +19,10 @@ _MARKDOWN_HEADING = re.compile(r"^#{1,6}[ \t]+\S|\S *\n={3,} *$", re.MULTILINE)
 
 
 def split_text(text: str, format: TextFormat | None = None, earlier: Collection[str] = ()) -> list[Passage]:
-    """With no format, it is HTML if it begins like a page or is mostly tags, and Markdown if it has headings."""
+    """Cut a text into passages.
+
+    With no format, it is HTML if it begins like a page or is mostly tags, and Markdown if it has headings.
+    """
     try:
         text.encode()
     except UnicodeError:

@@ -1,16 +1,18 @@
 import io
 import logging
 import sys
+import time
 import warnings
 
 from wordkin.support.progress import Progress
-from wordkin_trainer.progress import shown
+from wordkin_trainer.keywords import in_keywords
+from wordkin_trainer.progress import shown_progress
 
 LOG = logging.getLogger("wordkin_trainer.somewhere")
 
 
 def run(wanted=True):
-    with shown(wanted) as report:
+    with shown_progress(wanted, in_keywords) as report:
         report(Progress("Reading", 20))
         LOG.info("Add --language for %s.", "\x1b[2Ja.txt")
         report(Progress("Training", 5, 10, (1, 2), 3.0))
@@ -51,3 +53,15 @@ def test_without_progress_remarks_go_to_logging_as_before_any_run(capsys, caplog
     assert not caplog.messages
     run(wanted=False)
     assert (capsys.readouterr(), len(caplog.messages)) == (("", ""), 1)
+
+
+def test_the_time_left_ignores_the_wait_for_the_first_job(capsys, monkeypatch):
+    clock = [0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    with shown_progress() as report:
+        for clock[0], words, loss in [(0, 0, None), (100, 10, 4.0), (101, 1_010, 3.0)]:
+            report(Progress("Training", words, 61_010, (1, 2), loss))
+    assert capsys.readouterr().err.splitlines() == [
+        "Training: epoch 1/2, loss 4.000",
+        "Training: epoch 1/2, 1,000 words/s, loss 3.000, 0:01:00 left",
+    ]

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import faiss
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 
 import wordkin
 from wordkin import index
 from wordkin.index import Index
-from wordkin.support.arrays import unit
 
 
 @pytest.fixture(scope="module", params=[(300, 16, "exact"), (21_000, 50, "fast-scan"), (21_000, 301, "fast-scan")])

@@ -1,11 +1,12 @@
-"""Run by `reduction.tsne` with a matrix's shape as arguments. It reads float32 rows, and writes two for each."""
+"""t-SNE as a program. Given a matrix's shape as arguments, it reads float32 rows and writes a point for each."""
 
 import os
 import sys
-import threading
 
 import numpy as np
 from sklearn.manifold import TSNE
+
+from wordkin.support.cores import when_parent_ends
 
 _PERPLEXITY = 20
 # scikit-learn exaggerates for 250 steps. By its usual 12, those leave words in one lump, and the map is made after
@@ -14,15 +15,10 @@ _SCHEDULE = {"early_exaggeration": 2, "max_iter": 350, "angle": 0.9}
 _NICENESS = 10
 
 
-def _end_with_the_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
 if __name__ == "__main__":
     count, dim = map(int, sys.argv[1:])
     rows = np.frombuffer(sys.stdin.buffer.read(4 * count * dim), np.float32).reshape(count, dim)
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    when_parent_ends(lambda: os.read(sys.stdin.fileno(), 1))
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     layout = TSNE(perplexity=min(_PERPLEXITY, (count - 1) / 3), random_state=0, **_SCHEDULE)

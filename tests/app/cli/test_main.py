@@ -67,3 +67,10 @@ def test_a_slip_gets_a_suggestion(cli):
 
 def test_a_command_runs_after_the_end_of_the_options(cli, model_folder):
     assert len(cli("--", "neighbors", model_folder, "sea", "-k", 3).out.splitlines()) == 3
+
+
+def test_the_help_of_train_goes_from_what_most_people_need_to_what_few_do(cli):
+    shown = cli("train", "--help").out
+    places = [shown.index(f"│ {flag} ") for flag in ("--out", "--teacher", "--text-column", "--dim", "--user-column")]
+    assert places == sorted(places)
+    assert shown.index("--x-max") > shown.index("--threads")
