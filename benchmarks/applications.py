@@ -226,7 +226,7 @@ def translating(data: Path, english: wordkin.Model, work: Path) -> Iterator[Row]
 
 
 if __name__ == "__main__":
-    parser = arguments(f"{__doc__} Run training.py and importing.py first.")
+    parser = arguments(f"{__doc__} Run training.py and serving.py first.")
     parser.add_argument("--parts", nargs="+", help="by default, all")
     given = parser.parse_args()
     data, work, wikipedia = given.data, given.work, wordkin.load(given.work / "defaults-wiki17m-100")

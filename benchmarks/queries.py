@@ -19,8 +19,8 @@ from sklearn.metrics import roc_auc_score
 import wordkin
 from measuring import WORDKIN, Row, arguments, free_port, report, run, wikipedia
 from scoring import json_lines
-from search import xquad
 from searching import queries
+from tasks import xquad
 from wordkin.text.language import stop_words
 
 TEACHER = "Xenova/all-MiniLM-L6-v2"

@@ -1,7 +1,6 @@
 """How well a collection ranks in each mode, with a model from its own text and with a taught one, beside bm25s."""
 
 import csv
-import json
 import random
 import tempfile
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 import wordkin
 from measuring import WORDKIN, Row, arguments, report, run
 from scoring import json_lines, ndcg_at_10
-from search import QUERIES, bm25, made_up_sets, searching, write_set, xquad
+from tasks import QUERIES, bm25, derived_sets, searching, write_set, xquad
 
 TAUGHT = "--teacher", "Xenova/all-MiniLM-L6-v2", "--max-minutes", 1
 MODES = "keyword", "centroid", "hybrid"
@@ -58,11 +57,8 @@ def with_codes() -> Path:
     return write_set(given.work / "codes", texts, queries)
 
 
-def rows_of(folder: Path, language: str = "en", every: int = 1) -> Iterator[Row]:
-    """The models are trained on `every` so many of the documents."""
-    name = folder.name if every == 1 else f"{folder.name}-half"
-    documents = json_lines(folder / "documents.jsonl")[::every]
-    (file := given.work / "ranked.jsonl").write_text("".join(json.dumps(one) + "\n" for one in documents))
+def rows_of(folder: Path, language: str = "en") -> Iterator[Row]:
+    name, file = folder.name, folder / "documents.jsonl"
     for kind, options in [("own", ()), ("taught", TAUGHT)][: 1 + (language == "en")]:
         if not (model := given.work / f"ranking-{name}-{kind}").exists():
             run(*WORDKIN, "train", file, "--out", model, "--language", language, *options)
@@ -74,12 +70,11 @@ def rows_of(folder: Path, language: str = "en", every: int = 1) -> Iterator[Row]
 
 def all_rows() -> Iterator[Row]:
     for name in ("cranfield", "cisi"):
-        for every in (1, 2):
-            yield from rows_of(given.data / "search" / name, every=every)
+        yield from rows_of(given.data / "search" / name)
     for language in ("en", "de", "ru", "zh"):
         yield from rows_of(xquad(given.data, given.work, language), language)
     pairs = table(given.data / "stsb-dev.csv")
-    for folder in (*made_up_sets(given.data, given.work, pairs), *by_intent(), by_several_intents(), with_codes()):
+    for folder in (*derived_sets(given.data, given.work, pairs), *by_intent(), by_several_intents(), with_codes()):
         yield from rows_of(folder)
 
 

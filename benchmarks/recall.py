@@ -33,12 +33,11 @@ def measure(name: str, folder: Path, questions: list[list[str]]) -> list[Row]:
 
 
 if __name__ == "__main__":
-    given = arguments(f"{__doc__} Run training.py and importing.py first.").parse_args()
+    given = arguments(f"{__doc__} Run training.py and serving.py first.").parse_args()
     lines = (given.data / "words" / "questions-words.txt").read_text().splitlines()
     questions = [line.split()[:3] for line in lines if not line.startswith(":")]
     models = {
         "Wikipedia, defaults": "defaults-wiki17m-100",
-        "Wikipedia, 300": "skipgram-wiki17m-300",
         "GloVe 6B": "glove6b",
     }
     report("recall", [row for name, folder in models.items() for row in measure(name, given.work / folder, questions)])

@@ -39,11 +39,6 @@ def word_scores(folder: Path, data: Path) -> Row:
     return {name: score and round(score, 3) for name, score in scores.items()}
 
 
-def centroids(folder: Path) -> Ranker:
-    model = wordkin.load(folder)
-    return lambda queries, documents: model.embed(queries, "sif").vectors @ model.embed(documents, "sif").vectors.T
-
-
 def json_lines(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text().splitlines()]
 

@@ -1,4 +1,4 @@
-"""The service under wrk, beside a plain and a tuned peer; and its memory, over time and across workers."""
+"""The service under wrk, beside a plain and a tuned peer; beside heavy requests; and its memory over time."""
 
 import csv
 import json
@@ -107,14 +107,14 @@ def memory_over_time(client: httpx2.Client, pid: int, loads: dict[str, list[str]
     mixed = loads["vector"][:90_000] + loads["neighbours"][:5_000] + loads["analogy"][:5_000] + loads["embeddings"]
     rows: list[Row] = []
     requests = 0
-    while requests < 600_000:
+    while requests < 300_000:
         random.Random(requests).shuffle(mixed)
         requests += wrk(client, mixed, work, 20).requests
         rows.append({"requests": requests, "private MB": memory_mb(pid)["RssAnon"]})
     return rows
 
 
-def large_model(work: Path, name: str = "gigabyte", count: int = 850_000, dim: int = 300) -> Path:
+def large_model(work: Path, name: str, count: int, dim: int = 300) -> Path:
     if not (folder := work / name).exists():
         chance = np.random.default_rng(0)
         with (file := work / "gigabyte.bin").open("wb") as out:
@@ -138,30 +138,13 @@ def millions(work: Path) -> list[Row]:
     return [row | {"recall@10": model.manifest.index.recall.words} for row in rows]
 
 
-def worker_memory(folder: Path, work: Path) -> Row:
-    """After both workers have answered from the index, and have read every vector."""
-    model = wordkin.load(folder)
-    asked = [f"/v1/neighbors?{urlencode({'word': word})}" for word in model.vocabulary.words(20_000)]
-    with serving(*WORDKIN, "serve", folder, "--workers", 2, "--no-access-log") as (client, pid):
-        time.sleep(3)
-        for _ in range(4):
-            wrk(client, [line + "&exact=true" * (at % 50 == 0) for at, line in enumerate(asked)], work, 4)
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        workers = [child for child in children if "spawn_main" in Path(f"/proc/{child}/cmdline").read_text()]
-        sizes = [memory_mb(int(worker)) for worker in workers]
-    row: Row = {"model": folder.name, "model MB": sum(file.size for file in model.manifest.files.values()) // 10**6}
-    return row | {
-        "a worker's private MB": max(size["RssAnon"] for size in sizes),
-        "with mapped MB": min(size["VmHWM"] for size in sizes),
-    }
-
-
 if __name__ == "__main__":
-    parser = arguments(f"{__doc__} It needs wrk. Run training.py and importing.py first.")
+    parser = arguments(f"{__doc__} It needs wrk.")
     parser.add_argument("glove", type=Path, help="GloVe 6B, 50 dimensions, in word2vec's binary format")
-    parser.add_argument("--parts", nargs="+", default=["speed", "heavy", "memory", "millions"])
+    parser.add_argument("--parts", nargs="+", default=["speed", "heavy", "memory"], help="or also millions")
     given = parser.parse_args()
     work, glove = given.work, given.work / "glove6b"
+    run(*WORDKIN, "import", given.glove, "--out", glove)
     with (given.data / "stsb-dev.csv").open(newline="") as table:
         sentences = [text for row in csv.reader(table) for text in row[:2]]
     loads = workloads(wordkin.load(glove).vocabulary.words(), sentences)
@@ -183,7 +166,3 @@ if __name__ == "__main__":
     if "memory" in given.parts:
         with serving(*command) as (ours, pid):
             report("serving-memory", memory_over_time(ours, pid, loads, work))
-        report(
-            "serving-workers",
-            [worker_memory(folder, work) for folder in (work / "defaults-tenth-100", large_model(work))],
-        )

@@ -73,7 +73,7 @@ def loading(paths: dict[str, Path]) -> list[Row]:
 
 
 if __name__ == "__main__":
-    parser = arguments(f"{__doc__} Run training.py and importing.py first.")
+    parser = arguments(f"{__doc__} Run training.py and serving.py first.")
     parser.add_argument("glove", type=Path, help="GloVe 6B, 50 dimensions, in word2vec's binary format")
     given = parser.parse_args()
     keep_bytecode(work := given.work)

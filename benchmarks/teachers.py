@@ -16,7 +16,7 @@ from sentence_transformers import SentenceTransformer
 import wordkin
 from measuring import WORDKIN, Row, arguments, report, run
 from scoring import json_lines, ndcg_at_10
-from search import xquad
+from tasks import xquad
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 MPNET = "sentence-transformers/all-mpnet-base-v2"

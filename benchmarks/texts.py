@@ -21,9 +21,9 @@ from sklearn.metrics import v_measure_score
 from threadpoolctl import threadpool_limits
 
 import wordkin
-from measuring import WORDKIN, Row, arguments, report, run, wikipedia
+from measuring import WORDKIN, Row, arguments, report, run
 from scoring import json_lines, ndcg_at_10
-from search import made_up_sets, xquad
+from tasks import derived_sets, xquad
 from wordkin.formats.hub import model_folder
 from wordkin.support.arrays import unit
 from wordkin.text.tokenizer import Tokenizer
@@ -32,8 +32,6 @@ from wordkin_trainer.teaching.teacher import open_teacher
 
 TEACHER = "Xenova/all-MiniLM-L6-v2"
 TAUGHT = "--teacher", TEACHER
-# The teacher would need several minutes for each of these, so it gives a sample and is not scored itself.
-LARGE = "titles", "lead-sentences"
 
 Embed = Callable[[list[str]], np.ndarray]
 
@@ -97,12 +95,10 @@ def bare(embed: Embed, folder: Path) -> float:
 
 def search_rows(folder: Path, language: str = "en") -> Iterator[Row]:
     texts = [document["text"] for document in json_lines(folder / "documents.jsonl")]
-    models = {"own text": trained(texts, "own", "--language", language)}
+    own = trained(texts, "own", "--language", language)
+    ways = {"sif": embedding(own, "sif"), "own text": embedding(own)}
     if language == "en":
-        models["taught"] = trained(texts, "taught", *TAUGHT, *(("--max-minutes", 1) if folder.name in LARGE else ()))
-    ways = {"sif": embedding(models["own text"], "sif")} | {name: embedding(model) for name, model in models.items()}
-    if language == "en" and folder.name not in LARGE:
-        ways = embedders(texts, *models.values())
+        ways = embedders(texts, own, trained(texts, "taught", *TAUGHT))
     yield {"set": folder.name, "measure": "bare"} | {name: bare(embed, folder) for name, embed in ways.items()}
     if folder.name in ("cranfield", "cisi"):
         halves = {"own text": trained(texts[::2], "own"), "taught": trained(texts[::2], "taught", *TAUGHT)}
@@ -157,10 +153,17 @@ def classified(model: wordkin.Model, examples: list[tuple[str, str]], test: list
 
 
 def speed_rows() -> Iterator[Row]:
-    """Texts for each second of one core. Each model reads them once, as new texts."""
+    """Texts for each second of one core. No model was trained on the texts that it embeds."""
     abstracts = [row["text"] for row in json_lines(given.data / "search/cranfield/documents.jsonl")]
-    for name, texts in (("banking77", labelled("banking77-train")[0]), ("cranfield", abstracts[:500])):
-        ways = embedders(texts, trained(texts, "own"), trained(texts, "taught", *TAUGHT))
+    sets = {
+        "banking77": (labelled("banking77-train")[0], labelled("banking77-test")[0]),
+        "cranfield": (abstracts[::2], abstracts[1::2]),
+    }
+    for name, (known, texts) in sets.items():
+        ways = embedders(known, trained(known, "own"), trained(known, "taught", *TAUGHT))
+        for way in ("sif", "own text", "taught"):
+            # This loads the compiled loops.
+            ways[way](known)
         row: Row = {"set": name}
         with threadpool_limits(1):
             for way, embed in (ways | {"teacher": lambda texts: by_teacher(texts, 1)}).items():
@@ -172,13 +175,10 @@ def speed_rows() -> Iterator[Row]:
 
 
 def training_rows() -> Iterator[Row]:
-    """Whole commands: the least of three, but teaching only once with an empty cache and once with a full one."""
+    """Whole commands. Teaching runs once with an empty cache, and once with a full one."""
     out = "--out", given.work / "timed"
-    for text in (given.data / "search/cranfield/documents.jsonl", wikipedia(given.data, given.work)):
-        for name, options in (("word vectors alone", ("--served", "input")), ("with the table", ())):
-            cost = min(run(*WORDKIN, "train", text, *out, *options) for _ in range(3))
-            yield {"text": text.parent.name if text.suffix == ".jsonl" else text.stem, "job": name, **cost._asdict()}
     text = written(labelled("banking77-train")[0])
+    yield {"text": "banking77", "job": "own text", **run(*WORDKIN, "train", text, *out)._asdict()}
     with tempfile.TemporaryDirectory() as cache:
         # Only the teacher's table of pieces is made anew: not its download, nor the compiled kernels.
         environment = {"XDG_CACHE_HOME": cache, "HF_HOME": huggingface_hub.constants.HF_HOME}
@@ -194,7 +194,8 @@ def quality_rows() -> Iterator[Row]:
         yield from search_rows(xquad(given.data, given.work, language), language)
     for name in ("banking77", "sst2"):
         yield from labelled_rows(name)
-    for folder in reversed(list(made_up_sets(given.data, given.work, pairs))):
+    _, *held_out = derived_sets(given.data, given.work, pairs)
+    for folder in held_out:
         yield from search_rows(folder)
 
 

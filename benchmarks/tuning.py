@@ -17,7 +17,7 @@ import wordkin
 import wordkin_trainer
 from measuring import WORDKIN, Row, arguments, report, run
 from scoring import json_lines
-from search import xquad
+from tasks import xquad
 from wordkin.encoders.centroid import LearnedEncoder
 from wordkin.encoders.files import ENCODER, pairs_of
 from wordkin.encoders.tables import WordTable

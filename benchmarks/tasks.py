@@ -1,6 +1,5 @@
-"""Search tasks and rankers; whether the two stores rank alike; and how well sentences are compared, beside gensim."""
+"""The search tasks and the rankers that several benchmarks share."""
 
-import csv
 import json
 import lzma
 import random
@@ -11,11 +10,8 @@ from pathlib import Path
 import bm25s
 import numpy as np
 import Stemmer
-from gensim.models import KeyedVectors
-from scipy.stats import spearmanr
 
 import wordkin
-from measuring import Row, arguments, report
 from scoring import Ranker
 from wordkin_app.cli.serve import speeches
 
@@ -39,13 +35,12 @@ def with_a_sentence_taken(folder: Path, texts: list[str]) -> Path:
     return write_set(folder, map(" ".join, split), queries)
 
 
-def made_up_sets(data: Path, work: Path, pairs: list[list[str]]) -> Iterable[Path]:
+def derived_sets(data: Path, work: Path, pairs: list[list[str]]) -> Iterable[Path]:
     """Tasks of other kinds than Cranfield's and CISI's, each query with one right answer."""
     with lzma.open(data / "wiki-leads.jsonl.xz", "rt") as lines:
         leads = list(map(json.loads, lines))
     titles = [(leads[id]["title"], [id]) for id in random.Random(0).sample(range(len(leads)), QUERIES)]
     yield write_set(work / "titles", [lead["text"] for lead in leads], titles)
-    yield with_a_sentence_taken(work / "lead-sentences", [lead["text"] for lead in leads[:5_000]])
     paragraphs = [line for file in sorted(speeches().iterdir()) for line in file.read_text().splitlines() if line]
     yield with_a_sentence_taken(work / "speech-sentences", paragraphs[-8_000:])
     ids = {text: id for id, text in enumerate(dict.fromkeys(second for _, second, _ in pairs))}
@@ -78,36 +73,3 @@ def searching(collection: wordkin.Collection, mode: str) -> Ranker:
         return scores
 
     return rank
-
-
-def similarity_row(store: wordkin.Store, model: wordkin.Model, pairs: list[list[str]]) -> Row:
-    """gensim gets the same vectors and the same tokens. The collection holds every sentence."""
-    peer = KeyedVectors(model.dim)
-    peer.add_vectors(model.vocabulary.words(), model.lexicon.vectors.at(slice(None)))
-    collection = store.create("sentences", model)
-    collection.upsert({"text": text, "metadata": {"text": text}} for pair in pairs for text in pair[:2])
-
-    def in_collection(a: str, b: str) -> float:
-        found = collection.search(a, mode="centroid", filter={"text": b}, matches=False).results
-        return found[0].score if found else 0
-
-    ways = {
-        "gensim": lambda a, b: peer.n_similarity(model.tokenize(a), model.tokenize(b)),
-        "two texts": lambda a, b: np.dot(*model.embed([a, b]).vectors),
-        "in a collection": in_collection,
-    }
-    truth, row = [float(score) for _, _, score in pairs], {"vectors": model.name}
-    for name, way in ways.items():
-        row[name] = round(spearmanr([way(a, b) for a, b, _ in pairs], truth).statistic, 3)
-    store.drop("sentences")
-    return row
-
-
-if __name__ == "__main__":
-    given = arguments(f"{__doc__} Run training.py and importing.py first.").parse_args()
-    with (given.data / "stsb-dev.csv").open(newline="") as table:
-        pairs = list(csv.reader(table))
-    (place := given.work / "search.db").unlink(missing_ok=True)
-    with wordkin.open_store(place) as store:
-        models = [given.work / name for name in ("defaults-wiki17m-100", "glove6b")]
-        report("sentences", [similarity_row(store, wordkin.load(model), pairs) for model in models])
