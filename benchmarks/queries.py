@@ -173,7 +173,7 @@ def relevance_rows() -> Iterator[Row]:
         ("own text", (cranfield, cisi), None, ()),
         ("taught", (cranfield, cisi), None, ("--teacher", TEACHER)),
         ("Wikipedia", (cranfield, cisi), given.work / "defaults-wiki17m-100", ()),
-        ("own text", (given.work / "lead-sentences", paraphrases), None, ()),
+        ("own text", (given.work / "titles", paraphrases), None, ()),
         ("own text", (speeches, given.work / "xquad-en"), None, ()),
     ):
         home, away = ({mode: [] for mode in ("hybrid", "keyword", "centroid")} for _ in range(2))
