@@ -151,7 +151,8 @@ def under_footers(data: Path, paragraphs: list[str]) -> dict[str, list[str]]:
 
 def ours(work: Path, texts: list[str]) -> tuple[list[list[int]], Row]:
     for stale in work.glob("duplicates.db*"):
-        stale.unlink()
+        if stale.is_file():
+            stale.unlink()
     file = work / "duplicates.jsonl"
     file.write_text("".join(json.dumps({"id": id, "text": text}) + "\n" for id, text in enumerate(texts)))
     command = (*WORDKIN, "serve", work / "defaults-wiki17m-100", "--store", work / "duplicates.db", "--no-access-log")
