@@ -65,3 +65,9 @@ def test_the_time_left_ignores_the_wait_for_the_first_job(capsys, monkeypatch):
         "Training: epoch 1/2, loss 4.000",
         "Training: epoch 1/2, 1,000 words/s, loss 3.000, 0:01:00 left",
     ]
+
+
+def test_one_of_a_thing_is_in_the_singular(capsys):
+    with shown_progress() as report:
+        report(Progress("Reading", 1, unit="files"))
+    assert capsys.readouterr().err == "Reading: 1 file\n"

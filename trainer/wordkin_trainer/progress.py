@@ -37,7 +37,7 @@ class Stage:
         if now.epoch:
             parts.append(f"epoch {now.epoch[0]}/{now.epoch[1]}")
         elif now.words:
-            parts.append(f"{now.words:,} {now.unit}")
+            parts.append(f"{now.words:,} {now.unit.removesuffix('s') if now.words == 1 else now.unit}")
         if speed:
             parts.append(f"{speed:,.0f} {now.unit}/s")
         if now.loss is not None:
