@@ -60,8 +60,11 @@ SLOWEST = (
 )
 
 
-def pytest_sessionstart():
-    """Looking for cycles among all that the tests import would take a good part of their time."""
+def pytest_configure():
+    # Each core has a worker, whose time another's idle threads would spin away.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # There are few cycles to find among all that the tests import.
     gc.set_threshold(100_000)
 
 

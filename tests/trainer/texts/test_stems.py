@@ -72,7 +72,7 @@ def test_word_vectors_and_their_centroids_are_the_same_without_the_table(
     varied_model, varied_text, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(pipeline.LocalText, "passages", lambda _: None)
-    bare = trained(tmp_path, varied_text, dim=32, epochs=8)
+    bare = trained(tmp_path, varied_text, language="en", dim=32, epochs=8)
     ours, theirs = ({name: file.sha256 for name, file in m.manifest.files.items()} for m in (varied_model, bare))
     assert ours.keys() - theirs.keys() == {"stem-keys.npy", "stem-vectors.npy", "plain-words.bin"}
     assert theirs.items() <= ours.items()
