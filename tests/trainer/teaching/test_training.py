@@ -1,6 +1,7 @@
 import errno
 import itertools
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -11,14 +12,20 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from fixtures.oracles import unit
-from fixtures.teachers import minilm, opened, tiny_teacher
+from fixtures.teachers import embeddings_server, minilm, opened, tiny_teacher
+from scipy import sparse
 
 import wordkin
+from wordkin.encoders.files import ENCODER, pairs_of
+from wordkin.formats.exporting import export
+from wordkin.formats.importing import import_vectors
 from wordkin.support import loops
+from wordkin.support.arrays import lengths, unit
 from wordkin.words.subwords import keys_of, random_directions
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
 from wordkin_trainer import train
+from wordkin_trainer.teaching import training
 from wordkin_trainer.teaching.remote_teacher import KEY_VARIABLE
 
 
@@ -232,3 +239,124 @@ def test_a_download_that_the_cache_cannot_take_passes_through_the_model_folder(t
     monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
     assert taught("--teacher", "owner/model")[0].manifest.training["teacher"] == "owner/model"
     assert list(out.rglob("*.onnx")) == []
+
+
+WORDS = ["not", "work", "charged", "but", *(f"w{n}" for n in range(60))]
+DIRECTIONS = dict(zip(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 24)), strict=True))
+OPPOSITES = ["not work but charged", "work but not charged"]
+
+
+def negating(texts):
+    """A teacher to whom "not" turns the next word round."""
+
+    def embedded(words):
+        signs = [-1 if before == "not" else 1 for before in ["", *words]]
+        return sum(sign * DIRECTIONS.get(word, np.ones(24)) for sign, word in zip(signs, words, strict=False))
+
+    return [embedded(text.split()) for text in texts]
+
+
+@pytest.fixture(scope="module")
+def teach(tmp_path_factory):
+    chance = random.Random(0)
+    parts = [chance.sample(["not work", "work", "but", "not charged", "charged"], 2) for _ in range(600)]
+    lines = [f"{first} {chance.choice(WORDS[4:])} {second} {chance.choice(WORDS[4:])}" for first, second in parts]
+    lines += ["w1 w2 w1 w2 w1 w2 w1 w2 w1 w2 w1 w2", *(f"w3 w4 w{n}" for n in range(10, 15))]
+
+    def teach(**options):
+        with embeddings_server(negating) as url:
+            out = tmp_path_factory.mktemp("pairs")
+            return train(lines, out, teacher=url, teacher_model="small", threads=1, progress=False, **options)
+
+    return teach
+
+
+@pytest.fixture(scope="module")
+def paired(teach):
+    return teach()
+
+
+def test_a_pair_is_more_than_its_two_words(paired):
+    ours, theirs = paired.embed(OPPOSITES).vectors, unit(np.array(negating(OPPOSITES)))
+    assert float(ours[0] @ ours[1]) == pytest.approx(float(theirs[0] @ theirs[1]), abs=0.2)
+    assert paired.manifest.format_version == 4
+
+
+def test_only_a_pair_that_min_count_texts_hold_has_a_row(paired, teach):
+    def held(model):
+        return [pair in pairs_of(model.require(ENCODER)).places for pair in ("not work", "w3 w4", "w1 w2", "work not")]
+
+    assert (held(paired), held(teach(min_count=6))) == ([True, True, False, False], [True, False, False, False])
+
+
+def test_a_pair_is_no_token_and_no_unknown_word(paired, monkeypatch):
+    texts = ["Not, work!", "not", "work zzz", ""]
+    plain = paired.embed(texts)
+    assert (plain.tokens, plain.unknown) == (5, [[], [], ["zzz"], []])
+    assert np.array_equal(paired.embed([["not", "work"]]).vectors[0], plain.vectors[0])
+    monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
+    compiled = wordkin.load(paired.stored.folder).embed(texts)
+    assert (compiled.vectors.tobytes(), compiled.tokens, compiled.unknown) == (
+        plain.vectors.tobytes(),
+        5,
+        plain.unknown,
+    )
+
+
+def test_the_words_are_exported_as_if_there_were_no_pairs(paired, teach, tmp_path, monkeypatch):
+    monkeypatch.setattr("wordkin_trainer.teaching.training.MOST_PAIRS", 0)
+    alone = teach()
+    assert (pairs_of(alone.require(ENCODER)), alone.manifest.format_version) == (None, 3)
+    import_vectors(*export(paired, "word2vec", tmp_path / "words.bin"), tmp_path / "back")
+    assert np.allclose(wordkin.load(tmp_path / "back").vectors(WORDS), alone.vectors(WORDS), rtol=0, atol=1e-6)
+
+
+def test_going_on_keeps_the_pairs_though_the_words_change_places(paired, tmp_path):
+    continued = train(["w59 w58 newcomer"] * 900, tmp_path, from_=paired.stored.folder, progress=False)
+    assert continued.vocabulary.words(3) != paired.vocabulary.words(3)
+    assert continued.embed(OPPOSITES).vectors == pytest.approx(paired.embed(OPPOSITES).vectors, abs=1e-5)
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape).astype(np.float32)
+
+
+def bags(texts, terms):
+    return sparse.csr_array((np.random.default_rng(1).random((texts, terms)) < 0.15).astype(np.float32))
+
+
+def test_ridge_agrees_with_a_direct_solve():
+    matrix, wanted = bags(60, 25), normal(60, 4)
+    dense = matrix.toarray().astype(float)
+    expected = np.linalg.solve(dense.T @ dense + 0.2 * np.eye(25), dense.T @ wanted)
+    assert training.ridge(matrix, wanted, 0.2, 60) == pytest.approx(expected, abs=1e-4)
+
+
+def test_ridge_has_nothing_to_do_when_nothing_is_wanted():
+    assert not training.ridge(bags(6, 5), np.zeros((6, 2), np.float32), 0.2, 5).any()
+
+
+def test_a_linear_teacher_is_recovered_on_held_out_texts():
+    texts, truth = bags(900, 50), unit(normal(50, 16))
+    targets, start = unit(texts @ truth), unit(truth + unit(normal(50, 16, seed=2)))
+    table = training.fitted(start, texts[100:], targets[100:])
+    before, after = (np.sum(unit(texts[:100] @ rows) * targets[:100], axis=1).mean() for rows in (start, table))
+    assert before < 0.8
+    assert after > 0.99
+
+
+def test_a_row_that_no_text_holds_keeps_its_start():
+    texts, start = sparse.csr_array(np.array([[1, 0, 1]], np.float32)), normal(3, 4)
+    table = training.fitted(start, texts, unit(normal(1, 4, seed=1)))
+    assert (table == start).all(axis=1).tolist() == [False, True, False]
+
+
+def test_rows_start_shorter_the_commoner_they_are_in_the_text_or_the_language():
+    shares, ranks = np.array([0, 0, 0.003, 0.027, 0]), np.array([0, 10**6])
+    sizes = lengths(training.start_rows(normal(5, 8), shares, ranks))
+    assert sizes == pytest.approx([0, 1, 0.5, 0.1, 1], abs=0.01)
+
+
+def test_the_main_axes_are_those_that_the_texts_use():
+    targets = unit(normal(200, 4) * np.float32([0.01, 3, 0.01, 1]))
+    assert abs(training.main_axes(normal(500, 4), targets, 2)) == pytest.approx(np.eye(4)[:, [1, 3]], abs=0.1)
