@@ -1,5 +1,7 @@
 import contextlib
+import itertools
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -23,17 +25,34 @@ def finite_differences():
 
 @pytest.fixture(scope="session")
 def keeping_a_checkpoint():
-    """Gives a report for a run, which copies its folder as an interruption near the end would have left it."""
+    """Copies a run's folder as an interruption after some step would have left it."""
 
     @contextlib.contextmanager
-    def keeping_a_checkpoint(folder, copy):
-        def report(progress):
-            is_late = progress.stage == "Training" and progress.words > 0.85 * progress.total
-            if any(folder.glob("checkpoint-*")) and not copy.exists():
+    def keeping_a_checkpoint(folder, copy, step):
+        steps = itertools.count(1)
+
+        def is_due(_):
+            number = next(steps)
+            if number == step + 1:
                 shutil.copytree(folder, copy)
-            patch.setattr(CheckpointFolder, "due", is_late and not copy.exists())
+            return number == step
 
         with pytest.MonkeyPatch.context() as patch:
-            yield report
+            patch.setattr(CheckpointFolder, "due", property(is_due))
+            yield
 
     return keeping_a_checkpoint
+
+
+@pytest.fixture
+def minutes_fly():
+    """Within it, each second is a day."""
+
+    @contextlib.contextmanager
+    def minutes_fly():
+        now = time.monotonic
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(time, "monotonic", lambda: 86_400 * now())
+            yield
+
+    return minutes_fly

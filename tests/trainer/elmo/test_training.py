@@ -6,20 +6,10 @@ import pytest
 
 import wordkin
 from wordkin import InputError
-from wordkin.elmo import ELMO
 from wordkin.encoders.files import ENCODER
-from wordkin.folder.manifest import Description
-from wordkin.folder.writing import Draft, writing
-from wordkin.kinds import publish
-from wordkin.words.files import WORDS
-from wordkin_trainer.applications.classifier import train_classifier
-from wordkin_trainer.applications.tagger import train_tagger
-from wordkin_trainer.job import Job
-from wordkin_trainer.networks import runtime
-from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import train
+from wordkin_trainer import train
 
-TINY = Settings(algorithm="elmo", size="tiny", epochs=2, threads=1)
+TINY = {"algorithm": "elmo", "size": "tiny", "epochs": 2, "threads": 1, "progress": False}
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +24,10 @@ def story(tmp_path_factory, text):
 @pytest.fixture(scope="module")
 def trained(story, keeping_a_checkpoint):
     text = shutil.copy(story, story.with_name("gone.txt"))
-    with keeping_a_checkpoint(story.with_name("elmo"), story.with_name("interrupted")) as report:
-        train(Job([text], TINY), story.with_name("elmo"), report)
+    with keeping_a_checkpoint(story.with_name("elmo"), story.with_name("interrupted"), step=120):
+        model = train(text, story.with_name("elmo"), **TINY)
     text.unlink()
-    return wordkin.load(story.with_name("elmo"))
+    return model
 
 
 def test_the_loss_falls_until_both_directions_predict_held_out_text(trained):
@@ -60,40 +50,37 @@ def test_it_learns_a_table_for_texts_that_has_its_rare_words(trained):
     assert list(map(trained.require(ENCODER).only_guesses, ["once7", "once77"])) == [False, True]
 
 
-def test_its_static_table_serves_words_collections_and_a_classifier(trained, topics, documents, labelled, tmp_path):
-    # The same model without its table for texts, so that texts are centroids of the static table.
-    with writing(tmp_path / "elmo") as writer:
-        (draft := Draft(writer)).adopt(trained.stored, [WORDS, ELMO])
-        publish(
-            draft, Description(kind="elmo", tokenizer=trained.tokenizer, corpus=trained.manifest.corpus, training={})
-        )
-    trained = wordkin.load(tmp_path / "elmo")
+def test_it_serves_words_collections_and_a_classifier(trained, topics, documents, labelled, tmp_path, cli):
+    soup, sushi, river = trained.embed(["soup", "sushi rice", "river lake"], "sif").vectors
+    assert soup @ sushi > soup @ river
     assert trained.neighbors("sushi", k=1)[0].word in topics[0]
     with wordkin.open_store(tmp_path / "store.db") as store:
         (notes := store.create("notes", trained)).upsert(documents)
         assert notes.search("pond", mode="centroid").results[0].metadata["topic"] == 2
     (file := tmp_path / "examples.csv").write_text("text,label\n" + "".join(f"{a},{b}\n" for a, b in labelled))
-    train_classifier(file, trained, tmp_path / "classifier")
+    cli("train-classifier", file, "--model", trained.stored.folder, "--out", tmp_path / "classifier")
     assert wordkin.load(tmp_path / "classifier").classify("creek bay")[0].label == "water"
 
 
-def test_a_tagger_over_it_sees_further_than_one_over_static_vectors(trained, model, tmp_path):
+def test_a_tagger_over_it_sees_further_than_one_over_static_vectors(trained, model, tmp_path, cli):
     chance, kinds = random.Random(0), {"DISH": ["sushi", "rice", "soup"], "PLACE": ["sea", "lake", "pond"]}
     sentences = [
         "".join(f"{word} O\n" for word in [*chance.choices(words, k=3), "zz", "zz"]) + f"Qq B-{label}\n. O\n"
         for label, words in chance.choices(list(kinds.items()), k=150)
     ]
     (file := tmp_path / "names.conll").write_text("\n".join(sentences))
-    scores = [train_tagger(file, base, tmp_path / base.id).held_out["F1"] for base in (trained, model)]
+    scores = []
+    for base in (trained, model):
+        cli("train-tagger", file, "--model", base.stored.folder, "--out", tmp_path / base.id)
+        scores.append(wordkin.load(tmp_path / base.id).manifest.held_out["F1"])
     assert scores[0] > 0.9 > scores[1]
     assert wordkin.load(tmp_path / trained.id).tag(["", "lake sea sea zz zz Qq."])[1][0].label == "PLACE"
 
 
-def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(story, trained):
-    seen = []
-    resumed = train(Job([], Settings(threads=1)), story.with_name("interrupted"), seen.append, resume=True)
-    assert resumed.model_id == trained.id
-    assert "Static vectors" not in {progress.stage for progress in seen}
+def test_a_resumed_run_is_the_unbroken_run_even_with_its_text_gone(story, trained, cli):
+    resumed = cli("train", "--resume", "--out", story.with_name("interrupted"), "--threads=1")
+    assert wordkin.load(story.with_name("interrupted")).id == trained.id
+    assert ("Training" in resumed.err, "Static vectors" in resumed.err) == (True, False)
 
 
 def test_a_time_budget_ends_a_run_of_any_number_of_epochs(story, tmp_path, cli):
@@ -106,16 +93,16 @@ def test_a_time_budget_ends_a_run_of_any_number_of_epochs(story, tmp_path, cli):
 def test_what_elmo_cannot_do_is_refused_by_name(story, trained, tmp_path, cli):
     (tmp_path / "short.txt").write_text("a b " * 50)
     with pytest.raises(InputError, match="100 tokens"):
-        train(Job([tmp_path / "short.txt"], TINY), tmp_path / "model")
-    with pytest.raises(InputError, match="--algorithm skipgram"):
-        train(Job([story], base=trained.stored.folder), tmp_path / "model")
+        train(tmp_path / "short.txt", tmp_path / "model", **TINY)
+    with pytest.raises(InputError, match="skipgram"):
+        train(story, tmp_path / "model", from_=trained)
     assert "leave out --phrases" in cli("train", story, "--dry-run", "--algorithm=elmo", "--phrases").err
 
 
-def test_a_run_out_of_minutes_replaces_no_model_and_can_be_given_more(story, trained, tmp_path, monkeypatch, cli):
+def test_a_run_out_of_minutes_replaces_no_model_and_can_be_given_more(story, trained, tmp_path, minutes_fly, cli):
     shutil.copytree(trained.stored.folder, out := tmp_path / "model")
-    monkeypatch.setattr(runtime, "_MOST_SECONDS_LATE", 0)
-    stopped = cli("train", story, "--out", out, "--algorithm=elmo", "--size=tiny", "--epochs=1", "--max-minutes=0.001")
+    with minutes_fly():
+        stopped = cli("train", story, "--out", out, "--algorithm=elmo", "--size=tiny", "--epochs=1", "--max-minutes=1")
     assert (stopped.status, "minutes ran out" in stopped.err, wordkin.load(out).id) == (1, True, trained.id)
     assert cli("train", "--resume", "--out", out, "--max-minutes=60").status == 0
     assert wordkin.load(out).manifest.held_out["forward perplexity"] < 10
@@ -123,5 +110,5 @@ def test_a_run_out_of_minutes_replaces_no_model_and_can_be_given_more(story, tra
 
 def test_a_small_text_that_teaches_nothing_is_published_with_a_warning(text, tmp_path, caplog):
     (file := tmp_path / "text.txt").write_text(" ".join(random.Random(0).sample(text.split(), 2_000)))
-    train(Job([file], TINY), tmp_path / "model")
+    train(file, tmp_path / "model", **TINY)
     assert "learned next to nothing" in caplog.text

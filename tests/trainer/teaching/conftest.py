@@ -9,10 +9,15 @@ def remote():
         yield teacher
 
 
-@pytest.fixture
-def corpus(tmp_path, text):
+@pytest.fixture(scope="session")
+def lines(text):
     """About 400 different lines, which take a teacher at a URL four requests. One word occurs only once."""
-    (file := tmp_path / "text.txt").write_text("".join(text.splitlines(True)[:760]) + "the zyxqua river\n", "utf-8")
+    return [*text.splitlines()[:760], "the zyxqua river"]
+
+
+@pytest.fixture
+def corpus(tmp_path, lines):
+    (file := tmp_path / "text.txt").write_text("\n".join(lines) + "\n", "utf-8")
     return file
 
 

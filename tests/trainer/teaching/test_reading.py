@@ -1,3 +1,4 @@
+import _thread
 import io
 import os
 import shutil
@@ -8,26 +9,28 @@ import zlib
 
 import numpy as np
 import pytest
-from fixtures.teachers import embeddings_answer, embeddings_server, tiny_teacher
+from fixtures.teachers import MockTeacher, embeddings_answer, embeddings_server, mock_server, tiny_teacher
 
 import wordkin
-import wordkin_trainer
 from wordkin.errors import TrainingError
-from wordkin_trainer import checkpoints
-from wordkin_trainer.job import Job
-from wordkin_trainer.settings import Settings
+from wordkin_trainer import checkpoints, train
 from wordkin_trainer.teaching import training
-from wordkin_trainer.training import train
 
 TWO_BATCHES = 254
 
 
+@pytest.fixture(scope="module")
+def uninterrupted(lines, tmp_path_factory):
+    """The model that an uninterrupted run makes, and what it asks."""
+    with mock_server(teacher := MockTeacher()) as url:
+        model = train(lines, tmp_path_factory.mktemp("whole"), teacher=url, teacher_model="small", threads=1)
+    return model, teacher.asked
+
+
 @pytest.fixture
-def whole(cli, corpus, remote, tmp_path):
-    """The id of the model that an uninterrupted run makes, and what it asks."""
-    cli("train", corpus, "--out", tmp_path / "whole", *remote.flags)
-    asked, remote.asked = remote.asked, []
-    return wordkin.load(tmp_path / "whole").id, asked
+def whole(uninterrupted):
+    model, asked = uninterrupted
+    return model.id, asked
 
 
 @pytest.fixture
@@ -65,12 +68,10 @@ def test_a_teacher_that_recovers_is_asked_nothing_twice(cli, corpus, remote, out
 
 
 def test_ctrl_c_keeps_what_was_read(cli, corpus, remote, out, whole):
-    def report(progress):
-        if len(remote.asked) >= TWO_BATCHES:
-            interrupt()
-
+    remote.trouble = lambda asked: len(asked) >= TWO_BATCHES and (_thread.interrupt_main() or (None, b"", {}))
     with pytest.raises(KeyboardInterrupt):
-        train(Job([corpus], Settings(teacher=remote.url, teacher_model="small", threads=1)), out, report)
+        train(corpus, out, teacher=remote.url, teacher_model="small", threads=1)
+    remote.trouble = lambda asked: None
     stopped = stop_before_fitting(cli, corpus, "--out", out, *remote.flags)
     assert "To go on from the last checkpoint: the same command\n" in stopped.err
     cli("train", corpus, "--out", out, *remote.flags)
@@ -144,14 +145,13 @@ def test_a_replaced_teacher_reads_from_the_beginning(cli, corpus, out, tmp_path)
 
 
 def test_the_checkpoint_of_another_kind_of_run_is_kept_apart(cli, corpus, remote, out, whole, fail_midway, tmp_path):
-    def report(progress):
-        if list(out.glob("checkpoint*/run.json")):
-            interrupt()
+    def is_due(_):
+        return interrupt() if list(out.glob("checkpoint*/run.json")) else True
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(checkpoints.Checkpoints, "due", True)
+        patch.setattr(checkpoints.Checkpoints, "due", property(is_due))
         with pytest.raises(KeyboardInterrupt):
-            train(Job([corpus], Settings(dim=8, threads=1)), out, report)
+            train(corpus, out, dim=8, threads=1)
     [other] = out.glob("checkpoint*")
     remote.trouble = lambda asked: (404, b"", {})
     assert "An interrupted run is saved here" in cli("train", corpus, "--out", out, *remote.flags).err
@@ -195,15 +195,15 @@ FAULTS = {
 
 @pytest.mark.parametrize("after", [0, TWO_BATCHES + 1], ids=["at once", "midway"])
 @pytest.mark.parametrize(("spoil", "message"), FAULTS.values(), ids=FAULTS)
-def test_bad_answers_replace_no_model_and_are_not_kept(cli, corpus, remote, out, whole, spoil, message, after):
-    shutil.copytree(out.with_name("whole"), out)
-    before = wordkin.load(out).manifest
+def test_bad_answers_replace_no_model_and_are_not_kept(cli, corpus, remote, out, uninterrupted, spoil, message, after):
+    whole, asked = uninterrupted
+    shutil.copytree(whole.stored.folder, out)
     remote.spoil = lambda vectors: spoil(vectors) if len(remote.asked) >= after else vectors
     run = cli("train", corpus, "--out", out, *remote.flags)
-    assert (run.status, message in run.err, wordkin.load(out).manifest) == (1, True, before)
+    assert (run.status, message in run.err, wordkin.load(out).manifest) == (1, True, whole.manifest)
     remote.spoil, remote.asked = lambda vectors: vectors, []
     assert cli("train", corpus, "--out", out, *remote.flags).status == 0
-    assert (wordkin.load(out).id, remote.asked) == (whole[0], whole[1][TWO_BATCHES if after else 0 :])
+    assert (wordkin.load(out).id, remote.asked) == (whole.id, asked[TWO_BATCHES if after else 0 :])
 
 
 def test_random_vectors_are_refused_even_for_three_lines(out):
@@ -212,7 +212,7 @@ def test_random_vectors_are_refused_even_for_three_lines(out):
 
     lines = ["the cat sat", "the dog ran", "a bird flew"]
     with embeddings_server(by_hash) as url, pytest.raises(TrainingError, match="random"):
-        wordkin_trainer.train(lines, out, teacher=url, teacher_model="small", min_count=1, progress=False)
+        train(lines, out, teacher=url, teacher_model="small", min_count=1, progress=False)
     assert not out.exists()
 
 
@@ -222,7 +222,7 @@ def test_a_disorder_that_spares_the_probe_is_found_and_leaves_no_checkpoint(cli,
     assert (run.status, "do not follow the words" in run.err, out.exists()) == (1, True, False)
 
 
-def test_a_little_noise_and_the_odd_vector_of_zeros_are_no_fault(cli, corpus, remote, out, whole):
+def test_a_little_noise_and_the_odd_vector_of_zeros_are_no_fault(cli, corpus, remote, out, uninterrupted):
     def spoil(vectors):
         vectors[5::10] = 0
         return vectors * np.random.default_rng(len(vectors)).normal(1, 0.1, vectors.shape)
@@ -230,7 +230,7 @@ def test_a_little_noise_and_the_odd_vector_of_zeros_are_no_fault(cli, corpus, re
     remote.spoil = spoil
     assert cli("train", corpus, "--out", out, *remote.flags).status == 0
     texts = corpus.read_text("utf-8").splitlines()[:200]
-    noisy, clean = (wordkin.load(folder).embed(texts).vectors for folder in (out, out.with_name("whole")))
+    noisy, clean = (model.embed(texts).vectors for model in (wordkin.load(out), uninterrupted[0]))
     assert np.corrcoef((noisy @ noisy.T).ravel(), (clean @ clean.T).ravel())[0, 1] > 0.8
 
 

@@ -10,7 +10,6 @@ from fixtures.oracles import unit
 from fixtures.teachers import embeddings_answer, embeddings_server, mock_server, opened
 
 from wordkin.errors import InputError, TrainingError, WordkinError
-from wordkin_trainer.teaching.remote_teacher import _key_for
 
 
 def by_length(texts):
@@ -147,12 +146,18 @@ def test_text_follows_neither_a_redirect_nor_a_proxy(monkeypatch):
 
 
 def test_openai_s_key_goes_to_openai_alone(monkeypatch):
+    sent = []
+
+    def send(client, request, **options):
+        sent.append(request.headers.get("Authorization"))
+        return httpx2.Response(200, json=embeddings_answer([[1, 2]])[1])
+
     monkeypatch.setenv("OPENAI_API_KEY", "theirs")
-    with served() as (teacher, requests):
-        teacher.embed(["a"])
-    assert "Authorization" not in requests[0].headers
-    assert _key_for(httpx2.URL("https://api.openai.com/v1")) == "theirs"
-    assert _key_for(httpx2.URL("http://api.openai.com/v1")) == ""
+    monkeypatch.setattr(httpx2.Client, "send", send)
+    for url in ("https://api.openai.com/v1", "http://api.openai.com/v1", "https://localhost/v1"):
+        with opened(url, "small") as teacher:
+            teacher.embed(["a"])
+    assert sent == ["Bearer theirs", None, None]
 
 
 def test_the_key_is_sent(monkeypatch):

@@ -2,6 +2,7 @@ import errno
 import itertools
 import json
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,15 +19,20 @@ from scipy import sparse
 import wordkin
 from wordkin.encoders.files import ENCODER, pairs_of
 from wordkin.formats.exporting import export
+from wordkin.formats.hub import model_folder
 from wordkin.formats.importing import import_vectors
 from wordkin.support import loops
-from wordkin.support.arrays import lengths, unit
+from wordkin.support.arrays import lengths
 from wordkin.words.subwords import keys_of, random_directions
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
 from wordkin_trainer import train
 from wordkin_trainer.teaching import training
 from wordkin_trainer.teaching.remote_teacher import KEY_VARIABLE
+
+UNSEEN = ["lagoon", "noodles", "empress"]
+SENTENCES = ["a doctor treated the sick child", "shares fell sharply on monday", "my car will not start"]
+PARAPHRASES = ["the physician cured an ill kid", "stock prices dropped this week", "the vehicle engine is dead"]
 
 
 @pytest.fixture(params=["folder", "url"])
@@ -49,9 +55,22 @@ def taught(cli, corpus, out):
 
 
 @pytest.fixture(scope="module")
-def with_minilm(text, tmp_path_factory):
+def real_teacher(text, tmp_path_factory):
+    """MiniLM with a tenth of its pieces, since it takes a quarter of a minute to read them all."""
+    folder = tmp_path_factory.mktemp("real") / "all-MiniLM-L6-v2"
+    shutil.copytree(model_folder(minilm(), ["*.json", "onnx/model_quantized.onnx"]), folder)
+    tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
+    words = {*text.split(), *UNSEEN, *" ".join(SENTENCES + PARAPHRASES).split(), "thanks", "flight", "balloon"}
+    pieces = tokenizer["model"]["vocab"]
+    tokenizer["model"]["vocab"] = {piece: at for piece, at in pieces.items() if at < 3_500 or piece in words}
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def with_minilm(text, real_teacher, tmp_path_factory):
     lines = [*text.splitlines()[:100], *["the party 🎉", "the balloon 🎈"] * 5]
-    return train(lines, tmp_path_factory.mktemp("taught"), teacher=minilm(), progress=False)
+    return train(lines, tmp_path_factory.mktemp("taught"), teacher=real_teacher, progress=False)
 
 
 def test_a_linear_teacher_is_matched_on_new_texts(taught, flags, text):
@@ -70,7 +89,7 @@ def test_one_table_serves_words_and_texts(taught, flags):
 
 
 @pytest.mark.parametrize(
-    ("text", "options", "word"),
+    ("content", "options", "word"),
     [
         ("the cat sat\nthe dog ran\na bird flew\n", ["--min-count", 1], "bird"),
         ("the cat sat on a mat\n" * 50, [], "mat"),
@@ -81,12 +100,11 @@ def test_one_table_serves_words_and_texts(taught, flags):
     ],
     ids=["three lines", "one line repeated", "one long line", "other scripts", "case", "whitespace"],
 )
-def test_small_and_odd_texts_give_a_model(taught, flags, text, options, word):
-    model, _ = taught(*flags, *options, text=text)
+def test_small_and_odd_texts_give_a_model(taught, flags, content, options, word):
+    model, _ = taught(*flags, *options, text=content)
     assert word in model.vocabulary.words()
-    assert np.linalg.norm(unit(np.array(model.vectors([*model.vocabulary.words(), "未知"]))), axis=1) == pytest.approx(
-        1
-    )
+    vectors = np.array(model.vectors([*model.vocabulary.words(), "未知"]))
+    assert np.linalg.norm(unit(vectors), axis=1) == pytest.approx(1)
 
 
 def test_a_phrase_is_made_of_words_that_never_occur_apart(taught, flags, corpus):
@@ -152,15 +170,13 @@ def test_the_help_names_the_key_variable(cli):
     assert KEY_VARIABLE in cli("train", "--help").out
 
 
-def test_a_real_teacher_knows_what_the_text_lacks(taught):
-    model, _ = taught("--teacher", minilm())
-    assert model.unknown(["lagoon", "noodles", "empress"]) == ["lagoon", "noodles", "empress"]
+def test_a_real_teacher_knows_what_the_text_lacks(taught, real_teacher):
+    model, _ = taught("--teacher", real_teacher)
+    assert model.unknown(UNSEEN) == UNSEEN
     assert model.neighbors("lagoon")[0].word in ("lake", "pond", "bay", "sea", "ocean")
     assert model.neighbors("noodles")[0].word in ("pasta", "soup", "rice")
     assert model.neighbors("empress")[0].word == "queen"
-    texts = ["a doctor treated the sick child", "shares fell sharply on monday", "my car will not start"]
-    paraphrases = ["the physician cured an ill kid", "stock prices dropped this week", "the vehicle's engine is dead"]
-    cosines = model.embed(texts).vectors @ model.embed(paraphrases).vectors.T
+    cosines = model.embed(SENTENCES).vectors @ model.embed(PARAPHRASES).vectors.T
     assert cosines.diagonal().min() > 2 * cosines[~np.eye(3, dtype=bool)].max()
 
 
@@ -221,9 +237,9 @@ def test_a_text_that_the_teacher_cannot_spell_is_refused(cli, corpus, out, tmp_p
     assert (run.status, "cannot spell 100%" in run.err, out.exists()) == (1, True, False)
 
 
-def test_texts_that_are_much_alike_are_no_fault_of_the_teachers(taught):
+def test_texts_that_are_much_alike_are_no_fault_of_the_teachers(taught, real_teacher):
     lines = map(" ".join, itertools.permutations(["quick", "brown", "fox", "jumps", "over"]))
-    assert len(taught("--teacher", minilm(), text="\n".join(lines))[0].vocabulary) == 5
+    assert len(taught("--teacher", real_teacher, text="\n".join(lines))[0].vocabulary) == 5
 
 
 def test_a_download_that_the_cache_cannot_take_passes_through_the_model_folder(taught, out, monkeypatch):
