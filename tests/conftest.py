@@ -63,7 +63,7 @@ SLOWEST = (
 def pytest_configure(config):
     # The trainer would set these, but the tests import JAX before it does.
     os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "0")
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(config.cache.mkdir("jax")))
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(config.rootpath / ".pytest_cache/jax"))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     # Each core has a worker, whose time another's idle threads would spin away.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
