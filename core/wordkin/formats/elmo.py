@@ -20,7 +20,8 @@ from wordkin.elmo import DIRECTIONS, Architecture, ElmoInfo, Inference, add_netw
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo, Description, Manifest
 from wordkin.folder.writing import Draft, writing
-from wordkin.formats.estimates import corpus_behind, counts_from_rank, frequent_words
+from wordkin.formats.estimates import estimated_vocabulary, frequent_words
+from wordkin.formats.importing import HDF5_BEGINNING, begins_with
 from wordkin.kinds import publish
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import read_file
@@ -33,9 +34,7 @@ from wordkin.support.progress import Progress, Report, silent
 from wordkin.text.language import in_language_of
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import add_vectors, add_vocabulary
-from wordkin.words.vocabulary import Vocabulary
 
-MAGIC = b"\x89HDF"
 _MOST_WEIGHTS = 10**9
 _LARGEST_WEIGHT = 1e6
 _LARGEST_OPTIONS = 1 << 20
@@ -125,7 +124,12 @@ def read_weights(source: Source, file: IO[bytes], architecture: Architecture) ->
                 weights[f"{name} input"], weights[f"{name} recurrent"] = np.split(weights.pop(name), 2)
                 read(f"{name} bias", f"{cell}/B")
                 read(f"{name} projection", f"{cell}/W_P_0")
-        _refuse_more(source.name, stored, architecture)
+        # Options with too few layers would fit the shapes, and give other vectors.
+        for path in (f"CNN_high_{architecture.highways}", f"RNN_0/RNN/MultiRNNCell/Cell{architecture.layers}"):
+            if path in stored:
+                raise InputError(
+                    f"{source.name} has {path}, which its options leave out. Name the right ones with --options."
+                )
     return {name: weights[name].reshape(shape) for name, shape in shapes.items()}
 
 
@@ -151,18 +155,8 @@ def _dataset(name: str, stored: Any, path: str, shape: tuple[int, ...]) -> Float
     return values
 
 
-def _refuse_more(name: str, stored: Any, architecture: Architecture) -> None:
-    """Options with too few layers would fit the shapes, and give other vectors."""
-    for path in (f"CNN_high_{architecture.highways}", f"RNN_0/RNN/MultiRNNCell/Cell{architecture.layers}"):
-        if path in stored:
-            raise InputError(f"{name} has {path}, which its options leave out. Name the right ones with --options.")
-
-
 def holds_hdf5(file: Path) -> bool:
-    if not file.is_file() or file.suffix.lower() == ".zip":
-        return False
-    with single_source(file).open() as stream:
-        return stream.peek().startswith(MAGIC)
+    return file.suffix.lower() != ".zip" and begins_with(file, HDF5_BEGINNING)
 
 
 def import_elmo(
@@ -176,7 +170,7 @@ def import_elmo(
     tokenizer: Tokenizer | None = None,
     report: Report = silent,
 ) -> Manifest:
-    """The words of `vocabulary`, one a line and the most frequent first, get static vectors too: up to `limit`."""
+    """Import ELMo. Up to `limit` words of `vocabulary`, one a line and the commonest first, get static vectors too."""
     source = single_source(Path(file))
     architecture = read_options(single_source(Path(options or options_beside(Path(file)))))
     words = _listed(vocabulary)[:limit] if vocabulary else []
@@ -187,15 +181,16 @@ def import_elmo(
         inference = Inference(architecture, weights)
         if not zero_state:
             weights |= inference.states_after([line.split() for line in _WARM_UP.splitlines()])
-        add_network(draft := Draft(writer), ElmoInfo(architecture=architecture, punctuation=True), weights)
+        draft = Draft(writer)
+        add_network(draft, ElmoInfo(architecture=architecture, punctuation=True), weights)
         corpus = CorpusInfo(tokens=1, documents=1, distinct_words=0, estimated=True)
+        chosen = Tokenizer.model_validate({"case": "keep"} | (tokenizer or Tokenizer()).model_dump(exclude_unset=True))
         if words:
             add_vectors(draft, _vectors(inference, words, report))
             report(Progress("Indexing"))
-            corpus, document_counts = corpus_behind(counts := counts_from_rank(words), None)
-            add_vocabulary(draft, Vocabulary.of(words, counts, document_counts), usable_cores())
-        chosen = Tokenizer.model_validate({"case": "keep"} | (tokenizer or Tokenizer()).model_dump(exclude_unset=True))
-        chosen = in_language_of(frequent_words(words), chosen) if words else chosen
+            listed, corpus = estimated_vocabulary(words)
+            add_vocabulary(draft, listed, usable_cores())
+            chosen = in_language_of(frequent_words(words), chosen)
         training: dict[str, JsonValue] = {"imported": "elmo", "first_state": "zero" if zero_state else "warm"}
         return publish(draft, Description(kind="elmo", tokenizer=chosen, corpus=corpus, training=training))
 

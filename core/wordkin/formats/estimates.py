@@ -14,7 +14,7 @@ from wordkin.folder.manifest import WORDS_IN_A_DOCUMENT, CorpusInfo, estimated_l
 from wordkin.support.arrays import Ints
 from wordkin.text.language import in_language_of
 from wordkin.text.tokenizer import FALLBACK_LANGUAGE, JOINER, Tokenizer
-from wordkin.words.vocabulary import Affixes
+from wordkin.words.vocabulary import Affixes, Vocabulary
 
 _SAMPLE = 5_000
 _CASED_SHARE = 0.02
@@ -53,22 +53,28 @@ def frequent_words(words: Sequence[str]) -> Sequence[str]:
     return words[:: len(words) // _SAMPLE + 1] if _is_alphabetical(words) else words[:_SAMPLE]
 
 
-def counts_from_rank(words: Sequence[str]) -> Ints:
+def estimated_vocabulary(
+    words: Sequence[str], affixes: Affixes | None = None, counts: Ints | None = None, tokens: int = 0
+) -> tuple[Vocabulary, CorpusInfo]:
+    """Make a vocabulary and its corpus's figures, as if words fell into documents at random.
+
+    Only a fastText model states its `counts` and `tokens`.
+    """
+    is_estimated = counts is None
+    if counts is None:
+        counts = _counts_from_rank(words)
+    tokens = max(tokens, int(counts.sum()))
+    documents = estimated_lines(tokens)
+    document_counts = np.ceil(-documents * np.expm1(-counts / documents)).astype(np.int64)
+    corpus = CorpusInfo(tokens=tokens, documents=documents, distinct_words=len(words), estimated=is_estimated)
+    return Vocabulary.of(words, counts, document_counts, affixes), corpus
+
+
+def _counts_from_rank(words: Sequence[str]) -> Ints:
     """Zipf's law, with Mandelbrot's offset. A file in alphabetical order says nothing about frequency."""
     if _is_alphabetical(words):
         return np.full(len(words), WORDS_IN_A_DOCUMENT)
     return np.round(1e9 / (np.arange(1, len(words) + 1) + 2.7)).astype(np.int64).clip(1)
-
-
-def corpus_behind(counts: Ints, tokens: int | None) -> tuple[CorpusInfo, Ints]:
-    """The corpus's figures and each word's document count, as if words fell into documents at random.
-
-    `tokens` is None where `counts` are themselves estimates.
-    """
-    total = max(tokens or 0, int(counts.sum()))
-    documents = estimated_lines(total)
-    info = CorpusInfo(tokens=total, documents=documents, distinct_words=len(counts), estimated=tokens is None)
-    return info, np.ceil(-documents * np.expm1(-counts / documents)).astype(np.int64)
 
 
 def _is_alphabetical(words: Sequence[str]) -> bool:

@@ -13,12 +13,10 @@ from wordkin.formats.fasttext import write_fasttext
 from wordkin.formats.word2vec import Rows, spelt_out, write_binary, write_text
 from wordkin.model import Model
 from wordkin.support.arrays import row_blocks
-from wordkin.words.files import OUTPUT_WEIGHTS, raw_weights
 
 Format = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector", "model2vec"]
 
 _SEPARATOR = re.compile(rb"[\s\0]|\A\Z")
-
 _FORMULA = re.compile(rb'["=+@-].')
 
 
@@ -27,30 +25,21 @@ def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int
     require_one_of(Format, format=format)
     if format == "model2vec":
         return export_static(model, Path(out), limit)
-    path, words = Path(out), _spellings(model, limit)
+    path = Path(out)
+    words = _spellings(model, limit)
     batches = (Rows(words[block], model.lexicon.vectors.at(block)) for block in row_blocks(len(words), 8 * model.dim))
     with atomic_output(path, model.stored.folder) as file:
         if format == "projector":
-            with atomic_output(labels_path(path), model.stored.folder) as labels:
-                _require_own_labels(labels_path(path), model)
-                write_projector(file, labels, batches)
-            return [path, labels_path(path)]
+            labels_path = path.with_name(f"{path.stem}.metadata.tsv")
+            _write_projector(file, labels_path, model, batches)
+            return [path, labels_path]
         if format == "fasttext":
-            write_fasttext(file, model, words, raw_weights(model.stored, OUTPUT_WEIGHTS))
+            write_fasttext(file, model, words)
         else:
             if format != "glove":
                 file.write(b"%d %d\n" % (len(words), model.dim))
             (write_binary if format == "word2vec" else write_text)(file, batches)
     return [path]
-
-
-def _require_own_labels(path: Path, model: Model) -> None:
-    """The user never named this file, so it is replaced only if an export of this model would give it back."""
-    if path.is_file() and not holds_labels(path, map(_spelling, model.vocabulary.words())):
-        raise InputError(
-            f"The words would go to {path}, which holds something other than this model's words. "
-            "Remove that file, or choose another --out."
-        )
 
 
 def _spelling(word: str) -> bytes:
@@ -70,28 +59,32 @@ def _spellings(model: Model, limit: int | None) -> list[bytes]:
     return list(originals)
 
 
-def labels_path(vectors_path: Path) -> Path:
-    return vectors_path.with_name(f"{vectors_path.stem}.metadata.tsv")
+def _write_projector(file: IO[bytes], labels_path: Path, model: Model, batches: Iterable[Rows]) -> None:
+    with atomic_output(labels_path, model.stored.folder) as labels:
+        # The user never named this file, so it is replaced only if an export of this model would give it back.
+        if labels_path.is_file() and not _holds_labels(labels_path, model):
+            raise InputError(
+                f"The words would go to {labels_path}, which holds something other than this model's words. "
+                "Remove that file, or choose another --out."
+            )
+        for words, vectors in batches:
+            file.write(b"\n".join(spelt_out(vectors, b"\t")) + b"\n")
+            labels.write(b"".join(map(_label_line, words)))
 
 
-def holds_labels(path: Path, words: Iterable[bytes]) -> bool:
-    """Whether the file is exactly the labels of these words, or of the first few of them."""
+def _holds_labels(path: Path, model: Model) -> bool:
+    """Whether the file is exactly the labels of the model's words, or of the first few of them."""
     with path.open("rb") as file:
-        for line in (_label(word) + b"\n" for word in words):
+        for word in model.vocabulary.words():
+            line = _label_line(_spelling(word))
             if (found := file.read(len(line))) != line:
                 return not found
         return not file.read(1)
 
 
-def write_projector(vectors_file: IO[bytes], labels_file: IO[bytes], batches: Iterable[Rows]) -> None:
-    for words, vectors in batches:
-        vectors_file.write(b"\n".join(spelt_out(vectors, b"\t")) + b"\n")
-        labels_file.write(b"".join(_label(word) + b"\n" for word in words))
-
-
-def _label(word: bytes) -> bytes:
+def _label_line(word: bytes) -> bytes:
     if not word.decode().strip():
         # The projector skips a blank line, which would shift every later label.
-        return b"_"
+        return b"_\n"
     # A leading space does not show in the projector, and stops a spreadsheet from reading a formula.
-    return b" " + word if _FORMULA.match(word) else word
+    return (b" %s\n" if _FORMULA.match(word) else b"%s\n") % word

@@ -14,7 +14,7 @@ from wordkin.encoders.piece_mean import PieceMeanInfo
 from wordkin.encoders.tables import WordTable, WordTableInfo
 from wordkin.errors import InputError
 from wordkin.formats.destination import atomic_output
-from wordkin.formats.static_models import read_static_model
+from wordkin.formats.importing_static import read_static_model
 from wordkin.model import Model
 from wordkin.support.arrays import Floats, unit
 from wordkin.text.scripts import UNSPACED_CHARACTER
@@ -40,7 +40,7 @@ class _Join(NamedTuple):
 
 
 def export_static(model: Model, folder: Path, limit: int | None = None) -> list[Path]:
-    """`limit` is how many of a taught model's words may keep a row of their own."""
+    """Write the folder. `limit` is how many of a taught model's words may keep a row of their own."""
     info, pieces = encoder_info(model.manifest), model.lexicon.pieces
     if not (pieces and isinstance(info, WordTableInfo | PieceMeanInfo)):
         raise InputError(
@@ -59,8 +59,9 @@ def export_static(model: Model, folder: Path, limit: int | None = None) -> list[
     if isinstance(info, PieceMeanInfo):
         tokenizer, table = json.loads(pieces.splitter.definition), pieces.table.copy()
         config["max_length"] = info.max_pieces
-        usage = {"prompts": {"document": info.prompt}, "default_prompt_name": "document"}
-        settings |= {"config_sentence_transformers.json": usage} if info.prompt else {}
+        if info.prompt:
+            usage = {"prompts": {"document": info.prompt}, "default_prompt_name": "document"}
+            settings["config_sentence_transformers.json"] = usage
     else:
         tokenizer, table = _with_whole_words(model, pieces, limit)
     # One library leaves the unknown piece out, and the other would count it.
@@ -141,7 +142,7 @@ def _joins(fields: _Fields, splitter: Splitter, words: list[str]) -> dict[str, _
 
 
 def _with_pieces(fields: _Fields, known: dict[str, int], joins: dict[str, _Join]) -> _Fields:
-    """New pieces after the `known` ones. The tokenizer prefers each to its parts."""
+    """Add the joined pieces to a tokenizer, after the `known` ones. It then prefers each to its parts."""
     model = dict(fields["model"])
     if isinstance(scored := model["vocab"], list):
         scored = scored + [[piece, 0.0] for piece in list(known)[len(scored) :]]

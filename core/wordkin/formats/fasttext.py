@@ -21,6 +21,7 @@ from wordkin.folder.manifest import LONGEST_NGRAM, SubwordInfo
 from wordkin.formats.word2vec import LONGEST_WORD_BYTES, check_dim, wrong_count
 from wordkin.model import Model
 from wordkin.support.arrays import Floats, Ints, row_blocks
+from wordkin.words.files import OUTPUT_WEIGHTS, raw_weights
 
 MAGIC = struct.pack("<i", 793712314)
 
@@ -79,11 +80,8 @@ class FastTextFile:
         if uses_ngrams and settings.longest >= (shortest := max(settings.shortest, 1)):
             buckets = settings.buckets
             self.subwords = SubwordInfo(shortest=shortest, longest=settings.longest, buckets=buckets, rows=buckets)
-
-    @property
-    def predicts_words(self) -> bool:
+        self.predicts_words = settings.loss == _NEGATIVE_SAMPLING and settings.model != _SUPERVISED
         """Whether the output weights belong to the words, and not to labels or the nodes of a tree."""
-        return self._settings.loss == _NEGATIVE_SAMPLING and self._settings.model != _SUPERVISED
 
     def own_rows(self) -> Iterator[Floats]:
         return self._rows(len(self.words))
@@ -130,7 +128,7 @@ class FastTextFile:
         return InputError(f"{self._name} is a quantised fastText model (.ftz). Import the .bin that it was made from.")
 
 
-def write_fasttext(file: IO[bytes], model: Model, words: Sequence[bytes], outputs: Floats | None) -> None:
+def write_fasttext(file: IO[bytes], model: Model, words: Sequence[bytes]) -> None:
     """Write the model's first rows under the spellings `words`."""
     subwords, count, dim = model.lexicon.subwords, len(words), model.dim
     used: dict[str, Any] = {"window": 5, "epochs": 5, "min_count": 5, "negative": 5, "sample": 1e-4}
@@ -147,6 +145,7 @@ def write_fasttext(file: IO[bytes], model: Model, words: Sequence[bytes], output
     for block in _input_rows(model, words):
         file.write(block.astype("<f4").data)
     file.write(_MATRIX.pack(False, count, dim))
+    outputs = raw_weights(model.stored, OUTPUT_WEIGHTS)
     for rows in row_blocks(count, dim):
         file.write(bytes(4 * dim * (rows.stop - rows.start)) if outputs is None else outputs[rows].astype("<f4").data)
 

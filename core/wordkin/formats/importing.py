@@ -22,7 +22,7 @@ from wordkin.errors import InputError
 from wordkin.folder.manifest import Description, Manifest
 from wordkin.folder.writing import Draft, writing
 from wordkin.formats import fasttext
-from wordkin.formats.estimates import affixes_of, corpus_behind, counts_from_rank, suitable_tokenizer
+from wordkin.formats.estimates import affixes_of, estimated_vocabulary, suitable_tokenizer
 from wordkin.formats.word2vec import LARGEST_VALUE, Rows, check_dim, numbers_per_line, read_binary, read_text
 from wordkin.kinds import publish
 from wordkin.records.sources import Source, single_source, zip_members
@@ -32,25 +32,22 @@ from wordkin.support.progress import Progress, Report, silent
 from wordkin.text.tokenizer import Tokenizer
 from wordkin.words.files import INPUT_WEIGHTS, NGRAMS, OUTPUT_WEIGHTS, add_vectors, add_vocabulary
 from wordkin.words.subwords import Subwords
-from wordkin.words.vocabulary import Vocabulary
 
 _log = logging.getLogger(__name__)
 
-TAR_BEGINNING = rb"(?s).{257}ustar(?:\x0000|  \0)"
+HDF5_BEGINNING = rb"\x89HDF"
+_TAR_BEGINNING = rb"(?s).{257}ustar(?:\x0000|  \0)"
 
 _NOT_VECTORS = re.compile(r"(?i)(^|/)(readme|licen[cs]e)[^/]*$|\.(json|md|pdf)$")
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
-_PICKLE = (
-    "a Python pickle, such as gensim's save() writes. Opening a pickle can run any code, so wordkin never does. "
-    "If you trust it, load it with gensim and call save_word2vec_format() on its vectors"
-)
 _OTHER_FORMATS = {
     rb'(?s).{4}\0{4}\{"': "a safetensors file, which has no words. Import the model's whole folder",
-    rb"\x80[\x02-\x05]": _PICKLE,
-    TAR_BEGINNING: "a tar archive, which cannot be read from a pipe or another archive. Save it as a file",
+    rb"\x80[\x02-\x05]": "a Python pickle, such as gensim's save() writes. Opening a pickle can run any code, so "
+    "wordkin never does. If you trust it, load it with gensim and call save_word2vec_format() on its vectors",
+    _TAR_BEGINNING: "a tar archive, which cannot be read from a pipe or another archive. Save it as a file",
     rb"\x93NUMPY": "a NumPy array, which has no words. Write each word and its numbers on a line of text",
-    rb"\x89HDF": "an HDF5 file. If it holds ELMo's weights, unpack it and import it with its options.json",
+    HDF5_BEGINNING: "an HDF5 file. If it holds ELMo's weights, unpack it and import it with its options.json",
     rb"(?i)\s*<(!doctype|html)": "a web page. Download the vectors themselves",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",
@@ -66,33 +63,28 @@ def import_vectors(
     tokenizer: Tokenizer | None = None,
     report: Report = silent,
 ) -> Manifest:
-    """`limit` keeps the first words. `member` names a file in an archive. `tokenizer` overrides what is inferred."""
+    """Import the first `limit` words of a file, or of an archive's `member`. `tokenizer` overrides what is inferred."""
     source = vector_source(Path(file), member)
     kept = _Words(source.name, limit, report)
     with writing(Path(out)) as writer, source.open() as stream:
         draft = Draft(writer)
         if stream.peek().startswith(fasttext.MAGIC):
+            kind = "fasttext"
             model = fasttext.FastTextFile(source.name, stream)
             chosen = _add_fasttext(model, kept, draft)
-            kind, words = "fasttext", kept.spellings()
             counts, tokens, subwords = model.counts[chosen], model.tokens, model.subwords
         else:
             kind, batches = plain_rows(source.name, stream)
             add_vectors(draft, kept.vectors(batches))
-            words = kept.spellings()
-            counts, tokens, subwords = counts_from_rank(words), None, None
+            counts, tokens, subwords = None, 0, None
+        words = kept.spellings()
         report(Progress("Indexing"))
-        corpus, document_counts = corpus_behind(counts, tokens)
         affixes, tokenizer = affixes_of(words, tokenizer or Tokenizer())
-        description = Description(
-            tokenizer=suitable_tokenizer(words, tokenizer, affixes),
-            corpus=corpus,
-            training={"imported": kind},
-            subwords=subwords,
-        )
-        vocabulary = Vocabulary.of(words, counts, document_counts, affixes)
+        tokenizer = suitable_tokenizer(words, tokenizer, affixes)
+        vocabulary, corpus = estimated_vocabulary(words, affixes, counts, tokens)
         del words
         add_vocabulary(draft, vocabulary, usable_cores())
+        description = Description(tokenizer=tokenizer, corpus=corpus, training={"imported": kind}, subwords=subwords)
         return publish(draft, description)
 
 
@@ -164,7 +156,8 @@ def _add_fasttext(model: fasttext.FastTextFile, kept: _Words, draft: Draft) -> N
     def of_chosen(blocks: Iterable[Floats]) -> Iterator[Floats]:
         start = 0
         for block in blocks:
-            yield block[chosen[start : (start := start + len(block))]]
+            yield block[chosen[start : start + len(block)]]
+            start += len(block)
 
     if model.subwords is None:
         add_vectors(draft, of_chosen(model.own_rows()))
@@ -192,7 +185,7 @@ def vector_source(path: Path, member: str | None) -> Source:
         raise InputError(f"{path} is a folder. Name a file of vectors.")
     if _is_zip(path):
         sources = zip_members(path)
-    elif _is_tar(path):
+    elif begins_with(path, _TAR_BEGINNING):
         sources = _tar_members(single_source(path))
     else:
         return single_source(path)
@@ -212,11 +205,12 @@ def _is_zip(path: Path) -> bool:
         return file.read(4) in (b"PK\3\4", b"PK\5\6")
 
 
-def _is_tar(path: Path) -> bool:
+def begins_with(path: Path, pattern: bytes) -> bool:
+    """Whether this is a file whose content, once decompressed, begins with the pattern."""
     if not path.is_file():
         return False
     with single_source(path).open() as stream:
-        return bool(re.match(TAR_BEGINNING, stream.peek()))
+        return bool(re.match(pattern, stream.peek()))
 
 
 def _tar_members(whole: Source) -> list[Source]:

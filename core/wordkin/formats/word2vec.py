@@ -113,8 +113,8 @@ def read_text(name: str, stream: IO[bytes], count: int | None, dim: int) -> Iter
             yield Rows(words, np.frombuffer(numbers, np.float32).reshape(-1, dim))
             words, numbers = [], array("f")
     yield Rows(words, np.frombuffer(numbers, np.float32).reshape(-1, dim))
-    if count not in (None, found):
-        raise wrong_count(name, count or 0, found)
+    if count is not None and found != count:
+        raise wrong_count(name, count, found)
 
 
 def write_text(file: IO[bytes], batches: Iterable[Rows]) -> None:

@@ -209,7 +209,7 @@ def downloaded(folder, tmp_path, monkeypatch):
             shutil.copy(folder / name, cache)
         return cache
 
-    monkeypatch.setattr("wordkin.formats.static_models.model_folder", download)
+    monkeypatch.setattr("wordkin.formats.importing_static.model_folder", download)
     return cache
 
 
