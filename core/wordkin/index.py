@@ -15,7 +15,7 @@ from wordkin.errors import ModelFolderError
 from wordkin.folder.manifest import EXACT, IndexInfo, Recall
 from wordkin.folder.reading import StoredModel
 from wordkin.support import forks, lazy
-from wordkin.support.arrays import Bytes, Floats, Ints, row_blocks, slices, unit
+from wordkin.support.arrays import Floats, Ints, row_blocks, slices, unit
 
 faiss = lazy.module("faiss")
 Codes = Any
@@ -60,12 +60,16 @@ class Index:
         if name not in stored:
             return cls(units, info, None)
         path = stored.path(name)
+        content = stored.bytes(name)
         try:
-            codes = _read(stored.bytes(name))
+            # FAISS gets mapped bytes, since on Windows it cannot open a path that is not ASCII.
+            codes = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(content), len(content)))
         except RuntimeError as error:
             raise ModelFolderError(f"{path} is damaged. Run `wordkin index` to rebuild it.") from error
         if codes.ntotal != len(units) or codes.d < units.shape[1]:
             raise ModelFolderError(f"{path} belongs to other vectors. Run `wordkin index` to rebuild it.")
+        # The index points into them.
+        codes.referenced_objects = [content]
         return cls(units, info, codes)
 
     def write(self, path: Path) -> None:
@@ -94,14 +98,6 @@ class Index:
         best = np.argsort(-scores, kind="stable")[:, :k]
         rows, scores = np.take_along_axis(rows, best, 1), np.take_along_axis(scores, best, 1).clip(-1, 1)
         return [(found[found >= 0], cosines[found >= 0]) for found, cosines in zip(rows, scores, strict=True)]
-
-
-def _read(content: Bytes) -> Codes:
-    """FAISS is given mapped bytes and never a path, since on Windows it cannot open one that is not ASCII."""
-    codes = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(content), len(content)))
-    # The index points into them.
-    codes.referenced_objects = [content]
-    return codes
 
 
 def exact_rows(units: Floats, queries: Floats, k: int) -> Ints:
@@ -162,7 +158,7 @@ def _fast_scan(units: Floats, random: "np.random.Generator") -> Codes:
 
 
 def _scalar_codes(units: Floats, sample: Floats) -> Codes:
-    """Each number gets the nearest of its dimension's 16 levels, by way of 256 steps. FAISS is far slower."""
+    """Code each number as the nearest of its dimension's 16 levels, by way of 256 steps. FAISS is far slower."""
     dim, means = units.shape[1], sample.mean(axis=0)
     step = (sample.std(axis=0) + np.float32(1e-9)) / _STEPS_IN_A_SPREAD
     firsts, steps = 256 * np.arange(dim, dtype=np.uint16), np.arange(256, dtype=np.float32) - 127.5

@@ -63,7 +63,8 @@ class CentroidEncoder:
         self._centroids = {one: Embedder(CentroidTable(lexicon, one)) for one in formulas}
 
     def embed(self, texts: Sequence[Text], weighting: Weighting | None = None) -> Embeddings:
-        require_one_of(Weighting, weighting=(weighting := weighting or "sif"))
+        weighting = weighting or "sif"
+        require_one_of(Weighting, weighting=weighting)
         if weighting == "learned":
             raise InputError(
                 "This model has no learned text vectors. Leave out the weighting, or make a model that has them: "
@@ -79,18 +80,10 @@ class CentroidEncoder:
     def knows(self, word: str) -> bool:
         if self._lexicon.token_rows([word])[0] >= 0:
             return True
-        if (pieces := self._lexicon.pieces) is None:
-            return False
-        _, [count], [is_spelt] = pieces.splitter.split_words([word])
-        return bool(is_spelt and (count == 1 or len(word) >= _TELLING_PIECE * count))
+        return 0 < self._pieces_in(word) <= max(1, len(word) // _TELLING_PIECE)
 
     def is_real_word(self, word: str) -> bool:
-        if 0 <= self.word_rows([word])[0] < COMMON_WORDS:
-            return True
-        if (pieces := self._lexicon.pieces) is None:
-            return False
-        _, [count], [is_spelt] = pieces.splitter.split_words([word])
-        return bool(is_spelt and count == 1)
+        return bool(0 <= self.word_rows([word])[0] < COMMON_WORDS) or self._pieces_in(word) == 1
 
     def accented(self, word: str) -> str | None:
         return self._lexicon.vocabulary.accented(word)
@@ -107,6 +100,13 @@ class CentroidEncoder:
         directions = self.word_units.take(rows, axis=0)
         directions[rows < 0] = 0
         return directions
+
+    def _pieces_in(self, word: str) -> int:
+        """How many of the model's pieces spell a word, or 0 if they cannot spell all of it."""
+        if self._lexicon.pieces is None:
+            return 0
+        _, [count], [is_spelt] = self._lexicon.pieces.splitter.split_words([word])
+        return int(count) if is_spelt else 0
 
 
 class LearnedEncoder(CentroidEncoder):
@@ -155,7 +155,7 @@ class LearnedEncoder(CentroidEncoder):
         return self.table.pairs.among(self._words(text)) if self.table.pairs else self._words(text)
 
     def _words(self, text: Text) -> Iterator[str]:
-        """The tables were learned from single words, so phrases are not joined, and ready-made ones are taken apart."""
+        """A text's single words, from which the tables were learned. A ready-made phrase is taken apart."""
         if isinstance(text, str):
             return chain.from_iterable(token_runs(self._lexicon, text))
         tokens = tokens_of(self._lexicon, text)
@@ -164,17 +164,16 @@ class LearnedEncoder(CentroidEncoder):
     @functools.cached_property
     def _phrase_words(self) -> dict[str, list[str]]:
         words: dict[str, list[str]] = {}
-        for left, right in chain.from_iterable(self._lexicon.phrases.rounds if self._lexicon.phrases else []):
+        for left, right in self._lexicon.phrase_pairs():
             words[left + JOINER + right] = words.get(left, [left]) + words.get(right, [right])
         return words
 
     @functools.cached_property
     def _in_phrases(self) -> set[str]:
-        rounds = self._lexicon.phrases.rounds if self._lexicon.phrases else []
-        return {token for pairs in rounds for pair in pairs for token in pair}
+        return set(chain.from_iterable(self._lexicon.phrase_pairs()))
 
     def _outside_phrases(self, text: Text, unlisted: Words) -> Words:
-        """The vocabulary may list "los_angeles" and not "angeles", which is then not unknown in that phrase."""
+        """Drop the unlisted words that stand only in a listed phrase, as "angeles" may in "los_angeles"."""
         if self._in_phrases.isdisjoint(unlisted):
             return unlisted
         return tuple(filter(set(tokens_of(self._lexicon, text)).__contains__, unlisted))
@@ -198,12 +197,13 @@ def _spelt(lexicon: Lexicon, tokens: Sequence[str]) -> Iterator[str]:
 
 def token_runs(lexicon: Lexicon, text: str) -> Iterator[list[str]]:
     """A text's tokens. Those of a long one come in several runs, which never end within a phrase."""
-    text, start, split = lexicon.tokenizer.scrub(text), 0, lexicon.tokenizer.split
+    text = lexicon.tokenizer.scrub(text)
+    split = lexicon.tokenizer.split
     if len(text) <= _CHARACTERS_AT_ONCE:
         yield split(text)
         return
-    rounds = lexicon.phrases.rounds if lexicon.phrases else []
-    seams = {_seam(left, right) for pairs in rounds for left, right in pairs}
+    seams = {_seam(left, right) for left, right in lexicon.phrase_pairs()}
+    start = 0
     while len(text) - start > _CHARACTERS_AT_ONCE:
         strings = _AFTER_SPACE.finditer(text, start + _CHARACTERS_AT_ONCE)
         worded = ((string.start(), tokens) for string in strings if (tokens := split(string[0])))
@@ -228,7 +228,7 @@ class Embedder:
         self._compiled: CompiledSums | None = None
 
     def embed(self, texts: Sequence[Text], cut: Callable[[Text], Iterable[str]], joins_phrases: bool) -> Embeddings:
-        """Unless it `joins_phrases`, `cut` must give a string's tokens and pairs just as the table does."""
+        """Embed texts. Unless it `joins_phrases`, `cut` must give a string's tokens and pairs as the table does."""
         dim = self._table.lexicon.vectors.dim
         vectors = np.empty((len(texts), dim), np.float32)
         sizes = list(map(len, texts))
@@ -265,7 +265,8 @@ def embed_into(vectors: Floats, bags: list[Counter[str]], table: Table) -> tuple
     A bag holds each of a text's words once, so that memory follows the vocabulary however long the text is.
     """
     words = list(set().union(*bags))
-    terms = sorted(set(of_words := table.terms(words)))
+    of_words = table.terms(words)
+    terms = sorted(set(of_words))
     numbers = dict(zip(terms, range(len(terms)), strict=True))
     owners, held, counts = _term_counts(bags, dict(zip(words, map(numbers.__getitem__, of_words), strict=True)))
     sums, weights = np.zeros(vectors.shape), table.weights(counts)
@@ -293,5 +294,7 @@ def _term_counts(bags: list[Counter[str]], numbers: dict[str, int]) -> tuple[Int
     terms = np.fromiter(map(numbers.__getitem__, chain.from_iterable(bags)), np.int64)
     counts = np.fromiter(chain.from_iterable(bag.values() for bag in bags), np.int64, len(terms))
     pairs = np.repeat(np.arange(len(bags)), list(map(len, bags))) << 32 | terms
-    firsts = run_starts(pairs := pairs[order := np.argsort(pairs)])
+    order = np.argsort(pairs)
+    pairs = pairs[order]
+    firsts = run_starts(pairs)
     return pairs[firsts] >> 32, pairs[firsts] & 0xFFFFFFFF, np.add.reduceat(counts[order], firsts)

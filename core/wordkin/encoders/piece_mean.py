@@ -93,14 +93,14 @@ class PieceMeanEncoder(CentroidEncoder):
         return sums_of_rows(self._table, pieces[~is_unknown], counts - unspelt), counts, unspelt
 
     def _truncated(self, text: str) -> Ints:
-        pieces, most = np.array(self._splitter.split(text), np.int64), self._info.max_pieces
-        return pieces if most is None else pieces[-most:] if self._info.keeps_end else pieces[:most]
+        pieces = np.array(self._splitter.split(text), np.int64)
+        most = self._info.max_pieces
+        return pieces[-most:] if most and self._info.keeps_end else pieces[:most]
 
     def _streamed(self, text: str) -> Iterable[int]:
-        split = (
-            self._splitter.split_after(text[max(start - _CONTEXT, 0) : start], part) for start, part in _parts(text)
-        )
-        pieces, most = chain.from_iterable(split), self._info.max_pieces
+        split = (self._splitter.split_after(before, part) for before, part in _parts(text))
+        pieces = chain.from_iterable(split)
+        most = self._info.max_pieces
         return deque(pieces, most) if most and self._info.keeps_end else islice(pieces, most)
 
     def _directions(self, sums: Floats, counts: Ints) -> Floats:
@@ -118,14 +118,14 @@ class PieceMeanEncoder(CentroidEncoder):
         return tuple(word for word in words if self._splitter.unknown in self._splitter.split(word))
 
 
-def _parts(text: str) -> Iterator[tuple[int, str]]:
-    """Cut a long text at the ends of words, which no piece reaches across. Gives each part with its start."""
+def _parts(text: str) -> Iterator[tuple[str, str]]:
+    """Cut a long text at the ends of words, which no piece reaches across. Gives what precedes each part, and it."""
     start = 0
     while start < len(text):
         latest = start + 2 * _CHARACTERS_AT_ONCE
         space = _WORD_END.search(text, start + _CHARACTERS_AT_ONCE, latest)
         end = space.start() if space else latest
-        yield start, text[start:end]
+        yield text[max(start - _CONTEXT, 0) : start], text[start:end]
         start = end
 
 

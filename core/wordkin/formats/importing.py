@@ -214,8 +214,8 @@ def begins_with(path: Path, pattern: bytes) -> bool:
 
 
 def _tar_members(whole: Source) -> list[Source]:
-    """A tar has no table of contents, so it is read through once to list it, and again up to the chosen member."""
-    with _opened_tar(whole) as archive, whole.blamed():
+    """List a tar's files. It has no table of contents, so it is read through now, and again up to the chosen one."""
+    with whole.open() as stream, whole.blamed(), tarfile.open(fileobj=stream, mode="r|") as archive:
         files = [(PurePosixPath(entry.name), entry.offset) for entry in archive if entry.isfile()]
     return [
         Source(f"{whole.name}/{name}", partial(_open_member, whole, offset), named=False)
@@ -225,20 +225,11 @@ def _tar_members(whole: Source) -> list[Source]:
 
 
 @contextlib.contextmanager
-def _opened_tar(whole: Source) -> Iterator[tarfile.TarFile]:
-    with whole.open() as stream:
-        with whole.blamed():
-            archive = tarfile.TarFile.open(fileobj=stream, mode="r|")
-        with archive:
-            yield archive
-
-
-@contextlib.contextmanager
 def _open_member(whole: Source, offset: int) -> Iterator[IO[bytes]]:
-    with _opened_tar(whole) as archive:
-        stream = archive.extractfile(next(entry for entry in archive if entry.offset == offset))
-        assert stream
-        yield stream
+    with whole.open() as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
+        member = archive.extractfile(next(entry for entry in archive if entry.offset == offset))
+        assert member
+        yield member
 
 
 def plain_rows(name: str, stream: io.BufferedReader) -> tuple[str, Iterator[Rows]]:

@@ -12,7 +12,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from wordkin.errors import WordkinError
 from wordkin.support import forks
@@ -36,7 +36,7 @@ def in_processes(work: Callable[[_Job], _Result], jobs: Iterable[_Job], processe
 
     # A forked child may have its parent's pool, without the thread that runs it.
     processes = 1 if forks.is_child() else processes
-    parallel = joblib.Parallel(processes, initializer=_end_with_the_parent, initargs=(_lifeline().reading,))
+    parallel = joblib.Parallel(processes, initializer=when_parent_ends, initargs=(_lifeline().reading.recv_bytes,))
     return list(parallel(map(joblib.delayed(work), jobs)))
 
 
@@ -52,10 +52,6 @@ class _Lifeline:
 
 
 _lifeline = functools.cache(_Lifeline)
-
-
-def _end_with_the_parent(lifeline: Any) -> None:
-    when_parent_ends(lifeline.recv_bytes)
 
 
 def when_parent_ends(read: Callable[[], object], then: Callable[[], object] = lambda: os._exit(1)) -> None:

@@ -51,7 +51,8 @@ _PARTICLE = lazy.pattern(
 )
 _MOST_PARTICLES = 3
 
-_STEMMED_AS = {"nb": "no", "nn": "no"}
+TREATED_AS = {"nb": "no", "nn": "no"}
+"""The languages that share another's stemmer and stop words."""
 # A stemmer cannot be shared between threads.
 _stemmers = threading.local()
 
@@ -85,10 +86,10 @@ def without_particles(word: str) -> list[str]:
 
 
 def stems_of(words: list[str], language: str) -> list[str]:
-    """`words` are in lower case. In a language that has no stemmer, they stay as they are."""
+    """Stem lower-case words. In a language that has no stemmer, they stay as they are."""
     if language not in (stemmers := vars(_stemmers)):
         try:
-            stemmers[language] = Stemmer.Stemmer(_STEMMED_AS.get(language, language), 0).stemWords
+            stemmers[language] = Stemmer.Stemmer(TREATED_AS.get(language, language), 0).stemWords
         except KeyError:
             stemmers[language] = list
     stems: list[str] = stemmers[language](words)

@@ -1,8 +1,7 @@
 """Recognising a text's language, and each language's stop words.
 
 Stop words are the small words that say nothing of a text's subject. Negations are never among them.
-
-Words are in lower case, spelt as the tokenizer gives them. `stop_words.toml` says where each language's come from.
+They are in lower case, spelt as the tokenizer gives them. `stop_words.toml` says where each language's come from.
 """
 
 import functools
@@ -12,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib import resources
 
-from wordkin.text.folding import folded
+from wordkin.text.folding import TREATED_AS, folded
 from wordkin.text.markup import without_markup
 from wordkin.text.tokenizer import Tokenizer
 
@@ -22,8 +21,6 @@ _EXCERPT_CHARACTERS = 400
 _FEWEST_BYTES = 100
 _VOTERS = 64
 _RENAMED = {"iw": "he"}
-
-_SHARES_LISTS_WITH = {"nb": "no", "nn": "no"}
 
 
 def recognise(texts: Iterable[str]) -> str | None:
@@ -82,7 +79,7 @@ def _evenly_spaced(excerpts: Iterable[str]) -> list[str]:
 
 @functools.cache
 def stop_words(language: str) -> frozenset[str]:
-    """A language that has no list has none."""
+    """List a language's stop words. A language that has no list has none."""
     words = _listed(language, "stop_words")
     if name := _lists(language).get("library"):
         from stop_words import get_stop_words
@@ -101,7 +98,7 @@ def negations(language: str) -> frozenset[str]:
 def likeliest_languages(words: set[str], least: int = 0) -> list[str]:
     """The languages that have the most small words among some words, if that is at `least` so many.
 
-    Unlike `language.recognise`, this can judge a single sentence.
+    Unlike `recognise`, this can judge a single sentence.
     """
     fits = {code: len(words & _small_words(code)) for code in sorted(_languages())}
     best = max(least, *fits.values())
@@ -120,7 +117,7 @@ def _listed(language: str, name: str) -> frozenset[str]:
 
 
 def _lists(language: str) -> dict[str, str]:
-    return _languages().get(_SHARES_LISTS_WITH.get(language, language), {})
+    return _languages().get(TREATED_AS.get(language, language), {})
 
 
 @functools.cache

@@ -2,8 +2,9 @@
 
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ _CLITIC = re.compile(r"(?:n't|'(?:s|d|m|ll|re|ve))$")
 
 @dataclass(frozen=True)
 class Vectors:
-    """Directions and lengths are kept apart, so that no search needs a normalised copy."""
+    """Word vectors as directions and lengths, so that no search needs a normalised copy."""
 
     units: Floats
     norms: Floats
@@ -50,6 +51,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Lexicon:
+    """All that a model knows of its words."""
+
     tokenizer: Tokenizer
     vocabulary: Vocabulary
     vectors: Vectors
@@ -64,6 +67,10 @@ class Lexicon:
         """What composes a vector for a word outside the vocabulary."""
         return self.subwords or self.pieces
 
+    def phrase_pairs(self) -> Iterator[tuple[str, str]]:
+        """Each pair of tokens that the model joins into a phrase, round by round."""
+        return chain.from_iterable(self.phrases.rounds if self.phrases else [])
+
     def tokenize(self, text: str) -> list[str]:
         """Cut a text as the corpus was cut."""
         return self.with_phrases(self.tokenizer.tokenize(text))
@@ -76,7 +83,8 @@ class Lexicon:
         for joined in self.phrases.join(tokens):
             start, length = at, -len(JOINER)
             while length < len(joined):
-                at, length = at + 1, length + len(JOINER) + len(tokens[at])
+                length += len(JOINER) + len(tokens[at])
+                at += 1
             found += tokens[start:at] if self.vocabulary.find(joined) is None else [joined]
         return found
 
@@ -95,7 +103,7 @@ class Lexicon:
         return self._simpler_row(token) if row is None else row
 
     def token_rows(self, tokens: Sequence[str]) -> Ints:
-        """-1 for an unknown token."""
+        """Find each token's row as `token_row` does, or -1."""
         rows = self.vocabulary.find_all(tokens)
         for at in np.flatnonzero(rows < 0).tolist():
             if (row := self._simpler_row(tokens[at])) is not None:
@@ -135,7 +143,9 @@ class Lexicon:
 
     def count(self, row: int | None) -> int | None:
         """How often a word occurred in training. None where an imported file did not say."""
-        return None if self.corpus.estimated else 0 if row is None else int(self.vocabulary.counts[row])
+        if self.corpus.estimated:
+            return None
+        return 0 if row is None else int(self.vocabulary.counts[row])
 
     def sif_weights(self, counts: Ints | int) -> Any:
         """Smooth inverse frequency (Arora et al. 2017): near 0 for the commonest words, and near 1 for rare ones."""

@@ -4,7 +4,9 @@ import bisect
 import functools
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import count, repeat
+from typing import Self
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -46,41 +48,33 @@ class Affixes(BaseModel, frozen=True):
         return key.removeprefix(self.prefix).removesuffix(suffix).replace(self.joiner, JOINER)
 
 
+@dataclass(eq=False, repr=False)
 class Vocabulary:
-    """Flat arrays only, so that millions of words can be memory-mapped instead of loaded.
+    """A model's words, held in flat arrays so that millions can be memory-mapped instead of loaded.
 
     `text` is the words in UTF-8, each followed by a newline; word i is text[offsets[i]:offsets[i + 1] - 1].
     `alphabetical` lists the rows in byte order. `counts` says how often each word occurred, and
     `document_counts` in how many documents. With `affixes`, the words are an imported file's keys.
     """
 
-    def __init__(
-        self,
-        text: Bytes,
-        offsets: Ints,
-        alphabetical: Ints,
-        counts: Ints,
-        document_counts: Ints,
-        affixes: Affixes | None = None,
-    ) -> None:
-        self.text = text
-        self.offsets = offsets
-        self.alphabetical = alphabetical
-        self.counts = counts
-        self.document_counts = document_counts
-        self.affixes = affixes
+    text: Bytes
+    offsets: Ints
+    alphabetical: Ints
+    counts: Ints
+    document_counts: Ints
+    affixes: Affixes | None = None
+
+    def __post_init__(self) -> None:
         # Memory views give plain ints and bytes, several times faster than numpy gives its scalars.
-        self._text, self._offsets, self._alphabetical = text.data, offsets.data, alphabetical.data
+        self._text, self._offsets, self._alphabetical = self.text.data, self.offsets.data, self.alphabetical.data
         self._remembered: dict[str, int | None] = {}
         self._indexed: dict[str, int] = {}
         self._looked_for = 0
-        self._stride = len(counts) // _SIGNPOSTS + 1
+        self._stride = len(self) // _SIGNPOSTS + 1
 
     @classmethod
-    def of(
-        cls, words: Sequence[str], counts: Ints, document_counts: Ints, affixes: Affixes | None = None
-    ) -> "Vocabulary":
-        """`words` are distinct, hold no newline and come most frequent first."""
+    def of(cls, words: Sequence[str], counts: Ints, document_counts: Ints, affixes: Affixes | None = None) -> Self:
+        """Make one from distinct words that hold no newline, the most frequent first."""
         text = np.frombuffer(("\n".join(words) + "\n").encode(), np.uint8)
         offsets = np.concatenate([[0], np.flatnonzero(text == ord("\n")) + 1]).astype(np.int64)
         # Code points sort as their UTF-8 bytes do.
@@ -165,7 +159,8 @@ class Vocabulary:
         return list(map(self._spelling, self._alphabetical[self._stride :: self._stride]))
 
     def _row(self, word: str) -> int | None:
-        place = self._place(spelling := _encoded(word))
+        spelling = _encoded(word)
+        place = self._place(spelling)
         there = place < len(self) and self._spelling(self._alphabetical[place]) == spelling
         return self._alphabetical[place] if there else None
 
