@@ -120,16 +120,17 @@ class Network:
 
     def words(self, spelt: Array) -> Array:
         """Map words x characters to words x projection, with no context."""
-        xp, architecture = self.engine.xp, self.architecture
-        letters, found = self.weights["characters"][spelt], []
-        for number, (span, _) in enumerate(architecture.filters):
+        xp = self.engine.xp
+        letters = self.weights["characters"][spelt]
+        found = []
+        for number, (span, _) in enumerate(self.architecture.filters):
             places = spelt.shape[1] - span + 1
             windows = xp.concatenate([letters[:, start : start + places] for start in range(span)], axis=2)
             strongest = self.engine.dot(windows, self.weights[f"filter {number}"]).max(axis=1)
             found.append(strongest + self.weights[f"filter {number} bias"])
         features = xp.concatenate(found, axis=1)
-        features = xp.maximum(features, 0) if architecture.activation == "relu" else xp.tanh(features)
-        for number in range(architecture.highways):
+        features = xp.maximum(features, 0) if self.architecture.activation == "relu" else xp.tanh(features)
+        for number in range(self.architecture.highways):
             gate = self._sigmoid(self._affine(features, f"gate {number}"))
             features = gate * xp.maximum(self._affine(features, f"transform {number}"), 0) + (1 - gate) * features
         return self._affine(features, "projection")
@@ -148,15 +149,15 @@ class Network:
 
     def _lstm(self, inputs: Array, name: str) -> tuple[State, Array]:
         xp, dot, scan = self.engine
-        weights, architecture = self.weights, self.architecture
+        weights = self.weights
 
         def step(state: State, incoming: Array) -> tuple[State, Array]:
             cell, output = state
             admit, candidate, keep, show = xp.split(incoming + dot(output, weights[f"{name} recurrent"]), 4, axis=1)
             cell = self._sigmoid(keep + 1) * cell + self._sigmoid(admit) * xp.tanh(candidate)
-            cell = self._clipped(cell, architecture.cell_clip)
+            cell = self._clipped(cell, self.architecture.cell_clip)
             output = dot(self._sigmoid(show) * xp.tanh(cell), weights[f"{name} projection"])
-            output = self._clipped(output, architecture.projection_clip)
+            output = self._clipped(output, self.architecture.projection_clip)
             return (cell, output), output
 
         cell, output = (xp.tile(weights[f"{name} first {part}"], (inputs.shape[1], 1)) for part in ("cell", "output"))
@@ -279,12 +280,10 @@ class Elmo:
         top = self.inference.architecture.layers
         if layer not in ("mean", "top", "all", *range(top + 1)):
             raise InputError(f"There is no layer {layer!r}. Choose mean, top, all, or 0 to {top}.", "layer")
-        cut, found = self.tokens(sentences), {}
-        for place, layers in self.inference.sentences([list(map(self.tokenizer.normalize, one)) for one in cut]):
-            number = layer if isinstance(layer, int) else top
-            chosen = layers.mean(axis=0) if layer == "mean" else layers if layer == "all" else layers[number]
-            found[place] = TokenVectors(cut[place], chosen.copy())
-        return [found[place] for place in range(len(cut))]
+        cut = self.tokens(sentences)
+        spelt = [list(map(self.tokenizer.normalize, tokens)) for tokens in cut]
+        found = {place: _chosen(layers, layer).copy() for place, layers in self.inference.sentences(spelt)}
+        return [TokenVectors(tokens, found[place]) for place, tokens in enumerate(cut)]
 
     def similarity(
         self, a: Sentence, b: Sentence, word: str | None, positions: tuple[int, int] | None, layer: OneLayer
@@ -325,6 +324,14 @@ class Elmo:
             "Spell it as it stands there, or give positions.",
             "word",
         )
+
+
+def _chosen(layers: Floats, layer: Layer) -> Array:
+    if layer == "all":
+        return layers
+    if layer == "mean":
+        return layers.mean(axis=0)
+    return layers[-1 if layer == "top" else layer]
 
 
 def with_punctuation(text: str) -> list[str]:

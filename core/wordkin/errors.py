@@ -105,7 +105,7 @@ def require_at_least(least: int, **values: int | None) -> None:
 
 
 def require_one_of(choices: Any, **values: object) -> None:
-    """`choices` is a Literal type."""
+    """Refuse a value that is not among the `choices`, which are a Literal type."""
     for name, value in values.items():
         if value not in get_args(choices):
             raise InputError(f"There is no {name} {value!r}. Choose from {get_args(choices)}.", name)

@@ -44,7 +44,8 @@ class Model(Queryable):
     _described_as = "a model from wordkin.load"
 
     def __init__(self, stored: StoredModel) -> None:
-        self.stored, self.manifest = stored, (manifest := stored.manifest)
+        self.stored = stored
+        self.manifest = manifest = stored.manifest
         super().__init__(
             stored.name, manifest.model_id, manifest.space, manifest.words, manifest.dim, manifest.tokenizer
         )
@@ -202,7 +203,8 @@ def load(path: str | os.PathLike[str], *, verify: bool = False) -> Model:
     """
     if re.match("(?i)https?:/", str(path)):
         raise ModelFolderError("This takes a model's folder, not a URL. In Python, use wordkin.connect(url).model().")
-    manifest = read_manifest(folder := Path(path))
+    folder = Path(path)
+    manifest = read_manifest(folder)
     while True:
         try:
             stored = StoredModel(folder, manifest)

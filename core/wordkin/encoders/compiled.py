@@ -1,4 +1,4 @@
-"""Embedding by compiled loops, with the same results as `sums.py`."""
+"""Embedding by compiled loops, with the same results as `centroid.embed_into`."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -102,7 +102,7 @@ class CompiledSums:
         _add_up.compiled(terms, repeats, ends, matrix, self._table.lengths, self._pairs, made, weights, total, vectors)
 
     def _unknown_words(self, strings: Strings, marked: Ids) -> Deferred:
-        """A model knows its rare words only by their hashes, so their spellings are taken from the text."""
+        """List each text's unknown words. Their spellings come from the text, since a model has only their hashes."""
         count = len(strings.starts) - 1
         if not len(marked):
             return Deferred(lambda: [()] * count)

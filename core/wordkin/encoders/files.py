@@ -44,7 +44,8 @@ class _Section(RootModel[_Info]):
 
 def encoder_info(model: Description) -> _Info | None:
     """Read the manifest's section on the text encoder. A model that only has centroids of word vectors has none."""
-    return section.root if (section := model.section("encoder", _Section)) else None
+    section = model.section("encoder", _Section)
+    return section.root if section else None
 
 
 def add_stem_table(
@@ -90,7 +91,8 @@ def stem_table_of(encoder: TextEncoder) -> StemTable | None:
 def _open(model: Capabilities) -> TextEncoder | None:
     if not (lexicon := model.get(WORDS)):
         return None
-    encoder = _encoder(stored := model.stored, lexicon)
+    stored = model.stored
+    encoder = _encoder(stored, lexicon)
     if info := stored.manifest.section("tuned", TunedInfo):
         examples, embeddings, terms, untuned = TUNED_FILES
         encoder.tuned = Tuned(

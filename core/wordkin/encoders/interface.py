@@ -28,10 +28,12 @@ class TunedInfo(BaseModel):
 
 @dataclass(frozen=True)
 class Tuned:
+    """What a tuned model keeps of its tuning."""
+
     examples: Keys
-    """Their `example_keys`, sorted, so that no score is taken on them unawares."""
+    """The sorted `example_keys` of its examples, so that no score is taken on them unawares."""
     embeddings: Floats
-    """Of each example, by the table as it was tuned on it."""
+    """Each example's embedding, by the table as it was tuned on it."""
     terms: Keys
     """The sorted `keys_of` the terms whose rows were moved."""
     untuned: Floats
@@ -43,7 +45,7 @@ class Tuned:
 
 
 def example_keys(texts: Iterable[str]) -> Keys:
-    """Capitals, marks and spaces make no difference."""
+    """Hash each text, ignoring its capitals, marks and spaces."""
     return keys_of("".join(filter(str.isalnum, text.casefold())) for text in texts)
 
 
@@ -81,7 +83,7 @@ class Embeddings:
     vectors: Floats
     """A unit row for each text, or zeros where none of its words has a vector."""
     unknown_words: Sequence[Words]
-    """What `unknown` lists. A list for each text would keep the garbage collector as busy as embedding a short one."""
+    """`unknown` as tuples. A list for each text would keep the garbage collector as busy as embedding a short one."""
     tokens: int
 
     @functools.cached_property

@@ -21,8 +21,6 @@ from wordkin.words.lexicon import Lexicon
 from wordkin.words.subwords import keys_of, random_directions
 from wordkin.words.vocabulary import Vocabulary
 
-_MIXING = np.uint64(0x9E3779B97F4A7C15)
-
 NOISE = 0.5
 """How much of a stem's own random direction is mixed with a borrowed one, so that it matches itself best."""
 PLAIN_WORD = np.dtype([("hash", "<u8"), ("row", "<i4"), ("is_rare", "?")])
@@ -30,6 +28,7 @@ PLAIN_WORD = np.dtype([("hash", "<u8"), ("row", "<i4"), ("is_rare", "?")])
 PlainTable = NDArray[np.void]
 
 _COMMONEST_WORDS = 100_000
+_MIXING = np.uint64(0x9E3779B97F4A7C15)
 
 
 class PairsInfo(BaseModel):
@@ -38,7 +37,7 @@ class PairsInfo(BaseModel):
 
 @dataclass(frozen=True)
 class WordPairs:
-    """A pair is a term of its own, spelt with a space."""
+    """Pairs of words that have a row of their own. As a term, a pair is spelt with a space."""
 
     vocabulary: Vocabulary
     words: Ids
@@ -113,7 +112,7 @@ def _slot(slots: Keys, key: np.uint64) -> np.uint64:
 
 
 class Table(ABC):
-    """Most terms have a stored row, which is a row of `matrix` times its entry in `lengths`."""
+    """Gives each term a row. Most have a stored one: a row of `matrix`, times its entry in `lengths`."""
 
     lexicon: Lexicon
     pairs: WordPairs | None = None
@@ -208,7 +207,7 @@ class StemTable(Table):
         return stem_terms(self.lexicon.tokenizer, words)
 
     def places(self, terms: Sequence[str]) -> Ints:
-        """-1 for a stem that training never saw."""
+        """Each stem's row, or -1 if training never saw it."""
         return rows_of(keys_of(terms), self.keys)
 
     def look_up(self, terms: Sequence[str]) -> tuple[Ints, Floats]:
@@ -282,7 +281,7 @@ def _composed(lexicon: Lexicon, words: Sequence[str]) -> Floats:
 
 
 def stem_terms(tokenizer: Tokenizer, words: list[str]) -> list[str]:
-    """Ready-made tokens and item ids have no inflections."""
+    """Stem the words, unless they are ready-made tokens or item ids, which have no inflections."""
     if tokenizer.kind == "whitespace":
         return words
     return stems_of(words if tokenizer.case == "lower" else list(map(tokenizer.lower, words)), tokenizer.language)

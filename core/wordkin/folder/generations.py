@@ -9,7 +9,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ class NewGeneration:
     def __init__(self, folder: Path, kind: str = MODEL) -> None:
         self.name = f"{kind}-{secrets.token_hex(6)}"
         self.path = folder / self.name
-        self._parts: list[str] = []
+        self._parts: list[Path] = []
         self.path.mkdir()
 
     def claim(self, name: str) -> Path:
@@ -42,7 +42,7 @@ class NewGeneration:
 
     def part(self, name: str) -> Path:
         """Journal a file that the manifest will list, and give its path."""
-        self._parts.append(name)
+        self._parts.append(self.path / name)
         return self.claim(name)
 
     def save(self, name: str, array: NDArray[Any]) -> None:
@@ -71,19 +71,17 @@ class NewGeneration:
             shutil.copyfile(source, path)
 
     def flush(self) -> None:
-        for name in (*self._parts, _JOURNAL):
-            sync(self.path / name)
+        for path in (*self._parts, self.path / _JOURNAL):
+            sync(path)
 
     def seal(self) -> dict[str, StoredFile]:
         self.flush()
-        paths = [self.path / name for name in self._parts]
-        checksums = dict(zip(paths, in_order(checksum, paths, _THREADS), strict=True))
-        return self.files(checksums.__getitem__)
+        return self.files(list(in_order(checksum, self._parts, _THREADS)))
 
-    def files(self, sha256: Callable[[Path], str]) -> dict[str, StoredFile]:
+    def files(self, checksums: Iterable[str]) -> dict[str, StoredFile]:
         return {
-            path.name: StoredFile(path=f"{self.name}/{path.name}", size=path.stat().st_size, sha256=sha256(path))
-            for path in map(self.path.joinpath, self._parts)
+            path.name: StoredFile(path=f"{self.name}/{path.name}", size=path.stat().st_size, sha256=sha256)
+            for path, sha256 in zip(self._parts, checksums, strict=False)
         }
 
 
@@ -92,7 +90,7 @@ def is_generation(path: Path, kind: str = f"{MODEL}|{CHECKPOINT}") -> bool:
 
 
 def remove_generation(path: Path) -> None:
-    """What cannot go now stays for the next run: a file that Windows has open, or one a user put here."""
+    """Remove the files that its journal names. One that Windows has open, or that a user put there, stays."""
     journal = path / _JOURNAL
     with contextlib.suppress(OSError):
         if journal.exists():

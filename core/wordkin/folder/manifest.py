@@ -1,6 +1,6 @@
 """`manifest.json`: what a model is, and which files make it up.
 
-The stored manifest keeps those, since a model's embeddings and its `model_id` depend on them.
+An import stores guessed figures for its corpus, on which its embeddings and `model_id` depend. `shown` hides them.
 """
 
 import json
@@ -98,8 +98,9 @@ class Description(_Record):
     index: IndexInfo = EXACT
 
     def section(self, name: str, shape: type[_Section]) -> _Section | None:
+        given = dict(self).get(name)
         try:
-            return None if (given := dict(self).get(name)) is None else shape.model_validate(given)
+            return None if given is None else shape.model_validate(given)
         except ValidationError as error:
             raise _damaged(f"The {name} section of {MANIFEST}", error) from error
 

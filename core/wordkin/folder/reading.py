@@ -96,9 +96,8 @@ class StoredModel:
         return StoredModel(self.folder, read_manifest(self.folder / name))
 
     def _compare_checksum(self, name: str) -> None:
-        path, stored = self.path(name), self.manifest.files[name]
-        if checksum(path) != stored.sha256:
-            raise self._damaged(f"{stored.path} has changed since it was written")
+        if checksum(self.path(name)) != self.manifest.files[name].sha256:
+            raise self._damaged(f"{self.manifest.files[name].path} has changed since it was written")
 
     def _damaged(self, fault: str) -> ModelFolderError:
         return ModelFolderError(

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -45,7 +46,8 @@ class FolderWriter:
 
     def tidy(self) -> None:
         """Remove every generation but the current one and the one before it."""
-        kept = (current.generation, current.previous) if (current := self.current) else ()
+        current = self.current
+        kept = (current.generation, current.previous) if current else ()
         for path in self.folder.iterdir():
             if is_generation(path, MODEL) and path.name not in kept:
                 remove_generation(path)
@@ -118,6 +120,8 @@ def _write(manifest: Manifest, path: Path) -> Path:
 
 
 class Draft:
+    """A model that is being written. No reader sees it until it is published."""
+
     def __init__(self, writer: FolderWriter) -> None:
         self._writer, self.generation = writer, NewGeneration(writer.folder)
         self.sections: dict[str, Any] = {}
@@ -151,11 +155,12 @@ class Draft:
 
     def opened(self, description: Description) -> StoredModel:
         """What has been added so far, for a later step to read. It has no id yet."""
-        manifest = self._manifest(description, self.generation.files(lambda path: ""), "0" * 16)
+        manifest = self._manifest(description, self.generation.files(itertools.repeat("")), "0" * 16)
         return StoredModel(self._writer.folder, manifest, is_verified=True)
 
     def publish(self, description: Description, capabilities: Sequence[Capability[Any]]) -> Manifest:
-        description, files = description.model_copy(update=self.sections), self.generation.seal()
+        description = description.model_copy(update=self.sections)
+        files = self.generation.seal()
         facts = [files[name].sha256 for capability in capabilities for name in capability.files if name in files]
         facts += [fact for capability in capabilities for fact in capability.identity(description)]
         manifest = self._manifest(description, files, hashlib.sha256(" ".join(facts).encode()).hexdigest()[:16])
@@ -163,12 +168,13 @@ class Draft:
         return manifest
 
     def _manifest(self, description: Description, files: dict[str, StoredFile], model_id: str) -> Manifest:
+        current = self._writer.current
         return Manifest(
             **dict(description) | self.sections,
             format_version=format_version(description.tokenizer, self.sections),
             model_id=model_id,
             created=datetime.now(UTC).replace(microsecond=0),
             generation=self.generation.name,
-            previous=current.generation if (current := self._writer.current) else None,
+            previous=current.generation if current else None,
             files=files,
         )

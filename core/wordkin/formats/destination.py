@@ -61,7 +61,7 @@ def require_replaceable(path: Path, model: Path | None = None, inputs: Iterable[
 
 
 def _comes_from(source: Source, path: Path) -> bool:
-    """Behind a pipe, as in `cat FILE |`, a file is known only by how it begins."""
+    """Whether the source reads this file. Behind a pipe, as in `cat FILE |`, that shows only in how it begins."""
     if source.status is None:
         return False
     if source.name != STANDARD_INPUT_NAME or not stat.S_ISFIFO(source.status.st_mode):

@@ -196,7 +196,7 @@ def import_elmo(
 
 
 def _listed(file: str | os.PathLike[str]) -> list[str]:
-    """What follows a word on its line, such as a count, is passed over."""
+    """Read a list of words. What follows a word on its line, such as a count, is passed over."""
     words: dict[str, None] = {}
     for table in read_file(file, ReadingOptions()):
         column = table.text_columns([])[0]

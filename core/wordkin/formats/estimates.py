@@ -92,7 +92,7 @@ def affixes_of(keys: Sequence[str], chosen: Tokenizer) -> tuple[Affixes | None, 
 
 
 def _concept_language(keys: Sequence[str], chosen: Tokenizer) -> str:
-    """ConceptNet Numberbatch holds many languages, of which a model can take one for its words."""
+    """Choose which of ConceptNet Numberbatch's many languages gives the model its words."""
     counts = Counter(found[1] for found in map(_CONCEPT.match, keys) if found)
     if "language" in chosen.model_fields_set or FALLBACK_LANGUAGE in counts:
         language = chosen.language

@@ -43,7 +43,7 @@ def export(model: Model, format: Format, out: str | os.PathLike[str], limit: int
 
 
 def _spelling(word: str) -> bytes:
-    """These formats end a word at white space, so that is written as `_`."""
+    """Spell white space as `_`, since it ends a word in these formats."""
     return _SEPARATOR.sub(b"_", word.encode())
 
 

@@ -41,7 +41,8 @@ class _Join(NamedTuple):
 
 def export_static(model: Model, folder: Path, limit: int | None = None) -> list[Path]:
     """Write the folder. `limit` is how many of a taught model's words may keep a row of their own."""
-    info, pieces = encoder_info(model.manifest), model.lexicon.pieces
+    info = encoder_info(model.manifest)
+    pieces = model.lexicon.pieces
     if not (pieces and isinstance(info, WordTableInfo | PieceMeanInfo)):
         raise InputError(
             "model2vec spells every word from word pieces, and only a taught or an imported static model has them. "
@@ -79,10 +80,12 @@ def export_static(model: Model, folder: Path, limit: int | None = None) -> list[
 
 def nearness(model: Model, folder: Path, texts: Sequence[str] | None = None) -> float:
     """The mean cosine between the model's embeddings and its export's, by default of texts made of its vocabulary."""
-    texts, exported = _random_texts(model) if texts is None else texts, read_static_model(str(folder))
-    splitter, table, info = exported.pieces.splitter, exported.pieces.table, exported.info
-    split = (splitter.split(text[: info.max_characters])[: info.max_pieces] for text in texts)
-    ours, theirs = model.embed(texts).vectors, unit(np.array([table[pieces].sum(axis=0) for pieces in split]))
+    texts = _random_texts(model) if texts is None else texts
+    exported = read_static_model(str(folder))
+    read = (text[: exported.info.max_characters] for text in texts)
+    split = (exported.pieces.splitter.split(text)[: exported.info.max_pieces] for text in read)
+    theirs = unit(np.array([exported.pieces.table[pieces].sum(axis=0) for pieces in split]))
+    ours = model.embed(texts).vectors
     return float((ours * theirs).sum() / max(ours.any(axis=1).sum(), 1))
 
 

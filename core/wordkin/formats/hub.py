@@ -22,7 +22,7 @@ _Read = TypeVar("_Read")
 
 
 def model_folder(given: str, patterns: Sequence[str], cache: Path | None = None) -> Path:
-    """A folder as it is. For a name, the files that match `patterns` are downloaded once into Hugging Face's cache."""
+    """Find a model's folder. For a name, the files that match `patterns` go once into Hugging Face's cache."""
     if given and Path(given).is_dir():
         return Path(given)
     with _asking_for(given):

@@ -91,7 +91,7 @@ def import_static_model(
     tokenizer: Tokenizer | None = None,
     report: Report = silent,
 ) -> Manifest:
-    """`model` is a folder or a Hugging Face name. `limit` shortens the vocabulary, and changes no embedding."""
+    """Import a folder or a Hugging Face name. `limit` shortens the vocabulary, and changes no embedding."""
     require_at_least(1, limit=limit)
     if not names_static_model(given := os.fspath(model)):
         raise InputError(f"{given} is neither a folder nor a Hugging Face name such as owner/model.")
@@ -101,7 +101,8 @@ def import_static_model(
         static = with_any_cache(lambda cache: read_static_model(given, cache), draft.generation.path)
         if not (whole := dict(islice(_whole_words(static.pieces.splitter).items(), limit))):
             raise InputError(f"No piece of {given} is a whole word. Import a model whose tokenizer has words.")
-        words, rows, table = list(whole), np.array(list(whole.values())), static.pieces.table
+        words, rows = list(whole), np.array(list(whole.values()))
+        table = static.pieces.table
         add_pieces(draft, static.pieces)
         draft.sections["encoder"] = static.info.model_dump()
         add_vectors(draft, (table[rows[block]] for block in row_blocks(len(rows), table.shape[1])))
@@ -152,15 +153,15 @@ def read_static_model(given: str, cache: Path | None = None) -> StaticModel:
 
 
 def _as_model2vec(given: str, splitter: Splitter, tensors: _Tensors, config: _Config) -> StaticModel:
-    spellings, stored = splitter.tokenizer.get_vocab(), _stored_table(tensors).dtype
-    usual_length = int(np.median([len(piece) for piece in spellings]))
+    is_float16 = _stored_table(tensors).dtype == np.float16
+    usual_length = int(np.median([len(piece) for piece in splitter.tokenizer.get_vocab()]))
     info = PieceMeanInfo(
         max_characters=config.max_length and config.max_length * usual_length,
         max_pieces=config.max_length,
-        float16_mean=stored == np.float16 and not config.normalize,
-        float16_unit=stored == np.float16 and bool(config.normalize),
+        float16_mean=is_float16 and not config.normalize,
+        float16_unit=is_float16 and bool(config.normalize),
     )
-    largest = float(np.finfo(np.float16).max) if stored == np.float16 else LARGEST_VALUE
+    largest = float(np.finfo(np.float16).max) if is_float16 else LARGEST_VALUE
     table = _folded(given, splitter, tensors, largest, spare_rows=False)
     return StaticModel("model2vec", Pieces(splitter, table), info)
 

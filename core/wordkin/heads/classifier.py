@@ -22,7 +22,7 @@ from wordkin.words.subwords import ngram_hashes
 _SCORES_AT_ONCE = 500_000
 _LABELS_DESCRIBED = 5
 _IDF, _OFFSETS = "feature-idf.npy", "label-offsets.npy"
-_SECTION = "classifier"
+_SECTION, _SCORES_SECTION = "classifier", "label_scores"
 
 Marks = NDArray[np.bool_]
 """A row for each text and a column for each label, true where the text has the label."""
@@ -33,11 +33,9 @@ _PAIR_FACTOR, _SKIP_FACTOR = np.uint32(0x9E3779B1), np.uint32(0x85EBCA6B)
 _EDGE = " "
 """Stands before a text's first token and after its last. No token is spelt like it."""
 
-_SCORES_SECTION = "label_scores"
-
 
 class ClassifierInfo(BaseModel):
-    """A classifier of format 1 has no such section: it gives the one likeliest label, and takes HTML for words."""
+    """A classifier's settings. One of format 1 stores none: it gives one label, and takes HTML for words."""
 
     multi_label: bool = Field(default=False, description="Whether each label is given or not, whatever the others.")
     wide_pairs: bool = Field(default=False, description="Whether words also pair across a word, and with the edges.")
@@ -80,20 +78,19 @@ class Classifier:
 
     def classify(self, texts: Sequence[str]) -> list[Classification]:
         texts = list(map(readable if self.info.plain_text else unless_blank, texts))
-        logits, names = self._logits(texts).astype(np.float64), self.weights.labels
+        logits = self._logits(texts).astype(np.float64)
         shares = probabilities(logits, self.info.multi_label)
         given = decisions(logits, self.offsets, self.info.multi_label)
         blank = [place for place, text in enumerate(texts) if not text]
         shares[blank], given[blank] = 0, False
         order = np.argsort(-shares, kind="stable")
-        ranked = np.array(names, object)[order].tolist()
+        ranked = np.array(self.weights.labels, object)[order].tolist()
         shares, given = np.take_along_axis(shares, order, 1), np.take_along_axis(given, order, 1)
         found = []
         for own_names, own_shares, own_given in zip(ranked, shares.tolist(), given.tolist(), strict=True):
             labels = list(compress(own_names, own_given))
-            found.append(
-                Classification(labels[0] if labels else None, dict(zip(own_names, own_shares, strict=True)), labels)
-            )
+            scores = dict(zip(own_names, own_shares, strict=True))
+            found.append(Classification(labels[0] if labels else None, scores, labels))
         return found
 
     def add_to(self, draft: Draft) -> None:
@@ -114,10 +111,12 @@ class Classifier:
 
 
 def _open(model: Capabilities) -> Classifier:
-    stored, encoder = model.stored, model.require(ENCODER)
-    weights, info = Linear.open(stored, encoder.dim + 1), stored.manifest.section(_SECTION, ClassifierInfo)
-    idf, count = stored.array(_IDF, np.float32, len(weights.features)), len(weights.labels)
-    offsets = stored.array(_OFFSETS, np.float32, count) if info else np.zeros(count, np.float32)
+    encoder = model.require(ENCODER)
+    weights = Linear.open(model.stored, encoder.dim + 1)
+    info = model.stored.manifest.section(_SECTION, ClassifierInfo)
+    idf = model.stored.array(_IDF, np.float32, len(weights.features))
+    count = len(weights.labels)
+    offsets = model.stored.array(_OFFSETS, np.float32, count) if info else np.zeros(count, np.float32)
     return Classifier(weights, idf, offsets, info or ClassifierInfo(), encoder)
 
 

@@ -122,7 +122,7 @@ class Tagger:
             draft.generation.save(_CONTEXT_WEIGHTS, self.context_weights)
 
     def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
-        """A text is tagged as if it had no emoji or HTML, except that no name runs across an emoji or a tag."""
+        """Find each text's names as if it had no emoji or HTML, except that none runs across an emoji or a tag."""
         seen = list(map(masked, texts))
         found: list[list[Span]] = [[] for _ in texts]
         passages, ahead, further = tee(((at, own) for at, text in enumerate(seen) for own in _passages(text)), 3)
@@ -133,27 +133,28 @@ class Tagger:
         return list(map(_entities, texts, found))
 
     def spans(self, passages: Iterable[Sequence[str]], parted: Iterable[list[bool]] = ()) -> Iterator[list[Span]]:
-        """`parted` says of each token but a passage's first whether a name cannot go on into it."""
+        """Tag passages. `parted` says of each token but a passage's first whether a name cannot go on into it."""
         batch, size = [], 0
         for (tokens, context), apart in zip(in_context(passages, self.elmo), chain(parted, repeat([])), strict=False):
             batch.append((tokens, context, apart or [False] * (len(tokens) - 1)))
-            if (size := size + len(tokens)) >= _BATCH_TOKENS:
+            size += len(tokens)
+            if size >= _BATCH_TOKENS:
                 yield from self._spans(*zip(*batch, strict=True))
                 batch, size = [], 0
         if batch:
             yield from self._spans(*zip(*batch, strict=True))
 
     @cached_property
-    def _parting_transitions(self) -> Floats:
-        """The transitions, less those by which a name goes on."""
+    def _both_transitions(self) -> Floats:
+        """The transitions, and a copy that lacks those by which a name goes on."""
         tags = self.weights.labels
         goes_on = [[after == f"I-{before[2:]}" for after in tags] for before in tags]
-        return np.where(goes_on, np.float32(-np.inf), self.transitions)
+        return np.stack([self.transitions, np.where(goes_on, np.float32(-np.inf), self.transitions)])
 
     def _spans(
         self, passages: Sequence[Sequence[str]], contexts: Sequence[Floats], parted: Sequence[list[bool]]
     ) -> Iterator[list[Span]]:
-        """The passages are laid end to end, with the two full stops between them that would pad each alone."""
+        """Tag a batch of passages, laid end to end with the two full stops between them that would pad each alone."""
         tokens = [token for passage in passages for token in (*passage, ".", ".")]
         lengths = np.array(list(map(len, passages)))
         starts, vectors = starts_of(lengths + 2), vectors_of(tokens, self.lexicon)
@@ -172,8 +173,8 @@ class Tagger:
         if self.context_weights is not None:
             scores[is_real] += np.concatenate(contexts) @ self.context_weights
         is_parted = np.array([apart for own in parted for apart in (False, *own, False, False)], np.intp)
-        transitions = np.stack([self.transitions, self._parting_transitions])
-        tags = np.array(self.weights.labels, object)[_viterbi(scores, transitions, is_parted, starts[:-1], lengths)]
+        best = _viterbi(scores, self._both_transitions, is_parted, starts[:-1], lengths)
+        tags = np.array(self.weights.labels, object)[best]
         return (spans_of(tags[start : start + length].tolist()) for start, length in zip(starts, lengths, strict=False))
 
 
@@ -222,7 +223,8 @@ def _entities(text: str, spans: list[Span]) -> list[Entity]:
         edges = [0, *accumulate(map(len, CharacterBreaker(text.encode(errors="replace").decode(), "und")))]
     entities, taken = [], 0
     for start, stop, label in spans:
-        start, taken = max(edges[bisect_right(edges, start) - 1], taken), edges[bisect_left(edges, stop)]
+        start = max(edges[bisect_right(edges, start) - 1], taken)
+        taken = edges[bisect_left(edges, stop)]
         if start < taken:
             entities.append(Entity(text[start:taken], label, start, taken))
     return entities

@@ -71,11 +71,12 @@ def typed_methods(cls: _Class) -> _Class:
 
 
 def plain(value: Any) -> Any:
+    """Turn one of NumPy's scalars into Python's own."""
     return value.item() if getattr(value, "shape", None) == () else value
 
 
 def is_list(value: object) -> bool:
-    """Bytes, a dict and a table can be iterated over too, but give what nobody means."""
+    """Whether it holds several items. Bytes, a dict and a table are iterable too, but give what nobody means."""
     if isinstance(value, list | tuple):
         return True
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) and not is_frame(value)
@@ -98,13 +99,13 @@ def is_number(value: object) -> bool:
 
 
 def wrong_type(name: str, value: object, wanted: str, param: str | None = None) -> WrongTypeError:
-    """The message never shows the value, which may be a key or a password."""
-    kind = type(value := plain(value)).__name__
+    """Make the error for a wrong type. It never shows the value, which may be a key or a password."""
+    value = plain(value)
     if is_null(value):
         fix = "" if value is None and "[" not in name else " Drop or fill missing values first, as with dropna()."
         message = f"{name} must be {wanted}, and is missing ({value!r}).{fix}"
     else:
-        message = f"{name} must be {wanted}, not {kind}. {_fix(value, wanted)}".strip()
+        message = f"{name} must be {wanted}, not {type(value).__name__}. {_fix(value, wanted)}".strip()
     return WrongTypeError(message, param or name.partition("[")[0])
 
 
@@ -117,7 +118,8 @@ def _fix(value: object, wanted: str) -> str:
         return "Give its keys or its values." if "list" in wanted else ""
     if is_list(value):
         return "Give one at a time." if wanted in ("a string", "one row of numbers") else ""
-    return f"Convert it with {kind}()." if (kind := _CONVERSIONS.get((type(value), wanted))) else ""
+    conversion = _CONVERSIONS.get((type(value), wanted))
+    return f"Convert it with {conversion}()." if conversion else ""
 
 
 class _Form(NamedTuple):
@@ -133,8 +135,9 @@ class _Check:
         options = get_args(annotation) if get_origin(annotation) in (Union, types.UnionType) else [annotation]
         self.forms = [] if annotation is Any or get_origin(annotation) is Annotated else list(map(_form, options))
         self.plain = {option for option in options if isinstance(option, type)}
-        self.plain |= {dict} if Mapping[str, Any] in options else set()
         """A value of just one of these types needs no further look."""
+        if Mapping[str, Any] in options:
+            self.plain.add(dict)
         self._has_choices = any(get_origin(option) is Literal for option in options)
 
     def __call__(self, value: Any, name: str) -> Any:

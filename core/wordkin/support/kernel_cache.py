@@ -59,9 +59,9 @@ def _prefetch(_: Any, row: Any, column: Any) -> Any:
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba's own first readies the whole compiler and imports SciPy, though cached kernels need neither.
+    """numba's cache, but it loads a kernel without first readying the whole compiler and importing SciPy.
 
-    It also fails on a full disk, and on a file that is cut short. Here the function is then compiled again.
+    numba's own also fails on a full disk, and on a file that is cut short. Here the function is then compiled again.
     """
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -35,7 +35,8 @@ class _OnFirstUse:
 
     def __getattr__(self, name: str) -> Any:
         # Once it is set here, an attribute costs no more than the real object's.
-        setattr(self, name, value := getattr(self._make(), name))
+        value = getattr(self._make(), name)
+        setattr(self, name, value)
         return value
 
 
@@ -44,7 +45,7 @@ def module(name: str) -> Any:
 
 
 def pattern(source: AnyStr, flags: int = 0) -> regex.Pattern[AnyStr]:
-    """Compiling Unicode's sets of characters takes up to 30 ms a pattern."""
+    """Compile a pattern on first use, since Unicode's sets of characters take up to 30 ms a pattern."""
     return cast(regex.Pattern[AnyStr], _OnFirstUse(lambda: regex.compile(source, flags)))
 
 

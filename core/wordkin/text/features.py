@@ -68,5 +68,5 @@ def plain(token: str) -> str:
 
 
 def hashed(features: Iterable[str]) -> Hashes:
-    """A model holds its features only as these, so it does not spell out what it was trained on."""
+    """Hash features. A model holds only the hashes, so it does not spell out what it was trained on."""
     return np.fromiter((zlib.crc32(feature.encode(errors="replace")) for feature in features), np.uint32)

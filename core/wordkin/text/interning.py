@@ -162,7 +162,8 @@ class Interner:
         return Terms(self.terms.array.take(places), ends[starts])
 
     def cut(self, texts: Sequence[str]) -> Terms:
-        self.learn(strings := self.look_up(encoded(texts)))
+        strings = self.look_up(encoded(texts))
+        self.learn(strings)
         return self.terms_of(strings.numbers, strings.starts)
 
     def cut_plainly(self, texts: Sequence[str]) -> Terms:
@@ -187,7 +188,7 @@ class Interner:
         return numbers, is_new
 
     def _make_room(self, more: int) -> None:
-        """At most half of the slots are ever taken."""
+        """Grow the table, so that at most half of its slots are ever taken."""
         if (needed := 2 * (len(self) + more)) > len(self._slots):
             slots = np.zeros((1 << needed.bit_length(), 2), np.uint64)
             _move.compiled(self._slots, slots, self._salt)

@@ -35,5 +35,6 @@ def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
         if stripped := segment.strip():
             start = offset + len(segment) - len(segment.lstrip())
             spans.append((spans.pop()[0] if after_initial else start, start + len(stripped)))
-        offset, after_initial = offset + len(segment), bool(_INITIAL.search(segment[-4:]))
+        offset += len(segment)
+        after_initial = bool(_INITIAL.search(segment[-4:]))
     return spans

@@ -142,7 +142,7 @@ _LONGEST_IN_A_LIST = 6
 
 
 def without_long_numbers(text: str) -> str:
-    """A run of digit groups is blanked out unless it shows itself to be dates, amounts, or a list."""
+    """Blank out each long run of digit groups, unless it shows itself to be dates, amounts, or a list."""
     # Other threads run while a corpus block is scanned; for a query, handing over would cost more than the scan.
     return _RUN.sub(_kept, text, concurrent=len(text) > 100_000)
 

@@ -4,11 +4,10 @@ A model stores its tokenizer and its phrases, so that queries are cut exactly as
 """
 
 import functools
-import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, MutableSequence, Sequence
-from itertools import compress, pairwise
+from itertools import compress, count, pairwise
 from typing import Literal
 
 import regex
@@ -118,7 +117,8 @@ class Tokenizer(BaseModel):
         if self.kind == "whitespace":
             return self.normalize(text).split()
         tokens = []
-        cased = str if self.case == "keep" else self.lower if self.language in _DOTLESS_I_LANGUAGES else str.lower
+        lower = self.lower if self.language in _DOTLESS_I_LANGUAGES else str.lower
+        cased = str if self.case == "keep" else lower
         for string in text.split():
             # Most strings are a plain word or number, perhaps between marks, and need no pattern.
             word = string if string.isalpha() else string.strip(_MARKS)
@@ -176,8 +176,9 @@ class Tokenizer(BaseModel):
         return scrubbing.without_addresses_1 if self.rules == 1 else scrubbing.without_addresses
 
     def _words(self, text: str) -> list[str]:
-        """Each line feed is a word too."""
-        words = _TOKEN.findall(text := self.normalize(text), concurrent=False)
+        """Cut a text by the pattern. Each line feed is a word too."""
+        text = self.normalize(text)
+        words = _TOKEN.findall(text, concurrent=False)
         if self.language in ELIDING_LANGUAGES and "'" in text:
             words = [part for word in words for part in _with_article_apart(word)]
         if not text.isascii() and UNSPACED_CHARACTER.search(text, concurrent=False):
@@ -185,7 +186,7 @@ class Tokenizer(BaseModel):
         return [word for word in words if len(word) <= LONGEST_WORD]
 
     def _with_runs_cut(self, words: list[str]) -> list[str]:
-        """ICU is slow to start, so it gets all the runs of unspaced scripts at once."""
+        """Cut the runs of unspaced scripts into words. ICU is slow to start, so it gets all of them at once."""
         is_run = [not word.isascii() and _is_unspaced(word[0]) for word in words]
         pieces = iter(WordBreaker("\n".join(compress(words, is_run)) + "\n", self.language))
         cut: list[str] = []
@@ -209,7 +210,7 @@ def _readable(text: str) -> str:
 
 
 def keep_strongest(strengths: MutableSequence[int]) -> None:
-    """strengths[i] rates the pair of tokens i and i + 1, 0 for no phrase. Zero every pair that must give way.
+    """Zero each pair that gives way to a stronger one. strengths[i] rates tokens i and i + 1, and is 0 for no phrase.
 
     This is what taking the strongest pair first, again and again, comes to: along each rise the peak wins, and
     so does every second pair below it. The trainer compiles this same function.
@@ -229,7 +230,7 @@ def keep_strongest(strengths: MutableSequence[int]) -> None:
 
 
 class Phrases:
-    """Stored as text: a pair a line with a space between, and an empty line between rounds."""
+    """The pairs of tokens to join. Stored as text: a pair a line with a space between, an empty line between rounds."""
 
     def __init__(self, text: bytes | memoryview) -> None:
         self._text = text
@@ -250,10 +251,10 @@ class Phrases:
     def join(self, tokens: Sequence[str]) -> list[str]:
         joined = list(tokens)
         for table in self._strengths:
-            strengths = [table.get(pair, 0) for pair in itertools.pairwise(joined)]
+            strengths = [table.get(pair, 0) for pair in pairwise(joined)]
             if any(strengths):
                 keep_strongest(strengths)
-                for at in itertools.compress(itertools.count(), strengths):
+                for at in compress(count(), strengths):
                     joined[at], joined[at + 1] = joined[at] + JOINER + joined[at + 1], ""
                 joined = list(filter(None, joined))
         return joined

@@ -52,7 +52,7 @@ class Architecture(BaseModel):
         return self
 
     def shapes(self) -> Shapes:
-        """The order can never change."""
+        """Give each weight's shape, in the stored order, which can never change."""
         width, shapes = self.width, Shapes()
         for side, pieces in (("source", self.source_pieces), ("target", self.target_pieces)):
             shapes |= {f"{side} pieces": (pieces, width), f"{side} shapes": (_TRAITS.shape[1], width)}
@@ -75,8 +75,9 @@ class Network:
     dropout: Callable[[Array], Array] = lambda values: values
 
     def embed(self, side: str, pieces: Array, before: Array, shapes: Array, places: Array) -> Array:
-        """`before` has the piece before each. Mixing it in saves a layer from learning to look back."""
-        weights, table = self.weights, self.weights[f"{side} pieces"]
+        """Embed tokens. Mixing in the piece `before` each saves a layer from learning to look back."""
+        weights = self.weights
+        table = weights[f"{side} pieces"]
         own = table[pieces] + table[before] * weights[f"{side} before"]
         return self.dropout(own + (_TRAITS @ weights[f"{side} shapes"])[shapes] + weights[f"{side} places"][places])
 
@@ -120,7 +121,7 @@ class Network:
         return self._normed(states), memories
 
     def piece_logits(self, states: Array) -> Array:
-        """The pieces' embeddings are their output weights too, so word vectors help on both ends."""
+        """Score each piece. Its embedding is its output weights too, so word vectors help on both ends."""
         chosen = self.engine.dot(states, self.weights["choice"]) * self.architecture.width**-0.5
         return self.engine.dot(chosen, self.weights["target pieces"].T) + self.weights["choice bias"]
 
@@ -138,9 +139,9 @@ class Network:
         return self._by_head(states, f"{name} key"), self._by_head(states, f"{name} value")
 
     def _attend(self, name: str, states: Array, memory: Memory, bias: Array) -> Array:
-        xp, (keys, values) = self.engine.xp, memory
+        keys, values = memory
         scores = self._by_head(states, f"{name} query") @ keys.mT * keys.shape[-1] ** -0.5 + bias
-        shares = xp.exp(scores - scores.max(axis=-1, keepdims=True))
+        shares = self.engine.xp.exp(scores - scores.max(axis=-1, keepdims=True))
         mixed = (shares / shares.sum(axis=-1, keepdims=True) @ values).swapaxes(1, 2).reshape(states.shape)
         return self.dropout(self.engine.dot(mixed, self.weights[f"{name} out"]))
 
@@ -171,7 +172,7 @@ class Hypothesis(NamedTuple):
 
 
 def search(network: Network, sources: Sequence[Sequence[Token]], stretch: float) -> list[Hypothesis]:
-    """A translation has at most about `stretch` times its source's tokens, and each copied word exactly once."""
+    """Translate by beam search, into at most about `stretch` times as many tokens. Each copied word comes once."""
     # Sums over padding round differently, so how much a sentence gets must follow from its own length alone.
     by_width: dict[int, list[int]] = {}
     for number in sorted(range(len(sources)), key=lambda number: len(sources[number])):
@@ -185,14 +186,15 @@ def search(network: Network, sources: Sequence[Sequence[Token]], stretch: float)
 
 
 class _Beams:
-    """Each array has a row for each hypothesis that is still growing."""
+    """The search for a batch of sentences. Each array has a row for each hypothesis that is still growing."""
 
     def __init__(self, network: Network, sources: Sequence[Sequence[Token]], width: int, stretch: float) -> None:
         self._network, self._lengths = network, np.array(list(map(len, sources)))
         self._present = np.arange(width) < self._lengths[:, None]
         pieces, shapes = np.zeros((2, len(sources), width), np.intp)
         pieces[self._present], shapes[self._present] = np.concatenate(sources).T
-        before, most = np.pad(pieces, ((0, 0), (1, 0)))[:, :-1], network.architecture.places
+        before = np.pad(pieces, ((0, 0), (1, 0)))[:, :-1]
+        most = network.architecture.places
         embedded = network.embed("source", pieces, before, shapes, np.arange(width).clip(max=most - 1))
         self._source = network.encode(embedded, self._present[:, None])
         self._source_memories = network.source_memories(self._source)
@@ -234,7 +236,7 @@ class _Beams:
         return np.asarray(states)
 
     def _log_probabilities(self, states: Floats) -> Floats:
-        """Of each piece, and then of each place in the source."""
+        """Score each next step: first the pieces, and then the places in the source."""
         pieces = _log_softmax(self._network.piece_logits(states[:, 0]))
         pointed = self._network.pointer_logits(states, self._source[self._sentences], self._owed[:, None])[:, 0]
         places = np.where(self._owed, pieces[:, COPIED, None] + _log_softmax(pointed), NEVER)
@@ -248,7 +250,8 @@ class _Beams:
         """Each sentence's best continuations, one for each of its beams that has not ended."""
         parents = np.repeat(np.arange(len(steps)), BEAMS)
         choices = np.argpartition(steps, -BEAMS, axis=1)[:, -BEAMS:].ravel()
-        scores, sentences = self._scores[parents] + steps[parents, choices], self._sentences[parents]
+        scores = self._scores[parents] + steps[parents, choices]
+        sentences = self._sentences[parents]
         order = np.lexsort((choices, -scores, sentences))
         ranks = np.arange(len(order)) - np.searchsorted(sentences[order], sentences[order])
         room = BEAMS - np.array(list(map(len, ended)))[sentences[order]]

@@ -57,8 +57,10 @@ class Segment:
 def segments_of(text: str, copier: Copier, language: str, longest: int) -> Iterator[Segment]:
     reached = 0
     for start, end in sentences(with_links_masked(text), language):
-        gap, spelt, reached = text[reached:start], copier.spelt(source_words(text[start:end])), end
-        for part in (parts := list(_parts(spelt, longest))):
+        gap = text[reached:start]
+        reached = end
+        parts = list(_parts(copier.spelt(source_words(text[start:end])), longest))
+        for part in parts:
             yield _segment(gap, joined(one.word for one in part) if len(parts) > 1 else text[start:end], part, copier)
             gap = " "
 
@@ -87,7 +89,9 @@ def _parts(spelt: Sequence[Spelt], longest: int) -> Iterator[Sequence[Spelt]]:
     most = longest if ends[-1] <= longest else _SHARE_OF_LONGEST * longest
     for place, one in enumerate(spelt):
         while start < place and ends[place + 1] - ends[start] > most:
-            yield spelt[start : (start := pause if pause > start else place)]
+            cut = pause if pause > start else place
+            yield spelt[start:cut]
+            start = cut
         pause = place + 1 if PAUSE.match(one.word.text) else pause
     yield spelt[start:]
 
@@ -123,7 +127,8 @@ class Translator:
             written.append(_gap(written[-1], segment.gap) if written else segment.gap)
             if best := found.get(segment.tokens):
                 written.append(self._written(best.tokens, segment))
-                total, count = total + best.log_probability, count + len(best.tokens) + 1
+                total += best.log_probability
+                count += len(best.tokens) + 1
             else:
                 written.append(segment.as_written)
         whole = "".join(written) + text[len(text.rstrip()) :] if count else text
@@ -144,7 +149,7 @@ class Translator:
 
 
 def _gap(before: str, in_source: str) -> str:
-    """Sentences have no space between them in Chinese and Japanese, and need one in most other languages."""
+    """Choose the space between two sentences: none in Chinese and Japanese, and one in most other languages."""
     return in_source if in_source not in ("", " ") else without_cjk_spaces(f"{before[-1:]} ")[1:]
 
 
@@ -178,8 +183,9 @@ def _open(model: Capabilities) -> Translator:
     stored = model.stored
     if (info := stored.manifest.section(_SECTION, TranslatorInfo)) is None:
         raise ModelFolderError(f"The model in {stored.folder} is damaged: its manifest has no {_SECTION} section.")
-    shapes, (source, target) = info.architecture.shapes(), map(Pieces, json.loads(stored.bytes(_PIECES).tobytes()))
+    source, target = map(Pieces, json.loads(stored.bytes(_PIECES).tobytes()))
     keys, copied = stored.array(_KEYS, np.uint64, info.known_words), stored.array(_COPIED, bool, info.known_words)
+    shapes = info.architecture.shapes()
     weights = unpacked(shapes, stored.array(_NETWORK, np.float32, size_of(shapes)))
     return info.translator(Copier(source, keys, copied, info.capitals_are_names), target, weights)
 

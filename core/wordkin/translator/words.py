@@ -1,4 +1,4 @@
-"""Between a sentence and the pieces that the network reads and writes.
+"""Converting between a sentence and the pieces that the network reads and writes.
 
 A sentence is cut into words and marks that join up again as it was written. A word is spelt as pieces in lower case,
 each with a shape. Names and numbers are not translated, but copied.
@@ -122,7 +122,7 @@ def joined(words: Iterable[Word]) -> str:
 
 
 def marks_alike(source: str, target: str) -> Iterator[tuple[str, str]]:
-    """Of two spellings of one number: each kind of mark in the first, and what the second has in its place."""
+    """Compare two spellings of one number: each kind of mark in the first, and what the second has in its place."""
     if _NUMBER.fullmatch(source) and _NUMBER.fullmatch(target):
         theirs = {mark.start() - before: mark[0] for before, mark in enumerate(_MARK.finditer(target))}
         for before, mark in enumerate(_MARK.finditer(source)):
@@ -134,7 +134,7 @@ def with_marks(word: str, marks: Mapping[str, str]) -> str:
 
 
 def _kind(mark: re.Match[str]) -> str:
-    """Before three digits, a mark may part thousands and not decimals."""
+    """Name a mark together with what follows, since before three digits it may part thousands and not decimals."""
     return mark[0] + ("000" if len(mark[1]) == 3 else "0")
 
 
@@ -168,13 +168,17 @@ def parts_of(word: str) -> list[str]:
 
 
 def case_of(part: str) -> int:
-    return LOWER if lower(part[0]) == part[0] else UPPER if len(part) > 1 and part.isupper() else TITLE
+    if lower(part[0]) == part[0]:
+        return LOWER
+    return UPPER if len(part) > 1 and part.isupper() else TITLE
 
 
 def copied(word: Word) -> Token:
-    """The network is told only whether it is a number, a name or another word. An address acts as a name."""
+    """A copied word's token, which tells only whether it is a number, a name or another word. An address is a name."""
+    if word.text[0].isdigit():
+        return Token.of(COPIED, NUMBER, word.spaced)
     is_name = word.literal or case_of(word.text) != LOWER
-    return Token.of(COPIED, NUMBER if word.text[0].isdigit() else TITLE if is_name else LOWER, word.spaced)
+    return Token.of(COPIED, TITLE if is_name else LOWER, word.spaced)
 
 
 class Pieces:
@@ -198,7 +202,7 @@ class Pieces:
         return Word("".join(map(_upper, text[:capitals])) + text[capitals:], token.spaced)
 
     def _cut(self, word: Word) -> tuple[Token, ...]:
-        """No tokens, if the word has a character that no piece has."""
+        """Spell a word as tokens. There are none if it has a character that no piece has."""
         tokens: list[Token] = []
         for part in parts_of(word.text):
             if not (places := self._likeliest(lower(part))):
@@ -239,6 +243,8 @@ class Spelt(NamedTuple):
 
 @dataclass(frozen=True)
 class Copier:
+    """Decides which of a sentence's words are translated, and which are copied."""
+
     pieces: Pieces
     keys: Keys
     """The sorted hashes of the words that training settled, each in its own case."""
@@ -247,7 +253,7 @@ class Copier:
     """False for a language such as German."""
 
     def spelt(self, words: Sequence[Word]) -> list[Spelt]:
-        """Copied words that make one name, such as New York, become one word. Apart, they might change places."""
+        """Give each word its tokens. Copied words that make one name are joined, or they might change places."""
         spellings = [spelling for word in words for spelling in (word.text, lower(word.text))]
         rows, found = rows_of(keys_of(spellings), self.keys).reshape(-1, 2).tolist(), list[Spelt]()
         names = _like_names(words) if self.capitals_are_names else ()

@@ -86,9 +86,8 @@ def add_pieces(draft: Draft, pieces: Pieces) -> None:
     draft.add_matrix(PIECE_VECTORS, pieces.table)
     if keyed := len(pieces.splitter.keys):
         draft.generation.save(PIECE_KEYS, pieces.splitter.keys)
-    draft.sections["pieces"] = PiecesInfo(
-        rows=len(pieces.table), unknown=pieces.splitter.unknown, keyed=keyed
-    ).model_dump()
+    info = PiecesInfo(rows=len(pieces.table), unknown=pieces.splitter.unknown, keyed=keyed)
+    draft.sections["pieces"] = info.model_dump()
     if pieces.unspelt:
         draft.sections["unspelt"] = pieces.unspelt.model_dump()
 
@@ -113,7 +112,8 @@ def reindex(folder: Path) -> Manifest:
         units = stored.array(UNITS, np.float32, current.words, current.dim)
         index = _add_index(generation, build_index(units, usable_cores()))
         changes = {"index": index, "generation": generation.name, "files": generation.seal()}
-        writer.publish(generation, manifest := current.model_copy(update=changes))
+        manifest = current.model_copy(update=changes)
+        writer.publish(generation, manifest)
         return manifest
 
 

@@ -102,7 +102,8 @@ class Predictor:
 def _open(model: Capabilities) -> Predictor | None:
     if (outputs := raw_weights(model.stored, OUTPUT_WEIGHTS)) is None:
         return None
-    lexicon, inputs = model.require(WORDS), raw_weights(model.stored, INPUT_WEIGHTS)
+    lexicon = model.require(WORDS)
+    inputs = raw_weights(model.stored, INPUT_WEIGHTS)
     return Predictor(lexicon, outputs, None if lexicon.subwords else inputs)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordkin.errors import InputError, require_at_least
-from wordkin.support.arguments import is_list, is_number, plain, wrong_type
+from wordkin.support.arguments import is_list, is_null, is_number, plain, wrong_type
 from wordkin.support.arrays import Doubles, Floats, Ints, best_rows, lengths, row_blocks, slices, unit
 from wordkin.words.lexicon import Entry, Lexicon
 
@@ -121,8 +121,8 @@ def nearest(
 ) -> list[list[Neighbor]]:
     """Find each query's neighbours. Several queries take less time together than apart."""
     require_at_least(1, top_words=top_words)
-    directions, depth = np.array([query.direction for query in queries]), max(query.depth for query in queries)
-    found = lexicon.index.search(directions, depth, exact=exact, top=top_words)
+    directions = np.array([query.direction for query in queries])
+    found = lexicon.index.search(directions, max(query.depth for query in queries), exact=exact, top=top_words)
     return [_ranked(lexicon, *best, query.excluded, query.k) for best, query in zip(found, queries, strict=True)]
 
 
@@ -137,7 +137,9 @@ def nearest_among(lexicon: Lexicon, query: NeighborQuery, words: Sequence[str]) 
 def cosmul(lexicon: Lexicon, words: Sequence[str], k: int, top_words: int | None) -> list[Neighbor]:
     """An analogy's answers by 3CosMul (Levy and Goldberg 2014), which no index can help with."""
     require_at_least(1, k=k, top_words=top_words)
-    units, asked = lexicon.vectors.units[:top_words], _directions(entries := lexicon.require(words))
+    entries = lexicon.require(words)
+    asked = _directions(entries)
+    units = lexicon.vectors.units[:top_words]
     scores = np.empty(len(units), np.float32)
     for block in row_blocks(*units.shape):
         to_a, to_b, to_c = ((1 + units[block] @ asked.T) / 2).clip(0, 1).T
@@ -179,7 +181,7 @@ Terms = Annotated[_One | Iterable[_One | Term | tuple[str | Floats, float]] | Ma
 
 
 def terms_of(dim: int, positive: Terms = (), negative: Terms = (), vector: Vector = None) -> list[Term]:
-    """A negative term counts against the query whichever sign its weight was given with."""
+    """Check a query's parts and list its terms. A negative one counts against it, whatever the sign of its weight."""
     terms = _terms(positive, dim, "positive")
     for of, weight in _terms(negative, dim, "negative"):
         terms.append(Term(of, -abs(weight)))
@@ -208,7 +210,7 @@ def _term(given: Any, dim: int, name: str) -> Term:
         return Term(given.word, given.score)
     if isinstance(given, tuple | list) and len(given) == 2 and not is_number(plain(given[0])):
         of, weight = map(plain, given)
-    if not is_number(weight) or weight != weight:
+    if not _is_weight(weight):
         raise wrong_type(f"The weight of {name}", weight, "a number", name.partition("[")[0])
     if not abs(weight) < 1e100:
         raise InputError(f"The weight of {name} is too large. Scale the weights down.", name.partition("[")[0])
@@ -234,23 +236,26 @@ def _vector(given: Any, dim: int, name: str) -> Doubles:
     return values
 
 
+def _is_weight(given: Any) -> bool:
+    return is_number(given) and not is_null(given)
+
+
 def _is_one(given: Any) -> bool:
     """Whether this is one term, though it may look like a list."""
     if isinstance(given, np.ndarray):
         return given.ndim == 1 and given.dtype.kind == "f" and given.size > 0
     if isinstance(given, tuple):
-        return len(given) == 2 and is_number(weight := plain(given[1])) and weight == weight
+        return len(given) == 2 and _is_weight(plain(given[1]))
     return isinstance(given, str | Neighbor)
 
 
 def translations(source: Lexicon, target: Lexicon, word: str, k: int) -> list[Neighbor]:
+    """A word's nearest words in an aligned model, scored by CSLS."""
     require_at_least(1, k=k)
     [near] = nearest(target, [neighbor_query(target, max(_CANDIDATES, 2 * k), [Term(source[word].vector, 1)])])
     own = np.mean([neighbor.score for neighbor in near[:NEIGHBORHOOD]])
     hubness = _hubness(source, [target[neighbor.word].vector for neighbor in near])
-    scored = (
-        Neighbor(one.word, float(2 * one.score - own - theirs)) for one, theirs in zip(near, hubness, strict=True)
-    )
+    scored = [Neighbor(one.word, float(2 * one.score - own - hub)) for one, hub in zip(near, hubness, strict=True)]
     return sorted(scored, key=lambda neighbor: -neighbor.score)[:k]
 
 
