@@ -2,6 +2,8 @@ import gzip
 import io
 import pickle
 import struct
+import sys
+import tarfile
 import zipfile
 
 import numpy as np
@@ -177,3 +179,52 @@ def test_lines_that_end_in_a_bare_carriage_return_are_not_taken_for_one_word(tmp
     (tmp_path / "a.txt").write_bytes(b"sea 0.5 1.5\rlake 1.5 2.5\r")
     with pytest.raises(InputError, match="line 1: expected a word and 2 numbers"):
         import_vectors(tmp_path / "a.txt", tmp_path / "model")
+
+
+TWO_WORDS = b"war 1 2 3\npeace 4 5 6\n"
+
+
+def tarred(members, compression="gz"):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=f"w:{compression}") as archive:
+        for name, content in members.items():
+            (entry := tarfile.TarInfo(name)).size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def peace_from(tmp_path):
+    def peace_from(content, name="vectors.tgz", **options):
+        (tmp_path / name).write_bytes(content)
+        import_vectors(tmp_path / name, tmp_path / "model", **options)
+        return wordkin.load(tmp_path / "model").vector("peace").round().tolist()
+
+    return peace_from
+
+
+@pytest.mark.parametrize(
+    ("name", "compression"), [("a.tar", ""), ("a.tar.gz", "gz"), ("a.tgz", "gz"), ("a.tar.bz2", "bz2"), ("a", "xz")]
+)
+def test_the_one_file_of_vectors_is_found(peace_from, name, compression):
+    members = {"./README": b"Hello", "./set/._vectors.txt": b"\0\5", "./set/vectors.txt": TWO_WORDS, "./a.json": b"{}"}
+    assert peace_from(tarred(members, compression), name) == [4, 5, 6]
+
+
+def test_one_of_several_must_be_chosen(peace_from):
+    content = tarred({"./small.txt": b"peace 1 1\n", "./large.txt.gz": gzip.compress(TWO_WORDS)})
+    with pytest.raises(InputError, match=r"--member from: large\.txt\.gz, small\.txt"):
+        peace_from(content)
+    assert peace_from(content, member="large.txt.gz") == peace_from(content, member="./large.txt.gz") == [4, 5, 6]
+
+
+@pytest.mark.parametrize(("compression", "length"), [("", 520), ("", 300), ("gz", -30)])
+def test_an_archive_that_is_cut_short_is_refused(peace_from, tmp_path, compression, length):
+    with pytest.raises(InputError, match="cut short or damaged"):
+        peace_from(tarred({"vectors.txt": TWO_WORDS}, compression)[:length])
+    assert not (tmp_path / "model").exists()
+
+
+def test_an_archive_in_a_pipe_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(tarred({"a.txt": TWO_WORDS})))))
+    with pytest.raises(InputError, match="a tar archive"):
+        import_vectors("-", tmp_path / "model")

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from wordkin.text.tokenizer import Tokenizer
+from wordkin.text.tokenizer import Phrases, Tokenizer, keep_strongest
 
 
 @pytest.mark.parametrize(
@@ -196,3 +196,21 @@ def test_strings_are_cut_together_as_each_is_alone(settings):
     strings = [string for text in odd_texts(2_000) for string in text.replace("\n", " ").split(" ")]
     alone = list(map(tokenizer.split, strings))
     assert tokenizer.split_each(strings) == ([token for own in alone for token in own], list(map(len, alone)))
+
+
+@given(st.lists(st.integers(0, 30), unique=True), st.sets(st.integers(0, 30)))
+def test_joining_phrases_is_the_same_as_taking_the_strongest_pair_again_and_again(distinct, gaps):
+    strengths = [0 if at in gaps else strength for at, strength in enumerate(distinct)]
+    taken = set()
+    for at in sorted(range(len(strengths)), key=strengths.__getitem__, reverse=True):
+        if strengths[at] and not {at - 1, at + 1} & taken:
+            taken.add(at)
+    keep_strongest(strengths)
+    assert {at for at, strength in enumerate(strengths) if strength} == taken
+
+
+def test_the_stronger_of_two_overlapping_pairs_wins_and_rounds_build_on_each_other():
+    phrases = Phrases(Phrases.encode([[("new", "york"), ("brand", "new"), ("ha", "ha")], [("new_york", "times")]]))
+    assert phrases.join(["a", "brand", "new", "york", "times"]) == ["a", "brand", "new_york_times"]
+    assert phrases.join(["brand", "new", "ha", "ha", "ha"]) == ["brand_new", "ha_ha", "ha"]
+    assert phrases.join([]) == []
