@@ -7,10 +7,9 @@ import stat
 import pytest
 
 from wordkin import InputError
-from wordkin.collections.location import place_beside
-from wordkin.folder.writing import LOCK
 from wordkin.formats.destination import atomic_output
 
+LOCK = ".wordkin.lock"
 posix = pytest.mark.skipif(os.name == "nt", reason="Needs POSIX permissions.")
 
 
@@ -27,7 +26,7 @@ def mode(path):
 @pytest.mark.parametrize("side", ["", "-wal", "-shm", "-journal"])
 @pytest.mark.parametrize("made", [True, False])
 def test_a_store_is_refused_even_before_it_is_made(tmp_path, made, side, linked):
-    store = tmp_path / "backup" if made else place_beside([tmp_path / "model"])
+    store = tmp_path / "backup" if made else tmp_path / "model.collections.db"
     if made:
         with contextlib.closing(sqlite3.connect(store)) as database:
             database.execute("CREATE TABLE documents (text)")

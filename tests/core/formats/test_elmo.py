@@ -4,10 +4,6 @@ import h5py
 import numpy as np
 import pytest
 
-import wordkin
-from wordkin import InputError
-from wordkin.formats.elmo import import_elmo
-
 SENTENCE = ["The", "naïve", "date", "x" * 30, "."]
 
 
@@ -52,15 +48,14 @@ def by_the_book(path, tokens):
 @pytest.mark.parametrize(
     "options", [{}, {"use_skip_connections": False}, {"activation": "tanh", "cell_clip": None, "proj_clip": None}]
 )
-def test_from_a_zero_state_the_vectors_are_the_formulas(published, tmp_path, options):
-    import_elmo(file := published(tmp_path, **options), tmp_path / "model", zero_state=True)
-    [found] = wordkin.load(tmp_path / "model").contextual([SENTENCE], "top")
+def test_from_a_zero_state_the_vectors_are_the_formulas(import_file, published, tmp_path, options):
+    file = published(tmp_path, **options)
+    [found] = import_file(file, "--zero-state").contextual([SENTENCE], "top")
     assert found.vectors == pytest.approx(by_the_book(file, SENTENCE), abs=1e-5)
 
 
-def test_by_default_the_first_state_is_warm_and_part_of_the_id(published, tmp_path, elmo):
-    import_elmo(published(tmp_path), tmp_path / "cold", zero_state=True)
-    cold = wordkin.load(tmp_path / "cold")
+def test_by_default_the_first_state_is_warm_and_part_of_the_id(import_file, published, tmp_path, elmo):
+    cold = import_file(published(tmp_path), "--zero-state")
     assert cold.id != elmo.id
     assert not np.allclose(cold.contextual("Yes")[0].vectors, elmo.contextual("Yes")[0].vectors, atol=1e-3)
 
@@ -73,10 +68,9 @@ def test_by_default_the_first_state_is_warm_and_part_of_the_id(published, tmp_pa
         ("v.csv", 'word,count\nthe,90\n",",80\nDate,7\n'),
     ],
 )
-def test_a_vocabulary_gets_the_vectors_of_its_spellings(published, tmp_path, name, listed):
+def test_a_vocabulary_gets_the_vectors_of_its_spellings(import_file, published, tmp_path, name, listed):
     (tmp_path / name).write_bytes(listed.encode())
-    import_elmo(published(tmp_path), tmp_path / "model", vocabulary=tmp_path / name)
-    model = wordkin.load(tmp_path / "model")
+    model = import_file(published(tmp_path), "--vocabulary", tmp_path / name)
     assert model.vocabulary.words() == ["the", ",", "Date"]
     assert model.vector("Date") == pytest.approx(model.contextual("Date", 0)[0].vectors[0, :6], abs=1e-6)
 
@@ -115,10 +109,10 @@ def replaced(file, value):
         ),
     ],
 )
-def test_weights_that_cannot_be_used_are_refused_by_cause(published, tmp_path, options, damage, cause):
+def test_weights_that_cannot_be_used_are_refused_by_cause(import_file, published, tmp_path, options, damage, cause):
     file = published(tmp_path, **options)
     if damage:
         damage(file)
-    with pytest.raises(InputError, match=cause):
-        import_elmo(file, tmp_path / "model")
-    assert not (tmp_path / "model").exists()
+    with pytest.raises(SystemExit, match=cause):
+        import_file(file)
+    assert not (tmp_path / "imported").exists()

@@ -1,26 +1,18 @@
-import logging
-
 import numpy as np
 import pytest
 
 import wordkin
-from wordkin import InputError
-from wordkin.formats.exporting import export
-from wordkin.formats.importing import import_vectors
-from wordkin.text.tokenizer import Tokenizer
 from wordkin_trainer import train
 
 
 @pytest.fixture
-def imported(tmp_path, caplog):
+def imported(import_file, tmp_path):
     """Each key's vector is an axis of its own."""
-    caplog.set_level(logging.INFO)
 
-    def imported(keys, **options):
+    def imported(keys, *flags):
         lines = (" ".join([key, *map(str, row)]) + "\n" for key, row in zip(keys.split(), np.eye(8), strict=False))
         (tmp_path / "vectors.txt").write_text("".join(lines), encoding="utf-8")
-        import_vectors(tmp_path / "vectors.txt", tmp_path / "model", **options)
-        return wordkin.load(tmp_path / "model")
+        return import_file(tmp_path / "vectors.txt", *flags)
 
     return imported
 
@@ -39,14 +31,14 @@ def axes(vector):
         "/c/en/war /c/en/end /c/de/war /c/en/new_york",
     ],
 )
-def test_a_word_is_found_and_so_is_every_key(imported, keys, tmp_path, caplog):
+def test_a_word_is_found_and_so_is_every_key(imported, command, export, keys, tmp_path):
     model = imported(keys)
     assert [axes(model.vector(word)) for word in ("war", "War", "end", "New York")] == [[0], [0], [1], [3]]
     assert axes(model.embed(["The war must end."]).vectors[0]) == [0, 1]
     assert [axes(model.vector(key)) for key in keys.split()] == [[0], [1], [2], [3]]
     assert model.unknown(["new", "york", "war_ADJ"]) == ["new", "york", "war_ADJ"]
-    assert model.lexicon.completions("new y", 5) == [3]
-    assert "in full" in caplog.text
+    assert [found.word for found in model.words("new y")] == keys.split()[3:]
+    assert "in full" in command.said
     export(model, "glove", tmp_path / "out.txt")
     assert [line.split()[0] for line in (tmp_path / "out.txt").read_text().splitlines()] == keys.split()
 
@@ -58,9 +50,9 @@ def test_a_text_may_carry_tags_itself(imported):
 def test_one_of_several_languages_is_chosen(imported):
     keys = "/c/de/war /c/de/krieg /c/fr/guerre /c/sv/war"
     assert imported(keys).tokenizer.language == "de"
-    assert axes(imported(keys, tokenizer=Tokenizer(language="sv")).vector("war")) == [3]
-    with pytest.raises(InputError, match="--language from: de, fr, sv"):
-        imported(keys, tokenizer=Tokenizer(language="en"))
+    assert axes(imported(keys, "--language", "sv").vector("war")) == [3]
+    with pytest.raises(SystemExit, match="--language from: de, fr, sv"):
+        imported(keys, "--language", "en")
 
 
 @pytest.mark.parametrize("keys", ["shirt_S shirt_M coat_L", "new_york of_the ice_cream", "the war common_noun of and"])
@@ -68,10 +60,10 @@ def test_other_keys_are_left_as_they_are(imported, keys):
     assert imported(keys).vocabulary.affixes is None
 
 
-def test_a_sorted_file_is_judged_by_more_than_its_first_keys(tmp_path):
+def test_a_sorted_file_is_judged_by_more_than_its_first_keys(import_file, tmp_path):
     words = [f"##{number}" for number in range(5_000)] + [f"word{number}" for number in range(9_000)]
     (tmp_path / "vectors.txt").write_text("".join(f"/c/en/{word} 1 2\n" for word in sorted(words)))
-    assert import_vectors(tmp_path / "vectors.txt", tmp_path / "model").tokenizer.kind == "words"
+    assert import_file(tmp_path / "vectors.txt").tokenizer.kind == "words"
 
 
 def test_further_training_starts_from_the_keys_vectors(imported, tmp_path):

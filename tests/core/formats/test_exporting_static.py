@@ -12,8 +12,6 @@ from fixtures.teachers import MockTeacher, mock_server, tiny_teacher
 from model2vec import StaticModel
 
 import wordkin
-from wordkin.errors import InputError
-from wordkin.formats.exporting import export
 from wordkin.formats.exporting_static import nearness
 from wordkin.formats.importing_static import import_static_model
 from wordkin_trainer import train
@@ -35,32 +33,38 @@ def imported(kind, folder, **options):
     return wordkin.load(folder / "model")
 
 
-def in_model2vec(model, folder, texts):
-    export(model, "model2vec", folder)
-    return StaticModel.from_pretrained(folder).encode(texts)
+@pytest.fixture(scope="module")
+def taught_models(tmp_path_factory):
+    return {kind: taught_by(kind, tmp_path_factory.mktemp(kind)) for kind in KINDS}
+
+
+@pytest.fixture
+def in_model2vec(export, tmp_path):
+    """Export a model to `tmp_path / "out"`, and embed texts by that."""
+    return lambda model, texts: StaticModel.from_pretrained(export(model, "model2vec", tmp_path / "out")).encode(texts)
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_texts_without_pairs_or_repeats_embed_alike(tmp_path, kind):
-    model = taught_by(kind, tmp_path)
-    assert in_model2vec(model, tmp_path / "out", TEXTS) == pytest.approx(model.embed(TEXTS).vectors, abs=1e-4)
+def test_texts_without_pairs_or_repeats_embed_alike(in_model2vec, taught_models, kind):
+    model = taught_models[kind]
+    assert in_model2vec(model, TEXTS) == pytest.approx(model.embed(TEXTS).vectors, abs=1e-4)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("max_length", [None, 2])
-def test_an_imported_model_goes_back_as_it_came(tmp_path, kind, max_length):
+def test_an_imported_model_goes_back_as_it_came(in_model2vec, tmp_path, kind, max_length):
     model = imported(kind, tmp_path, max_length=max_length)
-    assert in_model2vec(model, tmp_path / "out", TEXTS) == pytest.approx(model.embed(TEXTS).vectors, abs=1e-5)
+    assert in_model2vec(model, TEXTS) == pytest.approx(model.embed(TEXTS).vectors, abs=1e-5)
 
 
-def test_words_are_found_in_a_script_without_spaces(tmp_path):
+def test_words_are_found_in_a_script_without_spaces(in_model2vec, tmp_path):
     with mock_server(MockTeacher()) as url:
         model = train(["北京 大学 学生"] * 5, tmp_path / "model", teacher=url, teacher_model="m", progress=False)
     texts = ["学生，北京", "大学北京"]
-    assert in_model2vec(model, tmp_path / "out", texts) == pytest.approx(model.embed(texts).vectors, abs=1e-4)
+    assert in_model2vec(model, texts) == pytest.approx(model.embed(texts).vectors, abs=1e-4)
 
 
-def test_no_rare_word_is_spelt(tmp_path):
+def test_no_rare_word_is_spelt(export, tmp_path):
     with mock_server(MockTeacher()) as url:
         model = train(LINES, tmp_path / "model", teacher=url, teacher_model="small", progress=False)
     export(model, "model2vec", tmp_path / "out")
@@ -68,41 +72,48 @@ def test_no_rare_word_is_spelt(tmp_path):
     assert (b"riverbank" in written, b"zyxq" in written) == (True, False)
 
 
-def test_the_nearness_is_what_model2vec_gives(tmp_path):
-    model, texts = taught_by("WordPiece", tmp_path), [*LINES, "sea sea sea sea bread"]
-    cosines = (in_model2vec(model, tmp_path / "out", texts) * model.embed(texts).vectors).sum(axis=1)
+def test_the_nearness_is_what_model2vec_gives(in_model2vec, taught_models, tmp_path):
+    model, texts = taught_models["WordPiece"], [*LINES, "sea sea sea sea bread"]
+    cosines = (in_model2vec(model, texts) * model.embed(texts).vectors).sum(axis=1)
     assert nearness(model, tmp_path / "out", texts) == pytest.approx(cosines.mean(), abs=1e-5)
     assert cosines.min() < 0.999
 
 
-def test_only_an_earlier_export_is_replaced(tmp_path):
+def test_only_an_earlier_export_is_replaced(export, tmp_path):
     model = imported("WordPiece", tmp_path)
-    assert export(model, "model2vec", tmp_path / "out") == export(model, "model2vec", tmp_path / "out")
+    for _ in range(2):
+        export(model, "model2vec", tmp_path / "out")
     for taken in (tmp_path / "theirs", tmp_path / "model", tmp_path / "out/config.json"):
-        with pytest.raises(InputError, match="folder"):
+        with pytest.raises(SystemExit, match="folder"):
             export(model, "model2vec", taken)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("make", [taught_by, imported])
-def test_the_other_generation_of_tokenizers_gives_the_same_model_and_vectors(tmp_path, make, kind):
+MAKE_AGAIN = f"""
+import contextlib, pathlib, sys, numpy, tokenizers, wordkin, wordkin_trainer
+from wordkin.formats import exporting, importing_static
+
+assert tokenizers.__version__.startswith("1.")
+for folder in sys.argv[1:]:
+    with contextlib.chdir(folder):
+        if pathlib.Path("teacher").exists():
+            wordkin_trainer.train({LINES!a}, "again", teacher="teacher", threads=1, progress=False)
+        else:
+            importing_static.import_static_model("theirs", "again")
+        numpy.save("vectors.npy", wordkin.load("model").embed({TEXTS!a}).vectors)
+        exporting.export(wordkin.load("model"), "model2vec", "other")
+"""
+
+
+def test_the_other_generation_of_tokenizers_gives_the_same_model_and_vectors(export, taught_models, tmp_path):
     if not (other := os.environ.get("OTHER_TOKENIZERS")):
         missing("needs OTHER_TOKENIZERS, a folder that holds tokenizers 1")
-    model = make(kind, tmp_path)
-    script = f"""
-import pathlib, numpy, tokenizers, wordkin, wordkin_trainer
-from wordkin.formats import exporting, importing_static
-assert tokenizers.__version__.startswith("1.")
-if pathlib.Path("teacher").exists():
-    wordkin_trainer.train({LINES!a}, "again", teacher="teacher", threads=1, progress=False)
-else:
-    importing_static.import_static_model("theirs", "again")
-numpy.save("vectors.npy", wordkin.load("model").embed({TEXTS!a}).vectors)
-exporting.export(wordkin.load("model"), "model2vec", "other")
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": other}, check=True)
-    assert wordkin.load(tmp_path / "again").id == model.id
-    assert np.array_equal(np.load(tmp_path / "vectors.npy"), model.embed(TEXTS).vectors)
-    export(model, "model2vec", tmp_path / "out")
-    exports = [sorted(map(Path.read_bytes, (tmp_path / name).iterdir())) for name in ("out", "other")]
-    assert exports[0] == exports[1]
+    models = [*taught_models.values(), *(imported(kind, tmp_path / kind) for kind in KINDS)]
+    folders = [model.stored.folder.parent for model in models]
+    path = os.pathsep.join(filter(None, [other, os.environ.get("PYTHONPATH")]))
+    subprocess.run([sys.executable, "-c", MAKE_AGAIN, *folders], env=os.environ | {"PYTHONPATH": path}, check=True)
+    for model, folder in zip(models, folders, strict=True):
+        assert wordkin.load(folder / "again").id == model.id, folder
+        assert np.array_equal(np.load(folder / "vectors.npy"), model.embed(TEXTS).vectors), folder
+        export(model, "model2vec", folder / "out")
+        exports = [sorted(map(Path.read_bytes, (folder / name).iterdir())) for name in ("out", "other")]
+        assert exports[0] == exports[1], folder

@@ -2,7 +2,7 @@ import pytest
 from fixtures.hub import repositories
 from huggingface_hub import constants
 
-from wordkin.errors import InputError
+from wordkin import InputError
 from wordkin.formats.hub import model_files, model_folder
 
 FILES = {"config.json": b"{}", "modeling.py": b"raise SystemExit", "onnx/model.onnx": b"graph"}

@@ -10,11 +10,7 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-import wordkin
-from wordkin import InputError
 from wordkin.formats import word2vec
-from wordkin.formats.importing import import_vectors
-from wordkin.text.tokenizer import Tokenizer
 
 WORDS = ["the", "café", "2010", "北京"]
 # The first value's bytes are a space and a newline, which a careless binary reader would split at.
@@ -38,11 +34,10 @@ def zipped(**members):
 
 
 @pytest.fixture
-def imported(tmp_path):
-    def imported(content, **options):
-        (tmp_path / "download").write_bytes(content)
-        import_vectors(tmp_path / "download", tmp_path / "model", **options)
-        return wordkin.load(tmp_path / "model")
+def imported(import_file, tmp_path):
+    def imported(content, *flags, name="download"):
+        (tmp_path / name).write_bytes(content)
+        return import_file(tmp_path / name, *flags)
 
     return imported
 
@@ -98,20 +93,20 @@ def test_words_that_are_not_utf8_stay_distinct(imported):
     assert_holds(model, ["caf\\xe9\\", "caf\\xe8", "caf\\xe9", "\\xe5\\x8c"])
 
 
-def test_a_repeated_word_keeps_its_first_vector(imported, caplog):
+def test_a_repeated_word_keeps_its_first_vector(imported, command):
     assert_holds(imported(binary(["a", "b", "a", "a"])), ["a", "b"], VECTORS[:2])
-    assert "Dropped 2 repeated words" in caplog.text
+    assert "Dropped 2 repeated words" in command.said
 
 
 def test_a_limit_stops_reading(imported):
-    assert_holds(imported(binary(count=99), limit=2), WORDS[:2], VECTORS[:2])
+    assert_holds(imported(binary(count=99), "--limit", 2), WORDS[:2], VECTORS[:2])
 
 
 def test_a_zip_of_several_needs_a_member(imported):
     archive = zipped(small=glove(), large=b"x 1 2 3 4")
-    with pytest.raises(InputError, match="--member from: large, small"):
+    with pytest.raises(SystemExit, match="--member from: large, small"):
         imported(archive)
-    assert_holds(imported(archive, member="small"), WORDS)
+    assert_holds(imported(archive, "--member", "small"), WORDS)
 
 
 REFUSED = {
@@ -137,10 +132,10 @@ REFUSED = {
 @pytest.mark.parametrize("fault", REFUSED)
 def test_a_bad_file_is_refused_by_name_and_leaves_no_folder(imported, tmp_path, fault):
     content, message = REFUSED[fault]
-    with pytest.raises(InputError, match=message) as refusal:
+    with pytest.raises(SystemExit, match=message) as refusal:
         imported(content)
     assert "download" in str(refusal.value)
-    assert not (tmp_path / "model").exists()
+    assert not (tmp_path / "imported").exists()
 
 
 def test_a_cased_model_stays_cased_and_documents_suit_it(imported):
@@ -152,9 +147,9 @@ def test_a_cased_model_stays_cased_and_documents_suit_it(imported):
 
 
 def test_the_tokenizer_is_inferred_unless_given(imported):
-    assert imported(glove(["<UNK>", "a", "b", "c"])).tokenizer == Tokenizer()
-    assert imported(glove(["A-1", "A-2", "B-1", "x"])).tokenizer == Tokenizer(kind="whitespace")
-    assert imported(glove(), tokenizer=Tokenizer(language="tr", case="keep")).tokenizer.case == "keep"
+    assert imported(glove(["<UNK>", "a", "b", "c"])).tokenize("A-1 b") == ["a", "1", "b"]
+    assert imported(glove(["A-1", "A-2", "B-1", "x"])).tokenize("A-1 b") == ["A-1", "b"]
+    assert imported(glove(), "--language", "tr", "--case", "keep").tokenizer.case == "keep"
 
 
 def test_weights_come_from_rank_and_no_count_is_claimed(imported):
@@ -172,16 +167,12 @@ def test_the_language_is_recognised_from_the_frequent_words(imported):
     er hat dass sie nach wird bei einer um am sind noch wie einem über einen so zum war haben nur oder aber"""
     content = binary(words := listed.split(), len(words), vectors=np.ones((len(words), 3), np.float32))
     assert imported(content).tokenizer.language == "de"
-    assert imported(content, tokenizer=Tokenizer(language="nl")).tokenizer.language == "nl"
+    assert imported(content, "--language", "nl").tokenizer.language == "nl"
 
 
-def test_lines_that_end_in_a_bare_carriage_return_are_not_taken_for_one_word(tmp_path):
-    (tmp_path / "a.txt").write_bytes(b"sea 0.5 1.5\rlake 1.5 2.5\r")
-    with pytest.raises(InputError, match="line 1: expected a word and 2 numbers"):
-        import_vectors(tmp_path / "a.txt", tmp_path / "model")
-
-
-TWO_WORDS = b"war 1 2 3\npeace 4 5 6\n"
+def test_lines_that_end_in_a_bare_carriage_return_are_not_taken_for_one_word(imported):
+    with pytest.raises(SystemExit, match="line 1: expected a word and 2 numbers"):
+        imported(b"sea 0.5 1.5\rlake 1.5 2.5\r")
 
 
 def tarred(members, compression="gz"):
@@ -192,39 +183,30 @@ def tarred(members, compression="gz"):
     return buffer.getvalue()
 
 
-@pytest.fixture
-def peace_from(tmp_path):
-    def peace_from(content, name="vectors.tgz", **options):
-        (tmp_path / name).write_bytes(content)
-        import_vectors(tmp_path / name, tmp_path / "model", **options)
-        return wordkin.load(tmp_path / "model").vector("peace").round().tolist()
-
-    return peace_from
-
-
 @pytest.mark.parametrize(
     ("name", "compression"), [("a.tar", ""), ("a.tar.gz", "gz"), ("a.tgz", "gz"), ("a.tar.bz2", "bz2"), ("a", "xz")]
 )
-def test_the_one_file_of_vectors_is_found(peace_from, name, compression):
-    members = {"./README": b"Hello", "./set/._vectors.txt": b"\0\5", "./set/vectors.txt": TWO_WORDS, "./a.json": b"{}"}
-    assert peace_from(tarred(members, compression), name) == [4, 5, 6]
+def test_the_one_file_of_vectors_in_a_tar_is_found(imported, name, compression):
+    members = {"./README": b"Hello", "./set/._vectors.txt": b"\0\5", "./set/vectors.txt": glove(), "./a.json": b"{}"}
+    assert_holds(imported(tarred(members, compression), name=name), WORDS)
 
 
-def test_one_of_several_must_be_chosen(peace_from):
-    content = tarred({"./small.txt": b"peace 1 1\n", "./large.txt.gz": gzip.compress(TWO_WORDS)})
-    with pytest.raises(InputError, match=r"--member from: large\.txt\.gz, small\.txt"):
-        peace_from(content)
-    assert peace_from(content, member="large.txt.gz") == peace_from(content, member="./large.txt.gz") == [4, 5, 6]
+def test_one_of_several_files_in_a_tar_must_be_chosen(imported):
+    content = tarred({"./small.txt": b"peace 1 1\n", "./large.txt.gz": gzip.compress(glove())})
+    with pytest.raises(SystemExit, match=r"--member from: large\.txt\.gz, small\.txt"):
+        imported(content)
+    for member in ("large.txt.gz", "./large.txt.gz"):
+        assert_holds(imported(content, "--member", member), WORDS)
 
 
 @pytest.mark.parametrize(("compression", "length"), [("", 520), ("", 300), ("gz", -30)])
-def test_an_archive_that_is_cut_short_is_refused(peace_from, tmp_path, compression, length):
-    with pytest.raises(InputError, match="cut short or damaged"):
-        peace_from(tarred({"vectors.txt": TWO_WORDS}, compression)[:length])
-    assert not (tmp_path / "model").exists()
+def test_an_archive_that_is_cut_short_is_refused(imported, tmp_path, compression, length):
+    with pytest.raises(SystemExit, match="cut short or damaged"):
+        imported(tarred({"vectors.txt": glove()}, compression)[:length])
+    assert not (tmp_path / "imported").exists()
 
 
-def test_an_archive_in_a_pipe_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(tarred({"a.txt": TWO_WORDS})))))
-    with pytest.raises(InputError, match="a tar archive"):
-        import_vectors("-", tmp_path / "model")
+def test_an_archive_in_a_pipe_is_named(import_file, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(tarred({"a.txt": glove()})))))
+    with pytest.raises(SystemExit, match="a tar archive"):
+        import_file("-")

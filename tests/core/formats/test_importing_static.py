@@ -1,10 +1,10 @@
 import json
 import shutil
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pytest
+from fixtures.hub import repositories
 from fixtures.oracles import unit
 from fixtures.static_models import DIM, static_model, tiny_model2vec
 from gensim.models import KeyedVectors
@@ -12,9 +12,7 @@ from safetensors.numpy import load_file, save_file
 
 import wordkin
 from wordkin import InputError
-from wordkin.formats.exporting import Format, export
-from wordkin.formats.importing import import_vectors
-from wordkin.formats.importing_static import import_static_model, names_static_model
+from wordkin.formats.importing_static import import_static_model
 
 WORDS = ["the", "river", "sea", "bread", "café"]
 UNKNOWN, THE, RIVER, SEA = 0, 3, 4, 5
@@ -113,14 +111,10 @@ def test_a_limit_shortens_the_vocabulary_only(folder, table, imported):
     np.testing.assert_array_equal(model.vector("sea"), table[SEA])
 
 
-@pytest.mark.parametrize("format", [one for one in get_args(Format) if one != "model2vec"])
-def test_the_words_can_be_exported(folder, table, imported, tmp_path, format):
-    file, *_ = export(imported(folder), format, tmp_path / "vectors")
-    if format == "projector":
-        exported = np.loadtxt(file)[2]
-    else:
-        import_vectors(file, tmp_path / "again")
-        exported = wordkin.load(tmp_path / "again").vector("sea")
+@pytest.mark.parametrize("format", ["word2vec", "word2vec-text", "glove", "fasttext", "projector"])
+def test_the_words_can_be_exported(export, import_file, folder, table, imported, tmp_path, format):
+    file = export(imported(folder), format, tmp_path / "vectors")
+    exported = np.loadtxt(file)[2] if format == "projector" else import_file(file).vector("sea")
     np.testing.assert_allclose(exported, table[SEA], rtol=1e-5)
 
 
@@ -194,42 +188,39 @@ def test_a_bad_model_is_refused_and_leaves_no_folder(folder, imported, tmp_path,
     assert not (tmp_path / "ours").exists()
 
 
-def test_the_table_alone_is_pointed_to_its_folder(folder, tmp_path):
-    with pytest.raises(InputError, match="whole folder"):
-        import_vectors(folder / "model.safetensors", tmp_path / "ours")
+def test_the_table_alone_is_pointed_to_its_folder(folder, import_file):
+    with pytest.raises(SystemExit, match="whole folder"):
+        import_file(folder / "model.safetensors")
 
 
-@pytest.fixture
-def downloaded(folder, tmp_path, monkeypatch):
-    """Where a stand-in for the hub puts those files of `folder` that are asked for."""
-    (cache := tmp_path / "cache").mkdir()
-
-    def download(given, patterns, _):
-        for name in filter(lambda name: (folder / name).exists(), patterns):
-            shutil.copy(folder / name, cache)
-        return cache
-
-    monkeypatch.setattr("wordkin.formats.importing_static.model_folder", download)
-    return cache
+def put_on_the_hub(hub, folder):
+    """Serve the folder as owner/model. Gives the list to which each downloaded file's name is added."""
+    fetched = []
+    hub(repositories({"owner/model": {file.name: file.read_bytes() for file in folder.iterdir()}}, fetched))
+    return fetched
 
 
-def test_a_name_gives_the_same_model_as_its_folder(folder, imported, request):
-    expected = imported(folder).id
-    request.getfixturevalue("downloaded")
-    assert imported("owner/model").id == expected
+def test_a_name_gives_the_same_model_as_its_folder(folder, imported, hub):
+    put_on_the_hub(hub, folder)
+    assert imported("owner/model").id == imported(folder).id
 
 
-def test_a_transformer_is_refused_before_its_weights_are_downloaded(folder, imported, downloaded):
+def test_a_transformer_is_refused_before_its_weights_are_downloaded(folder, imported, hub):
     (folder / "modules.json").unlink()
     (folder / "config.json").write_text('{"model_type": "bert"}')
+    fetched = put_on_the_hub(hub, folder)
     with pytest.raises(InputError, match="wordkin train TEXT --teacher owner/model"):
         imported("owner/model")
-    assert [file.name for file in downloaded.iterdir()] == ["config.json"]
+    assert set(fetched) == {"config.json"}
 
 
-def test_a_mistyped_path_is_not_taken_for_a_name(tmp_path, monkeypatch):
+def test_a_mistyped_path_is_not_taken_for_a_name(imported, hub, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("here").mkdir()
     Path("here/file").touch()
-    given = ["here", "owner/model-v1.5", "data/vectors.bin", "data/v.txt.GZ", "here/typo", "here/file", "./a/b", "typo"]
-    assert list(filter(names_static_model, given)) == given[:2]
+    hub(repositories({}))
+    for given in ("data/vectors.bin", "data/v.txt.GZ", "here/typo", "here/file", "./a/b", "typo"):
+        with pytest.raises(InputError, match="neither a folder nor"):
+            imported(given)
+    with pytest.raises(InputError, match="Hugging Face has no such model"):
+        imported("owner/model-v1.5")
