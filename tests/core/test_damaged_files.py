@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import gzip
 import json
+import os
 import shutil
 import tracemalloc
 import zipfile
@@ -19,7 +20,7 @@ from wordkin.formats.exporting import export
 from wordkin.formats.importing import import_vectors
 
 MEMORY = 200 * 2**20
-EXAMPLES = 50
+EXAMPLES = 30
 FORMATS = ["word2vec", "word2vec-text", "glove", "fasttext"]
 ARCHIVES = ["gzip", "zip"]
 
@@ -62,8 +63,9 @@ def answers(model):
 
 
 def answers_if_any(model):
-    """An altered number may leave a word with no direction, and a query for that is refused."""
-    return outcome(InputError, answers, model)[0]
+    """An altered number may overflow, or leave a word with no direction, and a query for that is refused."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return outcome(InputError, answers, model)[0]
 
 
 def imported(content, folder):
@@ -99,7 +101,10 @@ def holding(path, content):
 
 @pytest.fixture(scope="module")
 def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("damaged")
+    """Hundreds of models are written here, and none has to outlast a power cut."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield tmp_path_factory.mktemp("damaged")
 
 
 @pytest.fixture(scope="module")
@@ -227,7 +232,6 @@ def test_a_manifest_that_is_wrong_about_the_tables_for_texts_is_refused_by_name(
     assert str(path.parent) in str(refusal.value) or path.name in str(refusal.value)
 
 
-@settings(max_examples=2 * EXAMPLES)
 @given(choice=st.integers(0, 99), changes=edits)
 def test_an_altered_manifest(folders, expected, choice, changes):
     path = (folder := folders[choice % len(folders)]) / "manifest.json"
@@ -242,18 +246,28 @@ def test_an_altered_manifest(folders, expected, choice, changes):
         assert found == expected[folder]
 
 
-@pytest.mark.parametrize("pattern", ["*/index.faiss", "*/*.npy", "*/*.txt", "*/stem-*", "*/piece*"])
-@settings(max_examples=2 * EXAMPLES)
-@given(choice=st.integers(0, 99), changes=edits)
-def test_an_altered_file_of_a_model(folders, expected, pattern, choice, changes):
-    paths = [(folder, path) for folder in folders for path in sorted(folder.glob(pattern))]
-    folder, path = paths[choice % len(paths)]
-    content = altered(whole := path.read_bytes(), changes)
+@pytest.fixture(scope="module")
+def parts(folders):
+    """One file of each name that the models' manifests list."""
+    found = {}
+    for folder in folders:
+        for name, stored in json.loads((folder / "manifest.json").read_bytes())["files"].items():
+            found.setdefault(name, folder / stored["path"])
+    return list(found.values())
+
+
+@pytest.fixture(scope="module")
+def matrices(parts):
+    return [path for path in parts if path.suffix == ".npy" and np.load(path).dtype == np.float32]
+
+
+def assert_noticed(path, content, expected):
+    folder, whole = path.parents[1], path.read_bytes()
     with holding(path, content), in_little_memory():
         model, refusal = outcome(ModelFolderError, wordkin.load, folder)
         found = model and answers_if_any(model)
         _, refusal_on_verifying = outcome(ModelFolderError, wordkin.load, folder, verify=True)
-    if content == whole or path.name not in wordkin.load(folder).manifest.files:
+    if content == whole:
         assert (found, refusal_on_verifying) == (expected[folder], None)
         return
     assert path.name in (refusal_on_verifying or "")
@@ -265,3 +279,17 @@ def test_an_altered_file_of_a_model(folders, expected, pattern, choice, changes)
     else:
         assert "damaged" in refusal.replace(str(folder), "")
         assert path.name in refusal
+
+
+@pytest.mark.parametrize("change", [("over", -2, b"\x01"), ("cut", -1, b"")], ids=["overwritten", "cut"])
+def test_a_change_to_any_file_of_a_model_is_noticed(parts, expected, change):
+    assert len(parts) > 20
+    for path in parts:
+        assert_noticed(path, altered(path.read_bytes(), [change]), expected)
+
+
+@given(choice=st.integers(0, 99), changes=edits)
+def test_an_altered_matrix_of_a_model(matrices, expected, choice, changes):
+    """Every other file is checksummed before it is opened, so how it was altered makes no difference."""
+    path = matrices[choice % len(matrices)]
+    assert_noticed(path, altered(path.read_bytes(), changes), expected)

@@ -121,7 +121,7 @@ def assert_same(found, expected):
     assert (found.unknown, found.tokens) == (expected.unknown, expected.tokens)
 
 
-def test_threads_share_a_memo_that_keeps_filling_up(eager, expected, monkeypatch):
+def test_threads_share_remembered_strings_that_keep_filling_up(eager, expected, monkeypatch):
     monkeypatch.setattr(compiled, "_MOST_BYTES", 5_000)
     monkeypatch.setattr(centroid, "CompiledSums", made := Mock(wraps=centroid.CompiledSums))
     with ThreadPoolExecutor(4) as pool:
@@ -143,7 +143,7 @@ def test_weightings_do_not_share_rows(eager, expected):
     assert_same(eager.embed(ODD_TEXTS), expected)
 
 
-def test_an_interrupted_memo_is_not_used_again(eager, expected, monkeypatch):
+def test_what_was_being_learnt_at_an_interrupt_is_not_used_again(eager, expected, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
@@ -155,7 +155,7 @@ def test_an_interrupted_memo_is_not_used_again(eager, expected, monkeypatch):
     assert_same(eager.embed(ODD_TEXTS), expected)
 
 
-def test_a_query_does_not_wait_for_a_busy_memo(eager, expected):
+def test_a_query_does_not_wait_while_another_thread_learns(eager, expected):
     eager.embed("sea")
     with embedder(eager)._compiled._learning:
         assert np.array_equal(eager.embed(ODD_TEXTS[:3]).vectors, expected.vectors[:3])

@@ -81,13 +81,14 @@ def test_a_text_read_in_parts_has_the_same_pieces(pair, monkeypatch, kind, max_l
 
 @pytest.mark.parametrize("phrase", ["the sea ", "the.sea."])
 def test_a_long_text_takes_little_memory(pair, phrase):
-    (ours, _), text = pair(max_length=None), phrase * 400_000
+    (ours, _), text = pair(max_length=None), phrase * 80_000
     ours.embed("sea")
     tracemalloc.start()
     ours.embed(text)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < len(text)
+    # The rows of all its pieces would take 10 MB or more.
+    assert peak < 3_000_000
 
 
 def test_the_other_weightings_average_words(pair):

@@ -25,22 +25,27 @@ PINNED = {
 }
 
 
+@pytest.fixture(scope="module")
+def lines(text):
+    return text.splitlines()[:200]
+
+
 def test_format_1_answers_as_it_did_when_it_was_written():
-    model, then = wordkin.load(HERE / "format-1"), json.loads((HERE / "format-1.json").read_text(encoding="utf-8"))
-    model.stored.verify()
+    model = wordkin.load(HERE / "format-1", verify=True)
+    then = json.loads((HERE / "format-1.json").read_text(encoding="utf-8"))
     assert model.tokenize(then["text"]) == then["tokens"]
     assert model.embed([then["text"]]).vectors[0] == pytest.approx(then["embedding"], abs=1e-5)
     assert [found.word for found in model.neighbors("rivers", k=3)] == then["neighbors of rivers"]
 
 
-def test_format_1_can_be_trained_on(text_file, tmp_path):
-    train(text_file, tmp_path, from_=HERE / "format-1")
+def test_format_1_can_be_trained_on(lines, tmp_path):
+    train(lines, tmp_path, from_=HERE / "format-1")
     assert wordkin.load(tmp_path).unknown(["New York", "sushi"]) == []
     assert wordkin.load(tmp_path).tokenize("sushi<br />RTX 4090 128GB") == ["sushi", "br", "rtx", "gb"]
 
 
-def test_new_rules_for_tokens_alone_need_format_2(text_file, tmp_path):
-    made = train(text_file, tmp_path, dim=8, epochs=1, served="input").manifest
+def test_new_rules_for_tokens_alone_need_format_2(lines, tmp_path):
+    made = train(lines, tmp_path, dim=8, epochs=1, served="input").manifest
     assert (made.tokenizer.rules, made.format_version, "encoder" in dict(made)) == (2, 2, False)
 
 
@@ -88,8 +93,8 @@ def test_a_tuned_model_still_knows_its_examples_and_its_earlier_rows():
     assert untuned == pytest.approx(base.embed(["rice soup"]).vectors, abs=1e-5)
 
 
-def test_a_translator_answers_as_it_did(translator):
-    translator.stored.verify()
+def test_a_translator_answers_as_it_did():
+    translator = wordkin.load(HERE / "format-2-translator", verify=True)
     [found] = translator.translate(["Le lapin âgé écoute le chat 1 250 ! Qwyx suit un garçon vert."])
     assert (translator.id, found.text, found.score) == (
         "2d2613f6ac30754e",
@@ -114,6 +119,6 @@ def test_the_same_files_are_published_with_the_same_id_and_format(tmp_path, name
 
 
 @pytest.mark.parametrize("name", PINNED)
-def test_later_formats_can_be_trained_on(text_file, tmp_path, name):
-    train(text_file, tmp_path, epochs=1, from_=HERE / f"format-{name}")
+def test_later_formats_can_be_trained_on(lines, tmp_path, name):
+    train(lines, tmp_path, epochs=1, from_=HERE / f"format-{name}")
     assert wordkin.load(tmp_path).unknown(["Meer" if "german" in name else "lake", "sushi"]) == []

@@ -9,8 +9,7 @@ import pytest
 
 import wordkin
 from wordkin import ModelFolderError
-from wordkin.folder.reading import StoredModel
-from wordkin.folder.writing import rollback, writing
+from wordkin.folder.writing import writing
 
 
 @pytest.fixture
@@ -19,9 +18,7 @@ def write(publish):
 
 
 def first_word(folder):
-    model = wordkin.load(folder)
-    StoredModel(folder, model.manifest).verify()
-    return model.vocabulary[0]
+    return wordkin.load(folder, verify=True).vocabulary.words()[0]
 
 
 def generations(folder):
@@ -29,12 +26,15 @@ def generations(folder):
 
 
 def states_while(action, folder, copies):
-    """Copies of `folder` as a kill would leave it at each call that `action` makes to the file system."""
-    states = []
+    """Copies of `folder` in each state in which a kill could leave it, at any call of `action` to the file system."""
+    states, contents = [], []
 
     def watch(frame, event, function):
         if event == "c_call" and function.__name__ in {"open", "write", "fsync", "replace", "mkdir", "unlink", "rmdir"}:
-            states.append(shutil.copytree(folder, copies / str(len(states))))
+            content = {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+            if content not in contents:
+                contents.append(content)
+                states.append(shutil.copytree(folder, copies / str(len(states))))
 
     sys.setprofile(watch)
     try:
@@ -45,18 +45,21 @@ def states_while(action, folder, copies):
 
 
 @pytest.mark.parametrize("earlier", [[], ["oldest", "old"]])
-def test_a_kill_at_any_step_leaves_one_whole_model_and_the_next_run_tidies_up(write, tmp_path, earlier):
+def test_a_kill_at_any_step_leaves_one_whole_model_and_the_next_run_tidies(write, cli, tmp_path, monkeypatch, earlier):
     (folder := tmp_path / "model").mkdir()
     for word in earlier:
         write(folder, word)
     states = states_while(lambda: write(folder, "new"), folder, tmp_path)
     found = [first_word(state) if (state / "manifest.json").exists() else None for state in states]
-    assert len(states) > 40
+    assert len(states) > 25
     assert [word for word, _ in itertools.groupby(found)] == ["old" if earlier else None, "new"]
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     for state, word in zip(states, found, strict=True):
         write(state, "next")
         assert len(generations(state)) == (2 if word else 1)
-        assert word is None or (rollback(state) and first_word(state) == word)
+        if word:
+            cli("rollback", state)
+            assert first_word(state) == word
 
 
 def test_a_full_disk_at_any_step_leaves_one_whole_model(write, tmp_path, monkeypatch):
@@ -77,24 +80,22 @@ def test_a_full_disk_at_any_step_leaves_one_whole_model(write, tmp_path, monkeyp
     assert failing > 10
 
 
-def test_only_the_generation_before_is_kept_and_rollback_undoes_itself(write, tmp_path):
+def test_only_the_generation_before_is_kept_and_rollback_undoes_itself(write, cli, tmp_path):
     for word in "abc":
         write(tmp_path, word)
     assert len(generations(tmp_path)) == 2
-    rollback(tmp_path)
+    cli("rollback", tmp_path)
     assert first_word(tmp_path) == "b"
-    rollback(tmp_path)
+    cli("rollback", tmp_path)
     assert first_word(tmp_path) == "c"
 
 
-def test_rollback_refuses_a_missing_or_damaged_generation(write, tmp_path):
+def test_rollback_refuses_a_missing_or_damaged_generation(write, cli, tmp_path):
     earlier = write(tmp_path, "a").manifest
-    with pytest.raises(ModelFolderError, match="no earlier generation"):
-        rollback(tmp_path)
+    assert "no earlier generation" in cli("rollback", tmp_path).err
     write(tmp_path, "b")
     (tmp_path / earlier.files["words.txt"].path).write_text("z\nother\n")
-    with pytest.raises(ModelFolderError, match="damaged"):
-        rollback(tmp_path)
+    assert "damaged" in cli("rollback", tmp_path).err
     assert first_word(tmp_path) == "b"
 
 

@@ -24,12 +24,8 @@ def place(request, tmp_path):
     return request.getfixturevalue("served_here").url if request.param == "server" else tmp_path / "store.db"
 
 
-def test_children_get_their_own_answers(place, model_folder):
-    run(forking.children_get_their_own_answers, place, model_folder)
-
-
-def test_children_of_a_busy_parent_lose_no_write(place, model_folder):
-    run(forking.children_of_a_busy_parent_lose_no_write, place, model_folder)
+def test_children_lose_no_write_and_get_their_own_answers(place, model_folder):
+    run(forking.children_share_a_store, place, model_folder)
 
 
 def test_a_child_writes_on_after_its_parent_has_closed(tmp_path, model_folder):

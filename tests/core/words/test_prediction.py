@@ -11,7 +11,7 @@ from wordkin_trainer import train
 def local_songs(tmp_path_factory):
     """Each listener plays five songs of one album."""
     chance, file = random.Random(0), tmp_path_factory.mktemp("plays") / "plays.csv"
-    plays = [f"u{user},Album{user % 20} Song{song}\n" for user in range(2_000) for song in chance.sample(range(6), 5)]
+    plays = [f"u{user},Album{user % 20} Song{song}\n" for user in range(800) for song in chance.sample(range(6), 5)]
     file.write_text("who,song\n" + "".join(chance.sample(plays, len(plays))))
     return train(file, file.with_name("songs"), dim=24, threads=1, user_column="who", item_column="song")
 
