@@ -2,11 +2,8 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from wordkin import InputError
-from wordkin.elmo import with_punctuation
 
 FRUIT, EVENING = "Her favorite fruit to eat is a date.", "Joe took Alexandria out on a Date, too"
 
@@ -66,10 +63,11 @@ def test_a_bad_question_is_told_why(either, elmo, ask, cause):
         ("Ann's 6-3 win -- in mid-May", "Ann 's 6-3 win -- in mid-May"),
     ],
 )
-def test_marks_become_tokens_and_tokens_stay_as_they_are(text, tokens):
-    assert with_punctuation(text) == with_punctuation(tokens) == tokens.split()
+def test_marks_become_tokens_and_tokens_stay_as_they_are(elmo, text, tokens):
+    assert [found.tokens for found in elmo.contextual([text, tokens])] == [tokens.split()] * 2
 
 
-@given(st.text("aZ.'s\"(!$ \n"))
-def test_no_character_is_lost(text):
-    assert "".join(with_punctuation(text)) == "".join(text.split())
+def test_no_character_is_lost(elmo):
+    chance = random.Random(0)
+    texts = ["".join(chance.choices("aZ.'s\"(!$ \n", k=chance.randrange(20))) for _ in range(200)]
+    assert ["".join(found.tokens) for found in elmo.contextual(texts)] == ["".join(text.split()) for text in texts]

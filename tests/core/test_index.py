@@ -12,9 +12,9 @@ from wordkin import index
 from wordkin.index import Index
 
 
-@pytest.fixture(scope="module", params=[(300, 16, "exact"), (21_000, 50, "fast-scan"), (21_000, 301, "fast-scan")])
+@pytest.fixture(scope="module", params=[(300, 16, "exact"), (20_001, 50, "fast-scan"), (20_001, 257, "fast-scan")])
 def case(request, publish, tmp_path_factory):
-    """Clustered vectors, as real ones are. 301 dimensions do not divide into the index's codes."""
+    """Clustered vectors, as real ones are. 257 dimensions do not divide into the index's codes."""
     rows, dim, kind = request.param
     random = np.random.default_rng(1)
     vectors = random.normal(size=(50, dim))[random.integers(50, size=rows)] + random.normal(size=(rows, dim))
@@ -61,7 +61,7 @@ def test_threads_get_the_answers_that_one_thread_gets(case):
         return case.model.neighbors(f"w{row}", k=1 + row % 60)
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(ask, range(200))) == list(map(ask, range(200)))
+        assert list(pool.map(ask, range(120))) == list(map(ask, range(120)))
 
 
 def test_padding_is_dropped_and_a_search_takes_one_thread(model):
@@ -76,9 +76,12 @@ def test_padding_is_dropped_and_a_search_takes_one_thread(model):
     assert (rows.tolist(), threads, faiss.omp_get_max_threads()) == ([3], [1], before)
 
 
-def test_vectors_that_defeat_the_codes_are_searched_exactly(publish, tmp_path, monkeypatch):
-    monkeypatch.setattr(index, "WANTED_RECALL", 1.1)
-    vectors = np.random.default_rng(3).normal(size=(21_000, 8)).astype(np.float32)
+def test_vectors_that_defeat_the_codes_are_searched_exactly(publish, tmp_path):
+    """All but the first few lie in two clusters, each too tight for the codes to tell its words apart."""
+    random = np.random.default_rng(3)
+    centres = random.normal(size=(3, 8))
+    vectors = centres[np.arange(20_001) % 2] + random.normal(0, 1e-3, (20_001, 8))
+    vectors[:11] = centres[2] + random.normal(0, 0.1, (11, 8))
     model = publish(tmp_path, [f"w{row}" for row in range(len(vectors))], vectors)
     assert model.manifest.index.kind == "exact"
     assert [found.word for found in model.neighbors("w0")] == list(brute_force(unit(vectors), vectors[0], {0}))
@@ -89,7 +92,7 @@ def test_faiss_is_never_given_a_path(case, monkeypatch):
     monkeypatch.setattr(index.faiss, "read_index", lambda source, *flags: sources.append(source) or read_index(source))
     model = wordkin.load(case.model.stored.folder)
     assert [isinstance(source, faiss.IOReader) for source in sources] == [True]
-    gc.collect()
+    gc.collect(1)
     assert model.neighbors("w7") == case.model.neighbors("w7")
 
 

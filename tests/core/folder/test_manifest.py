@@ -5,8 +5,6 @@ import pytest
 from fixtures.static_models import tiny_model2vec
 
 import wordkin
-from wordkin.formats.exporting import export
-from wordkin.formats.importing import import_vectors
 from wordkin.formats.importing_static import import_static_model
 
 FIGURES = ("tokens", "documents", "distinct_words")
@@ -45,9 +43,10 @@ def test_fasttext_holds_only_its_tokens_and_so_does_what_is_made_of_it(
     assert figures(tmp_path / "further") == (2 * tokens, None, None)
 
 
-def test_other_formats_hold_no_figure(figures, model, elmo, tmp_path):
+def test_other_formats_hold_no_figure(figures, model_folder, elmo, cli, tmp_path):
     for format in ("word2vec", "word2vec-text", "glove"):
-        import_vectors(*export(model, format, tmp_path / f"{format}.vec"), tmp_path / format)
+        cli("export", model_folder, "--format", format, "--out", tmp_path / "vectors")
+        cli("import", tmp_path / "vectors", "--out", tmp_path / format)
         assert figures(tmp_path / format) == (None, None, None)
     import_static_model(tiny_model2vec(tmp_path / "theirs", ["the", "sea"]), tmp_path / "static")
     assert figures(tmp_path / "static") == figures(elmo.stored.folder) == (None, None, None)

@@ -1,15 +1,13 @@
 import json
 import mmap
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import wordkin
 from wordkin import ModelFolderError
-from wordkin.folder.manifest import read_manifest
-from wordkin.folder.reading import StoredModel
-from wordkin.words import files
 
 
 @pytest.fixture
@@ -18,7 +16,7 @@ def folder(model_folder, tmp_path):
 
 
 def part(folder, name):
-    return folder / read_manifest(folder).files[name].path
+    return folder / json.loads((folder / "manifest.json").read_text())["files"][name]["path"]
 
 
 def edit_manifest(folder, **changes):
@@ -58,8 +56,9 @@ def test_a_missing_or_cut_file_is_named(folder):
 def test_verifying_finds_a_changed_byte(folder):
     path = part(folder, "output-weights.npy")
     path.write_bytes(path.read_bytes()[:-1] + b"\x7f")
+    wordkin.load(folder)
     with pytest.raises(ModelFolderError, match=r"output-weights\.npy has changed"):
-        StoredModel(folder, wordkin.load(folder).manifest).verify()
+        wordkin.load(folder, verify=True)
 
 
 @pytest.mark.parametrize(
@@ -85,14 +84,19 @@ def test_what_is_not_a_model_says_so(tmp_path):
 
 
 def test_a_reader_overtaken_by_writers_gets_the_new_model(publish, tmp_path, monkeypatch):
-    stale = [publish(tmp_path, [word, "x"], np.eye(2)).manifest for word in "abc"][:1]
-    monkeypatch.setattr("wordkin.model.read_manifest", lambda folder: stale.pop() if stale else read_manifest(folder))
+    publish(tmp_path, ["a", "x"], np.eye(2))
+    stale, read_bytes = [(tmp_path / "manifest.json").read_bytes()], Path.read_bytes
+    for word in "bc":
+        publish(tmp_path, [word, "x"], np.eye(2))
+    monkeypatch.setattr(Path, "read_bytes", lambda path: stale.pop() if stale else read_bytes(path))
     assert "c" in wordkin.load(tmp_path)
+    assert not stale
 
 
-def test_reindexing_mends_the_index_and_keeps_the_id_and_the_rollback(publish, tmp_path):
+def test_reindexing_mends_the_index_and_keeps_the_id_and_the_rollback(publish, cli, tmp_path):
     first, second = (publish(tmp_path, [word, "x"], np.eye(2)).manifest for word in "ab")
     part(tmp_path, "index.faiss").unlink()
-    rebuilt = files.reindex(tmp_path)
+    cli("index", tmp_path)
+    rebuilt = wordkin.load(tmp_path).manifest
     assert (rebuilt.model_id, rebuilt.previous) == (second.model_id, first.generation)
     assert wordkin.load(tmp_path).neighbors("b")[0].word == "x"

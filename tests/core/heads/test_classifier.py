@@ -5,7 +5,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import wordkin
-from wordkin.apply import apply
 from wordkin.folder.manifest import Description
 from wordkin.folder.writing import Draft, writing
 from wordkin.heads.classifier import CLASSIFIER, LabelScores
@@ -51,11 +50,10 @@ def test_only_a_classifier_of_format_1_reads_html_and_bare_punctuation(classifie
     assert dots.labels == [dots.label]
 
 
-def test_apply_writes_any_number_of_labels(tmp_path):
-    model = wordkin.load(STORED / "format-2-several-labels")
+def test_apply_writes_any_number_of_labels(cli, tmp_path):
     (file := tmp_path / "in.csv").write_text("id,text\na,we saw the sea and rice\nb,\nc,we saw the sea\n")
     for name in ("out.jsonl", "out.parquet", "out.csv"):
-        apply(model, file, tmp_path / name)
+        cli("apply", STORED / "format-2-several-labels", file, "--out", tmp_path / name)
     rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert rows == pq.read_table(tmp_path / "out.parquet").to_pylist()
     assert [sorted(row["labels"]) for row in rows] == [["food", "water"], [], ["water"]]

@@ -73,9 +73,9 @@ def test_no_span_cuts_a_grapheme_or_overlaps_another(tagger, tag):
         assert set(edges) <= {0, *(grapheme.end() for grapheme in regex.finditer(r"\X", text))}
 
 
-def test_texts_are_tagged_together_as_each_is_alone(tagger, monkeypatch):
-    texts = ["we saw Sushi", "", "River Lake 🎉 Rust", "Lake", "we saw\n\nRiver Lake and " * 9, "."] * 3
+def test_texts_are_tagged_together_as_each_is_alone(tagger):
+    texts = ["we saw Sushi", "", "River Lake 🎉 Rust", "Lake", "we saw\n\nRiver Lake and " * 9, "."]
     alone = [names(tagger, text) for text in texts]
-    monkeypatch.setattr("wordkin.heads.tagger._BATCH_TOKENS", 50)
-    assert [[(one.text, one.label) for one in entities] for entities in tagger.tag(texts)] == alone
+    # So many tokens make two batches.
+    assert [[(one.text, one.label) for one in entities] for entities in tagger.tag(texts * 400)] == alone * 400
     assert any(alone)

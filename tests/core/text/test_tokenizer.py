@@ -1,3 +1,4 @@
+import functools
 import json
 import random
 import re
@@ -8,9 +9,16 @@ import pytest
 from fixtures.odd_texts import odd_texts
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import ValidationError
 
-from wordkin.text.tokenizer import Phrases, Tokenizer, keep_strongest
+from wordkin import InputError
+from wordkin.text.tokenizer import Phrases, keep_strongest
+from wordkin_trainer import train
+
+
+@pytest.fixture(scope="module")
+def model_with(publish, tmp_path_factory):
+    """Gives a model whose tokenizer has the given settings."""
+    return functools.cache(lambda **settings: publish(tmp_path_factory.mktemp("tokens"), ["a"], [[1]], **settings))
 
 
 @pytest.mark.parametrize(
@@ -39,8 +47,8 @@ from wordkin.text.tokenizer import Phrases, Tokenizer, keep_strongest
         ("x" * 65 + " short", "short"),
     ],
 )
-def test_finds_the_words(text, tokens):
-    assert Tokenizer().tokenize(text) == tokens.split(" ")
+def test_finds_the_words(model_with, text, tokens):
+    assert model_with().tokenize(text) == tokens.split(" ")
 
 
 @pytest.mark.parametrize(
@@ -54,8 +62,8 @@ def test_finds_the_words(text, tokens):
         ("it", "dell'arte un'altra", "dell' arte un' altra"),
     ],
 )
-def test_follows_the_language(language, text, tokens):
-    assert Tokenizer(language=language).tokenize(text) == tokens.split()
+def test_follows_the_language(model_with, language, text, tokens):
+    assert model_with(language=language).tokenize(text) == tokens.split()
 
 
 @pytest.mark.parametrize(
@@ -105,12 +113,12 @@ def test_follows_the_language(language, text, tokens):
         "GB29NWBK60161331926819",
     ],
 )
-def test_addresses_and_long_numbers_leave_no_token(private):
-    assert Tokenizer().tokenize(f"write {private} today") == ["write", "today"]
+def test_addresses_and_long_numbers_leave_no_token(model_with, private):
+    assert model_with().tokenize(f"write {private} today") == ["write", "today"]
 
 
-def test_an_address_in_unspaced_text_takes_no_words_with_it():
-    assert Tokenizer().tokenize("北京jane@example.com学习https://example.com/a语言") == ["北京", "学习", "语言"]
+def test_an_address_in_unspaced_text_takes_no_words_with_it(model_with):
+    assert model_with().tokenize("北京jane@example.com学习https://example.com/a语言") == ["北京", "学习", "语言"]
 
 
 @pytest.mark.parametrize(
@@ -131,50 +139,50 @@ def test_an_address_in_unspaced_text_takes_no_words_with_it():
         ('Cold &amp; damp<br />caf&eacute; <a href="/x">here</a> &amp', "cold damp café here"),
     ],
 )
-def test_what_only_resembles_an_address_or_a_phone_number_is_kept(text, tokens):
-    assert Tokenizer().tokenize(text) == tokens.split()
+def test_what_only_resembles_an_address_or_a_phone_number_is_kept(model_with, text, tokens):
+    assert model_with().tokenize(text) == tokens.split()
 
 
 @pytest.mark.parametrize(
     "shape",
     ["N##-####", "(N##) N## ####", "N### ####", "N# ## ## ##", "0## #### ####", "N##.###.###", "4### #### #### ####"],
 )
-def test_hardly_any_random_number_passes_for_a_list_or_a_date(shape):
+def test_hardly_any_random_number_passes_for_a_list_or_a_date(model_with, shape):
     chance = random.Random(0)
     numbers = [re.sub("[N#]", lambda x: str(chance.randint(2 * (x[0] == "N"), 9)), shape) for _ in range(1_000)]
-    assert sum(bool(Tokenizer().tokenize(number)) for number in numbers) <= 4
+    assert sum(bool(model_with().tokenize(number)) for number in numbers) <= 4
 
 
-def test_a_tag_may_span_the_lines_of_one_text_but_not_those_of_a_corpus():
+def test_a_tag_may_span_the_lines_of_one_text_but_not_those_of_a_corpus(model_with):
     text = 'one <!-- two\nthree --> <a href="\nfour"> five <b>six&#10;seven</b>'
-    assert Tokenizer().tokenize(text) == ["one", "five", "six", "seven"]
-    lines = list(map(Tokenizer().split, Tokenizer().scrub_lines(text).split("\n")))
+    assert model_with().tokenize(text) == ["one", "five", "six", "seven"]
+    lines = list(map(model_with().tokenizer.split, model_with().tokenizer.scrub_lines(text).split("\n")))
     assert lines == [["one", "two"], ["three", "a", "href"], ["four", "five", "six", "seven"]]
 
 
 @pytest.mark.parametrize("rules", [1, 2])
-def test_rules_never_change(rules):
+def test_rules_never_change(model_with, rules):
     for text, tokens in json.loads((Path(__file__).parent / f"format-rules-{rules}.json").read_bytes()).items():
-        assert Tokenizer(rules=rules).tokenize(text) == tokens.split(), text
+        assert model_with(rules=rules).tokenize(text) == tokens.split(), text
 
 
-def test_case_can_be_kept():
-    assert Tokenizer(case="keep").tokenize("Paris, paris") == ["Paris", "paris"]
+def test_case_can_be_kept(model_with):
+    assert model_with(case="keep").tokenize("Paris, paris") == ["Paris", "paris"]
 
 
-def test_whitespace_changes_nothing():
+def test_whitespace_changes_nothing(model_with):
     text = "B00X-17  Kg/s\t4111111111111111 a@b.c e\u0301’"
-    assert Tokenizer(kind="whitespace").tokenize(text) == text.split()
+    assert model_with(kind="whitespace").tokenize(text) == text.split()
 
 
-def test_a_language_is_a_code():
-    with pytest.raises(ValidationError, match="such as en"):
-        Tokenizer(language="German")
+def test_a_language_is_a_code(tmp_path):
+    with pytest.raises(InputError, match="such as en"):
+        train(["the sea"], tmp_path, language="German")
 
 
 @given(st.text())
-def test_tokens_hold_no_white_space_and_are_already_normal(text):
-    tokenizer = Tokenizer()
+def test_tokens_hold_no_white_space_and_are_already_normal(model_with, text):
+    tokenizer = model_with().tokenizer
     for token in tokenizer.tokenize(text):
         assert token.split() == [token]
         assert tokenizer.normalize(token) == token
@@ -183,16 +191,16 @@ def test_tokens_hold_no_white_space_and_are_already_normal(text):
 @given(
     st.lists(st.sampled_from(["www", "WWW", "I", "a", "c", "mailto", "Sea", "4", *'.,;!?()"']), max_size=4).map("".join)
 )
-def test_the_short_cut_for_plain_words_agrees_with_the_pattern(piece):
-    for tokenizer in (Tokenizer(), Tokenizer(case="keep"), Tokenizer(language="tr")):
+def test_the_short_cut_for_plain_words_agrees_with_the_pattern(model_with, piece):
+    for tokenizer in (model_with().tokenizer, model_with(case="keep").tokenizer, model_with(language="tr").tokenizer):
         assert tokenizer.split(piece) == tokenizer.split("[" + piece)
 
 
 @pytest.mark.parametrize(
     "settings", [{}, {"rules": 1}, {"case": "keep"}, {"language": "fr"}, {"language": "tr"}, {"kind": "whitespace"}]
 )
-def test_strings_are_cut_together_as_each_is_alone(settings):
-    tokenizer = Tokenizer(**settings)
+def test_strings_are_cut_together_as_each_is_alone(model_with, settings):
+    tokenizer = model_with(**settings).tokenizer
     strings = [string for text in odd_texts(2_000) for string in text.replace("\n", " ").split(" ")]
     alone = list(map(tokenizer.split, strings))
     assert tokenizer.split_each(strings) == ([token for own in alone for token in own], list(map(len, alone)))

@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wordkin import InputError
-from wordkin.translator.translator import Translation
 
 CAT, DOG = (
     ("Le chat rouge voit le chien.", "The red cat sees the dog."),
@@ -73,7 +72,8 @@ def test_a_sentence_that_is_too_long_is_translated_in_parts_and_loses_no_name(tr
 
 @pytest.mark.parametrize("text", ["", " \n", "12 345 !", "Привет,  мир.", "https://example.org"])
 def test_a_text_with_no_known_word_comes_back_with_a_score_of_0(translator, text):
-    assert translator.translate([text]) == [Translation(text, 0)]
+    [found] = translator.translate([text])
+    assert (found.text, found.score) == (text, 0)
 
 
 @settings(max_examples=25)

@@ -1,32 +1,33 @@
 import numpy as np
 import pytest
+from fixtures.oracles import unit
 from gensim.models.fasttext import compute_ngrams_bytes, ft_hash_bytes
 from hypothesis import given
 from hypothesis import strategies as st
 
 import wordkin
-from wordkin.words import subwords
-from wordkin.words.subwords import keys_of, random_directions
+from wordkin.words.subwords import keys_of, ngram_hashes, random_directions
 
 
 @given(st.lists(st.text("aé北😀<>", max_size=8), max_size=5), st.integers(1, 4), st.integers(0, 3))
 def test_hashes_are_fasttexts(words, shortest, more):
     expected = [[ft_hash_bytes(n) for n in compute_ngrams_bytes(word, shortest, shortest + more)] for word in words]
-    hashes, counts = subwords.ngram_hashes([word.encode() for word in words], shortest, shortest + more)
+    hashes, counts = ngram_hashes([word.encode() for word in words], shortest, shortest + more)
     assert counts.tolist() == [len(each) for each in expected]
     assert hashes.tolist() == [code for each in expected for code in each]
 
 
 def test_the_end_of_line_token_has_no_ngrams():
-    assert subwords.ngram_hashes([b"ab", b"</s>", b"c"], 3, 6)[1].tolist() == [3, 0, 1]
+    assert ngram_hashes([b"ab", b"</s>", b"c"], 3, 6)[1].tolist() == [3, 0, 1]
 
 
-def test_working_in_stretches_changes_nothing(subword_folder, monkeypatch):
-    model, words = wordkin.load(subword_folder), [f"unseen{n}" for n in range(30)]
-    whole = model.vectors(words), model.embed([" ".join(words)]).vectors
-    monkeypatch.setattr(subwords, "_GATHERED_FLOATS", 1_000)
-    assert np.array_equal(model.vectors(words), whole[0])
-    assert np.allclose(model.embed([" ".join(words)]).vectors, whole[1], atol=1e-6)
+def test_many_unknown_words_get_the_vectors_that_a_few_do(subword_folder):
+    """So many are composed in several batches."""
+    model, words = wordkin.load(subword_folder), [f"unseen{n:050}" for n in range(1_500)]
+    in_parts = np.vstack([model[words[start : start + 100]] for start in range(0, len(words), 100)])
+    assert np.array_equal(model[words], in_parts)
+    embedded = model.embed([words], "mean").vectors[0]
+    assert np.allclose(embedded, unit(in_parts.sum(axis=0)), atol=1e-5)
 
 
 def test_an_empty_or_endless_word_has_no_vector(subword_folder):

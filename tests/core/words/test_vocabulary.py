@@ -22,25 +22,23 @@ def test_agrees_with_a_plain_list(words, probe):
     assert vocabulary.starting_with(probe[:1], 3) == starting[:3]
 
 
-def test_half_a_surrogate_pair_is_simply_unknown():
-    assert _vocabulary(["a"]).find("\ud800") is None
+def test_half_a_surrogate_pair_is_simply_unknown(model):
+    assert "\ud800" not in model
 
 
-def test_close_spellings_come_closest_first_then_most_frequent():
-    vocabulary = _vocabulary(["deceive", "relieve", "banana", "receive"])
-    assert vocabulary.close_spellings("recieve") == ["relieve", "receive", "deceive"]
+@pytest.mark.parametrize("apart", [0, 1_500])
+def test_close_spellings_come_closest_first_then_most_frequent(publish, tmp_path, apart):
+    words = []
+    for word in ("deceive", "relieve", "banana", "receive"):
+        words += [word, *(f"filler{len(words) + n}" for n in range(apart))]
+    model = publish(tmp_path, words, np.ones((len(words), 2)))
+    assert model.close_spellings("recieve") == ["relieve", "receive", "deceive"]
 
 
-def test_close_spellings_keep_their_order_across_a_large_vocabulary():
-    words = [f"filler{n}" for n in range(5_000)]
-    words[10], words[1_500], words[3_000], words[4_999] = "deceive", "relieve", "reprieve", "receive"
-    assert _vocabulary(words).close_spellings("recieve", 3) == ["relieve", "receive", "deceive"]
-
-
-@pytest.mark.parametrize("indexed", [2, 100])
-def test_many_words_are_found_as_each_is_alone(monkeypatch, indexed):
-    monkeypatch.setattr("wordkin.words.vocabulary._WORTH_INDEXING", 3)
-    monkeypatch.setattr("wordkin.words.vocabulary._INDEXED_WORDS", indexed)
-    vocabulary = Vocabulary.of(["b", "é", "a", "c"], np.ones(4), np.ones(4))
-    assert vocabulary.find_all(["c", "x"]).tolist() == [3, -1]
-    assert vocabulary.find_all(["c", "x", "b", "é", "", "\ud83d"]).tolist() == [3, -1, 0, 1, -1, -1]
+@pytest.mark.parametrize("fillers", [0, 100_000])
+def test_many_words_are_found_as_each_is_alone(fillers):
+    """After many look-ups, the first 100,000 words are put in a dict."""
+    vocabulary = _vocabulary(["b", "é", "a", *map(str, range(fillers)), "c"])
+    for times in (1, 400):
+        rows = vocabulary.find_all(["c", "x", "b", "é", "", "\ud83d"] * times)
+        assert rows.tolist() == [fillers + 3, -1, 0, 1, -1, -1] * times
