@@ -61,9 +61,11 @@ class StoredModel:
 
     def checked_path(self, name: str) -> Path:
         """Give a file's path, once its checksum is right too."""
-        if not self.is_verified:
-            self._compare_checksum(name)
-        return self.path(name)
+        path = self.path(name)
+        stored = self.manifest.files[name]
+        if not self.is_verified and checksum(path) != stored.sha256:
+            raise self._damaged(f"{stored.path} has changed since it was written")
+        return path
 
     def array(self, name: str, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
         path = self.path(name) if dtype == np.float32 else self.checked_path(name)
@@ -85,8 +87,9 @@ class StoredModel:
         # Sizes first, so that a copy in progress is refused without being read.
         for name in self.manifest.files:
             self.path(name)
+        unverified = replace(self, is_verified=False)
         for name in self.manifest.files:
-            self._compare_checksum(name)
+            unverified.checked_path(name)
         return replace(self, is_verified=True)
 
     def previous(self) -> "StoredModel":
@@ -94,10 +97,6 @@ class StoredModel:
         if (name := self.manifest.previous) is None or not (self.folder / name / MANIFEST).exists():
             raise ModelFolderError(f"{self.folder} holds no earlier generation to go back to.")
         return StoredModel(self.folder, read_manifest(self.folder / name))
-
-    def _compare_checksum(self, name: str) -> None:
-        if checksum(self.path(name)) != self.manifest.files[name].sha256:
-            raise self._damaged(f"{self.manifest.files[name].path} has changed since it was written")
 
     def _damaged(self, fault: str) -> ModelFolderError:
         return ModelFolderError(
