@@ -82,7 +82,9 @@ class Architecture(BaseModel):
 
     def shapes(self) -> Shapes:
         """Give each weight's shape, in the stored order, which can never change."""
-        features, gates, width = sum(count for _, count in self.filters), 4 * self.cell, self.projection
+        features = sum(count for _, count in self.filters)
+        gates = 4 * self.cell
+        width = self.projection
         shapes: Shapes = {"characters": (_PADDING + 1, self.character_dim)}
         for number, (span, count) in enumerate(self.filters):
             shapes |= {f"filter {number}": (span * self.character_dim, count), f"filter {number} bias": (count,)}

@@ -31,7 +31,9 @@ WANTED_RECALL = 0.997
 _CANDIDATE_STEPS = (64, 96, 128, 192, 256), (384, 512, 768, 1024, 1536, 2048, 4096)
 """One search serves each group."""
 _TRAINING_ROWS = 4096
-_LLOYD_ROUNDS, _STEPS_IN_A_SPREAD, _ROWS_IN_CACHE = 10, 24, 2_048
+_LLOYD_ROUNDS = 10
+_STEPS_IN_A_SPREAD = 24
+_ROWS_IN_CACHE = 2_048
 _QUERIES = 200
 _COMMON_WORDS = 30_000
 # Fast scan adds up one byte a code in 16 bits.
@@ -96,7 +98,8 @@ class Index:
         # FAISS pads with -1 where it finds too few.
         scores[rows < 0] = -np.inf
         best = np.argsort(-scores, kind="stable")[:, :k]
-        rows, scores = np.take_along_axis(rows, best, 1), np.take_along_axis(scores, best, 1).clip(-1, 1)
+        rows = np.take_along_axis(rows, best, 1)
+        scores = np.take_along_axis(scores, best, 1).clip(-1, 1)
         return [(found[found >= 0], cosines[found >= 0]) for found, cosines in zip(rows, scores, strict=True)]
 
 
@@ -161,7 +164,8 @@ def _scalar_codes(units: Floats, sample: Floats) -> Codes:
     """Code each number as the nearest of its dimension's 16 levels, by way of 256 steps. FAISS is far slower."""
     dim, means = units.shape[1], sample.mean(axis=0)
     step = (sample.std(axis=0) + np.float32(1e-9)) / _STEPS_IN_A_SPREAD
-    firsts, steps = 256 * np.arange(dim, dtype=np.uint16), np.arange(256, dtype=np.float32) - 127.5
+    firsts = 256 * np.arange(dim, dtype=np.uint16)
+    steps = np.arange(256, dtype=np.float32) - 127.5
 
     def rounded(vectors: Floats) -> Ints:
         return np.asarray(firsts + ((vectors - means) / step + 128).clip(0, 255).astype(np.uint8))

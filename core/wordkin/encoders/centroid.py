@@ -272,7 +272,8 @@ def embed_into(vectors: Floats, bags: list[Counter[str]], table: Table) -> tuple
     sums, weights = np.zeros(vectors.shape), table.weights(counts)
     # Only so many rows are in memory at once, even for a text with a million different words.
     for batch in slices(len(terms), _TERMS_AT_ONCE):
-        rows, within = table.rows(terms[batch]), np.flatnonzero((held >= batch.start) & (held < batch.stop))
+        rows = table.rows(terms[batch])
+        within = np.flatnonzero((held >= batch.start) & (held < batch.stop))
         sizes = np.bincount(owners[within], minlength=len(bags))
         firsts = np.cumsum(sizes) - sizes
         for size in set(sizes.tolist()):

@@ -29,7 +29,9 @@ _MODULES = [
 _ADDRESS = r"(?<!\S)[^\s@]+@\S+|https?://\S+|www\.\S+"
 # All but letters, numbers and emoji, except as in don't and 3.14.
 _BETWEEN_WORDS = r"(?:[^\p{L}\p{N}\p{M}\p{So}'.,]|(?<![\p{L}\p{N}])'|'(?![\p{L}\p{N}])|(?<!\d)[.,]|[.,](?!\d))+"
-_SAMPLE_TEXTS, _LONGEST_SAMPLE, _SHARE_IN_PAIRS = 500, 60, 0.3
+_SAMPLE_TEXTS = 500
+_LONGEST_SAMPLE = 60
+_SHARE_IN_PAIRS = 0.3
 
 _Fields = dict[str, Any]
 
@@ -135,7 +137,8 @@ def _with_whole_words(model: Model, pieces: Pieces, limit: int | None) -> tuple[
 def _joins(fields: _Fields, splitter: Splitter, words: list[str]) -> dict[str, _Join]:
     """The words that have several pieces, by the spelling of the one piece that each would be."""
     spellings = {number: piece for piece, number in splitter.tokenizer.get_vocab().items()}
-    prefix, joins = fields["model"].get("continuing_subword_prefix") or "", dict[str, _Join]()
+    prefix = fields["model"].get("continuing_subword_prefix") or ""
+    joins = dict[str, _Join]()
     for word in words:
         split = splitter.split_after("a", f" {word}")
         piece = "".join(spellings[part].removeprefix(prefix) for part in split)

@@ -130,7 +130,8 @@ class FastTextFile:
 
 def write_fasttext(file: IO[bytes], model: Model, words: Sequence[bytes]) -> None:
     """Write the model's first rows under the spellings `words`."""
-    subwords, count, dim = model.lexicon.subwords, len(words), model.dim
+    subwords = model.lexicon.subwords
+    count, dim = len(words), model.dim
     used: dict[str, Any] = {"window": 5, "epochs": 5, "min_count": 5, "negative": 5, "sample": 1e-4}
     used |= {name: value for name, value in model.manifest.training.items() if name in used}
     ngrams = {name: getattr(subwords.info, name) if subwords else 0 for name in ("buckets", "shortest", "longest")}

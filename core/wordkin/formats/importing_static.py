@@ -269,7 +269,8 @@ def _stored_table(tensors: _Tensors) -> NDArray[Any]:
 
 def _folded(given: str, splitter: Splitter, tensors: _Tensors, largest: float, *, spare_rows: bool) -> Floats:
     """One row for each piece: `table[mapping[piece]] * weights[piece]`."""
-    stored, count = _stored_table(tensors), max(splitter.tokenizer.get_vocab().values()) + 1
+    stored = _stored_table(tensors)
+    count = max(splitter.tokenizer.get_vocab().values()) + 1
     if stored.ndim != 2:
         raise InputError(f"The table of {given} has the shape {stored.shape}, not rows and columns. {_AGAIN}")
     check_dim(given, stored.shape[1])

@@ -22,7 +22,8 @@ from wordkin.words.subwords import ngram_hashes
 _SCORES_AT_ONCE = 500_000
 _LABELS_DESCRIBED = 5
 _IDF, _OFFSETS = "feature-idf.npy", "label-offsets.npy"
-_SECTION, _SCORES_SECTION = "classifier", "label_scores"
+_SECTION = "classifier"
+_SCORES_SECTION = "label_scores"
 
 Marks = NDArray[np.bool_]
 """A row for each text and a column for each label, true where the text has the label."""
@@ -199,7 +200,8 @@ def _counted(texts: Sequence[str], wide_pairs: bool) -> NgramCounts:
     tokens = np.array([numbers.setdefault(token, len(numbers)) for token in chain.from_iterable(split)], np.int64)
     if not numbers:
         return NgramCounts(tokens, hashed([]), tokens)
-    owners, spellings = np.repeat(np.arange(len(texts)), list(map(len, split))), list(map(plain, numbers))
+    owners = np.repeat(np.arange(len(texts)), list(map(len, split)))
+    spellings = list(map(plain, numbers))
     words = hashed(spellings)[tokens]
     parts, sizes = ngram_hashes([spelling.encode(errors="replace") for spelling in spellings], 3, 5)
     starts, sizes = (np.cumsum(sizes) - sizes)[tokens], sizes[tokens]

@@ -58,7 +58,8 @@ def features_of(tokens: Sequence[str], known: Sequence[bool] | Bools) -> Hashes:
     def shifted(values: Ints, offset: int) -> Ints:
         return values[2 + offset : 2 + offset + len(tokens)]
 
-    own, kind, columns = shifted(padded, 0), shifted(of_kind, 0), []
+    own, kind = shifted(padded, 0), shifted(of_kind, 0)
+    columns = []
     for offset in range(-2, 3):
         columns.append(hashed(f"w{offset} {word}" for word in words)[shifted(padded, offset)])
         columns.append(hashed(f"s{offset} {shape}" for shape in spelt)[shifted(of_kind, offset)])
@@ -237,7 +238,9 @@ def _shape(token: str) -> str:
 
 
 def _open(model: Capabilities) -> Tagger:
-    stored, lexicon, elmo = model.stored, model.require(WORDS), model.get(ELMO)
+    stored = model.stored
+    lexicon = model.require(WORDS)
+    elmo = model.get(ELMO)
     weights = Linear.open(stored, VECTORS_SEEN, lexicon.vectors.dim)
     tags = len(weights.labels)
     by_context = stored.array(_CONTEXT_WEIGHTS, np.float32, elmo.numbers_per_token("all"), tags) if elmo else None

@@ -74,7 +74,8 @@ def batch_slices(costs: ArrayLike, budget: int) -> Iterator[slice]:
 
 def sums_of_rows(table: Floats, rows: Ints, counts: Ints) -> Floats:
     """For each of the `counts`, the sum of the table's next so many `rows`."""
-    sums, firsts = np.zeros((len(counts), table.shape[1]), np.float32), np.cumsum(counts) - counts
+    sums = np.zeros((len(counts), table.shape[1]), np.float32)
+    firsts = np.cumsum(counts) - counts
     for count in np.unique(counts):
         alike = np.flatnonzero(counts == count)
         sums[alike] = table[rows[firsts[alike, None] + np.arange(count)]].sum(axis=1)

@@ -27,7 +27,8 @@ def recognise(texts: Iterable[str]) -> str | None:
     """The code of the language that most of the text is in, or None if there is too little text or no majority."""
     import gcld3
 
-    identifier, tokenizer = gcld3.NNetLanguageIdentifier(0, 4 * _EXCERPT_CHARACTERS), Tokenizer(case="keep")
+    identifier = gcld3.NNetLanguageIdentifier(0, 4 * _EXCERPT_CHARACTERS)
+    tokenizer = Tokenizer(case="keep")
     votes, words = Counter[str | None](), ""
     for excerpt in _evenly_spaced(_excerpts(texts)):
         # An excerpt that is mostly links and numbers votes together with the next.

@@ -107,7 +107,9 @@ class Network:
 
         `visible` and `distances` are from each of these tokens to each of the past ones and these.
         """
-        xp, bias, memories = self.engine.xp, self._bias(visible, distances, ahead=False), []
+        xp = self.engine.xp
+        bias = self._bias(visible, distances, ahead=False)
+        memories = []
         source_bias = xp.where(source_visible, np.float32(0), np.float32(NEVER))[:, None]
         for layer in range(self.architecture.decoder_layers):
             name, normed = f"decoder {layer}", self._normed(states)
@@ -200,7 +202,8 @@ class _Beams:
         self._source_memories = network.source_memories(self._source)
         self._limits = np.maximum(stretch * self._lengths + 5, self._lengths + 1).clip(max=most).astype(int)
 
-        self._sentences, self._scores = np.arange(len(sources)), np.zeros(len(sources), np.float32)
+        self._sentences = np.arange(len(sources))
+        self._scores = np.zeros(len(sources), np.float32)
         self._owed: Bools = pieces == COPIED
         self._written = np.full((len(sources), 2, 2), END)
         """Hypotheses x steps x (choice, shape). A choice past the pieces is a place in the source."""
@@ -270,7 +273,8 @@ class _Beams:
         return np.where(choices < self._network.architecture.target_pieces, choices, COPIED)
 
     def _tokens(self, row: int) -> list[Token]:
-        pieces, length = self._network.architecture.target_pieces, int(self._lengths[self._sentences[row]])
+        pieces = self._network.architecture.target_pieces
+        length = int(self._lengths[self._sentences[row]])
         written = self._written[row, 2:].tolist()
         return [Token(choice if choice < pieces else choice - pieces - length, shape) for choice, shape in written]
 

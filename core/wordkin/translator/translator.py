@@ -84,7 +84,8 @@ def _is_unknown_mark(one: Spelt) -> bool:
 
 def _parts(spelt: Sequence[Spelt], longest: int) -> Iterator[Sequence[Spelt]]:
     """Cut a sentence that is too long after its last comma or the like that fits, or else between two words."""
-    ends, start, pause = [0, *accumulate(len(one.tokens) for one in spelt)], 0, 0
+    ends = [0, *accumulate(len(one.tokens) for one in spelt)]
+    start = pause = 0
     # The network is at its weakest near its limit, so the parts stay well below that.
     most = longest if ends[-1] <= longest else _SHARE_OF_LONGEST * longest
     for place, one in enumerate(spelt):
@@ -122,7 +123,8 @@ class Translator:
         return [self._joined(text, segments, found) for text, segments in zip(texts, cut, strict=True)]
 
     def _joined(self, text: str, segments: list[Segment], found: dict[tuple[Token, ...], Hypothesis]) -> Translation:
-        written, total, count = list[str](), 0.0, 0
+        written: list[str] = []
+        total, count = 0.0, 0
         for segment in segments:
             written.append(_gap(written[-1], segment.gap) if written else segment.gap)
             if best := found.get(segment.tokens):

@@ -255,7 +255,8 @@ class Copier:
     def spelt(self, words: Sequence[Word]) -> list[Spelt]:
         """Give each word its tokens. Copied words that make one name are joined, or they might change places."""
         spellings = [spelling for word in words for spelling in (word.text, lower(word.text))]
-        rows, found = rows_of(keys_of(spellings), self.keys).reshape(-1, 2).tolist(), list[Spelt]()
+        rows = rows_of(keys_of(spellings), self.keys).reshape(-1, 2).tolist()
+        found = list[Spelt]()
         names = _like_names(words) if self.capitals_are_names else ()
         for place, (word, (own, plain)) in enumerate(zip(words, rows, strict=True)):
             row = own if own >= 0 or place in names else plain

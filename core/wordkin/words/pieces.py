@@ -72,7 +72,8 @@ class Splitter:
         before = len(self.split("a"))
         split = [self.split("a " + word[:_LONGEST_COMPOSED].replace("_", " "))[before:] for word in words]
         if len(self.keys):
-            first, places = self.tokenizer.get_vocab_size(), rows_of(keys_of(words), self.keys).tolist()
+            first = self.tokenizer.get_vocab_size()
+            places = rows_of(keys_of(words), self.keys).tolist()
             split = [pieces if place < 0 else [first + place] for pieces, place in zip(split, places, strict=True)]
         pieces, sizes = np.fromiter(chain.from_iterable(split), np.int64), np.fromiter(map(len, split), np.int64)
         is_known = pieces != (-1 if self.unknown is None else self.unknown)

@@ -24,9 +24,6 @@ DEFAULT_K = 10
 _COSMUL_EPSILON = 1e-6
 # Unit vectors that cancel leave rounding noise about this long, which has no meaningful direction.
 _CANCELLED = 1e-5
-
-Vector = Annotated[ArrayLike | None, "See terms_of."]
-
 _WANTED = "a word as a string, a vector or a (word, weight) pair"
 
 NEIGHBORHOOD = 10
@@ -178,6 +175,7 @@ def _ranked(lexicon: Lexicon, rows: Ints, scores: Floats, excluded: set[int | No
 
 _One = str | Floats | Neighbor
 Terms = Annotated[_One | Iterable[_One | Term | tuple[str | Floats, float]] | Mapping[str, float], "See terms_of."]
+Vector = Annotated[ArrayLike | None, "See terms_of."]
 
 
 def terms_of(dim: int, positive: Terms = (), negative: Terms = (), vector: Vector = None) -> list[Term]:
