@@ -35,6 +35,7 @@ def test_a_word_is_compared_where_it_stands_whatever_its_case(elmo):
 def test_an_inflection_stands_in_only_for_a_word_that_is_not_there(elmo):
     assert elmo.contextual_similarity("two Banks", "banks and a bank", "bank").positions == [1, 3]
     assert elmo.contextual_similarity("banking at banks", "banked", "bank").positions == [2, 0]
+    assert elmo.contextual_similarity(["\ud83d", "banks"], "bank", "bank").positions == [1, 0]
 
 
 @pytest.mark.parametrize(

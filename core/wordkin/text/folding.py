@@ -92,5 +92,9 @@ def stems_of(words: list[str], language: str) -> list[str]:
             stemmers[language] = Stemmer.Stemmer(TREATED_AS.get(language, language), 0).stemWords
         except KeyError:
             stemmers[language] = list
-    stems: list[str] = stemmers[language](words)
+    try:
+        stems: list[str] = stemmers[language](words)
+    except UnicodeEncodeError:
+        # A ready-made token may hold half a surrogate pair, which the stemmer refuses.
+        return stems_of([word.encode(errors="replace").decode() for word in words], language)
     return stems if all(stems) else [stem or word for word, stem in zip(words, stems, strict=True)]

@@ -36,6 +36,13 @@ def test_tokens_are_not_cut_again_and_marks_count_for_nothing(request, name):
     assert np.array_equal(*embedded.vectors[1:])
 
 
+@pytest.mark.parametrize("name", ["plain_model", "model", "taught", "static"])
+def test_a_token_with_half_a_surrogate_pair_disturbs_no_other_text(request, name):
+    model = request.getfixturevalue(name)
+    embedded = model.embed([["sea\ud83d"], ["rivers", "rice"]])
+    assert np.array_equal(embedded.vectors[1], model.embed([["rivers", "rice"]]).vectors[0])
+
+
 def test_the_mean_of_tokens_agrees_with_gensim(publish, tmp_path, in_gensim):
     words = ["e-mail", "Paris", "paris", ",", "3/4"]
     model = publish(tmp_path, words, np.random.default_rng(0).normal(size=(5, 6)))
