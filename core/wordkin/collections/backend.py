@@ -5,6 +5,7 @@ altered: replacing one removes it and appends another. All ranking is done outsi
 """
 
 import contextlib
+import functools
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,18 +17,21 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from wordkin.collections.document import Document
-from wordkin.collections.filters import Filter, Test, passing
+from wordkin.collections.filters import Filter, Joined, Not, Test
 from wordkin.collections.whitening import Whitening, moments_of
 from wordkin.encoders.interface import TextEncoder
-from wordkin.errors import InputError
+from wordkin.errors import InputError, UnknownCollectionError
 from wordkin.records.limits import LONGEST_TEXT
-from wordkin.support.arrays import Doubles, Floats, Ints, slices
+from wordkin.support.arrays import Doubles, Floats, Ints, run_starts, slices
 
 FEW_DOCUMENTS = 1_000
 """So many embeddings are quick to read, and need neither stored statistics nor an index."""
 
-_LOGGED_WRITES, _LOGGED_REMOVALS = 4_096, 4_096
-_STREAMED_AT_ONCE, _REMOVED_AT_ONCE = 128, 4_096
+SIZE = "length(id) + characters + length(metadata)"
+"""A document's rough size in characters, in the SQL of either database."""
+
+_LOGGED_WRITES = _LOGGED_REMOVALS = _REMOVED_AT_ONCE = 4_096
+_STREAMED_AT_ONCE = 128
 _STATES = """
     SELECT c.key, name, model, tokenizer, c.documents, change, writes, stamp, e.key, model_id, dim, through, e.documents
     FROM collections AS c LEFT JOIN embeddings AS e ON collection = c.key
@@ -71,6 +75,8 @@ class Embedded(NamedTuple):
 
 @dataclass(frozen=True)
 class State:
+    """What a collection is after some write."""
+
     key: int
     name: str
     model: str
@@ -90,7 +96,8 @@ class State:
 
     def missing(self, model_id: str) -> int:
         """Count the documents that lack this version's embeddings."""
-        return self.documents - (found.documents if (found := self.find(model_id)) else 0)
+        found = self.find(model_id)
+        return self.documents - (found.documents if found else 0)
 
     def usable_vectors(self, encoder: TextEncoder | None) -> Embedded | None:
         """Find this encoder's embeddings, provided that every document has one."""
@@ -108,7 +115,7 @@ class Listing(NamedTuple):
 class Sql(Protocol):
     """A transaction's statements, with a ? for each parameter."""
 
-    def run(self, statement: str, *parameters: object) -> int: ...
+    def run(self, statement: str, *parameters: object) -> None: ...
 
     def rows(self, query: str, *parameters: object) -> list[Any]: ...
 
@@ -123,15 +130,21 @@ def read_states(sql: Sql, name: str | None = None) -> list[State]:
     return sorted(states, key=lambda state: state.name)
 
 
+def read_state(sql: Sql, name: str) -> State:
+    if not (states := read_states(sql, name)):
+        raise UnknownCollectionError(name)
+    return states[0]
+
+
 class Reader(ABC):
     """One collection at one moment. Arrays of numbers are sorted, in and out; removed documents are passed over."""
 
     is_remote = False
     """Whether each read is a request to another process."""
 
-    def __init__(self, sql: Sql, state: State) -> None:
-        self.state = state
-        self._books = sql
+    def __init__(self, sql: Sql, name: str) -> None:
+        self.state = read_state(sql, name)
+        self._sql = sql
         self._whitenings: dict[Embedded, Whitening] = {}
 
     @abstractmethod
@@ -153,7 +166,8 @@ class Reader(ABC):
         """List the next ids in code point order, each with its document's rough size in characters."""
 
     @abstractmethod
-    def _tested(self, test: Test) -> Ints: ...
+    def _tested(self, test: Test) -> Ints:
+        """The documents that pass a simple test. One that passes by several values comes as often."""
 
     @abstractmethod
     def _size(self, numbers: Ints) -> int: ...
@@ -166,7 +180,19 @@ class Reader(ABC):
         """Read some documents' embeddings end to end, as little-endian float16."""
 
     def matching(self, condition: Filter | None) -> Ints:
-        return passing(condition, lambda: self.surviving(None), self._tested)
+        """The documents that pass a filter, or with None all of them."""
+        everything = functools.cache(lambda: self.surviving(None))
+
+        def passing(part: Filter) -> Ints:
+            match part:
+                case Not(inner):
+                    return np.setdiff1d(everything(), passing(inner), assume_unique=True)
+                case Joined(by, parts):
+                    return functools.reduce(_both if by == "$and" else either, map(passing, parts))
+                case _:
+                    return distinct(self._tested(part))
+
+        return everything() if condition is None else passing(condition)
 
     def documents(self, numbers: Ints, longest: int | None = None) -> dict[int, Document]:
         """Read documents with their texts cut to `longest` characters; or else whole, if the `read_limit` allows."""
@@ -174,9 +200,9 @@ class Reader(ABC):
             count_as_read(self._size(numbers))
         return self._documents(numbers, longest)
 
-    def in_order(self, numbers: Ints) -> list[Document]:
-        """Read whole documents in the order given."""
-        documents = self.documents(np.sort(numbers))
+    def in_order(self, numbers: Ints, longest: int | None = None) -> list[Document]:
+        """Read `documents` in the order given, which may be any."""
+        documents = self.documents(np.sort(numbers), longest)
         return [documents[number] for number in numbers.tolist()]
 
     def streamed(self, numbers: Ints, longest: int = LONGEST_TEXT) -> Iterator[tuple[int, Document]]:
@@ -196,7 +222,7 @@ class Reader(ABC):
 
     def _moments(self, embedded: Embedded) -> Doubles:
         """`moments_of` all the embeddings. They are stored only if there are more than a few."""
-        [(stored,)] = self._books.rows("SELECT moments FROM embeddings WHERE key = ?", embedded.key)
+        [(stored,)] = self._sql.rows("SELECT moments FROM embeddings WHERE key = ?", embedded.key)
         if stored:
             return np.frombuffer(stored, "<f8").reshape(embedded.dim + 1, -1)
         return moments_of(self.vectors(embedded, self.listing(0, embedded.through).numbers))
@@ -207,19 +233,33 @@ class Reader(ABC):
         if (earlier.writes, earlier.stamp) == (now.writes, now.stamp):
             return np.zeros(0, np.int64)
         query = "SELECT stamp_before, removed FROM writes WHERE collection = ? AND number > ? ORDER BY number"
-        rows = self._books.rows(query, now.key, earlier.writes)
+        rows = self._sql.rows(query, now.key, earlier.writes)
         if not rows or len(rows) != now.writes - earlier.writes or rows[0][0] != earlier.stamp:
             return None
         parts = [removed for _, removed in rows]
         return None if None in parts else np.sort(np.frombuffer(b"".join(parts), "<i8"))
 
 
+def _both(first: Ints, second: Ints) -> Ints:
+    return first[np.isin(first, second, assume_unique=True)]
+
+
+def either(first: Ints, second: Ints) -> Ints:
+    """`np.union1d`, and quicker."""
+    return distinct(np.sort(np.concatenate([first, second])))
+
+
+def distinct(ordered: Ints) -> Ints:
+    """`np.unique` for numbers that are sorted already, and quicker."""
+    return ordered[run_starts(ordered)]
+
+
 class Writer(Reader):
     """The only writer of a collection while it lasts. All its changes are durable on leaving, or none is made."""
 
-    def __init__(self, sql: Sql, state: State) -> None:
-        super().__init__(sql, state)
-        self._before = state
+    def __init__(self, sql: Sql, name: str) -> None:
+        super().__init__(sql, name)
+        self._before = self.state
         self._stamp = secrets.randbits(31)
         self._removed: list[Ints] = []
         self._is_dropped = False
@@ -232,9 +272,6 @@ class Writer(Reader):
         """Delete some documents, or with None all of them, as the collection is dropped."""
 
     @abstractmethod
-    def _prepare_vectors(self, embedded: Embedded) -> None: ...
-
-    @abstractmethod
     def _insert_vectors(self, embedded: Embedded, numbers: Ints, vectors: list[bytes]) -> None: ...
 
     @abstractmethod
@@ -242,7 +279,8 @@ class Writer(Reader):
         """Delete some of a model version's embeddings, or with None all of them."""
 
     def append(self, documents: Sequence[Document]) -> Ints:
-        first, count = self.state.change + 1, len(documents)
+        first = self.state.change + 1
+        count = len(documents)
         self._insert_documents(dict(enumerate(documents, first)), self._stamp)
         self.state = replace(self.state, change=self.state.change + count, documents=self.state.documents + count)
         return np.arange(first, first + count)
@@ -260,13 +298,11 @@ class Writer(Reader):
         self.state = replace(self.state, documents=self.state.documents - len(numbers))
 
     def begin(self, model_id: str, dim: int) -> Embedded:
-        self._books.run(
-            "INSERT INTO embeddings (collection, model_id, dim) VALUES (?, ?, ?)", self.state.key, model_id, dim
-        )
-        [stored] = read_states(self._books, self.state.name)
-        self.state = replace(self.state, embedded=stored.embedded)
-        self._prepare_vectors(stored.embedded[-1])
-        return stored.embedded[-1]
+        """Begin a model version's embeddings, with none so far."""
+        statement = "INSERT INTO embeddings (collection, model_id, dim) VALUES (?, ?, ?)"
+        self._sql.run(statement, self.state.key, model_id, dim)
+        self.state = replace(self.state, embedded=read_state(self._sql, self.state.name).embedded)
+        return self.state.embedded[-1]
 
     def add_vectors(self, embedded: Embedded, numbers: Ints, vectors: Floats) -> None:
         """Store the embeddings of the documents that follow `through`."""
@@ -277,7 +313,7 @@ class Writer(Reader):
 
     def discard(self, embedded: Embedded) -> None:
         self._delete_vectors(embedded, None)
-        self._books.run("DELETE FROM embeddings WHERE key = ?", embedded.key)
+        self._sql.run("DELETE FROM embeddings WHERE key = ?", embedded.key)
         self.state = replace(self.state, embedded=[one for one in self.state.embedded if one.key != embedded.key])
 
     def use(self, *, model: str | None = None, tokenizer: str | None = None) -> None:
@@ -287,31 +323,33 @@ class Writer(Reader):
         for embedded in self.state.embedded:
             self.discard(embedded)
         self._delete_documents(None)
-        self._books.run("DELETE FROM writes WHERE collection = ?", self.state.key)
-        self._books.run("DELETE FROM collections WHERE key = ?", self.state.key)
+        self._sql.run("DELETE FROM writes WHERE collection = ?", self.state.key)
+        self._sql.run("DELETE FROM collections WHERE key = ?", self.state.key)
         self._is_dropped = True
 
     def finish(self) -> None:
         """Record the new state, and log the write so that indexes can follow. The backend calls this last."""
-        if self._is_dropped or (now := self.state) == self._before:
+        now = self.state
+        if self._is_dropped or now == self._before:
             return
-        number, run = now.writes + 1, self._books.run
+        number = now.writes + 1
         changes = "model = ?, tokenizer = ?, documents = ?, change = ?, writes = ?, stamp = ?"
         values = now.model, now.tokenizer, now.documents, now.change, number, self._stamp
-        run(f"UPDATE collections SET {changes} WHERE key = ?", *values, now.key)
+        self._sql.run(f"UPDATE collections SET {changes} WHERE key = ?", *values, now.key)
         removed = np.concatenate([np.zeros(0, "<i8"), *self._removed], dtype="<i8")
         logged = removed.tobytes() if len(removed) <= _LOGGED_REMOVALS else None
-        run("INSERT INTO writes VALUES (?, ?, ?, ?)", now.key, number, now.stamp, logged)
+        self._sql.run("INSERT INTO writes VALUES (?, ?, ?, ?)", now.key, number, now.stamp, logged)
         if number > _LOGGED_WRITES:
-            run("DELETE FROM writes WHERE collection = ? AND number = ?", now.key, number - _LOGGED_WRITES)
+            self._sql.run("DELETE FROM writes WHERE collection = ? AND number = ?", now.key, number - _LOGGED_WRITES)
 
     def _count(self, embedded: Embedded, sign: int, vectors: Floats, through: int) -> None:
         """Count embeddings that are about to come or go."""
-        documents, moments = embedded.documents + sign * len(vectors), None
+        documents = embedded.documents + sign * len(vectors)
+        moments = None
         if documents > FEW_DOCUMENTS:
             moments = (self._moments(embedded) + sign * moments_of(vectors)).astype("<f8").tobytes()
         changes = "documents = ?, through = ?, moments = ?"
-        self._books.run(f"UPDATE embeddings SET {changes} WHERE key = ?", documents, through, moments, embedded.key)
+        self._sql.run(f"UPDATE embeddings SET {changes} WHERE key = ?", documents, through, moments, embedded.key)
         counted = embedded._replace(documents=documents, through=through)
         self.state = replace(self.state, embedded=[counted if one is embedded else one for one in self.state.embedded])
 

@@ -1,16 +1,11 @@
 """Conditions on metadata, written as in MongoDB: {"president": "Lincoln", "year": {"$gte": 1863}}."""
 
-import functools
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
-
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from wordkin.collections.document import require_scalar, require_unicode
 from wordkin.errors import InputError
-from wordkin.support.arrays import Ints, run_starts
 
 CONDITIONS = 100
 VALUES = 10_000
@@ -25,14 +20,12 @@ _LAST = "~"
 OPERATORS = ("$eq", "$ne", "$in", "$nin", *_COMPARISONS, "$exists")
 
 
-@dataclass(frozen=True)
-class OneOf:
+class OneOf(NamedTuple):
     key: str
     values: Sequence[Scalar]
 
 
-@dataclass(frozen=True)
-class Compared:
+class Compared(NamedTuple):
     """Numbers compare with numbers, and strings with strings by code point."""
 
     key: str
@@ -40,18 +33,15 @@ class Compared:
     value: str | int | float
 
 
-@dataclass(frozen=True)
-class Present:
+class Present(NamedTuple):
     key: str
 
 
-@dataclass(frozen=True)
-class Not:
+class Not(NamedTuple):
     part: "Filter"
 
 
-@dataclass(frozen=True)
-class Joined:
+class Joined(NamedTuple):
     by: Literal["$and", "$or"]
     parts: Sequence["Filter"]
 
@@ -127,9 +117,11 @@ def _condition(key: str, operator: str, value: Any) -> Filter:
 
 def _bounded(key: str, comparison: Comparison, value: str | int | float) -> Filter:
     """A date stands for its whole day, and a time for its whole minute or second, after a T or a space alike."""
-    if not (isinstance(value, str) and (moment := _MOMENT.fullmatch(value))):
+    moment = _MOMENT.fullmatch(value) if isinstance(value, str) else None
+    if not moment:
         return Compared(key, comparison, value)
-    day, time, end = moment[1], moment[2], _LAST * (comparison in ("<=", ">"))
+    day, time = moment.groups()
+    end = _LAST if comparison in ("<=", ">") else ""
     if not time:
         return Compared(key, comparison, day + end)
     # A space sorts before a T, so a day's spaced times lie between the date alone and its first T.
@@ -142,31 +134,3 @@ def _bounded(key: str, comparison: Comparison, value: str | int | float) -> Filt
 
 def _bad(message: str) -> InputError:
     return InputError(message, "filter")
-
-
-def passing(condition: Filter | None, everything: Callable[[], Ints], tested: Callable[[Test], Ints]) -> Ints:
-    """Combine the documents that a store finds for each simple test. Numbers are sorted, and may repeat in a test."""
-    everything = functools.cache(everything)
-
-    def of(part: Filter) -> Ints:
-        match part:
-            case Not(inner):
-                return np.setdiff1d(everything(), of(inner), assume_unique=True)
-            case Joined(by, parts):
-                return functools.reduce(_both if by == "$and" else _either, map(of, parts))
-            case _:
-                return _distinct(tested(part))
-
-    return everything() if condition is None else of(condition)
-
-
-def _both(first: Ints, second: Ints) -> Ints:
-    return first[np.isin(first, second, assume_unique=True)]
-
-
-def _either(first: Ints, second: Ints) -> Ints:
-    return _distinct(np.sort(np.concatenate([first, second])))
-
-
-def _distinct(ordered: Ints) -> Ints:
-    return ordered[run_starts(ordered)]

@@ -27,7 +27,7 @@ import psycopg
 from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
-from wordkin.collections.backend import FEW_DOCUMENTS, Embedded, Listing, Reader, State, Writer, read_states
+from wordkin.collections.backend import FEW_DOCUMENTS, SIZE, Embedded, Listing, Reader, State, Writer, read_states
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Compared, OneOf, Present, Scalar, Test, fields_of
 from wordkin.errors import (
@@ -95,7 +95,7 @@ _FROM_FORMAT_1 = f"""
     SELECT setval(pg_get_serial_sequence('embeddings', 'key'), nextval(pg_get_serial_sequence('derived', 'key')));
 """
 # Each collection, and each version's embeddings, has tables of its own.
-COLLECTION_TABLES = f"""
+_COLLECTION_TABLES = f"""
     CREATE TABLE documents_{{key}} (
         number bigint PRIMARY KEY,
         id bytea NOT NULL,
@@ -109,7 +109,7 @@ COLLECTION_TABLES = f"""
     CREATE INDEX ON fields_{{key}} (key, amount, substr(word, 1, {INDEXED_BYTES}));
     CREATE INDEX ON fields_{{key}} (number);
 """
-VECTOR_TABLE = "CREATE TABLE vectors_{key} (number bigint PRIMARY KEY, vector bytea NOT NULL)"
+_VECTOR_TABLE = "CREATE TABLE vectors_{key} (number bigint PRIMARY KEY, vector bytea NOT NULL)"
 
 WAIT_SECONDS = 30
 PULSE_SECONDS = 1.0
@@ -146,7 +146,6 @@ _LISTED = "ANY(?::bigint[])"
 _LISTING = np.dtype([("numbers", ">i8"), ("stamps", ">i4"), ("characters", ">i4")])
 _ID_START = f"substr(id, 1, {INDEXED_BYTES})"
 _WORDS = f"key = ? AND amount IS NULL AND substr(word, 1, {INDEXED_BYTES})"
-_SIZE = "length(id) + characters + length(metadata)"
 _BYTES_PER_CHARACTER = 4
 _CREATION = "INSERT INTO collections (name, model) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING key"
 
@@ -157,20 +156,18 @@ class Sql:
     def __init__(self, connection: psycopg.Connection) -> None:
         self._connection = connection
 
-    def run(self, statement: str, *parameters: object) -> int:
-        return self._connection.execute(statement.replace("?", "%s").encode(), parameters or None).rowcount
+    def run(self, statement: str, *parameters: object) -> None:
+        self._connection.execute(statement.replace("?", "%s").encode(), parameters or None)
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
         return self._connection.execute(query.replace("?", "%s").encode(), parameters, binary=True).fetchall()
 
-    def one(self, query: str, *parameters: object) -> Any:
-        return self.rows(query, *parameters)[0]
+    def value(self, query: str, *parameters: object) -> Any:
+        return self.rows(query, *parameters)[0][0]
 
     def insert(self, table: str, types: str, rows: Iterable[Sequence[object]]) -> None:
-        with (
-            self._connection.cursor() as cursor,
-            cursor.copy(f"COPY {table} FROM STDIN (FORMAT BINARY)".encode()) as copy,
-        ):
+        statement = f"COPY {table} FROM STDIN (FORMAT BINARY)"
+        with self._connection.cursor() as cursor, cursor.copy(statement.encode()) as copy:
             copy.set_types(types.split())
             for row in rows:
                 copy.write_row(row)
@@ -179,9 +176,8 @@ class Sql:
 def upgrade(sql: Sql, place: str) -> str:
     """Create or upgrade the schema in one transaction, one replica at a time. Gives the store's id."""
     if _version(sql, place) < VERSION:
-        sql.run(
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; SET LOCAL search_path = wordkin"
-        )
+        sql.run("BEGIN ISOLATION LEVEL READ COMMITTED")
+        sql.run("SET LOCAL statement_timeout = 0; SET LOCAL search_path = wordkin")
         sql.run(f"SELECT pg_advisory_xact_lock({_LOCK})")
         version = _version(sql, place)
         # Asked first, since IF NOT EXISTS needs the right to create one even where there is one.
@@ -194,7 +190,7 @@ def upgrade(sql: Sql, place: str) -> str:
         if version == 1:
             _from_format_1(sql)
         sql.run(f"UPDATE format SET version = {VERSION}; COMMIT")
-    return str(sql.one("SELECT id FROM wordkin.format")[0])
+    return str(sql.value("SELECT id FROM wordkin.format"))
 
 
 def _from_format_1(sql: Sql) -> None:
@@ -208,8 +204,9 @@ def _from_format_1(sql: Sql) -> None:
             continue
         sql.run(f"ALTER TABLE vectors_{key} RENAME TO old_vectors; ALTER INDEX vectors_{key}_pkey RENAME TO old_key")
         if is_used:
-            sql.run(VECTOR_TABLE.format(key=key))
-        query, last = "SELECT number, vector FROM old_vectors WHERE number > ? ORDER BY number LIMIT ?", 0
+            sql.run(_VECTOR_TABLE.format(key=key))
+        query = "SELECT number, vector FROM old_vectors WHERE number > ? ORDER BY number LIMIT ?"
+        last = 0
         while rows := sql.rows(query, last, _ROWS_AT_ONCE):
             halved = ((number, np.frombuffer(floats, "<f4").astype("<f2").tobytes()) for number, floats in rows)
             sql.insert(f"vectors_{key}", "int8 bytea", halved)
@@ -225,7 +222,7 @@ def _version(sql: Sql, place: str) -> int:
         return 0
     if len(tables) < 3:
         raise StoreError(f"The schema wordkin in {place} is another program's. Use another database.")
-    [version] = sql.one("SELECT version FROM wordkin.format")
+    version = sql.value("SELECT version FROM wordkin.format")
     if version > VERSION:
         raise StoreError(
             f"The store in {place} is in format {version}, and this wordkin reads up to {VERSION}. Upgrade wordkin."
@@ -233,8 +230,10 @@ def _version(sql: Sql, place: str) -> int:
     return int(version)
 
 
-class Database:
-    """Connections are made as they are needed, not by a pool that retries: that would make requests wait for a
+class PostgresBackend:
+    """The collections in a PostgreSQL database.
+
+    Connections are made as they are needed, not by a pool that retries: that would make requests wait for a
     database that is down, and go on waiting for a while once it is back.
 
     No setting, lock or prepared statement outlasts a transaction, so a pooler may hand the connection to others.
@@ -249,35 +248,47 @@ class Database:
         # A transaction that ends after `close` leaves its connection here.
         weakref.finalize(self, _close_all, self._idle).atexit = False
         self._pulse = Repeating(self._beat, lambda: PULSE_SECONDS)
-        self.id = ""
+        self._id = ""
         """Random for each store. It is known from the first transaction on."""
         forks.reset_in_child(self)
 
-    def transaction(self, *, write: bool) -> contextlib.AbstractContextManager[Sql]:
-        """A reader sees one moment. A writer sees the latest, and locks its collection."""
+    def index_folder(self) -> Path:
+        if not self._id:
+            self.states()
+        return platformdirs.user_cache_path("wordkin") / "indexes" / self._id
+
+    def states(self) -> list[State]:
         self._pulse.start()
-        return self._transaction(write)
+        with self._transaction(write=False) as sql:
+            return read_states(sql)
 
     @contextlib.contextmanager
-    def _transaction(self, write: bool) -> Iterator[Sql]:
-        with forks.held_off(), _explained(self.place):
-            connection = self._begun("READ COMMITTED" if write else "REPEATABLE READ READ ONLY")
-            try:
-                yield Sql(connection)
-                connection.commit()
-            finally:
-                with contextlib.suppress(psycopg.Error):
-                    connection.rollback()
-                if connection.closed or len(self._idle) >= _KEPT_CONNECTIONS:
-                    connection.close()
-                else:
-                    self._idle.append(connection)
+    def reading(self, name: str) -> Iterator[Reader]:
+        self._pulse.start()
+        with self._transaction(write=False) as sql:
+            yield _Reader(sql, name)
+
+    @contextlib.contextmanager
+    def writing(self, name: str, create_for: str | None = None) -> Iterator[Writer]:
+        self._pulse.start()
+        with self._transaction(write=True) as sql:
+            while not sql.rows("SELECT FROM collections WHERE name = ? FOR UPDATE", name):
+                if create_for is None:
+                    raise UnknownCollectionError(name)
+                for [key] in sql.rows(_CREATION, name, create_for):
+                    sql.run(_COLLECTION_TABLES.format(key=key))
+            writer = _Writer(sql, name)
+            yield writer
+            writer.finish()
+
+    def extra_room(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
 
     def require_unshared(self) -> None:
         """Refuse if another wordkin has the store open, which takes a few seconds to rule out."""
         self._pulse.stop()
-        first, end = self._pulses(), time.monotonic() + _PULSES_AWAITED * PULSE_SECONDS
-        while time.monotonic() < end:
+        first = self._pulses()
+        for _ in range(10 * _PULSES_AWAITED):
             time.sleep(PULSE_SECONDS / 10)
             if self._pulses() != first:
                 raise StoreError(f"Another wordkin is using {self.place}. Stop every replica first.")
@@ -301,7 +312,24 @@ class Database:
         with self._transaction(write=False) as sql:
             return sql.rows("SELECT last_value, is_called FROM pulse")
 
+    @contextlib.contextmanager
+    def _transaction(self, write: bool) -> Iterator[Sql]:
+        """A reader sees one moment. A writer sees the latest, and locks its collection."""
+        with forks.held_off(), _explained(self.place):
+            connection = self._begun("READ COMMITTED" if write else "REPEATABLE READ READ ONLY")
+            try:
+                yield Sql(connection)
+                connection.commit()
+            finally:
+                with contextlib.suppress(psycopg.Error):
+                    connection.rollback()
+                if connection.closed or len(self._idle) >= _KEPT_CONNECTIONS:
+                    connection.close()
+                else:
+                    self._idle.append(connection)
+
     def _begun(self, isolation: str) -> psycopg.Connection:
+        """Begin a transaction on a kept connection, or else on a new one."""
         with contextlib.suppress(IndexError):
             kept = self._idle.pop()
             try:
@@ -309,16 +337,14 @@ class Database:
             except psycopg.Error:
                 # The database has restarted, so the other kept connections are dead too.
                 _close_all(self._idle)
-        return self._begin(self._connect(), isolation, check=True)
+        new = psycopg.connect(autocommit=True, prepare_threshold=None, **self._options)  # type: ignore[arg-type]
+        return self._begin(new, isolation, is_new=True)
 
-    def _connect(self) -> psycopg.Connection:
-        return psycopg.connect(autocommit=True, prepare_threshold=None, **self._options)  # type: ignore[arg-type]
-
-    def _begin(self, connection: psycopg.Connection, isolation: str, check: bool = False) -> psycopg.Connection:
+    def _begin(self, connection: psycopg.Connection, isolation: str, is_new: bool = False) -> psycopg.Connection:
         sql = Sql(connection)
         try:
-            if check:
-                self.id = upgrade(sql, self.place)
+            if is_new:
+                self._id = upgrade(sql, self.place)
             sql.run(f"BEGIN ISOLATION LEVEL {isolation}; {_SETTINGS}")
         except BaseException:
             connection.close()
@@ -348,6 +374,7 @@ def _parsed(address: str) -> dict[str, str]:
 
 
 def _has_slipped(given: dict[str, str], url: bool) -> bool:
+    """Whether some of the password seems to have been read as another setting, which a message might show."""
     shown = " ".join(value for name, value in given.items() if "password" not in name)
     stray_at = url and "@" in given.get("host", "") + given.get("dbname", "")
     stray_slash = re.search(r"[^\d,]", given.get("port", ""))
@@ -389,55 +416,14 @@ def _explanation(error: psycopg.Error, place: str, cause: str) -> StoreError | N
     return None
 
 
-class PostgresBackend:
-    def __init__(self, address: str) -> None:
-        self._database = Database(address)
-        self.place = self._database.place
-
-    def index_folder(self) -> Path:
-        if not self._database.id:
-            self.states()
-        return platformdirs.user_cache_path("wordkin") / "indexes" / self._database.id
-
-    def states(self) -> list[State]:
-        with self._database.transaction(write=False) as sql:
-            return read_states(sql)
-
-    @contextlib.contextmanager
-    def reading(self, name: str) -> Iterator[Reader]:
-        with self._database.transaction(write=False) as sql:
-            if not (states := read_states(sql, name)):
-                raise UnknownCollectionError(name)
-            yield _Reader(sql, states[0])
-
-    @contextlib.contextmanager
-    def writing(self, name: str, create_for: str | None = None) -> Iterator[Writer]:
-        with self._database.transaction(write=True) as sql:
-            while not sql.rows("SELECT FROM collections WHERE name = ? FOR UPDATE", name):
-                if create_for is None:
-                    raise UnknownCollectionError(name)
-                for [key] in sql.rows(_CREATION, name, create_for):
-                    sql.run(COLLECTION_TABLES.format(key=key))
-            yield (writer := _Writer(sql, read_states(sql, name)[0]))
-            writer.finish()
-
-    def extra_room(self) -> contextlib.AbstractContextManager[None]:
-        return contextlib.nullcontext()
-
-    def require_unshared(self) -> None:
-        self._database.require_unshared()
-
-    def close(self) -> None:
-        self._database.close()
-
-
 class _Reader(Reader):
     is_remote = True
+    _sql: Sql
 
-    def __init__(self, sql: Sql, state: State) -> None:
-        super().__init__(sql, state)
-        self._sql = sql
-        self._table, self._fields = f"documents_{state.key}", f"fields_{state.key}"
+    def __init__(self, sql: Sql, name: str) -> None:
+        super().__init__(sql, name)
+        self._table = f"documents_{self.state.key}"
+        self._fields = f"fields_{self.state.key}"
 
     def numbers(self, ids: Sequence[str]) -> Ints:
         whole = [id.encode() for id in ids]
@@ -452,9 +438,8 @@ class _Reader(Reader):
     def listing(self, after: int, through: int, limit: int = 2**62) -> Listing:
         rows = f"SELECT * FROM {self._table} WHERE number > ? AND number <= ? ORDER BY number LIMIT ?"
         packed = "string_agg(int8send(number) || int4send(stamp) || int4send(characters), '')"
-        found = np.frombuffer(
-            self._sql.one(f"SELECT {packed} FROM ({rows}) AS r", after, through, limit)[0] or b"", _LISTING
-        )
+        joined = self._sql.value(f"SELECT {packed} FROM ({rows}) AS r", after, through, limit)
+        found = np.frombuffer(joined or b"", _LISTING)
         return Listing(*(found[name].astype(np.int64) for name in Listing._fields))
 
     def texts(self, first: int, last: int) -> list[str]:
@@ -465,7 +450,7 @@ class _Reader(Reader):
         test, given = ("", []) if among is None else (f"number = {_LISTED} AND", [_listed(among)])
         source = f"{self._table} WHERE {test} {_ID_START} >= ? AND id > ? ORDER BY {_ID_START}, id LIMIT ?"
         start = after.encode()
-        rows = self._sql.rows(f"SELECT id, {_SIZE} FROM {source}", *given, start[:INDEXED_BYTES], start, limit)
+        rows = self._sql.rows(f"SELECT id, {SIZE} FROM {source}", *given, start[:INDEXED_BYTES], start, limit)
         return {id.decode(): size for id, size in rows}
 
     def _tested(self, test: Test) -> Ints:
@@ -473,8 +458,8 @@ class _Reader(Reader):
         return self._numbers(f"{self._fields} WHERE {clause}", *parameters)
 
     def _size(self, numbers: Ints) -> int:
-        query = f"SELECT coalesce(sum({_SIZE}), 0) FROM {self._table} WHERE number = {_LISTED}"
-        return int(self._sql.one(query, _listed(numbers))[0])
+        query = f"SELECT coalesce(sum({SIZE}), 0) FROM {self._table} WHERE number = {_LISTED}"
+        return int(self._sql.value(query, _listed(numbers)))
 
     def _documents(self, numbers: Ints, longest: int | None) -> dict[int, Document]:
         text = "text" if longest is None else f"substr(text, 1, {_BYTES_PER_CHARACTER * longest})"
@@ -486,14 +471,19 @@ class _Reader(Reader):
 
     def _vectors(self, embedded: Embedded, numbers: Ints) -> bytes:
         rows = f"SELECT vector FROM vectors_{embedded.key} WHERE number = {_LISTED} ORDER BY number"
-        return bytes(self._sql.one(f"SELECT string_agg(vector, '') FROM ({rows}) AS r", _listed(numbers))[0])
+        return bytes(self._sql.value(f"SELECT string_agg(vector, '') FROM ({rows}) AS r", _listed(numbers)))
 
     def _numbers(self, source: str, *parameters: object) -> Ints:
-        [packed] = self._sql.one(f"SELECT string_agg(int8send(number), '') FROM {source}", *parameters)
+        packed = self._sql.value(f"SELECT string_agg(int8send(number), '') FROM {source}", *parameters)
         return np.sort(np.frombuffer(packed or b"", ">i8").astype(np.int64))
 
 
 class _Writer(_Reader, Writer):
+    def begin(self, model_id: str, dim: int) -> Embedded:
+        embedded = super().begin(model_id, dim)
+        self._sql.run(_VECTOR_TABLE.format(key=embedded.key))
+        return embedded
+
     def _insert_documents(self, documents: Mapping[int, Document], stamp: int) -> None:
         rows = (
             (number, one.id.encode(), len(one.text), orjson.dumps(one.metadata), one.text.encode(), stamp)
@@ -505,9 +495,6 @@ class _Writer(_Reader, Writer):
     def _delete_documents(self, numbers: Ints | None) -> None:
         self._delete(self._fields, numbers)
         self._delete(self._table, numbers)
-
-    def _prepare_vectors(self, embedded: Embedded) -> None:
-        self._sql.run(VECTOR_TABLE.format(key=embedded.key))
 
     def _insert_vectors(self, embedded: Embedded, numbers: Ints, vectors: list[bytes]) -> None:
         self._sql.insert(f"vectors_{embedded.key}", "int8 bytea", zip(numbers.tolist(), vectors, strict=True))
@@ -528,7 +515,7 @@ def _listed(numbers: Ints) -> str:
 
 @functools.lru_cache(1_024)
 def _hashed(key: str) -> int:
-    """A key may be too long for an index entry."""
+    """Hash a metadata key, which may be too long for an index entry."""
     return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
 
 
@@ -566,7 +553,7 @@ def _where(test: Test) -> tuple[str, list[object]]:
 
 
 def _stored(value: Scalar) -> Decimal | bytes:
-    """True, False and None sort before every string, which begins with an s."""
+    """Turn a metadata value into PostgreSQL's. Strings get an s before them, and so sort after True, False and None."""
     if isinstance(value, str):
         return b"s" + value.encode()
     return repr(value).encode() if value is None or isinstance(value, bool) else Decimal(value)

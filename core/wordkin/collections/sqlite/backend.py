@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from wordkin.collections.backend import Embedded, Listing, Reader, State, Writer, read_states
+from wordkin.collections.backend import SIZE, Embedded, Listing, Reader, State, Writer, read_states
 from wordkin.collections.document import Document
 from wordkin.collections.filters import Compared, OneOf, Present, Scalar, Test, fields_of
 from wordkin.collections.sqlite.connections import Sql, require_fit_place, side_file
@@ -23,18 +23,18 @@ from wordkin.support.arrays import Ints, batch_slices
 
 _LISTED = "(SELECT value FROM json_each(?))"
 """It follows `IN`, and its parameter comes from `_listed`."""
-_SIZE = "length(id) + characters + length(metadata)"
 # What is read as one value must stay far below SQLite's limit of a gigabyte.
 _CHARACTERS_AT_ONCE, _ROWS_AT_ONCE = 16_000_000, 500_000
 _FEW_ROWS = 16
 
 
 class SqliteBackend:
-    """The file is made by the first write, so a server that keeps no collections needs no writable disk."""
+    """The collections in a file. The first write makes it, so a server that keeps none needs no writable disk."""
 
     def __init__(self, path: Path) -> None:
         require_fit_place(path)
-        self._path, self.place = path.absolute(), str(path.resolve())
+        self.place = str(path.resolve())
+        self._path = path.absolute()
         self._database: Database | None = None
         self._opening = threading.Lock()
         forks.reset_in_child(self)
@@ -53,7 +53,7 @@ class SqliteBackend:
         if not self._exists:
             raise UnknownCollectionError(name)
         with self._opened().reading() as sql:
-            yield _Reader(sql, _state(sql, name))
+            yield _Reader(sql, name)
 
     @contextlib.contextmanager
     def writing(self, name: str, create_for: str | None = None) -> Iterator[Writer]:
@@ -62,7 +62,8 @@ class SqliteBackend:
         with self._opened().writing() as sql:
             if create_for is not None and not read_states(sql, name):
                 sql.run("INSERT INTO collections (name, model) VALUES (?, ?)", name, create_for)
-            yield (writer := _Writer(sql, _state(sql, name)))
+            writer = _Writer(sql, name)
+            yield writer
             writer.finish()
 
     def extra_room(self) -> contextlib.AbstractContextManager[None]:
@@ -97,11 +98,12 @@ class SqliteBackend:
 
 
 class _Reader(Reader):
-    def __init__(self, sql: Sql, state: State) -> None:
-        super().__init__(sql, state)
-        self._sql = sql
-        self._zero = state.key << NUMBER_BITS
-        self._own = f"documents WHERE row >> {NUMBER_BITS} = {state.key}"
+    _sql: Sql
+
+    def __init__(self, sql: Sql, name: str) -> None:
+        super().__init__(sql, name)
+        self._zero = self.state.key << NUMBER_BITS
+        self._own = f"documents WHERE row >> {NUMBER_BITS} = {self.state.key}"
         """For a search by id."""
 
     def numbers(self, ids: Sequence[str]) -> Ints:
@@ -115,26 +117,26 @@ class _Reader(Reader):
     def listing(self, after: int, through: int, limit: int = 2**62) -> Listing:
         rows = "SELECT row, stamp, characters FROM documents WHERE row > ? AND row <= ? ORDER BY row LIMIT ?"
         query = f"SELECT group_concat(row), group_concat(stamp), group_concat(characters) FROM ({rows})"
-        after, parts = self._zero + after, []
+        parts = []
         while True:
-            joined = self._sql.one(query, after, self._zero + through, min(limit, _ROWS_AT_ONCE))
-            parts.append(found := list(map(_integers, joined)))
-            if len(found[0]) < _ROWS_AT_ONCE:
-                rows_found, stamps, characters = map(np.concatenate, zip(*parts, strict=True))
-                return Listing(rows_found - self._zero, stamps, characters)
-            after, limit = int(found[0][-1]), limit - _ROWS_AT_ONCE
+            [joined] = self._sql.rows(query, self._zero + after, self._zero + through, min(limit, _ROWS_AT_ONCE))
+            found, stamps, characters = map(_integers, joined)
+            parts.append(Listing(found - self._zero, stamps, characters))
+            if len(found) < _ROWS_AT_ONCE:
+                return Listing(*map(np.concatenate, zip(*parts, strict=True)))
+            after = int(found[-1]) - self._zero
+            limit -= _ROWS_AT_ONCE
 
     def texts(self, first: int, last: int) -> list[str]:
         query = "SELECT json_group_array(text) FROM documents WHERE row BETWEEN ? AND ?"
-        texts: list[str] = orjson.loads(self._sql.one(query, self._zero + first, self._zero + last)[0])
-        return texts
+        return list(orjson.loads(self._sql.value(query, self._zero + first, self._zero + last)))
 
     def page(self, after: str, limit: int, among: Ints | None) -> dict[str, int]:
         if among is None:
             source, given = f"{self._own} AND id > ? ORDER BY id", [after]
         else:
             source, given = f"documents WHERE row IN {_LISTED} AND +id > ? ORDER BY +id", [self._rows(among), after]
-        rows = self._sql.many_rows("id, size", f"(SELECT id, {_SIZE} AS size FROM {source} LIMIT ?)", *given, limit)
+        rows = self._sql.many_rows("id, size", f"(SELECT id, {SIZE} AS size FROM {source} LIMIT ?)", *given, limit)
         return dict(sorted(rows))
 
     def _tested(self, test: Test) -> Ints:
@@ -142,9 +144,7 @@ class _Reader(Reader):
         return self._numbers("number", f"fields WHERE collection = {self.state.key} AND {clause}", *parameters)
 
     def _size(self, numbers: Ints) -> int:
-        return int(
-            self._sql.one(f"SELECT total({_SIZE}) FROM documents WHERE row IN {_LISTED}", self._rows(numbers))[0]
-        )
+        return int(self._sql.value(f"SELECT total({SIZE}) FROM documents WHERE row IN {_LISTED}", self._rows(numbers)))
 
     def _documents(self, numbers: Ints, longest: int | None) -> dict[int, Document]:
         source = f"documents WHERE row IN {_LISTED}"
@@ -153,22 +153,23 @@ class _Reader(Reader):
         if len(numbers) <= _FEW_ROWS:
             rows = self._sql.rows(f"SELECT {columns} FROM {source}", self._rows(numbers))
         else:
-            sizes = np.array(self._sql.many_rows(f"row, {_SIZE}", source, self._rows(numbers)), np.int64).reshape(-1, 2)
+            sizes = np.array(self._sql.many_rows(f"row, {SIZE}", source, self._rows(numbers)), np.int64).reshape(-1, 2)
             batches = (sizes[batch, 0] for batch in batch_slices(sizes[:, 1], _CHARACTERS_AT_ONCE))
             rows = chain.from_iterable(self._sql.many_rows(columns, source, _listed(batch)) for batch in batches)
         return {row - self._zero: Document(id, text[:longest], orjson.loads(about)) for row, id, text, about in rows}
 
     def _vectors(self, embedded: Embedded, numbers: Ints) -> bytes:
-        query, rows = "SELECT group_concat(hex(vector), '') FROM vectors WHERE", (embedded.key << NUMBER_BITS) + numbers
+        query = "SELECT group_concat(hex(vector), '') FROM vectors WHERE"
+        rows = (embedded.key << NUMBER_BITS) + numbers
         if rows[-1] - rows[0] == len(rows) - 1:
-            return bytes.fromhex(self._sql.one(f"{query} row BETWEEN ? AND ?", int(rows[0]), int(rows[-1]))[0])
-        return bytes.fromhex(self._sql.one(f"{query} row IN {_LISTED}", _listed(rows))[0])
+            return bytes.fromhex(self._sql.value(f"{query} row BETWEEN ? AND ?", int(rows[0]), int(rows[-1])))
+        return bytes.fromhex(self._sql.value(f"{query} row IN {_LISTED}", _listed(rows)))
 
     def _rows(self, numbers: Ints) -> str:
         return _listed(self._zero + numbers)
 
     def _numbers(self, column: str, source: str, *parameters: object) -> Ints:
-        return np.sort(_integers(self._sql.one(f"SELECT group_concat({column}) FROM {source}", *parameters)[0]))
+        return np.sort(_integers(self._sql.value(f"SELECT group_concat({column}) FROM {source}", *parameters)))
 
 
 class _Writer(_Reader, Writer):
@@ -178,47 +179,36 @@ class _Writer(_Reader, Writer):
             for number, one in documents.items()
         )
         self._sql.insert("INSERT INTO documents", rows)
-        self._sql.insert("INSERT OR IGNORE INTO fields", self._fields(documents.items()))
+        self._sql.insert("INSERT OR IGNORE INTO fields", self._fields(documents))
 
     def _delete_documents(self, numbers: Ints | None) -> None:
         self._sql.run("UPDATE store SET removals = removals + 1")
         if numbers is None:
             self._sql.run("DELETE FROM fields WHERE collection = ?", self.state.key)
-            self._delete_all("documents", self.state.key)
-            return
-        fields = self._fields(self._documents(numbers, 0).items())
-        self._sql.for_each("DELETE FROM fields WHERE (collection, key, value, number) = (?, ?, ?, ?)", fields)
-        self._sql.run(f"DELETE FROM documents WHERE row IN {_LISTED}", self._rows(numbers))
-
-    def _prepare_vectors(self, embedded: Embedded) -> None:
-        """All embeddings share one table."""
+        else:
+            fields = self._fields(self._documents(numbers, 0))
+            self._sql.executemany("DELETE FROM fields WHERE (collection, key, value, number) = (?, ?, ?, ?)", fields)
+        self._delete("documents", self.state.key, numbers)
 
     def _insert_vectors(self, embedded: Embedded, numbers: Ints, vectors: list[bytes]) -> None:
         rows = (embedded.key << NUMBER_BITS) + numbers
         self._sql.insert("INSERT INTO vectors", zip(rows.tolist(), vectors, strict=True))
 
     def _delete_vectors(self, embedded: Embedded, numbers: Ints | None) -> None:
+        self._delete("vectors", embedded.key, numbers)
+
+    def _delete(self, table: str, key: int, numbers: Ints | None) -> None:
+        zero = key << NUMBER_BITS
         if numbers is None:
-            self._delete_all("vectors", embedded.key)
+            self._sql.run(f"DELETE FROM {table} WHERE row >= ? AND row < ?", zero, zero + 2**NUMBER_BITS)
         else:
-            self._sql.run(
-                f"DELETE FROM vectors WHERE row IN {_LISTED}", _listed((embedded.key << NUMBER_BITS) + numbers)
-            )
+            self._sql.run(f"DELETE FROM {table} WHERE row IN {_LISTED}", _listed(zero + numbers))
 
-    def _delete_all(self, table: str, key: int) -> None:
-        self._sql.run(f"DELETE FROM {table} WHERE row >= ? AND row < ?", key << NUMBER_BITS, key + 1 << NUMBER_BITS)
-
-    def _fields(self, documents: Iterable[tuple[int, Document]]) -> Iterator[tuple[int, str, object, int]]:
+    def _fields(self, documents: Mapping[int, Document]) -> Iterator[tuple[int, str, object, int]]:
         """Metadata as rows of key, value and document, so that a filter reads only the documents that it names."""
-        for number, document in documents:
+        for number, document in documents.items():
             for key, value in fields_of(document.metadata) if document.metadata else ():
                 yield self.state.key, key, _stored(value), number
-
-
-def _state(sql: Sql, name: str) -> State:
-    if not (states := read_states(sql, name)):
-        raise UnknownCollectionError(name)
-    return states[0]
 
 
 def _listed(values: Ints | Sequence[str]) -> str:

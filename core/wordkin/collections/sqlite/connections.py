@@ -30,28 +30,26 @@ _inherited: list[sqlite3.Connection] = []
 _closing_inherited = threading.RLock()
 
 
-class Sql:
-    """Python gives up its interpreter lock for every row that SQLite takes or returns, and beside a busy thread waits
-    milliseconds to get it back. So many rows go in by the thousand, and come out joined into one value."""
+class Sql(sqlite3.Connection):
+    """A connection, with short ways to run statements.
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    Python gives up its interpreter lock for every row that SQLite takes or returns, and beside a busy thread waits
+    milliseconds to get it back. So many rows go in by the thousand, and come out joined into one value.
+    """
 
-    def run(self, statement: str, *parameters: object) -> int:
-        return self._connection.execute(statement, parameters).rowcount
+    def run(self, statement: str, *parameters: object) -> None:
+        self.execute(statement, parameters)
 
-    def one(self, query: str, *parameters: object) -> Any:
-        return self._connection.execute(query, parameters).fetchone()
+    def value(self, query: str, *parameters: object) -> Any:
+        """The first value of the first row, or None if there is no row."""
+        row = self.execute(query, parameters).fetchone()
+        return row[0] if row else None
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
-        return self._connection.execute(query, parameters).fetchall()
+        return self.execute(query, parameters).fetchall()
 
     def many_rows(self, columns: str, source: str, *parameters: object) -> Any:
-        [joined] = self.one(f"SELECT json_group_array(json_array({columns})) FROM {source}", *parameters)
-        return orjson.loads(joined)
-
-    def for_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        self._connection.executemany(statement, rows)
+        return orjson.loads(self.value(f"SELECT json_group_array(json_array({columns})) FROM {source}", *parameters))
 
     def insert(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         """Run a statement that lacks only its VALUES."""
@@ -62,11 +60,11 @@ class Sql:
             while some:
                 count = 1 << (len(some).bit_length() - 1)
                 values = list(chain.from_iterable(some[:count]))
-                self._connection.execute(f"{statement} VALUES {','.join([marks] * count)}", values)
+                self.execute(f"{statement} VALUES {','.join([marks] * count)}", values)
                 del some[:count]
 
 
-def connect(path: Path, options: str = "mode=rw", wait: float = WAIT_SECONDS) -> sqlite3.Connection:
+def connect(path: Path, options: str = "mode=rw", wait: float = WAIT_SECONDS) -> Sql:
     """Open a file that exists. Nothing is read from it yet."""
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise StoreError(
@@ -75,12 +73,12 @@ def connect(path: Path, options: str = "mode=rw", wait: float = WAIT_SECONDS) ->
         )
     _close_inherited()
     address = f"{path.absolute().as_uri()}?{options}"
-    connection = sqlite3.connect(address, timeout=wait, isolation_level=None, check_same_thread=False, uri=True)
-    connection.execute("PRAGMA secure_delete = ON")
-    return connection
+    sql = sqlite3.connect(address, timeout=wait, isolation_level=None, check_same_thread=False, uri=True, factory=Sql)
+    sql.execute("PRAGMA secure_delete = ON")
+    return sql
 
 
-def inherit(connections: list[sqlite3.Connection]) -> None:
+def inherit(connections: list[Sql]) -> None:
     """In a forked child: take over idle connections of the parent's, to be closed in this order before any is made.
 
     A child inherits none of their file locks, but while one is open SQLite believes that it has, and takes no more.
@@ -101,10 +99,6 @@ def side_file(path: Path, ending: str) -> Path:
     return Path(f"{path.resolve()}{ending}")
 
 
-def is_side_file(path: Path) -> bool:
-    return path.name.endswith(("-wal", "-shm", "-journal", "-reserve", "-index"))
-
-
 def require_fit_place(path: Path) -> None:
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises in a forbidden folder)
         raise StoreError(f"{path} is a folder, and a store is a file. Name one, such as {path}.collections.db.")
@@ -113,9 +107,9 @@ def require_fit_place(path: Path) -> None:
             raise StoreError(f"{path} is inside the model folder {folder}, which training replaces. Put it elsewhere.")
 
 
-def is_sound(connection: sqlite3.Connection) -> bool:
+def is_sound(sql: Sql) -> bool:
     try:
-        return bool(connection.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",))
+        return bool(sql.value("PRAGMA integrity_check(1)") == "ok")
     except sqlite3.OperationalError:
         raise
     except sqlite3.DatabaseError:

@@ -110,11 +110,10 @@ _SETTINGS = """
 """
 
 
-def version_of(connection: sqlite3.Connection, path: Path) -> int:
+def version_of(sql: Sql, path: Path) -> int:
     """The file's format, or 0 for an empty file. Any file that this release cannot open is refused."""
-    owner, version, tables = connection.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
+    query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    [(owner, version, tables)] = sql.rows(query)
     if owner != APPLICATION_ID and (owner or version or tables):
         raise StoreError(f"{path} is another program's database. Name a collection store, or a new file.")
     if version > VERSION:
@@ -123,11 +122,11 @@ def version_of(connection: sqlite3.Connection, path: Path) -> int:
 
 
 def migrate(path: Path) -> None:
-    """Change the file in one transaction, while nothing else has it open. Other processes may be trying the same."""
+    """Bring a file to today's format, in one transaction and while nothing else has it open. Others may try at once."""
     for _ in range(_TRIES):
-        with contextlib.closing(connect(path)) as connection:
+        with contextlib.closing(connect(path)) as sql:
             try:
-                return _migrate(connection, path)
+                return _migrate(sql, path)
             except sqlite3.OperationalError as error:
                 # Changing the journal mode fails at once, instead of waiting, if the file is open elsewhere.
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
@@ -136,25 +135,26 @@ def migrate(path: Path) -> None:
     raise StoreBusyError(f"{path} must be converted to format {VERSION}, and is in use. Stop the older wordkin.")
 
 
-def _migrate(connection: sqlite3.Connection, path: Path) -> None:
-    if version_of(connection, path) < VERSION:
-        connection.execute("PRAGMA journal_mode = DELETE")
-        with connection:
-            connection.execute("BEGIN EXCLUSIVE")
-            if (version := version_of(connection, path)) < VERSION:
-                _upgrade(connection, version)
-                sql = Sql(connection)
+def _migrate(sql: Sql, path: Path) -> None:
+    if version_of(sql, path) < VERSION:
+        sql.run("PRAGMA journal_mode = DELETE")
+        with sql:
+            sql.run("BEGIN EXCLUSIVE")
+            if (version := version_of(sql, path)) < VERSION:
+                _upgrade(sql, version)
                 sql.run(f"PRAGMA application_id = {APPLICATION_ID}")
                 sql.run(f"PRAGMA user_version = {VERSION}")
                 stamps.stamp(sql, path)
-    if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
-        connection.execute("VACUUM")
-        connection.execute("PRAGMA journal_mode = WAL")
+    if sql.value("PRAGMA journal_mode") != "wal":
+        sql.run("VACUUM")
+        sql.run("PRAGMA journal_mode = WAL")
 
 
-def _upgrade(connection: sqlite3.Connection, version: int) -> None:
-    """Earlier formats kept postings, and float32 embeddings. Format 1 had tables for each collection."""
-    sql = Sql(connection)
+def _upgrade(sql: Sql, version: int) -> None:
+    """Make today's tables, and fill them from any earlier ones.
+
+    Earlier formats kept postings, and float32 embeddings. Format 1 had tables for each collection.
+    """
     if version:
         _log.info("Converting the store from format %s. Earlier releases will no longer open it.", version)
     if version < 2:
@@ -164,15 +164,16 @@ def _upgrade(connection: sqlite3.Connection, version: int) -> None:
     others = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('store', 'sqlite_sequence')"
     earlier = [table for [table] in sql.rows(others)]
     for table in earlier:
-        # Their room is then free for the new tables.
-        sql.run(
-            f"DROP TABLE {table}" if table in ("terms", "postings") else f"ALTER TABLE {table} RENAME TO old_{table}"
-        )
+        if table in ("terms", "postings"):
+            # Their room is then free for the new tables.
+            sql.run(f"DROP TABLE {table}")
+        else:
+            sql.run(f"ALTER TABLE {table} RENAME TO old_{table}")
     _run_all(sql, _TABLES)
     if not version:
         return
-    connection.create_function("dim_of", 1, lambda size: round((size / 8) ** 0.5) - 1)
-    connection.create_function("halved", 1, lambda floats: np.frombuffer(floats, "<f4").astype("<f2").tobytes())
+    sql.create_function("dim_of", 1, lambda size: round((size / 8) ** 0.5) - 1)
+    sql.create_function("halved", 1, lambda floats: np.frombuffer(floats, "<f4").astype("<f2").tobytes())
     _run_all(sql, _FROM_EARLIER)
     sql.run("UPDATE embeddings SET moments = NULL WHERE documents <= ?", FEW_DOCUMENTS)
 
@@ -198,11 +199,11 @@ def _run_all(sql: Sql, statements: str) -> None:
 class Database:
     def __init__(self, path: Path) -> None:
         """Open the file, which is made if there is none."""
-        self._path, self._has_written = path, False
-        self._idle: list[sqlite3.Connection] = []
+        self._path = path
+        self._idle: list[Sql] = []
         # SQLite makes a waiting writer poll. Within a process, a lock hands over at once.
         self._writing = threading.Lock()
-        self._is_closed = False
+        self._has_written = self._is_closed = False
         require_fit_place(path)
         try:
             self._open()
@@ -210,9 +211,8 @@ class Database:
             release_reserve(path)
             self._open()
         self._resize_reserve()
-        self._tidying = Repeating(
-            self.tidy, lambda: TIDY_SECONDS, "Deleted text may stay in the store's files for now."
-        )
+        warning = "Deleted text may stay in the store's files for now."
+        self._tidying = Repeating(self.tidy, lambda: TIDY_SECONDS, warning)
         self._tidying.start()
         forks.reset_in_child(self)
 
@@ -235,7 +235,7 @@ class Database:
 
     @contextlib.contextmanager
     def extra_room(self) -> Iterator[None]:
-        """The reserve is taken back at once, before whatever filled the disk takes that too."""
+        """Give up the reserve for a block. It is taken back at once, before whatever filled the disk takes that too."""
         with explained(self._path):
             release_reserve(self._path)
         try:
@@ -286,36 +286,37 @@ class Database:
             migrate(self._path)
             first = on_failure.enter_context(contextlib.closing(self._connect()))
             self._read_only = on_failure.enter_context(contextlib.closing(self._connect("mode=ro")))
-            self._watch, self._idle = stamps.Watch(self._path), [first]
+            self._watch = stamps.Watch(self._path)
+            self._idle = [first]
             on_failure.pop_all()
 
-    def _connect(self, options: str = "mode=rw") -> sqlite3.Connection:
-        connection = connect(self._path, options)
+    def _connect(self, options: str = "mode=rw") -> Sql:
+        sql = connect(self._path, options)
         try:
-            connection.executescript(_SETTINGS + "SELECT * FROM store")
+            sql.executescript(_SETTINGS + "SELECT * FROM store")
         except sqlite3.Error:
-            connection.close()
+            sql.close()
             raise
-        return connection
+        return sql
 
     @contextlib.contextmanager
     def _transaction(self, begin: str) -> Iterator[Sql]:
         self._watch.require_same()
         with explained(self._path):
             try:
-                connection = self._idle.pop()
+                sql = self._idle.pop()
             except IndexError:
-                connection = self._connect()
+                sql = self._connect()
             try:
-                connection.execute(begin)
-                yield Sql(connection)
-                connection.commit()
+                sql.run(begin)
+                yield sql
+                sql.commit()
             finally:
-                connection.rollback()
+                sql.rollback()
                 if len(self._idle) < _KEPT_CONNECTIONS:
-                    self._idle.append(connection)
+                    self._idle.append(sql)
                 else:
-                    connection.close()
+                    sql.close()
 
     @contextlib.contextmanager
     def _stamped(self) -> Iterator[Sql]:
@@ -325,49 +326,47 @@ class Database:
             self._watch.require_same()
             stamps.stamp(sql, self._path)
             if (size := _size(sql)) > before:
-                hold_reserve(self._path, size)
+                _hold_reserve(self._path, size)
         self._watch.require_same()
 
     @forks.held_off()
     def _empty_log(self) -> None:
         """Move the log into the file. If a reader still needs it, as a backup does, that is left for the next time."""
         self._watch.require_same()
-        with (
-            explained(self._path),
-            contextlib.closing(connect(self._path, wait=_CHECKPOINT_WAIT_SECONDS)) as connection,
-        ):
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with explained(self._path), contextlib.closing(connect(self._path, wait=_CHECKPOINT_WAIT_SECONDS)) as sql:
+            sql.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _resize_reserve(self) -> None:
         with contextlib.suppress(StoreError), self.reading() as sql:
-            hold_reserve(self._path, _size(sql), shrink=True)
+            _hold_reserve(self._path, _size(sql), shrink=True)
 
     def _compact(self) -> None:
-        due = "removals > removals_compacted AND compaction_due <= ?"
+        due = "SELECT removals FROM store WHERE removals > removals_compacted AND compaction_due <= ?"
         # A writer that is closing cannot wait for its turn, since nobody may open the store again.
         now = math.inf if self._has_written and self._is_closed else time.time()
         with self.reading() as sql:
-            if not sql.one(f"SELECT 1 FROM store WHERE {due}", now):
+            if not sql.value(due, now):
                 return
             # One copy is built in a temporary file, and another goes through the log.
-            if shutil.disk_usage(self._path).free < 2 * (size := _size(sql)):
+            size = _size(sql)
+            if shutil.disk_usage(self._path).free < 2 * size:
                 raise StoreFullError(f"The disk of {self._path} has no room to compact it. Free twice its size.")
         with self.writing() as sql:
             # Of several processes, the first to get here does it.
-            if not (claimed := sql.one(f"SELECT removals FROM store WHERE {due}", now)):
+            if not (removals := sql.value(due, now)):
                 return
             sql.run("UPDATE store SET compaction_due = ?", time.time() + size / COMPACTED_BYTES_A_SECOND)
-        with explained(self._path), contextlib.closing(connect(self._path)) as connection:
-            connection.execute("VACUUM")
+        with explained(self._path), contextlib.closing(connect(self._path)) as sql:
+            sql.run("VACUUM")
         with self.writing() as sql:
-            sql.run("UPDATE store SET removals_compacted = ?", *claimed)
+            sql.run("UPDATE store SET removals_compacted = ?", removals)
 
 
 def _size(sql: Sql) -> int:
-    return int(sql.one("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0])
+    return int(sql.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))
 
 
-def hold_reserve(path: Path, size: int, shrink: bool = False) -> None:
+def _hold_reserve(path: Path, size: int, shrink: bool = False) -> None:
     """Keep a file that is given up when the disk is full, since opening and deleting need room too.
 
     It has room to move the log into a store of `size` bytes, and then to log a deletion.

@@ -21,6 +21,8 @@ from wordkin.errors import StoreError
 
 STAMP_PAGE = 2
 
+Owner = Literal["this file", "another file", "unknown"]
+
 _log = logging.getLogger(__name__)
 
 _MARK = "wordkin-commit"
@@ -46,7 +48,8 @@ class Stamp(NamedTuple):
 def stamp(sql: Sql, path: Path, checksum: str | None = None) -> None:
     """Mark the commit that is under way. With a `checksum`, it is the one that seals a backup."""
     before = _stamp_in(sql) or Stamp(0, 0, "", 0)
-    inode, token = (0, checksum) if checksum else (path.stat().st_ino, secrets.token_hex(8))
+    inode = 0 if checksum else path.stat().st_ino
+    token = checksum or secrets.token_hex(8)
     sql.run("UPDATE store SET stamp = ?", f"{_MARK} {Stamp(inode, before.commits + 1, token, before.layout)} {before}")
 
 
@@ -55,16 +58,16 @@ def stamp_on_disk(path: Path) -> Stamp | None:
     if not path.exists():
         return None
     # Through SQLite, since closing a plain handle on the file would release every lock that this process has on it.
-    with contextlib.closing(connect(path, "immutable=1")) as connection:
+    with contextlib.closing(connect(path, "immutable=1")) as sql:
         # Halfway through a checkpoint the file is shorter than its header says, which this excuses.
-        connection.execute("PRAGMA writable_schema = ON")
-        return _stamp_in(Sql(connection))
+        sql.run("PRAGMA writable_schema = ON")
+        return _stamp_in(sql)
 
 
 def _stamp_in(sql: Sql) -> Stamp | None:
-    if not sql.one("SELECT 1 FROM sqlite_master WHERE sql LIKE 'CREATE TABLE store (%removals_compacted%'"):
+    if not sql.value("SELECT 1 FROM sqlite_master WHERE sql LIKE 'CREATE TABLE store (%removals_compacted%'"):
         return None
-    text, layout = sql.one("SELECT stamp, schema_version FROM store, pragma_schema_version")
+    [(text, layout)] = sql.rows("SELECT stamp, schema_version FROM store, pragma_schema_version")
     if not text:
         return None
     inode, commits, token, _ = text.split()[1].split(":")
@@ -78,13 +81,12 @@ def disown_foreign_log(path: Path) -> None:
             kept = side_file(path, f"-wal.{set_aside_name()}")
             side_file(path, "-wal").replace(kept)
             side_file(path, "-shm").unlink(missing_ok=True)
-            _log.warning(
-                "%s was replaced or removed. The earlier file's log is not replayed, and is now %s.", path, kept
-            )
+            warning = "%s was replaced or removed. The earlier file's log is not replayed, and is now %s."
+            _log.warning(warning, path, kept)
         case "unknown":
             # A read-only connection applies the log without writing any of it to the file.
-            with contextlib.closing(connect(path, "mode=ro")) as connection:
-                if not is_sound(connection):
+            with contextlib.closing(connect(path, "mode=ro")) as sql:
+                if not is_sound(sql):
                     raise damaged(path, "is damaged, or the -wal file beside it is another store's")
 
 
@@ -92,8 +94,8 @@ def set_aside_name() -> str:
     return f"replaced-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
-def log_owner(path: Path) -> Literal["this file", "another file", "unknown"]:
-    """A log with no commit counts as this file's. One without stamps, as format 1 wrote, is of unknown origin."""
+def log_owner(path: Path) -> Owner:
+    """Whose the write-ahead log is. One with no commit is this file's, and one of format 1 has no stamps to tell by."""
     try:
         with side_file(path, "-wal").open("rb", buffering=0) as log:
             while True:
@@ -108,12 +110,13 @@ def log_owner(path: Path) -> Literal["this file", "another file", "unknown"]:
         return "unknown"
 
 
-def _owner(log: IO[bytes], own: Stamp | None, present: bool) -> Literal["this file", "another file", "unknown"]:
+def _owner(log: IO[bytes], own: Stamp | None, present: bool) -> Owner:
     commits = stamped = moved = False
     for page in _stamp_pages(log):
         if own and str(own).encode() in page:
             return "this file"
-        commits, stamped = True, stamped or _MARK.encode() in page
+        commits = True
+        stamped = stamped or _MARK.encode() in page
         moved = moved or bool(own and f":{own.token}:".encode() in page)
     if not commits:
         return "this file"
@@ -129,7 +132,8 @@ def _stamp_pages(log: IO[bytes]) -> Iterator[bytes]:
     """For each commit in the log, the page that holds its stamp; or nothing, if it left that page alone."""
     if len(head := _head(log)) < _LOG_HEADER.size:
         return
-    (size, salt), page = _LOG_HEADER.unpack(head), b""
+    size, salt = _LOG_HEADER.unpack(head)
+    page = b""
     while len(head := log.read(_FRAME_HEADER.size)) == _FRAME_HEADER.size:
         number, commit, frame_salt = _FRAME_HEADER.unpack(head)
         if frame_salt != salt:
