@@ -12,9 +12,9 @@ from typing import Any
 
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.backend import Backend, Embedded, Reader, State
-from wordkin.collections.index.keywords import KeywordIndex, Keywords
+from wordkin.collections.index.keywords import KeywordIndex, KeywordKind
 from wordkin.collections.index.segments import Kind, Segment, Segments, locked, remove_folder
-from wordkin.collections.index.vectors import Coded, VectorIndex, Vectors
+from wordkin.collections.index.vectors import Coded, VectorIndex, VectorKind
 from wordkin.errors import StoreBusyError, StoreError, UnknownCollectionError
 from wordkin.support import forks
 from wordkin.support.cores import Repeating
@@ -32,7 +32,7 @@ class _Open:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.segments: dict[str, Segments[Any]] = {}
-        self.vectors: dict[int, tuple[State, VectorIndex]] = {}
+        self.vectors: dict[int, VectorIndex] = {}
 
     def of(self, kind: Kind[Any]) -> Segments[Any]:
         if (found := self.segments.get(kind.name)) is None:
@@ -55,16 +55,17 @@ class Indexes:
         forks.reset_in_child(self)
 
     def keywords(self, reader: Reader, analyzer: Analyzer) -> KeywordIndex:
-        return KeywordIndex(self._of(reader.state).of(Keywords(analyzer)).at(reader)[0])
+        return KeywordIndex(self._of(reader.state).of(KeywordKind(analyzer)).at(reader)[0])
 
     def vectors(self, reader: Reader, embedded: Embedded) -> VectorIndex:
         held = self._of(reader.state).vectors
-        if (found := held.get(embedded.key)) is None or found[0] != reader.state:
-            found = held[embedded.key] = reader.state, VectorIndex(reader, embedded)
-        return found[1]
+        index = held.get(embedded.key)
+        if index is None or index.state != reader.state:
+            index = held[embedded.key] = VectorIndex(reader, embedded)
+        return index
 
     def codes(self, reader: Reader, embedded: Embedded) -> list[Segment[Coded]]:
-        return self._of(reader.state).of(Vectors(embedded.model_id, embedded.dim)).at(reader)[0]
+        return self._of(reader.state).of(VectorKind(embedded.model_id, embedded.dim)).at(reader)[0]
 
     def step(self, reader: Reader, embedded: Embedded | None) -> bool:
         """Do under a second of the indexing that a search would do. Gives True once none is left."""
@@ -72,7 +73,7 @@ class Indexes:
         return all(self._of(reader.state).of(kind).at(reader, _STEP_DOCUMENTS)[1] for kind in kinds)
 
     def note_removal(self) -> None:
-        """A process that has removed documents tidies up as it leaves, even if it never closes the store."""
+        """Have this process tidy up as it leaves, even if it never closes the store."""
         self._tidying.start()
         if not self._has_removed:
             self._has_removed = True
@@ -136,7 +137,7 @@ class Indexes:
 
 
 def _kinds(tokenizer: str, embedded: Sequence[Embedded]) -> list[Kind[Any]]:
-    return [Keywords(Analyzer.named(tokenizer)), *(Vectors(one.model_id, one.dim) for one in embedded)]
+    return [KeywordKind(Analyzer.named(tokenizer)), *(VectorKind(one.model_id, one.dim) for one in embedded)]
 
 
 def _listed(folder: Path) -> dict[str, set[str]]:

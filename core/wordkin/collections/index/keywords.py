@@ -6,18 +6,20 @@ It also lists its terms and their spellings, for mending queries. A spelling's k
 it is listed only if all the entries with that key are its own. So it is known when its last document has gone.
 """
 
+import functools
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from wordkin.collections.analyzer import SPELLING, STOP_MARK, Analyzer
-from wordkin.collections.backend import Listing, Reader, State
-from wordkin.collections.index.segments import Segment
+from wordkin.collections.backend import Listing, Reader, State, distinct
+from wordkin.collections.index.segments import Arrays, Segment
 from wordkin.support import lazy
-from wordkin.support.arrays import Bools, Bytes, Ids, Ints, Keys, batch_slices, rows_of, run_starts, starts_of
+from wordkin.support.arrays import Bools, Bytes, Ids, Ints, Keys, batch_slices, rows_of, starts_of
 from wordkin.support.cores import in_order
 from wordkin.support.loops import Gate, Loop, prefetch
 from wordkin.text.folding import folded
@@ -55,10 +57,15 @@ _interning = Gate()
 
 
 class Spellings:
-    """`text` has a spelling on each line. The first lines are the terms, and line i is a spelling of term owners[i]."""
+    """A segment's spellings, to be found by a near one or by their beginning.
+
+    `text` has one on each line. The first lines are the terms, and line i is a spelling of term owners[i].
+    """
 
     def __init__(self, text: str, owners: Ints, counts: Ints) -> None:
-        self._text, self.owners, self.counts = text, owners, counts
+        self._text = text
+        self.owners = owners
+        self.counts = counts
         codes = _codes(text)
         self._starts = np.flatnonzero(codes == ord("\n")).astype(np.int32)
         sizes = (np.diff(self._starts) - 1).astype(np.uint8)
@@ -70,15 +77,16 @@ class Spellings:
         self._heads = heads.take(self._by_head)
 
     def maybe_near(self, size: int, signature: np.uint64, edits: int) -> Ints:
-        """An edit takes away at most two pairs of letters, and brings at most two."""
+        """The lines that may be so near to a word. An edit takes away at most two pairs of letters, and brings two."""
         start, end = self._first_of_size.take([max(size - edits, 1), size + edits + 1], mode="clip")
-        others, least = self._signatures[start:end], max(int(signature).bit_count() - 2 * edits, 0)
+        others = self._signatures[start:end]
+        least = max(int(signature).bit_count() - 2 * edits, 0)
         rows = (np.bitwise_count(others & signature) >= least).nonzero()[0]
         lines: Ints = self._by_size[start + rows[np.bitwise_count(others.take(rows) & ~signature) <= 2 * edits]]
         return lines
 
     def commonest(self, heads: Keys, most: int) -> Ints:
-        """Of the lines whose heads lie in a range."""
+        """The `most` commonest of the lines whose first letters lie in a range."""
         lines = self._by_head[slice(*self._heads.searchsorted(heads))]
         if len(lines) > most:
             lines = lines.take(np.argpartition(self.counts.take(self.owners.take(lines)), -most)[-most:])
@@ -92,7 +100,8 @@ class Spellings:
 def near(segments: Iterable[Spellings], word: str, edits: int) -> list[tuple[str, str]]:
     """Each spelling within so many edits of a word, with its term. A swap of two neighbours is one edit."""
     [signature] = _signatures(_codes(word + "\n"), np.array([0, len(word) + 1]))
-    distance, found = rapidfuzz.distance.OSA.distance, set[tuple[str, str]]()
+    distance = rapidfuzz.distance.OSA.distance
+    found: set[tuple[str, str]] = set()
     for segment in segments:
         lines = segment.maybe_near(len(word), signature, edits)
         close = rapidfuzz.process.extract(word, segment.lines(lines), scorer=distance, score_cutoff=edits, limit=None)
@@ -150,9 +159,8 @@ class Postings(NamedTuple):
         return Postings(self.places[kept], self.lengths[kept])
 
 
-class Inverted(NamedTuple):
-    numbers: Ints
-    stamps: Ints
+@dataclass(frozen=True)
+class Inverted(Arrays):
     starts: Ids
     """Each document's first slot, and where the last one's end."""
     blocks: Ints
@@ -161,9 +169,18 @@ class Inverted(NamedTuple):
     """Their hashes, sorted. Term i has entries[bounds[i]:bounds[i + 1]]."""
     bounds: Ids
     entries: Ids
-    spellings: Bytes
-    """Lines of UTF-8: one for each term, and then one for each of the `keys`."""
+    lines: Bytes
+    """Lines of UTF-8: one for each term, and then one for the spelling of each of the `keys`."""
     keys: Ints
+
+    @functools.cached_property
+    def spellings(self) -> Spellings:
+        owners = np.append(np.arange(len(self.terms)), self.keys >> FINGERPRINT_BITS).astype(np.int32)
+        return Spellings(str(self.lines.data, "utf-8"), owners, np.diff(self.bounds))
+
+    @property
+    def lengths(self) -> Ints:
+        return self.blocks.take(self.starts[:-1] >> _BLOCK_BITS) >> 16 & _LONGEST
 
 
 class _Piece(NamedTuple):
@@ -221,11 +238,13 @@ class KeywordIndex:
             by_segment = [_narrowed(*pair, within) for pair in zip(self._segments, spans, strict=True)]
             sizes = sum(((own[..., 1] - own[..., 0]).sum(axis=1) for own in by_segment), np.zeros(len(terms), int))
         starts = starts_of(sizes)
-        ends, count = starts[:-1].copy(), int(starts[-1])
+        ends = starts[:-1].copy()
+        count = int(starts[-1])
         places, lengths = np.empty(count, np.int64), np.empty(count, np.uint16)
         seconds = count * _SECONDS_PER_POSTING
         for segment, own in zip(self._segments, by_segment, strict=True):
-            arrays, is_live = segment.arrays, _live(segment).blocks
+            arrays = segment.arrays
+            is_live = _live(segment).blocks
             _read(seconds, arrays.entries, own, arrays.blocks, int(arrays.numbers[0]), is_live, places, lengths, ends)
             seconds = 0
         bounds = zip(starts.tolist(), ends.tolist(), strict=False)
@@ -233,11 +252,10 @@ class KeywordIndex:
 
     def near(self, word: str, edits: int) -> list[tuple[str, str]]:
         """The folded spellings within so many edits of a word, with their terms. Their documents may have gone."""
-        return near(map(_spellings, self._segments), word, edits)
+        return near([segment.arrays.spellings for segment in self._segments], word, edits)
 
     def completions(self, prefix: str, most: int) -> dict[str, int]:
-        """The commonest terms with a spelling that begins so, and about how many postings each has."""
-        return completions(map(_spellings, self._segments), prefix, most)
+        return completions([segment.arrays.spellings for segment in self._segments], prefix, most)
 
     def _spans(self, terms: Sequence[str]) -> Ints:
         """For each segment and term, where its entries begin and end."""
@@ -248,7 +266,7 @@ class KeywordIndex:
         return spans
 
 
-class Keywords:
+class KeywordKind:
     """Makes the segments of the inverted index."""
 
     arrays = Inverted
@@ -264,25 +282,26 @@ class Keywords:
         return _live(segment).share
 
     def built(self, reader: Reader, listing: Listing) -> Iterator[Inverted]:
-        """While a large segment is being inverted, the next one's texts are cut."""
+        """Index some documents. While a large segment is being inverted, the next one's texts are cut."""
         loads = self._loads(reader, listing)
         return in_order(_inverted, loads, 1) if listing.characters.sum() > _SLOTS else map(_inverted, loads)
 
     def _loads(self, reader: Reader, listing: Listing) -> Iterator[_Load]:
         seconds = int(listing.characters.sum()) * _SECONDS_PER_CHARACTER
         is_compiled = _interning.expect(seconds, lambda: Interner(lambda _: ([0], [1]), dtype=np.int64).cut(["a"]))
-        cutter, pieces, share = _Cutter(self._analyzer), list[_Piece](), 0.0
+        cutter = _Cutter(self._analyzer)
+        pieces: list[_Piece] = []
         for batch in batch_slices(listing.characters + _CHARACTERS_PER_TEXT, _BATCH_CHARACTERS):
             numbers, stamps = listing.numbers[batch], listing.stamps[batch]
             texts = list(map(masked, reader.texts(int(numbers[0]), int(numbers[-1]))))
-            pieces.append(piece := cutter.piece(numbers, stamps, texts, is_compiled))
-            share += _share(piece.slots)
-            if share > 1:
+            pieces.append(cutter.piece(numbers, stamps, texts, is_compiled))
+            if sum(_share(piece.slots) for piece in pieces) > 1:
                 yield cutter.load(pieces[:-1])
-                pieces, share = [piece], _share(piece.slots)
+                pieces = pieces[-1:]
             if cutter.is_full:
                 yield cutter.load(pieces)
-                cutter, pieces, share = _Cutter(self._analyzer), [], 0.0
+                cutter = _Cutter(self._analyzer)
+                pieces = []
         if pieces:
             yield cutter.load(pieces)
 
@@ -293,7 +312,7 @@ class Keywords:
         spellings: dict[int, str] = {}
         for segment, piece in zip(segments, pieces, strict=True):
             terms, keys = segment.arrays.terms, segment.arrays.keys
-            lines = str(segment.arrays.spellings.data, "utf-8").split("\n")
+            lines = str(segment.arrays.lines.data, "utf-8").split("\n")
             written += lines[: len(terms)]
             keys = hashes.searchsorted(terms[keys >> FINGERPRINT_BITS]) << FINGERPRINT_BITS | keys & SPELLING
             listed = dict(zip(keys.tolist(), lines[len(terms) : -1], strict=True))
@@ -346,7 +365,8 @@ class _Cutter:
         return values, sizes
 
     def _value(self, spelling: str, term: str, fingerprint: int) -> int:
-        if (number := self._numbers.setdefault(term, len(self._hashes))) == len(self._hashes):
+        number = self._numbers.setdefault(term, len(self._hashes))
+        if number == len(self._hashes):
             self._hashes.append(hashed(term))
         _note(self._spellings, number << FINGERPRINT_BITS | fingerprint & SPELLING, spelling * (spelling != term))
         return number << 32 | fingerprint
@@ -365,29 +385,17 @@ def _note(spellings: dict[int, str], key: int, spelling: str) -> None:
 def _keys_of(occurrences: Ints) -> Ints:
     keys = occurrences >> 32 << FINGERPRINT_BITS | occurrences & SPELLING
     keys.sort()
-    return keys[run_starts(keys)]
-
-
-def _spellings(segment: Segment[Inverted]) -> Spellings:
-    if (spellings := segment.lasting.get("spellings")) is None:
-        arrays = segment.arrays
-        owners = np.append(np.arange(len(arrays.terms)), arrays.keys >> FINGERPRINT_BITS).astype(np.int32)
-        spellings = Spellings(str(arrays.spellings.data, "utf-8"), owners, np.diff(arrays.bounds))
-        segment.lasting["spellings"] = spellings
-    return spellings
+    return distinct(keys)
 
 
 def _live(segment: Segment[Inverted]) -> _Live:
     if (live := segment.notes.get("live")) is None:
-        alive, slots = segment.alive, np.diff(segment.arrays.starts)
+        alive = segment.alive
+        slots = np.diff(segment.arrays.starts)
         blocks = alive[:0] if alive.all() else np.repeat(alive, slots >> _BLOCK_BITS)
-        length = int(_lengths(segment.arrays).sum(where=alive))
+        length = int(segment.arrays.lengths.sum(where=alive))
         live = segment.notes["live"] = _Live(length, _share(slots[alive]), blocks)
     return live
-
-
-def _lengths(arrays: Inverted) -> Ints:
-    return arrays.blocks.take(arrays.starts[:-1] >> _BLOCK_BITS) >> 16 & _LONGEST
 
 
 def _share(slots: Ints) -> float:
@@ -395,7 +403,7 @@ def _share(slots: Ints) -> float:
 
 
 def _inverted(load: _Load) -> Inverted:
-    pieces, hashes = load.pieces, load.hashes
+    pieces, hashes, terms, by_key = load
     order = np.argsort(hashes)
     renumbering = np.empty(len(hashes), np.int64)
     renumbering[order] = (np.arange(len(hashes)) - order) << 32
@@ -415,10 +423,10 @@ def _inverted(load: _Load) -> Inverted:
     starts = starts_of(slots)
     facts = ((numbers - numbers[0]) << 32) | (lengths << 16)
     blocks = np.repeat(facts - (starts[:-1] >> _BLOCK_BITS), slots >> _BLOCK_BITS)
-    spellings = list(map(load.spellings.__getitem__, keys.tolist()))
+    spellings = list(map(by_key.__getitem__, keys.tolist()))
     keys = keys[np.fromiter(map(bool, spellings), bool, len(keys))]
     owners = used.searchsorted((keys >> FINGERPRINT_BITS) + (renumbering[keys >> FINGERPRINT_BITS] >> 32))
-    lines = [*map(load.terms.__getitem__, order[used].tolist()), *filter(None, spellings), ""]
+    lines = [*map(terms.__getitem__, order[used].tolist()), *filter(None, spellings), ""]
     return Inverted(
         numbers,
         stamps.astype(np.int32),
@@ -433,15 +441,17 @@ def _inverted(load: _Load) -> Inverted:
 
 
 def _live_piece(segment: Segment[Inverted], hashes: Keys) -> _Piece:
-    numbers, stamps, starts, _, terms, bounds, entries, _, _ = segment.arrays
-    alive, slots = segment.alive, np.diff(starts).astype(np.int64)
-    occurrences = np.repeat(hashes.searchsorted(terms) << 32, np.diff(bounds))
-    occurrences |= entries
+    """Take a segment apart again, without its removed documents. Its terms are numbered by their place in `hashes`."""
+    arrays, alive = segment.arrays, segment.alive
+    slots = np.diff(arrays.starts).astype(np.int64)
+    occurrences = np.repeat(hashes.searchsorted(arrays.terms) << 32, np.diff(arrays.bounds))
+    occurrences |= arrays.entries
     if not alive.all():
-        blocks, is_live = entries >> _BLOCK_SHIFT, _live(segment).blocks
+        blocks = arrays.entries >> _BLOCK_SHIFT
+        is_live = _live(segment).blocks
         occurrences -= (np.cumsum(~is_live) << _BLOCK_SHIFT).take(blocks)
         occurrences = occurrences[is_live.take(blocks)]
-    return _Piece(numbers[alive], stamps[alive], _lengths(segment.arrays)[alive], slots[alive], occurrences)
+    return _Piece(arrays.numbers[alive], arrays.stamps[alive], arrays.lengths[alive], slots[alive], occurrences)
 
 
 def _narrowed(segment: Segment[Inverted], spans: Ints, within: Ints) -> Ints:

@@ -19,7 +19,7 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -47,16 +47,12 @@ _FILE = re.compile(r"(\d+)-(\d+)-([0-9a-f]{8})\.segment")
 _LOCK = "lock"
 
 
-class Arrays(Protocol):
-    """A named tuple of arrays. Its documents' rows are in order of number."""
+@dataclass(frozen=True)
+class Arrays:
+    """What a segment's file holds. Each kind of index adds arrays of its own. The documents are in order of number."""
 
-    @property
-    def numbers(self) -> Ints: ...
-
-    @property
-    def stamps(self) -> Ints: ...
-
-    def __iter__(self) -> Iterator[Any]: ...
+    numbers: Ints
+    stamps: Ints
 
 
 _Arrays = TypeVar("_Arrays", bound=Arrays)
@@ -64,27 +60,32 @@ _Arrays = TypeVar("_Arrays", bound=Arrays)
 
 @dataclass(frozen=True, eq=False)
 class Segment(Generic[_Arrays]):
+    """The index of the documents that are numbered above `after` and up to `through`."""
+
     after: int
     through: int
     arrays: _Arrays
     alive: Bools
     file: str | None
-    lasting: dict[str, Any] = field(default_factory=dict)
-    """What was worked out from the arrays alone."""
     notes: dict[str, Any] = field(default_factory=dict, init=False)
-    """What was worked out from `alive` too."""
+    """What was worked out from `alive`."""
 
     def without(self, removed: Ints) -> "Segment[_Arrays]":
         start, end = removed.searchsorted([self.after, self.through], "right")
         if start == end:
             return self
-        rows, alive = rows_of(removed[start:end], self.arrays.numbers), self.alive.copy()
+        rows = rows_of(removed[start:end], self.arrays.numbers)
+        alive = self.alive.copy()
         alive[rows[rows >= 0]] = False
         return replace(self, alive=alive)
 
     @functools.cached_property
+    def removed_rows(self) -> Ints:
+        return np.flatnonzero(~self.alive)
+
+    @property
     def documents(self) -> int:
-        return int(np.count_nonzero(self.alive))
+        return len(self.alive) - len(self.removed_rows)
 
 
 class Kind(Protocol[_Arrays]):
@@ -92,9 +93,7 @@ class Kind(Protocol[_Arrays]):
 
     name: str
     """It changes with anything that the segments depend on."""
-
-    @property
-    def arrays(self) -> type[_Arrays]: ...
+    arrays: type[_Arrays]
 
     def through(self, state: State) -> int: ...
 
@@ -142,16 +141,16 @@ class Segments(Generic[_Arrays]):
         with self._lock:
             segments = self._gathered(reader)
             self._views.clear()
-            self._views.append(view := _View(reader.state, segments, is_whole=False))
+            self._views.append(_View(reader.state, segments, is_whole=False))
         files = _files(self._folder)
         unused = files.keys() - {segment.file for segment in segments}
         _remove(self._folder, [name for name in unused if files[name].st_mtime <= began])
         latest = time.time() - sum(status.st_size for status in files.values()) / REWRITTEN_BYTES_A_SECOND
-        stale = [at for at, one in enumerate(segments) if one.file and one.documents < len(one.alive)]
+        stale = [at for at, one in enumerate(segments) if one.file and len(one.removed_rows)]
         for at in stale:
             status = files.get(str(segments[at].file))
             if at_once or not status or status.st_mtime <= latest:
-                view.segments[at] = self._replaced(reader, [segments[at]], may_write=True)
+                segments[at] = self._replaced(reader, [segments[at]], may_write=True)
         return not (stale or unused)
 
     def _whole_view(self, state: State) -> _View | None:
@@ -203,22 +202,26 @@ class Segments(Generic[_Arrays]):
         throughs = [*(segment.after for segment in segments), self._kind.through(reader.state)]
         made = []
         for after, through in zip(afters, throughs, strict=True):
-            if after < through and most and len((listing := reader.listing(after, through, most)).numbers):
-                most -= len(listing.numbers)
-                for arrays in self._kind.built(reader, listing):
-                    last = int(arrays.numbers[-1])
-                    made.append(self._stored(after, last, arrays, may_write))
-                    after = last
+            if after >= through or not most:
+                continue
+            listing = reader.listing(after, through, most)
+            most -= len(listing.numbers)
+            for arrays in self._kind.built(reader, listing) if len(listing.numbers) else ():
+                last = int(arrays.numbers[-1])
+                made.append(self._stored(after, last, arrays, may_write))
+                after = last
         return sorted(segments + made, key=lambda segment: segment.after), most > 0
 
     def _merged(self, reader: Reader, segments: list[Segment[_Arrays]], may_write: bool) -> Iterator[Segment[_Arrays]]:
         """Merge each segment with the next unless it is over twice as large. So a document is seldom merged."""
         groups: list[tuple[list[Segment[_Arrays]], float]] = []
         for segment in segments:
-            group, share = [segment], self._kind.share(segment)
+            group = [segment]
+            share = self._kind.share(segment)
             while groups and groups[-1][1] <= min(2 * max(share, _SMALLEST_SHARE), 1 - share):
                 before, its_share = groups.pop()
-                group, share = before + group, its_share + share
+                group = before + group
+                share += its_share
             groups.append((group, share))
         for group, _ in groups:
             yield group[0] if len(group) == 1 else self._replaced(reader, group, may_write)
@@ -307,8 +310,9 @@ def _content(path: Path) -> bytes | mmap.mmap:
 
 def _packed(arrays: Arrays) -> bytes:
     """A line of JSON with each array's type and shape, and then the arrays. Each starts at a multiple of 64 bytes."""
-    head = orjson.dumps([(array.dtype.str, array.shape) for array in arrays], option=orjson.OPT_APPEND_NEWLINE)
-    parts = [memoryview(head), *(np.ascontiguousarray(array).data for array in arrays)]
+    each = [getattr(arrays, one.name) for one in fields(arrays)]
+    head = orjson.dumps([(array.dtype.str, array.shape) for array in each], option=orjson.OPT_APPEND_NEWLINE)
+    parts = [memoryview(head), *(np.ascontiguousarray(array).data for array in each)]
     return b"".join(piece for part in parts for piece in (part, bytes(-part.nbytes % _ALIGNMENT)))
 
 

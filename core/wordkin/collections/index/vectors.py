@@ -6,13 +6,14 @@ quicker, and copies them into each process.
 
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.collections.backend import FEW_DOCUMENTS, Embedded, Listing, Reader, State
-from wordkin.collections.index.segments import Segment
+from wordkin.collections.index.segments import Arrays, Segment
 from wordkin.support.arrays import Bytes, Floats, Ints, lengths, slices, starts_of
 from wordkin.support.loops import Loop, lanes
 
@@ -24,11 +25,10 @@ _COLUMNS = 1_024
 _SECONDS_PER_STEP = 8e-6
 
 
-class Coded(NamedTuple):
+@dataclass(frozen=True)
+class Coded(Arrays):
     """A document's embedding is about centre + (codes - 7.5) · step, and has some length once it is whitened."""
 
-    numbers: Ints
-    stamps: Ints
     centre: Floats
     reach: Floats
     """The length of the longest codes - 7.5."""
@@ -58,6 +58,7 @@ class VectorIndex:
     """One model version's embeddings of the documents that a transaction sees. It serves until the next write."""
 
     def __init__(self, reader: Reader, embedded: Embedded) -> None:
+        self.state = reader.state
         self.embedded = embedded
         self.whitening = reader.whitening(embedded)
         self.few: Read | None = None
@@ -88,19 +89,24 @@ class VectorIndex:
         whole = np.rint(np.append(weights, [0] * (len(weights) % 2)) / unit).astype(np.int16)
         start = np.int64(round(-_MIDDLE * int(whole.sum()))).astype(np.int16)
         for segment, first, end in zip(segments, firsts, firsts[1:], strict=False):
-            coded, own = segment.arrays, scores[first:end]
+            coded = segment.arrays
+            own = scores[first:end]
             offset = np.float32((coded.centre - self.whitening.mean) @ weights)
             seconds = len(coded.codes) * coded.codes.shape[1] * _SECONDS_PER_STEP
             totals = np.empty(coded.codes.shape[2], np.int16)
             _scan(seconds, coded.codes, whole, start, coded.scales, np.float32(unit), offset, totals, own)
-            own[_hidden(segment, among)] = -np.inf
+            own[coded.empty] = own[segment.removed_rows] = -np.inf
+            if among is not None:
+                is_hidden = np.ones(len(own), bool)
+                is_hidden[_within(segment, among)] = False
+                own[np.flatnonzero(is_hidden)] = -np.inf
         best = _highest(scores, count)
         bounds = best.searchsorted(firsts).tolist()
         found = (one.arrays.numbers[best[bounds[at] : bounds[at + 1]] - firsts[at]] for at, one in enumerate(segments))
         return np.concatenate([np.zeros(0, np.int64), *found])
 
 
-class Vectors:
+class VectorKind:
     """Makes the segments of one model version's codes."""
 
     arrays = Coded
@@ -111,7 +117,8 @@ class Vectors:
         self._most = max(_NUMBERS // dim, 1)
 
     def through(self, state: State) -> int:
-        return embedded.through if (embedded := state.find(self._model_id)) else 0
+        embedded = state.find(self._model_id)
+        return embedded.through if embedded else 0
 
     def share(self, segment: Segment[Coded]) -> float:
         return segment.documents / self._most
@@ -133,7 +140,8 @@ class Vectors:
         blocks = -(-len(numbers) // _BLOCK_ROWS)
         rows = -(-len(numbers) // blocks)
         codes = np.zeros((blocks, (embedded.dim + 1) // 2, rows), np.uint8)
-        scales, reach = np.zeros((2, blocks, rows), np.float32), 1.0
+        scales = np.zeros((2, blocks, rows), np.float32)
+        reach = 1.0
         copies = np.empty((len(numbers) if reader.is_remote else 0, embedded.dim), np.float16)
         for block, batch in enumerate(slices(len(numbers), rows)):
             vectors = reader.vectors(embedded, numbers[batch])
@@ -157,18 +165,6 @@ def _within(segment: Segment[Coded], numbers: Ints) -> Ints:
     """The rows of those of some live documents that lie in a segment."""
     start, end = numbers.searchsorted([segment.after, segment.through], "right")
     return segment.arrays.numbers.searchsorted(numbers[start:end])
-
-
-def _hidden(segment: Segment[Coded], among: Ints | None) -> Ints:
-    """The rows that a search must pass over."""
-    if "hidden" not in segment.notes:
-        segment.notes["hidden"] = np.append(segment.arrays.empty, np.flatnonzero(~segment.alive))
-    if among is None:
-        return np.asarray(segment.notes["hidden"])
-    hidden = np.ones(segment.arrays.scales[0].size, bool)
-    hidden[_within(segment, among)] = False
-    hidden[segment.notes["hidden"]] = True
-    return np.flatnonzero(hidden)
 
 
 def _highest(scores: Floats, count: int) -> Ints:

@@ -64,7 +64,7 @@ def test_single_writes_leave_few_segments(store, empty):
 
 def test_another_process_maps_the_files_and_cuts_no_text(store, place, filled, monkeypatch):
     expected = scores(filled, "sea rice")
-    monkeypatch.setattr(keywords.Keywords, "built", None)
+    monkeypatch.setattr(keywords.KeywordKind, "built", None)
     monkeypatch.setattr(segments, "_MAPPED_FROM_BYTES", 0)
     with wordkin.open_store(place) as other:
         assert scores(other.collection("notes"), "sea rice") == expected
@@ -118,7 +118,7 @@ def test_a_process_that_only_deletes_leaves_no_word_as_it_closes(store, place, f
 
 
 def test_a_reader_whose_transaction_began_earlier_sees_its_own_moment(store, filled, model):
-    analyzer = cache.Analyzer.of(model.tokenizer)
+    analyzer = cache.Analyzer.named("words en")
     filled.upsert([{"id": "a", "text": "zyzzyva"}])
     with store._backend.reading("notes") as earlier:
         filled.upsert([{"id": "a", "text": "quokka"}])
@@ -135,7 +135,7 @@ def test_preparing_in_steps_leaves_nothing_for_a_search(store, filled, model, mo
     monkeypatch.setattr("wordkin.collections.store._PREPARED_DOCUMENTS", 0)
     monkeypatch.setattr(cache, "_STEP_DOCUMENTS", 30)
     steps = sum(1 for _ in iter(lambda: store.prepare({model.name: model}), False))
-    monkeypatch.setattr(keywords.Keywords, "built", None)
+    monkeypatch.setattr(keywords.KeywordKind, "built", None)
     assert (steps > 1, scores(filled, "sea")) == (True, expected)
 
 
