@@ -39,7 +39,8 @@ def checked_batch(batch: Iterable[DocumentLike]) -> list[Document]:
     for place, given in enumerate(batch):
         try:
             document = checked(given)
-            if (first := by_id.setdefault(document.id, document)) is not document and first != document:
+            first = by_id.setdefault(document.id, document)
+            if first is not document and first != document:
                 raise InputError(f"The id {document.id!r} comes twice, with different content. Keep one.", "id")
         except InputError as error:
             raise type(error)(f"Document {place}: {error}", f"documents.{place}.{error.param}") from None
@@ -49,7 +50,7 @@ def checked_batch(batch: Iterable[DocumentLike]) -> list[Document]:
 
 def checked(given: DocumentLike) -> Document:
     """Validate a document. With no id it gets a hash of its text and metadata, so adding it again changes nothing."""
-    id, text, metadata = (given.id, given.text, given.metadata) if isinstance(given, Document) else _parts(given)
+    id, text, metadata = _parts(given)
     if not isinstance(text, str):
         raise wrong_type("Its text", text, "a string", "text")
     require_unicode(text, "text")
@@ -62,7 +63,9 @@ def checked(given: DocumentLike) -> Document:
     return Document(checked_id(id), text, metadata)
 
 
-def _parts(given: Mapping[str, Any] | str) -> tuple[Any, Any, Any]:
+def _parts(given: DocumentLike) -> tuple[Any, Any, Any]:
+    if isinstance(given, Document):
+        return given.id, given.text, given.metadata
     if not isinstance(given, (dict, Mapping)):
         return None, given, None
     if not _FIELDS.issuperset(given):
@@ -83,7 +86,9 @@ def _checked_metadata(metadata: object) -> bytes:
 
 def checked_id(id: object) -> str:
     """Validate an id. A whole number stands for its digits."""
-    if type(id) is not str and type(id := plain(id)) is int:
+    if type(id) is not str:
+        id = plain(id)
+    if type(id) is int:
         id = str(id)
     if not isinstance(id, str) or not 0 < len(id) <= ID_CHARACTERS or _CONTROL.search(id):
         raise (InputError if isinstance(id, str) else WrongTypeError)(

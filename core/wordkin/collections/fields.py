@@ -1,7 +1,7 @@
 """The metadata that a collection's documents have, which is what a filter can test."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -23,7 +23,8 @@ class _Tally:
         # With its type, since true equals 1 in Python and not in a filter.
         self._values = Counter[tuple[bool, Scalar]]()
         self._kinds = Counter[str]()
-        self._numbers, self._dates = list[float](), list[str]()
+        self._numbers: list[float] = []
+        self._dates: list[str] = []
 
     def note(self, value: Scalar) -> None:
         if isinstance(value, int | float) and not isinstance(value, bool):
@@ -34,7 +35,8 @@ class _Tally:
             self._dates = [min([value, *self._dates]), max([value, *self._dates])]
         elif value is not None:
             self._kinds["other"] += 1
-        entry, is_long = (isinstance(value, bool), value), isinstance(value, str) and len(value) > _LONGEST_VALUE
+        entry = isinstance(value, bool), value
+        is_long = isinstance(value, str) and len(value) > _LONGEST_VALUE
         if not is_long and (entry in self._values or len(self._values) < _COUNTED_VALUES):
             self._values[entry] += 1
 
@@ -50,14 +52,13 @@ class _Tally:
 
 def find_fields(reader: Reader, contains: str = "") -> list[MetadataField]:
     wanted = folded(contains.casefold())
-    numbers, tallies = reader.matching(None), dict[str, _Tally]()
+    numbers = reader.matching(None)
+    tallies = defaultdict[str, _Tally](_Tally)
     sample = numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), SAMPLE)).round().astype(np.int64)]
     for _, document in reader.streamed(sample, longest=0):
         for key, value in fields_of(document.metadata):
             if wanted and wanted not in folded(str(value).casefold()):
                 continue
-            if key not in tallies and len(tallies) < MOST_KEYS:
-                tallies[key] = _Tally()
-            if key in tallies:
+            if key in tallies or len(tallies) < MOST_KEYS:
                 tallies[key].note(value)
     return [tallies[key].as_field(key) for key in sorted(tallies)]

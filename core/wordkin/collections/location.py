@@ -19,7 +19,8 @@ _ADDRESS = re.compile(
 
 def is_database(place: Place) -> bool:
     """Whether libpq takes this address. Any other address is refused, or its password would name a file."""
-    if _PATH.match(text := os.fspath(place)) or not _ADDRESS.search(text):
+    text = os.fspath(place)
+    if _PATH.match(text) or not _ADDRESS.search(text):
         return False
     if isinstance(place, str) and _POSTGRES.match(text):
         return True

@@ -29,7 +29,7 @@ def as_document(passage: Passage, id: str, number: int, metadata: dict[str, obje
 
 
 def is_passage(document: Document) -> bool:
-    """Others may use the key `passage_of` for passages of their own making, so the id must agree with it too."""
+    """Whether splitting made a document. Others may use the key `passage_of` too, so its id must agree with that."""
     return document.id.rpartition("#")[0] == document.metadata.get(PASSAGE_OF)
 
 
@@ -42,7 +42,7 @@ class Earlier:
             self.by_body[Passage(document.text, document.metadata.get("heading")).body].append(document)
 
     def claim(self, passage: Passage) -> Document | None:
-        """Of equal bodies, the first under the same headings is taken, or else the first."""
+        """Take a stored passage with the same body: the first under the same headings, or else the first."""
         if not (alike := self.by_body.get(passage.body)):
             return None
         nearest = range(-1, -min(len(alike), _COMPARED) - 1, -1)
@@ -55,10 +55,14 @@ class Earlier:
 def in_passages(
     documents: Sequence[Document], split: Literal[True] | TextFormat, stored: Mapping[str, list[Document]]
 ) -> list[Document]:
-    """With True, each text's format is judged from its look. A new passage gets the first number that is free."""
+    """Cut documents into passages, each of which keeps its `stored` id or gets the first number that is free.
+
+    With True, each text's format is judged from its look.
+    """
     if split is not True:
         require_one_of(TextFormat, split=split)
-    made, size = [], 0
+    made = []
+    size = 0
     for document in documents:
         metadata = {SOURCE: document.id} | document.metadata | {PASSAGE_OF: document.id}
         earlier = Earlier(stored.get(document.id, ()))
@@ -67,7 +71,8 @@ def in_passages(
         free = itertools.filterfalse(set(kept).__contains__, (f"{document.id}#{at}" for at in itertools.count(1)))
         for number, (passage, id) in enumerate(zip(passages, kept, strict=True), 1):
             made.append(as_document(passage, id or next(free), number, metadata))
-            if (size := size + len(orjson.dumps(made[-1].metadata))) > _METADATA_BYTES:
+            size += len(orjson.dumps(made[-1].metadata))
+            if size > _METADATA_BYTES:
                 raise InputError(
                     f"The passages would hold over {_METADATA_BYTES:,} bytes of metadata. Add fewer documents at once.",
                     "documents",
@@ -95,7 +100,8 @@ def _split_from(ids: Sequence[str], reader: Reader) -> Ints:
 def replaced_by(passages: Sequence[Document], ids: Sequence[str], reader: Reader) -> Ints:
     """What the passages of these documents take the place of. Any other document with one of their ids is an error."""
     own = _passages_of(ids, reader)
-    if len(taken := np.setdiff1d(reader.numbers([passage.id for passage in passages]), own)):
+    taken = np.setdiff1d(reader.numbers([passage.id for passage in passages]), own)
+    if len(taken):
         [other] = reader.documents(taken[:1], 0).values()
         raise InputError(f"A passage would get the id of the document {other.id!r}. Give the text another id.", "id")
     return np.union1d(own, reader.numbers(ids))

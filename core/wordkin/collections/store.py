@@ -24,9 +24,9 @@ from wordkin.support.progress import Progress, Report, silent
 if TYPE_CHECKING:
     from wordkin.collections.postgres import PostgresBackend
 
-NAME = r"\w[\w.-]{0,99}"
-
 Models = Mapping[str, Model]
+
+_NAME = re.compile(r"\w[\w.-]{0,99}")
 _PREPARED_DOCUMENTS = 20_000
 _BATCH_CHARACTERS, _CHARACTERS_PER_DOCUMENT = 4_000_000, 1_000
 
@@ -62,7 +62,8 @@ class Store:
 
     def __init__(self, backend: Backend) -> None:
         self.place = backend.place
-        self._backend, self._indexes = backend, Indexes(backend)
+        self._backend = backend
+        self._indexes = Indexes(backend)
         self._seen: dict[int, State] = {}
         self._prepared: dict[int, object] = {}
 
@@ -104,7 +105,8 @@ class Store:
     def prepare(self, models: Models) -> bool:
         """Index a little more of each large collection that has been at rest since the last call, so that no search
         need wait for that. Gives True if more is left."""
-        seen, self._seen = self._seen, {state.key: state for state in self._backend.states()}
+        seen = self._seen
+        self._seen = {state.key: state for state in self._backend.states()}
         is_left = False
         for state in self._seen.values():
             embedded = state.usable_vectors(encoder_of(models.get(state.model)))
@@ -121,9 +123,15 @@ class Store:
         """Copy a collection whole, with its vectors, or not at all. Gives how many documents it holds."""
         if target.place == self.place:
             raise InputError("The source and the target are the same store. Name another target.")
-        documents = _copy(self._backend, target._backend, checked_name(name), replace, report)
+        checked_name(name)
+        with self._backend.reading(name) as reader, target._backend.writing(name, reader.state.model) as writer:
+            if writer.state.documents and not replace:
+                raise InputError(
+                    f"The target has a collection {name!r} with documents already. To overwrite it, add --replace."
+                )
+            _copy(reader, writer, report)
         target._indexes.note_removal()
-        return documents
+        return writer.state.documents
 
     def drop(self, name: str) -> int:
         """Remove a collection. Gives how many documents it held."""
@@ -133,7 +141,7 @@ class Store:
 
 
 def checked_name(name: str) -> str:
-    if not re.fullmatch(NAME, name):
+    if not _NAME.fullmatch(name):
         raise InputError(
             f"A collection's name is up to 100 letters, digits, _ . and -, beginning with neither of the last two; "
             f"not {name!r:.120}.",
@@ -142,29 +150,20 @@ def checked_name(name: str) -> str:
     return name
 
 
-def _copy(source: Backend, target: Backend, name: str, replace: bool, report: Report) -> int:
-    """Copy a snapshot in one transaction, so that the target has all of it or is unchanged."""
-    with source.reading(name) as reader, target.writing(name, create_for=reader.state.model) as writer:
-        if writer.state.documents and not replace:
-            raise InputError(
-                f"The target has a collection {name!r} with documents already. To overwrite it, add --replace."
-            )
-        for embedded in writer.state.embedded:
-            writer.discard(embedded)
-        writer.remove(writer.matching(None))
-        writer.use(model=reader.state.model, tokenizer=reader.state.tokenizer)
-        _fill(writer, reader, report)
-        return writer.state.documents
-
-
-def _fill(writer: Writer, reader: Reader, report: Report) -> None:
+def _copy(reader: Reader, writer: Writer, report: Report) -> None:
+    """Put one collection's documents and embeddings in the place of another's."""
     state = reader.state
+    for embedded in writer.state.embedded:
+        writer.discard(embedded)
+    writer.remove(writer.matching(None))
+    writer.use(model=state.model, tokenizer=state.tokenizer)
     copies = {theirs: writer.begin(theirs.model_id, theirs.dim) for theirs in state.embedded}
     numbers, _, characters = reader.listing(0, state.change)
     for batch in batch_slices(characters + _CHARACTERS_PER_DOCUMENT, _BATCH_CHARACTERS):
         old = numbers[batch]
         new = writer.append(list(reader.documents(old).values()))
         for theirs, ours in copies.items():
-            if (covered := old <= theirs.through).any():
+            covered = old <= theirs.through
+            if covered.any():
                 writer.add_vectors(ours, new[covered], reader.vectors(theirs, old[covered]))
         report(Progress(f"Copying {state.name}", writer.state.documents, state.documents, unit="documents"))
