@@ -102,7 +102,8 @@ class Analyzer:
         self.tokenizer = Tokenizer.model_validate({"kind": kind, "case": "lower", "language": language})
         self.word = functools.lru_cache(_REMEMBERED_WORDS)(self._word)
         self.cuts = _Cuts(self.cut)
-        self._language, self._cuts_words = language, kind == "words"
+        self._language = language
+        self._cuts_words = kind == "words"
         self._stops = stop_words(language)
         self._folded_stops = frozenset(map(folded, self._stops))
         self.recipe = zlib.crc32(" ".join([name, version("PyStemmer"), str(RULES), *sorted(self._stops)]).encode())
@@ -111,16 +112,12 @@ class Analyzer:
     @staticmethod
     @functools.cache
     def named(name: str) -> "Analyzer":
-        """`name` comes from `name_for`."""
+        """The one analyzer of a name that `name_for` gave."""
         return Analyzer(name)
 
     @staticmethod
     def name_for(tokenizer: Tokenizer) -> str:
         return f"{tokenizer.kind} {tokenizer.language}"
-
-    @staticmethod
-    def of(tokenizer: Tokenizer) -> "Analyzer":
-        return Analyzer.named(Analyzer.name_for(tokenizer))
 
     def words(self, text: str) -> list[Word]:
         return [word for cut in map(self.cuts.__getitem__, masked(text).split()) for word in cut.words]
@@ -140,7 +137,8 @@ class Analyzer:
     def written_at(self, text: str, position: int) -> str:
         """A text's word at some position, as it is written there."""
         for string in _STRING.finditer(masked(text)):
-            if position < len(spans := self.cuts[string[0]].spans):
+            spans = self.cuts[string[0]].spans
+            if position < len(spans):
                 return string[0][slice(*spans[position])]
             position -= len(spans)
         return ""
@@ -150,7 +148,8 @@ class Analyzer:
         if not self._cuts_words or not self.tokenizer.lowers_ascii:
             return [None] * len(strings)
         bare = [found[1] if (found := _PLAIN.fullmatch(string)) else "" for string in strings]
-        spellings, stops = list(map(str.lower, bare)), self._folded_stops
+        spellings = list(map(str.lower, bare))
+        stops = self._folded_stops
         return [
             (spelling, folded(stem), _fingerprint(word, spelling)) if word and spelling not in stops else None
             for word, spelling, stem in zip(bare, spellings, stems_of(spellings, self._language), strict=True)
@@ -199,7 +198,7 @@ class Analyzer:
         return Word(spelling, False, forms, tuple(within) if is_whole else (), terms, fingerprint)
 
     def _forms(self, spelling: str) -> tuple[str, ...]:
-        """A stemmer needs the accents, so a word is stemmed both with them and as it is typed without."""
+        """Stem a word both with its accents, which a stemmer needs, and as it is typed without."""
         plain = folded(spelling)
         others = [] if spelling.isascii() else [plain, *without_particles(plain)]
         if not plain.isalnum() and (joined := _JOINT.sub("", plain)):
@@ -220,7 +219,7 @@ class Analyzer:
 
 
 def also_as(word: Word, term: str) -> Word:
-    """Both halves of Wi-Fi are wifi too."""
+    """Let another term stand for a word, as wifi does for either half of Wi-Fi."""
     return word if term in word.terms else word._replace(forms=(*word.forms, term), terms=(*word.terms, term))
 
 

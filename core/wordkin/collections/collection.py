@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+import numpy as np
+
 from wordkin.collections import writing
 from wordkin.collections.backend import Backend, Reader, State
 from wordkin.collections.document import Document, DocumentLike, checked_batch, checked_id, require_unicode
@@ -35,6 +37,7 @@ from wordkin.collections.results import (
     ThemePage,
     Themes,
 )
+from wordkin.collections.search.bm25 import Lookup
 from wordkin.collections.search.options import Searchable, Wanted, Where
 from wordkin.collections.search.ranking import QueryLanguage, search, why_no_vectors
 from wordkin.collections.splitting import in_passages, replaced_by, stored_as, stored_passages
@@ -45,20 +48,23 @@ from wordkin.model import Model, require_one_space
 from wordkin.queryable import Queryable
 from wordkin.records.documents.strings import TextFormat
 from wordkin.support.arguments import typed_methods, wrong_type
+from wordkin.support.arrays import Ints
 
 DEFAULT_PAGE = 100
 PAGE_CHARACTERS = 2_000_000
 
 
 def encoder_of(model: Model | None) -> TextEncoder | None:
-    """A model that cannot embed texts is as good as none: keywords still answer."""
+    """A model's encoder, if it has one. Without it, keywords still answer."""
     return model.get(ENCODER) if model else None
 
 
 def describe(state: State, encoder: TextEncoder | None) -> CollectionInfo:
-    embedded = state.documents - state.missing(encoder.id) if encoder else 0
-    status: Status = "no_model" if encoder is None else "ready" if embedded == state.documents else "embedding"
-    return CollectionInfo(state.name, state.model, state.documents, status, embedded)
+    if encoder is None:
+        return CollectionInfo(state.name, state.model, state.documents, "no_model", 0)
+    missing = state.missing(encoder.id)
+    status: Status = "embedding" if missing else "ready"
+    return CollectionInfo(state.name, state.model, state.documents, status, state.documents - missing)
 
 
 @typed_methods
@@ -70,9 +76,12 @@ class Collection(Searchable):
     """
 
     def __init__(self, backend: Backend, indexes: Indexes, name: str, model: Model | None, wait: bool) -> None:
-        self.name, self.model = name, model
-        self._backend, self._indexes = backend, indexes
-        self._wait, self._encoder = wait, encoder_of(model)
+        self.name = name
+        self.model = model
+        self._indexes = indexes
+        self._backend = backend
+        self._encoder = encoder_of(model)
+        self._wait = wait
 
     __iter__ = every_document
     add = add
@@ -91,18 +100,19 @@ class Collection(Searchable):
         In the same step, they take the place of all that pass the filter `replace`. With `split`, each is cut into
         passages, which take the place of its earlier ones, and it is their ids that are given.
         """
-        batch, condition = checked_batch(documents), parse_filter(replace)
+        batch = checked_batch(documents)
+        condition = parse_filter(replace)
         distinct = list({held.id: held for held in batch}.values())
         ids = [document.id for document in distinct]
         if split is not False:
             with self._backend.reading(self.name) as reader:
                 earlier = stored_passages(ids, reader)
             batch = distinct = in_passages(distinct, split, earlier)
-        replaced: list[writing.Choice] = [
-            partial(stored_as, ids) if split is False else partial(replaced_by, batch, ids)
-        ]
-        if condition is not None:
-            replaced.append(lambda reader: reader.matching(condition))
+
+        def replaced(reader: Reader) -> Ints:
+            own = stored_as(ids, reader) if split is False else replaced_by(batch, ids, reader)
+            return own if condition is None else np.append(own, reader.matching(condition))
+
         if writing.upsert(self._backend, self.name, self._encoder, distinct, replaced):
             self._indexes.note_removal()
         return [document.id for document in batch]
@@ -152,8 +162,11 @@ class Collection(Searchable):
         if (ids is None) == (condition is None):
             raise InputError("Give either ids, or a filter with at least one condition.", "ids")
         if ids is None:
-            return self._remove(lambda reader: reader.matching(condition))
-        return self._remove(partial(stored_as, list(map(checked_id, ids))))
+            removed = writing.remove(self._backend, self.name, lambda reader: reader.matching(condition))
+        else:
+            removed = writing.remove(self._backend, self.name, partial(stored_as, list(map(checked_id, ids))))
+        self._indexes.note_removal()
+        return removed
 
     def themes(
         self,
@@ -176,7 +189,8 @@ class Collection(Searchable):
         require_at_least(0, words=words, examples=examples)
         condition = parse_filter(filter)
         with self._reading() as reader:
-            if not len(numbers := reader.matching(condition)):
+            numbers = reader.matching(condition)
+            if not len(numbers):
                 return Themes([], 0, {} if assignments else None, None)
             if not (self._encoder and (vectors := reader.state.usable_vectors(self._encoder))):
                 fault = ReembeddingError if self._encoder else InputError
@@ -226,17 +240,13 @@ class Collection(Searchable):
             require_one_space(asked_in, self.model)
             foreign = QueryLanguage(asked_in.require(ENCODER), asked_in.lexicon, self.model.lexicon)
         with self._reading() as reader:
-            return search(reader, self._indexes, self._encoder, query, wanted, foreign)
+            return search(Lookup(reader, self._indexes, self._encoder, wanted.filter), query, wanted, foreign)
 
     def _similar(self, id: str, wanted: Wanted) -> Found:
         with self._reading() as reader:
             number, document = _stored(reader, id)
-            return search(reader, self._indexes, self._encoder, document.text, wanted, without=number)
-
-    def _remove(self, choose: writing.Choice) -> int:
-        removed = writing.remove(self._backend, self.name, choose)
-        self._indexes.note_removal()
-        return removed
+            lookup = Lookup(reader, self._indexes, self._encoder, wanted.filter)
+            return search(lookup, document.text, wanted, without=number)
 
     def _state(self) -> State:
         with self._backend.reading(self.name) as reader:
@@ -244,6 +254,7 @@ class Collection(Searchable):
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[Reader]:
+        """Begin a read for a query, after making the embeddings that it is to wait for."""
         with self._backend.reading(self.name) as reader:
             lag = writing.lag(reader.state, self._encoder)
             if not lag or (lag > writing.STEP_DOCUMENTS and not self._wait):

@@ -4,7 +4,7 @@ A write extends the embeddings of its own model version if they are complete. Wh
 steps, in order of change number. Removing must work on a full disk too: that is how a user makes room.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import orjson
@@ -37,48 +37,38 @@ def lag(state: State, encoder: TextEncoder | None) -> int:
     return state.missing(encoder.id) if state.tokenizer == Analyzer.name_for(encoder.tokenizer) else state.documents
 
 
-def upsert(
-    backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
-) -> int:
-    """The documents take the place of all that any of `replaced` chooses, which must include those with their ids.
+def upsert(backend: Backend, name: str, encoder: TextEncoder | None, batch: list[Document], replaced: Choice) -> int:
+    """Store documents in place of those that `replaced` chooses, which must include any with their ids.
 
     Gives how many were removed.
     """
-    while (removed := _upsert(backend, name, encoder, documents, replaced)) is None:
-        continue
-    return removed
+    while True:
+        # The slow part comes before the transaction, in which other writers wait.
+        with backend.reading(name) as reader:
+            kept = _unchanged(reader, batch)
+        unchanged = np.array(sorted(kept.values()), np.int64)
+        changed = [document for document in batch if document.id not in kept]
+        vectors = encoder.embed([document.text for document in changed]).vectors if encoder else None
+        with backend.writing(name) as writer:
+            if len(unchanged) and len(writer.surviving(unchanged)) < len(unchanged):
+                # Another writer has changed a document that was to be left as it is.
+                continue
+            removed = np.setdiff1d(replaced(writer), unchanged)
+            writer.remove(removed)
+            if changed:
+                complete = writer.state.usable_vectors(encoder)
+                numbers = writer.append(changed)
+                if complete and vectors is not None:
+                    writer.add_vectors(complete, numbers, vectors)
+            return len(removed)
 
 
-def _upsert(
-    backend: Backend, name: str, encoder: TextEncoder | None, documents: Sequence[Document], replaced: Sequence[Choice]
-) -> int | None:
-    """Gives None, having done nothing, if another writer changed a document that was to be left as it is."""
-    # The slow part comes before the transaction, in which other writers wait.
-    with backend.reading(name) as reader:
-        kept = _unchanged(reader, documents)
-    unchanged, changed = np.array(sorted(kept.values()), np.int64), [one for one in documents if one.id not in kept]
-    vectors = encoder.embed([document.text for document in changed]).vectors if encoder else None
-    with backend.writing(name) as writer:
-        if len(unchanged) and len(writer.surviving(unchanged)) < len(unchanged):
-            return None
-        removed = np.setdiff1d(np.concatenate([choose(writer) for choose in replaced]), unchanged)
-        writer.remove(removed)
-        if changed:
-            complete = writer.state.usable_vectors(encoder)
-            numbers = writer.append(changed)
-            if complete and vectors is not None:
-                writer.add_vectors(complete, numbers, vectors)
-    return len(removed)
-
-
-def _unchanged(reader: Reader, documents: Sequence[Document]) -> dict[str, int]:
+def _unchanged(reader: Reader, documents: list[Document]) -> dict[str, int]:
     """The numbers of the documents that are stored just as they are given, by id."""
-    given, kept = {document.id: document for document in documents}, {}
-    for number, stored in reader.streamed(reader.numbers(list(given))):
-        # As JSON, since Python takes 1, 1.0 and True for equal.
-        if orjson.dumps(stored) == orjson.dumps(given[stored.id]):
-            kept[stored.id] = number
-    return kept
+    given = {document.id: document for document in documents}
+    stored = reader.streamed(reader.numbers(list(given)))
+    # As JSON, since Python takes 1, 1.0 and True for equal.
+    return {one.id: number for number, one in stored if orjson.dumps(one) == orjson.dumps(given[one.id])}
 
 
 def adopt(writer: Writer, encoder: TextEncoder) -> None:
@@ -96,24 +86,27 @@ def adopt(writer: Writer, encoder: TextEncoder) -> None:
 def step(backend: Backend, indexes: Indexes, name: str, encoder: TextEncoder) -> bool:
     """Embed the next batch of documents that lag. Gives False if another process did so first."""
     with backend.reading(name) as reader:
-        embedded = reader.state.find(encoder.id)
-        numbers, texts = next_batch(reader, embedded.through) if embedded else (np.zeros(0, np.int64), [])
-    vectors = encoder.embed(texts).vectors
-    if texts or not embedded:
+        if embedded := reader.state.find(encoder.id):
+            numbers, texts = _next_batch(reader, embedded.through)
+    if not embedded:
+        with backend.writing(name) as writer:
+            adopt(writer, encoder)
+        return step(backend, indexes, name, encoder)
+    if texts:
+        vectors = encoder.embed(texts).vectors
         with backend.writing(name) as writer:
             now = writer.state.find(encoder.id)
-            if embedded and (not now or (now.key, now.through) != (embedded.key, embedded.through)):
+            if not now or (now.key, now.through) != (embedded.key, embedded.through):
                 return False
-            if now and (kept := held_in(writer.surviving(numbers), numbers)).any():
+            kept = held_in(writer.surviving(numbers), numbers)
+            if kept.any():
                 writer.add_vectors(now, numbers[kept], vectors[kept])
             adopt(writer, encoder)
-    if not embedded:
-        return step(backend, indexes, name, encoder)
     _change_language(backend, indexes, name, encoder)
     return True
 
 
-def next_batch(reader: Reader, after: int) -> tuple[Ints, list[str]]:
+def _next_batch(reader: Reader, after: int) -> tuple[Ints, list[str]]:
     """The numbers and texts of the documents that follow."""
     numbers, _, characters = reader.listing(after, reader.state.change, STEP_DOCUMENTS)
     if not len(numbers):
@@ -123,7 +116,7 @@ def next_batch(reader: Reader, after: int) -> tuple[Ints, list[str]]:
 
 
 def _change_language(backend: Backend, indexes: Indexes, name: str, encoder: TextEncoder) -> None:
-    """Once the embeddings are complete. The new keyword index is made first, so that searches need not wait for it."""
+    """Take the model's language once its embeddings are complete. The index is made first, so that no search waits."""
     tokenizer = Analyzer.name_for(encoder.tokenizer)
     with backend.reading(name) as reader:
         if reader.state.tokenizer == tokenizer or reader.state.missing(encoder.id):
@@ -152,13 +145,15 @@ def drop(backend: Backend, name: str) -> int:
 
 def _remove_in_batches(backend: Backend, name: str, choose: Choice) -> int:
     with backend.reading(name) as reader:
-        removed, most = 0, len(choose(reader)) + 1
+        most = len(choose(reader)) + 1
+    removed = 0
     while True:
         try:
             with backend.extra_room():
                 count = _remove(backend, name, choose, most)
         except StoreFullError:
-            if (most := most // 2) == 0:
+            most //= 2
+            if not most:
                 raise
         else:
             removed += count
@@ -168,12 +163,12 @@ def _remove_in_batches(backend: Backend, name: str, choose: Choice) -> int:
 
 def _remove(backend: Backend, name: str, choose: Choice, most: int | None) -> int:
     with backend.writing(name) as writer:
-        writer.remove(numbers := choose(writer)[:most])
+        numbers = choose(writer)[:most]
+        writer.remove(numbers)
     return len(numbers)
 
 
 def _drop(backend: Backend, name: str) -> int:
     with backend.writing(name) as writer:
-        documents = writer.state.documents
         writer.drop()
-    return documents
+        return writer.state.documents

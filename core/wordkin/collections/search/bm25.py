@@ -9,15 +9,17 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import regex
 
 from wordkin.collections.analyzer import CAPITAL, SPELLING, Analyzer, Word
-from wordkin.collections.backend import Reader
+from wordkin.collections.backend import Reader, distinct
+from wordkin.collections.filters import parse_filter
 from wordkin.collections.index.cache import Indexes
 from wordkin.collections.index.keywords import FINGERPRINT_BITS, NUMBER_SHIFT, Postings
+from wordkin.collections.search.options import Where
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError
 from wordkin.support import lazy
@@ -27,10 +29,6 @@ from wordkin.text.folding import folded
 from wordkin.text.language import negations
 from wordkin.text.markup import without_markup
 from wordkin.text.scripts import UNSPACED, UNSPACED_CHARACTER
-
-_RESPELT_WORDS = 16
-_DOCUMENTS_READ = 3
-_CHARACTERS_READ = 20_000
 
 K1 = 1.8
 B = 0.75
@@ -63,16 +61,30 @@ _FIRST_LETTER = lazy.pattern(_LETTER, regex.VERSION1)
 _LAST_LETTER = lazy.pattern(rf"[{_LETTER}--\p{{Hangul}}]", regex.VERSION1)
 _NEEDLESS_SPACE = lazy.pattern(rf"(?<={UNSPACED}) | (?={UNSPACED})")
 
+_Found = TypeVar("_Found", Postings, "Scores")
+
 
 class Lookup:
-    """One query's access to the index. It reads each term's postings once."""
+    """One query's access to a collection and its index. It reads each term's postings once."""
 
-    def __init__(self, reader: Reader, indexes: Indexes) -> None:
-        self.reader, self.indexes = reader, indexes
+    def __init__(self, reader: Reader, indexes: Indexes, encoder: TextEncoder | None, filter: Where) -> None:
+        self.reader = reader
+        self.indexes = indexes
+        self.encoder = encoder
+        condition = parse_filter(filter)
+        self.among = None if condition is None else reader.matching(condition)
+        """The documents that the search may give; None for all."""
         self.analyzer = Analyzer.named(reader.state.tokenizer)
         self.index = indexes.keywords(reader, self.analyzer)
         self._of_terms: dict[str, Postings] = {}
         self._of_words: dict[Word, Postings] = {}
+
+    @property
+    def size(self) -> int:
+        return self.reader.state.documents if self.among is None else len(self.among)
+
+    def allowed(self, found: _Found) -> _Found:
+        return found if self.among is None else found.where(held_in(self.among, found.numbers))
 
     def costs(self, words: Sequence[Word]) -> dict[Word, int]:
         """For each word, about how many postings it has."""
@@ -100,31 +112,9 @@ class Lookup:
         terms = _terms_of([word])
         return _united(word, dict(zip(terms, self.index.postings(terms, within), strict=True)))
 
-    def respelt(self, encoder: TextEncoder, query: str, unknown: Sequence[str]) -> str:
-        """Put back the accents that a query was typed without, since a model knows words only as they are spelt.
-
-        The model's `unknown` words are spelt as the documents do, or else as the model does.
-        """
-        spellings = {}
-        for word in map(self.analyzer.word, unknown[:_RESPELT_WORDS]):
-            if word.is_stop or spelt_as(word, found := self.postings_of(word)).any():
-                continue
-            if spelling := self._in_documents(word, found) or encoder.accented(word.spelling):
-                spellings[word.spelling] = spelling
-        parts, done = list[str](), 0
-        for word, start, end in self.analyzer.located(query) if spellings else ():
-            if word.spelling in spellings:
-                parts += query[done:start], spellings[word.spelling]
-                done = end
-        return "".join(parts) + query[done:]
-
-    def _in_documents(self, word: Word, found: Postings) -> str | None:
-        """Look in one document for each of the commonest spellings that have the word's stem."""
-        _, firsts, counts = np.unique(found.places & SPELLING, return_index=True, return_counts=True)
-        numbers = np.unique(found.numbers[firsts[np.argsort(-counts, kind="stable")[:_DOCUMENTS_READ]]])
-        documents, plain = self.reader.documents(numbers, _CHARACTERS_READ).values(), folded(word.spelling)
-        written = Counter(other.spelling for one in documents for other in self.analyzer.words(one.text))
-        return next((spelling for spelling, _ in written.most_common() if folded(spelling) == plain), None)
+    def has_spelling(self, word: Word) -> bool:
+        """Whether any document has this very word, and not just another with the same stem."""
+        return bool(spelt_as(word, self.postings_of(word)).any())
 
 
 def spelt_as(word: Word, postings: Postings) -> Bools:
@@ -138,6 +128,7 @@ def _terms_of(words: Sequence[Word]) -> list[str]:
 
 
 def _united(word: Word, of_terms: dict[str, Postings]) -> Postings:
+    """A word's postings: those of its forms, and where a document has all its parts or its two halves in a row."""
     found = [of_terms[term] for term in word.forms]
     if word.parts:
         rarest, *others = sorted((of_terms[term] for term in word.parts), key=lambda part: len(part.places))
@@ -184,11 +175,13 @@ class Keywords:
     def __init__(self, lookup: Lookup, words: Sequence[Word]) -> None:
         # A query's capitals mean nothing.
         self.words = [word._replace(fingerprint=word.fingerprint & SPELLING) for word in words]
-        self._lookup, self._documents = lookup, lookup.reader.state.documents
+        self._lookup = lookup
+        self._documents = lookup.reader.state.documents
         self._per_length = K1 * B * self._documents / max(lookup.index.total_length(), 1)
         # Stop words count only in a query that has nothing else.
         counted = [word for word in self.words if not word.is_stop] or self.words
-        self._repeats, self._pairs = Counter(counted), Counter(pairwise(counted))
+        self._repeats = Counter(counted)
+        self._pairs = Counter(pairwise(counted))
         self._postings = lookup.postings(self._affordable())
         self.by_word = {word: self._scored(found, word.fingerprint) for word, found in self._postings.items()}
         """The documents that hold each word, with a score from 0 to 1."""
@@ -197,19 +190,18 @@ class Keywords:
         """Each word's IDF, as if the collection had so many more documents that hold none of them."""
         return {word: self._repeats[word] * self._idf(found, imagined) for word, found in self.by_word.items()}
 
-    def scores(self) -> Scores:
+    def scores(self, without: int = 0) -> Scores:
+        """Score the documents that hold any of the words and that the search may give, but for one number."""
         weighted = [(self.by_word[word], weight) for word, weight in self.weights().items()]
         for (first, second), count in self._pairs.most_common(_MOST_PAIRS):
             if first == second or first not in self._postings or second not in self._postings:
                 continue
-            if len((near := _together(self._postings[first], self._postings[second])).places):
+            near = _together(self._postings[first], self._postings[second])
+            if len(near.places):
                 found = self._scored(near)
                 weighted.append((found, PAIR_WEIGHT * count * self._idf(found)))
-        return _summed(weighted)
-
-    def of_documents(self, numbers: Ints) -> Doubles:
-        """A row for each word, with its score in each of these documents."""
-        return np.array([found.of(numbers) for found in self.by_word.values()]).reshape(len(self.by_word), len(numbers))
+        scores = self._lookup.allowed(_summed(weighted))
+        return scores.where(scores.numbers != without) if without else scores
 
     def _affordable(self) -> list[Word]:
         """Choose the rarest words that fit the budget. A long query's commonest cost the most and say the least."""
@@ -221,8 +213,8 @@ class Keywords:
         return words[: max(1, int(np.searchsorted(np.cumsum([costs[word] for word in words]), budget, "right")))]
 
     def _idf(self, found: Scores, imagined: int = 0) -> float:
-        holding, documents = len(found.numbers), self._documents + imagined
-        return float(math.log(1 + (documents - holding + 0.5) / (holding + 0.5)) ** IDF_POWER)
+        holding = len(found.numbers)
+        return float(math.log(1 + (self._documents + imagined - holding + 0.5) / (holding + 0.5)) ** IDF_POWER)
 
     def _scored(self, postings: Postings, spelling: int = -1) -> Scores:
         size = len(postings.places)
@@ -240,7 +232,7 @@ def _together(first: Postings, second: Postings) -> Postings:
 
 
 def _summed(weighted: Sequence[tuple[Scores, float]]) -> Scores:
-    """The two shortest are added up, again and again, so that the long ones are gone through least often."""
+    """Add up weighted scores: always the two shortest lists, so that the long ones are gone through least often."""
     lists = enumerate([*weighted, (NO_SCORES, 1.0)])
     heap = [(len(scores.numbers), at, scores, weight) for at, (scores, weight) in lists]
     heapq.heapify(heap)
@@ -316,7 +308,7 @@ def _add(
 
 
 def precedence(lookup: Lookup, words: Sequence[Word]) -> Scores:
-    """2 for a document that holds a short query as it is spelt, and 1 for one with other accents or endings."""
+    """Find a short query's words in order. A document gets 2 if they are spelt alike, and else 1."""
     if not 0 < len(words) <= SHORT_QUERY:
         return NO_SCORES
     found = [occurrences(lookup, list(enumerate(words)))]
@@ -327,11 +319,11 @@ def precedence(lookup: Lookup, words: Sequence[Word]) -> Scores:
         return NO_SCORES
     numbers, exact = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(numbers, kind="stable")
-    starts = run_starts(numbers := numbers[order])
-    return Scores(numbers[starts], 1.0 + np.logical_or.reduceat(exact[order], starts))
+    starts = run_starts(numbers[order])
+    return Scores(numbers[order[starts]], 1.0 + np.logical_or.reduceat(exact[order], starts))
 
 
-def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
+def containing(lookup: Lookup, phrase: str) -> Ints:
     """The documents that hold a phrase's whole words, whatever their case, accents and the punctuation between."""
     if len(phrase) > LONGEST_PHRASE:
         raise InputError(f"contains takes a phrase of up to {LONGEST_PHRASE:,} characters. Shorten it.", "contains")
@@ -339,13 +331,15 @@ def containing(lookup: Lookup, phrase: str, among: Ints | None) -> Ints:
         raise InputError(f"contains takes a phrase with at least one word, not {phrase!r:.60}.", "contains")
     # Where words end in an unspaced script depends on those around them, so only the text itself can tell.
     indexed = [word for word in words if not UNSPACED_CHARACTER.match(word.spelling)]
-    numbers, pattern = among, _pattern(_spelt_out(words))
+    pattern = _pattern(_spelt_out(words))
+    numbers = lookup.among
     for word in [word for word in indexed if not word.is_stop] or indexed[:1]:
         holding = lookup.postings_of(word).numbers
-        numbers = holding[run_starts(holding)] if numbers is None else numbers[held_in(holding, numbers)]
+        numbers = distinct(holding) if numbers is None else numbers[held_in(holding, numbers)]
     documents = lookup.reader.streamed(lookup.reader.matching(None) if numbers is None else numbers)
     texts = ((number, document.text) for number, document in documents)
-    if not indexed and UNSPACED_CHARACTER.match(first := folded(words[0].spelling)):
+    first = folded(words[0].spelling)
+    if not indexed and UNSPACED_CHARACTER.match(first):
         texts = ((number, text) for number, text in texts if first in folded(without_markup(text)))
     holding_all = (number for number, text in texts if pattern.search(_spelt_out(lookup.analyzer.words(text))))
     return np.fromiter(holding_all, np.int64)
@@ -358,7 +352,7 @@ def _spelt_out(words: Sequence[Word]) -> str:
 
 
 def _pattern(phrase: str) -> regex.Pattern[str]:
-    """Either end may lie at a joint within a word, as that of 2.10 does in v2.10."""
+    """Match a phrase as whole words. Either end may lie at a joint within a word, as that of 2.10 does in v2.10."""
     before = after = ""
     if phrase[:1].isdigit() or _FIRST_LETTER.match(phrase):
         before = r"(?<!\d[.,]?)" if phrase[0].isdigit() else rf"(?<!{_LETTER})"
@@ -368,11 +362,12 @@ def _pattern(phrase: str) -> regex.Pattern[str]:
 
 
 def occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bools]:
-    """Each occurrence's document, and whether it is spelt exactly. The rarest words go first, and leave few."""
+    """Find words at their relative positions. Gives each occurrence's document, and whether it is spelt exactly."""
     read = lookup.postings([word for _, word in words if not word.is_stop])
     costs = {word: len(found.places) for word, found in read.items()}
     if not read:
         costs = lookup.costs([word for _, word in words])
+    # The rarest words go first, and leave few.
     (first, word), *others = sorted(words, key=lambda one: costs.get(one[1], math.inf))
     left = lookup.postings_of(word)
     exact = spelt_as(word, left)
@@ -386,7 +381,7 @@ def occurrences(lookup: Lookup, words: list[tuple[int, Word]]) -> tuple[Ints, Bo
 
 
 def _with_middle_names(lookup: Lookup, first: Word, last: Word, count: int) -> tuple[Ints, Bools]:
-    """Charles John Huffam Dickens is Charles Dickens."""
+    """Find two capitalised words with `count` others between: Charles John Huffam Dickens is Charles Dickens."""
     left, right = (found.where(found.places & CAPITAL > 0) for found in map(lookup.postings_of, (first, last)))
     left, exact = _followed(left, spelt_as(first, left), last, right, count + 1)
     return left.numbers, exact

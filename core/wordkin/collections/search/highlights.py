@@ -4,7 +4,7 @@ import math
 import threading
 import weakref
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -35,11 +35,10 @@ _STRING_START = lazy.pattern(r"(?r)[ \n]")
 _CONTEXT = 256
 
 _Located = list[tuple[Word, int, int]]
-_Spans = list[tuple[int, int]]
+_Spans = list[Sequence[int]]
+"""Each is a start and an end."""
 _Alike = dict[str, list[tuple[str, float]]]
 """For a spelling, the query's spellings that are close to it, with their cosines."""
-
-Spans = list[list[int]]
 
 _SECONDS_PER_CHARACTER = 2e-7
 """What it takes to look at every string."""
@@ -61,7 +60,7 @@ def find_matches(
     spellings = list({word.spelling: None for word in wanted if not word.is_stop})
     directions = encoder.word_directions(spellings) if encoder and by_meaning and spellings else None
     readable = list(map(masked, texts))
-    stretches = sifted(readable, sought, directions, LEAST_COSINE, analyzer, encoder)
+    stretches = _sifted(readable, sought, directions, analyzer, encoder)
     located = list(map(analyzer.located, readable, stretches))
     alike = _alike(spellings, directions, located, encoder) if encoder and directions is not None else {}
     has_small_words = len(query) <= SHORT_QUERY and any(word.is_stop for word in query)
@@ -78,30 +77,31 @@ def find_matches(
 def best_stretch(text: str, matches: Sequence[Match], weights: Mapping[str, float]) -> Span:
     """Take the stretch with the most of the query's weight, and widen it to whole sentences if they fit."""
     if len(text) <= SNIPPET:
-        return Span(*whole_graphemes(text, 0, len(text.rstrip())))
+        return _whole_graphemes(text, 0, len(text.rstrip()))
     first, last = _densest(matches, weights)
     spare = max(SNIPPET - (last - first), 0)
     earliest = max(first - max(spare // 2, spare - (len(text) - last)), 0)
     # The best places to cut are between sentences, or else between words.
     cut = earliest and (_SENTENCE_END.search(text, earliest, first) or _WORD_START.search(text, earliest, first))
     start = cut.end() if cut else earliest
-    if (end := max(start + SNIPPET, last)) < len(text):
+    end = max(start + SNIPPET, last)
+    if end < len(text):
         # A sentence's end is not worth half of the snippet.
         soonest = max(last, end - SNIPPET // 2)
         ends = list(_SENTENCE_END.finditer(text, soonest, end))
         cut = ends[-1] if ends else _LAST_WORD_START.search(text, soonest, end)
         end = cut.end() if cut else end
-    return Span(*whole_graphemes(text, start, start + len(text[start:end].rstrip())))
+    return _whole_graphemes(text, start, start + len(text[start:end].rstrip()))
 
 
-def whole_graphemes(text: str, start: int, end: int) -> tuple[int, int]:
+def _whole_graphemes(text: str, start: int, end: int) -> Span:
     """Widen a span so that it cuts no letter from its marks, and no emoji in two."""
     if text.isascii() or text[max(start - 1, 0) : end + 1].isascii():
-        return start, end
+        return Span(start, end)
     blank = _STRING_START.search(text, max(start - _CONTEXT, 0), start)
     origin = blank.start() if blank else max(start - _CONTEXT, 0)
     bounds = [origin, *(origin + one.end() for one in _GRAPHEME.finditer(text[origin : end + _CONTEXT]))]
-    return max(bound for bound in bounds if bound <= start), min(bound for bound in bounds if bound >= end)
+    return Span(max(bound for bound in bounds if bound <= start), min(bound for bound in bounds if bound >= end))
 
 
 def _matches(text: str, wanted: Sequence[Word], located: _Located, alike: _Alike) -> list[Match]:
@@ -130,7 +130,7 @@ def _matches(text: str, wanted: Sequence[Word], located: _Located, alike: _Alike
 
 
 def _match(text: str, query_word: Word, spelling: str, spans: _Spans, cosine: float | None = None) -> Match:
-    whole = [Span(*whole_graphemes(text, start, end)) for start, end in spans[:MOST_SPANS]]
+    whole = [_whole_graphemes(text, start, end) for start, end in spans[:MOST_SPANS]]
     return Match(query_word.spelling, spelling, "meaning" if cosine else "keyword", cosine or 1.0, whole)
 
 
@@ -147,7 +147,8 @@ def _alike(asked: list[str], directions: Floats, located: list[_Located], encode
 
 def _in_order(query: Sequence[Word], located: _Located) -> dict[tuple[Word, str], _Spans]:
     """Find all of a short query in a text. Only there are its stop words marked."""
-    found, forms = defaultdict(list), [set(word.forms) for word in query]
+    found = defaultdict[tuple[Word, str], _Spans](list)
+    forms = [set(word.forms) for word in query]
     for first in range(len(located) - len(query) + 1):
         if all(not own.isdisjoint(located[first + at][0].terms) for at, own in enumerate(forms)):
             for query_word, (word, start, end) in zip(query, located[first : first + len(query)], strict=True):
@@ -156,15 +157,17 @@ def _in_order(query: Sequence[Word], located: _Located) -> dict[tuple[Word, str]
 
 
 def _densest(matches: Sequence[Match], weights: Mapping[str, float]) -> tuple[int, int]:
-    """Each query word counts once in a stretch, as much as its best match there. The shortest of equals wins."""
+    """Find the stretch worth most, or the shortest of equals. Each query word counts once, by its best match there."""
     marks = sorted([(span.start, span.end, at) for at, match in enumerate(matches) for span in match.spans])
     worths = [(match.query_word, weights.get(match.query_word, 0.01) * match.score**2) for match in matches]
-    best, first = (0.0, 0, 0, 0), 0
+    best = 0.0, 0, 0, 0
+    first = 0
     within: dict[int, int] = {}
     for last, (_, end, at) in enumerate(marks):
         within[at] = within.get(at, 0) + 1
         while first < last and (end - marks[first][0] > SNIPPET or within[marks[first][2]] > 1):
-            within[gone := marks[first][2]] -= 1
+            gone = marks[first][2]
+            within[gone] -= 1
             if not within[gone]:
                 del within[gone]
             first += 1
@@ -174,31 +177,29 @@ def _densest(matches: Sequence[Match], weights: Mapping[str, float]) -> tuple[in
     return -best[2], best[3]
 
 
-def sifted(
-    texts: Sequence[str],
-    terms: Collection[str],
-    directions: Floats | None,
-    least_cosine: float,
-    analyzer: Analyzer,
-    encoder: TextEncoder | None,
-) -> list[Spans]:
+def _sifted(
+    texts: list[str], terms: set[str], directions: Floats | None, analyzer: Analyzer, encoder: TextEncoder | None
+) -> list[_Spans]:
     """For each text, spans that take in every word that has one of the terms, or is close to one of the directions."""
     characters = sum(map(len, texts))
     if characters <= _MOST_CHARACTERS and _gate.expect(characters * _SECONDS_PER_CHARACTER, lambda: _warm_up(analyzer)):
         own = _sieves.setdefault(encoder or analyzer, {})
         if analyzer not in own or own[analyzer].is_spent:
             own[analyzer] = _Sieve(analyzer, encoder)
-        if (spans := own[analyzer].spans(texts, terms, directions, least_cosine)) is not None:
+        if (spans := own[analyzer].spans(texts, terms, directions)) is not None:
             return spans
     return [[[0, len(text)]] for text in texts]
 
 
 def _warm_up(analyzer: Analyzer) -> None:
-    _Sieve(analyzer, None).spans(["a"], ["a"], None, 0)
+    _Sieve(analyzer, None).spans(["a"], {"a"}, None)
 
 
 class _Sieve:
-    """A string's values are its terms: most of each one's hash, and its word's row in the model plus 2."""
+    """Picks out the few strings of a text that may match, by compiled loops.
+
+    A string's values are its terms: most of each one's hash, and its word's row in the model plus 2.
+    """
 
     def __init__(self, analyzer: Analyzer, encoder: TextEncoder | None) -> None:
         self.is_spent = False
@@ -208,9 +209,7 @@ class _Sieve:
         self._learning = threading.Lock()
         self._is_broken = False
 
-    def spans(
-        self, texts: Sequence[str], terms: Collection[str], directions: Floats | None, least_cosine: float
-    ) -> list[Spans] | None:
+    def spans(self, texts: list[str], terms: set[str], directions: Floats | None) -> list[_Spans] | None:
         strings = self._interner.look_up(encoded(texts))
         if len(strings.missing):
             with forks.held_off(), self._learning:
@@ -230,9 +229,10 @@ class _Sieve:
             is_close = (rows == _ROW) | (rows == 1) & self._encoder.is_pretrained
             listed = np.flatnonzero(rows > 1)
             cosines = directions @ self._encoder.word_units.take(rows[listed] - 2, axis=0).T
-            is_close[listed] |= cosines.max(axis=0) >= least_cosine - 1e-4
+            is_close[listed] |= cosines.max(axis=0) >= LEAST_COSINE - 1e-4
         wanted = np.array([hashed(term) | _ROW for term in terms], np.int64)
-        spans, ends = np.empty((len(strings.spans), 2), np.int64), np.zeros(len(texts) + 1, np.int64)
+        spans = np.empty((len(strings.spans), 2), np.int64)
+        ends = np.zeros(len(texts) + 1, np.int64)
         _choose.compiled(strings.text, strings.spans, strings.starts, values, firsts, wanted, is_close, spans, ends)
         chosen = spans[: ends[-1]].tolist()
         return [chosen[start:end] for start, end in pairwise(ends.tolist())]

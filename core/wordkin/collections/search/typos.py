@@ -1,4 +1,4 @@
-"""Reading a query as it was meant: with typos corrected, spaces put in or taken out, and its last word finished.
+"""Reading a query as it was meant: with its typos, spaces and accents mended, and its last word finished.
 
 A word is only ever mended to one that is read from a document which the search may give.
 """
@@ -6,7 +6,7 @@ A word is only ever mended to one that is read from a document which the search 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +37,41 @@ MOST_COMPLETIONS, COMPLETIONS_BUDGET = 50, 10_000
 
 _MOST_CANDIDATES = 8
 _DOCUMENTS_READ, _CHARACTERS_READ = 20, 2_000
+_RESPELT_WORDS, _SPELLINGS_READ, _CHARACTERS_FOR_A_SPELLING = 16, 3, 20_000
 _PLAIN_WORD = lazy.pattern(r"[^\w@#$/\\.-]*+ [\p{L}\p{M}]++ (?: [-'’] [\p{L}\p{M}]++ )*+ \W*+", re.VERBOSE)
 """A string that is no number, code, address or path."""
 _STRING = re.compile(r"\S+")
+
+
+def with_accents(lookup: Lookup, encoder: TextEncoder, query: str, unknown: Sequence[str]) -> str:
+    """Put back the accents that a query was typed without, since a model knows words only as they are spelt.
+
+    The model's `unknown` words are spelt as the documents do, or else as the model does.
+    """
+    spellings = {}
+    for word in map(lookup.analyzer.word, unknown[:_RESPELT_WORDS]):
+        if word.is_stop or lookup.has_spelling(word):
+            continue
+        if spelling := _accented_in_documents(lookup, word) or encoder.accented(word.spelling):
+            spellings[word.spelling] = spelling
+    pieces: list[str] = []
+    done = 0
+    for word, start, end in lookup.analyzer.located(query) if spellings else ():
+        if word.spelling in spellings:
+            pieces += query[done:start], spellings[word.spelling]
+            done = end
+    return "".join(pieces) + query[done:]
+
+
+def _accented_in_documents(lookup: Lookup, word: Word) -> str | None:
+    """Look in one document for each of the commonest spellings that have the word's stem."""
+    found = lookup.postings_of(word)
+    _, firsts, counts = np.unique(found.places & SPELLING, return_index=True, return_counts=True)
+    numbers = np.unique(found.numbers[firsts[np.argsort(-counts, kind="stable")[:_SPELLINGS_READ]]])
+    documents = lookup.reader.documents(numbers, _CHARACTERS_FOR_A_SPELLING).values()
+    written = Counter(other.spelling for one in documents for other in lookup.analyzer.words(one.text))
+    plain = folded(word.spelling)
+    return next((spelling for spelling, _ in written.most_common() if folded(spelling) == plain), None)
 
 
 class Mended(NamedTuple):
@@ -50,10 +82,8 @@ class Mended(NamedTuple):
     corrected: str | None = None
 
 
-def mended(
-    lookup: Lookup, encoder: TextEncoder | None, query: str, among: Ints | None, typos: bool, prefix: bool
-) -> Mended:
-    mending = _Mending(lookup, encoder, query, among)
+def mended(lookup: Lookup, query: str, typos: bool, prefix: bool) -> Mended:
+    mending = _Mending(lookup, query)
     completions = mending.completions() if prefix else {}
     if typos and len(mending.typed) <= MOST_WORDS and lookup.analyzer.tokenizer.kind == "words":
         mending.mend(but_last=bool(completions))
@@ -71,8 +101,9 @@ class _Candidate(NamedTuple):
 
 
 class _Mending:
-    def __init__(self, lookup: Lookup, encoder: TextEncoder | None, query: str, among: Ints | None) -> None:
-        self._lookup, self._encoder, self._query, self._among = lookup, encoder, query, among
+    def __init__(self, lookup: Lookup, query: str) -> None:
+        self._lookup = lookup
+        self._query = query
         self._word = lookup.analyzer.word
         located = lookup.analyzer.located(query)
         self.typed = [word for word, _, _ in located]
@@ -92,7 +123,7 @@ class _Mending:
         return text
 
     def mend(self, but_last: bool) -> None:
-        places = [at for at in range(len(self.typed) - but_last) if self._is_wording(at)]
+        places = [at for at in range(len(self.typed) - but_last) if self._is_plain_word(at)]
         small = negations(self._lookup.analyzer.tokenizer.language)
         content = [at for at in places if not self.typed[at].is_stop and self.typed[at].spelling not in small]
         postings = self._lookup.postings([self.typed[at] for at in content])
@@ -125,33 +156,37 @@ class _Mending:
             terms = list(dict.fromkeys([*self._in_best_documents(folded(last.spelling)), *terms]))
         forms = tuple(dict.fromkeys([*(() if last.is_stop else last.forms), *terms]))
         self._sought[-1] = [last._replace(is_stop=False, forms=forms, terms=forms)]
-        if last.is_stop or not spelt_as(last, self._lookup.postings_of(last)).any():
-            held = zip(terms, map(self._allowed, self._lookup.of_terms(terms)), strict=True)
-            if likeliest := next((_Candidate(term, term, found) for term, found in held if len(found.places)), None):
+        if last.is_stop or not self._lookup.has_spelling(last):
+            likeliest = next(self._findable({term: term for term in terms}), None)
+            if likeliest:
                 self.changes[self._spans[-1]] = self._written(likeliest)
 
+    def _findable(self, spellings: dict[str, str]) -> Iterator[_Candidate]:
+        """Of some terms, each with a spelling, keep those that the search may find."""
+        for term, postings in zip(spellings, self._lookup.of_terms(list(spellings)), strict=True):
+            allowed = self._lookup.allowed(postings)
+            if len(allowed.places):
+                yield _Candidate(term, spellings[term], allowed)
+
     def _best_documents(self, words: list[Word]) -> Ints:
-        if (key := tuple(words)) not in self._best:
-            scores = Keywords(self._lookup, words).scores()
-            if self._among is not None:
-                scores = scores.where(held_in(self._among, scores.numbers))
-            self._best[key] = scores.best(_DOCUMENTS_READ).numbers
+        key = tuple(words)
+        if key not in self._best:
+            self._best[key] = Keywords(self._lookup, words).scores().best(_DOCUMENTS_READ).numbers
         return self._best[key]
 
     def _in_best_documents(self, prefix: str) -> list[str]:
         """The completions that are found beside the query's other words, or else in what passes the filter."""
-        numbers = self._among
-        if others := [word for word in self.words()[:-1] if not word.is_stop]:
-            numbers = self._best_documents(others)
-        if numbers is None or not len(numbers := numbers[:_DOCUMENTS_READ]):
+        others = [word for word in self.words()[:-1] if not word.is_stop]
+        numbers = self._best_documents(others) if others else self._lookup.among
+        if numbers is None or not len(numbers):
             return []
-        documents = self._lookup.reader.documents(np.sort(numbers), _CHARACTERS_READ)
-        text = folded(" ".join(documents[number].text for number in numbers.tolist()))
+        documents = self._lookup.reader.in_order(numbers[:_DOCUMENTS_READ], _CHARACTERS_READ)
+        text = folded(" ".join(document.text for document in documents))
         found = re.findall(rf"{re.escape(prefix)}(?<!\w{re.escape(prefix)})\w*", text)
         words = map(self._word, list(dict.fromkeys(found))[:MOST_COMPLETIONS])
         return [word.forms[0] for word in words if not word.is_stop]
 
-    def _is_wording(self, at: int) -> bool:
+    def _is_plain_word(self, at: int) -> bool:
         start, end = self._spans[at]
         written = self._query[start:end]
         if self.typed[at].parts or UNSPACED_CHARACTER.match(written):
@@ -165,7 +200,7 @@ class _Mending:
         return any(start <= self._spans[at][0] < end for start, end in self.changes)
 
     def _join(self, firsts: list[int], counts: dict[int, int]) -> None:
-        """Two words stand for their compound too. If one is lacking, it takes their place."""
+        """Look for two words as their compound too. If either is lacking, the compound takes their place."""
         joined = {}
         for at in firsts:
             first, second = self.typed[at : at + 2]
@@ -180,12 +215,12 @@ class _Mending:
             if 0 not in (counts.get(at), counts.get(at + 1)):
                 for half in {at, at + 1} & counts.keys():
                     self._sought[half] = [also_as(self._sought[half][0], word.forms[0])]
-            elif len(self._allowed(self._lookup.postings_of(word)).places):
+            elif len(self._lookup.allowed(self._lookup.postings_of(word)).places):
                 self._sought[at : at + 2] = [word], []
                 self.changes[self._spans[at][0], self._spans[at + 1][1]] = word.spelling
 
     def _split(self, places: list[int], counts: dict[int, int]) -> None:
-        """A word stands for two that a document has side by side too. If it is lacking, they take its place."""
+        """Look for a word as two that some document has side by side too. If it is lacking, they take its place."""
         halves = {at: list(self._halves(self.typed[at].spelling)) for at in places}
         costs = self._lookup.costs([word for pairs in halves.values() for pair in pairs for word in pair])
         for at, pairs in halves.items():
@@ -200,16 +235,17 @@ class _Mending:
 
     def _halves(self, spelling: str) -> Iterator[tuple[Word, Word]]:
         for cut in range(3, len(spelling) - 1) if spelling.isalpha() else ():
-            if not (first := self._word(spelling[:cut])).is_stop:
+            first = self._word(spelling[:cut])
+            if not first.is_stop:
                 second = self._word(spelling[cut:])
                 if second.is_stop or len(second.spelling) > 2:
                     yield first, second
 
     def _are_neighbours(self, first: Word, second: Word) -> bool:
-        if not spelt_as(first, self._lookup.postings_of(first)).any():
+        if not self._lookup.has_spelling(first):
             return False
         numbers, _ = occurrences(self._lookup, [(0, first), (1, second)])
-        return bool(len(numbers) if self._among is None else held_in(self._among, numbers).any())
+        return bool(len(numbers) if self._lookup.among is None else held_in(self._lookup.among, numbers).any())
 
     def _candidates(self, word: Word, near: list[_Candidate], held: list[Word]) -> list[_Candidate]:
         """Propose corrections: words `near` by one edit; or else another form with one edit, or the word with two."""
@@ -225,59 +261,58 @@ class _Mending:
 
     def _near(self, word: Word, spelling: str, edits: int) -> list[_Candidate]:
         """The commonest of the terms that have a spelling within so many edits, and that the search may find."""
-        if len(spelling := folded(spelling)) < (ONE_EDIT_FROM if edits == 1 else TWO_EDITS_FROM):
+        spelling = folded(spelling)
+        if len(spelling) < (ONE_EDIT_FROM if edits == 1 else TWO_EDITS_FROM):
             return []
-        near = {term: one for one, term in self._lookup.index.near(spelling, edits) if not re.search(r"[\d_]", one)}
-        if not (terms := list(near)):
-            return []
-        if len(terms) > _MOST_CANDIDATES:
-            counts = Counter(dict(zip(terms, self._lookup.index.costs(terms), strict=True)))
-            terms = [term for term, _ in counts.most_common(_MOST_CANDIDATES)]
-        found = zip(terms, map(self._allowed, self._lookup.of_terms(terms)), strict=True)
-        candidates = [_Candidate(term, near[term], postings) for term, postings in found if len(postings.places)]
-        if not candidates or not self._encoder or not self._encoder.is_real_word(word.spelling):
+        index = self._lookup.index
+        near = {term: one for one, term in index.near(spelling, edits) if not re.search(r"[\d_]", one)}
+        if len(near) > _MOST_CANDIDATES:
+            counts = Counter(dict(zip(near, index.costs(list(near)), strict=True)))
+            near = {term: near[term] for term, _ in counts.most_common(_MOST_CANDIDATES)}
+        candidates = list(self._findable(near))
+        encoder = self._lookup.encoder
+        if not candidates or not encoder or not encoder.is_real_word(word.spelling):
             return candidates
         # It is no slip, so it may become "colour" from "color", but not "house" from "horse".
-        own, *others = self._encoder.word_directions([word.spelling, *map(self._written, candidates)])
+        own, *others = encoder.word_directions([word.spelling, *map(self._written, candidates)])
         return [one for one, other in zip(candidates, others, strict=True) if own @ other >= LEAST_COSINE]
 
     def _choose(self, at: int, candidates: list[_Candidate], context: list[list[Postings]]) -> None:
-        """Take those that are found beside the query's other words. The commonest of them is the mended word."""
+        """Look for the candidates that best fit the query's other words, and show the commonest of them."""
         if len(candidates) > 1:
             fits = [self._fit(one.postings, context) for one in candidates]
             candidates = [one for one, fit in zip(candidates, fits, strict=True) if fit == max(fits)]
         best = max(candidates, key=lambda one: len(one.postings.places))
-        word = self._word(written := self._written(best))
+        written = self._written(best)
+        word = self._word(written)
         for other in candidates:
             word = word if word.is_stop else also_as(word, other.term)
-        self._sought[at], self.changes[self._spans[at]] = [word], written
+        self._sought[at] = [word]
+        self.changes[self._spans[at]] = written
 
     def _fit(self, postings: Postings, context: list[list[Postings]]) -> float:
         """Add up the rarity of the other words that share a document with this one."""
-        fit, documents = 0.0, self._lookup.reader.state.documents
+        fit = 0.0
         for others in context:
             rarest_first = sorted(others, key=lambda other: len(other.places))
             sharing = (len(other.places) for other in rarest_first if _share_a_document(postings, other))
-            fit += math.log(1 + documents / next(sharing, math.inf))
+            fit += math.log(1 + self._lookup.reader.state.documents / next(sharing, math.inf))
         return fit
 
     def _written(self, candidate: _Candidate) -> str:
         """Read how a document spells a term, where it stands earliest in one."""
         term, spelling, postings = candidate
-        if (is_exact := spelt_as(self._word(spelling), postings)).any():
-            postings = postings.where(is_exact)
-        else:
+        kept = spelt_as(self._word(spelling), postings)
+        if not kept.any():
             fingerprints = postings.places & SPELLING
-            postings = postings.where(fingerprints == np.bincount(fingerprints).argmax())
+            kept = fingerprints == np.bincount(fingerprints).argmax()
+        postings = postings.where(kept)
         positions = postings.places >> FINGERPRINT_BITS & 2**POSITION_BITS - 1
         first = int(positions.argmin())
         [document] = self._lookup.reader.documents(postings.numbers[first : first + 1], LONGEST_TEXT).values()
         written = self._lookup.analyzer.written_at(document.text, int(positions[first]))
         words = map(self._word, [*parts(written), written])
         return next((word.spelling for word in words if term in word.forms), term.removeprefix(STOP_MARK))
-
-    def _allowed(self, postings: Postings) -> Postings:
-        return postings if self._among is None else postings.where(held_in(self._among, postings.numbers))
 
 
 def _share_a_document(*both: Postings) -> bool:
@@ -288,4 +323,6 @@ def _share_a_document(*both: Postings) -> bool:
 
 
 def _cased_like(typed: str, word: str) -> str:
-    return word.upper() if typed.isupper() and len(typed) > 1 else word.capitalize() if typed[0].isupper() else word
+    if typed.isupper() and len(typed) > 1:
+        return word.upper()
+    return word.capitalize() if typed[0].isupper() else word

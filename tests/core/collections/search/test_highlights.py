@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.results import Match, Span
 from wordkin.collections.search.highlights import SNIPPET, best_stretch, find_matches
-from wordkin.text.tokenizer import Tokenizer
 
-ANALYZER = Analyzer.of(Tokenizer())
+ANALYZER = Analyzer.named("words en")
 
 
 def marked(query, text):
