@@ -11,7 +11,7 @@ ALSO_ON_A_SERVER = {
     "test_fields",
     "test_filters",
     "test_mending",
-    "test_query",
+    "test_options",
     "test_rows",
     "test_splitting",
     "test_themes",

@@ -13,6 +13,11 @@ from wordkin.collections.backups import back_up, restore
 from wordkin.errors import StoreTimeoutError
 
 
+@pytest.fixture
+def place(postgres):
+    return postgres.new_database()
+
+
 def test_replicas_that_start_together_make_one_schema_and_one_collection(place, model):
     def start(number):
         with wordkin.open_store(place) as store:

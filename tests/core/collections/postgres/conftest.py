@@ -1,6 +1,0 @@
-import pytest
-
-
-@pytest.fixture
-def place(postgres):
-    return postgres.new_database()
