@@ -10,35 +10,43 @@ ALSO_ON_A_SERVER = {
     "test_duplicates",
     "test_fields",
     "test_filters",
-    "test_mending",
     "test_options",
     "test_rows",
     "test_splitting",
     "test_themes",
+    "test_typos",
 }
 """These modules use the public API alone, but for the tests below."""
 NOT_ON_A_SERVER = {
     # An allowance holds within one thread.
     "test_the_answer_is_charged_to_the_allowance_and_the_texts_compared_are_not",
 }
+ONLY_IN_SQLITE = {"test_analyzer", "test_highlights"}
+"""No database takes part in what these modules test."""
 
 
 def pytest_generate_tests(metafunc):
     """Whatever takes a store from here is a test of the contract, and runs on each kind."""
     if "store_kind" in metafunc.fixturenames:
-        on_a_server = metafunc.definition.path.stem in ALSO_ON_A_SERVER
-        on_a_server &= metafunc.function.__name__ not in NOT_ON_A_SERVER
-        metafunc.parametrize("store_kind", ["sqlite", "postgres", "server"][: 2 + on_a_server], scope="module")
+        module = metafunc.definition.path.stem
+        kinds = ["sqlite"] if module in ONLY_IN_SQLITE else ["sqlite", "postgres"]
+        if module in ALSO_ON_A_SERVER and metafunc.function.__name__ not in NOT_ON_A_SERVER:
+            kinds.append("server")
+        metafunc.parametrize("store_kind", kinds, scope="module")
 
 
 @pytest.fixture(scope="module")
 def new_place(request, store_kind, tmp_path_factory):
-    if store_kind == "postgres":
-        return request.getfixturevalue("postgres").new_database
-    if store_kind == "server":
-        served = request.getfixturevalue("served_here")
-        return lambda: served
-    return lambda: tmp_path_factory.mktemp("store") / "store.db"
+    """Make a place for a store, which lasts for the module or for another `request`. A server has only the one."""
+
+    def new_place(request=request):
+        if store_kind == "postgres":
+            return request.getfixturevalue("postgres").lend(request)
+        if store_kind == "server":
+            return request.getfixturevalue("served_here")
+        return tmp_path_factory.mktemp("store") / "store.db"
+
+    return new_place
 
 
 @pytest.fixture(scope="session")
@@ -57,15 +65,34 @@ def opening():
     return lambda place: on_a_server(place) if hasattr(place, "url") else wordkin.open_store(place)
 
 
-@pytest.fixture
-def place(new_place):
+@pytest.fixture(scope="module")
+def shared_place(new_place):
     return new_place()
 
 
-@pytest.fixture
-def store(opening, place):
-    with opening(place) as store:
+@pytest.fixture(scope="module")
+def shared_store(opening, shared_place):
+    with opening(shared_place) as store:
         yield store
+
+
+@pytest.fixture
+def place(shared_place):
+    """A module's tests share one store, since a new one takes longer than most of them. Override this for new ones."""
+    return shared_place
+
+
+@pytest.fixture
+def store(request, place):
+    if "shared_place" not in request.fixturenames:
+        with wordkin.open_store(place) as store:
+            yield store
+        return
+    store = request.getfixturevalue("shared_store")
+    before = {one.name for one in store.collections()}
+    yield store
+    for name in {one.name for one in store.collections()} - before:
+        store.drop(name)
 
 
 @pytest.fixture

@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from fixtures.odd_texts import odd_texts
+
+from wordkin.collections.analyzer import Analyzer
 
 KINDS = [
     ("café", "cafe"),
@@ -25,15 +28,15 @@ KINDS = [
 ]
 
 
-@pytest.mark.parametrize("mode", ["keyword", "hybrid"])
 @pytest.mark.parametrize(("written", "typed"), KINDS)
-def test_a_word_is_found_as_typed_and_the_exact_spelling_comes_first(empty, found, written, typed, mode):
+def test_a_word_is_found_as_typed_and_the_exact_spelling_comes_first(empty, found, written, typed):
     # The exact one is the longer and the later, so nothing else favours it.
     texts = {"other": f"{written} {written}", "exact": f"rice soup {typed} bread cheese", "neither": "max lake"}
     empty.upsert({"id": id, "text": text} for id, text in texts.items())
-    assert found(empty, typed, mode=mode)[:2] == ["exact", "other"]
     assert "neither" not in found(empty, typed, mode="keyword")
-    assert found(empty, written, mode=mode)[0] == "other"
+    for mode in ("keyword", "hybrid"):
+        assert found(empty, typed, mode=mode)[:2] == ["exact", "other"]
+        assert found(empty, written, mode=mode)[0] == "other"
 
 
 @pytest.mark.parametrize(
@@ -67,3 +70,13 @@ def test_tags_and_entities_are_stored_and_are_no_words(empty, found):
     empty.upsert([{"id": "a", "text": (text := 'cold<br />rice &amp; <a href="x">soup</a>')}])
     assert [found(empty, query, mode="keyword") for query in ("br", "amp", "href", "rice")] == [[], [], [], ["a"]]
     assert empty.get("a").text == text
+
+
+@pytest.mark.parametrize("name", ["words en", "words de", "words fr", "words tr", "whitespace en"])
+def test_the_short_cut_for_plain_words_agrees_with_the_analyzer(name):
+    analyzer = Analyzer.named(name)
+    strings = " ".join([*odd_texts(500), "Running, (dont) cannot Will uber Muede etre a I It x" + "y" * 64]).split()
+    for string, plain in zip(strings, analyzer.plain_words(strings), strict=True):
+        if plain:
+            [word] = analyzer.cut(string).words
+            assert (word.spelling, *word.terms, word.fingerprint, word.is_stop) == (*plain, False)

@@ -47,28 +47,28 @@ def test_without_an_id_equal_content_is_one_document(empty):
     assert len(empty) == 3
 
 
-@pytest.mark.parametrize(
-    ("bad", "cause"),
-    [
-        ({"id": "", "text": "x"}, "An id is"),
-        ({"id": "a\nb", "text": "x"}, "An id is"),
-        ({"id": 1.5, "text": "x"}, "An id is"),
-        ({"id": "good", "text": "another"}, "comes twice"),
-        ({"id": "b"}, "text must be a string"),
-        ({"text": "\ud83d"}, "surrogate"),
-        ({"text": "x", "title": "y"}, "under metadata"),
-        ({"text": "x", "metadata": [1]}, "must be an object"),
-        ({"text": "x", "metadata": {"a": float("nan")}}, "Send null"),
-        ({"text": "x", "metadata": {"a": 2**64}}, "64 bits"),
-        ({"text": "x", "metadata": {"\ud83d": 1}}, "surrogate"),
-        ({"text": "x", "metadata": {"k" * 501: 1}}, "key of over"),
-        ({"text": "x", "metadata": {"a": "x" * 70_000}}, "65,536 bytes"),
-        ({"text": "x", "metadata": {"a": eval("[" * 20 + "]" * 20)}}, "nested"),
-    ],
-)
-def test_one_bad_document_is_named_and_stores_none_of_its_batch(empty, bad, cause):
-    with pytest.raises(InputError, match=f"Document 1: .*{cause}"):
-        empty.upsert([{"id": "good", "text": "sea"}, bad])
+BAD_DOCUMENTS = [
+    ({"id": "", "text": "x"}, "An id is"),
+    ({"id": "a\nb", "text": "x"}, "An id is"),
+    ({"id": 1.5, "text": "x"}, "An id is"),
+    ({"id": "good", "text": "another"}, "comes twice"),
+    ({"id": "b"}, "text must be a string"),
+    ({"text": "\ud83d"}, "surrogate"),
+    ({"text": "x", "title": "y"}, "under metadata"),
+    ({"text": "x", "metadata": [1]}, "must be an object"),
+    ({"text": "x", "metadata": {"a": float("nan")}}, "Send null"),
+    ({"text": "x", "metadata": {"a": 2**64}}, "64 bits"),
+    ({"text": "x", "metadata": {"\ud83d": 1}}, "surrogate"),
+    ({"text": "x", "metadata": {"k" * 501: 1}}, "key of over"),
+    ({"text": "x", "metadata": {"a": "x" * 70_000}}, "65,536 bytes"),
+    ({"text": "x", "metadata": {"a": eval("[" * 20 + "]" * 20)}}, "nested"),
+]
+
+
+def test_one_bad_document_is_named_and_stores_none_of_its_batch(empty):
+    for bad, cause in BAD_DOCUMENTS:
+        with pytest.raises(InputError, match=f"Document 1: .*{cause}"):
+            empty.upsert([{"id": "good", "text": "sea"}, bad])
     assert len(empty) == 0
 
 
@@ -95,10 +95,10 @@ def test_many_are_fetched_in_the_order_asked_for(filled):
         filled.get("nope")
 
 
-@pytest.mark.parametrize("arguments", [{}, {"filter": {}}, {"ids": ["d1"], "filter": {"n": 1}}])
-def test_a_vague_delete_removes_nothing(filled, arguments):
-    with pytest.raises(InputError, match="either ids"):
-        filled.delete(**arguments)
+def test_a_vague_delete_removes_nothing(filled):
+    for arguments in ({}, {"filter": {}}, {"ids": ["d1"], "filter": {"n": 1}}):
+        with pytest.raises(InputError, match="either ids"):
+            filled.delete(**arguments)
     assert len(filled) == 300
 
 

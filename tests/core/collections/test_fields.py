@@ -1,5 +1,4 @@
-from wordkin.collections import fields
-from wordkin.collections.results import MetadataField
+from dataclasses import astuple
 
 
 def test_each_key_has_its_commonest_values_and_numbers_and_dates_their_range(empty):
@@ -10,19 +9,19 @@ def test_each_key_has_its_commonest_values_and_numbers_and_dates_their_range(emp
         {"stars": 2, "day": None, "flag": True},
     ]
     empty.upsert({"id": n, "text": "sea", "metadata": metadata} for n, metadata in enumerate(all_metadata))
-    assert repr(empty.fields()) == repr(
+    assert repr(list(map(astuple, empty.fields()))) == repr(
         [
-            MetadataField("by.names", "other", ["Bo", "Ann"], None, None),
-            MetadataField("day", "date", ["2021-03-01T10:00", "2020-12-31", None], "2020-12-31", "2021-03-01T10:00"),
-            MetadataField("flag", "other", [True, 1], None, None),
-            MetadataField("stars", "number", [4.5, "n/a", 2], 2, 4.5),
-            MetadataField("story", "other", [], None, None),
+            ("by.names", "other", ["Bo", "Ann"], None, None),
+            ("day", "date", ["2021-03-01T10:00", "2020-12-31", None], "2020-12-31", "2021-03-01T10:00"),
+            ("flag", "other", [True, 1], None, None),
+            ("stars", "number", [4.5, "n/a", 2], 2, 4.5),
+            ("story", "other", [], None, None),
         ]
     )
 
 
 def test_a_large_collection_is_sampled_from_end_to_end(filled, monkeypatch):
-    monkeypatch.setattr(fields, "SAMPLE", 7)
+    monkeypatch.setattr("wordkin.collections.fields.SAMPLE", 7)
     n, topic = filled.fields()
     assert (n.least, n.most, len(n.values), topic.key) == (0, 299, 7, "topic")
 

@@ -53,17 +53,16 @@ def passes(metadata, written):
 
 
 @pytest.fixture(scope="module")
-def described(opening, new_place, model):
-    with opening(new_place()) as store:
-        collection = store.create("described", model)
-        collection.upsert({"id": n, "text": "sea", "metadata": metadata} for n, metadata in enumerate(METADATA))
-        yield collection
+def described(shared_store, model):
+    collection = shared_store.create("described", model)
+    collection.upsert({"id": n, "text": "sea", "metadata": metadata} for n, metadata in enumerate(METADATA))
+    return collection
 
 
 @given(filters)
 def test_a_filter_agrees_with_checking_each_document(described, found, written):
     expected = {str(n) for n, metadata in enumerate(METADATA) if passes(metadata, written)}
-    assert set(found(described, "sea", k=100, filter=written)) == expected
+    assert set(found(described, "sea", k=100, filter=written, matches=False)) == expected
 
 
 def test_a_bare_value_means_equal_and_a_bare_list_means_any_of(described, found):
@@ -100,22 +99,22 @@ def test_a_bad_filter_names_its_fault(described, written, cause):
         described.search("sea", filter=written)
 
 
-@pytest.mark.parametrize(
-    ("bound", "passing"),
-    [
-        ({"$lte": "2024-03-31"}, "abcde"),
-        ({"$gt": "2024-03-31"}, "f"),
-        ({"$lt": "2024-03-31"}, "a"),
-        ({"$gte": "2024-03-31"}, "bcdef"),
-        ({"$lte": "2024-03-31 09:00"}, "abc"),
-        ({"$lte": "2024-03-31T14:00"}, "abcd"),
-        ({"$gte": "2024-03-31 14:00:00"}, "def"),
-        ({"$gt": "2024-03-31T09:00"}, "def"),
-    ],
-)
-def test_a_date_as_a_bound_stands_for_its_whole_day(empty, bound, passing):
+BOUNDS = [
+    ({"$lte": "2024-03-31"}, "abcde"),
+    ({"$gt": "2024-03-31"}, "f"),
+    ({"$lt": "2024-03-31"}, "a"),
+    ({"$gte": "2024-03-31"}, "bcdef"),
+    ({"$lte": "2024-03-31 09:00"}, "abc"),
+    ({"$lte": "2024-03-31T14:00"}, "abcd"),
+    ({"$gte": "2024-03-31 14:00:00"}, "def"),
+    ({"$gt": "2024-03-31T09:00"}, "def"),
+]
+
+
+def test_a_date_as_a_bound_stands_for_its_whole_day(empty):
     times = ["03-30T23:59:59", "03-31", "03-31T09:00:30", "03-31 14:00:00", "03-31T15:00:00Z", "04-01"]
     empty.upsert(
         {"id": id, "text": "sea", "metadata": {"at": f"2024-{at}"}} for id, at in zip("abcdef", times, strict=True)
     )
-    assert "".join(document.id for document in empty.page(filter={"at": bound})) == passing
+    for bound, passing in BOUNDS:
+        assert "".join(document.id for document in empty.page(filter={"at": bound})) == passing, bound

@@ -7,8 +7,6 @@ import subprocess
 import pytest
 
 import wordkin
-from wordkin.collections.backups import back_up
-from wordkin.collections.sqlite import database
 from wordkin.errors import StoreFullError
 
 
@@ -23,7 +21,7 @@ def disk(tmp_path):
 
 @pytest.fixture
 def place(disk, monkeypatch):
-    monkeypatch.setattr(database, "_MOST_RESERVE", 1 << 20)
+    monkeypatch.setattr("wordkin.collections.sqlite.database._MOST_RESERVE", 1 << 20)
     return disk / "store.db"
 
 
@@ -56,15 +54,16 @@ def test_deleting_and_dropping_work_when_something_else_has(store, empty, disk):
     assert store.drop("notes") == 2_999
 
 
-def test_a_backup_to_another_disk_and_word_queries_work_with_no_room_at_all(store, filled, disk, tmp_path, running):
+def test_a_backup_to_another_disk_and_word_queries_work_with_no_room_at_all(
+    store, filled, disk, tmp_path, running, cli
+):
     store.close()
     (disk / "store.db-reserve").unlink()
     fill(disk)
-    back_up(disk / "store.db", tmp_path / "backup.db")
+    cli("backup", disk / "store.db", "--out", tmp_path / "backup.db")
     with wordkin.open_store(tmp_path / "backup.db") as backup:
         assert len(backup.collection("notes")) == 300
-    with pytest.raises(StoreFullError):
-        back_up(tmp_path / "backup.db", disk / "backup.db")
+    assert "is full" in cli("backup", tmp_path / "backup.db", "--out", disk / "backup.db").err
     assert not [name for name in os.listdir(disk) if "backup" in name]  # noqa: PTH208
     with running("serve", filled.model.stored.folder, "--store", disk / "store.db") as client:
         assert client.get("/v1/neighbors?word=sea").status_code == 200

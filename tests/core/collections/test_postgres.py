@@ -8,14 +8,12 @@ import pytest
 
 import wordkin
 from wordkin import StoreError
-from wordkin.collections import postgres as postgres_database
-from wordkin.collections.backups import back_up, restore
 from wordkin.errors import StoreTimeoutError
 
 
 @pytest.fixture
-def place(postgres):
-    return postgres.new_database()
+def place(request, postgres):
+    return postgres.lend(request)
 
 
 def test_replicas_that_start_together_make_one_schema_and_one_collection(place, model):
@@ -32,11 +30,11 @@ def test_replicas_that_start_together_make_one_schema_and_one_collection(place, 
 
 
 def test_a_plain_user_is_told_what_to_ask_for_and_then_needs_no_more(postgres, place, model, found):
-    name = place.partition("@/")[2].partition("?")[0]
-    postgres.execute(place, f"CREATE USER user_{name}")
+    postgres.execute(place, "CREATE USER plain")
+    theirs = place.replace("admin@", "plain@")
     with pytest.raises(StoreError, match="a user who may create"):
-        wordkin.open_store(theirs := postgres.url(name, f"user_{name}"))
-    postgres.execute(place, f"CREATE SCHEMA wordkin AUTHORIZATION user_{name}")
+        wordkin.open_store(theirs)
+    postgres.execute(place, "CREATE SCHEMA wordkin AUTHORIZATION plain")
     with wordkin.open_store(theirs) as store:
         (notes := store.create("notes", model)).upsert([{"id": "a", "text": "sea"}])
         assert found(notes, "lake", mode="centroid") == ["a"]
@@ -70,10 +68,9 @@ def test_dropping_leaves_no_table_behind(postgres, place, store, filled):
 
 
 def test_a_schema_that_the_user_may_not_use_is_named(postgres, place, store):
-    name = place.partition("@/")[2].partition("?")[0]
-    postgres.execute(place, f"CREATE USER user_{name}")
+    postgres.execute(place, "CREATE USER stranger")
     with pytest.raises(StoreError, match="permission denied for schema wordkin"):
-        wordkin.open_store(postgres.url(name, f"user_{name}"))
+        wordkin.open_store(place.replace("admin@", "stranger@"))
 
 
 @pytest.mark.parametrize(
@@ -92,7 +89,7 @@ def test_a_timeout_is_no_outage(place, filled):
             store.drop("notes")
 
 
-@pytest.mark.parametrize("form", ["host={1} user=admin dbname={0} password=S", "postgresql://admin@%2Fnone,{2}/{0}"])
+@pytest.mark.parametrize("form", ["host={1} user=admin dbname={0} password=S", "postgresql://admin@{2}%2Fno,{2}/{0}"])
 def test_what_libpq_takes_is_taken(place, filled, form):
     database, folder = place.partition("@/")[2].split("?host=")
     with wordkin.open_store(form.format(database, folder, folder.replace("/", "%2F"))) as store:
@@ -113,15 +110,16 @@ def test_behind_a_pooler_nothing_is_left_on_the_connection(postgres, place, mode
     assert postgres.execute(place, "SELECT schemaname FROM pg_tables WHERE tablename = 'theirs'") == [("public",)]
 
 
-def test_behind_a_pooler_only_an_open_store_holds_up_a_restore(postgres, place, filled, store, tmp_path, monkeypatch):
-    monkeypatch.setattr(postgres_database, "PULSE_SECONDS", 0.2)
+def test_behind_a_pooler_only_an_open_store_holds_up_a_restore(
+    postgres, place, filled, store, tmp_path, monkeypatch, cli
+):
+    monkeypatch.setattr("wordkin.collections.postgres.PULSE_SECONDS", 0.2)
     monkeypatch.chdir(tmp_path)
-    back_up(place, backup := tmp_path / "backup.db")
+    cli("backup", place, "--out", "backup.db")
     store.close()
     with postgres.pooled(place) as pooled:
         with wordkin.open_store(pooled) as replica:
             replica.collection("notes").delete("d1")
-            with pytest.raises(StoreError, match="Stop every replica"):
-                restore(backup, pooled, replace=True)
-        restore(backup, pooled, replace=True)
+            assert "Stop every replica" in cli("restore", "backup.db", "--store", pooled, "--replace").err
+        assert cli("restore", "backup.db", "--store", pooled, "--replace").status == 0
     assert len(filled) == 300

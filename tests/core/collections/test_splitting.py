@@ -1,7 +1,6 @@
 import pytest
 
 from wordkin import InputError
-from wordkin.collections import splitting
 
 LONG = "# Water\n\n" + "The lake is deep and cold. " * 100 + "\n\n# Food\n\nRice and soup."
 
@@ -17,10 +16,10 @@ def test_a_text_is_stored_as_passages_that_replace_its_earlier_ones(empty):
     assert empty.get("guide#1").metadata["source"] == "g.html"
 
 
-def test_a_batch_that_would_swell_past_the_limit_is_refused(empty, monkeypatch):
-    monkeypatch.setattr(splitting, "_METADATA_BYTES", 1_000)
+def test_a_batch_that_would_swell_past_the_limit_is_refused(empty):
+    sections = "".join(f"# Lake {n}\n\nIt is deep.\n\n" for n in range(1_100))
     with pytest.raises(InputError, match="fewer documents"):
-        empty.upsert([{"text": LONG, "metadata": {"note": "x" * 600}}], split=True)
+        empty.upsert([{"text": sections, "metadata": {"note": "x" * 65_000}}], split=True)
     with pytest.raises(InputError, match="no split 'pdf'"):
         empty.upsert([LONG], split="pdf")
 

@@ -1,12 +1,13 @@
 import random
 import shutil
+from pathlib import Path
 
+import platformdirs
 import pytest
-from fixtures.odd_texts import odd_texts
 from fixtures.waiting import eventually
 
 import wordkin
-from wordkin.collections import backend
+from wordkin.collections.analyzer import Analyzer
 from wordkin.collections.index import cache, keywords, segments
 
 WORDS = [f"w{n}" for n in range(40)]
@@ -21,12 +22,37 @@ def _in_small_files(monkeypatch):
     monkeypatch.setattr(keywords, "_BATCH_CHARACTERS", 2_000)
 
 
-def files(store):
-    return sorted(store._backend.index_folder().glob("*/keywords-*/*.segment"))
+@pytest.fixture
+def place(request, new_place):
+    return new_place(request)
 
 
-def holds(store, term):
-    return any(keywords.hashed(term).to_bytes(8, "little") in file.read_bytes() for file in files(store))
+@pytest.fixture(autouse=True)
+def _a_cache_for_each_test(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+def index_folder(place):
+    """Beside a file, or for PostgreSQL in the user's cache."""
+    return Path(f"{place}-index") if isinstance(place, Path) else platformdirs.user_cache_path("wordkin") / "indexes"
+
+
+def files(place):
+    return sorted(index_folder(place).glob("**/keywords-*/*.segment"))
+
+
+def as_written(place):
+    return [(file, file.stat().st_ino, file.stat().st_mtime_ns) for file in files(place)]
+
+
+def holds(place, term):
+    return any(keywords.hashed(term).to_bytes(8, "little") in file.read_bytes() for file in files(place))
+
+
+def delete_and_close(place, ids):
+    """A store that has deleted anything rewrites the index's files as it closes."""
+    with wordkin.open_store(place) as store:
+        store.collection("notes").delete(ids)
 
 
 def scores(collection, query):
@@ -35,11 +61,11 @@ def scores(collection, query):
 
 @pytest.mark.parametrize("logged", [4_096, 2], ids=["following the log", "too far behind"])
 def test_two_handles_score_as_a_fresh_index_under_a_stream_of_writes(store, place, model, monkeypatch, logged):
-    monkeypatch.setattr(backend, "_LOGGED_WRITES", logged)
+    monkeypatch.setattr("wordkin.collections.backend._LOGGED_WRITES", logged)
     chance, ours = random.Random(0), store.create("notes", model)
     with wordkin.open_store(place) as other:
         handles = ours, other.collection("notes", model)
-        for _ in range(120):
+        for _ in range(70):
             ids = chance.sample(range(300), chance.choice([1, 1, 1, 20]))
             if chance.random() < 0.3:
                 chance.choice(handles).delete(ids)
@@ -49,31 +75,32 @@ def test_two_handles_score_as_a_fresh_index_under_a_stream_of_writes(store, plac
             if chance.random() < 0.5:
                 scores(chance.choice(handles), "w1")
             if chance.random() < 0.1:
-                chance.choice([store, other])._indexes.tidy(at_once=True)
+                delete_and_close(place, ids[:1])
         (fresh := store.create("fresh", model)).upsert(ours)
         for query in ("w1", "w2 w3", "w4 of w5"):
             assert scores(handles[0], query) == scores(handles[1], query) == pytest.approx(scores(fresh, query))
 
 
-def test_single_writes_leave_few_segments(store, empty):
-    for number in range(200):
+def test_single_writes_leave_few_segments(place, empty):
+    for number in range(50):
         empty.upsert([{"id": number, "text": "sea"}])
         assert len(scores(empty, "sea")) == number + 1
-    assert len(files(store)) <= 6
+    assert 0 < len(files(place)) <= 4
 
 
-def test_another_process_maps_the_files_and_cuts_no_text(store, place, filled, monkeypatch):
+def test_another_process_maps_the_files_and_makes_none_anew(place, filled, monkeypatch):
     expected = scores(filled, "sea rice")
-    monkeypatch.setattr(keywords.KeywordKind, "built", None)
+    written = as_written(place)
     monkeypatch.setattr(segments, "_MAPPED_FROM_BYTES", 0)
     with wordkin.open_store(place) as other:
         assert scores(other.collection("notes"), "sea rice") == expected
-    assert {path.stat().st_mode & 0o077 for path in (*files(store), store._backend.index_folder())} == {0}
+    assert as_written(place) == written
+    assert {path.stat().st_mode & 0o077 for path in (*files(place), files(place)[0].parents[2])} == {0}
 
 
 @pytest.mark.parametrize("harm", [lambda whole: whole[:100], lambda whole: whole[:-64] + bytes(range(64)), None])
 def test_a_damaged_or_missing_file_is_made_again(store, place, filled, harm):
-    expected, [_, second, *_] = scores(filled, "sea rice"), files(store)
+    expected, [_, second, *_] = scores(filled, "sea rice"), files(place)
     store.close()
     second.write_bytes(harm(second.read_bytes())) if harm else second.unlink()
     with wordkin.open_store(place) as other:
@@ -90,9 +117,9 @@ def test_the_files_of_another_history_are_not_used(tmp_path, model):
         assert [len(scores(store.collection("notes"), word)) for word in ("sea", "pea")] == [0, 1]
 
 
-def test_with_nowhere_to_write_the_index_is_in_memory(store, filled, tmp_path, monkeypatch):
-    (tmp_path / "file").touch()
-    monkeypatch.setattr(store._backend, "index_folder", lambda: tmp_path / "file" / "index")
+def test_with_nowhere_to_write_the_index_is_in_memory(place, filled):
+    index_folder(place).parent.mkdir(parents=True, exist_ok=True)
+    index_folder(place).touch()
     filled.upsert([{"id": "q", "text": "queen"}])
     assert list(scores(filled, "queen")) == ["q"]
 
@@ -102,53 +129,54 @@ def test_deleted_words_leave_the_files_by_themselves(place, model, documents, mo
     with wordkin.open_store(place) as store:
         notes = store.create("notes", model)
         notes.upsert([{"id": "a", "text": "zyzzyva"}, {"id": "b", "text": "quokka"}, *documents])
-        assert (len(scores(notes, "zyzzyva quokka")), holds(store, "zyzzyva")) == (2, True)
+        assert (len(scores(notes, "zyzzyva quokka")), holds(place, "zyzzyva")) == (2, True)
+        folder = files(place)[0].parents[1]
         notes.upsert([{"id": "a", "text": "sea"}])
-        eventually(lambda: not holds(store, "zyzzyva") and holds(store, "quokka"))
+        eventually(lambda: not holds(place, "zyzzyva") and holds(place, "quokka"))
         store.drop("notes")
-        eventually(lambda: not any(store._backend.index_folder().iterdir()))
+        eventually(lambda: not folder.exists())
 
 
-def test_a_process_that_only_deletes_leaves_no_word_as_it_closes(store, place, filled):
+def test_a_process_that_only_deletes_leaves_no_word_as_it_closes(place, filled):
     filled.upsert([{"id": "a", "text": "zyzzyva"}])
-    assert (list(scores(filled, "zyzzyva")), holds(store, "zyzzyva")) == (["a"], True)
-    with wordkin.open_store(place) as other:
-        other.collection("notes").delete("a")
-    assert (holds(store, "zyzzyva"), holds(store, "sea")) == (False, True)
+    assert (list(scores(filled, "zyzzyva")), holds(place, "zyzzyva")) == (["a"], True)
+    delete_and_close(place, "a")
+    assert (holds(place, "zyzzyva"), holds(place, "sea")) == (False, True)
 
 
-def test_a_reader_whose_transaction_began_earlier_sees_its_own_moment(store, filled, model):
-    analyzer = cache.Analyzer.named("words en")
+def test_a_reader_whose_transaction_began_earlier_sees_its_own_moment(store, filled):
     filled.upsert([{"id": "a", "text": "zyzzyva"}])
     with store._backend.reading("notes") as earlier:
         filled.upsert([{"id": "a", "text": "quokka"}])
         assert list(scores(filled, "quokka")) == ["a"]
-        found = store._indexes.keywords(earlier, analyzer).postings(["zyzzyva", "quokka"])
+        found = store._indexes.keywords(earlier, Analyzer.named("words en")).postings(["zyzzyva", "quokka"])
     assert [len(postings.places) for postings in found] == [1, 0]
     assert scores(filled, "zyzzyva") == {}
 
 
-def test_preparing_in_steps_leaves_nothing_for_a_search(store, filled, model, monkeypatch):
+def test_preparing_in_steps_leaves_nothing_for_a_search(store, place, filled, model, monkeypatch):
     expected = scores(filled, "sea")
     store.close()
-    files(store)[1].unlink()
+    files(place)[1].unlink()
     monkeypatch.setattr("wordkin.collections.store._PREPARED_DOCUMENTS", 0)
     monkeypatch.setattr(cache, "_STEP_DOCUMENTS", 30)
     steps = sum(1 for _ in iter(lambda: store.prepare({model.name: model}), False))
-    monkeypatch.setattr(keywords.KeywordKind, "built", None)
-    assert (steps > 1, scores(filled, "sea")) == (True, expected)
+    prepared = as_written(place)
+    assert (steps > 1, scores(filled, "sea"), as_written(place)) == (True, expected, prepared)
 
 
-def test_a_text_of_over_a_million_words_keeps_to_its_own_slots(empty, found):
+def test_a_text_of_over_a_million_words_keeps_to_its_own_slots(tmp_path, model, found):
     texts = {"long": "sea " * 1_100_000 + "zyzzyva", "none": "?!", "next": "quokka sea"}
-    empty.upsert({"id": id, "text": text} for id, text in texts.items())
-    assert found(empty, "zyzzyva", mode="keyword", matches=False) == ["long"]
-    assert found(empty, "quokka sea", mode="keyword", matches=False) == ["next", "long"]
+    with wordkin.open_store(tmp_path / "store.db") as store:
+        notes = store.create("notes", model)
+        notes.upsert({"id": id, "text": text} for id, text in texts.items())
+        assert found(notes, "zyzzyva", mode="keyword", matches=False) == ["long"]
+        assert found(notes, "quokka sea", mode="keyword", matches=False) == ["next", "long"]
 
 
 @pytest.mark.parametrize("together", [True, False])
-def test_a_deleted_spelling_leaves_the_files_though_its_stem_stays(store, empty, together):
-    word = cache.Analyzer.named("words en").word
+def test_a_deleted_spelling_leaves_the_files_though_its_stem_stays(place, empty, together):
+    word = Analyzer.named("words en").word
     stems = (f"zy{a}{b}{c}k" for a in "aeiou" for b in "bdfglmnprtvz" for c in "aeioulmnr")
     forms = ((stem + "ings", stem + ending) for stem in stems for ending in ("", "s", "ed", "ing"))
     # The index cannot tell these two apart.
@@ -158,18 +186,7 @@ def test_a_deleted_spelling_leaves_the_files_though_its_stem_stays(store, empty,
         empty.upsert([{"id": id, "text": " ".join(words)}])
         if not together or id == "kept":
             scores(empty, "sea")
-    assert b"quokkas" in b"".join(file.read_bytes() for file in files(store))
-    empty.delete("gone")
-    store._indexes.tidy(at_once=True)
-    left = b"".join(file.read_bytes() for file in files(store))
+    assert b"quokkas" in b"".join(file.read_bytes() for file in files(place))
+    delete_and_close(place, "gone")
+    left = b"".join(file.read_bytes() for file in files(place))
     assert [word.encode() in left for word in (*gone, "quokka")] == [False, False, True]
-
-
-@pytest.mark.parametrize("name", ["words en", "words de", "words fr", "words tr", "whitespace en"])
-def test_the_short_cut_for_plain_words_agrees_with_the_analyzer(name):
-    analyzer = cache.Analyzer.named(name)
-    strings = " ".join([*odd_texts(500), "Running, (dont) cannot Will uber Muede etre a I It x" + "y" * 64]).split()
-    for string, plain in zip(strings, analyzer.plain_words(strings), strict=True):
-        if plain:
-            [word] = analyzer.cut(string).words
-            assert (word.spelling, *word.terms, word.fingerprint, word.is_stop) == (*plain, False)

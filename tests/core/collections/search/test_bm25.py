@@ -1,7 +1,6 @@
 import pytest
 
 from wordkin import InputError
-from wordkin.collections.search import bm25
 
 REVIEWS = {
     "praise": "Would recommend, recommend, recommend!",
@@ -18,9 +17,10 @@ def reviews(empty):
 
 
 @pytest.mark.parametrize("mode", ["keyword", "hybrid"])
-@pytest.mark.parametrize("cost", [0, 10**6], ids=["within the documents", "by all postings"])
-def test_the_words_in_order_come_first_with_the_small_ones(reviews, found, monkeypatch, mode, cost):
-    monkeypatch.setattr(bm25, "_COST_OF_A_DOCUMENT", cost)
+@pytest.mark.parametrize("repeats", [1, 1_000], ids=["by all postings", "within the documents"])
+def test_the_words_in_order_come_first_with_the_small_ones(reviews, found, mode, repeats):
+    # A common small word is looked for only in the documents that have the others.
+    reviews.upsert(["would could " * repeats])
     assert found(reviews, "would not recommend", mode=mode)[0] == "complaint"
     assert found(reviews, "could not recommend", mode=mode)[0] == "other small word"
     assert found(reviews, "wouldn't recommend", mode=mode)[0] == "complaint"
@@ -61,10 +61,10 @@ def test_a_middle_name_does_not_break_a_name(empty, found):
         ("c++", ["in C++."], ["in C"]),
     ],
 )
-@pytest.mark.parametrize("mode", ["keyword", "hybrid", "centroid"])
-def test_contains_keeps_only_the_documents_with_a_phrase(empty, found, phrase, holding, lacking, mode):
-    empty.upsert({"id": text.replace("\n", " "), "text": f"sea; {text}"} for text in holding + lacking)
-    assert set(found(empty, "sea", contains=phrase, mode=mode)) == {text.replace("\n", " ") for text in holding}
+def test_contains_keeps_only_the_documents_with_a_phrase(empty, found, phrase, holding, lacking):
+    ids = empty.upsert(f"sea; {text}" for text in holding + lacking)
+    for mode in ("keyword", "hybrid", "centroid"):
+        assert set(found(empty, "sea", contains=phrase, mode=mode)) == set(ids[: len(holding)])
 
 
 def test_contains_works_with_a_filter_and_with_similar(filled, documents):

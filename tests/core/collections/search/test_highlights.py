@@ -1,34 +1,28 @@
+from dataclasses import astuple
+
 import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin.collections.analyzer import Analyzer
-from wordkin.collections.results import Match, Span
-from wordkin.collections.search.highlights import SNIPPET, best_stretch, find_matches
-
-ANALYZER = Analyzer.named("words en")
-
-
-def marked(query, text):
-    [matches] = find_matches(ANALYZER.words(query), [text], ANALYZER, None, False)
-    return [text[start:end] for start, end in sorted((s.start, s.end) for match in matches for s in match.spans)]
+SNIPPET = 300
 
 
 def test_a_hit_says_which_words_matched_and_where(empty, model):
     empty.upsert(["The rivers and a pond"])
     cosine = pytest.approx(model.similarity("ocean", "pond").cosine, abs=1e-5)
-    same_stem = Match("river", "rivers", "keyword", 1, [Span(4, 10)])
-    alike = Match("ocean", "pond", "meaning", cosine, [Span(17, 21)])
+    same_stem = ("river", "rivers", "keyword", 1, [(4, 10)])
+    alike = ("ocean", "pond", "meaning", cosine, [(17, 21)])
     [hit] = empty.search("the river ocean compiler").results
-    assert (hit.matches, hit.snippet) == ([same_stem, alike], Span(0, 21))
-    assert empty.search("the river ocean", mode="keyword").results[0].matches == [same_stem]
+    assert (list(map(astuple, hit.matches)), astuple(hit.snippet)) == ([same_stem, alike], (0, 21))
+    [hit] = empty.search("the river ocean", mode="keyword").results
+    assert list(map(astuple, hit.matches)) == [same_stem]
     [hit] = empty.search("river", matches=False).results
     assert (hit.matches, hit.snippet) == ([], None)
 
 
 @pytest.mark.parametrize(
-    ("query", "text", "expected"),
+    ("query", "written", "expected"),
     [
         ("cafe", "🎉 Cafe\u0301, caf&eacute;<br>CAFÉS", ["Cafe\u0301", "caf&eacute;", "CAFÉS"]),
         ("कम", "कमी और कम", ["कम"]),
@@ -39,8 +33,11 @@ def test_a_hit_says_which_words_matched_and_where(empty, model):
         ("to be", "be it to be", ["be", "to", "be"]),
     ],
 )
-def test_offsets_give_the_words_as_written(query, text, expected):
-    assert marked(query, text) == expected
+def test_offsets_give_the_words_as_written(empty, query, written, expected):
+    empty.upsert([written])
+    [hit] = empty.search(query, mode="keyword").results
+    spans = sorted(astuple(span) for match in hit.matches for span in match.spans)
+    assert [written[start:end] for start, end in spans] == expected
 
 
 def test_the_snippet_is_where_most_of_the_query_is_and_holds_whole_sentences(empty):
@@ -72,10 +69,14 @@ PIECES = [
 ]
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from(PIECES), st.integers(1, 12))
-def test_no_offset_cuts_a_grapheme(text, query, repeats):
-    text *= repeats
-    bounds = {0, *(grapheme.end() for grapheme in regex.finditer(r"\X", text))}
-    [matches] = find_matches(ANALYZER.words(query), [text], ANALYZER, None, False)
-    spans = [best_stretch(text, matches, {}), *(span for match in matches for span in match.spans)]
-    assert {offset for span in spans for offset in (span.start, span.end)} <= bounds
+def test_no_offset_cuts_a_grapheme(empty):
+    @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from(PIECES), st.integers(1, 12))
+    def check(text, query, repeats):
+        # The word at its end has the text found, whatever the query.
+        empty.upsert([{"id": "only", "text": text * repeats + " lake"}])
+        [hit] = empty.search(f"{query} lake", mode="keyword", typos=False).results
+        bounds = {0, *(grapheme.end() for grapheme in regex.finditer(r"\X", hit.text))}
+        spans = [hit.snippet, *(span for match in hit.matches for span in match.spans)]
+        assert {offset for span in spans for offset in astuple(span)} <= bounds
+
+    check()

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from wordkin import InputError
-from wordkin.collections.search.bm25 import IDF_POWER, K1, B
 
+K1, B, IDF_POWER = 1.8, 0.75, 1.25
 MODES = ["hybrid", "keyword", "centroid"]
 
 
@@ -79,9 +79,10 @@ def test_keywords_find_what_people_paste(empty, found, stored, query):
     assert found(empty, query, mode="keyword") == ["wanted"]
 
 
-@pytest.mark.parametrize("query", ['"sea', "sea*", "NOT sea", "-sea", "sea AND", "^sea:", "(sea", "sea'; --", "sea\0"])
-def test_a_query_has_no_syntax(filled, found, query):
-    assert found(filled, query, mode="keyword") == found(filled, "sea", mode="keyword")
+def test_a_query_has_no_syntax(filled, found):
+    expected = found(filled, "sea", mode="keyword")
+    for query in ['"sea', "sea*", "NOT sea", "-sea", "sea AND", "^sea:", "(sea", "sea'; --", "sea\0"]:
+        assert found(filled, query, mode="keyword") == expected, query
 
 
 def test_a_query_with_no_words_finds_nothing_and_a_blank_one_is_refused(filled, found):
@@ -107,20 +108,20 @@ def test_the_filter_applies_before_the_cut(filled, found, mode):
     assert found(filled, "sea", mode=mode, k=3, filter={"far": True}) == ["0", "1", "2"]
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_copies_of_a_document_tie_and_keep_their_order(topical, mode):
+def test_copies_of_a_document_tie_and_keep_their_order(topical):
     topical.upsert({"id": n, "text": "rice soup sea"} for n in range(23))
-    hits = topical.search("sea", mode=mode, k=23).results
-    assert [hit.id for hit in hits] == [str(n) for n in range(23)]
-    assert len({(hit.score, hit.relevance) for hit in hits}) == 1
+    for mode in MODES:
+        hits = topical.search("sea", mode=mode, k=23).results
+        assert [hit.id for hit in hits] == [str(n) for n in range(23)], mode
+        assert len({(hit.score, hit.relevance) for hit in hits}) == 1, mode
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_similar_documents_share_the_topic_and_leave_the_document_out(topical, documents, mode):
+def test_similar_documents_share_the_topic_and_leave_the_document_out(topical, documents):
     topical.upsert(documents)
-    hits = topical.similar("d2", mode=mode, k=20).results
-    assert [hit.metadata["topic"] for hit in hits] == [2] * 20
-    assert "d2" not in [hit.id for hit in hits]
+    for mode in MODES:
+        hits = topical.similar("d2", mode=mode, k=20).results
+        assert [hit.metadata["topic"] for hit in hits] == [2] * 20, mode
+        assert "d2" not in [hit.id for hit in hits], mode
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -5,49 +5,49 @@ from wordkin import InputError
 from wordkin.collections.search import ranking
 from wordkin.collections.whitening import Whitening, moments_of
 
+TERMS = {
+    "the and": 1,
+    "a sea": 1,
+    "the seas and the sea": 1,
+    "sea rice": 2,
+    "sea lake rice soup": 4,
+    "sea lake pond bay rice soup": 4,
+}
+"""How many terms each query counts as having."""
 
-@pytest.mark.parametrize(
-    ("query", "terms"),
-    [
-        ("the and", 1),
-        ("a sea", 1),
-        ("the seas and the sea", 1),
-        ("sea rice", 2),
-        ("sea lake rice soup", 4),
-        ("sea lake pond bay rice soup", 4),
-    ],
-)
+
 @pytest.mark.parametrize("is_pretrained", [False, True])
 def test_hybrid_leans_on_vectors_as_far_as_the_model_and_the_query_deserve(
-    store, model, taught, documents, query, terms, is_pretrained, monkeypatch
+    store, model, taught, documents, is_pretrained, monkeypatch
 ):
     # No query then counts as reworded.
     monkeypatch.setattr(ranking, "COVERAGES", (-2, -1))
-    trust = (1 if is_pretrained else (model.manifest.corpus.tokens / 100_000) ** 0.5) * (terms / 4) ** 0.5
-    query_share = trust * (ranking.PRETRAINED_QUERY_SHARE if is_pretrained else ranking.QUERY_SHARE)
-    feedback_share, model, documents = (
-        trust * ranking.FEEDBACK_SHARE,
-        taught if is_pretrained else model,
-        documents[:30],
-    )
-    (collection := store.create("notes", model)).upsert(documents)
-
-    def scores(mode):
-        hits = {hit.id: hit.score for hit in collection.search(query, mode=mode, k=30).results}
-        return np.array([hits.get(document["id"], 0) for document in documents])
-
-    vectors, keywords = model.embed(document["text"] for document in documents).vectors, scores("keyword")
+    model_trust = 1 if is_pretrained else (model.manifest.corpus.tokens / 100_000) ** 0.5
+    collection = store.create("notes", taught if is_pretrained else model)
+    ids = collection.upsert(documents[:30])
+    vectors = collection.model.embed(document["text"] for document in documents[:30]).vectors
     directions = Whitening.of(moments_of(vectors)).directions(vectors)
-    expected = (1 - query_share - feedback_share) * keywords / (keywords.max() or 1) + query_share * scores("centroid")
-    first = np.argsort(-expected, kind="stable")[: ranking.FEEDBACK_DOCUMENTS]
-    expected += feedback_share * directions @ np.average(directions[first], 0, expected[first].clip(1e-6) ** 8)
-    assert scores("hybrid") == pytest.approx(expected, abs=2e-3)
+
+    def scores(query, mode):
+        hits = {hit.id: hit.score for hit in collection.search(query, mode=mode, k=30).results}
+        return np.array([hits.get(id, 0) for id in ids])
+
+    for query, terms in TERMS.items():
+        trust = model_trust * (terms / 4) ** 0.5
+        query_share = trust * (ranking.PRETRAINED_QUERY_SHARE if is_pretrained else ranking.QUERY_SHARE)
+        feedback_share = trust * ranking.FEEDBACK_SHARE
+        keywords = scores(query, "keyword")
+        expected = (1 - query_share - feedback_share) * keywords / (keywords.max() or 1)
+        expected += query_share * scores(query, "centroid")
+        first = np.argsort(-expected, kind="stable")[: ranking.FEEDBACK_DOCUMENTS]
+        expected += feedback_share * directions @ np.average(directions[first], 0, expected[first].clip(1e-6) ** 8)
+        assert scores(query, "hybrid") == pytest.approx(expected, abs=2e-3), query
 
 
 @pytest.mark.parametrize("query", ["sea", "lake pond rice soup"])
 def test_alpha_runs_from_keywords_to_meaning_with_no_jump_at_either_end(filled, query):
     def scores(**options):
-        return {hit.id: hit.score for hit in filled.search(query, k=300, **options)}
+        return {hit.id: hit.score for hit in filled.search(query, k=300, matches=False, **options)}
 
     by_keyword, by_meaning = scores(mode="keyword"), scores(mode="centroid")
     assert (scores(alpha=0), scores(alpha=1)) == (by_keyword, by_meaning)
@@ -106,9 +106,9 @@ def test_min_relevance_applies_before_the_cut(notes, found, mode):
 
 
 @pytest.mark.parametrize("least", [-0.1, 50, float("nan")])
-def test_min_relevance_is_from_0_to_1(filled, least):
+def test_min_relevance_is_from_0_to_1(empty, least):
     with pytest.raises(InputError, match="from 0 to 1"):
-        filled.search("sea", min_relevance=least)
+        empty.search("sea", min_relevance=least)
 
 
 def test_an_answer_is_relevant_in_a_collection_of_one(empty):

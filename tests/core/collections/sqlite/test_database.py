@@ -105,11 +105,20 @@ def test_closing_leaves_no_text_of_a_dropped_collection(place, model):
     assert re.search(b"41111111|lantern", held_in(place.parent)) is None
 
 
-def test_deleting_a_document_reads_only_its_own_rows(store, filled, documents):
+def test_deleting_a_document_reads_only_its_own_rows(store, filled, documents, monkeypatch):
+    counted = []
+
+    def counting(*given, connect=sqlite3.connect, **named):
+        connection = connect(*given, **named)
+        connection.set_progress_handler(lambda: counted.append(1), 10)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    store.close()
+    filled.delete("d0")
+
     def steps(id):
-        counted = []
-        for connection in store._backend._database._idle:
-            connection.set_progress_handler(lambda: counted.append(1), 10)
+        counted.clear()
         filled.delete(id)
         return len(counted)
 

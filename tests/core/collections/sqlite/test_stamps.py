@@ -1,4 +1,5 @@
 import contextlib
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -8,7 +9,6 @@ import pytest
 
 import wordkin
 from wordkin import StoreError
-from wordkin.collections.backups import back_up, restore
 
 FORMAT_1 = Path(__file__).with_name("format-1.db")
 
@@ -31,12 +31,12 @@ def ids(place):
 
 
 @pytest.fixture(params=["backup", "closed copy", "closed copy that was written to", "format 1"])
-def other(request, place, model, tmp_path):
+def other(request, place, model, tmp_path, cli):
     """A file that holds the documents a and b, as the store did before it was last opened."""
     with wordkin.open_store(place) as store:
         store.create("notes", model).upsert([{"id": "a", "text": "sea"}, {"id": "b", "text": "lake"}])
     if request.param == "backup":
-        back_up(place, tmp_path / "other.db")
+        cli("backup", place, "--out", tmp_path / "other.db")
     else:
         shutil.copy(FORMAT_1 if request.param == "format 1" else place, tmp_path / "other.db")
     if request.param.endswith("written to"):
@@ -56,17 +56,18 @@ def test_its_log_is_not_replayed_into_a_file_that_was_copied_over_it(other, fill
     assert len(list(killed.parent.glob("*-wal.replaced-*"))) == 1
 
 
-def test_restoring_over_a_killed_store_keeps_the_writes_in_its_log(other, filled, place, tmp_path):
-    kept = restore(other, killed := as_if_killed(place, tmp_path / "killed"), replace=True)
+def test_restoring_over_a_killed_store_keeps_the_writes_in_its_log(other, filled, place, tmp_path, cli):
+    killed = as_if_killed(place, tmp_path / "killed")
+    kept = re.search(r"\S+replaced-[\w-]+", cli("restore", other, "--store", killed, "--replace").out)[0]
     assert (ids(killed), len(ids(kept))) == (["a", "b"], 302)
 
 
-def test_a_log_of_format_1_is_replayed_into_its_own_file_and_refused_beside_another(filled, place, tmp_path):
+def test_a_log_of_format_1_is_replayed_into_its_own_file_and_refused_beside_another(filled, place, tmp_path, cli):
     with contextlib.closing(sqlite3.connect(old := Path(shutil.copy(FORMAT_1, tmp_path)))) as connection:
         connection.executescript("UPDATE documents_1 SET id = 'c' WHERE id = 'b'")
         own, replaced = (as_if_killed(old, tmp_path / name) for name in ("own", "replaced"))
     assert ids(own) == ["a", "c"]
-    back_up(place, backup := tmp_path / "backup.db")
+    cli("backup", place, "--out", backup := tmp_path / "backup.db")
     shutil.copyfile(backup, replaced)
     with pytest.raises(StoreError, match="wordkin restore"):
         wordkin.open_store(replaced)
@@ -79,7 +80,9 @@ def test_a_store_that_is_replaced_while_open_takes_no_write_and_harms_no_file(
     other, filled, store, place, put, emptied
 ):
     if emptied:
-        store._backend._database.tidy()
+        with contextlib.closing(sqlite3.connect(place)) as connection:
+            assert connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)
+        assert len(filled) == 302
     before = other.read_bytes()
     put(other, place)
     with pytest.raises(StoreError, match="removed or replaced"):
