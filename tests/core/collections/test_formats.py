@@ -14,12 +14,33 @@ from wordkin import Document
 HERE = Path(__file__).parent
 EARLIER = ["sqlite/format-1.db", "sqlite/format-2.db", "postgres/format-1.sql"]
 KILLED = """
-import importlib, itertools, os, sys, wordkin
-module = "postgres" if "://" in sys.argv[1] else "sqlite.connections"
-Sql, count = importlib.import_module(f"wordkin.collections.{module}").Sql, itertools.count(1)
-run = Sql.run
-Sql.run = lambda *given: os._exit(9) if next(count) == int(sys.argv[2]) else run(*given)
-wordkin.open_store(sys.argv[1])
+import itertools, os, sqlite3, sys
+from wordkin import open_store
+
+place, statements = sys.argv[1], itertools.count(1)
+
+def die_in_time(*_):
+    if next(statements) == fatal:
+        os._exit(9)
+
+if "://" in place:
+    import psycopg
+    execute = psycopg.Connection.execute
+    psycopg.Connection.execute = lambda *given, **named: die_in_time() or execute(*given, **named)
+else:
+    def traced(*given, connect=sqlite3.connect, **named):
+        connection = connect(*given, **named)
+        connection.set_trace_callback(die_in_time)
+        return connection
+    sqlite3.connect = traced
+
+for kills, fatal in enumerate(itertools.count(1, 4)):
+    if not os.fork():
+        open_store(place)
+        os._exit(0)
+    if (status := os.waitstatus_to_exitcode(os.wait()[1])) != 9:
+        print(kills)
+        sys.exit(status)
 """
 
 
@@ -41,9 +62,8 @@ def test_a_released_store_opens_whole(place, found):
 
 @pytest.mark.parametrize("place", EARLIER, indirect=True)
 def test_a_store_is_whole_after_kills_all_through_its_conversion(place, found):
-    for statements in (3, 9, 20, 27):
-        done = subprocess.run([sys.executable, "-c", KILLED, place, str(statements)], check=False)
-        assert done.returncode in ((9,) if statements < 10 else (0, 9))
+    """Each try is killed four statements later than the last, until one gets through."""
+    assert int(subprocess.check_output([sys.executable, "-c", KILLED, place])) >= 5
     assert_whole(place, found)
 
 
