@@ -1,9 +1,7 @@
 """Streaming a table of any length through a model, into a file of the model's answers."""
 
 import codecs
-import contextlib
 import csv
-import io
 import json
 import os
 import pickle
@@ -72,8 +70,8 @@ class _Batch:
         return {name: [row.get(name) for row in self.rows] for name in names}
 
 
-_Write = Callable[[dict[str, Any]], None]
-_Writer = Callable[[IO[bytes], _Layout], contextlib.AbstractContextManager[_Write]]
+_Output = Iterable[dict[str, Any]]
+"""The output, a batch at a time, each as its columns."""
 
 
 def apply(
@@ -91,24 +89,29 @@ def apply(
 
     With `keep_columns`, which is the default for CSV, the input's other columns follow the answer.
     """
-    reading, path = reading or ReadingOptions(), Path(out)
-    *_, (capability, make) = ((one, one.columns) for one in capabilities_of(model.manifest) if one.columns)
-    columns, sources = make(model.require(capability), weighting), find_sources([file])
-    writer, rows, empty = _writer_for(path, columns), 0, 0
+    reading = reading or ReadingOptions()
+    capability = [one for one in capabilities_of(model.manifest) if one.columns][-1]
+    assert capability.columns
+    columns = capability.columns(model.require(capability), weighting)
+    sources = find_sources([file])
+    write = _writer_for(Path(out), columns)
     has_documents = any(format_of(source, reading) in DOCUMENTS for source in sources)
     layout = _Layout({ID: "string"} | (_ORIGIN if has_documents else {}), columns, model.id)
-    keeps = writer is _csv if keep_columns is None else keep_columns
-    with atomic_output(path, model.stored.folder, sources) as output, scratch_file() as spool:
+    keeps = write is _csv if keep_columns is None else keep_columns
+    rows = empty = 0
+
+    def answered(batches: Iterable[_Batch]) -> _Output:
+        nonlocal rows, empty
+        for batch in batches:
+            answers = columns.answer(batch.texts)
+            yield batch.columns(layout.keys) | answers | batch.columns(layout.kept)
+            rows += len(batch.texts)
+            empty += sum(int((~one.any(axis=1)).sum()) for one in answers.values() if isinstance(one, np.ndarray))
+            report(Progress("Applying", rows, unit="rows"))
+
+    with atomic_output(Path(out), model.stored.folder, sources) as output, scratch_file() as spool:
         batches = _batches(read_tables(sources, reading), reading, id_column, layout, keeps)
-        if keeps:
-            batches = _surveyed(batches, layout, spool)
-        with writer(output, layout) as write:
-            for batch in batches:
-                answers = columns.answer(batch.texts)
-                write(batch.columns(layout.keys) | answers | batch.columns(layout.kept))
-                rows += len(batch.texts)
-                empty += sum(int((~one.any(axis=1)).sum()) for one in answers.values() if isinstance(one, np.ndarray))
-                report(Progress("Applying", rows, unit="rows"))
+        write(output, layout, answered(_surveyed(batches, layout, spool) if keeps else batches))
         if not rows:
             raise InputError(f"{file} holds no rows.")
     return Applied(columns.noun, rows, empty)
@@ -185,7 +188,7 @@ def _surveyed(batches: Iterator[_Batch], layout: _Layout, spool: IO[bytes]) -> I
     return (pickle.load(spool) for _ in range(count))
 
 
-def _writer_for(path: Path, columns: Columns) -> _Writer:
+def _writer_for(path: Path, columns: Columns) -> Callable[[IO[bytes], _Layout, _Output], None]:
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     if path.suffix.lower() == ".parquet":
         return _parquet
@@ -197,41 +200,35 @@ def _writer_for(path: Path, columns: Columns) -> _Writer:
     raise InputError(f"Cannot write {columns.noun} to {path}. End its name in {endings}.")
 
 
-def _rows(batch: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    return (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))
+def _rows(output: _Output) -> Iterator[dict[str, Any]]:
+    for batch in output:
+        yield from (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))
 
 
-@contextlib.contextmanager
-def _json_lines(file: IO[bytes], layout: _Layout) -> Iterator[_Write]:
+def _json_lines(file: IO[bytes], layout: _Layout, output: _Output) -> None:
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
-    yield lambda batch: file.writelines(orjson.dumps(row, option=options) for row in _rows(batch))
+    file.writelines(orjson.dumps(row, option=options) for row in _rows(output))
 
 
-@contextlib.contextmanager
-def _csv(file: IO[bytes], layout: _Layout) -> Iterator[_Write]:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+def _csv(file: IO[bytes], layout: _Layout, output: _Output) -> None:
+    """Write CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
+    writer = csv.writer(codecs.getwriter("utf-8")(file))
 
-    def put(rows: Iterable[Iterable[object]]) -> None:
-        cells = (
-            [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
-        )
-        csv.writer(text := io.StringIO()).writerows(cells)
-        file.write(text.getvalue().encode())
-
-    def lines(row: dict[str, Any]) -> Iterator[Iterable[object]]:
-        for answer in layout.answer.csv_rows(row):
-            yield *map(row.get, layout.keys), *answer, *map(row.get, layout.kept)
+    def put(*cells: object) -> None:
+        writer.writerow([f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells])
 
     if not layout.is_ascii:
         # Excel takes a file for UTF-8 only by this mark.
         file.write(codecs.BOM_UTF8)
-    put([(*layout.keys, *layout.answer.csv_header, *layout.kept)])
-    yield lambda batch: put(line for row in _rows(batch) for line in lines(row))
+    put(*layout.keys, *layout.answer.csv_header, *layout.kept)
+    for row in _rows(output):
+        for answer in layout.answer.csv_rows(row):
+            put(*map(row.get, layout.keys), *answer, *map(row.get, layout.kept))
 
 
-@contextlib.contextmanager
-def _parquet(file: IO[bytes], layout: _Layout) -> Iterator[_Write]:
-    arrow, parquet = require("pyarrow", "Writing Parquet"), require("pyarrow.parquet", "Writing Parquet")
+def _parquet(file: IO[bytes], layout: _Layout, output: _Output) -> None:
+    arrow = require("pyarrow", "Writing Parquet")
+    parquet = require("pyarrow.parquet", "Writing Parquet")
     keys = layout.keys
     schema = arrow.schema(keys | layout.answer.parquet_types(arrow) | layout.kept, {"model_id": layout.model_id})
 
@@ -247,14 +244,13 @@ def _parquet(file: IO[bytes], layout: _Layout) -> Iterator[_Write]:
             values = [None if value is None else float(value) for value in values]
         if column.name != ID:
             return arrow.array(values, column.type)
-        ends = np.cumsum([0, *map(len, ids := list(map(str.encode, values)))], dtype=np.int32)
+        ids = list(map(str.encode, values))
+        ends = np.cumsum([0, *map(len, ids)], dtype=np.int32)
         return arrow.StringArray.from_buffers(len(ids), arrow.py_buffer(ends), arrow.py_buffer(b"".join(ids)))
-
-    def table(batch: dict[str, Any]) -> Any:
-        return arrow.Table.from_arrays(list(map(converted, batch.values(), schema)), schema=schema)
 
     # Embeddings do not compress, and nobody looks rows up by their range.
     of_keys_alone = {"compression": dict.fromkeys(keys | layout.kept, "snappy"), "write_statistics": list(keys)}
     options = of_keys_alone if "embedding" in schema.names else {}
     with parquet.ParquetWriter(file, schema, use_dictionary=False, **options) as writer:
-        yield lambda batch: writer.write_table(table(batch))
+        for batch in output:
+            writer.write_table(arrow.Table.from_arrays(list(map(converted, batch.values(), schema)), schema=schema))
