@@ -207,11 +207,6 @@ def _rules_in(nodes: list[Any], is_certain: bool) -> Iterator[_Rule]:
             yield from _rules_in(_css.parse_rule_list(node.content), is_certain and prelude in ("all", "screen"))
 
 
-@functools.lru_cache(1_000)
-def _inline(style: str) -> Style:
-    return _declared(style)
-
-
 def _declared(declarations: Any) -> Style:
     parsed = _css.parse_blocks_contents(declarations, skip_comments=True)
     telling = (one for one in parsed if one.type == "declaration" and _TELLING_PROPERTY.match(one.lower_name))
@@ -224,6 +219,9 @@ def _declared(declarations: Any) -> Style:
     if any(name.startswith(("animation", "transition")) for name in style):
         return {name: value for name, value in style.items() if name == "display" or name not in (*_HIDING, "overflow")}
     return style
+
+
+_inline = functools.lru_cache(1_000)(_declared)
 
 
 @functools.lru_cache(1_000)
@@ -458,7 +456,7 @@ class _Page:
         if not (is_frame or roles & _NAVIGATION or (is_beside_main and "aside" in roles)):
             return False
         if element not in self._contents:
-            self._contents |= _contents_of(list(element.iter()))
+            self._contents |= _contents_of(element)
         within = self._contents[element]
         if within.tags & {"main", "article", "h1"}:
             return False
@@ -474,10 +472,10 @@ class _Contents(NamedTuple):
     tags: set[str]
 
 
-def _contents_of(elements: list[Element]) -> dict[Element, _Contents]:
-    """From the last element to the first, so that each adds up those of its children."""
+def _contents_of(root: Element) -> dict[Element, _Contents]:
+    """Measure an element and all within it, from the last to the first, so that each adds up its children."""
     found: dict[Element, _Contents] = {}
-    for element in reversed(elements):
+    for element in reversed(list(root.iter())):
         characters, linked, tags = len((element.text or "").strip()), 0, {element.tag} & _TELLING
         for child in element:
             characters += found[child].characters + len((child.tail or "").strip())
@@ -515,8 +513,8 @@ def _number(written: str | None, default: int) -> int:
 
 
 def _collapsed(line: str) -> str:
-    cells = (
-        joined([*filter(None, (" ".join(part.split()) for part in cell.split("\n")))])
-        for cell in line.split(_NEXT_CELL)
-    )
+    cells = []
+    for cell in line.split(_NEXT_CELL):
+        parts = (" ".join(part.split()) for part in cell.split("\n"))
+        cells.append(joined(list(filter(None, parts))))
     return "\t".join(cells).rstrip()

@@ -7,7 +7,7 @@ from typing import Any
 import webencodings
 
 from wordkin.records.documents.html import html_blocks
-from wordkin.records.documents.passages import TITLE, Block, UnreadableError
+from wordkin.records.documents.passages import TITLE, Block, UnreadableError, parsing
 from wordkin.records.documents.prose import prose_blocks
 
 # Spaces after a soft line break, which the standard allows and the parser does not expect.
@@ -19,18 +19,13 @@ def mail_blocks(content: bytes) -> tuple[list[Block], list[str]]:
     """The text, and the names of the attachments."""
     content = _PADDING.sub(b"=", content.removeprefix(b"\xef\xbb\xbf").lstrip())
     blocks, attachments = list[Block](), list[str]()
-    try:
+    with parsing("is a damaged mail ({error})", "Save it again from your mail program."):
         for raw in _NEXT_MESSAGE.split(content)[1:] if _NEXT_MESSAGE.match(content) else [content]:
             message = email.message_from_bytes(raw, policy=email.policy.default)
             if not message.keys():
                 raise UnreadableError("is not a mail", "If it is text, end its name in .txt.")
-            blocks.append(Block(_clean(str(message.get("subject", ""))) or "(no subject)", TITLE))
+            blocks.append(Block(_subject_of(message) or "(no subject)", TITLE))
             blocks += _body_of(message, attachments)
-    except UnreadableError:
-        raise
-    # The parser lets almost any exception through on a malformed header.
-    except Exception as error:
-        raise UnreadableError(f"is a damaged mail ({error})", "Save it again from your mail program.") from error
     return blocks, attachments
 
 
@@ -40,7 +35,7 @@ def _body_of(part: Any, attachments: list[str]) -> list[Block]:
     if kind == "multipart/alternative":
         return next(filter(None, (_body_of(one, attachments) for one in reversed(list(part.iter_parts())))), [])
     if part.is_multipart():
-        subjects = [_clean(str(one.get("subject", ""))) for one in part.iter_parts() if kind == "message/rfc822"]
+        subjects = [_subject_of(one) for one in part.iter_parts() if kind == "message/rfc822"]
         bodies = [block for one in part.iter_parts() for block in _body_of(one, attachments)]
         return [Block(subject, 1) for subject in subjects if subject] + bodies
     if part.is_attachment() or kind not in ("text/html", "text/plain"):
@@ -53,5 +48,5 @@ def _body_of(part: Any, attachments: list[str]) -> list[Block]:
     return [Block(block.text, None if block.level == TITLE else block.level) for block in blocks]
 
 
-def _clean(header: str) -> str:
-    return " ".join(header.encode(errors="replace").decode().split())
+def _subject_of(message: Any) -> str:
+    return " ".join(str(message.get("subject", "")).encode(errors="replace").decode().split())

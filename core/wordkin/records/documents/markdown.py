@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wordkin.records.documents.html import UNSEEN, html_blocks
-from wordkin.records.documents.passages import TITLE, Block, UnreadableError
+from wordkin.records.documents.passages import TITLE, Block, parsing
 from wordkin.support import lazy
 
 _pyromark, _yaml = lazy.module("pyromark"), lazy.module("yaml")
@@ -48,7 +48,8 @@ def markdown_blocks(markdown: str, *, is_mdx: bool = False) -> list[Block]:
 
 def _title_in(front_matter: str) -> str:
     """Parse only the title in front matter, so that a fault elsewhere does no harm. TOML's strings are YAML's too."""
-    written = found[1] if (found := _TITLE.search(front_matter)) else ""
+    found = _TITLE.search(front_matter)
+    written = found[1] if found else ""
     try:
         title = _yaml.load(written, _yaml.BaseLoader)
     except (_yaml.YAMLError, RecursionError):
@@ -73,12 +74,8 @@ def _with_named_tags_as_text(html: str) -> str:
 
 
 def notebook_blocks(notebook: str) -> list[Block]:
-    try:
+    with parsing("is damaged, or is not a notebook", "Open it in Jupyter and save it again."):
         return [block for cell in json.loads(notebook)["cells"] for block in _cell_blocks(cell)]
-    except UnreadableError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise UnreadableError("is damaged, or is not a notebook", "Open it in Jupyter and save it again.") from error
 
 
 def _cell_blocks(cell: Any) -> Iterator[Block]:

@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from wordkin.records.documents.passages import FAINTEST, TITLE, Block, UnreadableError, shifted, titled
+from wordkin.records.documents.passages import FAINTEST, TITLE, Block, UnreadableError, parsing, shifted, titled
 from wordkin.support import lazy
 
 LARGEST_XML = 200_000_000
@@ -43,13 +43,8 @@ _SYMBOLS = dict(
 )
 _TICKS = {0x6F: "☐", 0xA8: "☐", 0xFB: "✗", 0xFC: "✓", 0xFD: "☒", 0xFE: "☑", 0xE0: "→"}
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
-_ROMAN = dict(
-    zip(
-        [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1],
-        ["m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"],
-        strict=True,
-    )
-)
+_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl"}
+_ROMAN |= {10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
 _APART_WITHIN_A_WORD = re.compile(r"(?<=\w)\0+(?=\w)")
 _ONE_TERM = re.compile(r"[\w.,]*|\([^()]*\)")
 
@@ -109,14 +104,9 @@ class Package:
 def opened(content: bytes, kind: str, program: str) -> Iterator[Package]:
     if content.startswith(COMPOUND_FILE):
         raise UnreadableError(f"has a password, or is in an old {program} format", "Save it anew without one.")
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            yield Package(archive)
-    except (UnreadableError, MemoryError):
-        raise
-    # The archive, each decompressor and the parser have exception classes of their own.
-    except Exception as error:
-        raise UnreadableError(f"is damaged, or is not {kind}", f"Open it in {program} and save it again.") from error
+    advice = f"Open it in {program} and save it again."
+    with parsing(f"is damaged, or is not {kind}", advice), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        yield Package(archive)
 
 
 def line_of(runs: Iterable[tuple[str, str]]) -> str:
@@ -199,7 +189,8 @@ def formula(element: Any, is_hidden: Callable[[Any], bool]) -> str:
 
 
 def _script(text: str, *, up: bool) -> str:
-    spelling = shifted(text := text.strip(), up=up)
+    text = text.strip()
+    spelling = shifted(text, up=up)
     return f"{'^' if up else '_'}({text})" if text and spelling == text else spelling
 
 
@@ -243,11 +234,9 @@ def _blocks(parent: Any) -> Iterator[Block]:
             yield from row_blocks([list(_blocks(cell)) for cell in element.iterfind("tc")])
         elif element.tag != "p":
             inner = list(_blocks(element))
-            yield from (
-                [Block(" ".join(one.text for one in inner), _PLACEHOLDER_LEVELS[role])]
-                if role in _PLACEHOLDER_LEVELS and inner
-                else inner
-            )
+            if role in _PLACEHOLDER_LEVELS and inner:
+                inner = [Block(" ".join(one.text for one in inner), _PLACEHOLDER_LEVELS[role])]
+            yield from inner
         elif text := line_of(_runs(element)):
             yield Block(f"{_number(element, counts)} {text}".lstrip())
 
@@ -261,14 +250,13 @@ def _runs(paragraph: Any) -> Iterator[tuple[str, str]]:
             yield "", formula(element, lambda _: False)
         elif element.tag in ("r", "fld") and own.get("strike", "noStrike") == "noStrike":
             rise = float(own.get("baseline", "0").rstrip("%"))
-            text, fonts = element.findtext("t", ""), element.xpath("rPr/latin/@typeface | rPr/sym/@typeface")
+            text = element.findtext("t", "")
+            font = element.xpath("string(rPr/latin/@typeface)")
             # The font for symbols draws only the codes that no other font has.
-            font = (
-                fonts[-1]
-                if fonts and "\uf020" <= text[:1] <= "\uf0ff"
-                else element.xpath("string(rPr/latin/@typeface)")
-            )
-            yield "superscript" if rise > 0 else "subscript" if rise < 0 else "", spelt(text, font)
+            if _PRIVATE.match(text):
+                font = element.xpath("string((rPr/latin/@typeface | rPr/sym/@typeface)[last()])")
+            shift = "superscript" if rise > 0 else "subscript"
+            yield shift if rise else "", spelt(text, font)
 
 
 def _number(paragraph: Any, counts: Counter[str]) -> str:
@@ -465,12 +453,16 @@ def _alignment(run: _Format, beside: _Format) -> str:
     rise = _half_points(run, "position") - _half_points(beside, "position")
     if size > 0.85 * usual:
         return "baseline" if abs(rise) < 3 else f"moved by {rise}"
-    return "superscript" if rise > 1 else "subscript" if rise < -1 else "small"
+    if abs(rise) <= 1:
+        return "small"
+    return "superscript" if rise > 0 else "subscript"
 
 
 def _half_points(run: _Format, name: str) -> float:
     written = run.get(name, "0")
-    return 2 * float(written[:-2]) if written.endswith("pt") else float(written) if written[-1:].isdecimal() else 0
+    if written.endswith("pt"):
+        return 2 * float(written[:-2])
+    return float(written) if written[-1:].isdecimal() else 0
 
 
 def _is_hidden(run: _Format) -> bool:

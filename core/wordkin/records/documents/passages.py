@@ -1,5 +1,6 @@
 """A document's blocks of text, and cutting them into passages of a size that suits search."""
 
+import contextlib
 import itertools
 import math
 import re
@@ -75,6 +76,18 @@ class UnreadableError(InputError):
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.reason, self.advice)
+
+
+@contextlib.contextmanager
+def parsing(reason: str, advice: str) -> Iterator[None]:
+    """Turn whatever a parser raises into an `UnreadableError`. The reason may quote it as {error}."""
+    try:
+        yield
+    except (UnreadableError, MemoryError):
+        raise
+    # Each archive, decompressor and parser has exception classes of its own.
+    except Exception as error:
+        raise UnreadableError(reason.format(error=error), advice) from error
 
 
 def shifted(text: str, *, up: bool) -> str:

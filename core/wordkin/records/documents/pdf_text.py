@@ -92,7 +92,8 @@ def _opened(content: bytes) -> tuple[Any, bytes]:
     document.init_forms()
     for page in document:
         flatten(page, document.formenv)
-    document.save(flat := io.BytesIO())
+    flat = io.BytesIO()
+    document.save(flat)
     return pdfium.PdfDocument(flat.getvalue()), flat.getvalue()
 
 
@@ -187,9 +188,8 @@ def _in_lines(items: list[Any], block: int, level: int | None, drawn: Drawn) -> 
         if len(row) > 1:
             row.sort(key=lambda item: item.x)
             main = max(row, key=lambda item: len(item.text) * item.height**4)
-            box = liteparse.TextItem(
-                _spaced(row, main), row[0].x, main.y, row[-1].x + row[-1].width - row[0].x, main.height
-            )
+            width = row[-1].x + row[-1].width - row[0].x
+            box = liteparse.TextItem(_spaced(row, main), row[0].x, main.y, width, main.height)
         if text := drawn.spelt(box.text, box):
             is_spread = any(two.x - one.x - one.width > 4 * box.height for one, two in itertools.pairwise(row))
             yield _Line(text, box.y, box.height, block, level, left=box.x, is_spread=is_spread)
@@ -291,13 +291,12 @@ def _spelling(title: str, lines: list[_Line]) -> list[_Line]:
     runs = []
     for end, line in enumerate(lines, 1):
         last = _letters(line.text)
-        for start in range(end - 1, max(end - 4, -1), -1) if title.endswith(last) or last.endswith(title) else ():
+        if not (title.endswith(last) or last.endswith(title)):
+            continue
+        for start in range(end - 1, max(end - 4, -1), -1):
             letters = _letters("".join(one.text for one in lines[start:end]))
-            if (
-                letters.endswith(title)
-                and len(letters) - len(title) <= _LONGEST_PREFIX
-                and lines[start].block >= _STRAY
-            ):
+            spells_title = letters.endswith(title) and len(letters) - len(title) <= _LONGEST_PREFIX
+            if spells_title and lines[start].block >= _STRAY:
                 runs.append(lines[start:end])
                 break
     return max(runs, key=lambda run: run[0].height, default=[])

@@ -28,7 +28,8 @@ def split_text(text: str, format: TextFormat | None = None, earlier: Collection[
     except UnicodeError:
         raise InputError("The text holds half of a surrogate pair. Remove it.", "text") from None
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    require_one_of(TextFormat, format=(format := format or _format_of(text)))
+    format = format or _format_of(text)
+    require_one_of(TextFormat, format=format)
     if format == "text":
         return list(passages_of(prose_blocks([text]), earlier))
     return list(passages_of(html_blocks(text) if format == "html" else markdown_blocks(text), earlier))
