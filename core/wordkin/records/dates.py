@@ -39,7 +39,8 @@ def moments(text: str) -> list[Moment]:
     text = text.lower() if len(text) <= _LONGEST_DATE else ""
     if not (clock := _CLOCK.search(text)):
         return list(_days(text))
-    days, time = _days(f"{text[: clock.start()]} {text[clock.end() :]}"), _time_of_day(**clock.groupdict(""))
+    days = _days(f"{text[: clock.start()]} {text[clock.end() :]}")
+    time = _time_of_day(**clock.groupdict(""))
     with contextlib.suppress(OverflowError):
         return [day and time and datetime.datetime.combine(day, datetime.time(), time[1]) + time[0] for day in days]
     return [None] * 3
@@ -59,7 +60,7 @@ def _orders(parts: list[str]) -> list[tuple[str, str, str] | None]:
     if len(parts) == 2 and any(len(part) == 4 and part.isdecimal() for part in parts):
         parts = [*sorted(parts, key=lambda part: not (len(part) == 4 and part.isdecimal())), "1"]
     if len(parts) != 3:
-        return []
+        return [None] * 3
     first, second, third = parts
     if not first.isdecimal():
         return [(third, first, second)] * 3
@@ -72,8 +73,8 @@ def _orders(parts: list[str]) -> list[tuple[str, str, str] | None]:
 
 @functools.lru_cache(10_000)
 def _days(text: str) -> list[datetime.date | None]:
-    orders = _orders(_PART.findall(_FILLER.sub(" ", text))) or [None] * 3
-    return [order and _day(*order) for order in orders]
+    parts = _PART.findall(_FILLER.sub(" ", text))
+    return [order and _day(*order) for order in _orders(parts)]
 
 
 def _day(year: str, month: str, day: str) -> datetime.date | None:
@@ -161,10 +162,8 @@ class TimeColumn:
             del spans[_YEAR_FIRST]
         if len(spans) > 1:
             choices = " or ".join(f"--time-format {NAMED_FORMATS[at]}" for at in spans)
-            raise InputError(
-                f"{self._several_dates} can be read in several ways, like all the others. Pass {choices}.",
-                "time_format",
-            )
+            fault = "can be read in several ways, like all the others"
+            raise InputError(f"{self._several_dates} {fault}. Pass {choices}.", "time_format")
         return next(iter(spans))
 
     def moment(self, text: str) -> Moment:
@@ -180,17 +179,16 @@ class TimeColumn:
         if self._form:
             return f"does not fit --time-format {self._form!r}. Correct one of the two."
         if all(value is None for value in values):
-            return (
-                "is neither a number nor a date. Correct it, or give its pattern, as in --time-format '%d.%m. %H:%M'."
-            )
+            advice = "Correct it, or give its pattern, as in --time-format '%d.%m. %H:%M'."
+            return f"is neither a number nor a date. {advice}"
         return f"is not written like the earlier {self._narrowed_by[:40]!r}. Write all the times in one way."
 
 
 def by_pattern(text: str, pattern: str) -> Moment:
     # Without a year, strptime takes 1900, which has no 29 February.
-    year = ("", "") if re.search("%[yYGcx]", pattern) else ("2000 ", "%Y ")
+    year, directive = ("", "") if re.search("%[yYGcx]", pattern) else ("2000 ", "%Y ")
     try:
-        moment = datetime.datetime.strptime(year[0] + text, year[1] + pattern)
+        moment = datetime.datetime.strptime(year + text, directive + pattern)
     except (ValueError, re.error):
         # A spreadsheet may have made real dates of some of the cells.
         return moments(text)[0] if _ISO.match(text) else None

@@ -76,15 +76,14 @@ def _rows_in(name: str, lines: Iterator[str], separator: str, quotes: bool | Non
     records = _records_in(lines, separator)
     sample = sample_of(records)
     judge, stray = _Judge(name, sample, separator, quotes), None
-    for part in (sample, records):
-        for record in part:
-            if stray and any(record.cells):
-                judge.check_after(stray, record)
-            if record.fault or len(record.lines) > 1:
-                yield from judge.rows(record)
-            else:
-                yield record.number, record.cells
-            stray = record if record.fault else None
+    for record in itertools.chain(sample, records):
+        if stray and any(record.cells):
+            judge.check_after(stray, record)
+        if record.fault or len(record.lines) > 1:
+            yield from judge.rows(record)
+        else:
+            yield record.number, record.cells
+        stray = record if record.fault else None
     judge.findings.warn()
 
 
@@ -193,16 +192,16 @@ def delimited_table(name: str, text: io.TextIOWrapper, options: ReadingOptions, 
         separator, head[0] = hint[1], "\n"
     separator = separator or separator_of(head, options)
     lines, mark = _with_one_character(itertools.chain(head, lines), separator)
+    rows = _rows_in(name, lines, mark, options.quotes)
+    advice = f"Put a cell that holds {separator!r} in double quotes."
     if separator == "|||":
-        rows: Iterator[Row] = enumerate(([cell.strip() for cell in line.split(mark)] for line in lines), 1)
-    else:
-        rows = _rows_in(name, lines, mark, options.quotes)
-    if separator == "::":
+        rows = enumerate(([cell.strip() for cell in line.split(mark)] for line in lines), 1)
+        advice = "Take ||| out of the cells."
+    elif separator == "::":
         rows = ((number, [cell.replace(mark, "::") for cell in row]) for number, row in rows)
-    advice = (
-        "Take ||| out of the cells." if separator == "|||" else f"Put a cell that holds {separator!r} in double quotes."
-    )
-    table = table_in(name, _with_row_names(rows) if separator == "\t" else rows, options, advice)
+    elif separator == "\t":
+        rows = _with_row_names(rows)
+    table = table_in(name, rows, options, advice)
     table.typed = False
     return table
 
@@ -214,7 +213,8 @@ def is_table(lines: list[str], options: ReadingOptions) -> bool:
     if not has_tabs or any("__label__" in line for line in filled) or separator_of(filled, options) != "\t":
         return False
     numbered = _with_row_names((record.number, record.cells) for record in _records_in(iter(filled), "\t"))
-    header = find_header(rows := [row for _, row in numbered], options)
+    rows = [row for _, row in numbered]
+    header = find_header(rows, options)
     body = rows[header.rows.stop :]
     if not body or 2 * sum(not row[0] for row in body) > len(body):
         return False
@@ -264,11 +264,9 @@ def _is_punctuation(separator: str, head: list[str], rows: list[list[str]]) -> b
 
 
 def _with_one_character(lines: Iterator[str], separator: str) -> tuple[Iterator[str], str]:
-    return (
-        (lines, separator)
-        if len(separator) == 1
-        else ((line.replace(separator, _STAND_IN) for line in lines), _STAND_IN)
-    )
+    if len(separator) == 1:
+        return lines, separator
+    return (line.replace(separator, _STAND_IN) for line in lines), _STAND_IN
 
 
 def _with_row_names(rows: Iterator[Row]) -> Iterator[Row]:

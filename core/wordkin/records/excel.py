@@ -29,18 +29,17 @@ _UNCOMPUTED = (
 def workbook_tables(source: Source, file: IO[bytes], options: ReadingOptions) -> Iterator[Table]:
     with contextlib.ExitStack() as stack:
         with source.blamed():
-            file = stack.enter_context(_transitional(file))
+            file = _transitional(file, stack.enter_context(scratch_file()))
             workbook = stack.enter_context(_loaded(file, values=True))
             # openpyxl gives either values or formulas, so telling an empty cell from an uncomputed one takes both.
             placeholders = _placeholders_of(file)
             formulas = stack.enter_context(_loaded(file, values=False)) if placeholders else None
         if not workbook.worksheets:
             raise InputError(f"{source.name} has no sheet of cells. Save it again as an Excel workbook, or as CSV.")
-        sheets = [
-            sheet
-            for sheet in workbook.worksheets
-            if (folded(sheet.title) == folded(options.sheet) if options.sheet else sheet.sheet_state == "visible")
-        ]
+        if options.sheet:
+            sheets = [sheet for sheet in workbook.worksheets if folded(sheet.title) == folded(options.sheet)]
+        else:
+            sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
         tables = []
         for sheet in sheets:
             name = f"{source.name}, sheet {sheet.title!r}"
@@ -116,18 +115,16 @@ _LAST_OPENING = lazy.pattern(rb"(?r)<(?!/|(?:\w+:)?v\b)(?=[^<>]*>)")
 _PIECE = 1 << 20
 
 
-@contextlib.contextmanager
-def _transitional(file: IO[bytes]) -> Iterator[IO[bytes]]:
+def _transitional(file: IO[bytes], scratch: IO[bytes]) -> IO[bytes]:
     """The workbook in the usual dialect. For what is read here, Strict differs only in the names of its namespaces."""
-    with contextlib.ExitStack() as stack:
-        archive = stack.enter_context(zipfile.ZipFile(file))
-        if _has(archive, "_rels/.rels", _STRICT):
-            file = stack.enter_context(scratch_file())
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
-                for name in (name for name in archive.namelist() if name.endswith((".xml", ".rels"))):
-                    with copy.open(name, "w", force_zip64=True) as part:
-                        part.writelines(_STRICT.sub(_TRANSITIONAL, piece) for piece in _pieces(archive, name))
-        yield file
+    with zipfile.ZipFile(file) as archive:
+        if not _has(archive, "_rels/.rels", _STRICT):
+            return file
+        with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
+            for name in (name for name in archive.namelist() if name.endswith((".xml", ".rels"))):
+                with copy.open(name, "w", force_zip64=True) as part:
+                    part.writelines(_STRICT.sub(_TRANSITIONAL, piece) for piece in _pieces(archive, name))
+    return scratch
 
 
 def _placeholders_of(file: IO[bytes]) -> list[int | None]:

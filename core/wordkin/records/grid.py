@@ -54,7 +54,10 @@ class Header:
 
 def find_header(rows: Sequence[Sequence[Any]], options: ReadingOptions) -> Header:
     """Judge by a sample of the first rows that are not empty."""
-    if options.header is False or (start := (sample := _Sample(rows)).header_start(options)) is None:
+    if options.header is False:
+        return Header()
+    sample = _Sample(rows)
+    if (start := sample.header_start(options)) is None:
         return Header()
     if options.header_rows:
         return Header(range(start, min(start + options.header_rows, len(rows))), evident=True)
@@ -187,8 +190,8 @@ class Findings:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._counts: dict[str, int] = defaultdict(int)
-        self._numbers: dict[str, list[int]] = defaultdict(list)
+        self._counts = Counter[str]()
+        self._numbers = defaultdict[str, list[int]](list)
 
     def note(self, number: int, finding: str) -> None:
         self._counts[finding] += 1
@@ -210,9 +213,8 @@ def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_adv
         return Table(name, [], iter(()))
     number, widest = max(head, key=lambda row: len(row[1]))
     if len(head) * len(widest) > _SAMPLE_PLACES:
-        raise InputError(
-            f"{name}, row {number}: {len(widest):,} cells, far more than in the other rows. Mend that row."
-        )
+        fault = f"{len(widest):,} cells, far more than in the other rows"
+        raise InputError(f"{name}, row {number}: {fault}. Mend that row.")
     header = find_header([cells for _, cells in head], options)
     _tell_of(header, name, head, options)
     header_rows = [head[at][1] for at in header.rows]
@@ -262,18 +264,8 @@ def _tell_of(header: Header, name: str, head: list[Row], options: ReadingOptions
     if not header.evident:
         _log.info("Row %d of %s is taken for its header. If it is a record, pass --no-header.", first, name)
     if count > 1 and not options.header_rows:
-        _log.warning(
-            "%s has %d rows of a survey's names and questions, up to row %d, which are left out. "
-            "If that is wrong, pass --header-rows.",
-            name,
-            count,
-            last,
-        )
+        remark = f"{name} has {count} rows of a survey's names and questions, up to row {last}, which are left out."
+        _log.warning("%s If that is wrong, pass --header-rows.", remark)
     if header.may_go_on:
-        _log.warning(
-            "Row %d of %s is unlike those below it, but is read as a record. If it is more of the header, "
-            "pass --header-rows %d.",
-            head[header.rows.stop][0],
-            name,
-            count + 1,
-        )
+        remark = f"Row {head[header.rows.stop][0]} of {name} is unlike those below it, but is read as a record."
+        _log.warning("%s If it is more of the header, pass --header-rows %d.", remark, count + 1)

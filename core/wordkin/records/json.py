@@ -1,7 +1,6 @@
 """JSON Lines and JSON arrays as tables. A nested field is a column with a dotted name, such as `review.text`."""
 
 import functools
-import io
 import itertools
 import json
 import logging
@@ -44,7 +43,7 @@ class Scanner:
 
     def value(self) -> Any:
         if (value := self.value_within(limits.LONGEST_TEXT)) is TOO_LONG:
-            raise self.too_long()
+            raise limits.TooLongError(self.where())
         return value
 
     def value_within(self, characters: int) -> Any:
@@ -82,19 +81,13 @@ class Scanner:
             yield key
 
     def refusal(self, cause: str) -> InputError:
-        return InputError(
-            f"{self._where()}: not a JSON record ({cause}). Give an array of objects, or one whole object a line."
-        )
-
-    def too_long(self) -> InputError:
-        return limits.TooLongError(self._where())
+        advice = "Give an array of objects, or one whole object a line."
+        return InputError(f"{self.where()}: not a JSON record ({cause}). {advice}")
 
     def _parts(self, closing: str) -> Iterator[None]:
         self._take("[{")
-        if self.peek() == closing:
-            self._take(closing)
-            return
-        yield
+        if self.peek() != closing:
+            yield
         while self._take("," + closing) == ",":
             yield
 
@@ -110,7 +103,7 @@ class Scanner:
         self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)
 
-    def _where(self) -> str:
+    def where(self) -> str:
         return f"{self._name}, line {self._line_of(self._at)}"
 
     def _line_of(self, place: int) -> int:
@@ -136,7 +129,15 @@ class JsonRecords:
         """Whether the records include bare strings."""
         self._source, self._options = source, options
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[_Object]:
+        """Yield each record, flattened. One that is no object becomes the field `text`."""
+        try:
+            for value in self._values():
+                yield _flattened(value) if isinstance(value, dict) else {TEXT: value}
+        except RecursionError as error:
+            raise self.scanner.refusal("nested too deeply") from error
+
+    def _values(self) -> Iterator[Any]:
         scanner, by_line = self.scanner, self._source.suffix in (".jsonl", ".ndjson")
         if not (opening := scanner.peek()):
             return
@@ -146,7 +147,8 @@ class JsonRecords:
         elif first is TOO_LONG:
             self.in_one_object = True
             held, streamed = yield from self._walk("", False)
-            yield from () if streamed else self._within(held)
+            if not streamed:
+                yield from self._within(held)
         elif by_line or scanner.peek():
             yield from self._on_a_line(first)
         elif isinstance(first, dict):
@@ -218,7 +220,7 @@ class JsonRecords:
             else:
                 self._skipped(path, sum(1 for _ in scanner.items()))
             if size > limits.LONGEST_TEXT:
-                raise scanner.too_long()
+                raise limits.TooLongError(scanner.where())
         if streamed and not prefix:
             self._name_the_skipped(held, but=None)
         return held, streamed
@@ -263,11 +265,8 @@ def _as_rows(whole: _Object) -> Iterable[_Object] | None:
         return None
     if all(key.isdecimal() for key in parts[0]):
         return ({name: part[key] for name, part in whole.items()} for key in parts[0])
-    return ({"id": key} | part for key, part in whole.items()) if all(map(_has_digit, whole)) else None
-
-
-def _has_digit(key: str) -> bool:
-    return any(map(str.isdecimal, key))
+    are_ids = all(re.search(r"\d", key) for key in whole)
+    return ({"id": key} | part for key, part in whole.items()) if are_ids else None
 
 
 _DEEPEST = 50
@@ -291,7 +290,8 @@ class _Row(Sequence[Any]):
 class _JsonTable(Table):
     def __init__(self, name: str, columns: list[str], head: list[_Row], rest: Iterator[_Row]) -> None:
         super().__init__(name, columns, iter(head))
-        self._head, self._rows = head, itertools.chain(head, rest)
+        self._head = head
+        self.rows = itertools.chain(head, rest)
 
     @functools.cached_property
     def _by_column(self) -> dict[int, list[Any]]:
@@ -305,9 +305,9 @@ class _JsonTable(Table):
         return self._by_column.get(place, [])
 
 
-def json_table(source: Source, text: io.TextIOWrapper, options: ReadingOptions) -> Table:
+def json_table(source: Source, text: TextIO, options: ReadingOptions) -> Table:
     found = JsonRecords(source, text, options)
-    table = _table(source.name, _flat(found), options)
+    table = _table(source.name, iter(found), options)
     # Settings are one object too. What tells them from a record, or from wrapped records, is the lack of text.
     if found.in_one_object and not source.named and not _has_text(table, found.of_strings, options):
         raise NoCorpusError(source.name, "is a JSON object with no text to read", "Name it to have it read.")
@@ -346,21 +346,14 @@ def _table(name: str, records: Iterator[dict[str, Any]], options: ReadingOptions
     return _JsonTable(name, columns, list(map(row, head)), map(row, itertools.chain(following, records)))
 
 
-def flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
+def _flattened(record: _Object, prefix: str = "", depth: int = 0) -> _Object:
     if depth > _DEEPEST:
         raise RecursionError
     flat: dict[str, Any] = {}
     for key, value in record.items():
         # An object with a very long name stays one cell, or each of its fields would repeat that name.
         if isinstance(value, dict) and len(prefix + key) <= _LONGEST_PREFIX:
-            flat |= flattened(value, f"{prefix}{key}.", depth + 1)
+            flat |= _flattened(value, f"{prefix}{key}.", depth + 1)
         else:
             flat[prefix + key] = value
     return flat
-
-
-def _flat(records: JsonRecords) -> Iterator[dict[str, Any]]:
-    try:
-        yield from (flattened(value) if isinstance(value, dict) else {TEXT: value} for value in records)
-    except RecursionError as error:
-        raise records.scanner.refusal("nested too deeply") from error

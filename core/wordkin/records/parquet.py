@@ -36,12 +36,12 @@ class ParquetTable(Table):
         fields = {(field.name, next(seen[field.name])): field.type for field in schema}
         self._fields = [field for field, kind in fields.items() if self._has_words(field, kind)]
         super().__init__(source.name, [name for name, _ in self._fields], iter(()))
+        self.rows = self._chosen_cells()
 
     def __len__(self) -> int:
         return min(int(self._reader.metadata.num_rows), SAMPLE_ROWS)
 
-    @property
-    def rows(self) -> Iterator[Sequence[Any]]:
+    def _chosen_cells(self) -> Iterator[Sequence[Any]]:
         places = range(len(self.columns))
         for cells in self._batches(self._chosen or set(places)):
             yield from zip(*(cells.get(place, itertools.repeat(None)) for place in places), strict=False)
@@ -106,9 +106,12 @@ def _decoded(cell: Any, encoding: str, errors: str) -> Any:
 
 def _values(column: Any) -> list[Any]:
     """A column as Python's values. Those have no nanoseconds, so a moment that needs them becomes ISO 8601 text."""
-    arrow, kind = _arrow(), _in_microseconds(column.type)
-    if kind == column.type or not arrow.types.is_timestamp(kind):
-        return list((column if kind == column.type else column.cast(kind, safe=False)).to_pylist())
+    arrow = _arrow()
+    kind = _in_microseconds(column.type)
+    if kind == column.type:
+        return list(column.to_pylist())
+    if not arrow.types.is_timestamp(kind):
+        return list(column.cast(kind, safe=False).to_pylist())
     counts = column.cast(arrow.int64()).to_pylist()
     cells: list[Any] = arrow.array([count and count // 1_000 for count in counts], kind).to_pylist()
     for at, count in enumerate(counts):

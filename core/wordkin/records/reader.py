@@ -11,7 +11,6 @@ import re
 import sqlite3
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, get_args
 
@@ -185,9 +184,8 @@ class InputFile:
         if source.plain:
             return "text"
         if start.startswith(rb"{\rtf") or (suffix in _SAVED_AS and b"\0" in start):
-            raise NoCorpusError(
-                source.name, "is in a format that is not read", f"Save it as {_SAVED_AS.get(suffix, '.docx')}."
-            )
+            advice = f"Save it as {_SAVED_AS.get(suffix, '.docx')}."
+            raise NoCorpusError(source.name, "is in a format that is not read", advice)
         if not source.named and (sidecar := sidecar_kind(source)):
             raise NoCorpusError(source.name, f"is {sidecar}", "Name it to have it read.")
         if suffix in _BY_SUFFIX:
@@ -197,7 +195,8 @@ class InputFile:
         head = self.head[:_JUDGED_BYTES]
         documents = () if suffix.startswith(_NO_DOCUMENTS) else _DOCUMENT_BEGINNINGS.items()
         kinds = [kind for kind, beginning in documents if beginning.match(start)]
-        if kinds := kinds + [kind for kind, beginning in _TABLE_BEGINNINGS.items() if beginning.match(head)]:
+        kinds += [kind for kind, beginning in _TABLE_BEGINNINGS.items() if beginning.match(head)]
+        if kinds:
             return kinds[0]
         # Nothing marks CSV but its name, or the user's asking for one of its columns.
         if self._options.named_columns and source.named:
@@ -257,11 +256,11 @@ def opened(source: Source, options: ReadingOptions) -> Iterator[InputFile]:
         yield InputFile(source, stream, options)
 
 
-def read_tables(sources: Iterable[Source], options: ReadingOptions, processes: int = 1) -> Iterator[Table]:
+def read_tables(sources: Iterable[Source], options: ReadingOptions) -> Iterator[Table]:
     with Skipped() as skipped:
         for source in sources:
             with skipped.if_no_corpus(source), opened(source, options) as file:
-                yield from file.tables(processes)
+                yield from file.tables()
 
 
 def read_file(file: str | os.PathLike[str], options: ReadingOptions) -> Iterator[Table]:
@@ -271,7 +270,7 @@ def read_file(file: str | os.PathLike[str], options: ReadingOptions) -> Iterator
 def read_text(sources: Iterable[Source], options: ReadingOptions, processes: int = 1) -> Iterator[str]:
     """All the text, as training takes it. In a table of events, a line is one user's items."""
     if options.event_columns:
-        yield from sequences(read_tables(sources, options, processes), options)
+        yield from sequences(read_tables(sources, options), options)
         return
     with Skipped() as skipped:
         for source in sources:
@@ -304,7 +303,7 @@ def sequences(tables: Iterable[Table], options: ReadingOptions) -> Iterator[str]
             for table in tables:
                 database.executemany(insert, _events(table, options, times))
             ordered = database.execute(f"SELECT user, item FROM events ORDER BY user, time{times.reading()}, rowid")
-            for _, events in groupby(ordered, itemgetter(0)):
+            for _, events in itertools.groupby(ordered, itemgetter(0)):
                 yield " ".join(item for _, item in events) + "\n"
         except sqlite3.OperationalError as error:
             raise InputError(f"Cannot sort the events: {error}. Set TMPDIR to a folder with room for them.") from error
@@ -319,10 +318,16 @@ def _events(table: Table, options: ReadingOptions, times: TimeColumn) -> Iterato
     for number, row in enumerate(table.rows, 1):
         user, item = _id_in(row[users]), _id_in(row[items])
         time = None if when is None else as_text(row[when]).strip()
-        if lacking := "user" if user in _ABSENT else "item" if not item else "time" if time in _ABSENT else None:
-            skipped.setdefault(lacking, [0, number])[0] += 1
+        if user in _ABSENT:
+            lacking = "user"
+        elif not item:
+            lacking = "item"
+        elif time in _ABSENT:
+            lacking = "time"
         else:
             yield user, item, *(untimed if time is None else times.read(time, table.name, number))
+            continue
+        skipped.setdefault(lacking, [0, number])[0] += 1
     for lacking, (count, first) in skipped.items():
         counted = f"{count:,} row{'s' * (count > 1)}"
         _log.warning("Skipped %s of %s with no %s. The first is record %s.", counted, table.name, lacking, f"{first:,}")

@@ -12,7 +12,7 @@ import tempfile
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, NoReturn, Self
@@ -190,15 +190,9 @@ def zip_members(path: Path, folder: Path | None = None) -> list[Source]:
     within = f"{whole.relative}/" if folder else ""
     with whole.blamed(), zipfile.ZipFile(path) as archive:
         members = sorted(member.filename for member in archive.infolist() if not member.is_dir())
+    found = replace(whole, named=False, path=None)
     return [
-        Source(
-            f"{path}/{member}",
-            partial(_open_member, path, member),
-            False,
-            whole.stamp,
-            status=whole.status,
-            relative=within + member,
-        )
+        replace(found, name=f"{path}/{member}", raw=partial(_open_member, path, member), relative=within + member)
         for member in members
         if not any(map(_hidden, PurePosixPath(member).parts))
     ]
@@ -241,13 +235,12 @@ _KINDS = {
         | (.*/)? ( go\.(mod|sum) | requirements\.txt | makefile | dockerfile )
     """,
 }
-_PATTERNS = {kind: re.compile(pattern, re.VERBOSE) for kind, pattern in _KINDS.items()}
 
 
 def sidecar_kind(source: Source) -> str | None:
     """What the file is, if its name shows that it is no corpus."""
     path = "/".join(PurePath(source.name).parts[-2:]).lower().removesuffix(".gz")
-    return next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(path)), None)
+    return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, path, re.VERBOSE)), None)
 
 
 _log = logging.getLogger(__name__)

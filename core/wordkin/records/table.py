@@ -74,23 +74,9 @@ class Table:
         """False where the file has only text, so that 12 and "12" look the same."""
         self._aliases = aliases
         self._sample = sample_of(rows)
-        self._rows: Iterator[Sequence[Any]] = itertools.chain(self._sample, rows)
+        self.rows: Iterator[Sequence[Any]] = itertools.chain(self._sample, rows)
+        """To be read once. If `column` or `text_columns` has chosen columns, the others may be left empty."""
         self._chosen: set[int] = set()
-
-    def stop_at(self, most: int, refusal: InputError) -> None:
-        """Have `rows` raise the refusal if there are more than `most`."""
-
-        def counted(rows: Iterator[Sequence[Any]]) -> Iterator[Sequence[Any]]:
-            yield from itertools.islice(rows, most)
-            if next(rows, None) is not None:
-                raise refusal
-
-        self._rows = counted(self._rows)
-
-    @property
-    def rows(self) -> Iterator[Sequence[Any]]:
-        """The rows, to be read once. If `column` or `text_columns` has chosen columns, others may be left empty."""
-        return self._rows
 
     def __len__(self) -> int:
         """The number of rows, up to the size of a sample."""

@@ -56,23 +56,19 @@ def _elements(source: Source, file: IO[bytes]) -> Iterator[Any]:
 
     file.seek(0)
     tags = ("{*}header", "{*}tu")
+    events = etree.iterparse(file, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True)
     try:
-        for _, element in etree.iterparse(
-            file, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True
-        ):
+        for _, element in events:
             for entity in element.iter(etree.Entity):
-                raise InputError(
-                    f"{source.name}, line {element.sourceline}: TMX allows no entity such as {entity.text}. "
-                    "Write its text instead."
-                )
+                where = f"{source.name}, line {element.sourceline}"
+                raise InputError(f"{where}: TMX allows no entity such as {entity.text}. Write its text instead.")
             yield element
             element.clear()
             while element.getprevious() is not None:
                 del element.getparent()[0]
     except etree.XMLSyntaxError as error:
-        raise InputError(
-            f"{source.name} is not well-formed XML: {error.msg}. Mend that, or export it again."
-        ) from error
+        advice = "Mend that, or export it again."
+        raise InputError(f"{source.name} is not well-formed XML: {error.msg}. {advice}") from error
 
 
 def _rows(source: Source, file: IO[bytes], codes: list[str]) -> Iterator[list[str]]:

@@ -62,7 +62,9 @@ def as_json(cell: Any) -> Any:
         case decimal.Decimal():
             return as_json(float(cell))
         case float():
-            return None if math.isnan(cell) else int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+            if math.isnan(cell):
+                return None
+            return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
         case datetime.datetime() if cell.time() == datetime.time():
             # A spreadsheet gives a plain date as its midnight.
             return cell.date().isoformat()
@@ -95,24 +97,24 @@ class Column:
 
     def typed(self) -> dict[str, Any]:
         """The value of each cell that does not stay text. If the file cannot show which, it raises an `InputError`."""
-        total, form = self._cells.total() + self._texts, self._options.time_format
-        truths = {
-            cell: _TRUTH[cell.lower()] for cell in self._cells if cell.lower() in _TRUTH and not self._table.typed
-        }
+        form = self._options.time_format
+        truths = {cell: _TRUTH[cell.lower()] for cell in self._cells if cell.lower() in _TRUTH}
         dates = {cell: cell for cell in self._cells if form not in ("number", "text") and _is_date(cell, form)}
         amounts = {cell: amount for cell in self._cells if cell not in dates and (amount := _amount(cell))}
-        # A format that has types of its own means a string by "12", but hardly by "$12".
-        amounts = {cell: amount for cell, amount in amounts.items() if amount.unit or not self._table.typed}
-        for cells in (truths, dates, amounts):
-            if 2 * (count := sum(self._cells[cell] for cell in cells)) <= total:
-                continue
-            values = self._numbers(amounts) if cells is amounts else self._dates(dates) if cells is dates else truths
-            if values and count < total:
-                example = self._example or next(cell for cell in self._cells if cell not in cells)
-                _log.warning(
-                    "%r keeps %s of its cells as text, such as %r.", self._name, f"{total - count:,}", example[:40]
-                )
-            return values
+        if self._table.typed:
+            # A format that has types of its own means a string by "true" and "12", but hardly by "$12".
+            truths = {}
+            amounts = {cell: amount for cell, amount in amounts.items() if amount.unit}
+        total = self._cells.total() + self._texts
+        kinds: list[tuple[Any, Any]] = [(truths, dict), (dates, self._dates), (amounts, self._numbers)]
+        for cells, convert in kinds:
+            left = total - sum(self._cells[cell] for cell in cells)
+            if 2 * left < total:
+                values: dict[str, Any] = convert(cells)
+                if values and left:
+                    example = self._example or next(cell for cell in self._cells if cell not in cells)
+                    _log.warning("%r keeps %s of its cells as text, such as %r.", self._name, f"{left:,}", example[:40])
+                return values
         return {}
 
     def _numbers(self, amounts: dict[str, _Amount]) -> dict[str, Any]:
@@ -124,9 +126,8 @@ class Column:
             _log.warning("%s stays text, since it mixes %s.", self._where, " and ".join(units[:5]))
             return {}
         if not (told or _NAME_OF_AMOUNTS.search(name)) and (version := _version_among(amounts)):
-            _log.warning(
-                "%s stays text, since %r may be a version. If not, pass --decimal point.", self._where, version
-            )
+            advice = "If not, pass --decimal point."
+            _log.warning("%s stays text, since %r may be a version. %s", self._where, version, advice)
             return {}
         marks = {told} if told else _marks_in(amounts.values()) or _marks_in(map(_amount, self._other_cells()))
         values = {}
@@ -134,27 +135,25 @@ class Column:
             readings = {value for mark, value in amount.values.items() if mark in marks} or set(amount.values.values())
             if len(readings) > 1:
                 either = " or ".join(str(as_json(value)) for value in sorted(readings))
-                advice = "Pass --decimal point or --decimal comma."
-                raise InputError(
-                    f"{self._where}: {cell!r} may be {either}, and the file does not show which. {advice}", "decimal"
-                )
+                fault = f"{cell!r} may be {either}, and the file does not show which"
+                raise InputError(f"{self._where}: {fault}. Pass --decimal point or --decimal comma.", "decimal")
             values[cell] = as_json(readings.pop())
         return values
 
     def _dates(self, cells: dict[str, str]) -> dict[str, str]:
-        form, written = self._options.time_format, [cell for cell in cells if not _ISO.fullmatch(cell)]
-        if form and "%" in form and not all(by_pattern(cell, form) for cell in written):
-            form = None
         if _NAME_OF_CODES.search(folded(self._name)):
             return {}
+        written = [cell for cell in cells if not _ISO.fullmatch(cell)]
+        form = self._options.time_format
+        if form and "%" in form and not all(by_pattern(cell, form) for cell in written):
+            form = None
         try:
             return cells | self._in_iso(written, form, ())
         except InputError:
             # The file's other dates may show the order of day and month.
+            dates = (cell for cell in self._other_cells() if _is_date(cell, None))
+            others = (cell for cell in dates if cell[:2].strip("./-").isdecimal())
             with contextlib.suppress(InputError):
-                others = [
-                    cell for cell in self._other_cells() if _is_date(cell, None) and cell[:2].strip("./-").isdecimal()
-                ]
                 return cells | self._in_iso(written, form, others)
             raise
 

@@ -38,8 +38,9 @@ def wikipedia_table(source: Source, dump: io.TextIOWrapper, processes: int) -> A
     def rows() -> Iterator[tuple[str, str, str]]:
         hidden = set(_ALIASES)
         pages = _pages(source, dump, hidden)
+        parse = partial(prose, hidden_namespaces=hidden)
         while batch := list(itertools.islice(pages, _PAGES_AT_A_TIME)):
-            markups, parse = (markup for _, _, markup in batch), partial(prose, hidden_namespaces=hidden)
+            markups = (markup for _, _, markup in batch)
             texts = in_processes(parse, markups, processes if len(batch) == _PAGES_AT_A_TIME else 1)
             yield from ((number, title, text) for (number, title, _), text in zip(batch, texts, strict=True))
 
@@ -75,7 +76,8 @@ def _converted(conversion: re.Match[str]) -> str:
     flags, rules = conversion[1] or "", conversion[2].strip()
     if {"H", "T", "D", "-"} & {flag.strip() for flag in flags.split(";")}:
         return ""
-    return variant[1].strip() if "R" not in flags and (variant := _FIRST_VARIANT.match(rules)) else rules
+    variant = _FIRST_VARIANT.match(rules)
+    return variant[1].strip() if variant and "R" not in flags else rules
 
 
 def _is_hidden(title: str, hidden_namespaces: set[str]) -> bool:

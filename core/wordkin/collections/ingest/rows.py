@@ -10,7 +10,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,8 @@ _MADE_ID = re.compile(r"([0-9a-f]{24})-\d+(-\w+)?")
 _TRIED_ROWS, _TRIED_COLUMNS = 20, 100
 
 VERSION, ROW_OF = "file_version", "row_of"
+
+_Path = str | os.PathLike[str]
 
 
 class StoredRow(NamedTuple):
@@ -79,10 +81,8 @@ class Rows:
         self._spool.seek(0)
         for _, count, typed in self._tables:
             for text, cells in map(orjson.loads, itertools.islice(self._spool, count)):
-                yield (
-                    text,
-                    {key: typed[key].get(cell, cell) if isinstance(cell, str) else cell for key, cell in cells.items()},
-                )
+                converted = {key: typed[key].get(cell, cell) for key, cell in cells.items() if isinstance(cell, str)}
+                yield text, cells | converted
 
     def where(self, place: int) -> str:
         for name, count, _ in self._tables:
@@ -179,7 +179,8 @@ class _Hashes:
 
 
 def _hash_in(id: str) -> str:
-    return made[1] if (made := _MADE_ID.fullmatch(id)) else ""
+    made = _MADE_ID.fullmatch(id)
+    return made[1] if made else ""
 
 
 def _trimmed(cells: list[str]) -> str:
@@ -198,7 +199,8 @@ def _tables(reader: Reader) -> Iterator[AddedFile]:
     """A table has many rows, so only one of them is read."""
     numbers = reader.matching(Present(ROW_OF))
     counted = np.zeros(len(numbers), bool)
-    while len(numbers) and not counted[first := counted.argmin()]:
+    while not counted.all():
+        first = counted.argmin()
         counted[first] = True
         [row] = reader.documents(numbers[first : first + 1], 0).values()
         if isinstance(mark := row.metadata.get(ROW_OF), str):
@@ -240,19 +242,13 @@ def filter_for(files: Sequence[AddedFile]) -> dict[str, object]:
     return {"$or": [{ROW_OF: marks}, {PASSAGE_OF: [file.key for file in files if file.kind != "rows"]}]}
 
 
-def root_of(path: str | os.PathLike[str], is_folder: bool) -> Path:
-    """What its sources' relative paths begin from. Links are not followed: `current` may point to each new version."""
-    whole = Path(os.path.abspath(path))  # noqa: PTH100
-    return whole if is_folder else whole.parent
-
-
 def key_of(root: Path, relative: str) -> str:
     """A hash of the whole path. So files of one name are told apart, and no reader learns where they are kept."""
     path = os.path.normcase(root / relative.lstrip("/"))
     return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest()
 
 
-def lies_below(file: AddedFile, folder: Path) -> bool:
+def _lies_below(file: AddedFile, folder: Path) -> bool:
     """Whether a file lies within a folder, even if it was added with a folder around that one."""
     roots = (root for root in (folder, *folder.parents) if key_of(root, file.source) == file.key)
     return any((root / file.source.lstrip("/")).is_relative_to(folder) for root in roots)
@@ -269,10 +265,18 @@ def _version_of(source: Source, settings: str) -> str:
 class Inventory:
     """The stored files, and which of them each file of an input is a version of."""
 
-    def __init__(self, stored: Iterable[AddedFile], sources: list[Source], roots: list[Path], settings: str) -> None:
-        """`roots` are the input's own, and then any that it had before it was moved."""
-        self._stored, self._roots = {file.key: file for file in stored}, roots
-        self._present = {key_of(root, source.relative) for source in sources for root in roots}
+    def __init__(
+        self, stored: list[AddedFile], sources: list[Source], path: _Path, moved_from: _Path | None, settings: str
+    ) -> None:
+        self.is_folder = not any(source.named for source in sources)
+        # Links are not followed, since one such as `current` may point to each new version in turn.
+        paths = [Path(os.path.abspath(one)) for one in (path, moved_from) if one]  # noqa: PTH100
+        self._roots = [one if self.is_folder else one.parent for one in paths]
+        """What the sources' relative paths begin from: now, and before the input was moved."""
+        if moved_from and not any(_lies_below(file, self._roots[1]) for file in stored):
+            raise InputError(f"No file was added from {moved_from}. Check --moved-from, or leave it out.")
+        self._stored = {file.key: file for file in stored}
+        self._present = {key_of(root, source.relative) for source in sources for root in self._roots}
         self._by_name = {source.relative: source for source in sources if source.stamp}
         self._elsewhere = defaultdict[str, list[AddedFile]](list)
         for file in self._stored.values():
@@ -311,9 +315,5 @@ class Inventory:
     def gone(self) -> list[AddedFile]:
         """The added files that have gone. Those in an archive or folder that cannot be opened just now have not."""
         absent = (file for file in self._stored.values() if file.key not in self._present)
-        below = (file for file in absent if any(lies_below(file, root) for root in self._roots))
-        return [
-            file
-            for file in below
-            if not any(parent.as_posix() in self._by_name for parent in Path(file.source).parents)
-        ]
+        below = (file for file in absent if any(_lies_below(file, root) for root in self._roots))
+        return [file for file in below if self._by_name.keys().isdisjoint(map(str, PurePosixPath(file.source).parents))]

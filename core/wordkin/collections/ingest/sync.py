@@ -23,10 +23,7 @@ from wordkin.collections.ingest.rows import (
     fingerprint,
     key_and_source,
     key_of,
-    lies_below,
-    root_of,
     row_mark,
-    stored_rows,
 )
 from wordkin.collections.ingest.target import Outbox, Spooled, Stored, Target
 from wordkin.collections.results import AddedFile
@@ -108,10 +105,14 @@ class Sync:
 
     def __init__(self, target: Target | None, options: AddOptions, spool: IO[bytes]) -> None:
         self.added = Added()
-        self.stored, self.outbox, self._options = Stored(target), Outbox(spool), options
+        self.stored = Stored(target)
+        self.outbox = Outbox(spool)
+        self._options = options
         self._gone: list[AddedFile] = []
-        self._numbers, self._given = Counter[str](), dict[str, str]()
-        """How many rows have each hash, and each id's fingerprint."""
+        self._numbers = Counter[str]()
+        """How many rows have each hash."""
+        self._given: dict[str, str] = {}
+        """The fingerprint of each row that has been read, by id."""
         self._missing: dict[str, str] = {}
         """The file of each stored row that it no longer holds, by id."""
 
@@ -123,14 +124,9 @@ class Sync:
         sources = list({source.name: source for source in find_sources([path])}.values())
         if options.prune and not all(source.stamp for source in sources):
             raise InputError("--prune follows a file, and a pipe is none. Name the file.", "prune")
-        is_folder = not any(source.named for source in sources)
-        roots = [root_of(one, is_folder) for one in (path, options.moved_from) if one]
-        if options.moved_from and not any(lies_below(file, roots[1]) for file in self.stored.files):
-            raise InputError(f"No file was added from {options.moved_from}. Check --moved-from, or leave it out.")
-        inventory = Inventory(
-            self.stored.files, sources, roots, f"{reading.encoding} {reading.paragraphs} {options.split}"
-        )
-        if is_folder and inventory.notice_move():
+        settings = f"{reading.encoding} {reading.paragraphs} {options.split}"
+        inventory = Inventory(self.stored.files, sources, path, options.moved_from, settings)
+        if inventory.is_folder and inventory.notice_move():
             added.moved = [file.source for file in self.stored.files if file.kind != "rows"]
         # Whoever names columns means the tables to be read. Otherwise no one file holds up its folder.
         names_columns = bool(options.id_column or options.metadata or reading.text_column)
@@ -139,7 +135,7 @@ class Sync:
                 with skipped.if_no_corpus(source, NoCorpusError if names_columns else InputError):
                     self._read(source, inventory)
                 report(Progress("Reading", done, len(sources), unit="files"))
-        self._gone = inventory.gone() if is_folder else []
+        self._gone = inventory.gone() if inventory.is_folder else []
         added.gone = [file.source for file in self._gone]
         if not (added.documents or self._missing or added.removed or added.gone):
             raise InputError(f"{path} holds no text.")
@@ -151,10 +147,8 @@ class Sync:
         """Decide what becomes of the rows that have left their files, once all are read."""
         self._missing = {id: name for id, name in self._missing.items() if id not in self._given}
         if self._missing and not (self._options.prune or self._options.keep):
-            counts = Counter(self._missing.values())
-            files = ", and ".join(
-                f"{name or 'The file'} no longer holds {count:,}" for name, count in counts.most_common(5)
-            )
+            counts = Counter(self._missing.values()).most_common(5)
+            files = ", and ".join(f"{name or _NAME} no longer holds {count:,}" for name, count in counts)
             raise InputError(
                 f"{files} of the rows that it gave before, so nothing was written. Give --prune to follow the file "
                 "and remove them, or --keep to keep them beside its new rows.",
@@ -171,10 +165,12 @@ class Sync:
         return [text[:_SAMPLE_CHARACTERS] for text in self.outbox.texts(every)]
 
     def send(self, target: Target, report: Report = silent) -> Added:
-        sent, total = 0, len(self.outbox)
+        total = len(self.outbox)
+        sent = 0
         try:
             for count in self.outbox.send(target, split_rows=self._options.split == "passages"):
-                report(Progress("Adding", sent := sent + count, total, unit="documents"))
+                sent += count
+                report(Progress("Adding", sent, total, unit="documents"))
         except WordkinError as error:
             error.args = (f"{error} {sent:,} documents are stored; adding them again is harmless.",)
             raise
@@ -192,10 +188,9 @@ class Sync:
         options = self._options
         earlier = inventory.earlier(source) if source.stamp else []
         key, name = inventory.key_and_name(source)
+        versions = [(one.key, one.source, one.is_whole) for one in earlier if one.version]
         # A hash of the bytes is much quicker than any reading of them.
-        if [(one.key, one.source, one.is_whole) for one in earlier if one.version] == [(key, name, True)] and (
-            earlier[0].version == inventory.version_of(source)
-        ):
+        if versions == [(key, name, True)] and earlier[0].version == inventory.version_of(source):
             self.added.unchanged += earlier[0].documents
             return
         with opened(source, options.reading) as file:
@@ -205,51 +200,54 @@ class Sync:
             elif self._holds_rows(file, earlier):
                 if self.read_rows(file.tables(), key, name, earlier, inventory.namesakes(name)) and file.split:
                     self.added.by_lines.append(name)
-            elif self._read_passages(
-                file, {SOURCE: name, PASSAGE_OF: key, VERSION: inventory.version_of(source)}, earlier
-            ):
-                self.added.namesakes += [name] if not earlier and inventory.namesakes(name) else []
+            else:
+                about = {SOURCE: name, PASSAGE_OF: key, VERSION: inventory.version_of(source)}
+                if self._read_passages(file, about, earlier) and not earlier and inventory.namesakes(name):
+                    self.added.namesakes.append(name)
 
     def _holds_rows(self, file: InputFile, earlier: list[AddedFile]) -> bool:
         """A file of lines is often written anew with other texts. Named by itself, it is a table from then on."""
         if file.split != "lines" or self._options.split == "passages":
             return file.split is None
-        if earlier or file.source.named or not self.stored.has_loose:
-            return earlier[0].kind == "rows" if earlier else file.source.named
+        if earlier:
+            return earlier[0].kind == "rows"
+        if file.source.named or not self.stored.has_loose:
+            return file.source.named
         # Its lines may be stored already, as rows that know no file.
         rows = Rows(io.BytesIO(), self._options.reading, None, ())
         with opened(file.source, self._options.reading) as again:
             for table in again.tables():
                 rows.take(table, {})
-        found = stored_rows(self.stored.find(rows.ids((), Counter())[:_SAMPLE_TEXTS]))
+        found = self.stored.rows_with(rows.ids((), Counter())[:_SAMPLE_TEXTS])
         return 2 * sum(not row.mark for row in found.values()) > min(len(rows.keys), _SAMPLE_TEXTS)
 
     def _read_passages(self, file: InputFile, about: dict[str, Any], earlier: list[AddedFile]) -> int:
         split = self._options.split or file.split or "passages"
         cut = [one for one in earlier if one.kind != "rows"]
         stored = Earlier(self.stored.documents_of(cut))
-        taken, equal, tally = set(stored.unclaimed()), Counter[str](), Counter[str]()
+        taken = set(stored.unclaimed())
+        equal, tally = Counter[str](), Counter[str]()
         # Lines that were documents of their own are not to stay so among passages.
         bodies = stored.by_body if all(one.kind == "passages" for one in cut) else {}
 
         def documents() -> Iterator[Document]:
             for number, passage in enumerate(file.passages(split, bodies), 1):
                 if old := stored.claim(passage):
-                    id, state = old.id, "unchanged" if old.text == passage.text else "changed"
+                    id = old.id
+                    tally["unchanged" if old.text == passage.text else "changed"] += 1
                 else:
                     stem = f"{about[PASSAGE_OF]}#{hashlib.blake2b(passage.body.encode(), digest_size=6).hexdigest()}"
                     while (id := f"{stem}-{equal[stem]}".removesuffix("-0")) in taken:
                         equal[stem] += 1
-                    state = "new"
+                    tally["new"] += 1
                 taken.add(id)
-                tally[state] += 1
                 yield as_document(passage, id, number, {})
 
-        spooled, stale = self.outbox.spooled(documents(), about), stored.unclaimed()
-        self._missing |= dict.fromkeys(
-            stored_rows(self.stored.documents_of([one for one in earlier if one not in cut])), about[SOURCE]
-        )
-        self._count(tally, removed=len(stale))
+        spooled = self.outbox.spooled(documents(), about)
+        stale = stored.unclaimed()
+        self._missing |= dict.fromkeys(self.stored.rows_of(earlier), about[SOURCE])
+        self._count(tally)
+        self.added.removed += len(stale)
         if spooled.documents or stale:
             about[split] = spooled.documents
             self.outbox.files.append(spooled._replace(earlier=cut, stale=stale))
@@ -266,9 +264,9 @@ class Sync:
     ) -> int:
         """Gives how many rows the file has. With no `key` they come from no file, as through a pipe."""
         options, mark = self._options, row_mark(key, name)
-        own = stored_rows(self.stored.documents_of([one for one in earlier if one.kind == "rows"]))
+        own = self.stored.rows_of(earlier)
         rivals = [] if earlier else [one for one in namesakes if one.kind == "rows"][:_MOST_NAMESAKES]
-        of_rivals = [stored_rows(self.stored.documents_of([one])) for one in rivals]
+        of_rivals = [self.stored.rows_of([one]) for one in rivals]
         with scratch_file() as spool:
             rows = Rows(spool, options.reading, options.id_column, options.metadata)
             for table in tables:
@@ -290,42 +288,45 @@ class Sync:
         return len(rows.keys)
 
     def _changed_rows(self, rows: Rows, own: dict[str, StoredRow], mark: str, name: str) -> Iterator[Document]:
-        options, tally, is_cut = self._options, Counter[str](), self._options.split == "passages"
+        tally = Counter[str]()
+        is_cut = self._options.split == "passages"
+        origin = {SOURCE: name} if name else {}
         ids = rows.ids(own, self._numbers)
-        sought = [id for id in ids if id not in own] if len(self.stored) > len(own) else []
-        elsewhere = stored_rows(self.stored.find(sought + [f"{id}#1" for id in sought if is_cut]))
+        sought = [id for id in ids if id not in own] if self.stored.size > len(own) else []
+        elsewhere = self.stored.rows_with(sought + [f"{id}#1" for id in sought if is_cut])
         for place, (id, (text, metadata)) in enumerate(zip(ids, rows, strict=True)):
             stored = own.get(id) or elsewhere.get(id)
-            if id in elsewhere and elsewhere[id].mark and mark and options.id_column is None:
+            if id in elsewhere and elsewhere[id].mark and mark and self._options.id_column is None:
                 # An equal row of another file is another row.
                 id, stored = f"{id}-{key_and_source(mark)[0]}", None
             version = fingerprint(text, metadata) + "-cut" * is_cut
             if id in self._given:
                 if self._given[id] != version:
-                    raise InputError(
-                        f"{rows.where(place)}: An earlier record has the id {id!r} with another text or metadata. "
-                        "Make the ids unique."
-                    )
+                    fault = f"An earlier record has the id {id!r} with another text or metadata"
+                    raise InputError(f"{rows.where(place)}: {fault}. Make the ids unique.")
                 tally["repeats"] += 1
                 continue
             self._given[id] = version
-            state = "new" if stored is None else "unchanged" if stored.fingerprint == version else "changed"
-            tally[state] += 1
-            if stored and state == "changed" and id not in own and (other := key_and_source(stored.mark)[1]):
-                self.added.replaced[other] += 1
-            # The server makes the passages of a row, and so only it can restore one.
-            if is_cut or state != "unchanged" or (stored and mark and stored.mark != mark):
-                origin = {VERSION: version} if is_cut else {SOURCE: name} if name else {}
-                yield Document(id, text, origin | metadata)
+            if stored is None:
+                tally["new"] += 1
+            elif stored.fingerprint != version:
+                tally["changed"] += 1
+                if id not in own and (other := key_and_source(stored.mark)[1]):
+                    self.added.replaced[other] += 1
+            else:
+                tally["unchanged"] += 1
+                # The server makes the passages of a row, and so only it can restore one.
+                if not is_cut and mark in ("", stored.mark):
+                    continue
+            yield Document(id, text, ({VERSION: version} if is_cut else origin) | metadata)
         self._count(tally)
         if tally["repeats"]:
             _log.warning("%s rows repeat an earlier row with its id, and are stored once.", f"{tally['repeats']:,}")
 
-    def _count(self, tally: Counter[str], removed: int = 0) -> None:
+    def _count(self, tally: Counter[str]) -> None:
         self.added.new += tally["new"]
         self.added.changed += tally["changed"]
         self.added.unchanged += tally["unchanged"]
-        self.added.removed += removed
 
 
 def add(
@@ -363,12 +364,12 @@ class Preview:
 
 def preview(csv: str, header: bool | None) -> Preview:
     with kept_remarks() as remarks:
-        table, texts = _table(csv, ReadingOptions(header=header)), list[int]()
-        with kept_remarks(), contextlib.suppress(InputError):
-            texts = table.text_columns([])
-        rows = [
-            [as_text(cell)[:_SHOWN_CHARACTERS] for cell in row] for row in itertools.islice(table.rows, _SHOWN_ROWS)
-        ]
+        table = _table(csv, ReadingOptions(header=header))
+        shown = list(itertools.islice(table.rows, _SHOWN_ROWS))
+    texts = []
+    with kept_remarks(), contextlib.suppress(InputError):
+        texts = table.text_columns([])
+    rows = [[as_text(cell)[:_SHOWN_CHARACTERS] for cell in row] for row in shown]
     uses = Counter(map(folded, table.columns))
     names = [name if uses[folded(name)] == 1 else str(number) for number, name in enumerate(table.columns, 1)]
     return Preview(names, [names[place] for place in texts], rows, _without_flags(remarks))
@@ -380,9 +381,9 @@ def read_csv(
     """Compare a file with a collection, or with none. Gives the rows to store, and the reader's remarks too."""
     require_unicode(source, "source")
     with kept_remarks() as remarks, _in_fields():
-        sync, table = Sync(target, options, io.BytesIO()), _table(csv, options.reading)
-        most = min(MOST_ROWS, _ROWS_TIMES_HEADER // len(",".join(table.columns)))
-        table.stop_at(most, TooLargeError(f"The file has over {most:,} rows. Store it with `wordkin add`.", "csv"))
+        sync = Sync(target, options, io.BytesIO())
+        table = _table(csv, options.reading)
+        table.rows = _at_most(table.rows, min(MOST_ROWS, _ROWS_TIMES_HEADER // len(",".join(table.columns))))
         key = key_of(Path("upload:"), source or csv)
         alike = [file for file in sync.stored.files if file.source == source]
         earlier = [file for file in alike if file.key == key]
@@ -390,6 +391,12 @@ def read_csv(
             raise InputError("No row has any text in that column. Choose another.", "text_column")
         sync.settle()
     return sync, list(sync.outbox), _without_flags(remarks)
+
+
+def _at_most(rows: Iterator[Sequence[Any]], most: int) -> Iterator[Sequence[Any]]:
+    yield from itertools.islice(rows, most)
+    if next(rows, None) is not None:
+        raise TooLargeError(f"The file has over {most:,} rows. Store it with `wordkin add`.", "csv")
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple, Protocol, TypeVar
 import orjson
 
 from wordkin.collections.document import Document, DocumentLike
-from wordkin.collections.ingest.rows import filter_for, key_in
+from wordkin.collections.ingest.rows import StoredRow, filter_for, key_in, stored_rows
 from wordkin.collections.results import AddedFile, Page
 from wordkin.errors import TooLargeError
 from wordkin.support.arrays import slices
@@ -48,7 +48,8 @@ def every_document(self: Target, filter: _Where = None) -> Iterator[Document]:
         try:
             page = self.page(after, limit, filter=filter)
         except TooLargeError:
-            if not (limit := limit // 2):
+            limit //= 2
+            if not limit:
                 raise
             continue
         yield from page.documents
@@ -75,26 +76,30 @@ class Stored:
     """What a collection holds before anything is added to it. One that does not exist yet holds nothing."""
 
     def __init__(self, target: Target | None) -> None:
-        self._target, self._size = target, 0 if target is None else len(target)
-        self.files = target.files() if target is not None and self._size else []
-        self.has_loose = self._size > sum(file.documents for file in self.files)
+        self._target = target
+        self.size = 0 if target is None else len(target)
+        self.files = target.files() if target is not None and self.size else []
+        self.has_loose = self.size > sum(file.documents for file in self.files)
         """Whether any document came from no file that it knows of."""
-
-    def __len__(self) -> int:
-        return self._size
 
     def documents_of(self, files: list[AddedFile]) -> Iterator[Document]:
         if not files or self._target is None:
             return iter(())
         # Each page finds all that pass the filter anew, so a very large file is quicker to pick out of the whole.
-        if sum(file.documents for file in files) ** 2 < _FILTERED_PAGES * self._size:
+        if sum(file.documents for file in files) ** 2 < _FILTERED_PAGES * self.size:
             return every_document(self._target, filter_for(files))
         keys = {file.key for file in files}
         return (document for document in every_document(self._target) if key_in(document) in keys)
 
-    def find(self, ids: list[str]) -> Iterator[Document]:
-        for some in slices(len(ids), _PAGE_DOCUMENTS):
-            yield from () if self._target is None else self._target.get_many(ids[some])
+    def rows_of(self, files: Iterable[AddedFile]) -> dict[str, StoredRow]:
+        """The rows of those of the files that are tables."""
+        return stored_rows(self.documents_of([file for file in files if file.kind == "rows"]))
+
+    def rows_with(self, ids: list[str]) -> dict[str, StoredRow]:
+        if self._target is None:
+            return {}
+        pages = (self._target.get_many(ids[some]) for some in slices(len(ids), _PAGE_DOCUMENTS))
+        return stored_rows(itertools.chain.from_iterable(pages))
 
 
 class Spooled(NamedTuple):
@@ -130,7 +135,8 @@ class Outbox:
         return (orjson.loads(line)["text"] for line in itertools.islice(lines, 0, None, every))
 
     def spooled(self, documents: Iterable[Document], metadata: dict[str, Any]) -> Spooled:
-        start, count = self._spool.seek(0, os.SEEK_END), 0
+        start = self._spool.seek(0, os.SEEK_END)
+        count = 0
         for document in documents:
             self._spool.write(orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE))
             count += 1
