@@ -78,7 +78,7 @@ def _addressees(texts: list[str], encoder: TextEncoder) -> list[str]:
     least = max(_FEWEST_TEXTS, _OFTEN * len(texts))
     mentioned = Counter(name for text in lower for name in set(_MENTION.findall(text)))
     names = {name for name, count in mentioned.items() if count >= least}
-    firsts = [found[0] if (found := _WORD.search(text)) else "" for text in lower]
+    firsts = [found[0] if found else "" for found in map(_WORD.search, lower)]
     often = {word: count for word, count in Counter(firsts).items() if count >= least and word.isalpha()}
     subjects = often.keys() - names - stop_words(encoder.tokenizer.language)
     openers = [word for word in subjects if sum(word in text for text in lower) < 2 * often[word]]
@@ -124,7 +124,7 @@ class Boilerplate:
         places = self._runs.searchsorted(hashes)
         return np.where(self._runs[places] == hashes, self._others[places] + 1, 1)
 
-    def repeated(self, words: Sequence[str], more_than: float = 2) -> Bools:
+    def repeated(self, words: Sequence[str], more_than: float) -> Bools:
         """Mark the words that lie in a run which more than so many texts hold."""
         return np.convolve(self.holders(words) > more_than, np.ones(RUN, bool))[1 : len(words) + 1]
 
@@ -136,8 +136,10 @@ def runs_over(part: slice) -> slice:
 
 def letter_parts(text: str) -> tuple[str, str, str, str]:
     """Cut a text into its greeting, its message, its signature and the rest. Any may be empty."""
-    start = greeting.end() if (greeting := _GREETING.match(text)) else 0
-    end, rest = signature.span() if (signature := _SIGNATURE.search(text, start)) else (len(text), len(text))
+    greeting = _GREETING.match(text)
+    start = greeting.end() if greeting else 0
+    signature = _SIGNATURE.search(text, start)
+    end, rest = signature.span() if signature else (len(text), len(text))
     return text[:start], text[start:end], text[end:rest], text[rest:]
 
 

@@ -90,8 +90,9 @@ class Text(NamedTuple):
 
     def without_footer(self, boilerplate: Boilerplate) -> "Text":
         """Drop what follows the signature, if far more texts have it than have the message."""
-        if not (length := self.rest and len(self.message.split())):
+        if not (self.rest and self.message.strip()):
             return self
+        length = len(self.message.split())
         holders = float(np.median(boilerplate.holders(self.words())[:length]))
         return self._replace(rest="") if boilerplate.repeated(self.words(), 2 * holders)[length:].all() else self
 
@@ -281,7 +282,10 @@ def _groups(texts: list[Text], threshold: float) -> Iterator[tuple[list[int], fl
     taken = [False] * len(texts)
     for first in (row for row in range(len(texts)) if not taken[row]):
         taken[first] = True
-        rows, least, tried, leaders = [first], 1.0, set[int](), [texts[first]]
+        rows = [first]
+        leaders = [texts[first]]
+        least = 1.0
+        tried = set[int]()
         for row in (row for member in rows for row in neighbours[member] if not taken[row] and row not in tried):
             tried.add(row)
             alike = [similarity(leader, texts[row], boilerplate, threshold) for leader in leaders]

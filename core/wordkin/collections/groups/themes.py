@@ -109,13 +109,11 @@ class Partition(BaseModel):
 
     @staticmethod
     def from_token(token: str) -> "Partition":
-        try:
+        with contextlib.suppress(ValueError, TypeError):
             packed = base64.urlsafe_b64decode(token)
             if zlib.crc32(packed[:-4]) == int.from_bytes(packed[-4:]):
                 fields, rows = packed[:-4].split(b"\n", 1)
                 return Partition(**orjson.loads(fields), rows=rows)
-        except (ValueError, TypeError):
-            pass
         raise InputError(f"The token is incomplete, or did not come from themes. {_ASK_AGAIN}", "token")
 
     def require_made_by(self, reader: Reader, encoder: TextEncoder | None) -> TextEncoder:
@@ -160,7 +158,7 @@ def find_themes(
 ) -> Themes:
     """Centres and names come from a sample; sizes and examples from every document."""
     centres, distances = partition.assign(reader, encoder, numbers)
-    breakdown, counts, trends = (None, {}, {}) if by is None else break_down(reader, numbers, centres, by, per)
+    breakdown, counts, trends = (None, {}, {}) if by is None else _break_down(reader, numbers, centres, by, per)
     sizes = np.bincount(centres[centres != UNASSIGNED])
     order = [int(centre) for centre in np.argsort(-sizes, kind="stable") if sizes[centre]]
     named = {}
@@ -242,7 +240,8 @@ def _unit(rows: Doubles) -> Doubles:
 
 
 def _mean_and_centres(sample: Floats, count: int | None) -> Floats:
-    if not len(sample := sample[sample.any(axis=1)]):
+    sample = sample[sample.any(axis=1)]
+    if not len(sample):
         return np.zeros((2, sample.shape[1]), np.float32)
     # The mean of the documents in question, which under a filter is not the collection's.
     mean = sample.sum(axis=0) / (len(sample) + 1)
@@ -253,7 +252,7 @@ def _mean_and_centres(sample: Floats, count: int | None) -> Floats:
     return np.vstack([mean, index.centres(sample, min(count, distinct))])
 
 
-def break_down(
+def _break_down(
     reader: Reader, numbers: Ints, groups: Ints, key: str, per: Period | None
 ) -> tuple[Breakdown, dict[int, dict[str, int]], dict[int, Trend | None]]:
     """`groups` has each document's. Gives each group's counts and its trend too."""
@@ -269,7 +268,8 @@ def break_down(
     else:
         labels = {value: _written(value[1]) for value in values}
         amounts = [amount for is_bool, amount in values if isinstance(amount, int | float) and not is_bool]
-        if is_ordered := len(amounts) == len(values):
+        is_ordered = len(amounts) == len(values)
+        if is_ordered:
             order = list(map(_written, sorted(amounts)))
         else:
             order = list(dict.fromkeys(labels[value] for value, _ in values.most_common()))
@@ -278,9 +278,8 @@ def break_down(
     columns = {label: column for column, label in enumerate(order)}
     labelled = [{labels[value] for value in own if value in labels} for own in held]
     named, rows = np.unique(groups, return_inverse=True)
-    cells = [
-        row * len(order) + columns[label] for row, own in zip(rows.tolist(), labelled, strict=True) for label in own
-    ]
+    starts = (rows * len(order)).tolist()
+    cells = [start + columns[label] for start, own in zip(starts, labelled, strict=True) for label in own]
     table = np.bincount(cells, minlength=len(named) * len(order)).reshape(len(named), -1)
     totals = table.sum(axis=0)
     counts, trends = {}, {}
@@ -317,11 +316,8 @@ def _periods(
     spans = {one: range(_number(first, one), _number(last, one) + 1) for one in get_args(Period)}
     per = per or next((one for one, span in spans.items() if len(span) <= CHOSEN_PERIODS), "year")
     if len(spans[per]) > MOST_VALUES:
-        raise InputError(
-            f"{key!r} runs from {first} to {last}, which is over {MOST_VALUES:,} {per}s. "
-            "Choose a longer period, or filter by date.",
-            "per",
-        )
+        fault = f"{key!r} runs from {first} to {last}, which is over {MOST_VALUES:,} {per}s"
+        raise InputError(f"{fault}. Choose a longer period, or filter by date.", "per")
     order = {number: _label(number, per) for number in spans[per]}
     return per, {value: order[_number(day, per)] for value, day in days.items()}, list(order.values())
 

@@ -10,10 +10,10 @@ TEXTS = [[*request.split(), *FOOTER] for request in ("printer jammed", "where is
 
 def test_words_are_repeated_if_more_than_so_many_texts_have_them_in_a_row():
     boilerplate = Boilerplate([*TEXTS, sorted(FOOTER), []])
-    assert list(compress(TEXTS[1], boilerplate.repeated(TEXTS[1]))) == FOOTER
+    assert list(compress(TEXTS[1], boilerplate.repeated(TEXTS[1], 2))) == FOOTER
     assert not boilerplate.repeated(TEXTS[1], more_than=3).any()
-    assert not boilerplate.repeated(sorted(FOOTER)).any()
-    assert len(boilerplate.repeated([])) == 0
+    assert not boilerplate.repeated(sorted(FOOTER), 2).any()
+    assert len(boilerplate.repeated([], 2)) == 0
 
 
 def test_a_text_that_repeats_itself_counts_once():
