@@ -85,8 +85,9 @@ def apply(
     weighting: Weighting | None = None,
     report: Report = silent,
 ) -> Applied:
-    """A row's id comes from `id_column`, else from a column named id, else it is the row's number from 1.
+    """Write the model's answer for each row of a file.
 
+    A row's id comes from `id_column`, else from a column named id, else it is the row's number from 1.
     With `keep_columns`, which is the default for CSV, the input's other columns follow the answer.
     """
     reading = reading or ReadingOptions()
@@ -122,7 +123,8 @@ def _batches(
 ) -> Iterator[_Batch]:
     batch, characters, number = _Batch(), 0, 0
     for table in tables:
-        texts, are_passages = table.text_columns(reading.text_column), isinstance(table, PassageTable)
+        texts = table.text_columns(reading.text_column)
+        are_passages = isinstance(table, PassageTable)
         ids = table.column(id_column or ID, "--id-column") if id_column or ID in table else None
         kept = _kept_columns(table, ids, layout) if keeps and not are_passages else {}
         for row in table.rows:
@@ -175,7 +177,8 @@ def _cell(cell: Any) -> Any:
 
 def _surveyed(batches: Iterator[_Batch], layout: _Layout, spool: IO[bytes]) -> Iterator[_Batch]:
     """Read all the input aside first, since a header must name and type the columns of every file."""
-    count, types = 0, defaultdict[str, set[type]](set)
+    count = 0
+    types = defaultdict[str, set[type]](set)
     for batch in batches:
         for name, cells in batch.columns(layout.kept).items():
             types[name].update(type(cell) for cell in cells if cell is not None)

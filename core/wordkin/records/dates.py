@@ -47,7 +47,7 @@ def moments(text: str) -> list[Moment]:
 
 
 def seconds(moment: Moment) -> float | None:
-    """Since 1970. A moment with no zone is in UTC."""
+    """The seconds since 1970. A moment with no zone is in UTC."""
     if moment is None:
         return None
     if not isinstance(moment, datetime.datetime):

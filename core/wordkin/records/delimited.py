@@ -18,7 +18,7 @@ from wordkin.records.table import Table, are_numbers, are_prose, are_serial, fol
 NO_SEPARATOR = "\x1f"
 
 _STRAY = "a quotation mark that encloses no cell is read as text."
-_ENCLOSED = re.compile(r' *"([^"]*)" *')
+_ENCLOSED = re.compile(r'\A *"([^"]*)" *\Z')
 
 
 class Record(NamedTuple):
@@ -75,7 +75,8 @@ def _rows_in(name: str, lines: Iterator[str], separator: str, quotes: bool | Non
         return
     records = _records_in(lines, separator)
     sample = sample_of(records)
-    judge, stray = _Judge(name, sample, separator, quotes), None
+    judge = _Judge(name, sample, separator, quotes)
+    stray = None
     for record in itertools.chain(sample, records):
         if stray and any(record.cells):
             judge.check_after(stray, record)
@@ -113,7 +114,7 @@ class _Judge:
         return list(enumerate(map(self._cut, record.lines), record.number))
 
     def check_after(self, stray: Record, following: Record) -> None:
-        """If no whole row follows a stray mark, that mark did open a cell."""
+        """Refuse a stray quotation mark if no whole row follows it, since it then did open a cell."""
         if not self._lenient and not following.fault and len(following.cells) < self._width:
             raise self._refusal(stray)
 
@@ -167,7 +168,7 @@ class _Judge:
         row = line.rstrip("\n").split(self._separator)
         if self._separator in ",;" and not self._spaced:
             row = re.split(f"{self._separator}(?! )", line.rstrip("\n"))
-        return [enclosed[1] if (enclosed := _ENCLOSED.fullmatch(cell)) else cell for cell in row]
+        return [_ENCLOSED.sub(r"\1", cell) for cell in row]
 
     def _refusal(self, record: Record) -> InputError:
         return InputError(
@@ -189,7 +190,8 @@ def delimited_table(name: str, text: io.TextIOWrapper, options: ReadingOptions, 
     lines = lines_of(name, text)
     head = take(lines, _SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS)
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
-        separator, head[0] = hint[1], "\n"
+        separator = hint[1]
+        head[0] = "\n"
     separator = separator or separator_of(head, options)
     lines, mark = _with_one_character(itertools.chain(head, lines), separator)
     rows = _rows_in(name, lines, mark, options.quotes)
@@ -270,7 +272,7 @@ def _with_one_character(lines: Iterator[str], separator: str) -> tuple[Iterator[
 
 
 def _with_row_names(rows: Iterator[Row]) -> Iterator[Row]:
-    """R's write.table numbers the rows, in a column for which the header has no cell."""
+    """Add the header's cell that R's write.table leaves out, above the numbers of the rows."""
     head = sample_of(rows)
     names, *body = [row for _, row in head] or [[]]
     numbered = all(len(row) == len(names) + 1 and row[0].isdecimal() for row in body if row)

@@ -149,7 +149,8 @@ def _pieces(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
     with archive.open(name) as part:
         rest = b""
         while more := part.read(_PIECE):
-            cut = opening.start() if (opening := _LAST_OPENING.search(more)) else len(more)
+            opening = _LAST_OPENING.search(more)
+            cut = opening.start() if opening else len(more)
             yield rest + more[:cut]
             rest = more[cut:]
         yield rest

@@ -53,7 +53,7 @@ class Header:
 
 
 def find_header(rows: Sequence[Sequence[Any]], options: ReadingOptions) -> Header:
-    """Judge by a sample of the first rows that are not empty."""
+    """Find the header in a sample of the first rows that are not empty."""
     if options.header is False:
         return Header()
     sample = _Sample(rows)
@@ -75,7 +75,9 @@ class _Sample:
         self._busy = {place for place, count in filled.items() if place and 2 * count > len(rows)}
 
     def header_start(self, options: ReadingOptions) -> int | None:
-        top, first, wanted = self.rows[:HEADER_WITHIN], self._first_full_row(), options.wanted_names
+        top = self.rows[:HEADER_WITHIN]
+        first = self._first_full_row()
+        wanted = options.wanted_names
         if wanted <= set(itertools.chain(*self.rows[first : self.header_end(first)])):
             return first
         if (are_names := type(options).are_names) and not (options.header or options.header_rows):
@@ -131,7 +133,7 @@ class _Sample:
         return next((at for at, row in top if wanted <= set(row)), None)
 
     def _first_full_row(self) -> int:
-        """Titles and notes are narrower than the table under them. A survey's first row may have gaps too."""
+        """The first row as wide as the table, unlike titles and notes. A survey's first row may have gaps too."""
         for at, row in enumerate(self.rows[:HEADER_WITHIN]):
             filled = {place for place, cell in enumerate(row) if cell}
             if (filled >= self._busy if self._busy else len(filled) > 1) or self.header_end(at) > at + 1:
@@ -150,7 +152,7 @@ class _Sample:
         return not any(itertools.starmap(is_sentence, columns)) and (len(columns) > 1 or bool(self._busy))
 
     def _holds_values(self, at: int) -> bool:
-        """A number is no name. Neither is a cell that recurs in its column, or does so but for its digits."""
+        """Whether a row has a number, or a cell that recurs in its column, or does so but for its digits."""
         return any(
             is_number(cell) or cell in below or are_serial([cell, *below]) for cell, below in self._over_records(at)
         )
@@ -164,7 +166,7 @@ class _Sample:
         )
 
     def _is_numbering(self, at: int) -> bool:
-        """Columns that have no names in pandas are saved under 0, 1, 2."""
+        """Whether a row is 0, 1, 2 above words, as pandas saves columns that have no names."""
         columns = self._over_records(at)
         numbered = all(cell == str(number) for number, (cell, _) in enumerate(columns))
         return numbered and any(below and not any(map(is_number, below)) for _, below in columns)
@@ -178,7 +180,7 @@ class _Sample:
 
 
 def _has_a_word_over_numbers(columns: list[tuple[str, list[str]]]) -> bool:
-    """A row or two of units may come between them."""
+    """Whether a column of numbers has a word at its top, perhaps with a row or two of units between."""
     return any(
         not (is_number(cell) or is_missing(cell)) and are_numbers(below[min(2, len(below) // 2) :])
         for cell, below in columns
@@ -206,7 +208,7 @@ class Findings:
 
 
 def table_in(name: str, grid: Iterator[Row], options: ReadingOptions, ragged_advice: str | None = None) -> Table:
-    """With `ragged_advice`, a row wider than the table is an error: its cells may have slipped out of place."""
+    """Make a table of a grid. With `ragged_advice`, a row that is too wide is an error: its cells may have slipped."""
     rows = (row for row in grid if any(as_text(cell).strip() for cell in row[1]))
     head = sample_of(rows)
     if not head:
@@ -248,17 +250,19 @@ def _names_of(place: int, header_rows: list[Sequence[Any]]) -> list[str]:
 
 
 def _is_numbering(row: Sequence[Any]) -> bool:
-    """pandas numbers columns from 0. As names, those would hide the columns that have the same numbers here."""
+    """Whether a header is pandas' numbers from 0, which as names would hide the columns with those numbers here."""
     return "".join(map(as_text, row)).startswith("0") and all(as_text(cell).isdecimal() for cell in row if cell)
 
 
 def _tell_of(header: Header, name: str, head: list[Row], options: ReadingOptions) -> None:
-    """No row is taken for a header, or for a record, by a silent guess."""
+    """Log how the header was judged, so that no row is taken for a header or a record by a silent guess."""
     if not header.rows:
         if options.header is None:
             _log.info("%s has no header, so its columns go by number. If it has one, pass --header.", name)
         return
-    first, last, count = head[header.rows[0]][0], head[header.rows[-1]][0], len(header.rows)
+    first = head[header.rows[0]][0]
+    last = head[header.rows[-1]][0]
+    count = len(header.rows)
     if header.rows.start:
         _log.info("The header of %s is row %d. What is above it is left out.", name, first)
     if not header.evident:

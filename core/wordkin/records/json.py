@@ -57,7 +57,8 @@ class Scanner:
                 if end - self._at > characters:
                     return TOO_LONG
                 if ended or end + _MARGIN < len(self._buffer):
-                    self.passed, self._at = self.passed + end - self._at, end
+                    self.passed = self.passed + end - self._at
+                    self._at = end
                     return value
             except json.JSONDecodeError as error:
                 if ended or not (error.msg.startswith("Unterminated") or error.pos + _MARGIN > len(self._buffer)):
@@ -138,7 +139,8 @@ class JsonRecords:
             raise self.scanner.refusal("nested too deeply") from error
 
     def _values(self) -> Iterator[Any]:
-        scanner, by_line = self.scanner, self._source.suffix in (".jsonl", ".ndjson")
+        scanner = self.scanner
+        by_line = self._source.suffix in (".jsonl", ".ndjson")
         if not (opening := scanner.peek()):
             return
         first = scanner.value_within(_HELD) if opening == "[" or (opening == "{" and not by_line) else scanner.value()
@@ -160,12 +162,12 @@ class JsonRecords:
             yield from self._on_a_line(scanner.value())
 
     def _on_a_line(self, value: Any) -> Iterable[Any]:
-        """An array of strings on a line of its own is one text, cut into tokens."""
+        """The records in one line's value. An array of strings is one text, cut into tokens."""
         is_many = isinstance(value, list) and not all(isinstance(item, str) for item in value)
         return self._checked(value) if is_many else [value]
 
     def _checked(self, items: Iterable[Any], columns: Any = None) -> Iterator[Any]:
-        """pandas may write each row as an array, and the names of the columns once."""
+        """Yield an array's records. pandas may write each as an array, and the names of the `columns` once."""
         for item in items:
             if isinstance(item, list) and isinstance(columns, list) and len(item) == len(columns):
                 yield dict(zip(map(as_text, columns), item, strict=True))
@@ -193,7 +195,7 @@ class JsonRecords:
         return self._checked(arrays[path], whole.get("columns"))
 
     def _is_a_record(self, whole: _Object, largest: list[Any]) -> bool:
-        """A record may have an array too, such as its tags. It also has the text, or most of the characters."""
+        """Whether an object is one record: it has the text, or more characters than its array, such as its tags."""
         wanted = {name.partition(".")[0] for name in self._options.wanted_names}
         if any(folded(key) in wanted and value is not largest for key, value in whole.items()):
             return True
@@ -205,13 +207,18 @@ class JsonRecords:
 
     def _walk(self, prefix: str, streamed: bool) -> Generator[Any, None, tuple[_Object, bool]]:
         """Stream the first long array of a long object. Return the rest of the object, and whether there was one."""
-        scanner, held, size = self.scanner, _Object(), 0
+        scanner = self.scanner
+        held = _Object()
+        size = 0
         for key in scanner.names():
-            path, opening, before = prefix + key, scanner.peek(), scanner.passed
+            path = prefix + key
+            opening = scanner.peek()
+            before = scanner.passed
             walks = opening == "[" or (opening == "{" and path.count(".") < _DEEPEST_WRAPPER)
             value = scanner.value_within(_HELD) if walks else scanner.value()
             if value is not TOO_LONG:
-                held[key], size = value, size + scanner.passed - before
+                held[key] = value
+                size = size + scanner.passed - before
             elif opening == "{":
                 held[key], streamed = yield from self._walk(f"{path}.", streamed)
             elif not streamed and self._is_wanted(path):
@@ -321,7 +328,8 @@ def _has_text(table: Table, of_strings: bool, options: ReadingOptions) -> bool:
 
 
 def _table(name: str, records: Iterator[dict[str, Any]], options: ReadingOptions) -> Table:
-    head, following = sample_of(records), list(itertools.islice(records, 1))
+    head = sample_of(records)
+    following = list(itertools.islice(records, 1))
     # Records may spell one field differently, but two spellings within a record are two fields.
     spellings: dict[str, list[str]] = {}
     for record in head:

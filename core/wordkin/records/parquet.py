@@ -73,7 +73,7 @@ class ParquetTable(Table):
             ) from error
 
     def _has_words(self, field: _Field, kind: Any) -> bool:
-        """Images and embeddings are never offered as text. Hive and Impala store strings as binary, like images."""
+        """Whether a column may be text, unlike images and embeddings. Hive and Impala store strings as binary too."""
         if not _is_binary(kind):
             return not (hasattr(kind, "value_type") and _arrow().types.is_floating(kind.value_type))
         filled = (list(filter(None, column.to_pylist())) for [column] in self._columns([field]))
@@ -94,7 +94,7 @@ def _flattened(table: Any) -> Any:
 
 
 def _is_binary(kind: Any) -> bool:
-    """Lists and dictionaries of bytes count too."""
+    """Whether a type is bytes, or a list or dictionary of them."""
     return _is_binary(kind.value_type) if hasattr(kind, "value_type") else "binary" in str(kind).partition("<")[0]
 
 

@@ -47,7 +47,7 @@ def numbered_lines(path: str | os.PathLike[str], encoding: str = "utf-8") -> Ite
 
 
 def blocks(text: io.TextIOWrapper, paragraphs: bool) -> Iterator[str]:
-    """A newline ends a passage. A block may end in the middle of one, between two words."""
+    """Yield the text in blocks. A newline ends a passage, and a block may end within one, between two words."""
     rest = ""
     while len(more := text.read(BLOCK)) == BLOCK:
         block = rest + more
@@ -66,7 +66,8 @@ def passages(name: str, text: io.TextIOWrapper, paragraphs: bool) -> Iterator[st
         if sum(map(len, begun)) + len(ended[0] if ended else unfinished) > limits.LONGEST_TEXT:
             raise limits.TooLongError(f"A {'paragraph' if paragraphs else 'line'} of {name}")
         for part in ended:
-            passage, begun = "".join([*begun, part]).strip(), []
+            passage = "".join([*begun, part]).strip()
+            begun = []
             if passage:
                 yield passage
         begun.append(unfinished)

@@ -150,7 +150,7 @@ class InputFile:
                 yield from map(Passage, plain_text.passages(self.source.name, text, self._options.paragraphs))
 
     def tables(self, processes: int = 1) -> Iterator[Table]:
-        """Each table's rows are streamed, so use them before taking the next. Plain text is a table of its lines."""
+        """Yield its tables, whose rows are streamed: use each before taking the next. Plain text gives its lines."""
         return filter(None, self._tables(processes))
 
     def _tables(self, processes: int) -> Iterator[Table]:
@@ -180,7 +180,9 @@ class InputFile:
         return table
 
     def _format(self) -> Format:
-        source, start, suffix = self.source, self.stream.peek()[:_JUDGED_BYTES], self.source.suffix
+        source = self.source
+        start = self.stream.peek()[:_JUDGED_BYTES]
+        suffix = self.source.suffix
         if source.plain:
             return "text"
         if start.startswith(rb"{\rtf") or (suffix in _SAVED_AS and b"\0" in start):
@@ -205,13 +207,13 @@ class InputFile:
         return "tabbed" if not self._options.paragraphs and is_table(lines, self._options) else "text"
 
     def _require_text(self) -> None:
-        """Training takes any text. But the lines of a program, a log or a calendar are no documents."""
+        """Refuse a program, a log or a calendar in a folder: training takes their lines, but they are no documents."""
         is_text = _TEXT_SUFFIX.fullmatch(self.source.suffix) and not self.stream.peek().startswith((b"#!", b"<?"))
         if not (self.source.named or is_text):
             raise NoCorpusError(self.source.name, "is no document, table or text file", "Name it to have it read.")
 
     def _blocks(self) -> list[Block]:
-        """A document is read whole, so it gives all its text or raises `NoCorpusError` and gives none."""
+        """Read a document whole, so that it gives all its text or raises `NoCorpusError` and gives none."""
         name, kind = self.source.name, self.format
         try:
             if kind == "pdf":
@@ -241,7 +243,7 @@ class InputFile:
         return content.getvalue()
 
     def _characters(self, content: bytes) -> str:
-        """A page that declares its encoding is read as a browser reads it."""
+        """Decode a document. A page that declares its encoding is read as a browser reads it."""
         from w3lib.encoding import html_body_declared_encoding, html_to_unicode, read_bom
 
         if self.format == "html" and (read_bom(content)[0] or html_body_declared_encoding(content)):

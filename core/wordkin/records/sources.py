@@ -64,7 +64,7 @@ class Source:
 
     @contextlib.contextmanager
     def seekable(self, opened: io.BufferedReader) -> Iterator[IO[bytes]]:
-        """For formats whose table of contents is at the end: the file itself, or else a copy of what `open` gave."""
+        """Open it for a format whose contents are listed at the end: the file itself, or a copy of what `open` gave."""
         if self.path and self.path.suffix.lower() not in _COMPRESSED:
             with self.raw() as file:
                 yield file
@@ -130,7 +130,7 @@ def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> list[Source]:
 
 
 def single_source(path: Path, folder: Path | None = None) -> Source:
-    """`folder` is the one that the user named, if the file was only found in it."""
+    """The source for one path. `folder` is the one that the user named, if the file was only found in it."""
     if str(path) == STANDARD_INPUT:
         name = STANDARD_INPUT_NAME
         return Source(name, lambda: contextlib.nullcontext(sys.stdin.buffer), True, status=_piped(), relative=name)
@@ -180,7 +180,7 @@ def _refuse(name: str, reason: str) -> NoReturn:
 
 
 def _relative(path: Path, folder: Path | None) -> str:
-    """A name that is not in the system's encoding must still be fit to store."""
+    """A path below its folder, made fit to store even if its name is not in the system's encoding."""
     relative = path.relative_to(folder).as_posix() if folder else path.name
     return relative.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
@@ -262,7 +262,8 @@ class Skipped:
     def __exit__(self, *_: object) -> None:
         for suffix, count in self._counts.items():
             if (more := count - _NAMED) > 0 and suffix not in _ALWAYS_NAMED:
-                files, kind = "files" if more > 1 else "file", f"ending in {suffix}" if suffix else "with no suffix"
+                files = "files" if more > 1 else "file"
+                kind = f"ending in {suffix}" if suffix else "with no suffix"
                 _log.warning("Skipped %s more %s %s.", f"{more:,}", files, kind)
 
     @contextlib.contextmanager

@@ -62,7 +62,7 @@ _LISTED_COLUMNS = 40
 
 
 class Table:
-    """Each row has one cell for each column. Cells keep the type that the file gave them."""
+    """Rows under column names. Each row has one cell for each column, of the type that the file gave it."""
 
     def __init__(
         self, name: str, columns: list[str], rows: Iterator[Sequence[Any]], aliases: Sequence[Sequence[str]] = ()
@@ -156,7 +156,7 @@ def row_text(row: Sequence[Any], places: Sequence[int]) -> str:
 
 
 def _written(cell: Any) -> str:
-    """A chat's export cuts a message into parts, and says beside the text of each how it is styled."""
+    """A cell's text. Of a chat's message, which is exported in parts with their styles, only the words count."""
     parts = cell if isinstance(cell, list) else [cell]
     if isinstance(cell, str) or not any(isinstance(part, dict) and TEXT in part for part in parts):
         return as_text(cell)
@@ -165,7 +165,7 @@ def _written(cell: Any) -> str:
 
 
 def as_text(cell: Any) -> str:
-    """The ids of stored rows are hashes of this, so it may never change."""
+    """Convert a cell to text. The ids of stored rows are hashes of this, so it may never change."""
     match cell:
         case str():
             return cell
@@ -195,7 +195,7 @@ def in_words(name: str) -> str:
 
 
 def is_number(cell: str) -> bool:
-    """Amounts, dates and times count too."""
+    """Whether a cell is a number, an amount, a date or a time."""
     return bool(_NUMBER.fullmatch(cell))
 
 
@@ -235,7 +235,7 @@ def are_serial(cells: Sequence[str]) -> bool:
 
 
 def word_count(cell: str) -> int:
-    """Runs of letters are counted. In a script without spaces, a few characters count as a word."""
+    """Count the runs of letters. In a script without spaces, a few characters count as a word."""
     return len(_WORD.findall(cell))
 
 

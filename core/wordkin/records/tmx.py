@@ -22,7 +22,7 @@ _BETWEEN_WORDS = lazy.pattern(rf"(?V1)(?<={_SPACED}|[.,:;!?]){_GAP}++(?={_SPACED
 
 
 class TmxTable(Table):
-    """The file is streamed twice, since a language may first appear far down in it."""
+    """A translation memory. The file is streamed twice, since a language may first appear far down in it."""
 
     def __init__(self, source: Source, file: IO[bytes]) -> None:
         spellings: dict[str, str] = {}
@@ -43,7 +43,7 @@ class TmxTable(Table):
         """The column of the language that the file names as its source."""
 
     def _places_named(self, wanted: str) -> list[int]:
-        """Failing the very code, `de` finds `de-DE`, and `de-DE` finds `de`."""
+        """Find a language's columns. Failing the very code, `de` finds `de-DE`, and `de-DE` finds `de`."""
         if (wanted := _normal(wanted)) in self._codes:
             return [self._codes.index(wanted)]
         codes = enumerate(self._codes)
@@ -72,7 +72,7 @@ def _elements(source: Source, file: IO[bytes]) -> Iterator[Any]:
 
 
 def _rows(source: Source, file: IO[bytes], codes: list[str]) -> Iterator[list[str]]:
-    """A unit with several translations into one language gives a row for each."""
+    """Yield a row for each unit, or several if it has several translations into one language."""
     for unit in _elements(source, file):
         texts = defaultdict[str, list[str]](list)
         for variant in unit.iterfind("{*}tuv"):
@@ -84,7 +84,7 @@ def _rows(source: Source, file: IO[bytes], codes: list[str]) -> Iterator[list[st
 
 
 def _language_of(variant: Any) -> str:
-    """Before TMX 1.3, the attribute was a plain `lang`."""
+    """A variant's language code. Before TMX 1.3, the attribute was a plain `lang`."""
     return str(variant.get(_LANGUAGE) or variant.get("lang") or "und")
 
 
@@ -93,7 +93,7 @@ def _normal(code: str) -> str:
 
 
 def _text_of(segment: Any) -> str:
-    """A code may stand for a line break, so one between two words leaves a space."""
+    """A segment's text. A formatting code may stand for a line break, so one between two words leaves a space."""
     text = "".join(_pieces(segment))
     return (_BETWEEN_WORDS.sub(" ", text).replace(_GAP, "") if _GAP in text else text).strip()
 

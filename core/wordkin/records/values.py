@@ -93,7 +93,8 @@ class Column:
         if len(cell) <= _LONGEST and _MAYBE_A_VALUE.search(cell):
             self._cells[cell] += 1
         else:
-            self._texts, self._example = self._texts + 1, self._example or cell
+            self._texts = self._texts + 1
+            self._example = self._example or cell
 
     def typed(self) -> dict[str, Any]:
         """The value of each cell that does not stay text. If the file cannot show which, it raises an `InputError`."""
@@ -118,7 +119,8 @@ class Column:
         return {}
 
     def _numbers(self, amounts: dict[str, _Amount]) -> dict[str, Any]:
-        name, told = in_words(self._name), self._options.decimal
+        name = in_words(self._name)
+        told = self._options.decimal
         has_marks = not all(map(str.isdecimal, amounts))
         if any(map(_CODE.fullmatch, self._cells)) or (has_marks and _NAME_OF_CODES.search(name)):
             return {}
@@ -189,7 +191,7 @@ def _marks_in(amounts: Iterable[_Amount | None]) -> set[str]:
 
 
 def _version_among(cells: Iterable[str]) -> str | None:
-    """A program writes 1.10 beside 1.90, or 1.1 beside 1.9. Only versions have 1.10 beside 1.9."""
+    """Find a version such as 1.10 beside 1.9. Amounts would be 1.10 beside 1.90, or 1.1 beside 1.9."""
     decimals = {cell: found[1] for cell in cells if (found := re.fullmatch(r"\d+\.(\d+)", cell))}
     shortest = min(map(len, decimals.values()), default=0)
     return next((cell for cell, digits in decimals.items() if len(digits) > shortest and digits[-1] == "0"), None)

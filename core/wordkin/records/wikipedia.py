@@ -29,7 +29,7 @@ _FIRST_VARIANT = re.compile(r"(?:[^;:]*=>)?\s?[a-z]{2,3}(?:-[A-Za-z]+)*\s*:([^;]
 
 
 class Articles(Table):
-    """Unlike a table's cell, an article is many passages, one a line."""
+    """A table of articles. Unlike another table's cell, an article is many passages, one a line."""
 
 
 def wikipedia_table(source: Source, dump: io.TextIOWrapper, processes: int) -> Articles:

@@ -148,7 +148,8 @@ def _own_words(one: Text, other: Text, changes: list[_Gap], boilerplate: Boilerp
     """Count the shared words, less the boilerplate: those that far more texts have than have the parts that differ."""
     ours, theirs = boilerplate.holders(one.words()), boilerplate.holders(other.words())
     own = np.ones(len(one.words()), bool)
-    limits, is_rewritten = [], False
+    limits = []
+    is_rewritten = False
     for gap in changes:
         own[gap.ours][: gap.lost] = False
         versions = ours[runs_over(gap.ours)].min(), theirs[runs_over(gap.theirs)].min()
@@ -160,7 +161,8 @@ def _own_words(one: Text, other: Text, changes: list[_Gap], boilerplate: Boilerp
     # A word that was only added or dropped is forgiven one more text, as short texts often have a third like them.
     own &= ~boilerplate.repeated(one.words(), min(limits) + (not is_rewritten))
     # Two texts alone cannot show that a footer is common, so a rewriting must be slight within its own sentences too.
-    known, sentences = set(other.sentences()), one.sentences()
+    known = set(other.sentences())
+    sentences = one.sentences()
     untouched = np.repeat([part in known for part in sentences], [len(part.split()) for part in sentences])
     # What lies between slips is no header or footer.
     if max(max(gap.lost, gap.gained) for gap in changes) <= _SLIP:
@@ -230,7 +232,7 @@ def _cost_of_facts(ours: Words, theirs: Words, negating: set[str]) -> int:
 
 @functools.cache
 def _negations(language: str) -> set[str]:
-    """Both with and without their accents."""
+    """A language's negations, both with and without their accents."""
     return {form for word in map(_spelt, negations(language)) for form in (word, folded(word))}
 
 
@@ -261,7 +263,8 @@ def find_duplicates(reader: Reader, numbers: Ints, threshold: float, limit: int 
             texts.append(text)
             excerpts.append(document.text[:EXCERPT_CHARACTERS])
         copies[key].append((number, document.id))
-    by_row, groups = list(copies.values()), []
+    by_row = list(copies.values())
+    groups = []
     for rows, least in _groups(texts, threshold):
         ids = [id for _, id in sorted(copy for row in rows for copy in by_row[row])]
         if len(ids) > 1:
@@ -290,7 +293,8 @@ def _groups(texts: list[Text], threshold: float) -> Iterator[tuple[list[int], fl
             tried.add(row)
             alike = [similarity(leader, texts[row], boilerplate, threshold) for leader in leaders]
             if min(alike) >= threshold:
-                taken[row], least = True, min(least, alike[0])
+                taken[row] = True
+                least = min(least, alike[0])
                 rows.append(row)
                 # "ban" may stand for "bán" or for "bàn", but not for both.
                 if texts[row].has_accents() and not leaders[-1].has_accents():

@@ -109,7 +109,8 @@ class _Naming:
 
         If the group's texts are longer than the others, q is raised to match, or they would claim every word.
         """
-        within, texts = self._within[group], len(self._grouped[group])
+        within = self._within[group]
+        texts = len(self._grouped[group])
         others = sum(map(len, self._grouped.values())) - texts
         lifts = dict.fromkeys(within, math.e)
         if others and within:
@@ -169,7 +170,8 @@ def _fitting_language(words: Counter[str], named: str) -> str | None:
 
 def _common_to_all(groups: list[Counter[str]], everywhere: Counter[str]) -> set[str]:
     """Stand in for a list of stop words: the frequent words that most groups use at about the same rate."""
-    totals, total = [group.total() for group in groups], everywhere.total()
+    totals = [group.total() for group in groups]
+    total = everywhere.total()
 
     def is_common(word: str, count: int) -> bool:
         using = sum(group[word] / size >= count / total / 3 for group, size in zip(groups, totals, strict=True) if size)

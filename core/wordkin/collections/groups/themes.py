@@ -138,7 +138,8 @@ class Partition(BaseModel):
             embeddings = embed(numbers[block])
             known = embeddings.any(axis=1)
             away = np.rint((1 - _unit(embeddings - table[0]) @ _unit(table[1:]).T) * 1e6)
-            nearest[block], distances[block] = np.where(known, away.argmin(axis=1), UNASSIGNED), away.min(axis=1)
+            nearest[block] = np.where(known, away.argmin(axis=1), UNASSIGNED)
+            distances[block] = away.min(axis=1)
         return nearest, distances
 
     def _table(self) -> Doubles:
@@ -156,7 +157,7 @@ def find_themes(
     by: str | None,
     per: Period | None,
 ) -> Themes:
-    """Centres and names come from a sample; sizes and examples from every document."""
+    """Describe the themes. Centres and names come from a sample; sizes and examples from every document."""
     centres, distances = partition.assign(reader, encoder, numbers)
     breakdown, counts, trends = (None, {}, {}) if by is None else _break_down(reader, numbers, centres, by, per)
     sizes = np.bincount(centres[centres != UNASSIGNED])
@@ -187,7 +188,7 @@ def find_themes(
 def page_of(
     reader: Reader, encoder: TextEncoder, partition: Partition, theme: int | None, after: str, limit: int
 ) -> ThemePage:
-    """Documents are in order of distance and then number. `after` holds both, so removals make no page skip any."""
+    """Page through a theme by distance and then number. `after` holds both, so removals make no page skip any."""
     if theme is not None and not 0 <= theme < len(partition.order):
         raise InputError(f"There is no theme {theme}. There are {len(partition.order)}, counted from 0.", "theme")
     if not (cursor := _CURSOR.fullmatch(after or "0-0")):
@@ -219,7 +220,8 @@ def _embedding(
         return any(map(encoder.knows, encoder.tokenizer.tokenize(string)))
 
     def embed(numbers: Ints) -> Floats:
-        embeddings, texts = reader.vectors(vectors, numbers), _texts(reader, numbers)
+        embeddings = reader.vectors(vectors, numbers)
+        texts = _texts(reader, numbers)
         if boilerplate:
             whole = [at for at, text in enumerate(texts) if len(text) < _CHARACTERS_READ]
             for at in whole:
@@ -255,7 +257,7 @@ def _mean_and_centres(sample: Floats, count: int | None) -> Floats:
 def _break_down(
     reader: Reader, numbers: Ints, groups: Ints, key: str, per: Period | None
 ) -> tuple[Breakdown, dict[int, dict[str, int]], dict[int, Trend | None]]:
-    """`groups` has each document's. Gives each group's counts and its trend too."""
+    """Count the documents for each value of a key, and give each of their `groups` its counts and its trend."""
     held = [_values_of(document.metadata, key) for _, document in reader.streamed(numbers, longest=0)]
     values = Counter(value for own in held for value in own)
     if not values:

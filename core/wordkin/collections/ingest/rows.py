@@ -50,7 +50,8 @@ def stored_rows(documents: Iterable[Document]) -> dict[str, StoredRow]:
     """The stored rows by id. A row that was cut into passages counts once."""
     rows = {}
     for document in documents:
-        about, mark = document.metadata, str(document.metadata.get(ROW_OF, ""))
+        about = document.metadata
+        mark = str(document.metadata.get(ROW_OF, ""))
         if PASSAGE in about and is_passage(document):
             rows[about[PASSAGE_OF]] = StoredRow(mark, about.get(VERSION, ""), hash(document.text))
         else:
@@ -96,7 +97,9 @@ class Rows:
         ids = None if self._id_column is None else table.column(self._id_column, "--id-column")
         kept = {key: table.column(key, "--metadata") for key in self._metadata}
         columns = {key: Column(key, table, self._reading) for key in kept}
-        hashes, before, lacking = _Hashes(table, texts, earlier), len(self.keys), Counter[bool]()
+        hashes = _Hashes(table, texts, earlier)
+        before = len(self.keys)
+        lacking = Counter[bool]()
         if ids is None:
             table.choose_all()
             if "id" in table and not isinstance(table, PassageTable):
@@ -133,13 +136,14 @@ class Rows:
         )
 
     def ids(self, own: Iterable[str], numbers: Counter[str]) -> list[str]:
-        """Equal rows take the ids that their file had for them, and then the next `numbers`."""
+        """Give each row its id. Equal rows take the ids that their file had for them, and then the next `numbers`."""
         if self._id_column is not None:
             return self.keys
         waiting = defaultdict(list)
         for id in sorted(own, key=lambda id: (len(id), id), reverse=True):
             waiting[_hash_in(id)].append(id)
-        taken, ids = {"-".join(id.split("-")[:2]) for id in own}, []
+        taken = {"-".join(id.split("-")[:2]) for id in own}
+        ids = []
         for key in self.keys:
             numbers[key] += 1
             while not waiting.get(key) and f"{key}-{numbers[key]}" in taken:
@@ -154,14 +158,15 @@ class _Hashes:
     def __init__(self, table: Table, texts: list[int], earlier: Mapping[str, StoredRow]) -> None:
         self._texts = texts
         self._others = [(folded(name), place) for place, name in enumerate(table.columns) if place not in texts]
-        self._known, self._known_texts = set(map(_hash_in, earlier)), {row.text for row in earlier.values()}
+        self._known = set(map(_hash_in, earlier))
+        self._known_texts = {row.text for row in earlier.values()}
         count = min(len(self._others), _TRIED_COLUMNS)
         ends = (self._others[:-last] for last in range(2, count + 1))
         self._narrower = [*(self._others[:at] + self._others[at + 1 :] for at in range(count)), *ends]
         self._tries = _TRIED_ROWS
 
     def of(self, row: Sequence[Any], text: str) -> str:
-        """A row that was stored before its table gained a column, or some at the end, keeps the hash that it had."""
+        """Hash a row. One that was stored before its table gained a column, or some at the end, keeps its hash."""
         if (whole := self._hash(row, self._others)) in self._known or hash(text) not in self._known_texts:
             return whole
         for at, columns in enumerate(self._narrower if self._tries else self._narrower[:1]):
@@ -196,7 +201,7 @@ def find_files(reader: Reader) -> list[AddedFile]:
 
 
 def _tables(reader: Reader) -> Iterator[AddedFile]:
-    """A table has many rows, so only one of them is read."""
+    """List the added tables. Each has many rows, so only one of them is read."""
     numbers = reader.matching(Present(ROW_OF))
     counted = np.zeros(len(numbers), bool)
     while not counted.all():
@@ -211,7 +216,7 @@ def _tables(reader: Reader) -> Iterator[AddedFile]:
 
 
 def _documents(reader: Reader) -> Iterator[AddedFile]:
-    """Each passage says how many its file has, under the name of the way it was cut."""
+    """List the added documents. Each passage says how many its file has, under the name of the way it was cut."""
     found = defaultdict[str, list[tuple[object, ...]]](list)
     for _, document in reader.streamed(reader.matching(Present(VERSION)), longest=0):
         key, *about = map(document.metadata.get, (PASSAGE_OF, SOURCE, VERSION, "passages", "lines"))
@@ -304,7 +309,7 @@ class Inventory:
         return list(filter(None, [*map(self._stored.get, keys), self._moved.get(source.relative)]))
 
     def key_and_name(self, source: Source) -> tuple[str, str]:
-        """A file that is added again by itself keeps the path that it has below its folder."""
+        """A file's key and name. One that is added again by itself keeps the path that it has below its folder."""
         names = (file.source for file in self.earlier(source) if file.source.endswith(f"/{source.relative}"))
         return key_of(self._roots[0], source.relative), next(names, source.relative)
 

@@ -206,7 +206,7 @@ class Sync:
                     self.added.namesakes.append(name)
 
     def _holds_rows(self, file: InputFile, earlier: list[AddedFile]) -> bool:
-        """A file of lines is often written anew with other texts. Named by itself, it is a table from then on."""
+        """Whether a file counts as a table. One of lines does once it is named by itself: such files are rewritten."""
         if file.split != "lines" or self._options.split == "passages":
             return file.split is None
         if earlier:
@@ -262,8 +262,9 @@ class Sync:
         earlier: Sequence[AddedFile] = (),
         namesakes: Sequence[AddedFile] = (),
     ) -> int:
-        """Gives how many rows the file has. With no `key` they come from no file, as through a pipe."""
-        options, mark = self._options, row_mark(key, name)
+        """Compare a file's rows with the stored ones, and count them. With no `key` they came through a pipe."""
+        options = self._options
+        mark = row_mark(key, name)
         own = self.stored.rows_of(earlier)
         rivals = [] if earlier else [one for one in namesakes if one.kind == "rows"][:_MOST_NAMESAKES]
         of_rivals = [self.stored.rows_of([one]) for one in rivals]

@@ -59,7 +59,7 @@ def every_document(self: Target, filter: _Where = None) -> Iterator[Document]:
 def batches(
     items: Iterable[_Item], size: Callable[[_Item], tuple[int, int]], most_characters: int = BATCH_CHARACTERS
 ) -> Iterator[list[_Item]]:
-    """`size` gives an item's documents and characters."""
+    """Gather items into batches that a server takes. `size` gives an item's documents and characters."""
     batch, documents, characters = list[_Item](), 0, 0
     for item in items:
         count, length = size(item)
@@ -67,7 +67,8 @@ def batches(
             yield batch
             batch, documents, characters = [], 0, 0
         batch.append(item)
-        documents, characters = documents + max(count, 1), characters + length
+        documents = documents + max(count, 1)
+        characters = characters + length
     if batch:
         yield batch
 
@@ -143,7 +144,7 @@ class Outbox:
         return Spooled(start, self._spool.tell() - start, count, metadata)
 
     def send(self, target: Target, split_rows: bool) -> Iterator[int]:
-        """Yields how many documents each step has stored."""
+        """Store it all, and yield how many documents each step has stored."""
         for batch in batches(self._documents(self.tables), lambda row: (1, len(row.text))):
             target.upsert(batch, split=split_rows)
             yield len(batch)
@@ -151,8 +152,9 @@ class Outbox:
             yield from self._replace(target, files)
 
     def _replace(self, target: Target, files: list[Spooled]) -> Iterator[int]:
-        """A file's passages take the place of its old ones in one step, if the server allows so large a one."""
-        first, earlier = files[0], [one for file in files for one in file.earlier]
+        """Put files' passages in the place of their old ones, in one step if the server allows so large a one."""
+        first = files[0]
+        earlier = [one for file in files for one in file.earlier]
         if first.documents <= _ONE_STEP_PASSAGES and first.size <= _ONE_STEP_BYTES:
             with contextlib.suppress(TooLargeError):
                 yield len(target.upsert(list(self._documents(files)), replace=filter_for(earlier) if earlier else None))

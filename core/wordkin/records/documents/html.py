@@ -72,14 +72,16 @@ _FOLD = re.compile(r"(?<![a-z])(?:tab|pane|tabpanel|collaps\w+|accordion|answer|
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "href")
 
 # The parser ignores these end tags while a div within is left open, which would hide the rest of the page.
-_END_TAG, _END = re.compile(rb"</(nav|header|footer|aside|section|form|button|noscript)>", re.IGNORECASE), "end-of"
+_END_TAG = re.compile(rb"</(nav|header|footer|aside|section|form|button|noscript)>", re.IGNORECASE)
+_END = "end-of"
 # These stand in a block until its white space has been collapsed.
 _LINE_BREAK, _NEXT_CELL = "\0", "\1"
 # Python takes these for white space, so they begin no block.
 _UP, _DOWN, _BACK, _EDGE = "\x1c\x1d\x1e\x1f"
 _SHIFTS = {"sup": _UP, "super": _UP, "sub": _DOWN}
 _SHIFTED = re.compile("([\x1c\x1d])([^\0\1\x1c-\x1e]*)\x1e")
-_BETWEEN_DIGITS, _MARK = re.compile(r"\x1f(?<=\d.)\x1f*(?=\d)"), re.compile("[\xad\x1c-\x1f]")
+_BETWEEN_DIGITS = re.compile(r"\x1f(?<=\d.)\x1f*(?=\d)")
+_MARK = re.compile("[\xad\x1c-\x1f]")
 _WIDEST_SPAN = 50
 _FED_AT_ONCE = 1 << 16
 
@@ -249,7 +251,8 @@ class _Tree:
     """Builds the page from the parser's events. lxml's own tree drops what is deep, in silence."""
 
     def __init__(self) -> None:
-        self._builder, self._open = TreeBuilder(), list[str | None]()
+        self._builder = TreeBuilder()
+        self._open = list[str | None]()
         self._builder.start("page", {})
         self.data = self._builder.data
 
@@ -302,7 +305,8 @@ class _Page:
         targets = (value for one in elements for name, value in one.items() if name in _CONTROLS)
         self._controlled = {id.lstrip("#") for target in targets for id in target.split()}
         self._has_main = any(one.tag in ("main", "article") or one.get("role") == "main" for one in elements)
-        self._open, self._around = [_Open(root, iter(root), set(), {}, self._styles.ink)], defaultdict[str, int](int)
+        self._open = [_Open(root, iter(root), set(), {}, self._styles.ink)]
+        self._around = defaultdict[str, int](int)
         self._contents: dict[Element, _Contents] = {}
         self._blocks, self._parts = list[Block](), list[str]()
         self._gap = ""
@@ -374,7 +378,8 @@ class _Page:
             spanned[column] -= 1
             column += 1
         self._gap += _NEXT_CELL * (column - row.column)
-        row.column, row.count = column, column + min(_number(cell.get("colspan"), 1), _WIDEST_SPAN)
+        row.column = column
+        row.count = column + min(_number(cell.get("colspan"), 1), _WIDEST_SPAN)
         if (below := _number(cell.get("rowspan"), 1) - 1) and column < _WIDEST_SPAN:
             spanned |= dict.fromkeys(range(column, row.count), below)
 
@@ -404,7 +409,8 @@ class _Page:
                 self._end_block()
             text = self._gap + text
             self._gap, self._ends_block, self._is_new_cell = "", False, False
-            self._level, self._is_code = within.level, self._around["pre"] > 0
+            self._level = within.level
+            self._is_code = self._around["pre"] > 0
         self._parts.append(text)
 
     def _end_block(self) -> None:
@@ -476,7 +482,9 @@ def _contents_of(root: Element) -> dict[Element, _Contents]:
     """Measure an element and all within it, from the last to the first, so that each adds up its children."""
     found: dict[Element, _Contents] = {}
     for element in reversed(list(root.iter())):
-        characters, linked, tags = len((element.text or "").strip()), 0, {element.tag} & _TELLING
+        characters = len((element.text or "").strip())
+        linked = 0
+        tags = {element.tag} & _TELLING
         for child in element:
             characters += found[child].characters + len((child.tail or "").strip())
             linked += found[child].linked

@@ -58,7 +58,7 @@ def _title_in(front_matter: str) -> str:
 
 
 def _with_named_tags_as_text(html: str) -> str:
-    """A tag that its paragraph does not close, as in "load it with a <script> tag", is a word and hides nothing."""
+    """Escape a tag that its paragraph does not close, as in "load it with a <script> tag", so that it hides nothing."""
     unclosed, named = dict[str, list[re.Match[str]]](), list[re.Match[str]]()
     for tag in _HIDING_TAG.finditer(html):
         if not tag[2]:

@@ -138,7 +138,8 @@ def spelt(text: str, font: str | None) -> str:
 
 def numeral(number: int, form: str) -> str:
     """The number of a list's item, in a form such as lowerLetter or romanUcPeriod."""
-    form, written = form.lower(), ""
+    form = form.lower()
+    written = ""
     if form == "none":
         return ""
     if "roman" in form and 0 < number < 4_000:
@@ -160,7 +161,8 @@ def formula(element: Any, is_hidden: Callable[[Any], bool]) -> str:
         return ""
     written = [(child.tag, formula(child, is_hidden)) for child in element]
     parts = dict(written)
-    base, terms = parts.get("e", ""), [text for tag, text in written if tag in ("e", "mr")]
+    base = parts.get("e", "")
+    terms = [text for tag, text in written if tag in ("e", "mr")]
     scripts = _script(parts.get("sub", ""), up=False) + _script(parts.get("sup", ""), up=True)
 
     def sign(name: str, default: str) -> str:
@@ -329,7 +331,8 @@ class _Document:
 
     def _runs(self, parent: Any, own: _Format, after: list[Block]) -> Iterator[tuple[str, str]]:
         """Each piece of text after its vertical alignment. Text boxes and notes go into `after`."""
-        shift, beside = own.get("vertAlign", "baseline"), None
+        shift = own.get("vertAlign", "baseline")
+        beside = None
         for element in parent:
             if (tag := element.tag) == "r":
                 direct = _format(element.find("rPr"))
@@ -368,7 +371,8 @@ class _Document:
         for _ in range(_LONGEST_INHERITANCE):
             style = self._styles.get(id)
             about = _format(style)
-            name, own = about.get("name", id).lower(), dict[str, str]()
+            name = about.get("name", id).lower()
+            own = dict[str, str]()
             if heading := _HEADING_STYLE.fullmatch(name):
                 own["outlineLvl"] = str(int(heading[1]) - 1)
             elif name == "title":
@@ -396,7 +400,8 @@ class _Numbering:
     def next(self, paragraph: _Format) -> str:
         if (id := paragraph.get("numId", "")) not in self._lists:
             return ""
-        levels, counts = self._levels(id), self._counts[_format(self._lists[id]).get("abstractNumId", "")]
+        levels = self._levels(id)
+        counts = self._counts[_format(self._lists[id]).get("abstractNumId", "")]
         by_style = (at for at, level in levels.items() if level.get("pStyle", "-") == paragraph.get("pStyle"))
         at = int(paragraph.get("ilvl") or next(by_style, 0))
         if at not in levels:
@@ -448,7 +453,7 @@ def _format(properties: Any) -> _Format:
 
 
 def _alignment(run: _Format, beside: _Format) -> str:
-    """LibreOffice writes a superscript as small type that is raised. Small type alone may be a price's cents."""
+    """Judge a run by its type. LibreOffice's superscript is small and raised; small alone may be a price's cents."""
     size, usual = (_half_points(one, "sz") or _USUAL_SIZE for one in (run, beside))
     rise = _half_points(run, "position") - _half_points(beside, "position")
     if size > 0.85 * usual:
@@ -466,7 +471,7 @@ def _half_points(run: _Format, name: str) -> float:
 
 
 def _is_hidden(run: _Format) -> bool:
-    """Hidden, struck out, in type of a point or less, or in the colour of the paper."""
+    """Whether a run is hidden, struck out, in type of a point or less, or in the colour of the paper."""
     # The automatic colour turns white on dark shading, but stays black under a highlight.
     colour = run.get("color", "auto").replace("auto", "000000" if "highlight" in run else "")
     is_blank = run.get("sz") in ("0", "1", "2") or _are_alike(colour, run.get("highlight", run["paper"]))

@@ -35,8 +35,10 @@ _GLYPH_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 
 class Drawn:
     def __init__(self, page: Any) -> None:
-        self._page, self._characters = page, page.get_textpage()
-        text, count = self._characters.get_text_range(), self._characters.count_chars()
+        self._page = page
+        self._characters = page.get_textpage()
+        text = self._characters.get_text_range()
+        count = self._characters.count_chars()
         if len(text) != count:
             codes = (pdfium.raw.FPDFText_GetUnicode(self._characters, at) for at in range(count))
             text = "".join(chr(min(code, 0xFFFF)) for code in codes)
@@ -62,7 +64,8 @@ class Drawn:
             # At a change of type, LiteParse may part a word, and PDFium may part it from the mark that follows.
             letters = (re.escape(letter) if letter.isalnum() else r"\S" for letter in plain)
             if found := re.compile(rf"(?<!\S){' ?'.join(letters)}(?![^\w\s⁄]?\w)").search(text, done):
-                text, done = text[: found.start()] + right + text[found.end() :], found.start() + len(right)
+                text = text[: found.start()] + right + text[found.end() :]
+                done = found.start() + len(right)
         if self._marks:
             text = _PLAIN_MARK.sub(lambda mark: self._marks.get(_around(mark), mark[0]), text)
         return readable(text)
@@ -94,7 +97,7 @@ class Drawn:
         return int(pdfium.raw.FPDFText_GetCharIndexAtPos(self._characters, x, y, height, height))
 
     def shows(self, item: Any) -> bool:
-        """White text may lie on a dark ground, which only drawing it shows."""
+        """Whether a piece of text can be seen. White text may lie on a dark ground, which only drawing it shows."""
         if not (self._white and any(_holds(item, point) for point in self._white)):
             return bool(item.height > 1.5 and item.text.strip())
         width, height = self._page.get_size()
@@ -103,11 +106,11 @@ class Drawn:
         return not fits or self._page.render(crop=crop, grayscale=True).to_numpy().min() < 250
 
     def _in_logical_order(self, word: re.Match[str]) -> str:
-        """PDFium gives most Arabic words of a browser's PDF from left to right."""
+        """Reverse an Arabic word that PDFium gives from left to right, as it gives most in a browser's PDF."""
         return word[0][::-1] if self._point(word.start())[0] + 1 < self._point(word.end() - 1)[0] else word[0]
 
     def _is_white(self, at: int) -> bool:
-        """White or transparent."""
+        """Whether a character is white or transparent."""
         parts = [ctypes.c_uint() for _ in range(4)]
         pdfium.raw.FPDFText_GetFillColor(self._characters.raw, at, *parts)
         return all(part.value >= 250 for part in parts) or not parts[3].value
@@ -117,7 +120,7 @@ class Drawn:
         return self._on_screen((left + right) / 2, (bottom + top) / 2)
 
     def _on_screen(self, *point: float) -> tuple[float, float]:
-        """From the top left of the page as it is shown, to a tenth of a point."""
+        """Measure a point from the top left of the page as it is shown, to a tenth of a point."""
         x, y, size = ctypes.c_int(), ctypes.c_int(), [round(10 * side) for side in self._page.get_size()]
         pdfium.raw.FPDF_PageToDevice(self._page, 0, 0, *size, 0, *point, x, y)
         return x.value / 10, y.value / 10
@@ -130,7 +133,8 @@ def flatten(page: Any, form: Any) -> None:
         field = raw.FPDFPage_GetAnnot(page, at)
         if raw.FPDFAnnot_GetFormFieldType(form, field) in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
             raw.FPDFAnnot_GetRect(field, box)
-            mark, size = "[x]" if raw.FPDFAnnot_IsChecked(form, field) else "[_]", 0.7 * abs(box.top - box.bottom)
+            mark = "[x]" if raw.FPDFAnnot_IsChecked(form, field) else "[_]"
+            size = 0.7 * abs(box.top - box.bottom)
             drawing = f"BT /Helvetica {size:f} Tf {box.left:f} {box.bottom + size / 3:f} Td ({mark}) Tj ET\0"
             encoded = (ctypes.c_ushort * len(drawing))(*drawing.encode())
             raw.FPDFAnnot_SetAP(field, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, encoded)
@@ -149,7 +153,8 @@ def _holds(box: Any, point: tuple[float, float]) -> bool:
 
 
 def _respelt(word: re.Match[str], characters: Any) -> str:
-    start, letters = word.start(), list(word[0])
+    start = word.start()
+    letters = list(word[0])
     x, y, box = ctypes.c_double(), ctypes.c_double(), pdfium.raw.FS_RECTF()
     angle = pdfium.raw.FPDFText_GetCharAngle(characters, start)
 

@@ -81,7 +81,7 @@ def read_pdf(content: bytes) -> tuple[list[Block], list[int]]:
 
 
 def _opened(content: bytes) -> tuple[Any, bytes]:
-    """A form's answers, and text that was typed over a page, are made part of its pages."""
+    """Open a PDF, making a form's answers and any text that was typed over a page part of its pages."""
     # LiteParse would hand anything that does not begin like a PDF to LibreOffice.
     content = content[content.find(b"%PDF-") :]
     document = pdfium.PdfDocument(content)
@@ -113,13 +113,16 @@ def _both_readings(document: Any, content: bytes) -> Iterator[tuple[Drawn, Any]]
         ahead = pool.submit(next, batches)
         for start in range(0, len(document), step):
             drawn = [Drawn(document[at]) for at in range(start, min(start + step, len(document)))]
-            pages, ahead = ahead.result(), pool.submit(next, batches)
+            pages = ahead.result()
+            ahead = pool.submit(next, batches)
             yield from zip(drawn, pages, strict=True)
 
 
 def _lines(page: Any, drawn: Drawn) -> list[_Line]:
     """A page's lines in reading order. They are spelt from its pieces of text, since a block's own is Markdown."""
-    items, lines, tabled = page.text_items, list[_Line](), list[str]()
+    items = page.text_items
+    lines = list[_Line]()
+    tabled = list[str]()
     unplaced = {at for at, item in enumerate(items) if drawn.shows(item)}
     for number, block in enumerate(page.blocks):
         if block.kind != "table":
@@ -145,7 +148,7 @@ def _lines(page: Any, drawn: Drawn) -> list[_Line]:
 
 
 def _in_mended_order(lines: list[_Line], drawn: Drawn, width: float) -> list[_Line]:
-    """LiteParse may read across short columns, or take a table for columns. The order of drawing shows both."""
+    """Reorder the lines as they were drawn, where LiteParse read across short columns or took a table for columns."""
     is_mixed = drawn.seams_broken_in("".join(line.text for line in lines).replace("\t", "")) >= _FEWEST_SEAMS
     if is_mixed or drawn.has_reversed_words:
         pieces = list(filter(drawn.shows, itertools.starmap(liteparse.TextItem, drawn.pieces())))
@@ -161,7 +164,8 @@ def _in_mended_order(lines: list[_Line], drawn: Drawn, width: float) -> list[_Li
 
 def _drawn_anew(pieces: list[Any], mixed: list[_Line], drawn: Drawn) -> list[_Line]:
     lines = list(_in_lines(pieces, 0, None, drawn))
-    levels, usual = {line.text: line.level for line in mixed}, statistics.median(line.height for line in lines)
+    levels = {line.text: line.level for line in mixed}
+    usual = statistics.median(line.height for line in lines)
     for above, line in itertools.pairwise([lines[0], *lines]):
         line.level = levels.get(line.text, 1 if line.height > _LARGER * usual else None)
         line.block = above.block + (line.level != above.level)
@@ -222,7 +226,7 @@ def _drop_running_lines(pages: list[list[_Line]], heights: list[float], usual: f
 
 
 def _is_in_a_margin(line: _Line, lines: list[_Line], height: float, usual: float) -> bool:
-    """Further in than the usual margin of an inch, only small type and bare numbers count."""
+    """Whether a line may be a header or footer. Further in than an inch, only small type and bare numbers may."""
     depth = min(line.top + line.height / 2, height - line.top - line.height / 2) / height
     if line.is_row or depth > 0.15 or line.height > _LARGER * usual:
         return False
@@ -237,7 +241,7 @@ def _is_in_a_margin(line: _Line, lines: list[_Line], height: float, usual: float
 
 
 def _differ_by_page(found: list[tuple[int, _Line]], usual: float) -> bool:
-    """An invoice's number changes from page to page too. A page's is its own, or rises in small type."""
+    """Whether lines differ only by a page's number. Unlike an invoice's, that is the page's or rises in small type."""
     pages = [page for page, _ in found]
     is_small = all(line.height < _SMALLER * usual for _, line in found)
     for column in zip(*(map(int, re.findall(r"\d{1,9}", line.text)) for _, line in found), strict=False):
@@ -271,7 +275,7 @@ def _with_cells_in_their_rows(lines: list[_Line]) -> list[_Line]:
 
 
 def _mark_bookmarks(pages: list[list[_Line]], document: Any) -> None:
-    """Bookmarks know the headings and their depths better than the type shows them."""
+    """Mark the headings by the bookmarks, which know them and their depths better than the type shows them."""
     marks = [(mark, target.get_index()) for mark in document.get_toc() if (target := mark.get_dest())]
     marks = [(mark, at) for mark, at in marks if at is not None and at < len(pages) and pages[at]]
     for line in itertools.chain(*pages) if len(marks) > 1 else ():
@@ -283,7 +287,8 @@ def _mark_bookmarks(pages: list[list[_Line]], document: Any) -> None:
             run = [_Line(title, 0, 0, 0)]
             pages[at].insert(0, run[0])
         for line in run:
-            line.level, line.block = mark.level + 1, _STRAY - 1 - number
+            line.level = mark.level + 1
+            line.block = _STRAY - 1 - number
 
 
 def _spelling(title: str, lines: list[_Line]) -> list[_Line]:
@@ -308,13 +313,14 @@ def _letters(text: str) -> str:
 
 
 def _blocks(pages: list[list[_Line]], producer: str) -> list[Block]:
-    """A sentence that runs over the end of a page or a column stays whole, on the page where it begins."""
+    """Join lines into blocks. A sentence that runs over a page's or column's end stays whole, where it begins."""
     unbroken = _Hyphens("\n".join(line.text for lines in pages for line in lines), producer).unbroken
     blocks: list[Block] = []
     unended: int | None = None
     for page, lines in enumerate(pages, 1):
         for place, paragraph in enumerate(_paragraphs(lines)):
-            text, first = unbroken([line.text for line in paragraph]), paragraph[0]
+            text = unbroken([line.text for line in paragraph])
+            first = paragraph[0]
             level = first.level if len(text) <= LONGEST_HEADING else None
             is_prose = level is None and not (first.is_row or first.is_spread)
             is_stray = first.block == _STRAY
@@ -331,7 +337,7 @@ def _blocks(pages: list[list[_Line]], producer: str) -> list[Block]:
 
 
 def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
-    """LiteParse runs paragraphs together that only a gap parts, and the rows of a narrow table."""
+    """Cut lines into paragraphs. LiteParse runs together those that only a gap parts, and a narrow table's rows."""
     for _, block in itertools.groupby(lines, key=lambda line: (line.block, line.is_row and line)):
         own = list(block)
         steps = [below.top - above.top for above, below in itertools.pairwise(own)]

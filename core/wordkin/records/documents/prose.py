@@ -50,7 +50,7 @@ def is_prose(sample: str) -> bool:
 
 
 def _is_wrapped(runs: list[list[str]], lines: list[str]) -> bool:
-    """Lines that stop in mid-sentence do so at one margin, and sentences end anywhere."""
+    """Whether the text is hard-wrapped: lines that stop in mid-sentence do so at one margin."""
     width = sorted(map(_columns, lines))[len(lines) * 8 // 10]
     unended = [(a, b.lstrip()) for run in runs for a, b in itertools.pairwise(run) if not ends_sentence(a)]
     full = [following for line, following in unended if _is_full(line, following, width)]
@@ -67,14 +67,14 @@ def _is_wrapped(runs: list[list[str]], lines: list[str]) -> bool:
 
 
 def _is_laid_out(runs: list[list[str]], lines: list[str]) -> bool:
-    """Indented lines and underlined titles, in blocks: a manual or a list of changes."""
+    """Whether it has indented lines or underlined titles, in blocks, as a manual or a list of changes does."""
     indented = sum(line[0].isspace() for line in lines)
     underlined = sum(len(run) > 1 and bool(_RULE.fullmatch(run[1])) for run in runs)
     return len(runs) > 1 and (0.2 * len(lines) <= indented < len(lines) or underlined >= max(1, len(lines) / 50))
 
 
 def _has_long_lines(runs: list[list[str]], lines: list[str]) -> bool:
-    """Each line is a whole paragraph. Empty lines between them, and titles above them, count in favour."""
+    """Whether each line is a whole paragraph. Empty lines between them, and titles above them, count in favour."""
     body = [line for line, following in zip(lines, [*lines[1:], ""], strict=True) if not _is_title(line, following)]
     sizes = sorted(map(size, body))
     if len(runs) < max(2, len(lines) / 3) or sum(map(ends_sentence, body)) < 0.8 * len(body):
@@ -153,7 +153,8 @@ def _is_full(line: str, following: str, width: int) -> bool:
 
 def _runs_on(before: str, line: str, following: str) -> bool:
     """Whether a paragraph goes on from `line` to `following`. The lines around it show how wide the text is."""
-    lines, ended = (before, line, following), ends_sentence(line)
+    lines = (before, line, following)
+    ended = ends_sentence(line)
     if _BULLET.match(following) or (_NUMBER.match(following) and (ended or _NUMBER.match(line))):
         return False
     if not ended and (following[0].islower() or (before and _UNSPACED.match(following))):
