@@ -32,7 +32,7 @@ from wordkin.records.parquet import ParquetTable
 from wordkin.records.sources import NoCorpusError, Skipped, Source, find_sources, sidecar_kind
 from wordkin.records.table import TEXT, Table, as_text, cell_texts
 from wordkin.records.tmx import TmxTable
-from wordkin.records.wikipedia import Articles, wikipedia_table
+from wordkin.records.wikipedia import wikipedia_table
 from wordkin.text.tokenizer import JOINER
 
 Split = Literal["passages", "lines"]
@@ -130,9 +130,10 @@ class InputFile:
             with self.decoded() as text:
                 yield from plain_text.blocks(text, self._options.paragraphs)
         else:
+            # Unlike another table's cell, an article is many passages, one a line.
+            line_break = "\n" if self.format == "wikipedia" else " "
             for table in self.tables(processes):
                 places = table.text_columns(self._options.text_column)
-                line_break = "\n" if isinstance(table, Articles) else " "
                 for row in table.rows:
                     yield from (cell.replace("\n", line_break) + "\n" for cell in cell_texts(row, places))
 

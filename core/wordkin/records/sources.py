@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, Any, NoReturn, Self
+from typing import IO, Any, NoReturn
 
 from xopen import xopen
 
@@ -250,14 +250,11 @@ _NAMED = 5
 _ALWAYS_NAMED = {".pdf", ".docx", ".doc", ".odt", ".rtf", ".pptx", ".ppt", ".xls", ".xlsx", ".csv", ".txt", ".md"}
 
 
-class Skipped:
+class Skipped(contextlib.AbstractContextManager["Skipped"]):
     """Names the first few skipped files of each suffix. On leaving its `with` block, it counts the rest."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         for suffix, count in self._counts.items():

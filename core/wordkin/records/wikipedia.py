@@ -28,11 +28,7 @@ _CONVERSION = re.compile(r"-\{(?:([-A-Za-z; ]*)\|)?([^{}]*)\}-")
 _FIRST_VARIANT = re.compile(r"(?:[^;:]*=>)?\s?[a-z]{2,3}(?:-[A-Za-z]+)*\s*:([^;]*)")
 
 
-class Articles(Table):
-    """A table of articles. Unlike another table's cell, an article is many passages, one a line."""
-
-
-def wikipedia_table(source: Source, dump: io.TextIOWrapper, processes: int) -> Articles:
+def wikipedia_table(source: Source, dump: io.TextIOWrapper, processes: int) -> Table:
     require("mwparserfromhell", "Reading a Wikipedia dump")
 
     def rows() -> Iterator[tuple[str, str, str]]:
@@ -44,7 +40,7 @@ def wikipedia_table(source: Source, dump: io.TextIOWrapper, processes: int) -> A
             texts = in_processes(parse, markups, processes if len(batch) == _PAGES_AT_A_TIME else 1)
             yield from ((number, title, text) for (number, title, _), text in zip(batch, texts, strict=True))
 
-    return Articles(source.name, ["id", "title", TEXT], rows())
+    return Table(source.name, ["id", "title", TEXT], rows())
 
 
 def prose(markup: str, hidden_namespaces: set[str]) -> str:

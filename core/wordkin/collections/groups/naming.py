@@ -1,7 +1,7 @@
 """Naming groups of texts by the words and phrases that set each apart."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -121,15 +121,16 @@ class _Naming:
 
     def _phrases(self, group: int, wanted: set[str]) -> dict[str, list[Phrase]]:
         """For each wanted stem, the phrases that may stand for it, the best first."""
-        held, spellings = Counter[Phrase](), dict[Phrase, Counter[Phrase]]()
+        spellings = defaultdict[Phrase, Counter[Phrase]](Counter)
         for clauses in self._grouped[group]:
-            found = {self._stemmed(phrase): phrase for words in clauses for phrase in self._runs(words, wanted)}
-            held.update(found.keys())
+            runs = (run for words in clauses for run in self._runs(words, wanted))
+            found = {tuple(self._stems.get(word, word) for word in run): run for run in runs}
             for stemmed, phrase in found.items():
-                spellings.setdefault(stemmed, Counter())[phrase] += 1
+                spellings[stemmed][phrase] += 1
         scored = []
-        for stemmed, texts in held.items():
-            [(phrase, _)] = spellings[stemmed].most_common(1)
+        for spelt in spellings.values():
+            [(phrase, _)] = spelt.most_common(1)
+            texts = spelt.total()
             stems = [self._stems[word] for word in phrase if word in self._stems]
             counts = [self._within[group][stem] for stem in stems]
             needed = max(_PHRASE_TEXTS, _OF_THE_RARER * min(counts), _OF_THE_COMMONER * max(counts))
@@ -152,9 +153,6 @@ class _Naming:
                     and (stems[last - 1] or first == last - 1 or words[last - 1] in self._small)
                 ):
                     yield tuple(words[first : last + 1])
-
-    def _stemmed(self, phrase: Phrase) -> Phrase:
-        return tuple(self._stems.get(word, word) for word in phrase)
 
 
 def _fitting_language(words: Counter[str], named: str) -> str | None:

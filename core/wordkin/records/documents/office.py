@@ -22,7 +22,7 @@ from wordkin.support import lazy
 LARGEST_XML = 200_000_000
 """Bytes of all the parts that are read, unpacked. A thousand pages have about a tenth of that."""
 # The container of Office 97, in which newer versions still keep a file that has a password.
-COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _APART = "\0"
 """Becomes a space if it stands between letters or digits, so that 1 and a half is not 11/2."""
 
@@ -34,12 +34,9 @@ _WITHOUT_NAMESPACES = b"""<stylesheet version="1.0" xmlns="http://www.w3.org/199
 <template match="@*"><attribute name="{local-name()}"><value-of select="."/></attribute></template>
 </stylesheet>"""
 # The Symbol font draws these for the codes of other characters, either plain or moved up by 0xF000.
-_SYMBOLS = dict(
-    zip(
-        b"ABGDEZHQIKLMNXOPRSTUFCYWabgdezhqiklmnxoprVstufcywjJ-\xa2\xa3\xa5\xac\xae\xb2\xb3\xb4\xb6\xb7\xb8\xb9\xbb\xd6\xd7",
-        "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩαβγδεζηθικλµνξοπρςστυφχψωϕϑ−′≤∞←→″≥×∂•÷≠≈√⋅",
-        strict=True,
-    )
+_SYMBOLS = str.maketrans(
+    "ABGDEZHQIKLMNXOPRSTUFCYWabgdezhqiklmnxoprVstufcywjJ-\xa2\xa3\xa5\xac\xae\xb2\xb3\xb4\xb6\xb7\xb8\xb9\xbb\xd6\xd7",
+    "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩαβγδεζηθικλµνξοπρςστυφχψωϕϑ−′≤∞←→″≥×∂•÷≠≈√⋅",
 )
 _TICKS = {0x6F: "☐", 0xA8: "☐", 0xFB: "✗", 0xFC: "✓", 0xFD: "☒", 0xFE: "☑", 0xE0: "→"}
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
@@ -102,7 +99,7 @@ class Package:
 
 @contextlib.contextmanager
 def opened(content: bytes, kind: str, program: str) -> Iterator[Package]:
-    if content.startswith(COMPOUND_FILE):
+    if content.startswith(_COMPOUND_FILE):
         raise UnreadableError(f"has a password, or is in an old {program} format", "Save it anew without one.")
     advice = f"Open it in {program} and save it again."
     with parsing(f"is damaged, or is not {kind}", advice), zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -131,8 +128,7 @@ def row_blocks(cells: list[list[Block]]) -> list[Block]:
 def spelt(text: str, font: str | None) -> str:
     """Text in a font of symbols, as the characters that the font draws."""
     if font == "Symbol":
-        codes = (ord(character) % 0xF000 for character in text)
-        return "".join(_SYMBOLS.get(code, chr(code)) for code in codes)
+        return "".join(chr(ord(character) % 0xF000) for character in text).translate(_SYMBOLS)
     return _PRIVATE.sub(lambda found: _TICKS.get(ord(found[0]) % 0xF000, " ") if font == "Wingdings" else " ", text)
 
 
