@@ -77,20 +77,13 @@ class Rows:
         """Each row's id, or without an id column the hash of its cells."""
         self._tables: list[tuple[str, int, dict[str, dict[str, Any]]]] = []
 
-    def __iter__(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Each row's text and its typed metadata."""
+    def __iter__(self) -> Iterator[tuple[str, dict[str, Any], str, int]]:
+        """Each row's text, its typed metadata, its table's name and its number there."""
         self._spool.seek(0)
-        for _, count, typed in self._tables:
-            for text, cells in map(orjson.loads, itertools.islice(self._spool, count)):
+        for name, count, typed in self._tables:
+            for text, cells, number in map(orjson.loads, itertools.islice(self._spool, count)):
                 converted = {key: typed[key].get(cell, cell) for key, cell in cells.items() if isinstance(cell, str)}
-                yield text, cells | converted
-
-    def where(self, place: int) -> str:
-        for name, count, _ in self._tables:
-            if place < count:
-                return f"{name}, record {place + 1:,}"
-            place -= count
-        raise IndexError(place)
+                yield text, cells | converted, name, number
 
     def take(self, table: Table, earlier: Mapping[str, StoredRow]) -> None:
         texts = table.text_columns(self._reading.text_column)
@@ -119,7 +112,7 @@ class Rows:
                 raise InputError(f"{table.name}, record {number:,}: {error}") from None
             for name, cell in cells.items():
                 columns[name].note(cell)
-            self._spool.write(orjson.dumps([text, cells], option=orjson.OPT_APPEND_NEWLINE))
+            self._spool.write(orjson.dumps([text, cells, number], option=orjson.OPT_APPEND_NEWLINE))
             self.keys.append(key)
         self._tables.append((table.name, len(self.keys) - before, {key: one.typed() for key, one in columns.items()}))
         if lacking[True]:
@@ -131,9 +124,8 @@ class Rows:
         """How many of a stored file's rows are here too."""
         if self._id_column is None:
             return (Counter(map(_hash_in, stored)) & Counter(self.keys)).total()
-        return sum(
-            key in stored and stored[key].text == hash(text) for key, (text, _) in zip(self.keys, self, strict=True)
-        )
+        texts = (text for text, *_ in self)
+        return sum(key in stored and stored[key].text == hash(text) for key, text in zip(self.keys, texts, strict=True))
 
     def ids(self, own: Iterable[str], numbers: Counter[str]) -> list[str]:
         """Give each row its id. Equal rows take the ids that their file had for them, and then the next `numbers`."""

@@ -246,7 +246,10 @@ class Sync:
         spooled = self.outbox.spooled(documents(), about)
         stale = stored.unclaimed()
         self._missing |= dict.fromkeys(self.stored.rows_of(earlier), about[SOURCE])
-        self._count(tally)
+        # Only now, since a file that fails half way is skipped whole.
+        self.added.new += tally["new"]
+        self.added.changed += tally["changed"]
+        self.added.unchanged += tally["unchanged"]
         self.added.removed += len(stale)
         if spooled.documents or stale:
             about[split] = spooled.documents
@@ -289,13 +292,13 @@ class Sync:
         return len(rows.keys)
 
     def _changed_rows(self, rows: Rows, own: dict[str, StoredRow], mark: str, name: str) -> Iterator[Document]:
-        tally = Counter[str]()
+        repeats = 0
         is_cut = self._options.split == "passages"
         origin = {SOURCE: name} if name else {}
         ids = rows.ids(own, self._numbers)
         sought = [id for id in ids if id not in own] if self.stored.size > len(own) else []
         elsewhere = self.stored.rows_with(sought + [f"{id}#1" for id in sought if is_cut])
-        for place, (id, (text, metadata)) in enumerate(zip(ids, rows, strict=True)):
+        for id, (text, metadata, table, number) in zip(ids, rows, strict=True):
             stored = own.get(id) or elsewhere.get(id)
             if id in elsewhere and elsewhere[id].mark and mark and self._options.id_column is None:
                 # An equal row of another file is another row.
@@ -304,30 +307,24 @@ class Sync:
             if id in self._given:
                 if self._given[id] != version:
                     fault = f"An earlier record has the id {id!r} with another text or metadata"
-                    raise InputError(f"{rows.where(place)}: {fault}. Make the ids unique.")
-                tally["repeats"] += 1
+                    raise InputError(f"{table}, record {number:,}: {fault}. Make the ids unique.")
+                repeats += 1
                 continue
             self._given[id] = version
             if stored is None:
-                tally["new"] += 1
+                self.added.new += 1
             elif stored.fingerprint != version:
-                tally["changed"] += 1
+                self.added.changed += 1
                 if id not in own and (other := key_and_source(stored.mark)[1]):
                     self.added.replaced[other] += 1
             else:
-                tally["unchanged"] += 1
+                self.added.unchanged += 1
                 # The server makes the passages of a row, and so only it can restore one.
                 if not is_cut and mark in ("", stored.mark):
                     continue
             yield Document(id, text, ({VERSION: version} if is_cut else origin) | metadata)
-        self._count(tally)
-        if tally["repeats"]:
-            _log.warning("%s rows repeat an earlier row with its id, and are stored once.", f"{tally['repeats']:,}")
-
-    def _count(self, tally: Counter[str]) -> None:
-        self.added.new += tally["new"]
-        self.added.changed += tally["changed"]
-        self.added.unchanged += tally["unchanged"]
+        if repeats:
+            _log.warning("%s rows repeat an earlier row with its id, and are stored once.", f"{repeats:,}")
 
 
 def add(

@@ -89,6 +89,7 @@ def test_two_text_columns_of_one_row_are_two_documents(read):
     ("content", "cause"),
     [
         ("id,text\n1,sea\n2,lake\n1,river\n", "record 3: .*id '1' with another text"),
+        ("id,text,by\n1,sea,ann\n,,bo\n2,lake,cy\n1,river,di\n", "record 4: .*id '1' with another text"),
         ("id,text\n1,sea\n,lake\n", "record 2: It has no id"),
         ("id,text\n", "holds no text"),
         ("key,text\n1,sea\n", "no column 'id'"),
