@@ -1,17 +1,29 @@
 import json
 import shutil
+import tracemalloc
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from scipy import sparse, special
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 
 import wordkin
 from wordkin import InputError
 from wordkin.errors import TrainingError
 from wordkin.heads import classifier as ngrams
-from wordkin.heads.classifier import LabelScores
+from wordkin.heads.classifier import LabelScores, decisions
 from wordkin_trainer.applications import classifier as classifying
-from wordkin_trainer.applications.classifier import train_classifier
+from wordkin_trainer.applications.classifier import (
+    calibrate,
+    fit_each_label,
+    fit_logistic,
+    label_scores,
+    offsets_for_f1,
+    overall_scores,
+    train_classifier,
+)
 from wordkin_trainer.applications.labelled import ClassifierSettings
 
 
@@ -171,3 +183,100 @@ def test_many_labels_with_one_example_each_do_not_hide_what_was_learned(trained,
     lines = [f"{text} x{n},{label if n % 4 else n}\n" for n, (text, label) in enumerate(labelled * 3)]
     trained("text,label\n" + "".join(lines))
     assert "chance" not in caplog.text
+
+
+def examples(count, features, labels):
+    matrix = sparse.random_array((count, features), density=10 / features, format="csr", dtype=np.float32, rng=0)
+    return matrix, np.arange(count) ** 2 // 7 % labels
+
+
+@pytest.mark.parametrize("penalty", [1 / 30, 3])
+def test_it_finds_the_probabilities_that_scikit_learn_does(penalty):
+    matrix, answers = examples(200, 30, 4)
+    weights = fit_logistic(matrix, answers, penalty)
+    oracle = LogisticRegression(tol=1e-9, max_iter=5_000).fit(matrix.toarray(), answers, np.full(200, 1 / penalty))
+    found = special.softmax(matrix @ weights[:-1] + weights[-1], axis=1)
+    np.testing.assert_allclose(found, oracle.predict_proba(matrix), atol=5e-3)
+
+
+def test_each_label_is_fitted_as_scikit_learn_fits_it_on_scaled_features():
+    matrix, answers = examples(200, 30, 4)
+    marks = np.column_stack([answers == 1, answers > 2])
+    scales = np.random.default_rng(0).uniform(0.5, 2, (31, 2)).astype(np.float32)
+    weights = fit_each_label(matrix, marks, 3, scales)
+    for own, scale, found in zip(marks.T, scales[:-1].T, (matrix @ weights[:-1] + weights[-1]).T, strict=True):
+        scaled, shares = matrix.toarray() * scale, np.where(own, (~own).sum() / own.sum(), 1) / 3
+        oracle = LogisticRegression(tol=1e-9, max_iter=5_000).fit(scaled, own, shares)
+        np.testing.assert_allclose(found, oracle.decision_function(scaled), atol=1e-2)
+
+
+def test_a_single_answer_needs_no_weights():
+    assert not fit_logistic(*examples(10, 30, 1), penalty=1).any()
+
+
+def test_memory_is_a_few_copies_of_the_weights():
+    matrix, _ = examples(200, 5_000, 1)
+    tracemalloc.start()
+    weights = fit_logistic(matrix, np.arange(200) % 100, 1 / 30)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 14 * 4 * weights.size
+
+
+def drawn(means, multi_label, count=4_000):
+    """Logits, and labels that are drawn with just those probabilities."""
+    chance = np.random.default_rng(0)
+    logits = chance.normal(means, 1.5, (count, len(means)))
+    if multi_label:
+        return logits, chance.random(logits.shape) < special.expit(logits)
+    return logits, decisions(logits + chance.gumbel(size=logits.shape), np.zeros(len(means)), multi_label=False)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_calibration_undoes_a_stretch_and_a_shift(multi_label):
+    logits, truth = drawn([0, -1, -2], multi_label)
+    found = calibrate(logits / 2 + [0.5, 0, -0.5], truth, np.array([10, 100, 1_000]), multi_label)
+    assert found.factor == pytest.approx(2, abs=0.15)
+    assert found.shifts == pytest.approx([-1, 0, 1], abs=0.2)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_the_offsets_come_near_the_best_that_a_search_finds(multi_label):
+    logits, truth = drawn([0, -3.5], multi_label)
+
+    def macro_f1(offsets):
+        return f1_score(truth, decisions(logits, np.array(offsets), multi_label), average="macro")
+
+    best = max(macro_f1([first, second]) for first in (0, 0.5) for second in np.arange(0, 3, 0.25))
+    assert macro_f1(offsets_for_f1(logits, multi_label)) > max(best - 0.01, macro_f1([0, 0]) + 0.02)
+
+
+@pytest.mark.parametrize("count", [30, 2_000])
+def test_balanced_labels_keep_the_likeliest(count):
+    assert not offsets_for_f1(drawn([0, 0], False, count)[0], multi_label=False).any()
+
+
+def test_a_label_is_not_held_back_for_lacking_held_out_texts():
+    logits, truth = drawn([0] * 50, False, 40)
+    assert np.ptp(calibrate(logits, truth, np.full(50, 5), multi_label=False).shifts) == 0
+
+
+def test_a_label_that_cannot_be_learnt_is_not_given_to_every_text():
+    logits = np.full((100, 2), -3.0)
+    assert not decisions(logits, offsets_for_f1(logits, multi_label=True), multi_label=True).any()
+
+
+def test_the_scores_are_scikit_learns():
+    truth, given = np.random.default_rng(0).random((2, 200, 4)) < [0.1, 0.3, 0.5, 0.8]
+    found = [list(score.model_dump().values()) for score in label_scores(truth, given, "abcd").labels.values()]
+    assert np.transpose(found) == pytest.approx(np.array(precision_recall_fscore_support(truth, given)), abs=1e-4)
+    expected = [*(f1_score(truth, given, average=mean) for mean in ("micro", "macro")), accuracy_score(truth, given)]
+    assert list(overall_scores(truth, given, multi_label=True).values()) == pytest.approx([*expected, 200], abs=1e-4)
+
+
+def test_confusions_come_commonest_first():
+    truth, given = np.eye(3, dtype=bool)[[[0, 1, 1, 1, 2], [2, 0, 0, 1, 2]]]
+    assert [tuple(one.model_dump().values()) for one in label_scores(truth, given, "abc").confusions] == [
+        ("b", "a", 2),
+        ("a", "c", 1),
+    ]

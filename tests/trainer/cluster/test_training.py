@@ -11,6 +11,7 @@ import time
 import distributed
 import numpy as np
 import pytest
+from scipy import sparse
 
 import wordkin
 from wordkin import InputError
@@ -18,6 +19,7 @@ from wordkin.encoders.files import ENCODER
 from wordkin.errors import ClusterError
 from wordkin_trainer import checkpoints
 from wordkin_trainer.cluster import connection
+from wordkin_trainer.cluster.training import Change, Tournament, merge
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.training import train
@@ -218,3 +220,25 @@ def test_a_worker_killed_in_mid_run_costs_nothing_but_time(cluster, text_file, t
     assert (len(cluster.workers), len(made.losses)) == (1, 20)
     assert_knows_the_topics(tmp_path, topics)
     cluster.add_worker()
+
+
+def test_like_moves_are_averaged_and_unrelated_or_lone_ones_are_added():
+    weights = np.ones((5, 2), np.float32)
+    first, second = [[2, 0], [2, 0], [2, 0], [2, 0], [0, 0]], [[2, 0], [0, 2], [0, 0], [-2, 0], [0, 0]]
+    changes = [Change.between(weights, weights + np.float32(moves)) for moves in (first, second)]
+    merge(weights, changes)
+    assert weights - 1 == pytest.approx(np.array([[2, 0], [2, 2], [2, 0], [0, 0], [0, 0]]))
+    assert changes[1].rows.tolist() == [0, 1, 3]
+
+
+@pytest.mark.parametrize("words", [1, 3, 24, 41])
+@pytest.mark.parametrize("partitions", [1, 2, 3, 8])
+def test_every_count_is_in_one_block_and_every_word_in_one_block_of_a_round(words, partitions):
+    counts = np.tril(np.random.default_rng(0).random((words, words), np.float32))
+    tournament, total = Tournament(words, partitions), np.zeros_like(counts)
+    for round in range(tournament.rounds):
+        rows = [tournament.rows(round, partition) for partition in range(partitions)]
+        assert sorted(np.concatenate(rows)) == list(range(words))
+        for partition, own in enumerate(rows):
+            total[np.ix_(own, own)] += tournament.block(sparse.csr_array(counts), round, partition).toarray()
+    assert np.array_equal(total, counts)

@@ -1,9 +1,12 @@
 import numba
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wordkin_trainer.algorithms import WORD2VEC
 from wordkin_trainer.corpus.word_ids import LINE_END
+from wordkin_trainer.kernels import alias_table
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.static.negative_sampling import CHUNK, empty_windows, fill_windows, sampling_for
 
@@ -67,3 +70,11 @@ def test_negatives_follow_the_counts_to_the_power_of_three_quarters_and_are_neve
     shares = np.bincount(noise, minlength=5) / (40_000 * 13)
     assert shares == pytest.approx(counts**0.75 / (counts**0.75).sum(), abs=0.006)
     assert shares[4] == 0
+
+
+@given(st.lists(st.floats(1, 1e9), min_size=1, max_size=40))
+def test_the_alias_table_gives_each_word_its_share(weights):
+    table = alias_table(np.array(weights))
+    keep = table["keep"] / 2**32
+    shares = (keep + np.bincount(table["alias"], 1 - keep, len(weights))) / len(weights)
+    assert shares == pytest.approx(np.array(weights) / sum(weights), abs=1e-8)

@@ -1,12 +1,20 @@
 import numpy as np
 import pytest
 
-from wordkin_trainer.algorithms import WORD2VEC
+from wordkin_trainer.algorithms import WORD2VEC, algorithm_of
 from wordkin_trainer.corpus.word_ids import LINE_END
 from wordkin_trainer.kernels import as_rows, padded_rows
 from wordkin_trainer.settings import Settings
 from wordkin_trainer.static.negative_sampling import sampling_for
-from wordkin_trainer.static.word2vec import NO_SUBWORDS, Network, WordRows, train_chunks, workspace_for
+from wordkin_trainer.static.word2vec import (
+    NO_SUBWORDS,
+    HotRows,
+    Network,
+    WordRows,
+    learning_rate,
+    train_chunks,
+    workspace_for,
+)
 
 WORDS, RATE = 12, 1e-4
 
@@ -71,3 +79,45 @@ def test_another_number_of_dimensions_compiles_nothing():
     for dim in (16, 17, 300):
         one_pass(dim, 3, 5)
     assert len(train_chunks.signatures) == compiled
+
+
+def planned(**options):
+    settings = Settings(**options)
+    return algorithm_of(settings).plan(settings, np.full(20_000, 10))
+
+
+@pytest.mark.parametrize(
+    ("options", "rates"),
+    [
+        ({}, [2, 1.5, 1, 0.5, 2e-4]),
+        ({"algorithm": "cbow"}, [2, 2, 2, 1, 2e-4]),
+        ({"algorithm": "cbow", "subwords": True}, [2, 1.5, 1, 0.5, 2e-4]),
+    ],
+)
+def test_the_rate_falls_evenly_but_for_plain_cbow_only_in_the_second_half(options, rates):
+    assert [learning_rate(planned(lr=2, **options), done) for done in np.linspace(0, 1, 5)] == pytest.approx(rates)
+
+
+def test_subwords_have_the_same_defaults_by_either_name():
+    plans = planned(), planned(subwords=True), planned(algorithm="fasttext")
+    assert [(plan.lr, plan.sample) for plan in plans] == [(0.03, 3e-4), (0.05, 1e-4), (0.05, 1e-4)]
+
+
+COUNTS = np.array([9_000, 5_000, 10])
+
+
+@pytest.mark.parametrize("side", ["inputs", "outputs"])
+def test_threads_get_copies_of_their_own_and_each_adds_back_a_share(side):
+    rows = HotRows(COUNTS, dim=16, threads=3, more_inputs=0)
+    (matrix := getattr(rows, side))[:3] = 1
+    with rows.private_copy() as first, rows.private_copy() as second:
+        matrix[first : first + 2] += 2
+        matrix[second] += 4
+        assert (matrix[:3] == 1).all()
+    assert matrix[:3, 0].tolist() == [4, 2, 1]
+
+
+def test_one_thread_trains_the_weights_themselves_and_waits_for_no_copy():
+    rows = HotRows(COUNTS, dim=16, threads=1, more_inputs=0)
+    with rows.private_copy(), rows.private_copy():
+        assert rows.hot == 0
