@@ -5,14 +5,13 @@ import time
 import warnings
 
 from wordkin.support.progress import Progress
-from wordkin_trainer.keywords import in_keywords
 from wordkin_trainer.progress import shown_progress
 
 LOG = logging.getLogger("wordkin_trainer.somewhere")
 
 
 def run(wanted=True):
-    with shown_progress(wanted, in_keywords) as report:
+    with shown_progress(wanted, lambda text: text.replace("--language", "`language`")) as report:
         report(Progress("Reading", 20))
         LOG.info("Add --language for %s.", "\x1b[2Ja.txt")
         report(Progress("Training", 5, 10, (1, 2), 3.0))

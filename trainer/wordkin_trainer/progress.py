@@ -9,7 +9,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from typing import Protocol, TextIO
+from typing import TextIO
 
 # Not tqdm.auto: its widgets need ipywidgets, and are gone when the notebook is opened again.
 from tqdm import tqdm  # type: ignore[import-untyped]
@@ -20,19 +20,35 @@ _SECONDS_BETWEEN_LINES = 5
 _YELLOW = "\x1b[33m{}\x1b[0m"
 
 
-class Stage:
-    def __init__(self, first: Progress) -> None:
-        self.latest = first
-        self._began, self._words_before = time.monotonic(), first.words
+class Stages:
+    """A `Report` that times each stage, for a subclass to show. A stage ends when the next begins, or at `finish`."""
 
-    def advance(self, progress: Progress) -> None:
-        if progress.loss is not None and self.latest.loss is None:
-            # The first job may have waited seconds for the compiler, which would wreck the estimate.
-            self._began, self._words_before = time.monotonic(), progress.words
-        self.latest = progress
+    def __init__(self) -> None:
+        self._latest: Progress | None = None
+        self._began = 0.0
+        self._words_before = 0
 
-    def describe(self) -> str:
-        now, parts = self.latest, []
+    def __call__(self, progress: Progress) -> None:
+        if self._latest and self._latest.stage != progress.stage:
+            self.finish()
+        # The clock starts again at the first loss, since the first job may have waited seconds for the compiler.
+        if self._latest is None or (progress.loss is not None and self._latest.loss is None):
+            self._began = time.monotonic()
+            self._words_before = progress.words
+        self._latest = progress
+        self._draw(progress)
+
+    def finish(self) -> None:
+        if self._latest:
+            self._draw_last(self._latest)
+        self._latest = None
+
+    def _draw(self, now: Progress) -> None: ...
+
+    def _draw_last(self, now: Progress) -> None: ...
+
+    def _describe(self, now: Progress) -> str:
+        parts = []
         speed = (now.words - self._words_before) / max(time.monotonic() - self._began, 1e-3)
         if now.epoch:
             parts.append(f"epoch {now.epoch[0]}/{now.epoch[1]}")
@@ -47,57 +63,34 @@ class Stage:
         return ", ".join(parts)
 
 
-class Screen(Protocol):
-    def draw(self, stage: Stage) -> None:
-        """Show how far a stage has come. The first call, and each after `finish`, is for a new stage."""
-
-    def finish(self, stage: Stage) -> None: ...
-
-
-class PlainLines:
+class _PlainLines(Stages):
     """A line every few seconds, and one at the end of each stage."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
-        self._say, self._unsaid, self._said_at = say, False, time.monotonic()
+        super().__init__()
+        self._say = say
+        self._has_news = False
+        self._said_at = time.monotonic()
 
-    def draw(self, stage: Stage) -> None:
-        self._unsaid = True
+    def _draw(self, now: Progress) -> None:
+        self._has_news = True
         if time.monotonic() - self._said_at >= _SECONDS_BETWEEN_LINES:
-            self.finish(stage)
+            self._draw_last(now)
 
-    def finish(self, stage: Stage) -> None:
-        if self._unsaid:
-            self._say(f"{stage.latest.stage}: {stage.describe()}".removesuffix(": "))
-        self._unsaid, self._said_at = False, time.monotonic()
-
-
-class Stages:
-    """A `Report` that draws on a screen. A stage ends when the next begins, or at `finish`."""
-
-    def __init__(self, screen: Screen) -> None:
-        self._screen = screen
-        self._stage: Stage | None = None
-
-    def __call__(self, progress: Progress) -> None:
-        if self._stage is None or self._stage.latest.stage != progress.stage:
-            self.finish()
-            self._stage = Stage(progress)
-        self._stage.advance(progress)
-        self._screen.draw(self._stage)
-
-    def finish(self) -> None:
-        if self._stage:
-            self._screen.finish(self._stage)
-        self._stage = None
+    def _draw_last(self, now: Progress) -> None:
+        if self._has_news:
+            self._say(f"{now.stage}: {self._describe(now)}".removesuffix(": "))
+        self._has_news = False
+        self._said_at = time.monotonic()
 
 
-class _Bars:
+class _Bars(Stages):
     def __init__(self, stream: TextIO) -> None:
+        super().__init__()
         self._stream = stream
         self._bar: tqdm | None = None
 
-    def draw(self, stage: Stage) -> None:
-        now = stage.latest
+    def _draw(self, now: Progress) -> None:
         if self._bar is None:
             # Left to find the size, tqdm draws nothing on a terminal that reports none, as a container's may.
             columns, rows = shutil.get_terminal_size((120, 24))
@@ -105,12 +98,12 @@ class _Bars:
                 desc=now.stage, bar_format="{desc}", miniters=0, ncols=columns - 1, nrows=rows, file=self._stream
             )
         self._bar.total = now.total
-        self._bar.bar_format = "{desc} " + ("|{bar:16}| " if now.total else "") + stage.describe()
+        self._bar.bar_format = "{desc} " + ("|{bar:16}| " if now.total else "") + self._describe(now)
         self._bar.update(min(now.words, now.total or now.words) - self._bar.n)
 
-    def finish(self, stage: Stage) -> None:
-        if self._bar is not None:
-            self._bar.n = self._bar.total or self._bar.n
+    def _draw_last(self, now: Progress) -> None:
+        if self._bar is not None and now.total:
+            self._bar.n = now.total
         self.close()
 
     def close(self) -> None:
@@ -137,7 +130,7 @@ def shown_progress(wanted: bool = True, reword: Callable[[str], str] = str) -> I
     # A notebook paints standard error red. Under pythonw there is none.
     stream = sys.stdout if in_notebook else sys.stderr
     if not (wanted and stream):
-        yield Stages(PlainLines(lambda text: None))
+        yield Stages()
         return
 
     def say(text: str, is_warning: bool = False) -> None:
@@ -150,7 +143,8 @@ def shown_progress(wanted: bool = True, reword: Callable[[str], str] = str) -> I
         _diverted(logging.getLogger("wordkin_trainer"), _Remarks(say)),
         contextlib.closing(_Bars(stream)) as bars,
     ):
-        yield (report := Stages(bars if in_notebook or stream.isatty() else PlainLines(say)))
+        report = bars if in_notebook or stream.isatty() else _PlainLines(say)
+        yield report
         report.finish()
 
 
