@@ -1,17 +1,13 @@
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 import typer
 
 from wordkin import InputError
-from wordkin.records.options import ReadingOptions
-from wordkin.text.tokenizer import Tokenizer
 from wordkin_app.cli.main import application
-from wordkin_trainer.job import Job
-from wordkin_trainer.keywords import KEYWORDS, in_keywords, job_of
-from wordkin_trainer.settings import Settings
+from wordkin_trainer import preview, tune
+from wordkin_trainer.keywords import KEYWORDS, in_keywords
 
 
 def test_the_keywords_are_the_command_lines_flags():
@@ -20,16 +16,17 @@ def test_the_keywords_are_the_command_lines_flags():
     assert keywords == flags - {"inputs", "--out", "--dry-run"}
 
 
-def test_each_option_reaches_its_part_of_the_job():
-    options = {"dim": np.int64(8), "teacher": Path("tiny"), "window": None, "tokenizer": "whitespace", "language": "de"}
-    job, run = job_of(options | {"text_column": 2, "header": False, "work_dir": "work", "resume": True})
-    settings, tokenizer = Settings(dim=8, teacher="tiny"), Tokenizer(kind="whitespace", language="de")
-    assert job == Job([], settings, tokenizer, ReadingOptions(text_column=["2"], header=False), work_dir=Path("work"))
-    assert (run.resume, job.settings.model_fields_set) == (True, {"dim", "teacher"})
+def test_each_option_reaches_its_part_of_the_run(tmp_path):
+    (file := tmp_path / "rows.csv").write_text("first column,Zwei Worte!\n" * 5)
+    options = {"dim": np.int64(8), "window": None, "tokenizer": "whitespace", "language": "de", "work_dir": tmp_path}
+    seen = preview(file, text_column=2, header=False, progress=False, **options)
+    assert (seen.plan.dim, seen.plan.window, seen.tokenizer.language) == (8, 5, "de")
+    assert seen.sample == [["Zwei", "Worte!"]] * 5
 
 
 def test_from_takes_a_folder_or_a_model(model, model_folder):
-    assert job_of({"from": str(model_folder)})[0].base == job_of({"from_": model})[0].base == model_folder
+    for option in ({"from": str(model_folder)}, {"from_": model}):
+        assert preview(["sushi rice"], progress=False, **option).plan.dim == model.dim
 
 
 @pytest.mark.parametrize(
@@ -46,7 +43,7 @@ def test_from_takes_a_folder_or_a_model(model, model_folder):
 )
 def test_an_unknown_name_is_a_type_error_that_names_ours(name, advice):
     with pytest.raises(TypeError, match=f"`{name}`.*{advice}"):
-        job_of({name: 100})
+        preview([], **{name: 100})
 
 
 @pytest.mark.parametrize(
@@ -61,7 +58,7 @@ def test_an_unknown_name_is_a_type_error_that_names_ours(name, advice):
 )
 def test_a_bad_value_names_its_keyword(name, value, rule):
     with pytest.raises(InputError, match=f"^`{name}` {re.escape(rule)}$") as raised:
-        job_of({name: value})
+        preview([], **{name: value})
     assert raised.value.param == name
 
 
@@ -76,4 +73,11 @@ def test_a_bad_value_names_its_keyword(name, value, rule):
     ],
 )
 def test_flags_in_a_message_become_keywords(message, reworded):
-    assert in_keywords(message) == (reworded or message)
+    assert in_keywords(message, KEYWORDS) == (reworded or message)
+
+
+@pytest.mark.parametrize("separator", ";,")
+def test_advice_on_labels_names_keywords_too(model, tmp_path, separator):
+    examples = [{"text": "sea", "label": separator.join(labels)} for labels in ("a", "b", "ab")]
+    with pytest.raises(InputError, match=f"pass `label_separator='{separator}'`.* pass `multi_label=False`"):
+        tune(examples, model, tmp_path, progress=False)

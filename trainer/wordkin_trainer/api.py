@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import os
 from collections.abc import Generator, Iterable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from wordkin_trainer.applications.recommender import held_out_hit_rate
 from wordkin_trainer.evaluation.search import Evaluation
 from wordkin_trainer.in_memory import Spool, paths_or_texts
 from wordkin_trainer.job import Job
-from wordkin_trainer.keywords import in_keywords, job_of, parts_of
+from wordkin_trainer.keywords import KEYWORDS, in_keywords, job_of, parts_of
 from wordkin_trainer.progress import Stages, shown_progress
 from wordkin_trainer.questions import QuestionColumns
 
@@ -28,6 +29,8 @@ Folder = str | os.PathLike[str]
 Texts = Folder | Iterable[Any]
 
 _log = logging.getLogger(__name__)
+
+_ALL_KEYWORDS = KEYWORDS | QuestionColumns.model_fields | ClassifierSettings.model_fields
 
 
 def train(texts: Texts | None, out: Folder, *, progress: bool = True, **options: Any) -> Model:
@@ -113,19 +116,20 @@ def _inputs(examples: Any, documents: Any, options: dict[str, Any]) -> example_i
 @contextlib.contextmanager
 def _reporting(progress: bool) -> Iterator[Stages]:
     """Show progress and remarks, and reword errors to speak of keywords."""
+    reword = partial(in_keywords, keywords=_ALL_KEYWORDS)
     try:
-        with shown_progress(progress, in_keywords) as report:
+        with shown_progress(progress, reword) as report:
             yield report
     except WordkinError as error:
         # An error that builds its own message, as that of an unknown word does, names no flag.
         if error.args == (str(error),):
-            error.args = (in_keywords(str(error)),)
+            error.args = (reword(str(error)),)
         raise
 
 
 @contextlib.contextmanager
 def _given(texts: Texts | None, job: Job, scratch: Path | None, report: Report) -> Iterator[Job]:
-    """The job with its text."""
+    """Give the job its paths, or else the program's own texts, which last as long as the block."""
     with contextlib.ExitStack() as stack:
         if isinstance(texts, Generator):
             # Or a second try, after an error, would quietly train on what the first had left.
@@ -136,10 +140,10 @@ def _given(texts: Texts | None, job: Job, scratch: Path | None, report: Report) 
             return
         if job.cluster:
             raise InputError("A cluster's workers cannot read this program's texts. Save them where the workers can.")
-        spool = stack.enter_context(contextlib.closing(Spool(held, job.reading, scratch, report)))
+        spool = stack.enter_context(Spool(held, job.reading, scratch, report))
         tokenizer = job.tokenizer_for_tokens if spool.holds_tokens and not job.base else job.tokenizer
         reading = ReadingOptions(paragraphs=True) if job.reading.paragraphs else ReadingOptions()
-        yield dataclasses.replace(job, texts=spool.source, tokenizer=tokenizer, reading=reading)
+        yield dataclasses.replace(job, texts=cache(spool.written), tokenizer=tokenizer, reading=reading)
 
 
 def _score_recommendations(job: Job, tokenizer: Tokenizer, report: Stages) -> None:

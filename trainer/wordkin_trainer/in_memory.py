@@ -56,7 +56,8 @@ def paths_or_texts(given: Any) -> tuple[list[str | os.PathLike[str]], Iterable[A
         raise TypeError("`texts` is a mapping, whose keys would be read. Give its `.values()`, or one of them.")
     if isinstance(given, bytes) or not (hasattr(given, "__iter__") or hasattr(given, "__getitem__")):
         raise TypeError(f"`texts` must be paths, or an iterable of strings or token lists, not {type(given).__name__}.")
-    first = list(islice(rest := iter(given), _JUDGED))
+    rest = iter(given)
+    first = list(islice(rest, _JUDGED))
     if not _are_paths(first):
         return [], chain(first, rest)
     if not any(isinstance(item, os.PathLike) for item in first):
@@ -104,11 +105,22 @@ def _quoted(string: str) -> str:
 
 
 def table_of(frame: Any) -> Table:
-    rows = ([_plain(cell) for cell in row] for row in _rows(frame))
-    return Table("the DataFrame", [str(name) for name in frame.columns], rows)
+    if hasattr(type(frame), "itertuples"):
+        rows = frame.itertuples(index=False, name=None)
+    elif hasattr(type(frame), "iter_rows"):
+        rows = frame.iter_rows()
+    else:
+        raise TypeError(f"A {type(frame).__name__} cannot be read as a table. Give its column of text as a list.")
+    return Table("the DataFrame", list(map(str, frame.columns)), (list(map(_plain, row)) for row in rows))
 
 
-def texts_in(frame: Any, reading: ReadingOptions) -> Iterator[Any]:
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, np.ndarray):
+        return cell.tolist()
+    return None if is_null(cell) else cell
+
+
+def _texts_in(frame: Any, reading: ReadingOptions) -> Iterator[Any]:
     """The cells of the text columns, or for a table of events each user's items as a token list."""
     if not (table := table_of(frame)):
         raise InputError("The DataFrame is empty, so there is no text to train on.")
@@ -118,20 +130,8 @@ def texts_in(frame: Any, reading: ReadingOptions) -> Iterator[Any]:
     return (row[place] for row in table.rows for place in places)
 
 
-def _rows(frame: Any) -> Any:
-    if hasattr(type(frame), "itertuples"):
-        return frame.itertuples(index=False, name=None)
-    if hasattr(type(frame), "iter_rows"):
-        return frame.iter_rows()
-    raise TypeError(f"A {type(frame).__name__} cannot be read as a table. Give its column of text as a list.")
-
-
-def _plain(cell: Any) -> Any:
-    return None if is_null(cell) else cell.tolist() if isinstance(cell, np.ndarray) else cell
-
-
-class Lines:
-    """Iterate once. The first text decides whether all are strings or token lists."""
+class _Lines:
+    """Turns each text into one line, to be read once. The first decides whether all are strings or token lists."""
 
     def __init__(self, texts: Iterable[Any]) -> None:
         rest = iter(texts)
@@ -140,7 +140,8 @@ class Lines:
             raise InputError("There are no texts, or all are missing. If they come from a generator, make it anew.")
         self.are_tokens = _is_list(first)
         self._texts = chain(repeat(None, absent), [first], rest)
-        self._missing, self._joined, self._first_joined = 0, 0, ""
+        self._missing = self._joined = 0
+        self._first_joined = ""
 
     def __iter__(self) -> Iterator[str]:
         for place, text in enumerate(self._texts):
@@ -149,10 +150,8 @@ class Lines:
         if self._missing:
             _log.warning("Skipped %s missing text%s (None or NaN).", f"{self._missing:,}", "s" * (self._missing > 1))
         if self._joined:
-            _log.warning(
-                "In %s token%s, white space became %s, as in %r.",
-                *(f"{self._joined:,}", "s" * (self._joined > 1), JOINER, self._first_joined[:80]),
-            )
+            counted = f"{self._joined:,} token{'s' * (self._joined > 1)}"
+            _log.warning("In %s, white space became %s, as in %r.", counted, JOINER, self._first_joined[:80])
 
     def _line(self, text: Any, place: int) -> str:
         if isinstance(text, str) and not (self.are_tokens and text):
@@ -184,51 +183,46 @@ class Lines:
                 f"Text {place} has a token of type {type(token).__name__}: {reprlib.repr(token)}. "
                 "A token must be a string or a whole number."
             )
-        joined = JOINER.join(words := as_text(token).split())
+        words = as_text(token).split()
         if len(words) > 1:
-            self._joined, self._first_joined = self._joined + 1, self._first_joined or joined
-        return joined
+            self._joined += 1
+            self._first_joined = self._first_joined or JOINER.join(words)
+        return JOINER.join(words)
 
 
 def _is_list(text: Any) -> bool:
     return isinstance(text, Iterable) and not isinstance(text, str | bytes | Mapping)
 
 
-class Spool:
+class Spool(contextlib.ExitStack):
+    """Keeps a program's texts in a scratch file, which a run reads as it would any other."""
+
     def __init__(self, texts: Iterable[Any], reading: ReadingOptions, folder: Path | None, report: Report) -> None:
+        super().__init__()
         heeded = _COLUMN_OPTIONS if is_frame(texts) else {"paragraphs"}
         for name in sorted(reading.model_dump(exclude_defaults=True).keys() - heeded):
             kinds = "files and DataFrames" if name in _COLUMN_OPTIONS else "files"
             raise InputError(f"`{name}` is an option for {kinds}, which these texts are not. Leave it out.", name)
-        self._lines = Lines(texts_in(texts, reading) if is_frame(texts) else texts)
+        self._lines = _Lines(_texts_in(texts, reading) if is_frame(texts) else texts)
         self.holds_tokens = self._lines.are_tokens
         self._folder, self._report = folder, report
-        self._files = contextlib.ExitStack()
-        self._source: Source | None = None
 
-    def source(self) -> Source:
-        """The texts are taken at the first call, by when the run has made its folder and checked its options."""
-        if self._source is None:
-            file = self._files.enter_context(Scratch(self._folder)).file()
-            self._source = Source("the texts", lambda: _rewound(file), True, self._write(file), plain=True)
-        return self._source
-
-    def close(self) -> None:
-        self._files.close()
-
-    def _write(self, file: IO[bytes]) -> tuple[int, int]:
-        """Write the texts to a file, and return its size and hash."""
+    def written(self) -> Source:
+        """Write the texts. That waits until the run has made its folder and checked its options, and happens once."""
+        file = self.enter_context(Scratch(self._folder)).file()
         digest = hashlib.sha256()
         # Formats are known by their first bytes, and none begins with a space.
         file.write(b" ")
         for count, line in enumerate(self._lines, 1):
-            file.write(encoded := line.encode(errors="replace") + b"\n")
+            encoded = line.encode(errors="replace") + b"\n"
+            file.write(encoded)
             digest.update(encoded)
             if count % _TEXTS_PER_REPORT == 1:
                 self._report(Progress("Gathering", count, unit="texts"))
         self._report(Progress("Gathering", count, unit="texts"))
         file.flush()
-        return file.tell(), int.from_bytes(digest.digest())
+        stamp = file.tell(), int.from_bytes(digest.digest())
+        return Source("the texts", lambda: _rewound(file), True, stamp, plain=True)
 
 
 @contextlib.contextmanager

@@ -1,14 +1,19 @@
-"""The flags of `wordkin train` as Python's keywords. Both are made from the fields of the same settings."""
+"""The command line's flags as Python's keywords. Both are made from the fields of the same settings.
+
+Errors and remarks are written once, with flags, and those of the core's readers reach a trainer's caller too. So they
+are reworded here on their way out.
+"""
 
 import dataclasses
 import difflib
 import os
 import re
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 
 from wordkin import InputError, Model
 from wordkin.records.dates import NAMED_FORMATS
@@ -20,6 +25,7 @@ from wordkin_trainer.settings import OWN_TEACHER, Settings
 
 _Part = TypeVar("_Part", bound=BaseModel)
 
+_PARAMETERS = "out", "documents"
 _RENAMED = {"kind": "tokenizer", "base": "from_"}
 KEYWORDS = {
     _RENAMED.get(name, name): field
@@ -28,8 +34,6 @@ KEYWORDS = {
     # Training stores no metadata.
     if field.description and name != "decimal"
 }
-
-_OTHER_KEYWORDS = "out", "documents", "query_column", "answer_column", "id_column", "label_column"
 
 # Mostly gensim's and fastText's names.
 _STAND_INS = {
@@ -54,23 +58,24 @@ _FLAG = re.compile(
       `[^`]*+`                                                    # a command for the shell stays as it is
     | (?<!\S) --(?P<no>no-)? (?P<name>[a-z][a-z-]*+)
       (?:[ ](?: (?P<literal> \d[\d.e-]*(?<![.-]) | '[^']*+' | True | False )
-              | (?P<word> (?:{_CHOICES})\b | (?<=language[ ])[a-z]{{2,3}}(?=[.,]) ) ))?
+              | (?P<word> (?:{_CHOICES})\b | (?<=language[ ])[a-z]{{2,3}}(?=[.,]) | (?<=separator[ ])[,/+] ) ))?
     """,
     re.VERBOSE,
 )
 
 
 def job_of(options: Mapping[str, Any]) -> tuple[Job, RunOptions]:
-    """A job with no text yet, and how to run it. An option that is None counts as left out."""
+    """Make a job with no text yet from `train`'s keywords, and the options that say how to run it."""
     options = {"from_" if name == "from" else name: value for name, value in options.items()}
     for name, value in options.items():
-        if name not in KEYWORDS:
-            raise TypeError(f"There is no option `{name}`. {_advice(name)}")
+        if name in _STAND_INS:
+            raise TypeError(f"There is no option `{name}`. Use {_STAND_INS[name]}.")
         if name == "size" and isinstance(value, int):
             raise TypeError("`size` names an ELMo network. For the numbers in each vector, use `dim`.")
-    given = {name: _as_typed(name, value) for name, value in options.items() if value is not None}
-    encoder = None if isinstance(given.get("teacher", ""), str) else given["teacher"]
-    if encoder is not None:
+    given = _checked(options, KEYWORDS)
+    encoder = None
+    if not isinstance(given.get("teacher", ""), str):
+        encoder = given["teacher"]
         given["teacher"] = OWN_TEACHER
     run = _part(RunOptions, given)
     job = run.job([], _part(Settings, given), _part(Tokenizer, given), _part(ReadingOptions, given))
@@ -84,34 +89,33 @@ def job_of(options: Mapping[str, Any]) -> tuple[Job, RunOptions]:
 
 def parts_of(options: Mapping[str, Any], *parts: type[BaseModel]) -> list[Any]:
     """Share out keywords among some settings."""
-    names = [name for part in parts for name in part.model_fields]
-    if unknown := [name for name in options if name not in names]:
-        raise TypeError(f"There is no option `{unknown[0]}`. The options are {', '.join(names)}.")
-    given = {name: _as_typed(name, value) for name, value in options.items() if value is not None}
+    given = _checked(options, [name for part in parts for name in part.model_fields])
     return [_part(part, given) for part in parts]
 
 
-def in_keywords(message: str) -> str:
-    """Reword a message for Python: --min-count 2 becomes `min_count=2`."""
-    return _FLAG.sub(_as_keyword, message)
+def in_keywords(message: str, keywords: Mapping[str, FieldInfo]) -> str:
+    """Reword a message for Python: --min-count 2 becomes `min_count=2`. A flag that has no keyword stays."""
+
+    def as_keyword(flag: re.Match[str]) -> str:
+        name = "from_" if flag["name"] == "from" else (flag["name"] or "").replace("-", "_")
+        if name not in {*keywords, *_PARAMETERS}:
+            return flag[0]
+        if flag["literal"] or flag["word"]:
+            return f"`{name}={flag['literal'] or repr(flag['word'])}`"
+        is_switch = name in keywords and keywords[name].annotation in (bool, bool | None)
+        return f"`{name}={not flag['no']}`" if is_switch else f"`{name}`"
+
+    return _FLAG.sub(as_keyword, message)
 
 
-def _as_keyword(flag: re.Match[str]) -> str:
-    name = "from_" if flag["name"] == "from" else (flag["name"] or "").replace("-", "_")
-    if name not in {*KEYWORDS, *_OTHER_KEYWORDS}:
-        return flag[0]
-    if flag["literal"] or flag["word"]:
-        return f"`{name}={flag['literal'] or repr(flag['word'])}`"
-    is_switch = name in KEYWORDS and KEYWORDS[name].annotation in (bool, bool | None)
-    return f"`{name}={not flag['no']}`" if is_switch else f"`{name}`"
-
-
-def _advice(name: str) -> str:
-    if name in _STAND_INS:
-        return f"Use {_STAND_INS[name]}."
-    if close := difflib.get_close_matches(name.lower(), [*KEYWORDS, "progress"], n=1, cutoff=0.75):
-        return f"Did you mean `{close[0]}`?"
-    return f"The options are {', '.join(sorted(KEYWORDS))}."
+def _checked(options: Mapping[str, Any], keywords: Collection[str]) -> dict[str, Any]:
+    """Refuse an option that is not among the `keywords`. One that is None counts as left out."""
+    for name in options:
+        if name not in keywords:
+            close = difflib.get_close_matches(name.lower(), [*keywords, "progress"], n=1, cutoff=0.75)
+            advice = f"Did you mean `{close[0]}`?" if close else f"The options are {', '.join(sorted(keywords))}."
+            raise TypeError(f"There is no option `{name}`. {advice}")
+    return {name: _as_typed(name, value) for name, value in options.items() if value is not None}
 
 
 def _as_typed(name: str, value: Any) -> Any:
@@ -126,15 +130,15 @@ def _as_typed(name: str, value: Any) -> Any:
 
 
 def _part(part: type[_Part], given: Mapping[str, Any]) -> _Part:
-    own = {name: given[keyword] for name in part.model_fields if (keyword := _RENAMED.get(name, name)) in given}
+    keywords = {name: _RENAMED.get(name, name) for name in part.model_fields}
     try:
-        return part(**own)
+        return part(**{name: given[keyword] for name, keyword in keywords.items() if keyword in given})
     except ValidationError as error:
         fault = error.errors()[0]
         rule = re.sub(r"^\w+ should", "must", fault["msg"].removeprefix("Value error, "))
         if not fault["loc"]:
             raise InputError(f"{rule}.") from None
-        keyword = _RENAMED.get(name := str(fault["loc"][0]), name)
+        keyword = keywords[str(fault["loc"][0])]
         # Pydantic's other messages speak of its parsers and of Python's classes.
         rule = rule.split(", unable")[0] if rule.startswith("must") else _RULES.get(fault["type"], "must be valid")
         raise InputError(f"`{keyword}` {rule}, not {reprlib.repr(fault['input'])}.", keyword) from None
