@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from wordkin import Document, InputError, Model, load
@@ -13,20 +14,12 @@ from wordkin.records.reader import read_file
 from wordkin.records.table import Table
 from wordkin.support.arguments import is_frame, is_list, wrong_type
 from wordkin.support.progress import Report, silent
+from wordkin_trainer import questions
 from wordkin_trainer.applications import tuning
-from wordkin_trainer.applications.labelled import ClassifierSettings, labelled_in
+from wordkin_trainer.applications.labelled import ClassifierSettings, Labelled, labelled_in
 from wordkin_trainer.evaluation.search import Evaluation, evaluate_search
 from wordkin_trainer.in_memory import table_of
-from wordkin_trainer.questions import (
-    QuestionColumns,
-    Questions,
-    beir_folder,
-    has_questions,
-    read_asked,
-    read_beir,
-    read_documents,
-    resolved,
-)
+from wordkin_trainer.questions import QuestionColumns, Questions
 
 PREVIOUS = "previous"
 
@@ -50,24 +43,26 @@ def evaluate(
             raise InputError("A collection is searched as it is. Leave out --documents, or give a model's folder.")
         given = Inputs(given.examples, searched, given.columns, given.reading)
     other = _other(searched, against)
-    if beir_folder(given.examples):
-        questions = _in_beir_layout(given, ("test", "dev"))
-    else:
-        questions = resolved(read_asked(_example_tables(given), given.columns), _documents(given, given.documents))
-    return evaluate_search(searched, questions, other, report)
+    if not (found := _in_beir_layout(given, ("test", "dev"))):
+        asked = questions.read_asked(_example_tables(given), given.columns)
+        found = questions.resolved(asked, _documents(given, given.documents))
+    return evaluate_search(searched, found, other, report)
 
 
 def tune(model: Model, given: Inputs, out: str | os.PathLike[str], report: Report = silent) -> tuning.Tuning:
-    if beir_folder(given.examples):
-        return tuning.tune(_in_beir_layout(given, ("train",)), model, out, report)
+    return tuning.tune(_in_beir_layout(given, ("train",)) or _examples(given), model, out, report)
+
+
+def _examples(given: Inputs) -> Questions | Labelled:
+    """Read questions with their answers or texts with their labels, as the columns of the first table suggest."""
     tables = _example_tables(given)
     if not (first := next(tables, None)):
         raise InputError("There are no examples. Give columns query and answer, or text and label.")
     tables = itertools.chain([first], tables)
     is_labelled = given.labels.label_column or "label" in first or "labels" in first
-    if given.columns.answer_column or (not is_labelled and has_questions(first, given.columns)):
-        asked = list(read_asked(tables, given.columns))
-        return tuning.tune(resolved(asked, _documents(given, given.documents), adds_texts=True), model, out, report)
+    if given.columns.answer_column or (not is_labelled and questions.has_answers(first)):
+        asked = list(questions.read_asked(tables, given.columns))
+        return questions.resolved(asked, _documents(given, given.documents), adds_texts=True)
     if not is_labelled and (len(first.columns) > 2 or given.documents is not None):
         raise InputError(
             f"{first.name} needs the columns query and answer, or text and label. Name them so, or choose a "
@@ -75,25 +70,25 @@ def tune(model: Model, given: Inputs, out: str | os.PathLike[str], report: Repor
         )
     if given.documents is not None:
         raise InputError("Labelled texts are their own documents. Leave out --documents, or name an --answer-column.")
-    return tuning.tune(labelled_in(tables, first.name, given.reading, given.labels), model, out, report)
+    return labelled_in(tables, first.name, given.reading, given.labels)
 
 
 def _other(searched: Model | Searchable, against: Model | str | os.PathLike[str] | None) -> Model | None:
     if against is None or isinstance(against, Model):
         return against
-    if against != PREVIOUS or os.path.exists(PREVIOUS):  # noqa: PTH110
+    if against != PREVIOUS or Path(PREVIOUS).exists():
         return load(against)
     if not isinstance(searched, Model):
         raise InputError("Only a model's folder holds its previous version. Give that in place of the server.")
     return Model(searched.stored.previous())
 
 
-def _in_beir_layout(given: Inputs, splits: tuple[str, ...]) -> Questions:
-    folder = beir_folder(given.examples)
-    assert folder
-    is_whole = given.documents is None or beir_folder(given.documents)
+def _in_beir_layout(given: Inputs, splits: tuple[str, ...]) -> Questions | None:
+    if not (folder := questions.beir_folder(given.examples)):
+        return None
+    is_whole = given.documents is None or questions.beir_folder(given.documents)
     documents = _documents(given, folder / "corpus.jsonl" if is_whole else given.documents)
-    return resolved(read_beir(given.examples, splits), documents)
+    return questions.resolved(questions.read_beir(folder, Path(given.examples), splits), documents)
 
 
 def _example_tables(given: Inputs) -> Iterator[Table]:
@@ -108,7 +103,8 @@ def _documents(given: Inputs, documents: Any) -> list[Document] | None:
         return list(documents)
     if documents is None:
         return None
-    return read_documents(_tables(documents, given.reading, "documents"), given.reading, given.columns.id_column)
+    tables = _tables(documents, given.reading, "documents")
+    return questions.read_documents(tables, given.reading, given.columns.id_column)
 
 
 def _tables(given: Any, reading: ReadingOptions, name: str) -> Iterator[Table]:

@@ -28,6 +28,7 @@ DISCOUNTS = 1 / np.log2(np.arange(2, DEPTH + 2))
 """What a right answer is worth at each rank, in nDCG."""
 
 _LISTED = 3
+_PLAIN = ReadingOptions(text_column=["text"])
 _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"[.!?。\n]")
 
@@ -72,7 +73,8 @@ def read_documents(tables: Iterable[Table], reading: ReadingOptions, id_column: 
     """Passages as `wordkin add` cuts them, and rows with their ids. In BEIR's layout a title counts as text."""
     documents: dict[str, Document] = {}
     for table in tables:
-        is_cut, is_beir = isinstance(table, PassageTable), "_id" in table and "title" in table
+        is_cut = isinstance(table, PassageTable)
+        is_beir = "_id" in table and "title" in table
         names = ["text"] if is_cut else reading.text_column or (["title", "text"] if is_beir else [])
         texts = table.text_columns(names)
         ids = _column(table, None if is_cut else id_column, ("_id", "id"), "--id-column")
@@ -88,13 +90,12 @@ def read_documents(tables: Iterable[Table], reading: ReadingOptions, id_column: 
     return list(documents.values())
 
 
-def has_questions(table: Table, columns: QuestionColumns) -> bool:
-    """Whether it has a column of answers."""
-    return bool(columns.answer_column) or any(name in table for name in ANSWERS) or _has_only_ids(table)
+def has_answers(table: Table) -> bool:
+    return any(name in table for name in ANSWERS) or _has_only_ids(table)
 
 
 def read_asked(tables: Iterable[Table], columns: QuestionColumns) -> Iterator[Asked]:
-    """A cell may list several answers, and a question may have several rows."""
+    """Read each question with each of its answers. A cell may list several, and a question may have several rows."""
     for table in tables:
         questions = _column(table, columns.query_column, (*QUESTIONS, "text"), "--query-column")
         answers = _column(table, columns.answer_column, (*ANSWERS, *["id"] * _has_only_ids(table)), "--answer-column")
@@ -115,16 +116,17 @@ def beir_folder(path: object) -> Path | None:
     """The folder of a set in BEIR's layout, given it, its queries.jsonl or one of its files of judgements."""
     if not isinstance(path, str | os.PathLike):
         return None
-    given = Path(path)
-    folder = given.parent.parent if given.parent.name == "qrels" else given.parent if given.stem == "queries" else given
+    folder = Path(path)
+    if folder.parent.name == "qrels":
+        folder = folder.parent.parent
+    elif folder.stem == "queries":
+        folder = folder.parent
     return folder if (folder / "qrels").is_dir() and (folder / "queries.jsonl").is_file() else None
 
 
-def read_beir(path: str | os.PathLike[str], splits: Sequence[str]) -> Iterator[Asked]:
-    """Unless a file of judgements is named, the first of the `splits` that there is."""
-    folder = beir_folder(path)
-    assert folder
-    files = [Path(path)] if Path(path).parent.name == "qrels" else [folder / f"qrels/{one}.tsv" for one in splits]
+def read_beir(folder: Path, given: Path, splits: Sequence[str]) -> Iterator[Asked]:
+    """Read the judgements of a set in BEIR's layout: the `given` file if it is one, else the first of the `splits`."""
+    files = [given] if given.parent.name == "qrels" else [folder / f"qrels/{one}.tsv" for one in splits]
     if not (judged := next(filter(Path.is_file, files), None)):
         raise InputError(f"There is no {files[0]}. Name the file of judgements to use, in {folder / 'qrels'}.")
     texts = {one.id: one.text for one in read_documents(read_file(folder / "queries.jsonl", _PLAIN), _PLAIN, None)}
@@ -138,9 +140,6 @@ def read_beir(path: str | os.PathLike[str], splits: Sequence[str]) -> Iterator[A
                 yield Asked(_tidied(texts[query]), answer, float(score), "id")
 
 
-_PLAIN = ReadingOptions(text_column=["text"])
-
-
 def resolved(asked: Iterable[Asked], documents: list[Document] | None, adds_texts: bool = False) -> Questions:
     """Find each answer by id, by file or by text. One that no document has is left out, unless it `adds_texts`.
 
@@ -150,15 +149,18 @@ def resolved(asked: Iterable[Asked], documents: list[Document] | None, adds_text
         raise InputError("No row has both a question and an answer. Fill in some.")
     if documents is None and any(row.kind for row in rows):
         raise InputError("The answers name documents, by id or by file. Give those with --documents or --collection.")
-    finder, answers, missing = _Finder(documents or []), defaultdict[str, dict[frozenset[int], float]](dict), []
+    finder = _Finder(documents or [])
     # A short answer such as 42 is an id only if most are, or if no answer has several words.
     ids = sum(bool(finder.by_id(row.answer)) for row in rows)
     are_ids = 2 * ids > len(rows) or (ids > 0 and not any(" " in row.answer for row in rows))
+    answers: dict[str, dict[frozenset[int], float]] = defaultdict(dict)
     added: dict[str, int] = {}
+    missing = []
     for row in rows:
-        ways: list[Callable[[str], list[int]]] = [finder.by_id] if row.kind == "id" or are_ids else []
-        ways += [finder.by_source] if row.kind else [finder.by_source, finder.by_text]
-        found = next(filter(None, (way(row.answer) for way in ways)), None)
+        found = finder.by_id(row.answer) if row.kind == "id" or are_ids else []
+        found = found or finder.by_source(row.answer)
+        if not (found or row.kind):
+            found = finder.by_text(row.answer)
         is_text = not (row.kind or are_ids) and (documents is None or (adds_texts and " " in row.answer))
         if not found and is_text:
             found = [added.setdefault(row.answer, len(documents or []) + len(added))]
@@ -166,23 +168,19 @@ def resolved(asked: Iterable[Asked], documents: list[Document] | None, adds_text
             answers[row.question][frozenset(found)] = row.gain
         else:
             missing.append(row.answer)
-    _say_missing(missing, len(rows), bool(answers))
+    if not answers:
+        raise InputError(
+            f"No answer is among the documents, whether as an id, a file or a text: {_listing(missing)}. "
+            "Check --documents, and --id-column if the answers are ids."
+        )
+    if missing:
+        listed = _listing(missing)
+        _log.warning("%s of %s answers are in no document, and are left out: %s.", len(missing), len(rows), listed)
     if documents and added:
         _log.warning("Answers that are in no document count as documents of their own: %s.", _listing(list(added)))
     extra = [Document(f"answer {number}", text) for number, text in enumerate(added, 1)]
     by_question = {question: [Answer(*item) for item in own.items()] for question, own in answers.items()}
     return Questions(by_question, (documents or []) + extra)
-
-
-def _say_missing(missing: list[str], total: int, any_found: bool) -> None:
-    listed = _listing(missing)
-    if not any_found:
-        raise InputError(
-            f"No answer is among the documents, whether as an id, a file or a text: {listed}. Check --documents, and "
-            "--id-column if the answers are ids."
-        )
-    if missing:
-        _log.warning("%s of %s answers are in no document, and are left out: %s.", len(missing), total, listed)
 
 
 def _listing(answers: list[str]) -> str:
@@ -205,7 +203,8 @@ class _Finder:
     def by_text(self, text: str) -> list[int]:
         """The documents that are this text, or else hold it, or else hold its longest sentence."""
         longest = max(_SENTENCE_END.split(text), key=len)
-        return self._texts.get(words := _words(text)) or self._holding(words) or self._holding(_words(longest))
+        words = _words(text)
+        return self._texts.get(words) or self._holding(words) or self._holding(_words(longest))
 
     def _holding(self, words: str) -> list[int]:
         if not words:
@@ -251,13 +250,15 @@ def _column(table: Table, named: str | None, usual: Sequence[str], option: str) 
 
 
 def _has_only_ids(table: Table) -> bool:
-    """Beside a label or an answer, a column called id would be the row's own."""
+    """Whether it has questions and ids alone. Beside a label or an answer, an id would be the row's own."""
     return len(table.columns) == 2 and "id" in table and any(name in table for name in QUESTIONS)
 
 
 def _kind_of(table: Table, place: int) -> str:
     names = {name for name in (*_IDS, "id", *_SOURCES) if name in table and table.column(name, "") == place}
-    return "source" if names & set(_SOURCES) else "id" if names - {"relevant"} else ""
+    if names & set(_SOURCES):
+        return "source"
+    return "id" if names - {"relevant"} else ""
 
 
 def _tidied(cell: Any) -> str:

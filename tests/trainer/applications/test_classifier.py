@@ -14,8 +14,8 @@ from wordkin import InputError
 from wordkin.errors import TrainingError
 from wordkin.heads import classifier as ngrams
 from wordkin.heads.classifier import LabelScores, decisions
-from wordkin_trainer.applications import classifier as classifying
 from wordkin_trainer.applications.classifier import (
+    HeldOut,
     calibrate,
     fit_each_label,
     fit_logistic,
@@ -113,9 +113,9 @@ def test_by_default_more_of_a_rare_label_is_found_with_the_same_probabilities(tr
 def test_a_held_out_text_is_labelled_by_a_rule_that_never_saw_its_label():
     chance = np.random.default_rng(0)
     logits, truth, parts = chance.normal(size=(60, 3)), chance.random((60, 3)) < 0.2, np.arange(60) % 5
-    own, settings = parts == 0, ClassifierSettings()
+    own = parts == 0
     before, after = (
-        classifying._given_labels(classifying._HeldOut(logits, labels, parts, np.full(3, 12)), True, settings)
+        HeldOut(logits, labels, parts, np.full(3, 12), multi_label=True).given_labels("f1")
         for labels in (truth, truth | own[:, None])
     )
     assert (before[own] == after[own]).all()

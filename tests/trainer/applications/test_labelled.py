@@ -6,17 +6,22 @@ import pytest
 
 from wordkin import InputError
 from wordkin.records.options import ReadingOptions
-from wordkin_trainer.applications.labelled import ClassifierSettings, Labelled, read_labelled
+from wordkin.records.reader import read_file
+from wordkin_trainer.applications.labelled import ClassifierSettings, Labelled, labelled_in
 
 TEXTS = [f"the words of text {n}" for n in range(24)]
 LABELS = [["room"], ["food", "room"], [], ["food", "staff"]] * 6
+
+
+def read_labelled(file, **settings):
+    return labelled_in(read_file(file, ReadingOptions()), file.name, ReadingOptions(), ClassifierSettings(**settings))
 
 
 @pytest.fixture
 def read(tmp_path):
     def read(content, name="examples.csv", **settings):
         (tmp_path / name).write_text(content, newline="", encoding="utf-8")
-        return read_labelled(tmp_path / name, ReadingOptions(), ClassifierSettings(**settings))
+        return read_labelled(tmp_path / name, **settings)
 
     return read
 
@@ -56,7 +61,7 @@ def test_every_way_of_giving_several_labels_reads_alike(read, name):
 
 def test_a_parquet_list_reads_alike(tmp_path):
     pq.write_table(pa.table({"text": TEXTS, "label": LABELS}), file := tmp_path / "a.parquet")
-    assert read_labelled(file, ReadingOptions(), ClassifierSettings()) == Labelled(TEXTS, LABELS, multi_label=True)
+    assert read_labelled(file) == Labelled(TEXTS, LABELS, multi_label=True)
 
 
 @pytest.mark.parametrize(("joiner", "typed"), [(";", ";"), (", ", ","), (" | ", "|"), ("\n", r"\n")])

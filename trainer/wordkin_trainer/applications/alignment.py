@@ -39,6 +39,9 @@ from wordkin_trainer.applications.base_model import drafting
 from wordkin_trainer.job import refuse_unless_small
 from wordkin_trainer.texts.stems import StartingRows, unseen_weight
 
+FEWEST_PAIRS = 20
+
+_WORDS_TO_PAIR = 50_000
 _COMMON_WORDS = 20_000
 _MUTUAL_AMONG = 10_000
 _ENOUGH_PAIRS = 2_000
@@ -55,9 +58,6 @@ _HELD_OUT_SHARE = 10
 _USELESS_PRECISION, _ENOUGH_TO_JUDGE = 0.005, 100
 
 _Result = TypeVar("_Result")
-
-FEWEST_PAIRS = 20
-_WORDS_TO_PAIR = 50_000
 
 _log = logging.getLogger(__name__)
 
@@ -123,7 +123,8 @@ def align(
             pairs = identical_pairs(source, target)
         else:
             pairs = listed_pairs(dictionary, reading or ReadingOptions(), source, target)
-        trusted, sides = dictionary is not None, (_Side.of(source, not rotate_only), _Side.of(target, not rotate_only))
+        trusted = dictionary is not None
+        sides = _Side.of(source, not rotate_only), _Side.of(target, not rotate_only)
         report(Progress("Scoring on held-out pairs"))
         held = np.isin(pairs[:, 0], np.unique(pairs[:, 0])[1::_HELD_OUT_SHARE][:1_000])
         found = _refined(*sides, pairs[~held], trusted)
@@ -142,9 +143,7 @@ def align(
         norms = source.lexicon.vectors.norms
         blocks = row_blocks(len(source), max(source.dim, target.dim))
         files.add_vectors(draft, (mapping(np.arange(block.start, block.stop)) * norms[block, None] for block in blocks))
-        mapped = mapping(np.arange(min(len(source), _MUTUAL_AMONG)))
-        mutual = _mutual(mapped, target.lexicon.vectors.units[:_MUTUAL_AMONG])
-        align_text_tables(draft, source, target, mutual, mapping.directions, rotate_only)
+        _add_text_tables(draft, mapping, rotate_only)
         if rotate_only:
             _add_rotated_subwords(draft, source, mapping.matrix[:-1])
         if files.PHRASES in source.stored:
@@ -171,8 +170,9 @@ def _add_rotated_subwords(draft: Draft, source: Model, rotation: Floats) -> None
 
 
 def _refined(source: _Side, target: _Side, given: Ints, trusted: bool) -> _Found:
-    """A short word list, or mere spellings, need more rounds of self-learning than a long list does."""
-    pairs, commons = given, (source.centred(slice(_COMMON_WORDS)), target.centred(slice(_COMMON_WORDS)))
+    """Find more pairs by self-learning. A short word list, or mere spellings, need more rounds than a long list."""
+    pairs = given
+    commons = source.centred(slice(_COMMON_WORDS)), target.centred(slice(_COMMON_WORDS))
     for _ in range(1 if trusted and len(given) >= _ENOUGH_PAIRS else _ROUNDS):
         mapped, targets = _in_one_space(*commons, _rotation(source, target, pairs))
         mutual = _mutual(mapped[:_MUTUAL_AMONG], targets[:_MUTUAL_AMONG])
@@ -184,7 +184,7 @@ def _refined(source: _Side, target: _Side, given: Ints, trusted: bool) -> _Found
 def _fitted(
     source: _Side, target: _Side, listed: Ints, found: _Found, rotate_only: bool, trial: _Map | None = None
 ) -> _Map:
-    """After a `trial` with most of the pairs, a few more steps will do."""
+    """Fit the map. After a `trial` with most of the pairs, a few more steps will do."""
     sure = _joined(listed, found.cognates)
     pairs = _joined(sure, found.mutual)
     start = np.vstack([_rotation(source, target, pairs), target.mean / 2])
@@ -205,7 +205,12 @@ def _joined(first: Ints, second: Ints) -> Ints:
 
 
 def _rotation(source: _Side, target: _Side, pairs: Ints) -> Floats:
-    left, _, right = np.linalg.svd(source.centred(pairs[:, 0]).T @ target.centred(pairs[:, 1]), full_matrices=False)
+    return _procrustes(source.centred(pairs[:, 0]), target.centred(pairs[:, 1]))
+
+
+def _procrustes(ours: Floats, theirs: Floats) -> Floats:
+    """The rotation that brings each of our rows closest to theirs."""
+    left, _, right = np.linalg.svd(ours.T @ theirs, full_matrices=False)
     return np.asarray(left @ right, np.float32)
 
 
@@ -271,14 +276,17 @@ def _tuned(start: Floats, source: _Side, target: _Side, pairs: Ints, trial: _Map
 
         def of_block(block: slice) -> tuple[float, Floats, Floats]:
             """The loss, and the errors' products with the inputs and with the logits."""
-            logits, right = scaled[block] @ back, (np.arange(block.stop - block.start), answers[block])
+            logits = scaled[block] @ back
+            right = np.arange(len(logits)), answers[block]
             odds = np.exp(logits)
             totals = odds.sum(axis=1)
             loss = -float(np.log(odds[right] / totals).sum())
             odds[right] -= totals
             return loss, (scaled[block] / totals[:, None]).T @ odds, np.vecdot(odds, logits) / totals
 
-        loss, towards, pulls = _STIFFNESS * float(((matrix - start) ** 2).sum()), np.zeros_like(back), []
+        loss = _STIFFNESS * float(((matrix - start) ** 2).sum())
+        towards = np.zeros_like(back)
+        pulls = []
         for own_loss, own_towards, own_pulls in _in_blocks(of_block, len(pairs), len(targets) // 3):
             loss += own_loss
             towards += own_towards
@@ -293,7 +301,8 @@ def _tuned(start: Floats, source: _Side, target: _Side, pairs: Ints, trial: _Map
 
 def _precision(mapping: _Map, held: Ints) -> dict[str, float]:
     """How often the first choice, among the target's common words and the listed ones, is a listed translation."""
-    units, words = mapping.target.model.lexicon.vectors.units, np.unique(held[:, 0])
+    units = mapping.target.model.lexicon.vectors.units
+    words = np.unique(held[:, 0])
     rows = np.union1d(held[:, 1], np.arange(min(_COMMON_WORDS, len(units))))
     hubness = _hubness(units[rows], mapping(np.arange(min(_COMMON_WORDS, len(mapping.source.model)))))
     chosen = rows[_choices(mapping(words), units[rows], hubness)]
@@ -301,36 +310,44 @@ def _precision(mapping: _Map, held: Ints) -> dict[str, float]:
     return {"precision at 1": round(len(right) / max(len(words), 1), 4), "words": len(words)}
 
 
-def align_text_tables(
-    draft: Draft, source: Model, target: Model, pairs: Ints, directions: Callable[[Floats], Floats], rotate_only: bool
-) -> None:
-    """`pairs` are rows of words that translate each other, and `directions` maps the source's unit word vectors."""
+def _add_text_tables(draft: Draft, mapping: _Map, rotate_only: bool) -> None:
+    """Map the source's word pieces, word pairs and stems."""
+    source, target = mapping.source.model, mapping.target.model
+
+    def mapped(rows: Floats) -> Floats:
+        return mapping.directions(unit(rows)) * lengths(rows)[:, None]
+
     if pieces := source.lexicon.pieces:
-        mapped = directions(unit(pieces.table)) * lengths(pieces.table)[:, None]
-        files.add_pieces(draft, replace(pieces, table=mapped))
+        files.add_pieces(draft, replace(pieces, table=mapped(pieces.table)))
     if word_pairs := pairs_of(source.require(ENCODER)):
-        add_pairs(draft, word_pairs.words, directions(unit(word_pairs.vectors)) * lengths(word_pairs.vectors)[:, None])
+        add_pairs(draft, word_pairs.words, mapped(word_pairs.vectors))
     stems = stem_table_of(source.require(ENCODER))
     # A source with no table of stems needs one too, if its texts are to be compared with the target's.
     # That changes their cosines, which a rotation must not.
     if stems or (stem_table_of(target.require(ENCODER)) and not rotate_only):
-        # Learning takes a table away from its word vectors, so the tables get a rotation of their own.
         table = StartingRows(source.lexicon, stems)
-        words = [source.vocabulary[row] for row in pairs[:, 0].tolist()]
-        ours = unit(table.rows(keys_of(stem_terms(source.tokenizer, words))))
-        theirs = target.embed(target.vocabulary[row] for row in pairs[:, 1].tolist()).vectors
-        weights = (10 + pairs.max(axis=1, keepdims=True).astype(np.float32)) ** -0.25
-        left, _, right = np.linalg.svd((ours * weights).T @ theirs, full_matrices=False)
         # An unseen stem's row comes partly from subwords, so those and the table must turn together.
-        turn = (
-            directions(np.eye(source.dim, dtype=np.float32)) if rotate_only and source.lexicon.speller else left @ right
-        )
+        if rotate_only and source.lexicon.speller:
+            turn = mapping.directions(np.eye(source.dim, dtype=np.float32))
+        else:
+            turn = _rotation_of_stems(table, mapping)
         blocks = (table.rows(table.keys[block]) @ turn for block in row_blocks(len(table.keys), source.dim))
         unseen = stems.unseen_weight if stems else unseen_weight(source.manifest.corpus.documents)
         in_all = stems.turn @ turn if stems and stems.turn is not None else turn
         add_stem_table(draft, table.keys, blocks, unseen, in_all if rotate_only else None)
     elif info := encoder_info(source.manifest):
         draft.sections["encoder"] = info.model_dump()
+
+
+def _rotation_of_stems(table: StartingRows, mapping: _Map) -> Floats:
+    """Learning takes a table away from its word vectors, so it gets a rotation of its own, by the mutual neighbours."""
+    source, target = mapping.source.model, mapping.target.model
+    pairs = _mutual(mapping(np.arange(min(len(source), _MUTUAL_AMONG))), target.lexicon.vectors.units[:_MUTUAL_AMONG])
+    words = [source.vocabulary[row] for row in pairs[:, 0].tolist()]
+    ours = unit(table.rows(keys_of(stem_terms(source.tokenizer, words))))
+    theirs = target.embed(target.vocabulary[row] for row in pairs[:, 1].tolist()).vectors
+    weights = (10 + pairs.max(axis=1, keepdims=True).astype(np.float32)) ** -0.25
+    return _procrustes(ours * weights, theirs)
 
 
 def listed_pairs(file: str | os.PathLike[str], reading: ReadingOptions, source: Model, target: Model) -> Ints:
@@ -343,10 +360,13 @@ def listed_pairs(file: str | os.PathLike[str], reading: ReadingOptions, source: 
                 splits = (cells[0].split(mark) for mark in ("\t", ";", ",", None))
                 cells = next((parts for parts in splits if len(parts) > 1), cells)
             # pandas and R number the rows.
-            cells = cells[1:] if len(cells) > 2 and cells[0].isdecimal() and not cells[1].isdecimal() else cells
-            listed += [(cells[0].strip(), cells[1].strip())] if len(cells) > 1 else []
+            if len(cells) > 2 and cells[0].isdecimal() and not cells[1].isdecimal():
+                del cells[0]
+            if len(cells) > 1:
+                listed.append((cells[0].strip(), cells[1].strip()))
     pairs = _known(listed, source, target)
-    if (turned := len(_known(listed, target, source))) > 2 * len(pairs) and turned >= FEWEST_PAIRS:
+    turned = len(_known(listed, target, source))
+    if turned > 2 * len(pairs) and turned >= FEWEST_PAIRS:
         raise InputError(f"{file} seems to have the target's words first. Swap its columns, or the two models.")
     if len(np.unique(pairs[:, 0])) < FEWEST_PAIRS:
         raise InputError(

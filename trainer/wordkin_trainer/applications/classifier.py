@@ -14,7 +14,6 @@ from itertools import accumulate, chain
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 from scipy.linalg.blas import saxpy, sdot
 from threadpoolctl import threadpool_limits
@@ -37,11 +36,12 @@ from wordkin.heads.classifier import (
 )
 from wordkin.heads.linear import Linear
 from wordkin.records.options import ReadingOptions
-from wordkin.support.arrays import Doubles, Floats, Ints
+from wordkin.records.reader import read_file
+from wordkin.support.arrays import Bools, Doubles, Floats, Ints
 from wordkin.support.progress import Progress, Report, silent
 from wordkin.text.features import Hashes
 from wordkin_trainer.applications.base_model import adopt_base, drafting, publish_head
-from wordkin_trainer.applications.labelled import ClassifierSettings, Labelled, read_labelled
+from wordkin_trainer.applications.labelled import ClassifierSettings, Labelled, labelled_in
 from wordkin_trainer.job import refuse_unless_small
 
 _PENALTY = 1 / 30
@@ -50,8 +50,6 @@ _PRETRAINED_SHARE = 2
 _MOST_WEIGHTS = 10_000_000
 _MOST_FEATURES = 500_000
 _ABSENT_LOGIT = -30
-
-_Choice = NDArray[np.bool_]
 
 _FAR = 15
 _LOWEST_THRESHOLD = 0.15
@@ -80,7 +78,7 @@ _CONFUSIONS_KEPT = 20
 
 @dataclass(frozen=True)
 class Examples:
-    """The n-grams and embeddings are found once, for all the fits."""
+    """Labelled texts as n-grams and embeddings, which are found once for all the fits."""
 
     info: ClassifierInfo
     batches: list[tuple[slice, NgramCounts]]
@@ -102,14 +100,14 @@ class Examples:
     def label_counts(self) -> Ints:
         return np.bincount(self.answers.indices)
 
-    def marks(self, chosen: _Choice) -> Marks:
+    def marks(self, chosen: Bools) -> Marks:
         return np.asarray(self.answers[chosen].toarray())
 
     def rarest_labels(self) -> Ints:
         """Number each text by its rarest label."""
         return np.asarray(self.answers.multiply(1 / self.label_counts).argmax(axis=1))
 
-    def fit(self, chosen: _Choice) -> Classifier:
+    def fit(self, chosen: Bools) -> Classifier:
         features, idf = self._features(chosen)
         # Vectors carry a few examples far. With thousands, the n-grams know better.
         share = float(np.clip((500 / chosen.sum()) ** 0.25, 0.5, 1))
@@ -124,18 +122,18 @@ class Examples:
         linear = Linear(self.labels, features, weights[: len(features)], weights[len(features) :])
         return Classifier(linear, idf, np.zeros(len(self.labels), np.float32), self.info, self.encoder)
 
-    def logits(self, chosen: _Choice, fitted: Classifier) -> Floats:
+    def logits(self, chosen: Bools, fitted: Classifier) -> Floats:
         weights = np.vstack([fitted.weights.feature_weights, fitted.weights.vector_weights])
         return np.asarray(self._matrix(chosen, fitted.weights.features, fitted.idf) @ weights[:-1] + weights[-1])
 
-    def _features(self, chosen: _Choice) -> tuple[Hashes, Floats]:
+    def _features(self, chosen: Bools) -> tuple[Hashes, Floats]:
         """The n-grams that the most of the chosen texts hold, and their IDF."""
         held = [ngrams.hashes[chosen[batch][ngrams.texts]] for batch, ngrams in self.batches]
         hashes, holders = np.unique(np.concatenate(held), return_counts=True)
         kept = np.sort(np.argsort(-holders, kind="stable")[: min(_MOST_FEATURES, _MOST_WEIGHTS // len(self.labels))])
         return hashes[kept], (1 + np.log((1 + chosen.sum()) / (1 + holders[kept]))).astype(np.float32)
 
-    def _matrix(self, chosen: _Choice, features: Hashes, idf: Floats, share: float = 1) -> sparse.csr_array:
+    def _matrix(self, chosen: Bools, features: Hashes, idf: Floats, share: float = 1) -> sparse.csr_array:
         """A row for each chosen text: the TF-IDF of its n-grams, and then its embedding times `share`."""
         blocks = []
         for batch, ngrams in self.batches:
@@ -186,7 +184,8 @@ def calibrate(logits: Floats, truth: Marks, counts: Ints, multi_label: bool) -> 
     examples. Shifts that were free would follow the luck of each label's few held-out texts. As in Platt's scaling, no
     label is taken for certain, so a few right answers do not make every probability 1.
     """
-    doubt, commonness = 1 / (len(truth) + 2), np.log(counts, dtype=np.float32)
+    doubt = 1 / (len(truth) + 2)
+    commonness = np.log(counts, dtype=np.float32)
     commonness -= commonness.mean()
     wanted = np.where(truth, 1 - doubt, doubt / (len(counts) - 1)).astype(np.float32)
     logits = (logits if multi_label else logits - logits.max(axis=1, keepdims=True)).clip(-_FAR, _FAR)
@@ -213,7 +212,8 @@ def offsets_for_f1(logits: Doubles, multi_label: bool) -> Floats:
     A label's F1 is highest if it is given wherever its probability exceeds half that F1 (Lipton et al. 2014). The F1 is
     the one that the probabilities lead us to expect, so the luck of a few examples cannot move a threshold far.
     """
-    shares, thresholds = probabilities(logits, multi_label), np.full(logits.shape[1], 0.5)
+    shares = probabilities(logits, multi_label)
+    thresholds = np.full(logits.shape[1], 0.5)
     for _ in range(_ROUNDS):
         thresholds = (_expected_f1(shares, shares > thresholds) / 2).clip(_LOWEST_THRESHOLD)
     offsets = np.asarray(-special.logit(thresholds), np.float32)
@@ -226,13 +226,33 @@ def _expected_f1(shares: Doubles, given: Marks) -> Doubles:
     return np.asarray(2 * shares.sum(axis=0, where=given) / (shares.sum(axis=0) + given.sum(axis=0)).clip(1e-9))
 
 
-class _HeldOut(NamedTuple):
+class HeldOut(NamedTuple):
+    """The logits and the true labels of texts that their fit did not see."""
+
     logits: Floats
     truth: Marks
     parts: Ints
     """A second division, across the folds, for scoring what is learnt from these logits."""
     counts: Ints
     """How many of all the examples have each label."""
+    multi_label: bool
+
+    def rule(self, rows: Marks | slice, optimize: str) -> tuple[Calibration, Floats]:
+        """Learn from some of the texts how to calibrate logits, and the offsets by which labels are then given."""
+        logits = self.logits[rows]
+        calibration = calibrate(logits, self.truth[rows], self.counts, self.multi_label)
+        if optimize == "accuracy":
+            return calibration, np.zeros(len(self.counts), np.float32)
+        return calibration, offsets_for_f1(calibration(logits), self.multi_label)
+
+    def given_labels(self, optimize: str) -> Marks:
+        """Label each part by a rule learnt from the others, so that no text's own label plays a part in its answer."""
+        given = np.zeros_like(self.truth)
+        for part in np.unique(self.parts):
+            own = self.parts == part
+            calibration, offsets = self.rule(~own, optimize)
+            given[own] = decisions(calibration(self.logits[own]), offsets, self.multi_label)
+        return given
 
 
 def train_classifier(
@@ -244,26 +264,28 @@ def train_classifier(
     settings: ClassifierSettings | None = None,
     report: Report = silent,
 ) -> Manifest:
+    reading = reading or ReadingOptions()
     settings = settings or ClassifierSettings()
     with drafting(out, base) as draft:
-        labelled = read_labelled(file, reading or ReadingOptions(), settings)
+        labelled = labelled_in(read_file(file, reading), str(file), reading, settings)
         adopt_base(draft, base, "classifier")
         report(Progress("Scoring on held-out examples"))
-        examples, multi_label = Examples.of(labelled, base.require(ENCODER)), labelled.multi_label
+        examples = Examples.of(labelled, base.require(ENCODER))
         held = _held_out(labelled, examples)
         _require_better_than_chance(held, len(labelled.texts))
-        given = _given_labels(held, multi_label, settings)
+        given = held.given_labels(settings.optimize)
         label_scores(held.truth, given, examples.labels).add_to(draft)
         report(Progress("Training on all examples"))
         fitted = examples.fit(np.full(len(labelled.texts), True))
-        _finished(fitted, *_rule(held, slice(None), multi_label, settings)).add_to(draft)
-        training = {"examples": len(labelled.texts), "multi_label": multi_label, "optimize": settings.optimize}
-        return publish_head(draft, base, "classifier", training, overall_scores(held.truth, given, multi_label))
+        _finished(fitted, *held.rule(slice(None), settings.optimize)).add_to(draft)
+        training = {"examples": len(labelled.texts), "multi_label": held.multi_label, "optimize": settings.optimize}
+        return publish_head(draft, base, "classifier", training, overall_scores(held.truth, given, held.multi_label))
 
 
-def _held_out(labelled: Labelled, examples: Examples) -> _HeldOut:
+def _held_out(labelled: Labelled, examples: Examples) -> HeldOut:
     """Hold out one fold, or each of the five if examples are few. Labels are spread evenly, and copies share a fold."""
-    count, numbers = len(labelled.texts), dict[str, int]()
+    count = len(labelled.texts)
+    numbers: dict[str, int] = {}
     firsts = np.array([numbers.setdefault(text, place) for place, text in enumerate(labelled.texts)])
     if len(numbers) < _FOLDS:
         firsts = np.arange(count)
@@ -277,11 +299,11 @@ def _held_out(labelled: Labelled, examples: Examples) -> _HeldOut:
         blind = _blind_to(held, examples, labelled.texts)
         found.append((blind.logits(held, blind.fit(~held)), examples.marks(held), (rounds[held] + fold) % _FOLDS))
     logits, truth, parts = map(np.concatenate, zip(*found, strict=True))
-    return _HeldOut(logits, truth, parts, examples.label_counts)
+    return HeldOut(logits, truth, parts, examples.label_counts, labelled.multi_label)
 
 
 def _blind_to(held: Marks, examples: Examples, written: list[str]) -> Examples:
-    """A table that was tuned on some held-out texts has seen their labels. So it is tuned anew without them."""
+    """Tune the table anew without the held-out texts, if it was tuned on some and so has seen their labels."""
     encoder = examples.encoder
     if not encoder.tuned or not (is_seen := encoder.tuned.has_seen(written))[held].any():
         return examples
@@ -294,8 +316,8 @@ def _blind_to(held: Marks, examples: Examples, written: list[str]) -> Examples:
     return dataclasses.replace(examples, embeddings=texts.embeddings())
 
 
-def _require_better_than_chance(held: _HeldOut, examples: int) -> None:
-    """Judged by the scores, since a classifier that knows something of a rare label may still never give it."""
+def _require_better_than_chance(held: HeldOut, examples: int) -> None:
+    """Refuse a classifier that guesses. Its logits tell, since it may know a rare label and still never give it."""
     # Bounded, because a label that a fold never saw has a logit that would outweigh all the others.
     leanings = np.tanh(held.logits - np.median(held.logits, axis=0))
     leanings -= leanings.mean(axis=0)
@@ -308,26 +330,6 @@ def _require_better_than_chance(held: _HeldOut, examples: int) -> None:
         "Check --text-column and --label-column, and that each label belongs to its text.",
         is_small=minorities.sum() < _ENOUGH_TO_JUDGE,
     )
-
-
-def _rule(
-    held: _HeldOut, rows: Marks | slice, multi_label: bool, settings: ClassifierSettings
-) -> tuple[Calibration, Floats]:
-    logits = held.logits[rows]
-    calibration = calibrate(logits, held.truth[rows], held.counts, multi_label)
-    if settings.optimize == "accuracy":
-        return calibration, np.zeros(len(held.counts), np.float32)
-    return calibration, offsets_for_f1(calibration(logits), multi_label)
-
-
-def _given_labels(held: _HeldOut, multi_label: bool, settings: ClassifierSettings) -> Marks:
-    """Label each part by a rule learnt from the other parts, so that no text's own label plays a part in its answer."""
-    given = np.zeros_like(held.truth)
-    for part in np.unique(held.parts):
-        own = held.parts == part
-        calibration, offsets = _rule(held, ~own, multi_label, settings)
-        given[own] = decisions(calibration(held.logits[own]), offsets, multi_label)
-    return given
 
 
 def _finished(fitted: Classifier, calibration: Calibration, offsets: Floats) -> Classifier:
@@ -374,7 +376,8 @@ def _minimise(
 ) -> Floats:
     count = matrix.shape[0]
     matrix = sparse.hstack([matrix, sparse.csr_array(np.ones((count, 1), np.float32))], "csr")
-    penalty, penalised = penalty / count, (matrix.shape[1] - 1) * labels
+    penalty /= count
+    penalised = (matrix.shape[1] - 1) * labels
     weights, logits = np.zeros(penalised + labels, np.float32), np.zeros((count, labels), np.float32)
     steps: deque[_Step] = deque(maxlen=_REMEMBERED)
 
@@ -414,7 +417,8 @@ def _minimise(
 
 
 def _cross_entropy(logits: Floats, answers: Ints) -> tuple[float, Floats]:
-    right, shares = (np.arange(len(answers)), answers), logits - logits.max(axis=1, keepdims=True)
+    right = np.arange(len(answers)), answers
+    shares = logits - logits.max(axis=1, keepdims=True)
     of_answers = shares[right]
     totals = np.exp(shares, out=shares).sum(axis=1)
     shares /= totals[:, None]
@@ -440,7 +444,8 @@ def _direction(gradient: Floats, steps: Sequence[_Step]) -> Floats:
 def overall_scores(truth: Marks, given: Marks, multi_label: bool) -> dict[str, float]:
     """Macro F1 is the mean over the labels that some text has or was given."""
     right, either = (truth & given).sum(axis=0), truth.sum(axis=0) + given.sum(axis=0)
-    exact, macro = (truth == given).all(axis=1).mean(), _ratio(2 * right, either).sum() / max((either > 0).sum(), 1)
+    exact = (truth == given).all(axis=1).mean()
+    macro = _ratio(2 * right, either).sum() / max((either > 0).sum(), 1)
     if multi_label:
         scores = {"micro F1": _ratio(2 * right.sum(), either.sum()), "macro F1": macro, "all labels right": exact}
     else:

@@ -1,6 +1,6 @@
 """Reading CoNLL files: a token and its tag on each line, and an empty line after each sentence.
 
-This is judged from many lines together, since one alone can mislead: `# text = an e-mail` ends in what may be a tag.
+A file's layout is judged from many lines together, since one can mislead: `# text = an e-mail` seems to end in a tag.
 """
 
 import contextlib
@@ -31,16 +31,15 @@ _COMMENT = re.compile(r'"?#')
 _NUMBER = re.compile(r"\d[\d.:E+-]*")
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "NC", "VC", "PC"}
 """The chunks that CoNLL-2003 tags in the column before its names."""
-
-Cells = list[str]
-
-_log = logging.getLogger(__name__)
-
 _LONGEST_HEADING = 10
 _HALF_A_TAG = re.compile(r"[BI]-?")
 _METADATA = re.compile(r"#\s*\w[\w. -]{0,60}\s=\s")
 _NO_WORD = re.compile(r"\d+[-.]\d+")
 """CoNLL-U numbers a contraction such as "du" 3-4, and then lists its words. A word that is left unsaid is 8.1."""
+
+Cells = list[str]
+
+_log = logging.getLogger(__name__)
 
 
 def _tag_in(cells: Cells, place: int) -> str | None:
@@ -50,7 +49,7 @@ def _tag_in(cells: Cells, place: int) -> str | None:
 
 
 def _cells_of(line: str, separator: str) -> Cells:
-    """Empty cells at the end are dropped, and so are the quotation marks that a spreadsheet puts around a cell."""
+    """Cut a line into cells, without empty ones at the end or the quotation marks that a spreadsheet adds."""
     if separator not in line or separator == " ":
         return line.split()
     cells = [
@@ -78,7 +77,7 @@ class Layout:
     """Columns that change only where a sentence does."""
 
     def cells(self, line: str) -> Cells:
-        """A short line that begins with white space has a blank first cell."""
+        """Cut a line. A short one that begins with white space has a blank first cell."""
         cells = _cells_of(line, self.separator)
         return ["", *cells] if line[:1].isspace() and 0 < len(cells) < self.width and cells[0] else cells
 
@@ -103,7 +102,7 @@ class Layout:
 
 
 def layout_of(name: str, lines: Sequence[str], tag_column: str | None) -> Layout:
-    """Where no column holds tags, give the plainest layout, so that reading names the first line at fault."""
+    """Find a file's columns. If none holds tags, give the plainest layout, so that reading names the line at fault."""
     filled = [line for line in lines if line.strip() and not _COMMENT.match(line) and "-DOCSTART-" not in line]
     sample = filled[:_SAMPLE_LINES]
     separator = _separator(sample)
@@ -149,7 +148,7 @@ def _tag_counts(rows: list[Cells]) -> list[int]:
 
 
 def _merit(rows: list[Cells], place: int) -> tuple[bool, int]:
-    """Names are wanted and not chunks, and outer names, which cover more tokens than those nested in them."""
+    """Rank a column of tags: names before chunks, and outer names, which cover more tokens, before nested ones."""
     labels = [tag[2:].upper() for row in rows if (tag := _tag_in(row, place)) and tag != OUTSIDE]
     return 2 * sum(label in _PHRASES for label in labels) <= len(labels), len(labels)
 
@@ -204,7 +203,8 @@ def read_conll(file: str | os.PathLike[str], encoding: str = "utf-8", tag_column
     if blank := [row.where for row in rows if row.tag and not unless_blank(row.token)]:
         _log.warning("Lines with a tag and no token are left out: %s in all, the first at %s.", len(blank), blank[0])
     spelling = usual_spellings(row.tag[2:] for row in rows if row.tag[2:])
-    sentences, document = [], 0
+    sentences = []
+    document = 0
     for are_tokens, run in groupby(rows, lambda row: bool(row.tag)):
         if are_tokens:
             sentences.append(_sentence(list(run), spelling, document))

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import logging
-import os
 import re
 import shlex
 from collections import Counter, defaultdict
@@ -16,7 +15,6 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from wordkin import InputError
 from wordkin.records.options import ReadingOptions
-from wordkin.records.reader import read_file
 from wordkin.records.table import Table, as_text, row_text
 from wordkin.text.features import readable
 
@@ -83,13 +81,7 @@ class _Row(NamedTuple):
     where: str
 
 
-def read_labelled(file: str | os.PathLike[str], reading: ReadingOptions, settings: ClassifierSettings) -> Labelled:
-    return labelled_in(read_file(file, reading), file, reading, settings)
-
-
-def labelled_in(
-    tables: Iterable[Table], file: str | os.PathLike[str], reading: ReadingOptions, settings: ClassifierSettings
-) -> Labelled:
+def labelled_in(tables: Iterable[Table], file: str, reading: ReadingOptions, settings: ClassifierSettings) -> Labelled:
     rows = [row for table in tables for row in _rows(table, reading, settings)]
     if rows and not any(row.labels for row in rows):
         raise InputError(f"{file} has no labels. Begin each line with __label__NAME, or give a table that has them.")
@@ -110,8 +102,9 @@ def labelled_in(
 
 
 def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """Spam and spam are one label, spelt the commoner way."""
-    counts, usual = Counter(labels), dict[str, str]()
+    """Map each label to the commonest that differs from it only in case, since Spam and spam are one."""
+    counts = Counter(labels)
+    usual: dict[str, str] = {}
     for label, _ in counts.most_common():
         if usual.setdefault(label.lower(), label) != label:
             _log.warning("The label %r is taken for %r.", label, usual[label.lower()])
@@ -127,7 +120,8 @@ def _rows(table: Table, reading: ReadingOptions, settings: ClassifierSettings) -
     if set(others) & set(texts):
         raise InputError(f"In {table.name} the text and the label would be one column. Check --text-column.")
     for number, row in enumerate(table.rows, 1):
-        cell, (labels, text) = row[others[0]] if others else None, marked_labels(row_text(row, texts))
+        cell = row[others[0]] if others else None
+        labels, text = marked_labels(row_text(row, texts))
         items = listed(cell)
         labels += cell_labels(cell) if items is None else items
         if settings.label_separator and items is None:
@@ -136,7 +130,7 @@ def _rows(table: Table, reading: ReadingOptions, settings: ClassifierSettings) -
         yield _Row(readable(text).strip(), labels, items is not None, f"{table.name}, record {number:,}")
 
 
-def _refuse_joined(labels: list[str], file: str | os.PathLike[str]) -> None:
+def _refuse_joined(labels: list[str], file: str) -> None:
     def advice(separator: str) -> str:
         return f"If it is several, pass --label-separator {shlex.quote(repr(separator)[1:-1])}"
 
@@ -152,10 +146,10 @@ def _refuse_joined(labels: list[str], file: str | os.PathLike[str]) -> None:
 
 
 def _is_multi_label(rows: list[_Row]) -> bool:
-    """Where each row has one label, a text's rows may be its several labels, or copies that disagree.
+    """Judge whether a text may have several labels.
 
-    In a row for each text and label, many texts recur, and with each of their labels equally often. Copies, or the
-    votes of several people, mostly agree.
+    A text's rows may be its several labels, or copies that disagree. In the first case many texts recur, and with each
+    of their labels equally often. Copies, or the votes of several people, mostly agree.
     """
     if any(len(set(row.labels)) > 1 or (row.is_list and not row.labels) for row in rows):
         return True
@@ -200,8 +194,9 @@ def _by_row(rows: list[_Row]) -> Labelled:
     return Labelled([row.text for row in rows], [row.labels[:1] for row in rows], multi_label=False)
 
 
-def _check_counts(labelled: Labelled, file: str | os.PathLike[str]) -> None:
-    examples, counts = len(labelled.texts), Counter(chain.from_iterable(labelled.labels))
+def _check_counts(labelled: Labelled, file: str) -> None:
+    examples = len(labelled.texts)
+    counts = Counter(chain.from_iterable(labelled.labels))
     if examples < FEWEST_EXAMPLES:
         raise InputError(
             f"{file} has only {examples} examples. Give at least {FEWEST_EXAMPLES}, and if you can hundreds."

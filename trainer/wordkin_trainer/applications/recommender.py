@@ -23,19 +23,12 @@ _K = 10
 
 
 def held_out_hit_rate(job: Job, tokenizer: Tokenizer, report: Report = silent) -> dict[str, float]:
-    if job.fingerprint(sources := job.sources()) is None:
+    sources = job.sources()
+    if job.fingerprint(sources) is None:
         raise InputError("It needs a second reading of the input, which a pipe does not allow. Give a file.")
-    chance, seen = random.Random(0), 0
-    asked: list[list[str]] = []
     with tempfile.TemporaryDirectory(dir=job.work_dir) as folder:
-        with (shortened := Path(folder) / "histories.txt").open("w", encoding="utf-8", errors="replace") as file:
-            for items in map(tokenizer.tokenize, _histories(sources, job.reading)):
-                file.write(" ".join(items[:-1] if len(items) >= _SHORTEST else items) + "\n")
-                if len(items) >= _SHORTEST:
-                    # Reservoir sampling: the slice appends while there is room, and later replaces or is passed over.
-                    place, seen = seen if seen < _MOST_ASKED else chance.randint(0, seen), seen + 1
-                    if place < _MOST_ASKED:
-                        asked[place : place + 1] = [items]
+        shortened = Path(folder) / "histories.txt"
+        asked = _write_shortened(map(tokenizer.tokenize, _histories(sources, job.reading)), shortened)
         if not asked:
             raise InputError(f"No history has {_SHORTEST} items or more.")
         trial = dataclasses.replace(
@@ -43,6 +36,23 @@ def held_out_hit_rate(job: Job, tokenizer: Tokenizer, report: Report = silent) -
         )
         train(trial, Path(folder) / "model", report)
         return _scores(wordkin.load(Path(folder) / "model"), asked)
+
+
+def _write_shortened(histories: Iterator[list[str]], path: Path) -> list[list[str]]:
+    """Write each long enough history without its last item. Gives some of them whole, by reservoir sampling."""
+    chance = random.Random(0)
+    asked: list[list[str]] = []
+    seen = 0
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        for items in histories:
+            file.write(" ".join(items[:-1] if len(items) >= _SHORTEST else items) + "\n")
+            if len(items) >= _SHORTEST:
+                if seen < _MOST_ASKED:
+                    asked.append(items)
+                elif (place := chance.randint(0, seen)) < _MOST_ASKED:
+                    asked[place] = items
+                seen += 1
+    return asked
 
 
 def _histories(sources: list[Source], reading: ReadingOptions) -> Iterator[str]:

@@ -77,7 +77,7 @@ def _label_counts(sentences: Sequence[Sentence]) -> Counter[str]:
 
 
 def split(sentences: Sequence[Sentence], fifth: int = _FIFTHS - 1) -> tuple[list[Sentence], list[Sentence]]:
-    """Names recur within a document, so whole documents are held out; where none are marked, one long stretch."""
+    """Hold out a fifth of the documents, since names recur within one. Where none are marked, one long stretch."""
     documents = np.unique([sentence.document for sentence in sentences], return_inverse=True)[1]
     consecutive = np.arange(len(sentences)) * _FIFTHS // len(sentences)
     fifths = documents % _FIFTHS if documents.max() >= _FIFTHS else consecutive
@@ -85,7 +85,7 @@ def split(sentences: Sequence[Sentence], fifth: int = _FIFTHS - 1) -> tuple[list
 
 
 def score(tagger: Tagger, held: Sequence[Sentence], kept: Sequence[Sentence]) -> dict[str, float]:
-    """A name is right only with its exact span and label. It is unseen if no name in `kept` is spelt like it."""
+    """F1 by exact span and label, of all names and of those that are spelt like none in `kept`."""
     seen = {tuple(one.tokens[first:end]) for one in kept for first, end, _ in one.spans}
     true = {(at, *span) for at, one in enumerate(held) for span in one.spans}
     tagged = tagger.spans(one.tokens for one in held)
@@ -124,7 +124,8 @@ def fit(sentences: Sequence[Sentence], base: Model, penalty: float = _PENALTY) -
         ]
         trainer.append(items, tags)
     with tempfile.TemporaryDirectory() as folder:
-        trainer.train(path := str(Path(folder) / "crf"))
+        path = str(Path(folder) / "crf")
+        trainer.train(path)
         with pycrfsuite.Tagger().open(path) as trained:
             return _as_arrays(trained.info(), views, base)
 

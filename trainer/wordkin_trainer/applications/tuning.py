@@ -5,25 +5,23 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, compress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from wordkin import InputError, Model
 from wordkin.encoders.files import ENCODER, add_tuned
 from wordkin.encoders.interface import Tuned, example_keys
 from wordkin.errors import TrainingError
 from wordkin.folder.manifest import Description, Manifest
-from wordkin.folder.writing import Draft, writing
+from wordkin.folder.writing import Draft
 from wordkin.kinds import KINDS, publish
 from wordkin.support.arrays import Bools, Doubles, Floats, Ints, Keys, starts_of
-from wordkin.support.cores import usable_cores
 from wordkin.support.progress import Progress, Report, silent
 from wordkin.words import files
 from wordkin.words.subwords import keys_of
+from wordkin_trainer.applications.base_model import drafting
 from wordkin_trainer.applications.labelled import Labelled
 from wordkin_trainer.questions import Questions
 from wordkin_trainer.texts.examples import RECIPES, Examples, Found, Texts, add_replaced, found, merged, tuned
@@ -53,13 +51,13 @@ class Scores(NamedTuple):
 class Tuning:
     manifest: Manifest
     held_out: Scores | None
-    """Of examples that a trial table was not tuned on."""
+    """The scores of examples that a trial table was not tuned on."""
     given: Scores
-    """Of the examples themselves, which says only that they were learnt."""
+    """The scores of the examples themselves, which say only that they were learnt."""
 
 
 def tune(given: Questions | Labelled, base: Model, out: str | os.PathLike[str], report: Report = silent) -> Tuning:
-    """`out` may be the model's own folder, which then gets a new version."""
+    """Tune the table and publish the model in `out`. That may be its own folder, which then gets a new version."""
     encoder = base.require(ENCODER)
     if base.manifest.kind != "words":
         raise InputError(f"{base.name} is of the kind {base.manifest.kind}. Tune the model that it was made from.")
@@ -67,18 +65,20 @@ def tune(given: Questions | Labelled, base: Model, out: str | os.PathLike[str], 
     if len(examples.questions) > MOST_EXAMPLES:
         raise InputError(f"There are over {MOST_EXAMPLES:,} different examples. Give a sample of them.")
     asked = [written[at] for at in examples.questions.tolist()]
-    with writing(Path(out)) as writer, threadpool_limits(usable_cores()):
+    keys = example_keys(asked)
+    with drafting(out) as draft:
         before = Texts.of(encoder, written)
         if not before.embeddings(examples.questions).any():
             raise InputError("The examples have no words. Check their columns.")
         is_new = ~encoder.tuned.has_seen(asked) if encoder.tuned else np.ones(len(asked), bool)
-        recipe, held_out = _judged(before, examples, example_keys(asked), is_new, report)
+        recipe, held_out = _judged(before, examples, keys, is_new, report)
         after = tuned(before, examples, RECIPES[recipe], "Tuning on all examples", report)
-        if not (is_moved := (after.rows != before.rows).any(axis=1)).any():
+        is_moved = (after.rows != before.rows).any(axis=1)
+        if not is_moved.any():
             raise InputError("There is nothing to learn, since every document is a right answer. Give --documents.")
-        draft, terms = Draft(writer), list(compress(after.terms, is_moved))
+        terms = list(compress(after.terms, is_moved))
         add_replaced(draft, base, terms, after.rows[is_moved])
-        by_example = _sorted(example_keys(asked), after.embeddings(examples.questions))
+        by_example = _sorted(keys, after.embeddings(examples.questions))
         by_term = _sorted(keys_of(terms), before.untuned(encoder).rows[is_moved])
         if earlier := encoder.tuned:
             by_example = merged(earlier.examples, earlier.embeddings, *by_example)
@@ -101,7 +101,8 @@ def _of_labels(labelled: Labelled) -> tuple[list[str], Examples]:
 def _of_questions(questions: Questions) -> tuple[list[str], Examples]:
     """Of many documents, the right answers are taken and a sample of the others."""
     answers = [[answer.documents for answer in own] for own in questions.answers.values()]
-    count, groups = len(questions.documents), dict[int, list[frozenset[int]]]()
+    count = len(questions.documents)
+    groups: dict[int, list[frozenset[int]]] = {}
     for answer in dict.fromkeys(chain.from_iterable(answers)):
         for place in answer:
             groups.setdefault(place, []).append(answer)
@@ -113,6 +114,7 @@ def _of_questions(questions: Questions) -> tuple[list[str], Examples]:
 
 
 def _marks(groups: Any) -> Any:
+    """A sparse matrix with a row for each text, and a 1 in the column of each group that it is in."""
     numbers: dict[object, int] = {}
     rows = [{numbers.setdefault(group, len(numbers)) for group in own} for own in groups]
     columns = np.fromiter(chain.from_iterable(rows), np.int64)
@@ -153,12 +155,14 @@ def _joined(parts: Iterable[Found]) -> Found:
 def _folds(examples: Examples, keys: Ints, is_new: Bools) -> Iterator[tuple[Examples, Ints]]:
     """Hold out each fifth in turn until that is enough. Copies of an example share a fold."""
     distinct, numbers = np.unique(keys[is_new], return_inverse=True)
-    folds, scored = np.full(len(keys), -1), 0
+    folds = np.full(len(keys), -1)
     folds[is_new] = np.random.default_rng(0).permutation(len(distinct))[numbers] % _FOLDS
+    scored = 0
     for fold in range(_FOLDS):
         held = examples.questions[folds == fold][:_MOST_SCORED]
         yield examples.only(folds != fold), held
-        if (scored := scored + len(held)) >= _ENOUGH_HELD_OUT:
+        scored += len(held)
+        if scored >= _ENOUGH_HELD_OUT:
             return
 
 

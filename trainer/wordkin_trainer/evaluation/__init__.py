@@ -1,1 +1,1 @@
-"""Scoring vectors against public test sets, by the same rules as gensim, so that figures compare."""
+"""Scoring word vectors on public test sets, and search on questions whose answers are known."""

@@ -47,9 +47,9 @@ class QuestionScore:
     question: str
     ndcg: float
     rank: int | None
-    """Of the first right answer; None if it is not among the first ten."""
+    """The rank of the first right answer; None if it is not among the first ten."""
     first_hit: str | None
-    """How that begins."""
+    """How the text of the first hit begins."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class _Run(NamedTuple):
 def evaluate_search(
     searched: Model | Searchable, questions: Questions, against: Model | None = None, report: Report = silent
 ) -> Evaluation:
-    """A model is given the documents in a temporary collection. A collection must hold them already."""
+    """Score each mode of search. A model gets the documents in a temporary collection; a collection must hold them."""
     run = _run(searched, questions, report)
     worst_first = sorted(run.questions, key=lambda one: one.ndcg)
     comparison = _compared(run, _run(against, questions, report)) if against else None
@@ -115,7 +115,8 @@ def evaluate_search(
 
 def figures(hits: Sequence[int], answers: Sequence[Answer]) -> tuple[float, float, float]:
     """nDCG, recall and reciprocal rank. An answer counts once, at the first of its documents."""
-    gains, left = np.zeros(DEPTH), sorted(answers, key=lambda answer: -answer.gain)
+    gains = np.zeros(DEPTH)
+    left = sorted(answers, key=lambda answer: -answer.gain)
     ideal = [answer.gain for answer in left[:DEPTH]]
     for rank, hit in enumerate(hits[:DEPTH]):
         if found := [answer for answer in left if hit in answer.documents]:
@@ -127,7 +128,9 @@ def figures(hits: Sequence[int], answers: Sequence[Answer]) -> tuple[float, floa
 
 def p_value(differences: Doubles) -> float:
     """How often random signs on the questions' differences give a mean as far from 0 (Fisher's randomisation test)."""
-    changed, random, as_far = differences[differences != 0], np.random.default_rng(0), 0
+    changed = differences[differences != 0]
+    random = np.random.default_rng(0)
+    as_far = 0
     for some in slices(_SHUFFLES, 500):
         sums = random.choice([-1, 1], (some.stop - some.start, len(changed))) @ changed
         as_far += int((np.abs(sums) >= abs(changed.sum()) - 1e-9).sum())
@@ -176,7 +179,8 @@ def _compared(run: _Run, other: _Run) -> Comparison:
     differences = []
     for mode in MODES:
         gains = run.figures[mode][:, 0] - other.figures[mode][:, 0]
-        differences.append(Difference(mode, float(gains.mean()), p := p_value(gains), p > CHANCE))
+        p = p_value(gains)
+        differences.append(Difference(mode, float(gains.mean()), p, p > CHANCE))
     pairs = zip(run.questions, other.questions, strict=True)
     changes = [Change(ours.question, ours.ndcg - theirs.ndcg, ours.rank, theirs.rank) for ours, theirs in pairs]
     changes.sort(key=lambda change: -abs(change.ndcg))

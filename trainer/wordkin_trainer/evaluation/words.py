@@ -26,10 +26,10 @@ from wordkin.support.arrays import Doubles, Floats, Ints, row_blocks, unit
 
 TOP_WORDS = 30_000
 
-_log = logging.getLogger(__name__)
-
-_TOP_WORDS = 300_000
+_WORDS_IN_PAIRS = 300_000
 _LONGEST_LINE = 100_000
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ def evaluate_analogies(model: Model, path: str | os.PathLike[str], top_words: in
         sections.setdefault(section, []).append([rows.get(word.upper(), -1) for word in words])
     if not sections:
         raise InputError(f"{path} holds no questions. Each line takes four words: Athens Greece Oslo Norway.")
-    units, scores = model.lexicon.vectors.units[:top_words], []
+    units = model.lexicon.vectors.units[:top_words]
+    scores = []
     for name, listed in sections.items():
         questions = np.array(listed)
         known = questions[(questions >= 0).all(axis=1)]
@@ -120,7 +121,7 @@ class SimilarityReport:
 
 def evaluate_similarity(model: Model, path: str | os.PathLike[str]) -> SimilarityReport:
     """How well cosines follow the ratings, over the pairs for whose words the model has vectors."""
-    rows, _ = rows_ignoring_case(model, _TOP_WORDS)
+    rows, _ = rows_ignoring_case(model, _WORDS_IN_PAIRS)
     units = model.lexicon.vectors.units
 
     def direction(word: str) -> Floats | None:
@@ -155,7 +156,7 @@ class _Layout(NamedTuple):
 
 
 def _pairs(path: str | os.PathLike[str]) -> Iterator[tuple[str, str, float]]:
-    """The rating is the first number after the words, in the column where most lines have it."""
+    """Read rated word pairs. The rating is the first number after the words, where most lines have it."""
     lines = [(place, line) for place, line in numbered_lines(path) if line.strip(' \t\n;|,"') and line[0] != "#"]
     mark = separator_of([line[:_LONGEST_LINE] for _, line in lines[:SAMPLE_ROWS]], ReadingOptions())
     # Among spaces, a comma is a decimal one.
