@@ -5,6 +5,7 @@ Each imports its code only when it runs, since the compiler and JAX are slow to 
 
 import dataclasses
 import math
+from functools import partial
 
 from wordkin.errors import InputError
 from wordkin.folder.manifest import Description
@@ -27,6 +28,7 @@ from wordkin_trainer.settings import (
 )
 
 _ELMO_TOKENS_TO_READ = 20e6
+_PHRASE_OPTIONS = {"phrases", "phrase_threshold"}
 
 TUNING_NAME = "tuned pieces"
 
@@ -35,18 +37,16 @@ def _run_word2vec(context: RunContext) -> Description:
     from wordkin_trainer.static.training import train_static
     from wordkin_trainer.static.word2vec import word2vec_learner
 
-    corpus = context.corpus
-    return train_static(context, lambda plan, warm_up: word2vec_learner(corpus.vocabulary, corpus.ids, plan, warm_up))
+    return train_static(context, partial(word2vec_learner, context.corpus.vocabulary, context.corpus.ids))
 
 
 WORD2VEC = Algorithm(
     run=_run_word2vec,
-    options={"window", "negative", "sample", "served", "phrases", "phrase_threshold"}
-    | {"subwords", "min_n", "max_n", "buckets"},
+    options={"window", "negative", "sample", "served", "subwords", "min_n", "max_n", "buckets", *_PHRASE_OPTIONS},
     defaults=WORD2VEC_DEFAULTS,
     fitted_defaults=fitted_word2vec_defaults,
 )
-FASTTEXT = dataclasses.replace(WORD2VEC, defaults=WORD2VEC_DEFAULTS | {"lr": SUBWORD_RATE}, implies={"subwords": True})
+FASTTEXT = dataclasses.replace(WORD2VEC, defaults=WORD2VEC_DEFAULTS | {"lr": SUBWORD_RATE})
 
 
 def _run_glove(context: RunContext) -> Description:
@@ -56,13 +56,13 @@ def _run_glove(context: RunContext) -> Description:
 
     corpus, plan = context.corpus, context.run.plan
     context.report(Progress("Counting pairs"))
-    pairs = count_pairs(corpus.file, len(corpus.vocabulary), plan.window, True, plan, context.scratch)
+    pairs = count_pairs(corpus.ids, len(corpus.vocabulary), plan.window, True, plan, context.scratch)
     return train_static(context, lambda plan, _: glove_learner(pairs.starts, pairs.cells, plan))
 
 
 GLOVE = Algorithm(
     run=_run_glove,
-    options={"window", "x_max", "served", "phrases", "phrase_threshold"},
+    options={"window", "x_max", "served", *_PHRASE_OPTIONS},
     defaults={"dim": 100, "window": 15, "lr": 0.1},
     fitted_defaults=lambda settings, counts: {"epochs": epochs_for(counts, at_17m_words=15)},
     refuses={"base": "GloVe cannot go on from a model, whose counts are gone. Leave out --algorithm or --from."},
@@ -70,7 +70,8 @@ GLOVE = Algorithm(
 
 
 def _fitted_elmo_defaults(settings: Settings, counts: Ints) -> dict[str, float]:
-    preset, epochs = PRESETS[settings.size], min(math.ceil(_ELMO_TOKENS_TO_READ / counts.sum()), MOST_EPOCHS)
+    preset = PRESETS[settings.size]
+    epochs = min(math.ceil(_ELMO_TOKENS_TO_READ / counts.sum()), MOST_EPOCHS)
     return {"dim": preset.architecture.projection, "lr": preset.lr, "epochs": epochs}
 
 
@@ -122,18 +123,9 @@ def _run_teaching(context: RunContext) -> Description:
 
 TEACHING = Algorithm(
     run=_run_teaching,
-    options={
-        "teacher",
-        "teacher_model",
-        "teacher_prefix",
-        "teacher_pooling",
-        "max_minutes",
-        "phrases",
-        "phrase_threshold",
-    },
+    options={"teacher", "teacher_model", "teacher_prefix", "teacher_pooling", "max_minutes", *_PHRASE_OPTIONS},
     ignores={"algorithm", "epochs", "lr", "served"},
     defaults={"dim": TAUGHT_DIM, "max_minutes": TEACHING_MINUTES, "epochs": 1, "lr": 1},
-    fitted_defaults=lambda settings, counts: {},
     refuses={
         "base": "A taught model starts from its teacher. Leave out --from, and name all the text.",
         "cluster": "A teacher reads a sample of the text on this machine. Leave out --cluster.",
@@ -150,10 +142,9 @@ def _run_tuning(context: RunContext) -> Description:
 
 TUNING = Algorithm(
     run=_run_tuning,
-    options={"phrases", "phrase_threshold"},
+    options=_PHRASE_OPTIONS,
     ignores={"epochs", "lr", "served"},
     defaults={"epochs": 1, "lr": 1},
-    fitted_defaults=lambda settings, counts: {},
     refuses={"cluster": "A model with word pieces is tuned on one machine. Leave out --cluster."},
 )
 

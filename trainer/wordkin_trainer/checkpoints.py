@@ -51,25 +51,24 @@ class CheckpointFolder:
 
     def __init__(self, out: Path, work_dir: Path | None = None) -> None:
         own = "wordkin-" + hashlib.sha256(os.fsencode(out.resolve())).hexdigest()[:12]
-        self._folder, self._own_folder = (work_dir / own, True) if work_dir else (out, False)
+        self._folder = work_dir / own if work_dir else out
+        self._own_folder = bool(work_dir)
         self._due = time.monotonic() + _SECONDS_TO_FIRST
         self._is_this_runs = False
-
-    def mentions(self, fingerprint: str) -> bool:
-        return any(fingerprint.encode() in (path / _RECORD).read_bytes() for path in self._whole())
 
     def latest(self, record: type[_Record], resume: bool, has_text: bool) -> tuple[Path, _Record] | None:
         """The checkpoint to go on from. A run that starts over leaves an older one alone until it has its own."""
         whole = self._whole()
-        if whole and not resume:
-            _log.warning("An interrupted run is saved here. To finish it instead, stop this one and add --resume.")
-        if resume and not whole:
+        if not resume:
+            if whole:
+                _log.warning("An interrupted run is saved here. To finish it instead, stop this one and add --resume.")
+            return None
+        if not whole:
             if not has_text:
                 raise InputError(
                     "There is no checkpoint to resume. Give the text to start over, or the run's --work-dir if any."
                 )
             _log.info("There is no checkpoint, so this run starts from the beginning.")
-        if not (resume and whole):
             return None
         path = max(whole, key=lambda path: (path / _RECORD).stat().st_mtime_ns)
         self._is_this_runs = True
@@ -86,7 +85,7 @@ class CheckpointFolder:
 
     @contextlib.contextmanager
     def saving(self, record: BaseModel) -> Iterator[NewGeneration]:
-        """Add the checkpoint's other files within the block."""
+        """Save a checkpoint with this record. Its other files are to be added within the block."""
         began = time.monotonic()
         self._folder.mkdir(exist_ok=True)
         new = NewGeneration(self._folder, CHECKPOINT)
@@ -144,14 +143,8 @@ class Checkpoint:
         counts, document_counts = np.load(self.path / _COUNTS)
         vocabulary = Vocabulary.of(words[: len(counts)], counts, document_counts)
         ids = scratch.enter_context((self.path / _IDS).open("rb"))
-        return Corpus(
-            vocabulary,
-            self.run.corpus,
-            ids,
-            (self.path / _PHRASES).read_bytes(),
-            words[len(counts) :],
-            self._passages(),
-        )
+        phrases = (self.path / _PHRASES).read_bytes()
+        return Corpus(vocabulary, self.run.corpus, ids, phrases, words[len(counts) :], self._passages())
 
     def state(self, number: int) -> NDArray[Any]:
         return np.asarray(np.load(self.path / f"state-{number}.npy"))
@@ -175,7 +168,7 @@ class Checkpoints(CheckpointFolder):
     def to_resume(self, job: Job, resume: bool) -> Checkpoint | None:
         # A teacher would give the same answers again, and may charge for them.
         if job.settings.teacher and (same := job.fingerprint(job.sources())):
-            resume = resume or self.mentions(same)
+            resume = resume or any(same.encode() in (path / _RECORD).read_bytes() for path in self._whole())
         if not (found := self.latest(Run, resume, job.has_text)):
             return None
         path, run = found
@@ -183,19 +176,18 @@ class Checkpoints(CheckpointFolder):
         differs = (job.fingerprint(job.sources()) != run.fingerprint) if job.has_text else chosen
         if differs or (job.settings.teacher and not run.teacher_id):
             raise OtherRunError
-        plan = run.plan.model_copy(update={"threads": job.settings.cores})
-        if job.settings.max_minutes:
-            plan = plan.model_copy(update={"max_minutes": job.settings.max_minutes})
+        changes: dict[str, Any] = {"threads": job.settings.cores}
+        changes |= job.settings.model_dump(include={"max_minutes"}, exclude_none=True)
         if job.settings.teacher:
-            plan = plan.model_copy(update=job.settings.model_dump(include={"teacher", "teacher_model"}))
-        elif run.teacher_id and not plan.teacher:
+            changes |= job.settings.model_dump(include={"teacher", "teacher_model"})
+        elif run.teacher_id and not run.plan.teacher:
             raise InputError(
                 "The teacher was not saved, since it is an object or a URL that may hold a key. "
                 "Repeat the whole command, with --resume."
             )
         _log.info("Resuming after %s.", f"{run.done:.0%} of the run" if run.steps else f"epoch {len(run.losses)}")
         self._ids = path / _IDS
-        return Checkpoint(path, run.model_copy(update={"plan": plan}))
+        return Checkpoint(path, run.replanned(**changes))
 
     def save(self, run: Run, corpus: Corpus, state: Sequence[NDArray[Any]]) -> None:
         with self.saving(_to_store(run)) as new:
@@ -224,9 +216,7 @@ def _to_store(run: Run) -> Run:
     """Make a run fit to save: a teacher's folder gets its whole path, and an object or a URL with secrets goes."""
     teacher = run.plan.teacher or ""
     if teacher == OWN_TEACHER or ("://" in teacher and set(teacher) & set("@?#")):
-        plan = run.plan.model_copy(update={"teacher": None, "teacher_model": None})
-    elif teacher and "://" not in teacher and Path(teacher).exists():
-        plan = run.plan.model_copy(update={"teacher": str(Path(teacher).absolute())})
-    else:
-        return run
-    return run.model_copy(update={"plan": plan})
+        return run.replanned(teacher=None, teacher_model=None)
+    if teacher and "://" not in teacher and Path(teacher).exists():
+        return run.replanned(teacher=str(Path(teacher).absolute()))
+    return run

@@ -32,7 +32,7 @@ class RunContext:
     """When the run began, by time.monotonic."""
     report: Report
     teacher: Teacher | None = None
-    """A program's own."""
+    """A teacher that a program has loaded itself."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,8 @@ class Algorithm:
     options: set[str]
     """The settings that it heeds, besides those that every algorithm does."""
     defaults: Mapping[str, Any]
-    fitted_defaults: Callable[[Settings, Ints], Mapping[str, Any]]
+    fitted_defaults: Callable[[Settings, Ints], Mapping[str, Any]] = lambda settings, counts: {}
     """Gives the defaults that follow from the other settings and the words' counts."""
-    implies: Mapping[str, Any] = field(default_factory=dict)
-    """Settings that its name stands for."""
     ignores: set[str] = field(default_factory=set)
     """Settings that every other algorithm heeds."""
     refuses: Mapping[str, str] = field(default_factory=dict)
@@ -55,17 +53,19 @@ class Algorithm:
     """Called before the text is read, so that a missing extra is named at once."""
 
     def require_fit(self, job: Job) -> None:
+        """Refuse a job that asks for something in `refuses`."""
         for name, refusal in self.refuses.items():
             if (vars(job) | dict(job.settings))[name]:
                 raise InputError(refusal)
 
     def uses_subwords(self, settings: Settings) -> bool:
-        return "subwords" in self.options and bool(self.implies.get("subwords", settings.subwords))
+        return "subwords" in self.options and settings.wants_subwords
 
     def unused(self, settings: Settings) -> set[str]:
         """The options that have no effect beside the others."""
         unused = Settings.model_fields.keys() - (_ALWAYS_USED - self.ignores) - self.options
-        unused |= set() if self.uses_subwords(settings) else {"min_n", "max_n", "buckets"}
+        if not self.uses_subwords(settings):
+            unused |= {"min_n", "max_n", "buckets"}
         return unused if settings.phrases else unused | {"phrase_threshold"}
 
     def plan(self, settings: Settings, counts: Ints) -> Plan:

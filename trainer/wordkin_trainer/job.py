@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -66,7 +66,7 @@ class Job:
     texts: Callable[[], Source] | None = None
     """Gives a program's own texts, which are read if there are no `inputs`."""
     teacher: Teacher | None = None
-    """A program's own, for which the settings hold OWN_TEACHER."""
+    """A teacher that a program has loaded itself. The settings then hold OWN_TEACHER."""
 
     @property
     def has_text(self) -> bool:
@@ -87,12 +87,13 @@ class Job:
     def fingerprint(self, sources: Sequence[Source]) -> str | None:
         parts = (self.settings, self.tokenizer, self.reading)
         options = [part.model_dump_json(exclude={"threads", "memory"}, exclude_unset=True) for part in parts]
-        options += [self.teacher.id] if self.teacher else []
+        if self.teacher:
+            options.append(self.teacher.id)
         return fingerprint_of((options, self.base and self.base.resolve()), sources)
 
 
 def fingerprint_of(options: object, sources: Sequence[Source]) -> str | None:
-    """Changes with the options that were given, and with the files' names, sizes and dates. A pipe has none."""
+    """Hash the options that were given, and the files' names, sizes and dates. None if a source is a pipe."""
     files = [(source.status and os.path.realpath(source.name), source.stamp) for source in sources]
     if not all(stamp for _, stamp in files):
         return None
@@ -158,6 +159,9 @@ class Run(BaseModel):
     def choices(self) -> dict[str, JsonValue]:
         """The options that had an effect."""
         return self.plan.model_dump(exclude=self.unused | {"memory"}) | self.reading.model_dump()
+
+    def replanned(self, **changes: object) -> Self:
+        return self.model_copy(update={"plan": self.plan.model_copy(update=changes)})
 
 
 class ResumableError(TrainingError):

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, field_validator, model_validator
 
 from wordkin.folder.manifest import LONGEST_NGRAM
-from wordkin.support.arrays import Ints
+from wordkin.support.arrays import Doubles, Ints
 from wordkin.support.cores import usable_cores
 
 Served = Literal["blended", "input"]
@@ -23,12 +22,13 @@ SAMPLES = (3e-4, 1e-3, 3e-3, 1e-2, 0)
 """The first suits ordinary text. A tiny text or a small vocabulary needs a later one, or too little would be left."""
 CONTINUING_RATE = 0.01
 """The learning rate with --from. It is lower, since a model has something to lose."""
-TAUGHT_DIM, TEACHING_MINUTES = 256, 10
+TAUGHT_DIM = 256
+TEACHING_MINUTES = 10
 OWN_TEACHER = "<object>"
 """Stands for a teacher that a program has loaded itself."""
 
 
-def keep_chances(counts: Ints, sample: float) -> NDArray[np.float64]:
+def keep_chances(counts: Ints, sample: float) -> Doubles:
     """How likely each word is to survive subsampling: sqrt(sample / f) + sample / f, for its share f of the text."""
     ratio = sample * counts.sum() / counts.clip(1) if sample else np.ones(len(counts))
     return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1), np.float64)
@@ -123,16 +123,16 @@ class Settings(BaseModel):
         return memory
 
     @model_validator(mode="after")
-    def _ngrams_exist(self) -> Self:
+    def _agree(self) -> Self:
         if self.min_n > self.max_n:
             raise ValueError(f"--min-n {self.min_n} is more than --max-n {self.max_n}")
-        return self
-
-    @model_validator(mode="after")
-    def _model_has_a_teacher(self) -> Self:
         if self.teacher_model and not self.teacher:
             raise ValueError("--teacher-model needs --teacher, with the URL that serves it")
         return self
+
+    @property
+    def wants_subwords(self) -> bool:
+        return self.subwords or self.algorithm == "fasttext"
 
     @property
     def seconds(self) -> float:
@@ -159,8 +159,7 @@ class Plan(Settings):
 
 
 def fitted_word2vec_defaults(settings: Settings, counts: Ints) -> dict[str, float]:
-    subwords = settings.subwords or settings.algorithm == "fasttext"
-    samples = (SUBWORD_SAMPLE, *SAMPLES) if subwords else SAMPLES
+    samples = (SUBWORD_SAMPLE, *SAMPLES) if settings.wants_subwords else SAMPLES
     sample = next(rate for rate in samples if np.average(keep_chances(counts, rate), weights=counts) >= 1 / 3)
     fitted = {"epochs": epochs_for(counts, at_17m_words=10), "sample": sample}
-    return fitted | {"lr": SUBWORD_RATE} if subwords else fitted
+    return fitted | {"lr": SUBWORD_RATE} if settings.wants_subwords else fitted

@@ -1,12 +1,11 @@
 """From text to a published model folder: read the text, settle every choice, and run the algorithm."""
 
 import contextlib
-import dataclasses
-import itertools
 import logging
 import os
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,22 +28,18 @@ from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.algorithms import ALGORITHMS, TUNING_NAME, algorithm_of
 from wordkin_trainer.checkpoints import Checkpoint, Checkpoints
 from wordkin_trainer.context import RunContext
-from wordkin_trainer.corpus.pipeline import LocalText, NumberedText, encode, guessed_from_start, settled_on
+from wordkin_trainer.corpus.pipeline import LocalText, NumberedText, encode, settled_on
 from wordkin_trainer.corpus.word_ids import Corpus, Scratch
 from wordkin_trainer.job import Job, Run
 from wordkin_trainer.settings import CONTINUING_RATE, Plan, Settings
 
 _log = logging.getLogger(__name__)
 
-_SAMPLE_LINES = 5
-_SAMPLE_CHARACTERS = 2_000
-
 Read = Callable[[Job, list[Source], Scratch, Report], NumberedText]
-
 _Train = Callable[[RunContext], Description]
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Preview:
     """What a job would train on."""
 
@@ -56,26 +51,31 @@ class Preview:
 
 
 def read_here(job: Job, sources: list[Source], scratch: Scratch, report: Report) -> NumberedText:
-    return _numbered(read_text(sources, job.reading, job.settings.cores), job, scratch, report)
+    texts = read_text(sources, job.reading, job.settings.cores)
+    return LocalText(texts, job.tokenizer, job.settings, scratch, report)
 
 
 def prepare(job: Job, scratch: Scratch, report: Report, read: Read = read_here) -> tuple[Run, Corpus, Model | None]:
     """Read a job's text and settle its options. Returns the run, its corpus, and any model that it goes on from."""
     if not job.has_text:
         raise InputError("Name the text to train on: files, folders, or - for standard input.")
-    fingerprint, chosen = job.fingerprint(sources := job.sources()), job.settings.model_dump(exclude_defaults=True)
+    sources = job.sources()
+    fingerprint = job.fingerprint(sources)
+    chosen = job.settings.model_dump(exclude_defaults=True)
     base = load(job.base) if job.base else None
+    learns_texts = _learns_texts(job.settings, base)
     if job.reading.event_columns:
-        job = dataclasses.replace(job, tokenizer=job.tokenizer_for_tokens)
-    job, learns_texts = _inheriting(job, base) if base else job, _learns_texts(job.settings, base)
-    (algorithm := algorithm_of(job.settings)).require_fit(job)
-    for name in sorted((unused := algorithm.unused(job.settings)) & chosen.keys()):
+        job = replace(job, tokenizer=job.tokenizer_for_tokens)
+    if base:
+        job = _inheriting(job, base)
+    algorithm = algorithm_of(job.settings)
+    algorithm.require_fit(job)
+    unused = algorithm.unused(job.settings)
+    for name in sorted(unused & chosen.keys()):
         _log.warning("--%s has no effect beside the other options.", name.replace("_", "-"))
     text, tokenizer = _read_in_its_language(job, sources, scratch, report, read)
     passages = text.passages() if learns_texts or "served" in unused else None
-    corpus = dataclasses.replace(
-        encode(text, job.settings, base, algorithm.reads_rare_words, report), passages=passages
-    )
+    corpus = encode(text, job.settings, base, algorithm.reads_rare_words, report)
     run = Run(
         fingerprint=fingerprint,
         tokenizer=tokenizer,
@@ -87,34 +87,18 @@ def prepare(job: Job, scratch: Scratch, report: Report, read: Read = read_here) 
         unused=unused,
         default_rate="lr" not in chosen,
     )
-    return run, corpus, base
+    return run, replace(corpus, passages=passages), base
 
 
 def preview(job: Job, report: Report = silent) -> Preview:
     """Read and count as training would, and stop there."""
-    lines: list[str] = []
-
-    def sampled(text: str) -> str:
-        if len(lines) < _SAMPLE_LINES:
-            filled = (line[:_SAMPLE_CHARACTERS] for line in text.split("\n") if any(map(str.isalnum, line)))
-            lines.extend(itertools.islice(filled, _SAMPLE_LINES - len(lines)))
-        return text
-
-    def read(job: Job, sources: list[Source], scratch: Scratch, report: Report) -> NumberedText:
-        texts = map(sampled, read_text(sources, job.reading, job.settings.cores))
-        return _numbered(texts, job, scratch, report)
-
     if job.cluster:
         raise InputError("--dry-run reads on this machine. Leave out --cluster, and name a part of the text.")
     algorithm_of(job.settings).require_fit(job)
     with Scratch(job.work_dir) as scratch:
-        run, corpus, _ = prepare(job, scratch, report, read)
-    sample = [Phrases(corpus.phrases).join(run.tokenizer.tokenize(line)) for line in lines]
+        run, corpus, _ = prepare(job, scratch, report)
+    sample = [Phrases(corpus.phrases).join(run.tokenizer.tokenize(line)) for line in corpus.first_lines]
     return Preview(run.tokenizer, sample, corpus.vocabulary, corpus.info, run.plan)
-
-
-def _numbered(texts: Iterator[str], job: Job, scratch: Scratch, report: Report) -> NumberedText:
-    return LocalText(*guessed_from_start(texts, job.tokenizer), job.settings, scratch, report)
 
 
 def _read_in_its_language(
@@ -127,7 +111,7 @@ def _read_in_its_language(
     if tokenizer.cuts_like(text.tokenizer):
         return text, tokenizer
     if all(source.stamp for source in sources):
-        return read(dataclasses.replace(job, tokenizer=tokenizer), sources, scratch, report), tokenizer
+        return read(replace(job, tokenizer=tokenizer), sources, scratch, report), tokenizer
     _log.warning(
         "But the text began as %s, and a pipe cannot be read again, so that is the model's language. "
         "To mend this, train again with --language %s.",
@@ -159,11 +143,12 @@ def _inheriting(job: Job, base: Model) -> Job:
     fixed: dict[str, Any] = {"dim": base.dim, "subwords": bool(subwords)}
     if subwords:
         fixed |= {"min_n": subwords.shortest, "max_n": subwords.longest, "buckets": subwords.buckets}
+    has = fixed | base.tokenizer.model_dump()
     for name, value in (chosen | job.tokenizer.model_dump(exclude_unset=True)).items():
-        if value != (has := (fixed | base.tokenizer.model_dump()).get(name, value)):
+        if name in has and value != has[name]:
             flag = "tokenizer" if name == "kind" else name.replace("_", "-")
             raise InputError(
-                f"The model given to --from has --{flag} {has}, which cannot become {value}. Leave it out."
+                f"The model given to --from has --{flag} {has[name]}, which cannot become {value}. Leave it out."
             )
     suggested: dict[str, Any] = {"lr": CONTINUING_RATE, "served": "input"}
     if base.lexicon.pieces:
@@ -172,7 +157,7 @@ def _inheriting(job: Job, base: Model) -> Job:
         suggested |= {
             name: training[name] for name in ("algorithm", "window", "negative", "served") if name in training
         }
-    return dataclasses.replace(job, settings=Settings(**suggested | chosen | fixed), tokenizer=base.tokenizer)
+    return replace(job, settings=Settings(**suggested | chosen | fixed), tokenizer=base.tokenizer)
 
 
 def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume: bool = False) -> Manifest:
@@ -184,11 +169,12 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
     algorithm_of(job.settings).require_fit(job)
     algorithm_of(job.settings).set_up(job.settings)
     with writing(Path(out)) as writer, Scratch(job.work_dir or writer.folder) as scratch, _site(job) as (read, learn):
-        checkpoints, draft = Checkpoints(writer.folder, job.work_dir), Draft(writer)
-        resumed = checkpoints.to_resume(job, resume)
-        run, corpus, base = (
-            _resume(job, resumed, scratch, report, read) if resumed else prepare(job, scratch, report, read)
-        )
+        checkpoints = Checkpoints(writer.folder, job.work_dir)
+        draft = Draft(writer)
+        if resumed := checkpoints.to_resume(job, resume):
+            run, corpus, base = _resume(job, resumed, scratch, report, read)
+        else:
+            run, corpus, base = prepare(job, scratch, report, read)
         context = RunContext(run, corpus, base, draft, checkpoints, resumed, scratch, began, report, job.teacher)
         with checkpoints.dropped_on_failure():
             description = learn(context)
@@ -197,7 +183,7 @@ def train(job: Job, out: str | os.PathLike[str], report: Report = silent, resume
                 from wordkin_trainer.texts.stems import learn_stem_table
 
                 learn_stem_table(context, corpus.passages, description)
-        _mind_examples(context, writer.current)
+        _carry_over_tuning(context, writer.current)
         manifest = publish(draft, description)
         checkpoints.clear()
         return manifest
@@ -213,7 +199,7 @@ def is_up_to_date(job: Job, out: Path) -> bool:
     return same_base and made.fingerprint is not None and made.fingerprint == job.fingerprint(job.sources())
 
 
-def _mind_examples(context: RunContext, current: Manifest | None) -> None:
+def _carry_over_tuning(context: RunContext, current: Manifest | None) -> None:
     """A table that goes on from a tuned one has seen its examples. Any other has lost what they taught."""
     if context.base and (inherited := context.base.require(ENCODER).tuned):
         add_tuned(context.draft, inherited)
@@ -252,4 +238,5 @@ def _resume(
         return run, checkpoint.corpus(scratch), base
     if not job.has_text:
         raise InputError("A cluster reads the text again. Repeat the whole command, with --resume.")
-    return run, *prepare(dataclasses.replace(job, tokenizer=run.tokenizer), scratch, report, read)[1:]
+    _, corpus, base = prepare(replace(job, tokenizer=run.tokenizer), scratch, report, read)
+    return run, corpus, base

@@ -20,11 +20,11 @@ def test_counts_are_those_of_a_plain_loop(memory, lines, window, symmetric):
         for at, word in enumerate(line):
             for distance, other in enumerate(line[at + 1 : at + 1 + window], 1):
                 expected[word, other] += 1 / distance
+    ids = np.array([word for line in lines for word in [*line, LINE_END]], np.uint32)
+    ids.flags.writeable = False
+    settings = Settings.model_construct(memory=memory, threads=2)
     with Scratch(None) as scratch:
-        file = scratch.file()
-        file.write(np.array([word for line in lines for word in [*line, LINE_END]], np.uint32).tobytes())
-        file.flush()
-        pairs = count_pairs(file, WORDS, window, symmetric, Settings.model_construct(memory=memory, threads=2), scratch)
+        pairs = count_pairs(lambda: ids, WORDS, window, symmetric, settings, scratch)
         found, cells = np.zeros((WORDS, WORDS)), pairs.cells()
         found[np.repeat(np.arange(WORDS), np.diff(pairs.starts)), cells["word"]] = cells["count"]
     assert found == pytest.approx(np.tril(expected + expected.T) if symmetric else expected)

@@ -16,9 +16,9 @@ from wordkin_trainer.corpus.word_ids import LINE_END, Scratch
 from wordkin_trainer.settings import Settings
 
 
-def encode(texts, tokenizer, min_count):
+def encode(texts, tokenizer, min_count, **options):
     with Scratch(None) as scratch:
-        settings = Settings(min_count=min_count, threads=2)
+        settings = Settings(min_count=min_count, threads=2, **options)
         corpus = pipeline.encode(LocalText(texts, tokenizer, settings, scratch, silent), settings, None, False, silent)
         spelt = " ".join("\n" if row == LINE_END else corpus.vocabulary[row] for row in corpus.ids().tolist())
         return corpus, [line.split() for line in spelt.split("\n")[:-1]]
@@ -31,7 +31,7 @@ def encode(texts, tokenizer, min_count):
 )
 def test_the_fast_path_gives_exactly_the_tokenizers_tokens(kind, text, min_count):
     text = "x y x y\n" + text
-    tokenizer = Tokenizer(kind=kind)
+    tokenizer = Tokenizer(kind=kind, language="en")
     lines = [tokenizer.tokenize(line) for line in text.split("\n")]
     counts = collections.Counter(token for line in lines for token in line)
     kept = [[token for token in line if counts[token] >= min_count] for line in lines]
@@ -62,10 +62,10 @@ def test_a_tag_that_two_blocks_share_is_no_word(monkeypatch, line_end):
 
 def test_tokenising_in_other_processes_changes_nothing(monkeypatch):
     text = "".join(f"我们在北京学习第{number}课。\n" for number in range(50))
-    _, expected = encode([text], Tokenizer(), 1)
+    _, expected = encode([text], Tokenizer(language="zh"), 1)
     monkeypatch.setattr(counting, "_WORTH_PROCESSES", 0)
     monkeypatch.setattr(Tokenizer, "split", None)
-    assert encode([text], Tokenizer(), 1)[1] == expected
+    assert encode([text], Tokenizer(language="zh"), 1)[1] == expected
 
 
 def test_a_long_line_is_whole_and_counts_as_several_documents():
@@ -108,13 +108,9 @@ def test_a_phrase_too_rare_for_the_vocabulary_falls_apart(phrased, tmp_path):
 
 def test_the_corpus_is_cut_as_documents_are_wherever_a_block_ends(monkeypatch):
     monkeypatch.setattr(word_ids, "_IDS_AT_A_TIME", 37)
-    with Scratch(None) as scratch:
-        settings = Settings(phrases=True, min_count=1)
-        corpus = pipeline.encode(
-            LocalText([TEXT], Tokenizer(), settings, scratch, silent), settings, None, False, silent
-        )
-        found = [corpus.vocabulary[row] for row in corpus.ids().tolist() if row != word_ids.LINE_END]
-    assert found == [token for line in LINES for token in Phrases(corpus.phrases).join(line.split())]
+    corpus, lines = encode([TEXT], Tokenizer(), 1, phrases=True)
+    assert lines == [Phrases(corpus.phrases).join(line.split()) for line in LINES]
+    found = [token for line in lines for token in line]
     assert corpus.vocabulary.counts.tolist() == [found.count(word) for word in corpus.vocabulary.words()]
 
 

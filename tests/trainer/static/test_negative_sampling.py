@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from wordkin_trainer.algorithms import WORD2VEC
 from wordkin_trainer.corpus.word_ids import LINE_END
-from wordkin_trainer.kernels import alias_table
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.static.negative_sampling import CHUNK, empty_windows, fill_windows, sampling_for
+from wordkin_trainer.static.negative_sampling import CHUNK, alias_table, empty_windows, fill_windows, sampling_for
 
 
 @numba.njit

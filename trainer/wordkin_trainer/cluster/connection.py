@@ -27,10 +27,11 @@ _PACKAGES = "wordkin", "distributed", "icu4py"
 
 
 class Cluster:
-    """The work is cut into partitions, one for each worker that is there at the start."""
+    """Submits tasks to Dask. The work is cut into partitions, one for each worker that is there at the start."""
 
     def __init__(self, client: Any) -> None:
-        self._client, self._alone_since = client, time.monotonic()
+        self._client = client
+        self._alone_since = time.monotonic()
         self._paths: Sequence[str] = ()
         self._checked: set[str] = set()
         _require_versions(client)
@@ -39,7 +40,8 @@ class Cluster:
         while not (workers := self._workers()):
             time.sleep(0.2)
         self._places = sorted(workers)
-        self.partitions, self.threads = len(workers), min(workers.values())
+        self.partitions = len(workers)
+        self.threads = min(workers.values())
 
     def require_ready(self, paths: Sequence[str]) -> None:
         """Make sure that every worker sees the text, now and whenever one joins."""
@@ -53,7 +55,8 @@ class Cluster:
 
     def shared(self, value: object) -> Future:
         """Send a value as a task and not by scattering, so that the scheduler keeps it and can send it again."""
-        return self.submit(_Opaque(value))
+        # Dask would search an argument for tasks, which takes long in a list of words.
+        return self.submit(lambda: value)
 
     def summed(self, parts: list[Future], partition: int | None = None) -> Future:
         if len(parts) == 1:
@@ -103,16 +106,6 @@ class Cluster:
             _require_paths(self._client, self._paths)
             self._checked.update(workers)
         return workers
-
-
-class _Opaque:
-    """Wraps a value so that Dask does not search it for tasks, which takes long in a list of words."""
-
-    def __init__(self, value: object) -> None:
-        self._value = value
-
-    def __call__(self) -> object:
-        return self._value
 
 
 @contextlib.contextmanager

@@ -7,33 +7,24 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from wordkin.errors import InputError
-from wordkin.folder.manifest import CorpusInfo
 from wordkin.records import plain_text
 from wordkin.records.options import ReadingOptions
 from wordkin.records.reader import format_of, read_text
 from wordkin.records.sources import STANDARD_INPUT, Source
-from wordkin.support.arrays import Doubles, Ids, Ints, batch_slices
+from wordkin.support.arrays import Doubles, Ids, Ints, batch_slices, slices
 from wordkin.support.progress import Progress, Report, silent
 from wordkin.text.tokenizer import Round, Tokenizer
-from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.cluster.connection import Cluster, Future
+from wordkin_trainer.corpus import counting
 from wordkin_trainer.corpus.cooccurrence import count_pairs
-from wordkin_trainer.corpus.counting import (
-    FrequentPairs,
-    Renumbered,
-    Selection,
-    TokenCounts,
-    count_tokens,
-    fewest_sightings,
-    join_round,
-    renumber,
-)
+from wordkin_trainer.corpus.counting import FrequentPairs, Renumbered, Selection, TokenCounts
 from wordkin_trainer.corpus.pipeline import SAMPLED_WORDS, joined_passages, sample_passages
 from wordkin_trainer.corpus.word_ids import LINE_END, Corpus, Passages, Scratch
 from wordkin_trainer.job import Job
@@ -44,13 +35,13 @@ _SLICES_PER_PARTITION = 8
 
 _LARGEST = 1 << 26
 _CUT_WITHIN = 1 << 20
-_LINE, _PARAGRAPH = re.compile(rb"\n"), re.compile(rb"\n[ \t\r]*\n")
+_LINE = re.compile(rb"\n")
+_PARAGRAPH = re.compile(rb"\n[ \t\r]*\n")
 # For a text on one line: before a letter, so never within a long number.
 _WORD = re.compile(rb" (?=[A-Za-z\xc3-\xed])")
+_LINE_WITHIN = 100_000
 
 Matrix = Any
-
-_LINE_WITHIN = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,49 +63,51 @@ class ShardedText:
         cluster.require_ready(list(map(os.path.abspath, job.inputs)))
         report(Progress("Reading"))
         fewest = _SHARDS_PER_THREAD * cluster.partitions * cluster.threads
-        self._shards = cluster.result(cluster.submit(shards_of, cluster.shared(sources), job.reading, fewest))
-        self._shards = self._each(numbered, job.reading, job.tokenizer)
+        shards = cluster.result(cluster.submit(shards_of, cluster.shared(sources), job.reading, fewest))
+        self._shards = [cluster.submit(numbered, shard, job.reading, job.tokenizer) for shard in shards]
         self._count(report)
 
     def passages(self) -> Passages:
         samples = self._each(sampled, SAMPLED_WORDS / max(int(self.tally.counts.sum()), 1))
         return joined_passages(list(map(self._cluster.result, samples)))
 
-    def frequent_pairs(self) -> FrequentPairs:
+    def frequent_pairs(self, least: int) -> FrequentPairs:
         cluster, words = self._cluster, len(self.tally.words)
         counts = [
             cluster.submit(neighbouring, shard, own, words, self._settings)
             for shard, own in zip(self._shards, self._numbers, strict=True)
         ]
-        found = cluster.submit(frequent, cluster.summed(counts), fewest_sightings(self._settings))
-        return FrequentPairs(*cluster.result(found))
+        return FrequentPairs(*cluster.result(cluster.submit(frequent, cluster.summed(counts), least)))
 
     def join(self, pairs: Round) -> None:
         self._shards = self._each(joined, self._cluster.shared(pairs))
         self._count(silent)
 
-    def renumber(self, selection: Selection) -> Renumbered:
+    def corpus(self, selection: Selection, phrases: bytes) -> Corpus:
+        cluster, words = self._cluster, len(selection.staying)
         self._shards = [
-            self._cluster.submit(renumbered, shard, selection.rows[own], len(selection.staying))
+            cluster.submit(renumbered, shard, selection.rows[own], words)
             for shard, own in zip(self._shards, self._numbers, strict=True)
         ]
-        whole, self._lengths = Renumbered(0, 0, np.zeros(len(selection.staying), np.int64)), list[int]()
-        for part in map(self._cluster.result, self._each(operator.itemgetter(0))):
+        whole = Renumbered(0, 0, np.zeros(words, np.int64))
+        lengths = []
+        for part in map(cluster.result, self._each(operator.itemgetter(0))):
             whole = Renumbered(*map(operator.add, whole, part))
-            self._lengths.append(part.length)
-        return whole
+            lengths.append(part.length)
+        corpus = selection.corpus(whole, self._scratch.file(), phrases)
+        threads = self._settings.threads or cluster.threads
+        return ClusterCorpus(**vars(corpus), cluster=cluster, partitions=self._partitions(lengths), threads=threads)
 
-    def corpus(self, vocabulary: Vocabulary, info: CorpusInfo, phrases: bytes, rare: Sequence[str]) -> Corpus:
-        """Every partition gets slices from all over the text, however few and unequal the shards are."""
-        cluster, loads = self._cluster, np.zeros(self._cluster.partitions, np.int64)
-        size, slices = sum(self._lengths) // (_SLICES_PER_PARTITION * len(loads)) + 1, [list[Future]() for _ in loads]
-        for shard, length in zip(self._shards, self._lengths, strict=True):
-            for start, end in pairwise([*range(0, length, size), length]):
-                slices[loads.argmin()].append(cluster.submit(slice_of, shard, start, end))
-                loads[loads.argmin()] += end - start
-        partitions = [cluster.submit(partition, *own, partition=at) for at, own in enumerate(slices)]
-        file, threads = self._scratch.file(), self._settings.threads or cluster.threads
-        return ClusterCorpus(vocabulary, info, file, phrases, cluster=cluster, partitions=partitions, threads=threads)
+    def _partitions(self, lengths: list[int]) -> list[Future]:
+        """Give every partition slices from all over the text, however few and unequal the shards are."""
+        loads = np.zeros(self._cluster.partitions, np.int64)
+        size = sum(lengths) // (_SLICES_PER_PARTITION * len(loads)) + 1
+        dealt: list[list[Future]] = [[] for _ in loads]
+        for shard, length in zip(self._shards, lengths, strict=True):
+            for part in slices(length, size):
+                dealt[loads.argmin()].append(self._cluster.submit(slice_of, shard, part))
+                loads[loads.argmin()] += part.stop - part.start
+        return [self._cluster.submit(partition, *own, partition=at) for at, own in enumerate(dealt)]
 
     def _each(self, work: Callable[..., Any], *arguments: object) -> list[Future]:
         return [self._cluster.submit(work, shard, *arguments) for shard in self._shards]
@@ -122,7 +115,8 @@ class ShardedText:
     def _count(self, report: Report) -> None:
         """Find the whole text's tally, as one machine would have made it, and each shard's words' numbers in that."""
         known: dict[str, int] = {}
-        counts, self._numbers = np.zeros(0, np.int64), list[Ints]()
+        counts = np.zeros(0, np.int64)
+        self._numbers: list[Ints] = []
         for tally in map(self._cluster.result, self._each(operator.itemgetter(0))):
             self._numbers.append(np.array([known.setdefault(word, len(known)) for word in tally.words], np.int32))
             counts = np.pad(counts, (0, len(known) - len(counts)))
@@ -154,7 +148,8 @@ def shards_of(sources: Sequence[Source], options: ReadingOptions, fewest: int) -
     if options.event_columns:
         return [Shard(sources)]
     sizes = [source.stamp[0] if source.stamp else 0 for source in sources]
-    size, shards = min(sum(sizes) // fewest + 1, _LARGEST), []
+    size = min(sum(sizes) // fewest + 1, _LARGEST)
+    shards = []
     for group in batch_slices(sizes, size):
         # A large file always begins a group.
         first, *others = sources[group]
@@ -195,13 +190,13 @@ class Numbered(NamedTuple):
 
 
 def numbered(shard: Shard, reading: ReadingOptions, tokenizer: Tokenizer) -> Numbered:
-    with Scratch(None) as scratch:
-        try:
-            tally = count_tokens(shard.text(reading), tokenizer, file := scratch.file(), 1, silent)
-        except InputError as error:
-            # Its subclasses do not survive the journey to the driver.
-            raise InputError(str(error)) from None
-        return Numbered(tally, _read(file))
+    file = io.BytesIO()
+    try:
+        tally = counting.count_tokens(shard.text(reading), tokenizer, file, 1, silent)
+    except InputError as error:
+        # Its subclasses do not survive the journey to the driver.
+        raise InputError(str(error)) from None
+    return Numbered(tally, _ids_in(file))
 
 
 def sampled(shard: Numbered, share: float) -> Passages:
@@ -209,18 +204,18 @@ def sampled(shard: Numbered, share: float) -> Passages:
 
 
 def joined(shard: Numbered, pairs: Round) -> Numbered:
-    with Scratch(None) as scratch:
-        return Numbered(join_round(shard.tally, file := _written(shard.ids, scratch), pairs), _read(file))
+    file = io.BytesIO(shard.ids.data)
+    return Numbered(counting.join_round(shard.tally, file, pairs), _ids_in(file))
 
 
 def renumbered(shard: Numbered, rows: Ints, words: int) -> tuple[Renumbered, Ids]:
-    with Scratch(None) as scratch:
-        return renumber(file := _written(shard.ids, scratch), rows, words), _read(file)
+    file = io.BytesIO(shard.ids.data)
+    return counting.renumber(file, rows, words), _ids_in(file)
 
 
 def pair_counts(ids: Ids, words: int, window: int, symmetric: bool, settings: Settings) -> Matrix:
     with Scratch(None) as scratch:
-        pairs = count_pairs(_written(ids, scratch), words, window, symmetric, settings, scratch)
+        pairs = count_pairs(as_if_mapped(ids), words, window, symmetric, settings, scratch)
         cells = pairs.cells()
         return sparse.csr_array((cells["count"].copy(), cells["word"].astype(np.int32), pairs.starts), (words, words))
 
@@ -237,7 +232,7 @@ def frequent(pairs: Matrix, least: int) -> tuple[Ints, Ints, Doubles]:
     return cells.row[kept], cells.col[kept], cells.data[kept].astype(np.float64)
 
 
-def slice_of(shard: tuple[Renumbered, Ids], start: int, end: int) -> Ids:
+def slice_of(shard: tuple[Renumbered, Ids], part: slice) -> Ids:
     """Slice a shard's ids. Each cut moves on to the end of a line, if one is near."""
     ids = shard[1]
 
@@ -245,20 +240,20 @@ def slice_of(shard: tuple[Renumbered, Ids], start: int, end: int) -> Ids:
         ends = np.flatnonzero(ids[max(at - 1, 0) : at + _LINE_WITHIN] == LINE_END)
         return at + int(ends[0]) if at and len(ends) else at
 
-    return ids[cut(start) : cut(end)].copy()
+    return ids[cut(part.start) : cut(part.stop)].copy()
 
 
-def partition(*slices: Ids) -> Ids:
+def partition(*parts: Ids) -> Ids:
     end = np.array([LINE_END], np.uint32)
-    return np.concatenate([*(part for ids in slices for part in (ids, end)), end])
+    return np.concatenate([*(piece for ids in parts for piece in (ids, end)), end])
 
 
-def _written(ids: Ids, scratch: Scratch) -> IO[bytes]:
-    (file := scratch.file()).write(ids.data)
-    file.flush()
-    return file
+def as_if_mapped(array: NDArray[Any]) -> Callable[[], NDArray[Any]]:
+    """Make an array aligned and read-only like a mapped file, so that no kernel is compiled again for it."""
+    view = np.require(array, requirements="A").view()
+    view.flags.writeable = False
+    return lambda: view
 
 
-def _read(file: IO[bytes]) -> Ids:
-    file.seek(0)
-    return np.frombuffer(file.read(), np.uint32)
+def _ids_in(file: io.BytesIO) -> Ids:
+    return np.frombuffer(file.getvalue(), np.uint32)

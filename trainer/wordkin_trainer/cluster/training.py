@@ -21,7 +21,7 @@ from wordkin.support.arrays import Doubles, Floats, Ids, Ints
 from wordkin.support.cores import in_order
 from wordkin.words.vocabulary import Vocabulary
 from wordkin_trainer.cluster.connection import Cluster, Future
-from wordkin_trainer.cluster.corpus import ClusterCorpus, Matrix, pair_counts
+from wordkin_trainer.cluster.corpus import ClusterCorpus, Matrix, as_if_mapped, pair_counts
 from wordkin_trainer.context import RunContext
 from wordkin_trainer.corpus.cooccurrence import CELL
 from wordkin_trainer.settings import Plan
@@ -40,24 +40,19 @@ _FIRST_TURNS = 4
 """The first epoch plays the tournament this often, on a share of each block. Left alone for long at the start, each
 block would settle on axes of its own."""
 
-
-class RoundResult(NamedTuple):
-    loss_sum: Doubles
-    """The summed loss, and the number of its terms."""
-    bytes_moved: int
+_RunRound = Callable[[int, int], tuple[Doubles, int]]
+"""Runs a round, given the epoch and its number in that. Gives what a `Task` does, and the bytes that were moved."""
 
 
-def in_rounds(
-    cluster: Cluster, driver: Learner, rounds: list[int], run_round: Callable[[int, int], RoundResult]
-) -> Learner:
-    """Make each of the driver's tasks one round. `run_round` takes the epoch and the round's number."""
+def in_rounds(cluster: Cluster, driver: Learner, rounds: list[int], run_round: _RunRound) -> Learner:
+    """Make each of the driver's tasks one round. `rounds` has their number for each epoch."""
     moved: list[int] = []
 
     def task(epoch: int, number: int) -> Doubles:
         cluster.regroup()
-        result = run_round(epoch, number)
-        moved.append(result.bytes_moved)
-        return result.loss_sum
+        loss_sum, bytes_moved = run_round(epoch, number)
+        moved.append(bytes_moved)
+        return loss_sum
 
     def tasks(epoch: int, random: np.random.Generator) -> list[Task]:
         return [partial(task, epoch, number) for number in range(rounds[epoch])]
@@ -82,7 +77,8 @@ class Change(NamedTuple):
     @classmethod
     def between(cls, before: Floats, after: Floats) -> "Change":
         moves = (after - before).reshape(-1, before.shape[-1])
-        return cls(rows := np.flatnonzero(moves.any(axis=1)).astype(np.int32), moves[rows])
+        rows = np.flatnonzero(moves.any(axis=1)).astype(np.int32)
+        return cls(rows, moves[rows])
 
 
 @dataclass(frozen=True)
@@ -96,21 +92,18 @@ class _Setup:
     """The number of rounds in an epoch."""
 
     def learner(self, partition: Ids) -> Learner:
-        # Read-only like a mapped file, so that the kernel is not compiled again.
-        ids = np.require(partition, requirements="A").view()
-        ids.flags.writeable = False
         vocabulary = Vocabulary.of(self.words, self.counts, self.counts)
-        return word2vec_learner(vocabulary, lambda: ids, self.plan, self.warm_up)
+        return word2vec_learner(vocabulary, as_if_mapped(partition), self.plan, self.warm_up)
 
 
 def word2vec_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
     cluster, partitions, vocabulary = corpus.cluster, corpus.partitions, corpus.vocabulary
-    plan = plan.model_copy(update={"threads": corpus.threads})
     rounds = math.ceil(_FEWEST_ROUNDS / plan.epochs)
     setup = _Setup(secrets.token_hex(8), plan, vocabulary.words(), vocabulary.counts, warm_up, rounds)
-    shared, driver = cluster.shared(setup), setup.learner(np.zeros(0, np.uint32))
+    shared = cluster.shared(setup)
+    driver = setup.learner(np.zeros(0, np.uint32))
 
-    def run_round(epoch: int, number: int) -> RoundResult:
+    def run_round(epoch: int, number: int) -> tuple[Doubles, int]:
         sent = cluster.shared(list(driver.state))
         working = [
             cluster.submit(_train, shared, ids, sent, partition, epoch, number, partition=partition)
@@ -121,7 +114,7 @@ def word2vec_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
             merge(weights, own)
         returned = sum(part.nbytes for partition in changes for change in partition for part in change)
         sent_bytes = len(partitions) * sum(weights.nbytes for weights in driver.state)
-        return RoundResult(np.sum(loss_sums, axis=0), sent_bytes + returned)
+        return np.sum(loss_sums, axis=0), sent_bytes + returned
 
     return in_rounds(cluster, driver, [rounds] * driver.epochs, run_round)
 
@@ -142,6 +135,11 @@ def _train(
 
 
 def merge(weights: Floats, changes: Sequence[Change]) -> None:
+    """Move each row by a share of the workers' summed moves: Σ‖move‖² / ‖Σ move‖², and at most all.
+
+    Workers that move a frequent word the same way have each found the same thing, and this averages their moves.
+    Workers that saw a rare word in different sentences move it in unrelated ways, and this adds them up.
+    """
     matrix = weights.reshape(-1, weights.shape[-1])
     total, squares = np.zeros_like(matrix), np.zeros(len(matrix), np.float32)
     # A diverging run is reported after its epoch.
@@ -149,16 +147,8 @@ def merge(weights: Floats, changes: Sequence[Change]) -> None:
         for rows, moves in changes:
             total[rows] += moves
             squares[rows] += np.einsum("ij,ij->i", moves, moves)
-        matrix += total * share(squares, np.einsum("ij,ij->i", total, total))[:, None]
-
-
-def share(squares: Floats, squared_total: Floats) -> Floats:
-    """How much of each row's summed moves to take: Σ‖move‖² / ‖Σ move‖², and at most all.
-
-    Workers that move a frequent word the same way have each found the same thing, and this averages their moves.
-    Workers that saw a rare word in different sentences move it in unrelated ways, and this adds them up.
-    """
-    return np.asarray(np.where(squared_total > squares, squares / squared_total, 1), np.float32)
+        squared_total = np.einsum("ij,ij->i", total, total)
+        matrix += total * np.where(squared_total > squares, squares / squared_total, 1)[:, None]
 
 
 @dataclass(frozen=True)
@@ -195,7 +185,6 @@ class Tournament:
 
 def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
     cluster, partitions, words = corpus.cluster, corpus.partitions, len(corpus.vocabulary)
-    plan = plan.model_copy(update={"threads": corpus.threads})
     tournament = Tournament(words, len(partitions))
     counted = [
         cluster.submit(pair_counts, ids, words, plan.window, True, plan, partition=partition)
@@ -210,7 +199,7 @@ def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
     driver = _learner(sparse.csr_array((words, words), dtype=np.float32), plan)
     turns = [_FIRST_TURNS] + [1] * (plan.epochs - 1)
 
-    def run_round(epoch: int, number: int) -> RoundResult:
+    def run_round(epoch: int, number: int) -> tuple[Doubles, int]:
         turn, round = divmod(number, tournament.rounds)
         rows = [tournament.rows(round, partition) for partition in range(len(partitions))]
         share = slice(turn, None, turns[epoch])
@@ -224,16 +213,15 @@ def glove_on(corpus: ClusterCorpus, plan: Plan, warm_up: int) -> Learner:
         for own, state in zip(rows, states, strict=True):
             for part, fitted in zip(driver.state, state, strict=True):
                 part[..., own, :] = fitted
-        return RoundResult(np.sum(loss_sums, axis=0), 2 * sum(part.nbytes for part in driver.state))
+        return np.sum(loss_sums, axis=0), 2 * sum(part.nbytes for part in driver.state)
 
     return in_rounds(cluster, driver, [count * tournament.rounds for count in turns], run_round)
 
 
 def _learner(counts: Matrix, plan: Plan) -> Learner:
     cells = np.empty(counts.nnz, CELL)
-    # Read-only like a mapped file, so that the kernel is not compiled again.
-    cells["word"], cells["count"], cells.flags.writeable = counts.indices, counts.data, False
-    return glove_learner(counts.indptr.astype(np.int64), lambda: cells, plan)
+    cells["word"], cells["count"] = counts.indices, counts.data
+    return glove_learner(counts.indptr.astype(np.int64), as_if_mapped(cells), plan)
 
 
 def _fit(counts: Matrix, state: list[Floats], plan: Plan, epoch: int, share: slice) -> tuple[list[Floats], Doubles]:
@@ -246,5 +234,9 @@ _LEARNERS = {"skipgram": word2vec_on, "cbow": word2vec_on, "fasttext": word2vec_
 
 
 def train_on_cluster(context: RunContext) -> Description:
-    assert isinstance(context.corpus, ClusterCorpus)
-    return train_static(context, partial(_LEARNERS[context.run.plan.algorithm], context.corpus))
+    def learner(plan: Plan, warm_up: int) -> Learner:
+        assert isinstance(context.corpus, ClusterCorpus)
+        plan = plan.model_copy(update={"threads": context.corpus.threads})
+        return _LEARNERS[plan.algorithm](context.corpus, plan, warm_up)
+
+    return train_static(context, learner)

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.support.arrays import Doubles, Ids, Ints, batch_slices
+from wordkin.support.arrays import Doubles, Ids, Ints, batch_slices, starts_of
 from wordkin.support.cores import in_order
 from wordkin_trainer.corpus.word_ids import LINE_END, Scratch, mapped
 from wordkin_trainer.kernels import inlined, kernel
@@ -47,10 +47,13 @@ _Fill = Callable[[slice, _Row, Cells, Ints], int]
 
 
 def count_pairs(
-    corpus: IO[bytes], words: int, window: int, symmetric: bool, settings: Settings, scratch: Scratch
+    corpus: Callable[[], Ids], words: int, window: int, symmetric: bool, settings: Settings, scratch: Scratch
 ) -> Pairs:
-    """Two words d apart on a line add 1 / d. Row i holds the words that follow i; or if `symmetric`, the words on
-    either side whose numbers are not above i, which is the whole of a symmetric matrix."""
+    """Count the pairs in the ids that `corpus` maps. Two words d apart on a line add 1 / d.
+
+    Row i holds the words that follow i. If `symmetric`, it holds the words on either side whose numbers are not above
+    i, which is the whole of a symmetric matrix.
+    """
     threads = settings.cores
     job_size = min(settings.memory // (64 * threads), _LARGEST_JOB)
     reach = np.arange(1, words + 1) if symmetric else np.full(words, words)
@@ -60,17 +63,19 @@ def count_pairs(
         def work(rows: slice) -> tuple[Cells, Ints]:
             cells = np.empty(np.minimum(costs[rows], reach[rows]).sum() + 1, CELL)
             sizes = np.empty(rows.stop - rows.start, np.int64)
-            return cells[: fill(rows, _Row(np.zeros(words), np.empty(words + 1, np.uint32)), cells, sizes)], sizes
+            used = fill(rows, _Row(np.zeros(words), np.empty(words + 1, np.uint32)), cells, sizes)
+            return cells[:used], sizes
 
-        file, sizes = scratch.file(), [np.zeros(1, np.int64)]
+        file = scratch.file()
+        sizes = []
         for cells, part in in_order(work, batch_slices(costs, job_size), threads):
             file.write(cells.view(np.uint8).data)
-            sizes.append(part.astype(np.int64))
+            sizes.append(part)
         file.flush()
-        return Pairs(file, np.cumsum(np.concatenate(sizes)))
+        return Pairs(file, starts_of(np.concatenate(sizes)))
 
     def counted(start: int, stop: int) -> Pairs:
-        ids = mapped(corpus, np.uint32)
+        ids = corpus()
         firsts, places = np.zeros(words + 2, np.int64), np.empty(stop - start, np.uint32)
         _group(ids[start:stop], firsts, places)
 
@@ -92,7 +97,7 @@ def count_pairs(
         middle = (start + stop) // 2
         return merged(halving(start, middle), halving(middle, stop))
 
-    return halving(0, len(mapped(corpus, np.uint32)))
+    return halving(0, len(corpus()))
 
 
 @kernel
@@ -154,7 +159,7 @@ def _merge(
 
 @inlined
 def _add(row: _Row, touched: int, word: np.uint32, count: float) -> int:
-    """No branch: whether a partner is new is all but random, and a wrong guess costs more than the work."""
+    """Add to a partner's sum, with no branch: whether it is new is all but random, and a wrong guess is costly."""
     before: float = row.sums[word]
     row.touched[touched] = word
     row.sums[word] = before + count

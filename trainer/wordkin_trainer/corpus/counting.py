@@ -6,7 +6,6 @@ from itertools import chain
 from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wordkin.errors import InputError
 from wordkin.folder.manifest import CorpusInfo
@@ -17,8 +16,8 @@ from wordkin.support.progress import Progress, Report
 from wordkin.text.interning import Interner, Strings, encoded_lines
 from wordkin.text.tokenizer import JOINER, Round, Tokenizer, keep_strongest
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_trainer.corpus.cooccurrence import count_pairs
-from wordkin_trainer.corpus.word_ids import LINE_END, Scratch, shrink
+from wordkin_trainer.corpus.cooccurrence import Pairs
+from wordkin_trainer.corpus.word_ids import LINE_END, Corpus, shrink
 from wordkin_trainer.kernels import kernel
 from wordkin_trainer.settings import Settings
 
@@ -30,10 +29,6 @@ _MOST_REMEMBERED = 2_000_000
 _WORTH_PROCESSES = 1_500_000
 _LONGEST_CARRIED = 100_000
 
-ROUNDS = 2
-"""Each round can double a phrase's length."""
-
-_FEWEST_SIGHTINGS = 5
 _CELLS_AT_A_TIME = 1 << 22
 _keep_strongest: Any = kernel(keep_strongest)
 
@@ -61,7 +56,7 @@ def count_tokens(
         return interner, interner.look_up(encoded_lines(tokenizer.scrub_lines(block)))
 
     def learnt() -> Iterator[tuple[Interner, Strings]]:
-        """On one thread and in order, so that the tokens always get the same numbers."""
+        """Learn the new strings on one thread and in order, so that the tokens always get the same numbers."""
         for interner, strings in in_order(look_up, _joined(texts), min(threads, _MOST_THREADS)):
             interner.learn(strings)
             numbering.forget_if_full()
@@ -127,30 +122,29 @@ class _Numbering:
 
 
 class FrequentPairs(NamedTuple):
+    """The word left[i] is followed by the word right[i] together[i] times."""
+
     left: Ints
     right: Ints
     together: Doubles
 
 
-def frequent_pairs(file: IO[bytes], words: int, settings: Settings, scratch: Scratch) -> FrequentPairs:
-    pairs, found = count_pairs(file, words, 1, False, settings, scratch), []
+def frequent_pairs(pairs: Pairs, least: int) -> FrequentPairs:
+    found = []
     with pairs.file:
-        for start in range(0, max(pairs.starts[-1], 1), _CELLS_AT_A_TIME):
-            cells = pairs.cells()[start : start + _CELLS_AT_A_TIME]
-            kept = np.flatnonzero(cells["count"] >= fewest_sightings(settings))
-            left = np.searchsorted(pairs.starts, start + kept, "right") - 1
+        for block in slices(max(pairs.starts[-1], 1), _CELLS_AT_A_TIME):
+            cells = pairs.cells()[block]
+            kept = np.flatnonzero(cells["count"] >= least)
+            left = np.searchsorted(pairs.starts, block.start + kept, "right") - 1
             found.append((left, cells["word"][kept].astype(np.int64), cells["count"][kept].astype(np.float64)))
     return FrequentPairs(*map(np.concatenate, zip(*found, strict=True)))
-
-
-def fewest_sightings(settings: Settings) -> int:
-    return max(settings.min_count, _FEWEST_SIGHTINGS)
 
 
 def strong_pairs(tally: TokenCounts, pairs: FrequentPairs, settings: Settings) -> Round:
     """The pairs whose normalised PMI, ln(p(ab) / (p(a) p(b))) / -ln p(ab), reaches the threshold (Bouma 2009)."""
     left, right, together = pairs
-    shares, share = tally.counts / tally.counts.sum(), together / tally.counts.sum()
+    shares = tally.counts / tally.counts.sum()
+    share = together / tally.counts.sum()
     scores = np.log(share / (shares[left] * shares[right])) / -np.log(share)
     best = np.lexsort((right, left, -scores))[: np.count_nonzero(scores >= settings.phrase_threshold)]
     return [(tally.words[a], tally.words[b]) for a, b in zip(left[best], right[best], strict=True)]
@@ -222,6 +216,8 @@ class Renumbered(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
+    """The words that are chosen for the vocabulary."""
+
     tally: TokenCounts
     staying: Ints
     """The numbers of the vocabulary's words, and then those of the rare words if they are kept."""
@@ -241,13 +237,15 @@ class Selection:
         if len(kept) < 2:
             raise InputError(_too_few_words(tally, len(kept), settings.min_count))
         rare = np.setdiff1d(np.arange(len(tally.words)), kept) if keep_rare else kept[:0]
-        rows, staying = np.full(len(tally.words), _DROPPED, np.int32), np.append(kept, rare)
+        staying = np.append(kept, rare)
+        rows = np.full(len(tally.words), _DROPPED, np.int32)
         rows[staying] = np.arange(len(staying))
         return cls(tally, staying, len(kept), rows)
 
-    def outcome(self, text: Renumbered) -> tuple[Vocabulary, CorpusInfo, list[str]]:
-        """Give the vocabulary, the corpus's figures, and the rare words that are kept."""
-        tally, size, counts = self.tally, self.size, self.tally.counts[self.staying]
+    def corpus(self, text: Renumbered, file: IO[bytes], phrases: bytes) -> Corpus:
+        """Make the corpus of a text that has been renumbered by `rows`."""
+        tally, size = self.tally, self.size
+        counts = tally.counts[self.staying]
         if text.length == 2 * counts.sum():
             raise InputError(
                 "No line of the input has two words of the vocabulary, so there is no context to learn from. "
@@ -255,14 +253,15 @@ class Selection:
             )
         words = [tally.words[number] for number in self.staying.tolist()]
         info = CorpusInfo(tokens=int(tally.counts.sum()), documents=text.documents, distinct_words=len(tally.words))
-        return Vocabulary.of(words[:size], counts[:size], text.document_counts[:size]), info, words[size:]
+        vocabulary = Vocabulary.of(words[:size], counts[:size], text.document_counts[:size])
+        return Corpus(vocabulary, info, file, phrases, rare=words[size:])
 
 
 def renumber(file: IO[bytes], rows: Ints, words: int) -> Renumbered:
     document_counts, last_document = np.zeros((2, words), np.int64)
     documents = in_line = 0
 
-    def rewrite(ids: NDArray[np.uint32]) -> tuple[int, int]:
+    def rewrite(ids: Ids) -> tuple[int, int]:
         nonlocal documents, in_line
         left, documents, in_line = _renumber(ids, rows, document_counts, last_document, documents, in_line)
         return len(ids), left
@@ -288,7 +287,7 @@ def _too_few_words(tally: TokenCounts, kept: int, min_count: int) -> str:
 
 @kernel
 def _renumber(
-    ids: NDArray[np.uint32], rows: Ints, document_counts: Ints, last_document: Ints, documents: int, in_line: int
+    ids: Ids, rows: Ints, document_counts: Ints, last_document: Ints, documents: int, in_line: int
 ) -> tuple[int, int, int]:
     """Turn `ids` into rows in place, dropping rare words and empty lines. Gives the number left, then the
     documents begun and the words so far on the current line, for the next call to go on from."""

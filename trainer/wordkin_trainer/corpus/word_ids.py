@@ -71,6 +71,8 @@ class Corpus:
     """For ELMo, which reads every spelling: the words whose numbers follow the vocabulary's."""
     passages: Passages | None = None
     """None if no text vectors are to be learned."""
+    first_lines: Sequence[str] = ()
+    """How the text begins, for a preview."""
 
     def ids(self) -> NDArray[np.uint32]:
         return mapped(self.file, np.uint32)
@@ -107,7 +109,7 @@ class Scratch(contextlib.ExitStack):
 
 
 def kept_if_small(map_afresh: Callable[[], _Array]) -> Callable[[], _Array]:
-    """Mapping a file again for each task costs a page fault for each part of it, and threads queue up for those."""
+    """Map a small file only once. Each new mapping costs page faults, and threads queue up for those."""
     array = map_afresh()
     return (lambda: array) if array.nbytes <= _MOST_KEPT_MAPPED else map_afresh
 

@@ -8,17 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordkin.errors import TrainingError
-from wordkin.folder.writing import Draft
 from wordkin.support.arrays import Doubles, Floats, row_blocks
 from wordkin.support.cores import in_order
 from wordkin.support.progress import Progress, Report
-from wordkin.words import files
 from wordkin.words.subwords import Subwords
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_trainer.kernels import padded_rows
 from wordkin_trainer.settings import Plan
 
-_OUTPUT_SHARE, _RARE_COUNT = 0.5, 100
+_OUTPUT_SHARE = 0.5
+_RARE_COUNT = 100
 """Output weights steady a rare word's noisy vector, but blur what sets a common word's forms apart. So their share
 falls as the count rises beyond this."""
 
@@ -46,27 +44,10 @@ class Weights:
         return float(np.abs([(matrix.min(), matrix.max()) for matrix in (self.inputs, self.outputs)]).max())
 
 
-def random_rows(count: int, dim: int, random: np.random.Generator) -> Floats:
-    randomize(rows := padded_rows(count, dim), dim, random)
-    return rows
-
-
 def randomize(rows: Floats, dim: int, random: np.random.Generator, scale: float = 1) -> None:
     """Put each of the first `dim` numbers of the rows within ± scale / dim."""
     for block in row_blocks(len(rows), dim):
         rows[block, :dim] = (2 * random.random((block.stop - block.start, dim), np.float32) - 1) / (dim / scale)
-
-
-def store(weights: Weights, vocabulary: Vocabulary, plan: Plan, draft: Draft) -> None:
-    files.add_vectors(draft, served_vectors(weights, vocabulary, plan))
-    if weights.predictive:
-        draft.add_matrix(files.INPUT_WEIGHTS, weights.inputs)
-        draft.add_matrix(files.OUTPUT_WEIGHTS, weights.outputs)
-    if subwords := weights.subwords:
-        draft.sections["subwords"] = subwords.info
-        draft.add_matrix(files.NGRAMS, subwords.table)
-        if subwords.bucket_rows is not None:
-            draft.add_rows(files.NGRAM_ROWS, [subwords.bucket_rows.astype(np.int32)])
 
 
 def served_vectors(weights: Weights, vocabulary: Vocabulary, plan: Plan) -> Iterator[Floats]:
@@ -120,9 +101,8 @@ def task_count(parts: int, work: float, plan: Plan) -> int:
 def run_epochs(learner: Learner, plan: Plan, done: int, tokens: int, report: Report) -> Iterator[float]:
     """Run the epochs after the first `done`, giving the mean loss of each as it ends."""
     total = tokens * learner.epochs
+    report(Progress("Training", tokens * done, total, (done + 1, learner.epochs)))
     for epoch in range(done, learner.epochs):
-        if epoch == done:
-            report(Progress("Training", tokens * done, total, (done + 1, learner.epochs)))
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would have.
         tasks = learner.tasks(epoch, np.random.default_rng([plan.seed, epoch]))
         loss_sum = np.zeros(2)

@@ -22,6 +22,7 @@ from wordkin_trainer.kernels import (
     inlined,
     kernel,
     load,
+    padded_rows,
     prefetch_row,
     store,
     totals,
@@ -29,7 +30,7 @@ from wordkin_trainer.kernels import (
     zero,
 )
 from wordkin_trainer.settings import Plan
-from wordkin_trainer.static.epochs import Learner, Task, Weights, random_rows, task_count
+from wordkin_trainer.static.epochs import Learner, Task, Weights, randomize, task_count
 
 # Short stretches of rows, in random order, learn better than whole rows and cost no more time.
 _STRETCH = 32
@@ -43,9 +44,12 @@ _LOOKAHEAD = 4
 
 def glove_learner(starts: Ints, cells: Callable[[], Cells], plan: Plan) -> Learner:
     """Word i's counts are cells()[starts[i]:starts[i + 1]]."""
-    count, dim, cells = len(starts) - 1, plan.dim, kept_if_small(cells)
+    count, dim = len(starts) - 1, plan.dim
+    cells = kept_if_small(cells)
     random = np.random.default_rng(plan.seed)
-    vectors = [random_rows(count, dim, random) for _ in range(2)]
+    vectors = [padded_rows(count, dim) for _ in range(2)]
+    for matrix in vectors:
+        randomize(matrix, dim, random)
     extras = np.zeros((2, count, 2), np.float32)
     extras[..., SQUARES] = 1
     words, contexts = (Side(as_rows(vectors[side]), as_rows(extras[side])) for side in range(2))
@@ -56,7 +60,8 @@ def glove_learner(starts: Ints, cells: Callable[[], Cells], plan: Plan) -> Learn
     shares = task_count(len(rows), size * 20 * max(dim, 100), plan)
 
     def work(chosen: Ints) -> Doubles:
-        loss_sum, sums = np.zeros(2), as_rows(np.zeros((2, 8), np.float32))
+        loss_sum = np.zeros(2)
+        sums = as_rows(np.zeros((2, 8), np.float32))
         fit_stretches(rows[chosen], bounds[chosen], bounds[chosen + 1], cells(), words, contexts, rule, sums, loss_sum)
         return loss_sum
 

@@ -4,7 +4,7 @@ Only the words of the new text are trained, so memory and time follow that text 
 """
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -21,30 +21,31 @@ from wordkin_trainer.context import RunContext
 from wordkin_trainer.corpus.word_ids import Corpus, Scratch, mapped
 from wordkin_trainer.job import Run, learned_nothing
 from wordkin_trainer.settings import Plan
-from wordkin_trainer.static.epochs import DivergenceError, Learner, Weights, run_epochs, store
+from wordkin_trainer.static.epochs import DivergenceError, Learner, Weights, run_epochs, served_vectors
 
 _TRAINED_LENGTH = 3.0
 _MISSING_SHARE = 0.01
-
-_log = logging.getLogger(__name__)
-
 _LOWEST_DEFAULT_RATE = 1e-4
 _FLAT = 1e-5
+
+_log = logging.getLogger(__name__)
 
 MakeLearner = Callable[[Plan, int], Learner]
 """Takes the plan, and the epochs in which only the output weights learn."""
 
 
 class Continuation:
+    """Starts a run from a base model's weights, and afterwards merges what it learnt into them."""
+
     def __init__(self, base: Model, corpus: Corpus) -> None:
         self._base, self._corpus = base, corpus
         self._words = corpus.vocabulary.words()
-        found = np.array([-1 if row is None else row for row in map(base.vocabulary.find, self._words)])
+        found = base.vocabulary.find_all(self._words)
         self._known = np.flatnonzero(found >= 0)
         self._known_rows = found[self._known]
         inputs, outputs = (files.raw_weights(base.stored, name) for name in (files.INPUT_WEIGHTS, files.OUTPUT_WEIGHTS))
         self._inputs: Callable[[Ints], Floats] = base.lexicon.vectors.at if inputs is None else inputs.__getitem__
-        self._outputs: Callable[[Ints], Floats] = self._zeros if outputs is None else outputs.__getitem__
+        self._outputs = np.broadcast_to(np.float32(0), (len(base), base.dim)) if outputs is None else outputs
         # Another tool's vectors may have any length, but the learning rate suits only about one.
         self.scale = float(base.manifest.training.get("scale", 1))  # type: ignore[arg-type]
         if outputs is None and (typical := np.median(lengths(base.lexicon.vectors.at(slice(10_000))))):
@@ -53,12 +54,12 @@ class Continuation:
     def warm_up(self, plan: Plan) -> int:
         """Epochs in which missing output weights are fitted to the vectors, before those may move."""
         counts = self._corpus.vocabulary.counts[self._known]
-        missing = counts[~self._outputs(self._known_rows).any(axis=1)].sum()
+        missing = counts[~self._outputs[self._known_rows].any(axis=1)].sum()
         return max(plan.epochs // 3, 1) if missing > _MISSING_SHARE * counts.sum() else 0
 
     def start(self, weights: Weights) -> None:
         weights.inputs[self._known] = self._inputs(self._known_rows) * self.scale
-        weights.outputs[self._known] = self._outputs(self._known_rows) / self.scale
+        weights.outputs[self._known] = self._outputs[self._known_rows] / self.scale
         if (new := weights.subwords) and (old := self._base.lexicon.subwords):
             used = np.flatnonzero(new.rows_of(np.arange(new.info.buckets)))
             new.table[new.rows_of(used)] = old.table[old.rows_of(used)] * self.scale
@@ -66,11 +67,11 @@ class Continuation:
     def merged(self, weights: Weights, scratch: Scratch) -> tuple[Vocabulary, CorpusInfo, Weights]:
         vocabulary, info, in_old, in_new = self.merged_vocabulary()
         inputs = self._overlaid(self._inputs, in_old, weights.inputs, in_new, 1 / self.scale, scratch)
-        outputs = self._overlaid(self._outputs, in_old, weights.outputs, in_new, self.scale, scratch)
+        outputs = self._overlaid(self._outputs.__getitem__, in_old, weights.outputs, in_new, self.scale, scratch)
         return vocabulary, info, Weights(inputs, outputs, self._merged_subwords(weights.subwords, scratch))
 
     def merged_vocabulary(self) -> tuple[Vocabulary, CorpusInfo, Ints, Ints]:
-        """Last come each word's row in the base, and its row in the new text's vocabulary or -1."""
+        """Give both texts' vocabulary and figures, and each word's row in the base and in the new text or -1."""
         old, new = self._base.vocabulary, self._corpus.vocabulary
         added = np.setdiff1d(np.arange(len(new)), self._known)
         in_new = np.concatenate([np.full(len(old), -1), added])
@@ -96,7 +97,8 @@ class Continuation:
         if not new or not (old := self._base.lexicon.subwords):
             return None
         buckets = np.arange(old.info.buckets)
-        in_old, in_new, bucket_rows = old.rows_of(buckets), new.rows_of(buckets), None
+        in_old, in_new = old.rows_of(buckets), new.rows_of(buckets)
+        bucket_rows = None
         in_new = np.where(in_new > 0, in_new, -1)
         if old.bucket_rows is not None:
             used = np.flatnonzero((in_old > 0) | (in_new > 0))
@@ -110,20 +112,14 @@ class Continuation:
         self, old: Callable[[Ints], Floats], in_old: Ints, new: Floats, in_new: Ints, factor: float, scratch: Scratch
     ) -> Floats:
         """A matrix on disk whose row i is factor * new[in_new[i]], or old(in_old[i]) where in_new[i] is -1."""
-
-        def blocks() -> Iterable[Floats]:
-            for block in row_blocks(len(in_new), self._base.dim):
-                rows, untouched = (new[in_new[block]] * factor).astype(np.float32), in_new[block] < 0
-                rows[untouched] = old(in_old[block][untouched])
-                yield rows
-
         file = scratch.file()
-        file.writelines(rows.tobytes() for rows in blocks())
+        for block in row_blocks(len(in_new), self._base.dim):
+            rows = (new[in_new[block]] * factor).astype(np.float32)
+            untouched = in_new[block] < 0
+            rows[untouched] = old(in_old[block][untouched])
+            file.write(rows.tobytes())
         file.flush()
         return mapped(file, np.float32).reshape(-1, self._base.dim)
-
-    def _zeros(self, rows: Ints) -> Floats:
-        return np.zeros((len(rows), self._base.dim), np.float32)
 
 
 def train_static(context: RunContext, make_learner: MakeLearner) -> Description:
@@ -136,16 +132,20 @@ def train_static(context: RunContext, make_learner: MakeLearner) -> Description:
         raise learned_nothing(f"With --lr {run.plan.lr:g}, the loss never changed", "Raise it, or leave it out.")
 
     context.report(Progress("Indexing"))
-    vocabulary, info, weights, training = (
-        corpus.vocabulary,
-        corpus.info,
-        learner.weights,
-        run.choices | learner.figures(),
-    )
+    vocabulary, info, weights = corpus.vocabulary, corpus.info, learner.weights
+    training = run.choices | learner.figures()
     if continuation:
         vocabulary, info, weights = continuation.merged(weights, context.scratch)
         training |= {"from": run.base_id, "scale": continuation.scale}
-    store(weights, vocabulary, run.plan, draft)
+    files.add_vectors(draft, served_vectors(weights, vocabulary, run.plan))
+    if weights.predictive:
+        draft.add_matrix(files.INPUT_WEIGHTS, weights.inputs)
+        draft.add_matrix(files.OUTPUT_WEIGHTS, weights.outputs)
+    if subwords := weights.subwords:
+        draft.sections["subwords"] = subwords.info
+        draft.add_matrix(files.NGRAMS, subwords.table)
+        if subwords.bucket_rows is not None:
+            draft.add_rows(files.NGRAM_ROWS, [subwords.bucket_rows.astype(np.int32)])
     if corpus.phrases:
         draft.add_bytes(files.PHRASES, corpus.phrases)
     files.add_words(draft, vocabulary)
@@ -175,7 +175,9 @@ def _trained(context: RunContext, make_learner: MakeLearner, continuation: Conti
                     context.checkpoints.save(run, context.corpus, learner.state)
             return run, learner
         except DivergenceError:
-            if not run.default_rate or (rate := run.plan.lr / 4) < _LOWEST_DEFAULT_RATE:
+            rate = run.plan.lr / 4
+            if not run.default_rate or rate < _LOWEST_DEFAULT_RATE:
                 raise
         _log.info("This text needs a lower learning rate. Starting again with %g.", rate)
-        run, resumed = run.model_copy(update={"plan": run.plan.model_copy(update={"lr": rate}), "losses": []}), None
+        run = run.replanned(lr=rate).model_copy(update={"losses": []})
+        resumed = None

@@ -1,10 +1,6 @@
 """Skip-gram, CBOW and fastText (Mikolov et al. 2013), set up for the epoch loop: shuffled chunks, a falling rate.
 
 The variants differ only in which rows they hand to the step of negative sampling.
-
-Every thread writes those rows all the time. Shared, they would bounce between the cores' caches, which doubles the
-time of an epoch where the cores are on different chiplets or sockets.
-
 Skip-gram hands over the context words' rows. CBOW hands over their mean, and moves them as the mean moved.
 With subwords a word is itself such a mean. It is composed once as it enters the window, trained in a ring of
 copies, and its change is spread over its n-grams once as it leaves.
@@ -66,7 +62,7 @@ _START = 0.4
 _CBOW_FALLS_FOR = 0.5
 """The share of a CBOW run in which its rate falls. With one prediction a window, it is slow to learn a rare word."""
 
-_MOST = 1_024
+_MOST_HOT = 1_024
 # All threads move these rows the same way, so adding up their changes would overshoot. Updates that arrive this
 # late stay stable while their shares add up to less than pi / 2.
 _SHARES_IN_ALL = 1.5
@@ -97,7 +93,8 @@ def learning_rate(plan: Plan, done: float) -> float:
 
 def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan, warm_up: int = 0) -> Learner:
     """For the first `warm_up` epochs, which come on top of the plan's, only the output weights learn."""
-    words, dim, ids = len(vocabulary), plan.dim, kept_if_small(ids)
+    words, dim = len(vocabulary), plan.dim
+    ids = kept_if_small(ids)
     word_rows, bucket_rows = subword_rows(vocabulary, plan) if plan.subwords else (NO_SUBWORDS, None)
     table_rows = 0 if bucket_rows is None else int(bucket_rows.max()) + 1
     scale = 1 if plan.subwords else _START * math.sqrt(dim)
@@ -136,11 +133,15 @@ def word2vec_learner(vocabulary: Vocabulary, ids: Callable[[], Ints], plan: Plan
 
 
 class HotRows:
-    """The input and the output weights, each followed by the threads' copies of its first `hot` rows."""
+    """The input and the output weights, each followed by the threads' copies of its first `hot` rows.
+
+    Every thread writes the rows of the commonest words all the time. Shared, they would bounce between the cores'
+    caches, which doubles the time of an epoch where the cores are on different chiplets or sockets.
+    """
 
     def __init__(self, counts: Ints, dim: int, threads: int, more_inputs: int) -> None:
         """Only with one thread may there be `more_inputs` than words."""
-        frequent = int(np.count_nonzero(counts[:_MOST] >= _OCCURRENCES_PER_THREAD * threads))
+        frequent = int(np.count_nonzero(counts[:_MOST_HOT] >= _OCCURRENCES_PER_THREAD * threads))
         self.hot = frequent if threads > 1 else 0
         self.inputs = padded_rows(len(counts) + more_inputs + threads * self.hot, dim)
         self.outputs = padded_rows(len(counts) + threads * self.hot, dim)
@@ -156,7 +157,8 @@ class HotRows:
             yield 0
             return
         first = self._free.get()
-        own, shared, matrices = slice(first, first + self.hot), slice(self.hot), (self.inputs, self.outputs)
+        own, shared = slice(first, first + self.hot), slice(self.hot)
+        matrices = self.inputs, self.outputs
         before = [matrix[shared].copy() for matrix in matrices]
         self.inputs[own], self.outputs[own] = before
         try:
