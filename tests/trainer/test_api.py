@@ -104,7 +104,7 @@ def test_an_interrupted_run_resumes_with_its_texts_or_without(lines, from_file, 
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
+        patch.setattr(checkpoints.Checkpoints, "due", True)
         patch.setattr(checkpoints.Checkpoints, "save", save_and_stop)
         with pytest.raises(KeyboardInterrupt, match="resume=True"):
             train(iter(lines), tmp_path, **QUICK)

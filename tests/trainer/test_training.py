@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -8,22 +9,17 @@ import pytest
 import wordkin
 from wordkin import InputError, ModelFolderError
 from wordkin.errors import TrainingError
-from wordkin.folder.reading import StoredModel
 from wordkin.formats.exporting import export
-from wordkin.text.tokenizer import Tokenizer
+from wordkin_trainer import train
 from wordkin_trainer.algorithms import WORD2VEC
-from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import is_up_to_date, train
 
 
 @pytest.fixture
 def trained(tmp_path, text):
-    def trained(text=text, tokenizer=None, **settings):
+    def trained(text=text, **options):
         (tmp_path / "text").write_text(text, encoding="utf-8")
-        job = Job([tmp_path / "text"], Settings(**{"dim": 24, "threads": 1} | settings), tokenizer or Tokenizer())
-        train(job, tmp_path / "model")
-        return wordkin.load(tmp_path / "model")
+        return train(tmp_path / "text", tmp_path / "model", progress=False, **{"dim": 24, "threads": 1} | options)
 
     return trained
 
@@ -35,7 +31,7 @@ def trained(tmp_path, text):
         {"algorithm": "cbow"},
         {"threads": 3},
         {"served": "input"},
-        {"dim": 333, "window": 60, "negative": 17},
+        {"dim": 333, "window": 60, "negative": 17, "epochs": 12},
         {"algorithm": "fasttext"},
         {"algorithm": "cbow", "subwords": True},
         {"algorithm": "glove"},
@@ -84,7 +80,7 @@ def test_subwords_place_a_misspelt_word_and_keep_the_table_small(trained, topics
 
 
 def test_an_option_with_no_effect_is_pointed_out(trained, caplog):
-    assert "x_max" not in trained(x_max=5, epochs=1).manifest.training
+    assert "x_max" not in trained(x_max=5, epochs=1, served="input").manifest.training
     assert "--x-max has no effect" in caplog.text
 
 
@@ -94,19 +90,20 @@ def test_one_thread_and_one_seed_give_the_same_bytes(trained, model):
     assert trained(seed=2).id != model.id
 
 
-def test_another_processors_instructions_give_the_same_vectors(text_file, tmp_path):
-    command = [sys.executable, "-m", "wordkin_app", "train", text_file, "--dim=24", "--threads=1", "--epochs=2"]
+def test_another_processors_instructions_give_the_same_vectors(trained, text_file, tmp_path):
+    options = "--dim=24", "--threads=1", "--epochs=2", "--served=input", "--out", tmp_path / "generic"
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    subprocess.run([*command, "--out", tmp_path / "generic"], env=os.environ | generic, check=True)
-    train(Job([text_file], Settings(dim=24, threads=1, epochs=2)), tmp_path / "native")
-    ours, theirs = (wordkin.load(tmp_path / name).lexicon.vectors.units for name in ("native", "generic"))
+    command = [sys.executable, "-m", "wordkin_app", "train", text_file, *options]
+    subprocess.run(command, env=os.environ | generic, check=True)
+    models = trained(epochs=2, served="input"), wordkin.load(tmp_path / "generic")
+    ours, theirs = (model.lexicon.vectors.units for model in models)
     assert ours == pytest.approx(theirs, abs=1e-3)
 
 
 def test_the_raw_weights_are_kept_beside_the_served_vectors(trained, text, tmp_path):
     model = trained(text + "seldom seen\n" * 9, epochs=2)
-    stored = StoredModel(tmp_path / "model", model.manifest)
-    inputs, outputs = (stored.array(f"{name}-weights.npy", np.float32, len(model), 24) for name in ("input", "output"))
+    folder = tmp_path / "model" / model.manifest.generation
+    inputs, outputs = (np.load(folder / f"{name}-weights.npy") for name in ("input", "output"))
     counts = model.vocabulary.counts[:, None]
     assert counts.min() < 100 < counts.max()
     blend = inputs + outputs * np.where(counts <= 100, 0.5, 50 / counts)
@@ -120,22 +117,22 @@ def test_private_strings_never_become_words(trained):
 
 
 def test_the_tokenizer_is_stored_and_applied_to_queries(trained):
-    model = trained("IŞIK yandı İZMİR güzel\n" * 10, Tokenizer(language="tr"))
-    assert model.lexicon["Işık"].word == "ışık"
+    model = trained("IŞIK yandı İZMİR güzel\n" * 10, language="tr")
+    assert model.look_up("Işık").word == "ışık"
     assert model.embed(["IŞIK, İzmir"]).unknown == [[]]
 
 
 def test_max_words_keeps_the_most_frequent(trained, model):
-    assert trained(max_words=10).vocabulary.words() == model.vocabulary.words(10)
+    assert trained(max_words=10, epochs=1).vocabulary.words() == model.vocabulary.words(10)
 
 
 @pytest.mark.parametrize("algorithm", ["skipgram", "cbow", "fasttext", "glove"])
 @pytest.mark.parametrize("lr", [3, 100])
-def test_a_diverged_run_names_the_rate_and_keeps_the_old_model(trained, tmp_path, algorithm, lr):
-    before = trained(epochs=1).id
-    with pytest.raises(TrainingError, match=r"learning rate .* Try --lr"):
-        trained(lr=lr, algorithm=algorithm)
-    assert wordkin.load(tmp_path / "model").id == before
+def test_a_diverged_run_names_the_rate_and_keeps_the_old_model(trained, model_folder, model, tmp_path, algorithm, lr):
+    shutil.copytree(model_folder, tmp_path / "model")
+    with pytest.raises(TrainingError, match=r"learning rate .* Try `lr="):
+        trained(lr=lr, algorithm=algorithm, epochs=5)
+    assert wordkin.load(tmp_path / "model").id == model.id
 
 
 def test_a_default_rate_that_is_too_high_for_the_text_is_lowered_but_a_given_one_is_not(trained):
@@ -156,11 +153,11 @@ def test_a_text_whose_only_pair_comes_late_is_learnt(trained):
     ("text", "settings", "advice"),
     [
         ("", {}, "no words"),
-        ("1234567890 2345678901\n" * 9, {}, "--tokenizer whitespace"),
+        ("1234567890 2345678901\n" * 9, {}, "`tokenizer='whitespace'`"),
         ("word " * 50, {}, "one distinct word"),
-        ("each word occurs once", {}, "Lower --min-count"),
-        ("one\nword\n" * 9, {}, "--paragraphs"),
-        ("two words\n" * 9, {"sample": 1e-12}, "--sample 0"),
+        ("each word occurs once", {}, "Lower `min_count`"),
+        ("one\nword\n" * 9, {}, "`paragraphs=True`"),
+        ("two words\n" * 9, {"sample": 1e-12}, "`sample=0`"),
     ],
 )
 def test_nothing_to_learn_from_says_what_to_change(trained, tmp_path, text, settings, advice):
@@ -169,11 +166,10 @@ def test_nothing_to_learn_from_says_what_to_change(trained, tmp_path, text, sett
     assert not (tmp_path / "model").exists()
 
 
-def test_a_wrong_folder_is_refused_before_any_work(text_file):
-    stages = []
+def test_a_wrong_folder_is_refused_before_any_work(text_file, capsys):
     with pytest.raises(ModelFolderError, match="other files"):
-        train(Job([text_file]), text_file.parent, stages.append)
-    assert stages == []
+        train(text_file, text_file.parent)
+    assert capsys.readouterr().err == ""
 
 
 def test_epochs_follow_the_size_of_the_corpus():
@@ -182,15 +178,6 @@ def test_epochs_follow_the_size_of_the_corpus():
         "epochs": 7,
         "sample": 0,
     }
-
-
-def test_a_model_is_up_to_date_until_the_text_or_an_option_changes(trained, tmp_path):
-    trained(epochs=1)
-    job = Job([tmp_path / "text"], Settings(dim=24, epochs=1))
-    assert is_up_to_date(job, tmp_path / "model")
-    assert not is_up_to_date(Job(job.inputs, Settings(dim=24, epochs=2)), tmp_path / "model")
-    (tmp_path / "text").write_text("other text")
-    assert not is_up_to_date(job, tmp_path / "model")
 
 
 @pytest.mark.parametrize("algorithm", ["skipgram", "cbow", "fasttext", "glove"])

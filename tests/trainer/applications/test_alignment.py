@@ -5,7 +5,6 @@ import wordkin
 from wordkin import InputError
 from wordkin.errors import TrainingError
 from wordkin.records.options import ReadingOptions
-from wordkin_trainer.applications import alignment
 from wordkin_trainer.applications.alignment import align, listed_pairs
 
 
@@ -125,10 +124,11 @@ def test_no_rotation_goes_into_fewer_dimensions(languages, tmp_path):
         align(languages[1], languages[0], tmp_path, rotate_only=True)
 
 
-def test_a_list_of_wrong_pairs_gives_no_model(languages, tmp_path, monkeypatch):
-    wrong = np.random.default_rng(0).permutation(300)
-    (file := tmp_path / "words.txt").write_text("".join(f"e{n} d{other}\n" for n, other in enumerate(wrong)))
-    monkeypatch.setattr(alignment, "_ENOUGH_TO_JUDGE", 30)
+def test_a_list_of_wrong_pairs_gives_no_model(publish, tmp_path):
+    chance, words = np.random.default_rng(0), [f"w{n}" for n in range(1_000)]
+    source, target = (publish(tmp_path / name, words, chance.normal(size=(1_000, 12))) for name in "ab")
+    pairs = zip(words, chance.permutation(words), strict=True)
+    (file := tmp_path / "words.txt").write_text("".join(f"{word} {other}\n" for word, other in pairs))
     with pytest.raises(TrainingError, match="next to none"):
-        align(*languages[:2], tmp_path / "out", dictionary=file)
+        align(source, target, tmp_path / "out", dictionary=file)
     assert not (tmp_path / "out").exists()

@@ -1,3 +1,4 @@
+import functools
 import random
 import shutil
 from dataclasses import replace
@@ -23,6 +24,17 @@ def base(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture(scope="module")
+def tuned_on_jargon(tmp_path_factory, jargon, pages):
+    """Gives a model tuned on the first 72 questions, and tunes each only once."""
+
+    @functools.cache
+    def tuned_on_jargon(base):
+        return tune(jargon[:72], base, tmp_path_factory.mktemp("tuned"), documents=pages, **QUIET)
+
+    return tuned_on_jargon
+
+
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "tuned"
@@ -38,9 +50,9 @@ def labelled_at_random(count):
     return [{"text": f"t{n // 8}w{n % 8} the", "label": chance.choice("ab")} for n in range(count)]
 
 
-def test_new_questions_gain_from_the_examples(base, jargon, pages, out):
+def test_new_questions_gain_from_the_examples(base, tuned_on_jargon, jargon, pages):
     given, new = jargon[:72], jargon[72:]
-    tuned = tune(given, base, out, documents=pages, **QUIET)
+    tuned = tuned_on_jargon(base)
     assert first_hits(base, new, pages) < 0.3
     assert first_hits(tuned, given, pages) == 1
     assert first_hits(tuned, new, pages) > 0.8
@@ -116,15 +128,14 @@ def test_a_table_that_is_worse_on_held_out_examples_is_not_published(varied_mode
     assert wordkin.load(out).id == varied_model.id
 
 
-def test_tuning_again_holds_out_only_new_examples(varied_model, jargon, pages, out):
-    tune(jargon[:60], varied_model, out, documents=pages, **QUIET)
-    again = tune(jargon, out, out, documents=pages, **QUIET)
-    assert again.manifest.held_out["examples"] == 36
+def test_tuning_again_holds_out_only_new_examples(varied_model, tuned_on_jargon, jargon, pages, out):
+    again = tune(jargon, tuned_on_jargon(varied_model), out, documents=pages, **QUIET)
+    assert again.manifest.held_out["examples"] == 24
     assert again.require(ENCODER).tuned.has_seen(one["query"].upper() + "?" for one in jargon).all()
 
 
-def test_a_table_of_stems_leaves_the_word_vectors_as_they_were(varied_model, jargon, pages, out):
-    tuned = tune(jargon, varied_model, out, documents=pages, **QUIET)
+def test_a_table_of_stems_leaves_the_word_vectors_as_they_were(varied_model, tuned_on_jargon):
+    tuned = tuned_on_jargon(varied_model)
     assert tuned.neighbors("t50w0") == varied_model.neighbors("t50w0")
     assert tuned.recommend(["t1w1"]) == varied_model.recommend(["t1w1"])
 
@@ -139,12 +150,12 @@ def test_a_collection_is_tuned_on_and_then_embedded_again(varied_model, jargon, 
     assert found == [one["answer"] for one in jargon[:SUBJECTS]]
 
 
-def test_training_over_a_tuned_model_says_what_is_lost(varied_model, varied_text, jargon, pages, out, caplog):
-    tune(jargon, varied_model, out, documents=pages, **QUIET)
+def test_training_over_a_tuned_model_says_what_is_lost(varied_model, varied_text, tuned_on_jargon, out, caplog):
+    shutil.copytree(tuned_on_jargon(varied_model).stored.folder, out)
     continued = train(varied_text.splitlines()[:200], out, from_=out, epochs=1, **QUIET)
-    assert (len(continued.require(ENCODER).tuned.examples), "tuned on" in caplog.text) == (96, False)
+    assert (len(continued.require(ENCODER).tuned.examples), "tuned on" in caplog.text) == (72, False)
     assert train(varied_text.splitlines()[:200], out, dim=8, epochs=1, **QUIET).require(ENCODER).tuned is None
-    assert "was tuned on 96 examples" in caplog.text
+    assert "was tuned on 72 examples" in caplog.text
 
 
 def test_a_classifier_s_held_out_score_has_not_seen_its_labels(base, out, tmp_path):

@@ -1,4 +1,4 @@
-"""On a real cluster of separate processes."""
+"""Training on a real cluster of separate processes, which all the tests share."""
 
 import contextlib
 import json
@@ -6,52 +6,70 @@ import logging
 import socket
 import subprocess
 import sys
-import time
 
 import distributed
 import numpy as np
 import pytest
+from fixtures.waiting import eventually
 from scipy import sparse
 
 import wordkin
 from wordkin import InputError
 from wordkin.encoders.files import ENCODER
 from wordkin.errors import ClusterError
-from wordkin_trainer import checkpoints
+from wordkin_trainer import train, training
+from wordkin_trainer.checkpoints import Checkpoints
 from wordkin_trainer.cluster import connection
 from wordkin_trainer.cluster.training import Change, Tournament, merge
 from wordkin_trainer.job import Job
 from wordkin_trainer.settings import Settings
-from wordkin_trainer.training import train
 
 
 class LocalCluster(contextlib.ExitStack):
     def __init__(self, folder):
         super().__init__()
-        self._file, self.workers = folder / "scheduler.json", []
-        self.scheduler = self._start("scheduler", "--port=0", "--dashboard-address=127.0.0.1:0")
-        while not (self._file.exists() and self._file.read_text().endswith("}")):
-            time.sleep(0.05)
-        self.address = json.loads(self._file.read_text())["address"]
+        self._file = folder / "scheduler.json"
+        self.scheduler = None
+        self.workers = []
 
-    def add_worker(self):
-        self.workers.append(self._start("worker", "--no-nanny", "--nthreads=1", "--dashboard-address=127.0.0.1:0"))
-        with connection.connected(self.address) as cluster:
-            cluster._client.wait_for_workers(len(self.workers))
+    def ready(self, workers):
+        """Start only what is missing, since each process takes seconds."""
+        if self.scheduler and len(self.workers) >= workers:
+            return self
+        self.scheduler = self.scheduler or self._start("scheduler", "--port=0")
+        while len(self.workers) < workers:
+            self.workers.append(self._start("worker", "--no-nanny", "--nthreads=1"))
+        eventually(lambda: self._file.exists() and self._file.read_text().endswith("}"))
+        self.address = json.loads(self._file.read_text())["address"]
+        with distributed.Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(workers, timeout=60)
+        return self
+
+    def kill(self):
+        """The scheduler dies first, and has no time to tell anyone."""
+        for process in (self.scheduler, *self.workers):
+            process.kill()
+        self._file.unlink()
+        self.scheduler = None
+        self.workers = []
 
     def _start(self, *command):
-        options = "--host=127.0.0.1", "--no-dashboard", f"--scheduler-file={self._file}"
+        options = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
+        options += "--scheduler-file", self._file
         process = self.enter_context(subprocess.Popen([sys.executable, "-m", "dask", *command, *options]))
         self.callback(process.kill)
         return process
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with LocalCluster(tmp_path_factory.mktemp("cluster")) as cluster:
-        cluster.add_worker()
-        cluster.add_worker()
-        yield cluster
+def processes(tmp_path_factory):
+    with LocalCluster(tmp_path_factory.mktemp("cluster")) as processes:
+        yield processes
+
+
+@pytest.fixture
+def cluster(processes):
+    return processes.ready(workers=2)
 
 
 def assert_knows_the_topics(folder, topics):
@@ -61,9 +79,9 @@ def assert_knows_the_topics(folder, topics):
 
 @pytest.mark.parametrize("options", [{}, {"algorithm": "fasttext"}, {"algorithm": "glove"}], ids=str)
 def test_a_cluster_writes_one_machines_folder_with_as_good_vectors(cluster, text_file, topics, tmp_path, options):
-    settings = Settings(dim=24, epochs=20, **options)
-    here = train(Job([text_file], settings), tmp_path / "here")
-    there = train(Job([text_file], settings, cluster=cluster.address), tmp_path / "there")
+    options = {"dim": 24, "epochs": 15, **options}
+    here = train(text_file, tmp_path / "here", **options).manifest
+    there = train(text_file, tmp_path / "there", cluster=cluster.address, **options).manifest
     assert (there.corpus, there.files.keys(), there.training["workers"]) == (here.corpus, here.files.keys(), 2)
     for name in ("words.txt", "counts.npy", "document-counts.npy", "stem-keys.npy"):
         assert there.files[name].sha256 == here.files[name].sha256
@@ -74,8 +92,8 @@ def test_a_cluster_writes_one_machines_folder_with_as_good_vectors(cluster, text
 def test_the_table_for_texts_is_learnt_from_every_shard(cluster, varied_text, topics, tmp_path):
     for name in ("lagoon", "kumquat"):
         (tmp_path / f"{name}.txt").write_text(f"{varied_text}the {name}\n", encoding="utf-8")
-    train(Job(sorted(tmp_path.iterdir()), Settings(dim=32, epochs=8), cluster=cluster.address), tmp_path / "model")
-    model, words = wordkin.load(tmp_path / "model"), ["lagoon", "kumquat", "quokka"]
+    model = train(sorted(tmp_path.iterdir()), tmp_path / "model", dim=32, epochs=8, cluster=cluster.address)
+    words = ["lagoon", "kumquat", "quokka"]
     assert model.unknown(words) == words
     assert list(map(model.require(ENCODER).only_guesses, words)) == [False, False, True]
     others = [" ".join(topic[1:]) for topic in topics]
@@ -84,10 +102,9 @@ def test_the_table_for_texts_is_learnt_from_every_shard(cluster, varied_text, to
 
 def test_phrases_and_a_base_model_work_as_on_one_machine(cluster, text, model_folder, tmp_path):
     (file := tmp_path / "text.txt").write_text(text.replace("sea ", "new york ").replace("rust ", "new york times "))
-    settings = Settings(epochs=2, phrases=True, phrase_threshold=0.3)
-    for name, address in {"here": None, "there": cluster.address}.items():
-        train(Job([file], settings, base=model_folder, cluster=address), tmp_path / name)
-    here, there = (wordkin.load(tmp_path / name) for name in ("here", "there"))
+    options = {"epochs": 2, "phrases": True, "phrase_threshold": 0.3, "from_": model_folder, "served": "input"}
+    here = train(file, tmp_path / "here", **options)
+    there = train(file, tmp_path / "there", cluster=cluster.address, **options)
     assert "new_york_times" in there
     assert dict(zip(there.vocabulary.words(), there.vocabulary.counts, strict=True)) == dict(
         zip(here.vocabulary.words(), here.vocabulary.counts, strict=True)
@@ -98,8 +115,7 @@ def test_phrases_and_a_base_model_work_as_on_one_machine(cluster, text, model_fo
 def test_the_language_is_recognised_and_markup_dropped_as_on_one_machine(cluster, tmp_path):
     line = "L'homme qui habite près de l'école<br /> ne veut pas que les enfants jouent dans son jardin.\n"
     (file := tmp_path / "text.txt").write_text(line * 100, encoding="utf-8")
-    train(Job([file], Settings(dim=8, epochs=1), cluster=cluster.address), tmp_path / "model")
-    model = wordkin.load(tmp_path / "model")
+    model = train(file, tmp_path / "model", dim=8, epochs=1, cluster=cluster.address)
     assert (model.tokenizer.language, model.vocabulary[0], "br" in model) == ("fr", "l'", False)
 
 
@@ -108,14 +124,15 @@ def test_an_interrupted_run_is_finished_by_repeating_the_command(cluster, text_f
         if progress.epoch == (5, 10):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(checkpoints, "_SECONDS_TO_FIRST", 0)
-    job, seen = Job([text_file], Settings(dim=24, epochs=10), cluster=cluster.address), []
+    monkeypatch.setattr(Checkpoints, "due", True)
+    job = Job([text_file], Settings(dim=24, epochs=10), cluster=cluster.address)
     with pytest.raises(KeyboardInterrupt):
-        train(job, tmp_path, stop)
+        training.train(job, tmp_path, stop)
     with pytest.raises(InputError, match="Repeat the whole command"):
-        train(Job([]), tmp_path, resume=True)
-    assert len(train(job, tmp_path, seen.append, resume=True).losses) == 10
-    assert min(progress.epoch for progress in seen if progress.epoch) > (1, 10)
+        train(None, tmp_path, resume=True)
+    seen = []
+    assert len(training.train(job, tmp_path, seen.append, resume=True).losses) == 10
+    assert min(progress.epoch for progress in seen if progress.epoch) == (5, 10)
     assert_knows_the_topics(tmp_path, topics)
 
 
@@ -133,19 +150,7 @@ def test_a_scheduler_that_is_not_there_is_named(text_file, tmp_path, monkeypatch
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(ClusterError, match="No Dask scheduler"):
-            train(Job([text_file], cluster=f"tcp://127.0.0.1:{reserved.getsockname()[1]}"), tmp_path / "model")
-
-
-def test_a_scheduler_that_dies_is_named_without_a_traceback(text_file, tmp_path):
-    with LocalCluster(tmp_path) as own:
-        own.add_worker()
-        options = "--cluster", own.address, "--epochs", "10000", "--out", tmp_path / "model"
-        command = [sys.executable, "-m", "wordkin_app", "train", text_file, *options]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as training:
-            next(line for line in training.stderr if line.startswith("Training"))
-            own.scheduler.kill()
-            said = training.stderr.read()
-    assert (training.returncode, "has gone" in said, "Traceback" in said) == (1, True, False)
+            train(text_file, tmp_path / "model", cluster=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
 
 
 def test_a_message_sent_before_the_client_notices_its_loss_logs_no_traceback(cluster, caplog, monkeypatch):
@@ -195,7 +200,7 @@ def test_a_machine_with_other_versions_is_named_before_it_is_sent_code(
     monkeypatch.setattr(distributed.Client, "get_versions", changed)
     monkeypatch.delattr(distributed.Client, "run")
     with pytest.raises(ClusterError, match=rf"The {machine} at tcp://\S+ {complaint}.*\[cluster\]"):
-        train(Job([text_file], cluster=cluster.address), tmp_path / "model")
+        train(text_file, tmp_path / "model", cluster=cluster.address)
 
 
 def test_a_worker_that_joins_later_must_see_the_text_too(cluster, tmp_path):
@@ -212,14 +217,28 @@ def test_a_worker_that_joins_later_must_see_the_text_too(cluster, tmp_path):
 @pytest.mark.parametrize("algorithm", ["skipgram", "glove"])
 def test_a_worker_killed_in_mid_run_costs_nothing_but_time(cluster, text_file, topics, tmp_path, algorithm):
     def kill(progress):
-        if progress.epoch == (4, 20) and len(cluster.workers) == 2:
+        if progress.epoch == (4, 15) and len(cluster.workers) == 2:
             cluster.workers.pop().kill()
 
-    settings = Settings(algorithm=algorithm, dim=24, epochs=20)
-    made = train(Job([text_file], settings, cluster=cluster.address), tmp_path, kill)
-    assert (len(cluster.workers), len(made.losses)) == (1, 20)
+    settings = Settings(algorithm=algorithm, dim=24, epochs=15)
+    made = training.train(Job([text_file], settings, cluster=cluster.address), tmp_path, kill)
+    assert (len(cluster.workers), len(made.losses)) == (1, 15)
     assert_knows_the_topics(tmp_path, topics)
-    cluster.add_worker()
+
+
+def test_a_scheduler_that_dies_is_named_without_a_traceback(processes, text_file, tmp_path):
+    cluster = processes.ready(workers=1)
+    # A request that finds the scheduler dead tries to connect for this long.
+    impatient = "from wordkin_trainer.cluster import connection; connection._CONNECT_SECONDS = 2\n"
+    impatient += "from wordkin_app.cli.main import main; main()"
+    options = "--cluster", cluster.address, "--epochs", "10000", "--out", tmp_path / "model"
+    command = [sys.executable, "-c", impatient, "train", text_file, *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
+        # This is said as training begins.
+        next(line for line in driver.stderr if line.startswith("Reading"))
+        cluster.kill()
+        said = driver.stderr.read()
+    assert (driver.returncode, "has gone" in said, "Traceback" in said) == (1, True, False)
 
 
 def test_like_moves_are_averaged_and_unrelated_or_lone_ones_are_added():
