@@ -3,11 +3,14 @@ import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+import numpy as np
 import pytest
 
-from wordkin import Model
+from wordkin import Model, index
+from wordkin.words.queries import Term, nearest, neighbor_query
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_app.server.queues import THREADS
+from wordkin_app.server.queues import LARGEST, THREADS, Batches, open_queues
+from wordkin_app.server.settings import Limits
 
 LARGE = {"input": ["sea " * 10_000]}
 SMALL = {"input": ["sea"]}
@@ -70,3 +73,27 @@ def test_a_flood_of_misspellings_is_answered_without_suggestions(connect, monkey
         first = next(as_completed([pool.submit(client.get, "/v1/vector?word=x") for _ in range(2)])).result()
         release.set()
     assert (first.status_code, first.json()["error"]["suggestions"]) == (404, [])
+
+
+def test_questions_asked_together_share_passes_and_get_the_answers_they_would_alone(
+    publish, model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(index, "EXACT_UP_TO", 0)
+    words = [f"w{n}" for n in range(5_000)]
+    large = publish(tmp_path, words, np.random.default_rng(0).normal(size=(5_000, 20)))
+    asked = [(large, word, 3 + n % 2) for n, word in enumerate(words[:60])] + [(model, "sea", 3)]
+    alone = [chosen.neighbors(word, k=k) for chosen, word, k in asked]
+    passes = []
+    monkeypatch.setattr(
+        "wordkin_app.server.queues.nearest", lambda *given: passes.append(len(given[1])) or nearest(*given)
+    )
+
+    async def together():
+        with open_queues(Limits()) as queues:
+            batches = Batches(queues["nearest"])
+            return await asyncio.gather(
+                *(batches.answer(m, neighbor_query(m.lexicon, k, [Term(word, 1)])) for m, word, k in asked)
+            )
+
+    assert asyncio.run(together()) == alone
+    assert (sum(passes), max(passes)) == (61, LARGEST)

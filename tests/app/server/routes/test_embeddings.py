@@ -1,9 +1,14 @@
 from dataclasses import asdict
 
+import cohere
+import httpx
 import numpy as np
 import openai
 import pytest
 from langchain_openai import OpenAIEmbeddings
+from llama_index.core import Document, VectorStoreIndex
+from llama_index.core.node_parser import TokenTextSplitter
+from llama_index.embeddings.openai import OpenAIEmbedding
 
 TEXTS = ["Sushi and rice", "qwerty", "", "the sea"]
 
@@ -98,3 +103,114 @@ def test_without_a_table_for_texts_an_all_unknown_query_is_a_400_that_lists_its_
     response = plain.post("/v1/documents/similarity", json={"query": "qwerty", "documents": ["sea"]})
     assert response.status_code == 400
     assert "'qwerty'" in response.json()["error"]["message"]
+
+
+QUERY = "river and lake"
+RANKED = ["sushi with rice", "the sea and a pond", "", "rust compiler", "creek bread"]
+
+
+@pytest.fixture(scope="module")
+def cohere_address(serving, model_folder, plain_model):
+    with (
+        serving(model_folder, plain_model.stored.folder, read_only_keys=["reads"], access_log=False) as served,
+        httpx.Client(trust_env=False) as connections,
+    ):
+        yield {"base_url": served.url, "api_key": "reads", "httpx_client": connections}
+
+
+def rerank(client, **body):
+    return client.post("/v1/rerank", json={"query": QUERY, "documents": RANKED} | body)
+
+
+@pytest.mark.parametrize("kind", [cohere.Client, cohere.ClientV2])
+def test_coheres_clients_get_document_similarity_from_0_to_1(cohere_address, model, kind):
+    expected = model.document_similarity(QUERY, RANKED).results
+    assert expected[0].score > 0 > expected[-1].score
+    answer = kind(**cohere_address).rerank(model="rerank-v3.5", query=QUERY, documents=RANKED)
+    assert [one.index for one in answer.results] == [one.index for one in expected]
+    assert [one.relevance_score for one in answer.results] == [max(one.score, 0) for one in expected]
+    assert answer.meta.tokens.input_tokens == len(" ".join([QUERY, *RANKED]).split())
+
+
+def test_objects_are_ranked_by_the_named_keys_and_come_back_whole(cohere_address):
+    documents = [{"title": "bread", "text": "the sea"}, {"title": "the sea", "text": "bread"}]
+    asked = {"query": "sea", "documents": documents, "top_n": 1, "return_documents": True, "max_chunks_per_doc": 3}
+    for options, best in [({}, 0), ({"rank_fields": ["title"]}, 1)]:
+        [found] = cohere.Client(**cohere_address).rerank(**asked, **options).results
+        assert (found.index, found.document.dict()) == (best, documents[best])
+
+
+def test_coheres_client_understands_a_wrong_key_and_a_mistyped_model(cohere_address):
+    with pytest.raises(cohere.UnauthorizedError):
+        cohere.ClientV2(**cohere_address | {"api_key": "wrong"}).rerank(model="tiny", query=QUERY, documents=RANKED)
+    with pytest.raises(cohere.NotFoundError, match="tiny, plain"):
+        cohere.ClientV2(**cohere_address).rerank(model="plane", query=QUERY, documents=RANKED)
+
+
+def test_a_query_of_unknown_words_leaves_the_order_as_it_was(cohere_address):
+    answer = cohere.ClientV2(**cohere_address).rerank(model="plain", query="qwerty", documents=RANKED, top_n=3)
+    assert [(one.index, one.relevance_score) for one in answer.results] == [(0, 0), (1, 0), (2, 0)]
+    assert "knows none" in answer.meta.warnings[0]
+
+
+def test_jinas_clients_get_the_documents_unless_they_decline(client, model):
+    response = rerank(client, model="jina-reranker-v2-base-multilingual", top_n=1, truncation=True)
+    answer = response.json()
+    assert [(one["index"], one["document"]) for one in answer["results"]] == [(1, {"text": RANKED[1]})]
+    assert (answer["model"], answer["usage"], response.headers["x-model-id"]) == (
+        "tiny",
+        {"total_tokens": 15},
+        model.id,
+    )
+    assert rerank(client, return_documents=False).json()["results"][0].keys() == {"index", "relevance_score"}
+    assert 'route="/v1/rerank",status="200"' in client.get("/metrics").text
+
+
+@pytest.mark.parametrize(
+    ("body", "count"), [({"top_n": None}, 5), ({"top_n": 0}, 5), ({"top_n": 10**30}, 5), ({"documents": []}, 0)]
+)
+def test_top_n_is_only_an_upper_limit(client, body, count):
+    assert len(rerank(client, **body).json()["results"]) == count
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        ({"top_n": -1}, 400, "top_n"),
+        ({"documents": ["sea", {"image": "sea.png"}]}, 400, "Document 1 has no text under text"),
+        ({"documents": [7]}, 400, "documents.0: Input should be a valid string"),
+        ({"documents": [{"text": "sea", "id": 10**30}]}, 400, "could not be sent back"),
+        ({"documents": [{"text": "sea " * 300_000}]}, 413, "--max-text-characters"),
+        ({"documents": ["sea"] * 5_000}, 413, "--max-batch"),
+        ({"model": "tiny@0123456789abcdef"}, 404, "model_changed"),
+    ],
+)
+def test_bad_input_is_refused_by_cause(client, body, status, cause):
+    response = rerank(client, **body)
+    assert (response.status_code, cause in response.text) == (status, True)
+
+
+@pytest.fixture(scope="module")
+def embedding(running, model_folder):
+    with running("serve", model_folder, WORDKIN_API_KEY="secret") as client:
+        embedding = OpenAIEmbedding(model_name="tiny", api_base=str(client.base_url.join("/v1")), api_key="secret")
+        with embedding._get_client():
+            yield embedding
+
+
+def test_an_index_is_built_and_ranks_by_the_models_cosines(embedding, model, monkeypatch):
+    # With this, it would look for its tokenizer there, and then download it.
+    monkeypatch.delenv("TIKTOKEN_CACHE_DIR", raising=False)
+    documents = [Document(text=text) for text in ("Sushi and rice.", "The lake and the sea.", "Java linker. " * 400)]
+    # The default splitter needs NLTK, which does not read data that uv installed as hard links.
+    index = VectorStoreIndex.from_documents(documents, embed_model=embedding, transformations=[TokenTextSplitter()])
+    found = index.as_retriever(similarity_top_k=10).retrieve("the sea")
+    assert len(found) > len(documents), "the long one is split"
+    assert found[0].text == "The lake and the sea."
+    query, *vectors = model.embed(["the sea", *(one.text for one in found)]).vectors
+    assert [one.score for one in found] == pytest.approx(np.array(vectors) @ query, abs=1e-6)
+
+
+def test_the_model_must_be_given_as_model_name():
+    with pytest.raises(ValueError, match="'tiny' is not a valid OpenAIEmbeddingModelType"):
+        OpenAIEmbedding(model="tiny", api_key="-")
