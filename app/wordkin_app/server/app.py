@@ -81,11 +81,10 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
     topics = words, neighbors, embeddings, contextual, collections, search, groups, applications, layout, service
     for topic in topics:
         app.include_router(topic.router, responses=DOCUMENTED)
-    app.add_route("/docs", openapi.page, include_in_schema=False)
     add_explorer(app)
     install_error_handlers(app)
     _add_middleware(app, settings, metrics)
-    openapi.generate(app, settings)
+    openapi.install(app, settings)
     return app
 
 

@@ -1,6 +1,7 @@
 """The OpenAPI page: what FastAPI generates, corrected where this service differs from its defaults."""
 
-from collections.abc import Collection
+import functools
+from collections.abc import Callable, Collection
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -53,7 +54,7 @@ A route is marked {UNANSWERED[0]} if it needs a kind of model that is not served
 """
 
 
-async def page(request: Request) -> Response:
+async def _page(request: Request) -> Response:
     """Swagger UI with relative links only, so that it works under any path prefix that a proxy strips."""
     return get_swagger_ui_html(
         openapi_url="./openapi.json",
@@ -65,10 +66,17 @@ async def page(request: Request) -> Response:
     )
 
 
-def generate(app: FastAPI, limits: Limits) -> None:
+def install(app: FastAPI, limits: Limits) -> None:
+    """Serve the page and the schema. The schema takes a quarter of a second to make, so it waits for its first use."""
+    app.add_route("/docs", _page, include_in_schema=False)
+    schema = functools.cache(functools.partial(_corrected, app.openapi, limits))
+    app.openapi = lambda: _marked(schema(), app)  # type: ignore[method-assign]
+
+
+def _corrected(generate: Callable[[], dict[str, Any]], limits: Limits) -> dict[str, Any]:
     """Bad input is a 400 and never FastAPI's 422; the key and the model's id pass outside the routes."""
     token = in_force.set(limits)
-    schema = app.openapi()
+    schema = generate()
     in_force.reset(token)
     components = schema["components"]
     key = {"type": "http", "scheme": "bearer", "description": "A read-write or read-only key, if the server has any."}
@@ -84,7 +92,7 @@ def generate(app: FastAPI, limits: Limits) -> None:
                 operation["security"] = [{"key": []}, {}]
             if path.startswith(("/v1/", "/v2/")):
                 operation["responses"]["200"]["headers"] = {MODEL_ID_HEADER: model_id}
-    app.openapi = lambda: _marked(schema, app)  # type: ignore[method-assign]
+    return schema
 
 
 def _drop_null_body(operation: dict[str, Any]) -> None:
