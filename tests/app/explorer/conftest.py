@@ -3,10 +3,12 @@ import shutil
 
 import numpy as np
 import pytest
+from fixtures.browsing import leave
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=30_000)
 
+DESKTOP = {"width": 1280, "height": 720}
 PROGRAMS = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 # Notes what the canvas is asked to write, and the links that are copied.
 WATCHING = """
@@ -20,7 +22,7 @@ WATCHING = """
 """
 
 
-@pytest.fixture(scope="module", params=os.environ.get("BROWSERS", "chromium").split())
+@pytest.fixture(scope="package", params=os.environ.get("BROWSERS", "chromium").split())
 def browser(request):
     name = request.param
     if not (program := os.environ.get(name.upper()) or next(filter(None, map(shutil.which, PROGRAMS[name])), None)):
@@ -38,39 +40,62 @@ def browser(request):
             )
 
 
+class Tab:
+    """A page in a context of its own. It notes console errors but for the `refusals`, and requests beyond `home`."""
+
+    def __init__(self, browser, **options):
+        if browser.browser_type.name == "chromium":
+            options["reduced_motion"] = "reduce"
+        self.page = browser.new_context(**options).new_page()
+        self.home = None
+        self.refusals = ()
+        self.faults = []
+        self.page.on("console", self._logged)
+        self.page.on("pageerror", lambda error: self.faults.append(error))
+        self.page.on("dialog", lambda dialog: self.faults.append(dialog))
+        self.page.on("request", self._requested)
+        self.page.add_init_script(WATCHING)
+
+    def _logged(self, message):
+        is_provoked = any(f"status of {code}" in message.text for code in self.refusals)
+        if message.type in ("error", "warning") and not is_provoked:
+            self.faults.append(message.text)
+
+    def _requested(self, request):
+        if not request.url.startswith((self.home, "data:", "blob:")):
+            self.faults.append(request.url)
+
+
+@pytest.fixture(scope="package")
+def shared_tab(browser):
+    """Opening a tab takes longer than most tests do."""
+    return Tab(browser)
+
+
 @pytest.fixture
-def visit(browser):
+def visit(browser, shared_tab):
     """Open a page. The test fails on any console error but the `refusals` that it provokes, or a request elsewhere."""
-    faults, contexts = [], []
+    tabs = {shared_tab}
+    shared_tab.faults.clear()
 
-    def visit(server, place="", refusals=(), routes=None, **options):
-        home = f"{server.url}/" if hasattr(server, "url") else str(server.base_url.join("/"))
-        stillness = {"reduced_motion": "reduce"} if browser.browser_type.name == "chromium" else {}
-        contexts.append(browser.new_context(**stillness, **options))
-        page = contexts[-1].new_page()
-
-        def logged(message):
-            if message.type in ("error", "warning") and not any(
-                f"status of {code}" in message.text for code in refusals
-            ):
-                faults.append(message.text)
-
-        page.on("console", logged)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog))
-        page.on(
-            "request", lambda request: request.url.startswith((home, "data:", "blob:")) or faults.append(request.url)
-        )
-        page.add_init_script(WATCHING)
+    def visit(server, place="", refusals=(), routes=None, viewport=DESKTOP, **options):
+        tab = Tab(browser, **options) if options else shared_tab
+        tabs.add(tab)
+        leave(tab.page)
+        tab.home = f"{server.url}/" if hasattr(server, "url") else str(server.base_url.join("/"))
+        tab.refusals = refusals
+        if tab.page.viewport_size != viewport:
+            tab.page.set_viewport_size(viewport)
         for address, handler in (routes or {}).items():
-            page.route(address, handler)
-        page.goto(home + place)
-        return page
+            tab.page.route(address, handler)
+        tab.page.goto(tab.home + place)
+        return tab.page
 
     yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
+    leave(shared_tab.page)
+    for tab in tabs - {shared_tab}:
+        tab.page.context.close()
+    assert [fault for tab in tabs for fault in tab.faults] == []
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 import re
 
 import httpx
-from fixtures.browsing import at, drop, link, settled
+from fixtures.browsing import at, drop, leave, link, settled
 from playwright.sync_api import expect
 
 CSV = "Export of reviews\r\n\r\nReview;Stars;Email\r\n"
@@ -37,7 +37,7 @@ def test_with_a_writing_key_a_dropped_csv_becomes_a_collection(visit, serving):
         page.keyboard.press("Enter")
         hit = re.compile(r"The café soup was cold\S+source: My reviews.csvStars: 1More")
         expect(page.locator(".hits > li").first).to_contain_text(hit)
-        page.close()
+        leave(page)
 
 
 def test_a_dropped_csv_asks_how_to_read_its_dates_and_what_to_do_with_lost_rows(visit, serving):
@@ -65,7 +65,7 @@ def test_a_dropped_csv_asks_how_to_read_its_dates_and_what_to_do_with_lost_rows(
         page.get_by_role("button", name="Remove those rows").click()
         expect(page.locator(".hint")).to_contain_text("Stored 2 rows")
         assert stored() == {"The soup was cold again": "2024-02-01", "The bread was warm today": "2024-06-05"}
-        page.close()
+        leave(page)
 
 
 def test_an_edited_file_updates_its_collection_as_it_was_stored_before(visit, serving):
@@ -100,4 +100,4 @@ def test_an_edited_file_updates_its_collection_as_it_was_stored_before(visit, se
             "t5": "rust",
         }
         assert not any("Email" in one.metadata for one in stored)
-        page.close()
+        leave(page)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fixtures.browsing import at, link, moved, settled
+from fixtures.browsing import at, leave, link, moved, settled
 from fixtures.waiting import eventually
 from playwright.sync_api import expect
 
@@ -152,4 +152,4 @@ def test_a_key_is_asked_for_until_it_is_right_and_goes_into_no_link_or_call(visi
         for tab, advice in {"Search": "wordkin add", "Two models": "wordkin serve"}.items():
             link(page, tab).click()
             expect(page.locator(".hint")).to_contain_text(advice)
-        page.close()
+        leave(page)

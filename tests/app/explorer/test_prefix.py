@@ -30,7 +30,7 @@ def proxy(client):
             self.do_GET()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Stripping) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         with httpx2.Client(base_url=f"http://127.0.0.1:{server.server_port}") as proxied:
             yield proxied
         server.shutdown()

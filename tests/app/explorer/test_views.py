@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from fixtures.browsing import PHONE, at, drop, link, moved, settled
+from fixtures.browsing import PHONE, at, drop, leave, link, moved, settled
 from playwright.sync_api import expect
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -98,7 +98,7 @@ def test_an_aligned_model_without_its_target_says_what_to_do(visit, serving, lan
         page = visit(served, at("model"))
         link(page, "Translate").click()
         expect(page.locator(".hint")).to_contain_text(re.compile(f"{languages[1].id[:8]}.*wordkin align"))
-        page.close()
+        leave(page)
 
 
 def test_a_text_with_no_known_word_is_refused_in_either_place(visit, served, model):
@@ -190,4 +190,4 @@ def test_the_api_page_marks_what_cannot_be_answered_and_fills_in_no_name_to_dele
         expect(page.get_by_text("A word's nearest words")).not_to_contain_text("No served model")
         page.get_by_text("Delete a collection and all its documents").click()
         expect(page.get_by_placeholder("name")).to_have_value("")
-        page.close()
+        leave(page)
