@@ -6,10 +6,10 @@ A pair must answer if the variant has all that the command or the route needs, a
 import contextlib
 import csv
 import json
+import os
 import re
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 from collections.abc import Callable
@@ -24,6 +24,7 @@ import pyarrow.parquet as pq
 import pytest
 import typer
 from fixtures import without_extras
+from fixtures.serving import free_port
 from fixtures.static_models import tiny_model2vec
 from fixtures.teachers import tiny_teacher
 from fixtures.waiting import eventually
@@ -39,7 +40,7 @@ from wordkin_app.server.openapi import UNANSWERED
 
 # Each variant: what it can do, and the command that makes it, which may use the variants above it.
 # `words` is having a vocabulary, `continues` is --from with no --algorithm, and `rows` is answers that fit in CSV.
-# `tunes` is having a table for texts and nothing built on it.
+# `tunes` is having a table for texts and nothing built on it. A translator takes long to train, so it is a stored one.
 VARIANTS = {
     "word2vec": ("words continues predicts tunes", "train text.txt --dim 12 --epochs 3 --threads 1"),
     "glove": ("words continues tunes", "train text.txt --algorithm glove --dim 12 --threads 1"),
@@ -58,7 +59,7 @@ VARIANTS = {
     "tagger": ("words continues tags rows", "train-tagger names.conll --model word2vec"),
     "elmo-classifier": ("words context classifies rows", "train-classifier labelled.csv --model elmo"),
     "elmo-tagger": ("words context tags rows", "train-tagger names.conll --model elmo"),
-    "translator": ("sentences rows", "train-translator pairs.tsv --source word2vec --size tiny --epochs 1"),
+    "translator": ("sentences rows", None),
 }
 
 # What a refusal must name, as a pattern, for each thing that a variant may lack.
@@ -398,11 +399,6 @@ def fix_for(variant, use):
     return (use.fix or FIXES[lacking[0]]) if lacking else None
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 def words_of(message):
     """Without line breaks, and without paths, which hold the test's name."""
     return " ".join(word for word in str(message).split() if not Path(word.strip("'\"")).is_absolute())
@@ -432,15 +428,19 @@ def inputs(tmp_path_factory, text, labelled, conll, published, model):
     published(folder)
     tiny_teacher(folder / "teacher", words)
     tiny_model2vec(folder / "model2vec", words)
+    with contextlib.chdir(folder):
+        succeed("import vectors.txt --out other")
     return folder
 
 
 @pytest.fixture(scope="module")
-def workshop(tmp_path_factory, inputs):
+def workshop(tmp_path_factory, inputs, translator):
     """The inputs, every variant under its own name, and a backup of `notes`."""
     with contextlib.chdir(folder := shutil.copytree(inputs, tmp_path_factory.mktemp("variants") / "all")):
         for name, (_, command) in VARIANTS.items():
-            succeed(f"{command} --out {name}")
+            if command:
+                succeed(f"{command} --out {name}")
+        shutil.copytree(translator.stored.folder, "translator")
         with wordkin.open_store("notes.db") as store:
             store.create("notes", wordkin.load(shutil.copytree("word2vec", "model"))).upsert(NOTES)
         succeed("backup notes.db --out backup.db")
@@ -452,13 +452,17 @@ def variant(request):
     return request.param
 
 
-@pytest.fixture
-def here(variant, inputs, workshop, tmp_path, monkeypatch):
-    """Work in a folder with the inputs and a copy of the variant, and give that model."""
-    monkeypatch.chdir(shutil.copytree(inputs, tmp_path / "here"))
-    shutil.copytree(workshop / "imported", "other")
-    shutil.copytree(workshop / variant, "model")
+@pytest.fixture(scope="module")
+def loaded(variant, workshop):
     return wordkin.load(workshop / variant)
+
+
+@pytest.fixture
+def here(variant, loaded, inputs, workshop, tmp_path, monkeypatch):
+    """Work in a folder with the inputs and a copy of the variant, and give that model."""
+    monkeypatch.chdir(shutil.copytree(inputs, tmp_path / "here", copy_function=os.link))
+    shutil.copytree(workshop / variant, "model")
+    return loaded
 
 
 @pytest.fixture(scope="module")
@@ -529,8 +533,8 @@ def test_an_import_replaces_any_model_and_a_rollback_brings_it_back(here, cli):
     assert wordkin.load("model", verify=True).id == here.id
 
 
-def test_serve_and_health_take_any_model(variant, workshop, process, cli):
-    assert process.get(f"/v1/models/{variant}").json()["model_id"] == wordkin.load(workshop / variant).id
+def test_serve_and_health_take_any_model(variant, loaded, process, cli):
+    assert process.get(f"/v1/models/{variant}").json()["model_id"] == loaded.id
     run = cli("health", "--port", process.base_url.port)
     assert (run.status, json.loads(run.out)) == (0, {"status": "ok"})
 
@@ -547,7 +551,7 @@ def test_add_stores_documents_or_names_the_fix(variant, workshop, process, cli):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_a_route_answers_or_names_the_fix(variant, workshop, server, route):
+def test_a_route_answers_or_names_the_fix(variant, loaded, workshop, server, route):
     (client, store), use = server, ROUTES[route]
     if "/collections" in route:
         for collection in store.collections():
@@ -560,7 +564,7 @@ def test_a_route_answers_or_names_the_fix(variant, workshop, server, route):
     else:
         assert response.status_code == 200, response.text
         answer = response.json() if "json" in response.headers["content-type"] else response.text
-        assert use.is_right(answer, wordkin.load(workshop / variant)), answer
+        assert use.is_right(answer, loaded), answer
 
 
 def test_the_api_page_marks_just_the_routes_that_are_refused(variant, server):
@@ -589,6 +593,7 @@ def test_keywords_outlive_a_collections_model_in_python(variant, here, workshop)
             assert (found.results[0].id, found.mode) == ("a", mode if "words" in VARIANTS[variant][0] else "keyword")
 
 
+@pytest.mark.usefixtures("no_rests")
 def test_keywords_outlive_a_model_that_is_replaced_by_one_that_cannot_embed(workshop, connect, tmp_path, caplog):
     folders = [shutil.copytree(workshop / "word2vec", tmp_path / name) for name in ("model", "other")]
 
@@ -666,7 +671,7 @@ def refusal_by_reload(folder, connect, caplog, model, **_):
 
 
 @pytest.fixture(params=[refusal_by_load, refusal_by_info, refusal_by_serve, refusal_by_reload])
-def refusal_after(request, workshop, tmp_path, cli, connect, caplog, model):
+def refusal_after(request, workshop, tmp_path, cli, connect, caplog, model, no_rests):
     def refusal_after(change):
         change(folder := shutil.copytree(workshop / "word2vec", tmp_path / "model"))
         return words_of(request.param(folder, cli=cli, connect=connect, caplog=caplog, model=model))

@@ -1,11 +1,12 @@
+import re
 import shutil
 from unittest.mock import ANY
 
+import httpx2
 import numpy as np
 import pytest
 
 import wordkin
-from wordkin.text.tokenizer import Tokenizer
 
 
 @pytest.fixture(scope="module")
@@ -14,9 +15,11 @@ def folder(tmp_path_factory, model_folder):
 
 
 @pytest.fixture(scope="module")
-def server(running, folder):
-    with running("serve", folder, WORDKIN_API_KEY="secret") as client:
-        client.headers["authorization"] = "Bearer secret"
+def server(serving, folder):
+    with (
+        serving(folder, store=f"{folder}.collections.db", api_key="secret") as served,
+        httpx2.Client(base_url=served.url, headers={"authorization": "Bearer secret"}, trust_env=False) as client,
+    ):
         yield client
 
 
@@ -70,10 +73,10 @@ def test_a_missing_key_is_explained(add, monkeypatch):
     assert "Put it in WORDKIN_API_KEY" in add("notes", "text\nsea\n").err
 
 
-def test_a_stopped_server_is_explained(cli, running, model_folder, text_file):
-    with running("serve", model_folder) as client:
-        url = client.base_url
-    assert "wordkin serve" in cli("add", "notes", text_file, "--url", url).err
+def test_a_stopped_server_is_explained(cli, serving, text_file):
+    with serving() as stopped:
+        pass
+    assert "wordkin serve" in cli("add", "notes", text_file, "--url", stopped.url).err
 
 
 def test_a_folder_is_kept_in_step_and_the_command_says_what_it_did(add, cli, server, tmp_path):
@@ -97,22 +100,22 @@ GERMAN = "Die Kinder gehen heute nicht in die Schule, weil das Wetter sehr schle
 
 
 def test_a_new_collection_gets_the_model_that_knows_its_text_or_the_command_asks(
-    cli, running, publish, model_folder, tmp_path
+    cli, serving, publish, model_folder, tmp_path
 ):
-    words = list(dict.fromkeys(Tokenizer().tokenize(GERMAN)))
+    words = list(dict.fromkeys(re.findall(r"\w+", GERMAN.lower())))
     publish(tmp_path / "wide", words, np.eye(len(words)))
     publish(tmp_path / "german", words[:-4], np.eye(len(words) - 4), language="de")
     publish(tmp_path / "twin", ["sea", "lake", "rice"], np.eye(3))
-    with running("serve", *(tmp_path / name for name in ("wide", "german", "twin")), model_folder) as client:
+    with serving(*(tmp_path / name for name in ("wide", "german", "twin")), model_folder) as served:
 
         def add(name, text, *options):
             (tmp_path / "file.txt").write_text(text)
-            return cli("add", name, tmp_path / "file.txt", "--url", client.base_url, *options)
+            return cli("add", name, tmp_path / "file.txt", "--url", served.url, *options)
 
         assert "with the model german" in add("a", f"{GERMAN}\n" * 3).out
         assert "with the model tiny" in add("b", "pond soup\nbay bread\n").out
         assert "twin is for en and knows 100%" in add("c", "sea\nlake\n").err
-        assert client.get("/v1/collections/c").status_code == 404
+        assert [info.name for info in served.server.collections()] == ["a", "b"]
         assert "with the model twin" in add("c", "sea\nlake\n", "--model", "twin").out
 
 

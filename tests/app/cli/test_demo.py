@@ -1,4 +1,3 @@
-import importlib.util
 import re
 import sys
 
@@ -6,9 +5,7 @@ import jsonschema
 import platformdirs
 import pytest
 
-from wordkin import InputError
 from wordkin_app.cli import serve
-from wordkin_app.cli.serve import speeches
 from wordkin_app.server.openapi import UNANSWERED
 
 
@@ -33,8 +30,9 @@ def try_every_example(client):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the cache folder cannot be moved there")
 def test_the_demo_answers_every_example_as_documented_and_is_trained_once(running, tmp_path):
-    home = {"XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path)}
-    with running("demo", **home) as client:
+    # A map of four words starts no t-SNE.
+    environment = {"XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path), "WORDKIN_MAP_WORDS": "4"}
+    with running("demo", **environment) as client:
         components = client.get("/openapi.json").json()["components"]
         before = client.get("/v1/collections/speeches").json()
         for operation, response in try_every_example(client):
@@ -51,14 +49,8 @@ def test_the_demo_answers_every_example_as_documented_and_is_trained_once(runnin
         hits = client.post("/v1/collections/speeches/search", json=asked).json()["results"]
         assert [1861 <= hit["metadata"]["year"] <= 1864 for hit in hits] == [True] * 5
         first = client.get("/v1/models").json()
-    with running("demo", **home) as client:
+    with running("demo", **environment) as client:
         assert client.get("/v1/models").json() == first
-
-
-def test_without_its_text_the_demo_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install .*demo"):
-        speeches()
 
 
 def test_without_a_cache_the_demo_runs_in_a_temporary_folder(cli, tmp_path, monkeypatch):

@@ -22,15 +22,15 @@ def test_asks_for_a_test_set(cli, model_folder):
     assert "--analogies" in cli("evaluate", model_folder).err
 
 
-@pytest.fixture(autouse=True)
-def _files(tmp_path, monkeypatch, varied_model, pages, jargon):
+@pytest.fixture
+def examples(tmp_path, monkeypatch, varied_model, pages, jargon):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(varied_model.stored.folder, "model")
     for name, rows in (("pages", pages), ("given", jargon[:72]), ("new", jargon[72:])):
         pd.DataFrame(rows).to_csv(f"{name}.csv", index=False)
 
 
-def test_from_a_bad_answer_to_a_measured_improvement(cli):
+def test_from_a_bad_answer_to_a_measured_improvement(cli, examples):
     scoring = "evaluate", "model", "--queries", "new.csv", "--documents", "pages.csv"
     before = cli(*scoring).out
     assert before.startswith("24 questions, 40 documents\n")
@@ -44,14 +44,15 @@ def test_from_a_bad_answer_to_a_measured_improvement(cli):
     assert "tuned on 72 examples" in cli("info", "model").out
 
 
-def test_a_served_collection_is_scored_tuned_on_and_reloaded(cli, running, pages):
+def test_a_served_collection_is_scored_tuned_on_and_reloaded(cli, examples, serving, pages, no_rests):
     def hybrid(*arguments):
         return json.loads(cli("evaluate", *arguments, "--queries", "new.csv", "--json").out)["scores"][-1]["ndcg"]
 
     def is_ready():
         return server.model().id == wordkin.load("model").id and server.collection("manual").info().status == "ready"
 
-    with running("serve", "model", "--no-access-log") as client, wordkin.connect(url := str(client.base_url)) as server:
+    with serving("model", reload=True, access_log=False) as served:
+        server, url = served.server, served.url
         server.create("manual").upsert(pages)
         assert hybrid(url, "--collection", "manual") == hybrid("model", "--documents", "pages.csv") < 0.4
         run = cli("tune", "given.csv", "--collection", "manual", "--url", url, "--model", "model", "--out", "model")
@@ -72,6 +73,6 @@ def test_a_served_collection_is_scored_tuned_on_and_reloaded(cli, running, pages
         ("tune given.csv --documents new.csv --text-column query --model model --out out", "--id-column"),
     ],
 )
-def test_bad_input_is_named(cli, command, message):
+def test_bad_input_is_named(cli, examples, command, message):
     run = cli(*command.split())
     assert (run.status, run.out, message in " ".join(run.err.split())) == (1, "", True)

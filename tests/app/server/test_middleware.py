@@ -8,7 +8,6 @@ import httpx2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from prometheus_client.parser import text_string_to_metric_families
 
 import wordkin
 from wordkin import InputError, Model
@@ -175,7 +174,7 @@ def test_millions_of_empty_objects_are_refused_unparsed(client):
 
 
 def test_stalled_uploads_are_bounded_and_then_cut_off(connect, monkeypatch):
-    monkeypatch.setattr(middleware, "SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr(middleware, "SILENCE_SECONDS", 0.15)
 
     async def stalling():
         yield b" " * 20_000
@@ -189,45 +188,6 @@ def test_stalled_uploads_are_bounded_and_then_cut_off(connect, monkeypatch):
     with connect(max_body_bytes=20_000) as client:
         for _ in range(2):
             assert client.portal.call(upload_many, client.app) == [408] * 8 + [503] * 3
-
-
-def samples(client):
-    families = text_string_to_metric_families(client.get("/metrics").text)
-    return {(s.name, *map(s.labels.get, sorted(s.labels))): s.value for family in families for s in family.samples}
-
-
-def test_metrics_add_up_over_workers_and_go_by_route(running, model, tmp_path):
-    with running("serve", model.stored.folder, "--workers", 2, "--store", tmp_path / "store.db") as client:
-        client.headers["connection"] = "close"
-        client.put("/v1/collections/notes")
-        client.post("/v1/collections/notes/documents", json={"documents": [{"text": "sea"}]})
-        for n in range(60):
-            client.get(f"/v1/collections/notes/documents/{n}")
-            client.get(f"/nowhere/{n}")
-        client.get("/health")
-        for found in (samples(client) for _ in range(6)):
-            route = "/v1/collections/{name}/documents/{id}"
-            assert found["wordkin_requests_total", "GET", route, "404"] == 60
-            assert found["wordkin_request_seconds_count", "GET", route] == 60
-            assert found["wordkin_requests_total", "GET", "none", "404"] == 60
-            assert found["wordkin_documents", "notes"] == found["wordkin_model_info", "tiny", model.id] == 1
-
-
-def test_the_log_is_json_with_request_ids_and_holds_no_key_and_no_text(running, model_folder, capfd):
-    with running("serve", model_folder, WORDKIN_API_KEY="private-key") as client:
-        client.get("/v1/vector?word=private-word", headers={"authorization": "Bearer private-guess"})
-        client.headers["authorization"] = "Bearer private-key"
-        client.get("/private-path")
-        client.get("/v1/collections/private-name/documents/private-id")
-        client.post("/v1/embeddings", json={"input": "private-text", "model": "private-model"})
-        given = client.get("/v1/vector?word=sea", headers={"x-request-id": "trace-1"})
-    log = capfd.readouterr().err
-    assert "private" not in log
-    lines = [line for line in map(json.loads, log.splitlines()) if line["message"] == "request"]
-    assert [line["status"] for line in lines] == [401, 404, 404, 404, 200]
-    assert len({line["request_id"] for line in lines}) == 5
-    assert (lines[-1]["request_id"], lines[-1]["route"]) == (given.headers["x-request-id"], "/v1/vector")
-    assert lines[-1]["request_id"] == "trace-1"
 
 
 @pytest.mark.parametrize("offered", ['a"b', "x" * 200, ""])

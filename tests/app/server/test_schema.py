@@ -1,13 +1,13 @@
 """Generated requests, valid and not, against every route in the OpenAPI schema."""
 
 import pytest
+import requests
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 from schemathesis.specs.openapi import checks as conformance
 
-import wordkin
 from wordkin_app.server.app import create_app
 from wordkin_app.server.settings import ServerSettings
 
@@ -22,38 +22,38 @@ CHECKS = [
 
 
 @pytest.fixture(scope="module")
-def served(running, publish, model, documents, classifier, tagger, elmo, languages, tmp_path_factory):
+def url(serving, publish, model, documents, classifier, tagger, elmo, languages, tmp_path_factory):
     """With the names and the words that the examples use, so that requests get past the look-ups."""
     folder = tmp_path_factory.mktemp("schema")
     words = ["congress", "freedom", "army", "soldiers", "navy", "war", "cost", "health", "sea", "0"]
     demo = publish(folder / "demo", words, model.lexicon.vectors.units[: len(words)])
-    with wordkin.open_store(folder / "demo.collections.db") as store:
-        store.create("speeches", demo).upsert([*documents, {"id": "0", "text": "the cost of health"}])
-    limits = "--max-text-characters", 2_000, "--max-batch", 50
-    with running(
-        "serve",
-        folder / "demo",
-        *(other.stored.folder for other in (classifier, tagger, elmo, *languages[1:])),
-        "--no-access-log",
-        *limits,
-    ) as client:
-        yield client
+    folders = [one.stored.folder for one in (demo, classifier, tagger, elmo, *languages[1:])]
+    with serving(*folders, max_text_characters=2_000, max_batch=50, access_log=False) as served:
+        served.server.create("speeches").upsert([*documents, {"id": "0", "text": "the cost of health"}])
+        yield served.url
 
 
 @pytest.fixture(scope="module")
-def api(served):
-    return schemathesis.openapi.from_url(str(served.base_url.join("/openapi.json")))
+def api(url):
+    return schemathesis.openapi.from_url(f"{url}/openapi.json")
+
+
+@pytest.fixture(scope="module")
+def session():
+    with requests.Session() as session:
+        session.trust_env = False
+        yield session
 
 
 @pytest.mark.parametrize(("path", "method"), [(path, method) for path, methods in PATHS.items() for method in methods])
-def test_no_request_fails_the_server_or_gets_an_answer_outside_the_schema(api, path, method):
+def test_no_request_fails_the_server_or_gets_an_answer_outside_the_schema(api, session, path, method):
     @settings(max_examples=20, suppress_health_check=list(HealthCheck))
     @given(st.one_of(api[path][method].as_strategy(mode) for mode in modes(PATHS[path][method])))
     def check(case):
-        case.call_and_validate(checks=CHECKS)
+        case.call_and_validate(checks=CHECKS, session=session)
         if path.startswith("/v1/collections/{name}/"):
             case.path_parameters = case.path_parameters | {"name": "speeches"}
-            case.call_and_validate(checks=CHECKS)
+            case.call_and_validate(checks=CHECKS, session=session)
 
     check()
 

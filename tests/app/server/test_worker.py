@@ -60,7 +60,7 @@ def test_a_client_that_sends_no_whole_head_is_dropped(sent):
 
 
 def test_half_a_second_request_does_not_keep_a_connection():
-    with connected(keep_alive=1) as (client, lost):
+    with connected(keep_alive=0.4) as (client, lost):
         client.sendall(b"PUT / HTTP/1.1\r\n\r\n")
         assert client.recv(1_000).startswith(b"HTTP/1.1 200")
         client.sendall(HEAD)
@@ -75,6 +75,6 @@ def test_a_client_that_stops_reading_is_dropped(header):
 
 
 def test_a_slow_answer_is_not_held_against_the_client():
-    with connected(keep_alive=1, looks_before_answering=75) as (client, _):
+    with connected(keep_alive=0.4, looks_before_answering=30) as (client, _):
         client.sendall(b"PUT / HTTP/1.1\r\n\r\n")
         assert client.recv(1_000).startswith(b"HTTP/1.1 200")

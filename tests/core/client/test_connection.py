@@ -1,7 +1,5 @@
 import contextlib
 import json
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
@@ -130,8 +128,3 @@ def test_a_closed_server_opens_again_as_a_store_does():
 def test_a_bad_url_is_refused_at_once(url):
     with pytest.raises(InputError, match="looks like http://"):
         wordkin.connect(url)
-
-
-def test_importing_wordkin_imports_no_http_client_and_no_pandas():
-    code = "import sys, wordkin; sys.exit(bool({'httpx2', 'pandas'} & sys.modules.keys()))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -26,14 +26,13 @@ def foo_folder(tmp_path_factory):
     return file.with_name("foo")
 
 
-@pytest.fixture(scope="session")
-def url(running, model_folder, foo_folder, tmp_path_factory):
-    store = tmp_path_factory.mktemp("served") / "store.db"
-    with running("serve", model_folder, foo_folder, "--store", store, WORDKIN_API_KEY="secret") as client:
-        yield str(client.base_url)
+@pytest.fixture(scope="module")
+def url(serving, model_folder, foo_folder):
+    with serving(model_folder, foo_folder, api_key="secret", access_log=False) as served:
+        yield served.url
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def server(url):
     with wordkin.connect(url, "secret") as server:
         yield server

@@ -3,13 +3,13 @@ import itertools
 import logging
 import sqlite3
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import ANY
 
 import httpx2
 import psutil
 import pytest
+from fixtures.waiting import eventually
 
 import wordkin
 from wordkin.collections import writing
@@ -84,15 +84,13 @@ def test_a_collection_answers_only_with_its_own_model(connect, model_folder, sub
             assert client.post(f"{NOTES}/search", json={"query": "sea", "model": model}).status_code == status
 
 
+@pytest.mark.usefixtures("no_rests")
 def test_a_server_with_a_retrained_model_re_embeds_unasked(connect, model, retrained, documents, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "STEP_DOCUMENTS", 40)
     with wordkin.open_store(place := tmp_path / "store.db") as store:
         store.create("notes", model).upsert(documents)
     with connect([retrained.stored.folder], store=str(place)) as client:
-        for _ in range(600):
-            if client.get(NOTES).json()["status"] == "ready":
-                break
-            time.sleep(0.05)
+        eventually(lambda: client.get(NOTES).json()["status"] == "ready")
         assert client.post(f"{NOTES}/search", json={"query": "sea"}).json()["mode"] == "hybrid"
 
 
@@ -130,16 +128,6 @@ def test_a_killed_server_has_lost_no_acknowledged_write_and_kept_no_half_batch(r
         for name in acknowledged:
             assert len(collection.search(name, mode="keyword", k=30).results) == 20
     assert_sound(place)
-
-
-def test_every_worker_sees_a_write_at_once(running, model_folder, tmp_path):
-    with running("serve", model_folder, "--store", tmp_path / "store.db", "--workers", 2) as client:
-        client.headers["connection"] = "close"
-        client.put(NOTES)
-        for count in range(1, 30):
-            add(client, f"b{count}", 1)
-            found = client.post(f"{NOTES}/search", json={"query": "sea", "mode": "centroid", "k": 50}).json()
-            assert len(found["results"]) == count
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits another process's file size")

@@ -14,9 +14,9 @@ TEXTS = ["Sushi and rice", "qwerty", "", "the sea"]
 
 
 @pytest.fixture(scope="module")
-def address(running, model_folder):
-    with running("serve", model_folder, WORDKIN_API_KEY="secret") as client:
-        yield {"base_url": str(client.base_url.join("/v1")), "api_key": "secret"}
+def address(serving):
+    with serving(api_key="secret", access_log=False) as served:
+        yield {"base_url": f"{served.url}/v1", "api_key": "secret"}
 
 
 @pytest.fixture
@@ -191,14 +191,14 @@ def test_bad_input_is_refused_by_cause(client, body, status, cause):
 
 
 @pytest.fixture(scope="module")
-def embedding(running, model_folder):
-    with running("serve", model_folder, WORDKIN_API_KEY="secret") as client:
-        embedding = OpenAIEmbedding(model_name="tiny", api_base=str(client.base_url.join("/v1")), api_key="secret")
-        with embedding._get_client():
-            yield embedding
+def embedding(address):
+    """LlamaIndex's client. Its wheel holds the tokenizer that it needs, so nothing is fetched."""
+    embedding = OpenAIEmbedding(model_name="tiny", api_base=address["base_url"], api_key="secret")
+    with embedding._get_client():
+        yield embedding
 
 
-def test_an_index_is_built_and_ranks_by_the_models_cosines(embedding, model, monkeypatch):
+def test_llamaindex_builds_an_index_and_ranks_by_the_models_cosines(embedding, model, monkeypatch):
     # With this, it would look for its tokenizer there, and then download it.
     monkeypatch.delenv("TIKTOKEN_CACHE_DIR", raising=False)
     documents = [Document(text=text) for text in ("Sushi and rice.", "The lake and the sea.", "Java linker. " * 400)]
@@ -211,6 +211,6 @@ def test_an_index_is_built_and_ranks_by_the_models_cosines(embedding, model, mon
     assert [one.score for one in found] == pytest.approx(np.array(vectors) @ query, abs=1e-6)
 
 
-def test_the_model_must_be_given_as_model_name():
+def test_llamaindex_must_be_given_the_model_as_model_name():
     with pytest.raises(ValueError, match="'tiny' is not a valid OpenAIEmbeddingModelType"):
         OpenAIEmbedding(model="tiny", api_key="-")

@@ -11,12 +11,13 @@ def test_a_vector_comes_at_its_own_length_with_the_models_id(client, model):
     assert response.headers["x-model-id"] == model.id
 
 
-@pytest.mark.parametrize("word", ["kg/s", "c++", "c#", "..", "a&b=c", "100%", "<b>"])
-def test_any_word_can_be_asked_for(connect, publish, tmp_path, word):
-    publish(tmp_path, [word, "other"], [[3, 4], [1, 0]], kind="whitespace")
+def test_any_word_can_be_asked_for(connect, publish, tmp_path):
+    words = ["kg/s", "c++", "c#", "..", "a&b=c", "100%", "<b>"]
+    publish(tmp_path, words, [[row, 4] for row in range(7)], kind="whitespace")
     with connect([tmp_path]) as client:
-        answer = client.get("/v1/vector", params={"word": word}).json()
-    assert answer == {"word": word, "vector": [3, 4], "known": True, "count": 2}
+        for row, word in enumerate(words):
+            answer = client.get("/v1/vector", params={"word": word}).json()
+            assert answer == {"word": word, "vector": pytest.approx([row, 4]), "known": True, "count": 7 - row}
 
 
 def test_an_unknown_word_is_a_404_with_suggestions(client):
