@@ -10,9 +10,9 @@ import wordkin
 from wordkin.folder.manifest import Manifest
 from wordkin.records.options import ReadingOptions
 from wordkin_app.cli import options
+from wordkin_app.cli.folders import say_held_out, say_how_to_serve, say_label_scores
 from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import remark, say, say_table
-from wordkin_app.cli.reports import say_held_out, say_label_scores
 from wordkin_trainer.applications.labelled import ClassifierSettings
 from wordkin_trainer.job import RunOptions
 from wordkin_trainer.progress import shown_progress
@@ -21,7 +21,8 @@ from wordkin_trainer.translating.settings import TranslatorSettings
 
 _Base = Annotated[Path, typer.Option(help="The word vectors to build on.")]
 
-_NETWORK, _RUN = "Network", "Run"
+_NETWORK = "Network"
+_RUN = "Run"
 _ROUGH_BLEU = 15
 _Vectors = Annotated[
     Path | None,
@@ -97,7 +98,7 @@ def align(
 def _say_made(made: Manifest, what: str, *folders: Path) -> None:
     say_held_out(made.held_out)
     say(f"Wrote the {what}, trained on all the examples, to {folders[0]}.")
-    say(f"Serve it with: wordkin serve {shlex.join(map(str, folders))}")
+    say_how_to_serve(*folders)
 
 
 def train_translator(
@@ -120,21 +121,23 @@ def train_translator(
     ],
     run: Annotated[RunOptions, Flags("resume", panel=_RUN)],
 ) -> None:
-    models, folder = [wordkin.load(path) if path else None for path in (source, target)], shlex.quote(str(out))
+    source_model = wordkin.load(source) if source else None
+    target_model = wordkin.load(target) if target else None
     try:
         with shown_progress() as report:
             made = training.train_translator(
                 pairs or [],
                 out,
-                source=models[0],
-                target=models[1],
+                source=source_model,
+                target=target_model,
                 settings=settings,
                 reading=reading,
                 resume=run.resume,
                 report=report,
             )
     except KeyboardInterrupt:
-        remark(f"Stopped. To go on from the last checkpoint: wordkin train-translator --resume --out {folder}")
+        command = shlex.join(["wordkin", "train-translator", "--resume", "--out", str(out)])
+        remark(f"Stopped. To go on from the last checkpoint: {command}")
         raise
     for example in made.examples:
         say_table(((role.title(), " ".join(text.split())) for role, text in example), numeric=False)
@@ -145,4 +148,4 @@ def train_translator(
             "That is too rough to rely on. More pairs or minutes help, and so does a pretrained translator.", "yellow"
         )
     say(f"Wrote the translator to {out}.")
-    say(f"Serve it with: wordkin serve {folder}")
+    say_how_to_serve(out)

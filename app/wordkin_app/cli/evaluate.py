@@ -13,14 +13,16 @@ from threadpoolctl import threadpool_limits
 import wordkin
 from wordkin import InputError
 from wordkin.support.cores import usable_cores
-from wordkin_app.cli import options
-from wordkin_app.cli.options import AsJson, Flags, ServerUrl, TableFlags, configured, is_url
+from wordkin_app.cli.folders import say_how_to_serve
+from wordkin_app.cli.options import AsJson, Flags, ServerUrl, TableFlags, connected, is_url
 from wordkin_app.cli.output import say, say_json, say_table
-from wordkin_app.server.settings import ServerSettings
 from wordkin_trainer.applications.labelled import ClassifierSettings
-from wordkin_trainer.evaluation.words import TOP_WORDS, evaluate_analogies
+from wordkin_trainer.evaluation.words import TOP_WORDS, evaluate_analogies, evaluate_similarity
 from wordkin_trainer.progress import shown_progress
 from wordkin_trainer.questions import QuestionColumns
+
+if TYPE_CHECKING:
+    from wordkin_trainer.evaluation.search import Difference, Evaluation
 
 Documents = Annotated[
     str | None, typer.Option(metavar="PATH", help="The file or folder that holds the answers, among other documents.")
@@ -30,10 +32,8 @@ ServedCollection = Annotated[
 ]
 ColumnFlags = Annotated[QuestionColumns, Flags(*QuestionColumns.model_fields, panel="Questions")]
 
-if TYPE_CHECKING:
-    from wordkin_trainer.evaluation.search import Difference, Evaluation
-
-_SHOWN, _WIDEST = 10, 55
+_SHOWN = 10
+_WIDEST = 55
 
 
 def tune(
@@ -42,17 +42,17 @@ def tune(
     out: Annotated[Path, typer.Option(help="The model folder to write. The model's own gives it a new version.")],
     documents: Documents = None,
     collection: ServedCollection = None,
-    url: options.ServerUrl = None,
+    url: ServerUrl = None,
     *,
     columns: ColumnFlags,
     labels: Annotated[ClassifierSettings, Flags("label_column", "multi_label", "label_separator", panel="Labels")],
-    reading: options.TableFlags,
+    reading: TableFlags,
 ) -> None:
     """An answer is a document's text or a part of it, its id, or its file's name."""
     base = wordkin.load(model)
     from wordkin_trainer import example_inputs
 
-    with documents_in(documents, collection, url) as found, shown_progress() as report:
+    with _documents_in(documents, collection, url) as found, shown_progress() as report:
         made = example_inputs.tune(base, example_inputs.Inputs(examples, found, columns, reading, labels), out, report)
     rows = [
         (name, f"{scores.examples:,}", f"{scores.before:.3f}", f"{scores.after:.3f}")
@@ -64,19 +64,18 @@ def tune(
     if out.samefile(model):
         say(f"A server that has it loads this version by itself. To undo: wordkin rollback {shlex.quote(str(out))}")
     else:
-        say(f"Serve it with: wordkin serve {shlex.quote(str(out))}")
+        say_how_to_serve(out)
 
 
 @contextlib.contextmanager
-def documents_in(path: str | None, collection: str | None, url: str | None) -> Iterator[Any]:
-    """The path, or the served collection."""
+def _documents_in(path: str | None, collection: str | None, url: str | None) -> Iterator[Any]:
+    """Give the documents to search: a path, or a served collection."""
     if collection is None:
         yield path
         return
     if path is not None:
         raise InputError("Give either --documents or --collection.")
-    settings = configured(ServerSettings)
-    with wordkin.connect(url or settings.url, settings.key) as server:
+    with connected(url) as server:
         yield server.collection(collection)
 
 
@@ -113,11 +112,9 @@ def evaluate(
         raise InputError("Name the server's collection to search, with --collection.")
     from wordkin_trainer import example_inputs
 
-    with documents_in(documents, collection, model if is_url(model) else url) as found, shown_progress() as report:
-        searched, found = (found, None) if is_url(model) else (wordkin.load(model), found)
-        result = example_inputs.evaluate(
-            searched, example_inputs.Inputs(queries, found, columns, reading), against, report
-        )
+    with _documents_in(documents, collection, model if is_url(model) else url) as found, shown_progress() as report:
+        inputs = example_inputs.Inputs(queries, None if is_url(model) else found, columns, reading)
+        result = example_inputs.evaluate(found if is_url(model) else wordkin.load(model), inputs, against, report)
     if as_json:
         say_json(result)
     else:
@@ -150,7 +147,8 @@ def _say_search(result: "Evaluation", other: str) -> None:
 def _verdict(difference: "Difference") -> str:
     if not difference.ndcg:
         return "the same"
-    verdict = "may be chance" if difference.may_be_chance else "better" if difference.ndcg > 0 else "worse"
+    direction = "better" if difference.ndcg > 0 else "worse"
+    verdict = "may be chance" if difference.may_be_chance else direction
     return f"{verdict} (p = {difference.p_value:.3f})" if difference.p_value >= 0.001 else f"{verdict} (p < 0.001)"
 
 
@@ -166,8 +164,6 @@ def _short(text: str) -> str:
 def _evaluate_words(
     model: str, analogies: Path | None, similarity: list[Path] | None, top_words: int, as_json: bool
 ) -> None:
-    from wordkin_trainer.evaluation.words import evaluate_similarity  # SciPy is slow to import.
-
     loaded = wordkin.load(model)
     if not analogies and not similarity:
         raise InputError(

@@ -13,9 +13,9 @@ from wordkin.formats import elmo, exporting, exporting_static, importing, import
 from wordkin.layout import plotting
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS, Method, WordMap
 from wordkin_app.cli import options
+from wordkin_app.cli.folders import say_written
 from wordkin_app.cli.options import ModelFolder, ModelPlace, ServedName, is_url, opened
 from wordkin_app.cli.output import remark, say
-from wordkin_app.cli.reports import say_written
 from wordkin_trainer.progress import shown_progress
 
 _elmo_option = partial(typer.Option, rich_help_panel="ELMo")
@@ -46,7 +46,8 @@ def import_(
     ] = False,
 ) -> None:
     """Tokenizer, case and language are inferred from the words."""
-    file, static = Path(source), importing_static.names_static_model(source)
+    file = Path(source)
+    static = importing_static.names_static_model(source)
     if static and member:
         raise InputError(f"--member is for a zip or tar file, and {source} is not one.")
     with shown_progress() as report:
@@ -86,7 +87,7 @@ def export(
 
 def apply(
     model: ModelFolder,
-    file: Annotated[str, typer.Argument(help="A table, a document, a text file or a folder; - for standard input.")],
+    file: options.InputPlace,
     out: Annotated[Path, typer.Option(help="A .parquet or .jsonl file; unless it is for embeddings, .csv too.")],
     id_column: Annotated[
         str | None, typer.Option(help="By default a column named id, or else the rows are numbered from 1.")

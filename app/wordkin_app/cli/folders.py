@@ -1,5 +1,6 @@
-"""The commands for a model folder: `info`, `index` and `rollback`."""
+"""The commands for a model folder, `info`, `index` and `rollback`, and what others say of one that they have made."""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
@@ -9,13 +10,16 @@ import typer
 import wordkin
 from wordkin import InputError
 from wordkin.folder import writing
-from wordkin.folder.manifest import read_manifest, shown
+from wordkin.folder.manifest import Manifest, read_manifest, shown
 from wordkin.heads.classifier import LabelScores
-from wordkin.kinds import capabilities_of, describe
+from wordkin.kinds import capabilities_of, describe, summary
 from wordkin.words.files import reindex
 from wordkin_app.cli.options import AsJson, ModelFolder, ModelPlace, ServedName, is_url, opened
 from wordkin_app.cli.output import remark, say, say_json, say_table
-from wordkin_app.cli.reports import say_label_scores
+
+_MOST_LABELS_SHOWN = 100
+_WEAKEST_SHOWN = 20
+_CONFUSIONS_SHOWN = 5
 
 
 def info(
@@ -66,3 +70,40 @@ def _as_text(fact: object) -> str:
     if not isinstance(fact, Mapping):
         return str(fact)
     return " ".join(f"{name}={value}" for name, value in fact.items() if value not in (None, []))
+
+
+def say_written(model: Manifest, folder: Path) -> None:
+    say(f"Wrote {summary(model)} to {folder}.")
+    say_how_to_serve(folder)
+
+
+def say_how_to_serve(*folders: Path) -> None:
+    say(f"Serve it with: wordkin serve {shlex.join(map(str, folders))}")
+
+
+def say_held_out(scores: Mapping[str, float]) -> None:
+    figures = (
+        f"{name} {value:{'.3f' if isinstance(value, float) and value <= 1 else ','}}" for name, value in scores.items()
+    )
+    say(f"Held out: {', '.join(figures)}.")
+
+
+def say_label_scores(model: Manifest, folder: Path, in_full: bool = False) -> None:
+    """Print a classifier's labels, from the best to the weakest, and its commonest confusions."""
+    if (scores := LabelScores.of(model)) is None:
+        return
+    labels = sorted(scores.labels.items(), key=lambda item: (not item[1].support, -item[1].f1))
+    if len(labels) > _MOST_LABELS_SHOWN and not in_full:
+        command = shlex.join(["wordkin", "info", str(folder), "--labels"])
+        say(f"The weakest of {len(labels):,} labels. For them all, run: {command}")
+        labels = [(label, score) for label, score in labels if score.support][-_WEAKEST_SHOWN:]
+    rows = [["Label", "Precision", "Recall", "F1", "Support"]]
+    for label, score in labels:
+        figures = [f"{n:.3f}" if score.support else "-" for n in (score.precision, score.recall, score.f1)]
+        rows.append([label, *figures, f"{score.support:,}"])
+    say_table(rows)
+    if confusions := scores.confusions[: None if in_full else _CONFUSIONS_SHOWN]:
+        say()
+        pairs = ((f"{one.label} taken for {one.taken_for}", f"{one.texts:,}") for one in confusions)
+        say_table([("Commonest confusions", "Texts"), *pairs])
+    say()

@@ -1,4 +1,4 @@
-"""Command-line options made from the fields of a settings model, where their defaults and help are written."""
+"""The options that several commands take, and options made from a settings model's fields, with their help."""
 
 import contextlib
 import functools
@@ -21,10 +21,9 @@ if TYPE_CHECKING:
 
 _Settings = TypeVar("_Settings", bound=BaseModel)
 
-TEXT, EVENTS = "Text", "Events"
+TEXT = "Text"
+EVENTS = "Events"
 OUT_HELP = "The model folder: new, empty, or a model to replace."
-
-_RENAMED = {"kind": "tokenizer"}
 
 
 class Flags:
@@ -41,7 +40,7 @@ class Flags:
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer should see it: with an option for each flag, in place of the settings that they make."""
+    """Wrap a command for Typer, with an option for each flag in place of the settings that the flags make."""
     parameters: list[inspect.Parameter] = []
     last: list[inspect.Parameter] = []
     gathered: dict[str, tuple[Any, list[str]]] = {}
@@ -58,9 +57,9 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**typed: Any) -> None:
-        made = {
-            name: configured(model, **{one: typed.pop(one) for one in own}) for name, (model, own) in gathered.items()
-        }
+        made = {}
+        for name, (settings, fields) in gathered.items():
+            made[name] = configured(settings, **{field: typed.pop(field) for field in fields})
         command(**typed, **made)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -71,7 +70,8 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 def _options(settings: Any, flags: Flags) -> Iterator[inspect.Parameter]:
     """Make the options. Each defaults to None, so that the settings can tell what was typed."""
     for name in flags.names:
-        field, flag = settings.model_fields[name], _flag(name)
+        field = settings.model_fields[name]
+        flag = _flag(name)
         kind = str if field.annotation is ByteSize else field.annotation
         if kind in (bool, bool | None) and field.default is not False:
             flag += f"/--no-{flag[2:]}"
@@ -105,7 +105,7 @@ def is_url(place: str) -> bool:
 
 @contextlib.contextmanager
 def opened(place: str, name: str | None) -> Iterator["Model | RemoteModel"]:
-    """The model that a `ModelPlace` and a `ServedName` mean."""
+    """Open the model that a `ModelPlace` and a `ServedName` mean."""
     if is_url(place):
         with wordkin.connect(place) as server:
             yield server.model(name)
@@ -115,10 +115,19 @@ def opened(place: str, name: str | None) -> Iterator["Model | RemoteModel"]:
         raise InputError(f"--model chooses among a server's models, and {place} is no URL. Leave it out.")
 
 
+def connected(url: str | None) -> "wordkin.Server":
+    """Connect to the server that a `ServerUrl` means."""
+    from wordkin_app.server.settings import ServerSettings  # Slow to import.
+
+    settings = configured(ServerSettings)
+    return wordkin.connect(url or settings.url, settings.key)
+
+
 def _flag(name: str) -> str:
-    return "--" + _RENAMED.get(name, name).replace("_", "-")
+    return "--tokenizer" if name == "kind" else "--" + name.replace("_", "-")
 
 
+InputPlace = Annotated[str, typer.Argument(help="A table, a document, a text file or a folder; - for standard input.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.", show_default=False)]
 ModelPlace = Annotated[
     str,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @functools.cache
-def console() -> "Console":
+def _console() -> "Console":
     from rich.console import Console  # Slow to import, and a query seldom has a remark to make.
 
     return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -27,7 +27,7 @@ def say(text: str = "") -> None:
 
 
 def remark(text: str, style: str | None = None) -> None:
-    console().print(harmless(text), style=style)
+    _console().print(harmless(text), style=style)
 
 
 def say_json(content: Any) -> None:
@@ -35,7 +35,7 @@ def say_json(content: Any) -> None:
 
 
 def say_table(rows: Iterable[Sequence[str]], numeric: bool = True) -> None:
-    """Columns padded to line up, and never cut or wrapped. If `numeric`, all but the first align right."""
+    """Print padded columns, never cut or wrapped. If `numeric`, all but the first align right."""
     cells = [list(map(harmless, row)) for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

@@ -48,7 +48,7 @@ def neighbors(
 ) -> None:
     with opened(model, name) as asked:
         found = asked.neighbors(words, negative or [], k=k, exact=exact, top_words=top_words)
-        _ranking(found, asked, words + (negative or []), as_json)
+        _show_neighbors(found, asked, words + (negative or []), as_json)
 
 
 def analogy(
@@ -65,7 +65,7 @@ def analogy(
 ) -> None:
     with opened(model, name) as asked:
         found = asked.analogy(a, b, c, k=k, method=method, exact=exact, top_words=top_words)
-        _ranking(found, asked, [a, b, c], as_json)
+        _show_neighbors(found, asked, [a, b, c], as_json)
 
 
 def similarity(model: ModelPlace, a: str, b: str, name: ServedName = None, as_json: AsJson = False) -> None:
@@ -111,7 +111,7 @@ def translate(
     _show(as_json, {"results": found}, [[one.text] for one in found], numeric=False)
 
 
-def _ranking(found: list[Neighbor], asked: "Model | RemoteModel", words: list[str], as_json: bool) -> None:
+def _show_neighbors(found: list[Neighbor], asked: "Model | RemoteModel", words: list[str], as_json: bool) -> None:
     unknown = asked.unknown(words)
     suggestions = asked.close_spellings(unknown[0]) if unknown else []
     result = {"neighbors": found, "unknown": unknown, "suggestions": suggestions}

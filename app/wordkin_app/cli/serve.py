@@ -53,7 +53,7 @@ def serve(
 
     Every option is also a variable: --max-k is WORDKIN_MAX_K.
     """
-    run_server(settings.model_copy(update={"models": models or settings.models}))
+    _run_server(settings.model_copy(update={"models": models or settings.models}))
 
 
 def health(settings: Annotated[ServerSettings, Flags("host", "port")]) -> None:
@@ -66,7 +66,7 @@ def health(settings: Annotated[ServerSettings, Flags("host", "port")]) -> None:
         raise WordkinError(f"No healthy server at {url}: {str(error).splitlines()[0]}.") from error
 
 
-def run_server(settings: ServerSettings, hints: str = "") -> None:
+def _run_server(settings: ServerSettings, hints: str = "") -> None:
     from wordkin_app.server.catalog import load_catalog
     from wordkin_app.server.launch import check_address, launch
 
@@ -88,11 +88,11 @@ def run_server(settings: ServerSettings, hints: str = "") -> None:
 def demo(address: Annotated[ServerSettings, Flags("port")]) -> None:
     cache = platformdirs.user_cache_path("wordkin")
     if _has_room(cache):
-        _run(address, cache / "demo")
+        _run_demo(address, cache / "demo")
         return
     say(f"{cache} cannot be written or is full, so the demo is not kept for the next start.")
     with tempfile.TemporaryDirectory(prefix="wordkin-", ignore_cleanup_errors=True) as spare:
-        _run(address, Path(spare) / "demo")
+        _run_demo(address, Path(spare) / "demo")
 
 
 def _has_room(cache: Path) -> bool:
@@ -105,7 +105,7 @@ def _has_room(cache: Path) -> bool:
         return False
 
 
-def _run(address: ServerSettings, folder: Path) -> None:
+def _run_demo(address: ServerSettings, folder: Path) -> None:
     from wordkin_app.server.launch import check_address
 
     store = str(place_beside([folder]))
@@ -119,12 +119,12 @@ def _run(address: ServerSettings, folder: Path) -> None:
         raise typer.Exit(status)
     say(f"The model is in {folder}.")
     _store_paragraphs(text, wordkin.load(folder), settings.store_place)
-    run_server(settings, _HINTS.format(url=settings.url))
+    _run_server(settings, _HINTS.format(url=settings.url))
 
 
 def _store_paragraphs(text: Path, model: Model, place: str) -> None:
     """Store them in one batch, so that an interrupted first start leaves no half of a collection."""
-    with wordkin.open_store(place) as store:
+    with open_store(place) as store:
         collection = store.create("speeches", model)
         if not len(collection):
             say("Storing their paragraphs as the collection `speeches`.")

@@ -20,8 +20,9 @@ def backup(
     store: Annotated[str, typer.Argument(envvar="WORDKIN_STORE", help=_STORE_HELP)],
     out: Annotated[str, typer.Option(metavar="FILE", help="A new file.")],
 ) -> None:
+    place = _served_place(store)
     with shown_progress() as report:
-        backups.back_up(place := _served_place(store), out, report)
+        backups.back_up(place, out, report)
     say(f"Wrote {'the database' if is_database(place) else place} to {out}.")
     say(f"To restore it: wordkin restore {shlex.quote(out)} --store STORE --replace")
 
@@ -33,8 +34,9 @@ def restore(
         bool, typer.Option("--replace", help="Replace a store that is there. What it holds is kept in a file.")
     ] = False,
 ) -> None:
+    place = _served_place(store)
     with shown_progress() as report:
-        kept = backups.restore(backup, place := _served_place(store), replace=replace, report=report)
+        kept = backups.restore(backup, place, replace=replace, report=report)
     with open_store(place) as restored:
         counts = [info.documents for info in restored.collections()]
         say(f"Restored {restored.place}. Collections: {len(counts):,}. Documents: {sum(counts):,}.")
@@ -61,7 +63,7 @@ def copy(
 
 
 def _place(store: str) -> str:
-    """A model folder stands for the store beside it."""
+    """Resolve a store's argument, in which a model folder stands for the store beside it."""
     if is_database(store) or not Path(store).is_dir():
         return store
     return str(place_beside([Path(store)]))
@@ -69,7 +71,8 @@ def _place(store: str) -> str:
 
 def _served_place(store: str) -> str:
     """Resolve a store like `_place`, but refuse if WORDKIN_STORE would make a server use another."""
-    place, served = _place(store), os.environ.get("WORDKIN_STORE")
+    place = _place(store)
+    served = os.environ.get("WORDKIN_STORE")
     if place != store and served and (is_database(served) or Path(served).resolve() != Path(place).resolve()):
         raise InputError(f"WORDKIN_STORE names another store than {place}. Give that file itself, or give no store.")
     return place

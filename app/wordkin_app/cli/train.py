@@ -10,9 +10,9 @@ from wordkin import InputError, WordkinError
 from wordkin.records.sources import STANDARD_INPUT
 from wordkin.text.tokenizer import Tokenizer
 from wordkin_app.cli import options
+from wordkin_app.cli.folders import say_held_out, say_written
 from wordkin_app.cli.options import Flags
 from wordkin_app.cli.output import remark, say, say_table
-from wordkin_app.cli.reports import say_held_out, say_written
 from wordkin_trainer.algorithms import ALGORITHMS
 from wordkin_trainer.job import Job, RunOptions
 from wordkin_trainer.progress import shown_progress
@@ -21,7 +21,8 @@ from wordkin_trainer.settings import TAUGHT_DIM, Pooling, Settings
 if TYPE_CHECKING:
     from wordkin_trainer.training import Preview
 
-_VECTORS, _TEACHER, _RUN = "Vectors", "Other teachers", "Run"
+_VECTORS = "Vectors"
+_RUN = "Run"
 _FIRST_FLAGS = "teacher", "algorithm"
 _TEXT_FLAGS = "min_count", "max_words", "phrases", "phrase_threshold"
 _TEACHER_FLAGS = "teacher_model", "teacher_prefix", "teacher_pooling"
@@ -71,7 +72,7 @@ def train(
         Flags(*_FIRST_FLAGS, notes=_NOTES),
         Flags(*_TEXT_FLAGS, panel=options.TEXT),
         Flags(*_VECTOR_FLAGS, panel=_VECTORS, notes=_NOTES),
-        Flags(*_TEACHER_FLAGS, panel=_TEACHER, notes=_NOTES),
+        Flags(*_TEACHER_FLAGS, panel="Other teachers", notes=_NOTES),
         Flags(*_RUN_FLAGS, panel=_RUN),
         Flags(*_ALGORITHM_FLAGS, panel="fastText, GloVe and ELMo", last=True),
     ],
@@ -86,28 +87,26 @@ def train(
         with shown_progress() as report:
             preview = training.preview(job, report)
         _show(preview)
-    elif out is None:
+        return
+    if out is None:
         raise InputError("Say where the model goes with --out DIR, or look first with --dry-run.")
-    elif run.if_changed and training.is_up_to_date(job, out):
+    if run.if_changed and training.is_up_to_date(job, out):
         say(f"The model in {out} is up to date.")
-    else:
-        try:
-            with shown_progress() as report:
-                made = training.train(job, out, report, run.resume)
-        except KeyboardInterrupt:
-            remark(f"Stopped. To go on from the last checkpoint: {_how_to_resume(job, out)}")
-            raise
-        if made.held_out:
-            say_held_out(made.held_out)
-        say_written(made, out)
-        if (
-            made.corpus.tokens < _SMALL_TEXT
-            and made.kind == made.tokenizer.kind == "words"
-            and not (base or made.training.get("teacher"))
-        ):
-            remark(_TEACHER_HINT.format(_ENGLISH_TEACHER if made.tokenizer.language == "en" else _MULTILINGUAL_TEACHER))
-        if run.scores(job, made):
-            _score_recommendations(job, made.tokenizer)
+        return
+    try:
+        with shown_progress() as report:
+            made = training.train(job, out, report, run.resume)
+    except KeyboardInterrupt:
+        remark(f"Stopped. To go on from the last checkpoint: {_how_to_resume(job, out)}")
+        raise
+    if made.held_out:
+        say_held_out(made.held_out)
+    say_written(made, out)
+    has_help = base or made.training.get("teacher")
+    if made.corpus.tokens < _SMALL_TEXT and made.kind == made.tokenizer.kind == "words" and not has_help:
+        remark(_TEACHER_HINT.format(_ENGLISH_TEACHER if made.tokenizer.language == "en" else _MULTILINGUAL_TEACHER))
+    if run.scores(job, made):
+        _score_recommendations(job, made.tokenizer)
 
 
 def download(

@@ -1,7 +1,8 @@
 import re
 
+import numpy as np
+
 import wordkin
-from wordkin_app.cli import reports
 
 
 def test_each_command_prints_its_held_out_score_and_makes_a_model(
@@ -35,14 +36,15 @@ def test_each_label_is_scored_and_info_keeps_the_scores(cli, model_folder, tmp_p
     assert "no scores by label" in cli("info", model_folder, "--labels").err
 
 
-def test_of_very_many_labels_only_the_weakest_are_printed(cli, model_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(reports, "_MOST_LABELS_SHOWN", 2)
-    monkeypatch.setattr(reports, "_WEAKEST_SHOWN", 1)
-    rows = "".join(f"sea {n},wet\nrice {n},dry\n" for n in range(10))
-    (file := tmp_path / "a.csv").write_text(f"text,label\n{rows}sea 3,odd\n")
-    run = cli("train-classifier", file, "--model", model_folder, "--out", tmp_path / "out")
-    assert [line.split()[0] for line in run.out.partition("\n\n")[0].splitlines()] == ["The", "Label", "odd"]
-    assert "\ndry " in cli("info", tmp_path / "out", "--labels").out
+def test_of_very_many_labels_only_the_weakest_are_printed(cli, publish, tmp_path):
+    """Each label has a word of its own, but for the one whose texts are another's."""
+    publish(tmp_path / "base", [f"w{n}" for n in range(100)], np.eye(100))
+    rows = "".join(f"w{n} {again},label{n}\n" for n in range(100) for again in range(5))
+    (file := tmp_path / "a.csv").write_text(f"text,label\n{rows}w0 9,odd\n")
+    run = cli("train-classifier", file, "--model", tmp_path / "base", "--out", tmp_path / "out")
+    shown = [line.split()[0] for line in run.out.partition("\n\n")[0].splitlines()]
+    assert (shown[:2], len(shown[2:]), shown[-1]) == (["The", "Label"], 20, "odd")
+    assert cli("info", tmp_path / "out", "--labels").out.partition("\n\n")[0].count("\nlabel") == 100
 
 
 def test_half_of_the_event_options_is_refused(cli, text_file, tmp_path):

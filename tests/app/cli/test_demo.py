@@ -56,5 +56,5 @@ def test_the_demo_answers_every_example_as_documented_and_is_trained_once(runnin
 def test_without_a_cache_the_demo_runs_in_a_temporary_folder(cli, tmp_path, monkeypatch):
     (tmp_path / "cache").write_text("in the way")
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
-    monkeypatch.setattr(serve, "_run", lambda address, folder: folder.mkdir())
+    monkeypatch.setattr(serve, "_run_demo", lambda address, folder: folder.mkdir())
     assert cli("demo").status == 0
