@@ -18,25 +18,17 @@ from wordkin_app.server.catalog import Catalog, load_catalog
 from wordkin_app.server.middleware import DOCS_ASSETS, REQUEST_ID_HEADER, Access, Bodies, RequestLog, Shortcuts
 from wordkin_app.server.monitoring import Metrics
 from wordkin_app.server.queues import Batches, open_queues
-from wordkin_app.server.responses import DOCUMENTED, MODEL_ID_HEADER, install_error_handlers
-from wordkin_app.server.routes import (
-    applications,
-    collections,
-    contextual,
-    embeddings,
-    groups,
-    layout,
-    neighbors,
-    search,
-    service,
-    words,
-)
-from wordkin_app.server.routes.service import add_explorer
+from wordkin_app.server.responses import ANSWERED, DOCUMENTED, MODEL_ID_HEADER, error_response
+from wordkin_app.server.routes import applications, collections, embeddings, search, service, words
 from wordkin_app.server.settings import ServerSettings, require_protection
+
+# In the order of the API page.
+_ROUTERS = [words.lookups, words.comparisons, embeddings.of_texts, embeddings.in_context, collections.router]
+_ROUTERS += [search.searches, search.groups, applications.router, words.maps, service.router]
 
 
 def create_app(settings: ServerSettings | None = None, *, restarted: bool = False) -> FastAPI:
-    """The service for `settings`, by default those in the environment.
+    """Make the service for `settings`, by default those in the environment.
 
     A model folder that cannot be opened stops it from starting, unless it is `restarted`: then it waits for the folder.
     """
@@ -68,6 +60,7 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
         version=version("wordkin"),
         description=openapi.description(settings),
         lifespan=lifespan,
+        exception_handlers=dict.fromkeys(ANSWERED, error_response),
         docs_url=None,
         redoc_url=None,
         # Relative to the schema's own address, which a proxy may have put under a prefix.
@@ -77,20 +70,15 @@ def create_app(settings: ServerSettings | None = None, *, restarted: bool = Fals
         static_url=DOCS_ASSETS,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.metrics, app.state.limits, app.state.maps = metrics, settings, Maps(settings.map_words)
-    topics = words, neighbors, embeddings, contextual, collections, search, groups, applications, layout, service
-    for topic in topics:
-        app.include_router(topic.router, responses=DOCUMENTED)
-    add_explorer(app)
-    install_error_handlers(app)
-    _add_middleware(app, settings, metrics)
+    app.state.metrics = metrics
+    app.state.limits = settings
+    app.state.maps = Maps(settings.map_words)
+    for router in _ROUTERS:
+        app.include_router(router, responses=DOCUMENTED)
+    service.add_explorer(app)
     openapi.install(app, settings)
-    return app
-
-
-def _add_middleware(app: FastAPI, settings: ServerSettings, metrics: Metrics) -> None:
-    """Add the middleware from the innermost outwards."""
-    app.add_middleware(Shortcuts, routes=[*words.router.routes, *neighbors.router.routes])
+    # From the innermost outwards.
+    app.add_middleware(Shortcuts, routes=[*words.lookups.routes, *words.comparisons.routes])
     app.add_middleware(Bodies, limits=settings)
     app.add_middleware(Access, settings=settings)
     if settings.cors_origins:
@@ -102,3 +90,4 @@ def _add_middleware(app: FastAPI, settings: ServerSettings, metrics: Metrics) ->
             expose_headers=[MODEL_ID_HEADER, REQUEST_ID_HEADER, "Retry-After"],
         )
     app.add_middleware(RequestLog, metrics=metrics, access_log=settings.access_log)
+    return app

@@ -72,10 +72,13 @@ def _log_failure(work: str, error: Exception) -> None:
 
 
 class Maps:
+    """Each served model's word map: by PCA at once, and by t-SNE when a thread has made that."""
+
     def __init__(self, words: int) -> None:
         self._words = words
         self._maps: dict[str, tuple[WordMap, bool]] = {}
-        self._changing, self._one_at_a_time = threading.Lock(), threading.Lock()
+        self._changing = threading.Lock()
+        self._one_at_a_time = threading.Lock()
 
     def of(self, model: Model, served: Container[str]) -> tuple[WordMap, bool]:
         """Give the best map so far, and whether a better is coming. Maps of ids not `served` are dropped."""
@@ -84,7 +87,8 @@ class Maps:
         with self._changing:
             self._maps = {id: found for id, found in self._maps.items() if id in served}
             if model.id not in self._maps:
-                kept = (first := WordMap.of(model, self._words)).as_kept()
+                first = WordMap.of(model, self._words)
+                kept = first.as_kept()
                 self._maps[model.id] = kept or first, kept is None
                 if kept is None:
                     threading.Thread(target=self._improve, args=(model.id, first), name="t-SNE", daemon=True).start()

@@ -27,7 +27,7 @@ def load_catalog(folders: Sequence[Path], verify: bool = False) -> dict[str, Mod
 
 
 def languages_among(models: Iterable[Model]) -> list[Model]:
-    """A model built on another, such as a classifier, shares its space without being a translation of it."""
+    """Leave out the models built on another, such as classifiers, which share its space but are no translation."""
     return [one for one in models if one.space == one.id or "aligned_with" in one.manifest.training]
 
 
@@ -82,5 +82,6 @@ def _file_stamps(folder: Path) -> list[tuple[str, int, int]]:
     for parent, _, names in os.walk(folder):
         for path in (Path(parent, name) for name in names):
             with contextlib.suppress(OSError):
-                found.append((str(path), (status := path.stat()).st_size, status.st_ctime_ns))
+                status = path.stat()
+                found.append((str(path), status.st_size, status.st_ctime_ns))
     return sorted(found)

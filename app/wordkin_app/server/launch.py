@@ -5,26 +5,21 @@ only another process can say why and start it again.
 """
 
 import contextlib
-import functools
 import logging
 import logging.config
 import multiprocessing
 import signal
 import socket
 import sys
-from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
 from wordkin import InputError, WordkinError
 from wordkin_app.server import monitoring
-from wordkin_app.server.monitoring import fields, shared_between_workers
+from wordkin_app.server.monitoring import fields
 from wordkin_app.server.settings import ServerSettings, require_protection
 
 _WAITING_CONNECTIONS = 2_048
-
-WorkerMain = Callable[[socket.socket, Connection, bool], None]
-"""Takes the listening socket, a pipe that closes when it is time to stop, and whether it replaces a dead worker."""
 
 _log = logging.getLogger(__name__)
 
@@ -46,19 +41,6 @@ def check_address(settings: ServerSettings) -> None:
     _listen(settings).close()
 
 
-def launch(settings: ServerSettings) -> None:
-    logging.config.dictConfig(monitoring.CONFIGURATION)
-    with _listen(settings) as listener, shared_between_workers() if settings.workers > 1 else contextlib.nullcontext():
-        supervise(functools.partial(_work, settings), listener, settings.workers)
-
-
-def _work(settings: ServerSettings, listener: socket.socket, lifeline: Connection, restarted: bool) -> None:
-    # Imported here, so that the parent spends neither time nor memory on FastAPI.
-    from wordkin_app.server.worker import serve
-
-    serve(settings, listener, lifeline, restarted)
-
-
 def _listen(settings: ServerSettings) -> socket.socket:
     require_protection(settings)
     try:
@@ -78,14 +60,16 @@ def _listen(settings: ServerSettings) -> socket.socket:
     return listener
 
 
-def supervise(work: WorkerMain, listener: socket.socket, count: int) -> None:
-    """Run `count` workers until SIGTERM or Ctrl-C, and then close the port and wait for them to finish."""
+def launch(settings: ServerSettings) -> None:
+    """Run the workers until SIGTERM or Ctrl-C, and then close the port and wait for them to finish."""
+    logging.config.dictConfig(monitoring.CONFIGURATION)
+    listener = _listen(settings)
     # The system closes our end however this process dies, so no worker outlives it.
     lifeline, our_end = _SPAWN.Pipe(duplex=False)
     workers: dict[object, BaseProcess] = {}
 
     def start(restarted: bool) -> None:
-        worker = _SPAWN.Process(target=work, args=(listener, lifeline, restarted))
+        worker = _SPAWN.Process(target=_work, args=(settings, listener, lifeline, restarted))
         # A worker inherits this, so that Ctrl-C during its imports prints no traceback.
         before = signal.signal(signal.SIGINT, signal.SIG_IGN)
         worker.start()
@@ -93,9 +77,10 @@ def supervise(work: WorkerMain, listener: socket.socket, count: int) -> None:
         workers[worker.sentinel] = worker
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with contextlib.suppress(KeyboardInterrupt):
+    shared_counts = monitoring.shared_between_workers() if settings.workers > 1 else contextlib.nullcontext()
+    with listener, shared_counts, contextlib.suppress(KeyboardInterrupt):
         try:
-            for _ in range(count):
+            for _ in range(settings.workers):
                 start(restarted=False)
             while True:
                 for sentinel in wait([worker.sentinel for worker in workers.values()]):
@@ -107,6 +92,13 @@ def supervise(work: WorkerMain, listener: socket.socket, count: int) -> None:
             our_end.close()
             for worker in workers.values():
                 worker.join()
+
+
+def _work(settings: ServerSettings, listener: socket.socket, lifeline: Connection, restarted: bool) -> None:
+    # Imported here, so that the parent spends neither time nor memory on FastAPI.
+    from wordkin_app.server.worker import serve
+
+    serve(settings, listener, lifeline, restarted)
 
 
 def _report(dead: BaseProcess) -> None:

@@ -1,10 +1,4 @@
-"""What every request passes through before its route: the log, access control, and limits on its body.
-
-A page can reach a server on its visitor's own machine in two ways. The Host check stops DNS rebinding, and the
-Sec-Fetch-Site check stops plain cross-site requests, whose success or failure alone would tell which words are known.
-
-The routes are declared as any other. A request that their parameters refuse takes the long way, for its error.
-"""
+"""What every request passes through before its route: the log, access control, and limits on its body."""
 
 import asyncio
 import hashlib
@@ -45,7 +39,7 @@ PROBES = {"/health", "/ready"}
 OPEN_PATHS = {"/", "/docs", "/openapi.json", *PROBES}
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
-LARGEST_BODIES_HELD = 8
+_LARGEST_BODIES_HELD = 8
 SILENCE_SECONDS = 30
 SMALL_BYTES = 16_384
 
@@ -53,6 +47,8 @@ _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 
 
 class RequestLog:
+    """Gives each request an id, counts and logs it, and answers any unforeseen failure with a 500."""
+
     def __init__(self, app: ASGIApp, metrics: Metrics, access_log: bool) -> None:
         self.app, self._metrics, self._access_log = app, metrics, access_log
 
@@ -60,7 +56,9 @@ class RequestLog:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        began, status, state = time.perf_counter(), 0, scope.setdefault("state", {})
+        began = time.perf_counter()
+        status = 0
+        state = scope.setdefault("state", {})
         offered = next((value for name, value in scope["headers"] if name == _ID_NAME), b"")
         request_id = offered if _FIT_ID.fullmatch(offered) else b"%016x" % random.getrandbits(64)
 
@@ -80,7 +78,8 @@ class RequestLog:
                 await failure.response(Request(scope))(scope, receive, marking)
         # The route's pattern, never its path: that holds users' ids, and would make a series for each.
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        route, seconds = getattr(scope.get("route"), "path_format", "none"), time.perf_counter() - began
+        route = getattr(scope.get("route"), "path_format", "none")
+        seconds = time.perf_counter() - began
         self._metrics.answered(method, route, status, seconds)
         if status >= 500 or (self._access_log and route not in PROBES):
             facts = fields(
@@ -95,12 +94,13 @@ class RequestLog:
             _log.log(logging.WARNING if status >= 500 else logging.INFO, "request", extra=facts)
 
 
-def require_write_key(request: Request) -> None:
-    if not request.state.may_write:
-        raise RefusalError(403, "read_only_key", "This key can only read. Use a read-write key to change collections.")
-
-
 class Access:
+    """Admits a request by its key, or if the server has none, by where it comes from.
+
+    A page can reach a server on its visitor's own machine in two ways. The Host check stops DNS rebinding, and the
+    Sec-Fetch-Site check stops plain cross-site requests, whose success or failure alone tells which words are known.
+    """
+
     def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self.app = app
         self._keys = [(_digest(key.encode()), may_write) for key, may_write in settings.may_write.items()]
@@ -109,7 +109,8 @@ class Access:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            request, path = Request(scope), scope["path"].removeprefix(scope.get("root_path", ""))
+            request = Request(scope)
+            path = scope["path"].removeprefix(scope.get("root_path", ""))
             if refusal := (self._by_key if self._keys else self._by_sender)(request, path):
                 await refusal.response(request)(scope, receive, send)
                 return
@@ -140,10 +141,8 @@ class Access:
             return RefusalError(400, "host_not_allowed", message)
         elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if elsewhere and not (_is_open(path) or self._invited(request)):
-            message = (
-                "This server has no API key, so it answers no other site's page. Start it with --cors-origins URL."
-            )
-            return RefusalError(403, "origin_not_allowed", message)
+            fault = "This server has no API key, so it answers no other site's page."
+            return RefusalError(403, "origin_not_allowed", f"{fault} Start it with --cors-origins URL.")
         request.scope["state"]["may_write"] = True
         return None
 
@@ -176,6 +175,8 @@ def _name(host: str) -> str:
 
 
 class Bodies:
+    """Limits a body's size, type and depth, and the bytes of all the bodies that are held at once."""
+
     def __init__(self, app: ASGIApp, limits: Limits) -> None:
         self.app, self._limits = app, limits
         self._held = 0
@@ -194,17 +195,19 @@ class Bodies:
                 # Later calls only wait for the client to leave.
                 return await receive()
             taken = True
-            headers, parts, more = Request(scope).headers, [], True
+            headers = Request(scope).headers
             self._check_size(int(headers.get("content-length", 0)))
-            while more:
+            parts = []
+            while True:
                 message = await _within_time(receive)
                 if message["type"] != "http.request":
                     return message
                 parts.append(part := message.get("body", b""))
                 received += len(part)
                 self._held += len(part)
-                more = message.get("more_body", False)
                 self._check_size(received)
+                if not message.get("more_body"):
+                    break
             scope["state"]["body_bytes"] = received
             await self._check_content(body := b"".join(parts), headers.get("content-type", ""))
             return {"type": "http.request", "body": body}
@@ -217,10 +220,9 @@ class Bodies:
     def _check_size(self, size: int) -> None:
         limit = self._limits.max_body_bytes
         if size > limit:
-            raise RefusalError(
-                413, "too_large", f"The body is over {limit:,} bytes (--max-body-bytes). Send it in parts."
-            )
-        if size > SMALL_BYTES and self._held > LARGEST_BODIES_HELD * limit:
+            message = f"The body is over {limit:,} bytes (--max-body-bytes). Send it in parts."
+            raise RefusalError(413, "too_large", message)
+        if size > SMALL_BYTES and self._held > _LARGEST_BODIES_HELD * limit:
             raise overloaded()
 
     async def _check_content(self, body: bytes, content_type: str) -> None:
@@ -243,11 +245,12 @@ class Bodies:
 
 
 def json_shape(body: bytes) -> tuple[int, int]:
-    """The depth, and about the number of values, without parsing: a parser holds up every thread until it is done."""
+    """Measure a body's depth and about how many values it has. Parsing it would hold up every other thread."""
     marks = np.frombuffer(body.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NO_STRUCTURE), np.uint8)
     quotes = marks == ord('"')
     marks = marks[~(quotes | np.logical_xor.accumulate(quotes))]
-    opens, commas = (marks == ord("[")) | (marks == ord("{")), marks == ord(",")
+    opens = (marks == ord("[")) | (marks == ord("{"))
+    commas = marks == ord(",")
     depths = np.cumsum(opens[~commas].astype(np.int8) * 2 - 1, dtype=np.int32)
     return int(depths.max(initial=0)), int(np.count_nonzero(opens | commas))
 
@@ -262,6 +265,11 @@ async def _within_time(receive: Receive) -> Message:
 
 
 class Shortcuts:
+    """Calls the quickest routes directly, since FastAPI would take longer than their answers do.
+
+    They are declared as any other. A request that their parameters refuse takes the long way, for its error.
+    """
+
     def __init__(self, app: ASGIApp, routes: Iterable[BaseRoute]) -> None:
         """Each GET route among the `routes` must be a coroutine that takes only the request and query parameters."""
         self.app = app
@@ -272,13 +280,14 @@ class Shortcuts:
         if scope.get("method") != "GET" or not (found := self._routes.get(scope["path"])):
             await self.app(scope, receive, send)
             return
-        (route, parameters), request = found, Request(scope, receive)
+        route, parameters = found
         try:
             given = parameters.model_validate(dict(parse_qsl(scope["query_string"].decode("latin-1"), True)))
         except ValidationError:
             await self.app(scope, receive, send)
             return
         scope["route"] = route
+        request = Request(scope, receive)
         try:
             response = await route.endpoint(request, **vars(given))
         except ANSWERED as error:

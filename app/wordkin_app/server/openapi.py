@@ -74,7 +74,7 @@ def install(app: FastAPI, limits: Limits) -> None:
 
 
 def _corrected(generate: Callable[[], dict[str, Any]], limits: Limits) -> dict[str, Any]:
-    """Bad input is a 400 and never FastAPI's 422; the key and the model's id pass outside the routes."""
+    """Generate the schema, with 400 in place of FastAPI's 422, and with the key and the model's id in headers."""
     token = in_force.set(limits)
     schema = generate()
     in_force.reset(token)
@@ -103,7 +103,7 @@ def _drop_null_body(operation: dict[str, Any]) -> None:
 
 
 def _marked(schema: dict[str, Any], app: FastAPI) -> dict[str, Any]:
-    """Models come and go, so the marks are made for each request."""
+    """Mark the routes that no served model can answer. Models come and go, so this is done for each request."""
     if not (models := app.state.catalog.models.values() if hasattr(app.state, "catalog") else ()):
         return schema
 

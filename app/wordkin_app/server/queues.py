@@ -17,8 +17,8 @@ from fastapi import Request, Response
 
 from wordkin import Model
 from wordkin.words.queries import Neighbor, NeighborQuery, nearest
-from wordkin_app.server.middleware import SMALL_BYTES, require_write_key
-from wordkin_app.server.responses import answer, overloaded
+from wordkin_app.server.middleware import SMALL_BYTES
+from wordkin_app.server.responses import RefusalError, answer, overloaded
 from wordkin_app.server.settings import Limits
 
 Name = Literal["nearest", "quick", "store", "slow", "write", "spelling"]
@@ -33,13 +33,15 @@ _Result = TypeVar("_Result")
 _Route = Callable[..., object]
 
 # Larger batches save no more, and the event loop would sit idle while all its clients wait for one pass.
-LARGEST = 8
+LARGEST_BATCH = 8
 
 
 class WorkQueue:
     def __init__(self, threads: int, limits: Limits) -> None:
         self.pool = ThreadPoolExecutor(threads)
-        self._free, self._limits, self._waiting = asyncio.Semaphore(threads), limits, 0
+        self._limits = limits
+        self._free = asyncio.Semaphore(threads)
+        self._waiting = 0
 
     @property
     def full(self) -> bool:
@@ -64,7 +66,8 @@ class WorkQueue:
 
 @contextlib.contextmanager
 def open_queues(limits: Limits) -> Iterator[dict[Name, WorkQueue]]:
-    queues, before = {name: WorkQueue(threads, limits) for name, threads in THREADS.items()}, sys.getswitchinterval()
+    queues = {name: WorkQueue(threads, limits) for name, threads in THREADS.items()}
+    before = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         yield queues
@@ -90,8 +93,9 @@ def queued(
     def decorate(route: _Route) -> Callable[..., Awaitable[Response]]:
         @functools.wraps(route)
         async def run(request: Request, **arguments: Any) -> Response:
-            if name == "write":
-                require_write_key(request)
+            if name == "write" and not request.state.may_write:
+                message = "This key can only read. Use a read-write key to change collections."
+                raise RefusalError(403, "read_only_key", message)
             slow = name != "write" and (request.state.body_bytes > SMALL_BYTES or (slow_if and slow_if(**arguments)))
             queue = queue_of(request, "slow" if slow else name)
             return await queue.run(lambda: answer(request, route(request, **arguments)))
@@ -103,14 +107,16 @@ def queued(
 
 class _Batch:
     def __init__(self, model: Model, first: NeighborQuery, queue: WorkQueue) -> None:
-        self._model, self._queries = model, [first]
-        self._closing, self._open = threading.Lock(), True
+        self._model = model
+        self._queries = [first]
+        self._open = True
+        self._closing = threading.Lock()
         self.answers = asyncio.create_task(queue.run(self._answer))
 
     def join(self, query: NeighborQuery) -> int | None:
         """Add a query, and give its index in the batch, or None if it comes too late."""
         with self._closing:
-            if not self._open or self.answers.done() or len(self._queries) == LARGEST:
+            if not self._open or self.answers.done() or len(self._queries) == LARGEST_BATCH:
                 return None
             self._queries.append(query)
             return len(self._queries) - 1
@@ -122,6 +128,8 @@ class _Batch:
 
 
 class Batches:
+    """Lets neighbour queries that wait for a thread at the same time share one pass over the index."""
+
     def __init__(self, queue: WorkQueue) -> None:
         self._queue = queue
         self._latest: dict[tuple[Model, int], _Batch] = {}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 import orjson
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -38,14 +38,15 @@ def answer(request: Request, content: Any, status: int = 200) -> Response:
     return Response(body, status, {MODEL_ID_HEADER: model_id} if model_id else None, "application/json")
 
 
-def encoded(vector: Floats, encoding: EncodingFormat) -> Floats | str:
-    return encoded_rows(vector.reshape(1, -1), encoding)[0] if encoding == "base64" else vector
-
-
-def encoded_rows(vectors: Floats, encoding: EncodingFormat) -> list[Floats] | list[str]:
+def encoded(vectors: Floats, encoding: EncodingFormat) -> Any:
+    """Prepare a vector, or an array of them, for `answer`. As base64, each vector is one string."""
     if encoding == "float":
-        return list(vectors)
-    return [binascii.b2a_base64(row, newline=False).decode() for row in np.ascontiguousarray(vectors, "<f4")]
+        return vectors
+    if vectors.ndim > 2:
+        return [encoded(part, encoding) for part in vectors]
+    rows = np.atleast_2d(np.ascontiguousarray(vectors, "<f4"))
+    strings = [binascii.b2a_base64(row, newline=False).decode() for row in rows]
+    return strings if vectors.ndim == 2 else strings[0]
 
 
 class Error(BaseModel):
@@ -96,6 +97,8 @@ _log = logging.getLogger(__name__)
 
 
 class RefusalError(HTTPException):
+    """An error as it is sent. Any `extra` values join it in the envelope."""
+
     def __init__(
         self,
         status: int,
@@ -134,22 +137,13 @@ def refusing_large_answers(request: Request) -> Iterator[None]:
         with read_limit(most):
             yield
     except ReadLimitError:
-        message = (
-            f"The answer's documents would hold over {most:,} characters (--max-answer-characters). "
-            "Ask for fewer of them at a time."
-        )
-        raise RefusalError(413, "too_large", message) from None
-
-
-def install_error_handlers(app: FastAPI) -> None:
-    for kind in ANSWERED:
-        app.add_exception_handler(kind, error_response)
+        fault = f"The answer's documents would hold over {most:,} characters (--max-answer-characters)."
+        raise TooLargeError(f"{fault} Ask for fewer of them at a time.") from None
 
 
 async def error_response(request: Request, error: Exception) -> Response:
-    if isinstance(unknown := error, UnknownWordError):
-        error = UnknownWordError(unknown.word, await suggested(request, lambda: unknown.suggestions))
-    return _refusal(request, error).response(request)
+    refusal = await _unknown_word(request, error) if isinstance(error, UnknownWordError) else _refusal(request, error)
+    return refusal.response(request)
 
 
 async def suggested(request: Request, find: Callable[[], list[str]]) -> list[str]:
@@ -160,15 +154,17 @@ async def suggested(request: Request, find: Callable[[], list[str]]) -> list[str
         return []
 
 
+async def _unknown_word(request: Request, error: UnknownWordError) -> RefusalError:
+    suggestions = await suggested(request, lambda: error.suggestions)
+    message = str(UnknownWordError(error.word, suggestions))
+    param = next((name for name, value in request.query_params.items() if value == error.word), None)
+    return RefusalError(404, "unknown_word", message, param, word=_printable(error.word), suggestions=suggestions)
+
+
 def _refusal(request: Request, error: Exception) -> RefusalError:
     match error:
         case RefusalError():
             return error
-        case UnknownWordError():
-            param = next((name for name, value in request.query_params.items() if value == error.word), None)
-            return RefusalError(
-                404, "unknown_word", str(error), param, word=_printable(error.word), suggestions=error.suggestions
-            )
         case UnknownCollectionError():
             return RefusalError(404, "collection_not_found", str(error), "name")
         case UnknownDocumentError():

@@ -17,8 +17,6 @@ from wordkin.client.connection import require_sendable
 from wordkin.collections.location import place_beside
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS
 
-THEMES = 100
-OFFSET = 100_000
 PAST_LIMIT = "past_limit"
 
 _Positive = Annotated[int, Field(ge=1)]

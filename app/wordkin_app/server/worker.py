@@ -14,7 +14,6 @@ from wordkin.support.cores import when_parent_ends
 from wordkin_app.server import monitoring
 from wordkin_app.server.app import create_app
 from wordkin_app.server.middleware import SILENCE_SECONDS
-from wordkin_app.server.monitoring import remove_shared
 from wordkin_app.server.settings import ServerSettings
 
 _LOOK_SECONDS = 1.0
@@ -29,7 +28,8 @@ class WatchedConnection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._unsent, self._last_progress = 0, self.loop.time()
+        self._unsent = 0
+        self._last_progress = self.loop.time()
         self._next_look = self.loop.call_later(_LOOK_SECONDS, self._look)
 
     def on_response_complete(self) -> None:
@@ -41,7 +41,8 @@ class WatchedConnection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def _look(self) -> None:
-        unsent, now = self.transport.get_write_buffer_size(), self.loop.time()
+        unsent = self.transport.get_write_buffer_size()
+        now = self.loop.time()
         being_answered = self.cycle is not None and not self.cycle.response_complete
         if unsent != self._unsent or (being_answered and not unsent):
             self._unsent, self._last_progress = unsent, now
@@ -74,7 +75,7 @@ def serve(settings: ServerSettings, listener: socket, lifeline: Connection, rest
             # A parent that stops in order waits for its workers, so this is reached only if it was killed.
             parent.join()
             if settings.workers > 1:
-                remove_shared()
+                monitoring.remove_shared()
             os._exit(1)
 
     when_parent_ends(lifeline.recv_bytes, stop_with_parent)

@@ -9,7 +9,7 @@ import pytest
 from wordkin import Model, index
 from wordkin.words.queries import Term, nearest, neighbor_query
 from wordkin.words.vocabulary import Vocabulary
-from wordkin_app.server.queues import LARGEST, THREADS, Batches, open_queues
+from wordkin_app.server.queues import LARGEST_BATCH, THREADS, Batches, open_queues
 from wordkin_app.server.settings import Limits
 
 LARGE = {"input": ["sea " * 10_000]}
@@ -96,4 +96,4 @@ def test_questions_asked_together_share_passes_and_get_the_answers_they_would_al
             )
 
     assert asyncio.run(together()) == alone
-    assert (sum(passes), max(passes)) == (61, LARGEST)
+    assert (sum(passes), max(passes)) == (61, LARGEST_BATCH)

@@ -1,1 +1,1 @@
-"""One router for each topic."""
+"""The routes. Each router is a section of the API page."""

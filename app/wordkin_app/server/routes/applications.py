@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, StrictInt
 
 import wordkin
 from wordkin import InputError, Model
+from wordkin.errors import TooLargeError
 from wordkin.heads.classifier import CLASSIFIER, Classification
 from wordkin.heads.tagger import TAGGER, Entity
 from wordkin.translator.translator import TRANSLATOR, Translation
@@ -15,7 +16,6 @@ from wordkin.words.prediction import PREDICTOR, Prediction
 from wordkin.words.queries import DEFAULT_K, Neighbor
 from wordkin_app.server.catalog import languages_among
 from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.responses import RefusalError
 from wordkin_app.server.routes.parameters import (
     Batch,
     Body,
@@ -99,10 +99,8 @@ def fill(request: Request, body: FillRequest) -> Prediction:
     return model_for(request, body.model, PREDICTOR).fill(body.text, body.k)
 
 
-class TranslateRequest(Body):
+class TranslateRequest(TextsRequest):
     model_config = example(texts=["Deux chiens jouent dans la neige."])
-
-    texts: Batch[Text]
 
 
 class Translated(BaseModel):
@@ -120,14 +118,12 @@ def translate_texts(request: Request, body: TranslateRequest) -> Translated:
     """Needs a model made by `wordkin train-translator`. A text is translated sentence by sentence,
     and gets the same answer alone and in a batch. Numbers, names and words that the model does not know are
     carried over as they are. `score`, from 0 to 1, is the model's own confidence, and 0 if it knew no word."""
-    model, most = model_for(request, body.model, TRANSLATOR), request.app.state.limits.max_translated_characters
+    model = model_for(request, body.model, TRANSLATOR)
     model.require(TRANSLATOR)
+    most = request.app.state.limits.max_translated_characters
     if (characters := sum(map(len, body.texts))) > most:
-        message = (
-            f"The texts have {characters:,} characters, and this server translates {most:,} at once "
-            "(--max-translated-characters). Send them in parts."
-        )
-        raise RefusalError(413, "too_large", message, "texts")
+        fault = f"The texts have {characters:,} characters, and this server translates {most:,} at once"
+        raise TooLargeError(f"{fault} (--max-translated-characters). Send them in parts.", "texts")
     return Translated(results=model.translate(body.texts))
 
 

@@ -14,10 +14,11 @@ from wordkin.collections.fields import LISTED_VALUES, MOST_KEYS, SAMPLE
 from wordkin.collections.ingest.sync import AddOptions, Preview, preview, read_csv
 from wordkin.collections.results import AddedFile, CollectionInfo, MetadataField, Page
 from wordkin.encoders.files import ENCODER
+from wordkin.errors import TooLargeError
 from wordkin.records.documents.strings import TextFormat
 from wordkin.records.options import Decimal, ReadingOptions
 from wordkin_app.server.queues import MANY_RESULTS, queued
-from wordkin_app.server.responses import STORE_FULL, RefusalError, refusing_large_answers
+from wordkin_app.server.responses import STORE_FULL, refusing_large_answers
 from wordkin_app.server.routes.parameters import (
     Batch,
     Body,
@@ -25,7 +26,6 @@ from wordkin_app.server.routes.parameters import (
     Filter,
     K,
     ModelName,
-    ScratchName,
     Text,
     Word,
     collection_for,
@@ -41,6 +41,9 @@ router = APIRouter(prefix="/v1", tags=["Collections"], responses=STORE_FULL)
 _ID_IN_PATH = "The document's id, percent-encoded."
 # One enum gives one clear error, but generators of clients take none that mixes booleans and strings.
 _Split = Annotated[Literal[False, True, TextFormat], WithJsonSchema(TypeAdapter(bool | TextFormat).json_schema())]
+
+# The examples that write go to a collection of their own, so that trying them harms nobody's documents.
+_ScratchName = Annotated[str, in_path("try-it-out", "The collection's name: up to 100 letters, digits, `_`, `.`, `-`.")]
 
 _EXAMPLE = "review,stars\nThe jug came in pieces.,1\nIt pours well and looks fine.,5\n"
 
@@ -112,7 +115,7 @@ def collections(request: Request) -> CollectionList:
 @router.put("/collections/{name}", summary="Create a collection, or change its model")
 @queued("write")
 def create_collection(
-    request: Request, name: ScratchName, body: CollectionRequest | None = None, model: ModelName = ""
+    request: Request, name: _ScratchName, body: CollectionRequest | None = None, model: ModelName = ""
 ) -> CollectionInfo:
     """Safe to repeat: an existing collection keeps its documents, and its model too unless another is named. With
     another model it is re-embedded."""
@@ -158,7 +161,7 @@ def files(request: Request, name: CollectionName) -> Files:
 
 @router.post("/collections/{name}/documents", summary="Add or replace documents")
 @queued("write")
-def upsert_documents(request: Request, name: ScratchName, body: UpsertRequest) -> Upserted:
+def upsert_documents(request: Request, name: _ScratchName, body: UpsertRequest) -> Upserted:
     """All of the batch is stored, or none. Once this has answered, it is on disk and the next search sees it."""
     chosen = collection_for(request, name, body.model)
     return Upserted(ids=chosen.upsert(map(vars, body.documents), replace=body.replace, split=body.split))
@@ -196,7 +199,7 @@ def document(
 
 @router.delete("/collections/{name}/documents/{id:path}", summary="Delete one document")
 @queued("write")
-def delete_document(request: Request, name: ScratchName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]) -> Deleted:
+def delete_document(request: Request, name: _ScratchName, id: Annotated[str, in_path("draft", _ID_IN_PATH)]) -> Deleted:
     """An unknown id is a 404."""
     if not collection_for(request, name).delete([id]):
         raise UnknownDocumentError(id)
@@ -205,7 +208,7 @@ def delete_document(request: Request, name: ScratchName, id: Annotated[str, in_p
 
 @router.post("/collections/{name}/delete", summary="Delete documents by id or by filter")
 @queued("write")
-def delete_documents(request: Request, name: ScratchName, body: DeleteRequest) -> Deleted:
+def delete_documents(request: Request, name: _ScratchName, body: DeleteRequest) -> Deleted:
     """Give either `ids` or `filter`. Unknown ids are ignored."""
     return Deleted(deleted=collection_for(request, name, body.model).delete(body.ids, filter=body.filter))
 
@@ -257,7 +260,7 @@ def preview_csv(request: Request, body: CsvFile) -> Preview:
 
 @router.post("/collections/{name}/csv", summary="Add the rows of a CSV file")
 @queued("write")
-def add_csv(request: Request, name: ScratchName, body: CsvRequest) -> CsvAdded:
+def add_csv(request: Request, name: _ScratchName, body: CsvRequest) -> CsvAdded:
     """All rows are stored, or none, and the collection is created if need be. They get the ids that `wordkin add` gives
     them, so adding a file again stores no row twice."""
     try:
@@ -273,7 +276,7 @@ def add_csv(request: Request, name: ScratchName, body: CsvRequest) -> CsvAdded:
     most = request.app.state.limits.max_text_characters
     if any(len(row.text) > most for row in rows):
         message = f"A row's text has over {most:,} characters (--max-text-characters). Cut it into several rows."
-        raise RefusalError(413, "too_large", message, "csv")
+        raise TooLargeError(message, "csv")
     if collection is None:
         collection = store_of(request).create(name, model_for(request, body.model, ENCODER), wait=False)
     collection.upsert(rows)

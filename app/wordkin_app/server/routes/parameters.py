@@ -3,28 +3,22 @@
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Path, Query, Request
-from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import BaseModel, ConfigDict, Field
 
 from wordkin import Collection, InputError, Model, Store
 from wordkin.collections.filters import OPERATORS
 from wordkin.encoders.files import ENCODER
 from wordkin.folder.reading import Capability
 from wordkin.words.files import WORDS
-from wordkin.words.lexicon import SIF_SMOOTHING
 from wordkin_app.server.responses import RefusalError
 from wordkin_app.server.settings import Limited
 
-MODEL_HELP = (
+_MODEL_HELP = (
     "A served model's name; by default the first that can answer. "
     "`name@model_id` is refused once another version is served."
 )
-ModelName = Annotated[str, Query(description=MODEL_HELP, max_length=1_000)]
+ModelName = Annotated[str, Query(description=_MODEL_HELP, max_length=1_000)]
 
-WEIGHTING_HELP = (
-    "`learned`, the default of a model that has it, uses the rows that were learned for texts. The others weigh a "
-    f"word's vector. `sif`, else the default: a / (a + its share of the training text), a = {SIF_SMOOTHING}. "
-    "`idf`: ln((1 + training lines) / lines that hold it). `mean`: 1."
-)
 ENCODING_HELP = "base64 holds little-endian float32."
 
 _Item = TypeVar("_Item")
@@ -33,8 +27,6 @@ Batch = Annotated[list[_Item], Field(fail_fast=True), Limited("max_batch")]
 Word = Annotated[str, Limited("max_word_characters")]
 Text = Annotated[str, Limited("max_text_characters")]
 K = Annotated[int, Query(ge=1, description="How many results."), Limited("max_k")]
-Exact = Annotated[bool, Query(description="Compare with every word instead of asking the index.")]
-TopWords = Annotated[int | None, Query(ge=1, description="Answer only from this many of the most frequent words.")]
 Filter = Annotated[
     dict[str, Any] | None,
     Field(
@@ -54,7 +46,7 @@ def served(request: Request) -> dict[str, Model]:
 
 
 def model_for(request: Request, wanted: str | None, needs: Capability[Any] = WORDS) -> Model:
-    """The model named in the body or the query string, or else the first with the capability that it `needs`.
+    """Give the model named in the body or the query string, or else the first with the capability that it `needs`.
 
     Answers carry its id.
     """
@@ -84,9 +76,12 @@ def store_of(request: Request) -> Store:
 
 
 def collection_for(request: Request, name: str, wanted: str | None = None) -> Collection:
-    """The collection with its own model, which `model` may pin to a version but cannot change."""
+    """Open a collection with its own model, which `model` may pin to a version but cannot change."""
     wanted = wanted or request.query_params.get("model")
-    models = {(named := model_for(request, wanted, ENCODER)).name: named} if wanted else served(request)
+    models = served(request)
+    if wanted:
+        named = model_for(request, wanted, ENCODER)
+        models = {named.name: named}
     collection = store_of(request).collection(name, models, wait=False)
     if collection.model is not None:
         request.state.model_id = collection.model.id
@@ -96,24 +91,11 @@ def collection_for(request: Request, name: str, wanted: str | None = None) -> Co
     return collection
 
 
-def _text_or_tokens(given: Any, as_text: ValidatorFunctionWrapHandler) -> Any:
-    """Tokens are held to the limit of the text that they would make."""
-    if isinstance(given, list) and all(isinstance(token, str) for token in given):
-        as_text(" ".join(given))
-        return given
-    return as_text(given)
-
-
-TextOrTokens = Annotated[Text, WrapValidator(_text_or_tokens, json_schema_input_type=Text | list[str])]
-
-
 def in_path(example: str, description: str) -> Any:
     return Path(description=description, openapi_examples={"demo": {"value": example}})
 
 
 CollectionName = Annotated[str, in_path("speeches", "The collection's name.")]
-# The examples that write go to a collection of their own, so that trying them harms nobody's documents.
-ScratchName = Annotated[str, in_path("try-it-out", "The collection's name: up to 100 letters, digits, `_`, `.`, `-`.")]
 
 
 def word_parameter(example: str, description: str = "Tried as typed, then as the model spells it.") -> Any:
@@ -128,4 +110,4 @@ class Body(BaseModel):
     # A misspelt option must not pass silently as its default.
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    model: str | None = Field(default=None, description=MODEL_HELP, max_length=1_000)
+    model: str | None = Field(default=None, description=_MODEL_HELP, max_length=1_000)
