@@ -1,9 +1,5 @@
-"""wordkin's models and collections as LangChain's `Embeddings` and `VectorStore`, in process or on a server.
+"""wordkin's models and collections as LangChain's `Embeddings` and `VectorStore`, in process or on a server."""
 
-LangChain's own function ranks by the cosine to the query, which would undo hybrid search.
-"""
-
-import contextlib
 import logging
 import math
 import os
@@ -66,16 +62,16 @@ class WordkinEmbeddings(Embeddings):
     """
 
     def __init__(
-        self, model: str | os.PathLike[str] | Model | RemoteModel, *, name: str | None = None, key: str | None = None
+        self, model: str | os.PathLike[str] | AnyModel, *, name: str | None = None, key: str | None = None
     ) -> None:
-        self.model: Model | RemoteModel
-        with contextlib.ExitStack() as opened:
-            if is_url(model):
+        self.model: AnyModel
+        with ExitStack() as opened:
+            if _is_url(model):
                 self.model = opened.enter_context(connect(model, key)).model(name)
             elif name is not None or key is not None:
                 raise InputError("name and key go with a server's URL, such as http://127.0.0.1:8000.", "model")
             else:
-                self.model = model if isinstance(model, Model | RemoteModel) else load(model)
+                self.model = model if isinstance(model, AnyModel) else load(model)
             self._opened = opened.pop_all()
 
     def __enter__(self) -> Self:
@@ -96,19 +92,19 @@ class WordkinEmbeddings(Embeddings):
         return self.embed_documents([text])[0]
 
 
-def is_url(place: object) -> TypeGuard[str]:
+def _is_url(place: object) -> TypeGuard[str]:
     return isinstance(place, str) and place.lower().startswith(("http://", "https://"))
 
 
-def open_collection(
+def _open_collection(
     collection: AnyCollection | str | None,
     model: AnyModel | None,
     store: StoreLike | None,
     key: str | None,
     opened: ExitStack,
 ) -> AnyCollection:
-    """Whatever is opened on the way is left in `opened`."""
-    if key is not None and not is_url(store):
+    """Find or make the collection that the arguments mean. Whatever is opened on the way is left in `opened`."""
+    if key is not None and not _is_url(store):
         raise InputError('key goes with a server\'s URL, such as store="http://127.0.0.1:8000".', "key")
     if collection is None:
         if store is not None or not isinstance(model, Model):
@@ -128,16 +124,8 @@ def open_collection(
         )
     if store is not None:
         raise InputError("A collection that is open has its store. Leave out store, or give a name.", "store")
-    _require_version(model, model_of(collection))
+    _require_version(model, collection.model)
     return collection
-
-
-def model_of(collection: AnyCollection) -> AnyModel | None:
-    """The version that embeds for the collection now, if one is loaded."""
-    if isinstance(collection, Collection):
-        return collection.model
-    info = collection.info()
-    return None if info.status == "no_model" else _server_of(collection).model(info.model)
 
 
 @contextmanager
@@ -155,16 +143,16 @@ def _temporary_folder() -> Iterator[str]:
 def _store(store: StoreLike | None, model: AnyModel | None, key: str | None, opened: ExitStack) -> Store | Server:
     if isinstance(store, Store | Server):
         return store
-    if is_url(store):
+    if _is_url(store):
         return opened.enter_context(connect(store, key))
     if store is None and isinstance(model, RemoteModel):
-        return _server_of(model)
+        return Server(model._connection)
     place = place_beside([_local(model).stored.folder]) if store is None else store
     return opened.enter_context(open_store(place))
 
 
 def _named(name: str, model: AnyModel | None, store: Store | Server) -> AnyCollection:
-    """Unlike `create`, this never gives a collection another model, since others may be using it."""
+    """Open or make a collection. Unlike `create`, this never changes its model, since others may be using it."""
     try:
         own = store.collection(name).info().model
     except UnknownCollectionError:
@@ -201,10 +189,6 @@ def _require_version(given: AnyModel | None, own: AnyModel | None) -> None:
         )
 
 
-def _server_of(remote: RemoteCollection | RemoteModel) -> Server:
-    return Server(remote._connection)
-
-
 class WordkinVectorStore(VectorStore):
     """`collection` is an open collection, or the name of one, which is made if need be. With none, it is temporary.
 
@@ -220,9 +204,15 @@ class WordkinVectorStore(VectorStore):
         store: StoreLike | None = None,
         key: str | None = None,
     ) -> None:
-        with contextlib.ExitStack() as opened:
-            self.collection = open_collection(collection, _model_in(embedding), store, key, opened)
-            model = model_of(self.collection)
+        if not isinstance(embedding, WordkinEmbeddings | None):
+            raise TypeError(
+                f"A collection embeds with a wordkin model, so it cannot use a {type(embedding).__name__}. "
+                'Give WordkinEmbeddings("my-model").'
+            )
+        with ExitStack() as opened:
+            given = None if embedding is None else embedding.model
+            self.collection = _open_collection(collection, given, store, key, opened)
+            model = self.collection.model
             self._embeddings = None if model is None else WordkinEmbeddings(model)
             self._close = weakref.finalize(self.collection, opened.pop_all().close)
 
@@ -306,7 +296,7 @@ class WordkinVectorStore(VectorStore):
             raise InputError(f"lambda_mult must be from 0 to 1, not {lambda_mult}.", "lambda_mult")
         hits = self._hits(query, max(k, fetch_k), **options)
         # Asked anew, since a server may have loaded another version.
-        if (model := model_of(self.collection)) is None:
+        if (model := self.collection.model) is None:
             raise InputError("MMR compares embeddings, and the collection's model is not loaded. Load it.")
         vectors = model.embed([hit.text for hit in hits]).vectors
         return [_document(hits[at]) for at in varied([hit.relevance for hit in hits], vectors, k, lambda_mult)]
@@ -327,17 +317,10 @@ class WordkinVectorStore(VectorStore):
         return found.results
 
 
-def _model_in(embedding: Embeddings | None) -> AnyModel | None:
-    if embedding is not None and not isinstance(embedding, WordkinEmbeddings):
-        raise TypeError(
-            f"A collection embeds with a wordkin model, so it cannot use a {type(embedding).__name__}. "
-            'Give WordkinEmbeddings("my-model").'
-        )
-    return None if embedding is None else embedding.model
-
-
 def _one_each(given: Iterable[Any] | None, texts: Sequence[str], name: str) -> list[Any]:
-    items = [None] * len(texts) if given is None else [given] if isinstance(given, str | dict) else list(given)
+    if given is None:
+        return [None] * len(texts)
+    items = [given] if isinstance(given, str | dict) else list(given)
     if len(items) != len(texts):
         raise InputError(f"There are {len(texts):,} texts and {len(items):,} {name}. Give one for each text.", name)
     return items
@@ -348,7 +331,7 @@ def _document(found: Hit | stored.Document) -> Document:
 
 
 def plain(value: object, depth: int = METADATA_DEPTH) -> Any:
-    """Whatever has no plain form is left as it is, for the collection to refuse. Filters are turned in the same way."""
+    """Turn metadata or a filter into JSON's types. What has no such form is left for the collection to refuse."""
     match value:
         case Mapping() if depth:
             return {str(plain(key)): plain(part, depth - 1) for key, part in value.items()}
@@ -394,11 +377,16 @@ def _scalar(value: object) -> object:
 def varied(relevances: Sequence[float], vectors: Floats, k: int, weight: float) -> list[int]:
     """Choose `k` places in a ranking, each with the highest weight · relevance - (1 - weight) · likeness.
 
-    Likeness is the greatest cosine to a hit already chosen. `vectors` has a unit row for each hit.
+    Likeness is the greatest cosine to a hit already chosen. `vectors` has a unit row for each hit. LangChain's own
+    function takes the cosine to the query as relevance, which would undo hybrid search.
     """
     # Relevance has the scale of a cosine and the search has the better order, so each place takes the next highest.
-    gains, likeness, chosen = weight * np.sort(relevances)[::-1], np.zeros(len(vectors)), list[int]()
+    gains = weight * np.sort(relevances)[::-1]
+    likeness = np.zeros(len(vectors))
+    chosen: list[int] = []
     for _ in range(min(k, len(vectors))):
-        chosen.append(best := int(np.argmax(gains - (1 - weight) * likeness)))
-        gains[best], likeness = -np.inf, np.maximum(likeness, vectors @ vectors[best])
+        best = int(np.argmax(gains - (1 - weight) * likeness))
+        chosen.append(best)
+        gains[best] = -np.inf
+        likeness = np.maximum(likeness, vectors @ vectors[best])
     return chosen

@@ -12,14 +12,14 @@ from pydantic import TypeAdapter, ValidationError
 from wordkin import errors
 from wordkin.collections.ingest.target import BATCH_CHARACTERS, batches
 from wordkin.errors import InputError, ServerError, TooLargeError, UnknownWordError, WordkinError
-from wordkin.heads.tagger import Entity
 from wordkin.support import forks
 from wordkin.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import httpx2
 
-_TRIES, _LONGEST_PAUSE = 20, 30
+_TRIES = 20
+_LONGEST_PAUSE = 30
 _BUSY = (429, 503)
 _ERRORS: dict[str, type[WordkinError]] = {
     "collection_not_found": errors.UnknownCollectionError,
@@ -30,13 +30,12 @@ _ERRORS: dict[str, type[WordkinError]] = {
     "store_unavailable": errors.StoreError,
 }
 
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 _OTHER_ARGUMENTS = ("query", "positive")
 """These go whole with every part, so halving cannot help if they are too large."""
-
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -49,47 +48,6 @@ class Card:
     dim: int
     tokenizer: Tokenizer
     capabilities: list[str]
-
-
-@dataclass(frozen=True)
-class EncodedWord:
-    word: str
-    vector: str
-    known: bool
-    count: int | None
-
-
-@dataclass(frozen=True)
-class EncodedVector:
-    vector: str | None
-
-
-@dataclass(frozen=True)
-class EncodedSentence:
-    tokens: list[str]
-    vectors: list[str] | list[list[str]]
-
-
-@dataclass(frozen=True)
-class Embedding:
-    embedding: str
-
-
-@dataclass(frozen=True)
-class Usage:
-    total_tokens: int
-
-
-@dataclass(frozen=True)
-class EmbeddingList:
-    data: list[Embedding]
-    unknown: list[list[str]]
-    usage: Usage
-
-
-@dataclass(frozen=True)
-class Entities:
-    entities: list[Entity]
 
 
 class Connection:
@@ -195,13 +153,13 @@ class Connection:
         if status == 401:
             return ServerError(f"{self.url} needs its key. Put it in WORDKIN_API_KEY, or pass it to `connect`.")
         if status == 413:
-            return errors.TooLargeError(message, error["param"])
+            return TooLargeError(message, error["param"])
         is_the_request = code in ("invalid_input", "invalid_json", "model_not_found")
         return InputError(message, error["param"]) if is_the_request else ServerError(message)
 
     def _foreign(self, status: int) -> WordkinError:
-        """A proxy's own refusal of a large request is worth halving it for."""
-        kind = errors.TooLargeError if status == 413 else ServerError
+        """The error for an answer that is not wordkin's. A proxy's own 413 still gets a request halved."""
+        kind = TooLargeError if status == 413 else ServerError
         return kind(f"{self.url} answered {status}, and not as this version of wordkin does. Check the URL.")
 
 
@@ -233,8 +191,8 @@ def in_parts(
     length: Callable[[_Item], int],
     named: Callable[[int], str],
     most_characters: int = BATCH_CHARACTERS,
-) -> Iterator[tuple[int, _Result]]:
-    """Give each part's start and its answer, in order. A part that the server finds too large is halved.
+) -> Iterator[_Result]:
+    """Send the items some at a time, and give each answer. A part that the server finds too large is halved.
 
     An empty list is sent too, so that the rest of the request is checked. `named` says which item is at a position.
     """
@@ -242,8 +200,9 @@ def in_parts(
     for batch in list(batches(items, lambda item: (1, length(item)), most_characters)) or [[]]:
         size = len(batch)
         while True:
+            part = batch[:size]
             try:
-                answer = send(part := batch[:size])
+                answer = send(part)
             except TooLargeError as error:
                 if not part or (error.param or "").startswith(_OTHER_ARGUMENTS):
                     raise
@@ -251,7 +210,7 @@ def in_parts(
                     raise TooLargeError(f"{named(start)} is too large. {error}", error.param) from None
                 size = (len(part) + 1) // 2
                 continue
-            yield start, answer
+            yield answer
             start += len(part)
             if not (batch := batch[len(part) :]):
                 break

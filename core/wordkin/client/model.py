@@ -8,21 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from wordkin.client.connection import (
-    Card,
-    Connection,
-    EmbeddingList,
-    EncodedSentence,
-    EncodedVector,
-    EncodedWord,
-    Entities,
-    in_parts,
-)
+from wordkin.client.connection import Card, Connection, in_parts
 from wordkin.elmo import Layer, OneLayer, SenseSimilarity, Sentence, TokenVectors
-from wordkin.encoders.interface import DocumentRanking, Embeddings, Text, Weighting
+from wordkin.encoders.interface import DocumentRanking, DocumentScore, Embeddings, Text, Weighting
 from wordkin.errors import InputError, UnknownWordError
 from wordkin.folder.manifest import Manifest, ShownManifest
 from wordkin.heads.classifier import Classification
+from wordkin.heads.tagger import Entity
 from wordkin.queryable import Queryable, Tagged
 from wordkin.support.arguments import typed_methods
 from wordkin.support.arrays import Floats
@@ -45,6 +37,48 @@ from wordkin.words.queries import (
 _WORDS_AT_ONCE = 1_000
 
 _Result = TypeVar("_Result")
+
+
+# The answers that differ from the core's own results. Their vectors are in base64.
+@dataclass(frozen=True)
+class _Word:
+    word: str
+    vector: str
+    known: bool
+    count: int | None
+
+
+@dataclass(frozen=True)
+class _Vector:
+    vector: str | None
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    tokens: list[str]
+    vectors: list[str] | list[list[str]]
+
+
+@dataclass(frozen=True)
+class _Embedding:
+    embedding: str
+
+
+@dataclass(frozen=True)
+class _Usage:
+    total_tokens: int
+
+
+@dataclass(frozen=True)
+class _Embeddings:
+    data: list[_Embedding]
+    unknown: list[list[str]]
+    usage: _Usage
+
+
+@dataclass(frozen=True)
+class _Entities:
+    entities: list[Entity]
 
 
 @typed_methods
@@ -76,18 +110,15 @@ class RemoteModel(Queryable):
         return self.look_up(word).vector
 
     def vectors(self, words: Iterable[str]) -> list[Floats | None]:
-        parts = self._in_parts(
-            list[EncodedVector], "vectors", "words", words, field="vectors", encoding_format="base64"
-        )
-        return [None if one.vector is None else _decoded(one.vector) for _, part in parts for one in part]
+        found = self._listed(list[_Vector], "vectors", "words", words, field="vectors", encoding_format="base64")
+        return [None if one.vector is None else _decoded(one.vector) for one in found]
 
     def look_up(self, word: str) -> WordVector:
-        found = self._get(EncodedWord, "vector", word=_spelt(word), encoding_format="base64")
+        found = self._get(_Word, "vector", word=_spelt(word), encoding_format="base64")
         return WordVector(found.word, _decoded(found.vector), found.known, found.count)
 
     def unknown(self, words: Iterable[str]) -> list[str]:
-        parts = self._in_parts(list[str], "unknown", "words", words, field="unknown")
-        return list(dict.fromkeys(word for _, part in parts for word in part))
+        return list(dict.fromkeys(self._listed(list[str], "unknown", "words", words, field="unknown")))
 
     def close_spellings(self, word: str) -> list[str]:
         try:
@@ -96,7 +127,8 @@ class RemoteModel(Queryable):
             return error.suggestions
 
     def words(self, prefix: str = "", k: int = DEFAULT_K) -> list[WordCount]:
-        found, size = list[WordCount](), min(k, _WORDS_AT_ONCE)
+        found: list[WordCount] = []
+        size = min(k, _WORDS_AT_ONCE)
         while True:
             try:
                 page = self._get(list[WordCount], "vocabulary", field="words", prefix=prefix, k=size, offset=len(found))
@@ -124,8 +156,8 @@ class RemoteModel(Queryable):
         query: dict[str, Any] = {"positive": terms, "k": k, "exact": exact, "top_words": top_words}
         if among is None:
             return self._post(list[Neighbor], "neighbors", field="neighbors", **query)
-        parts = self._in_parts(list[Neighbor], "neighbors", "among", among, field="neighbors", **query)
-        return sorted(dict.fromkeys(one for _, part in parts for one in part), key=lambda one: -one.score)[:k]
+        found = self._listed(list[Neighbor], "neighbors", "among", among, field="neighbors", **query)
+        return sorted(dict.fromkeys(found), key=lambda one: -one.score)[:k]
 
     def analogy(
         self,
@@ -151,10 +183,11 @@ class RemoteModel(Queryable):
         return self._post(list[str], "tokenize", field="tokens", text=text)
 
     def embed(self, texts: Iterable[Text], weighting: Weighting | None = None) -> Embeddings:
-        rows, unknown, tokens = list[Floats](), list[tuple[str, ...]](), 0
-        for _, part in self._in_parts(
-            EmbeddingList, "embeddings", "input", texts, weighting=weighting, encoding_format="base64"
-        ):
+        options = {"weighting": weighting, "encoding_format": "base64"}
+        rows: list[Floats] = []
+        unknown: list[tuple[str, ...]] = []
+        tokens = 0
+        for part in self._in_parts(_Embeddings, "embeddings", "input", texts, **options):
             rows += (_decoded(one.embedding) for one in part.data)
             unknown += map(tuple, part.unknown)
             tokens += part.usage.total_tokens
@@ -164,21 +197,20 @@ class RemoteModel(Queryable):
         self, query: Text, texts: Iterable[Text], weighting: Weighting | None = None
     ) -> DocumentRanking:
         route = "documents/similarity"
-        parts = list(self._in_parts(DocumentRanking, route, "documents", texts, query=query, weighting=weighting))
-        scores = (replace(one, index=start + one.index) for start, part in parts for one in part)
-        return DocumentRanking(sorted(scores, key=lambda one: -one.score), parts[0][1].unknown)
+        scores: list[DocumentScore] = []
+        for part in self._in_parts(DocumentRanking, route, "documents", texts, query=query, weighting=weighting):
+            scores += [replace(one, index=len(scores) + one.index) for one in part]
+        return DocumentRanking(sorted(scores, key=lambda one: -one.score), part.unknown)
 
     def classify(self, texts: Iterable[str]) -> list[Classification]:
-        parts = self._in_parts(list[Classification], "classify", "texts", texts, field="results", needs="classify")
-        return [one for _, part in parts for one in part]
+        return self._listed(list[Classification], "classify", "texts", texts, field="results", needs="classify")
 
     def tag(self, texts: Iterable[str]) -> Tagged:
-        parts = self._in_parts(list[Entities], "tag", "texts", texts, field="results", needs="tag")
-        return Tagged(one.entities for _, part in parts for one in part)
+        found = self._listed(list[_Entities], "tag", "texts", texts, field="results", needs="tag")
+        return Tagged(one.entities for one in found)
 
     def translate(self, texts: Iterable[str]) -> list[Translation]:
-        parts = self._in_parts(list[Translation], "translate", "texts", texts, field="results", needs="translate")
-        return [one for _, part in parts for one in part]
+        return self._listed(list[Translation], "translate", "texts", texts, field="results", needs="translate")
 
     def recommend(self, items: Iterable[str | int], k: int = DEFAULT_K) -> Prediction:
         return self._post(Prediction, "recommend", needs="predict", items=list(map(str, items)), k=k)
@@ -188,9 +220,9 @@ class RemoteModel(Queryable):
 
     def contextual(self, sentences: Iterable[Sentence], layer: Layer = "mean") -> list[TokenVectors]:
         options = {"field": "results", "needs": "contextual", "layer": layer, "encoding_format": "base64"}
-        parts = self._in_parts(list[EncodedSentence], "contextual", "sentences", sentences, **options)
+        found = self._listed(list[_Sentence], "contextual", "sentences", sentences, **options)
         width = 2 * self._card("contextual").dim
-        return [TokenVectors(one.tokens, _stacked(one.vectors, width)) for _, part in parts for one in part]
+        return [TokenVectors(one.tokens, _stacked(one.vectors, width)) for one in found]
 
     def contextual_similarity(
         self,
@@ -210,7 +242,7 @@ class RemoteModel(Queryable):
         return self._get(list[Neighbor], "translate", "neighbors", word=_spelt(word), target=pinned(target), k=k)
 
     def _card(self, needs: str) -> Card:
-        """If none can answer, the first says so in its own words."""
+        """Choose the first model with a capability. If none has it, the first says so in its own words."""
         return next((card for card in self._cards if needs in card.capabilities), self._cards[0])
 
     def _get(self, result: type[_Result], route: str, field: str | None = None, **query: Any) -> _Result:
@@ -224,13 +256,19 @@ class RemoteModel(Queryable):
 
     def _in_parts(
         self, result: type[_Result], route: str, name: str, items: Iterable[Text], **body: Any
-    ) -> Iterator[tuple[int, _Result]]:
+    ) -> Iterator[_Result]:
         """Post `items` as the body's `name`, some at a time."""
 
         def send(part: Any) -> _Result:
             return self._post(result, route, **body, **{name: part})
 
         return in_parts(send, items, _characters, lambda place: f"Item {place} of the list")
+
+    def _listed(
+        self, result: type[list[_Result]], route: str, name: str, items: Iterable[Text], **body: Any
+    ) -> list[_Result]:
+        """Post `items` in parts, and join the lists that come back."""
+        return [one for part in self._in_parts(result, route, name, items, **body) for one in part]
 
 
 @typed_methods
@@ -250,7 +288,7 @@ def pinned(model: Queryable) -> str:
 
 
 def _spelt(word: str) -> str:
-    """No model knows the empty word, which a query string cannot tell from one that was left out."""
+    """Refuse the empty word here, since a query string cannot tell it from one that was left out."""
     if not word:
         raise UnknownWordError(word)
     return word

@@ -44,7 +44,7 @@ _Result = TypeVar("_Result")
 class RemoteCollection(Searchable):
     def __init__(self, connection: Connection, name: str, wait: bool) -> None:
         self.name, self._connection, self._wait = name, connection, wait
-        self._path = f"/v1/collections/{checked_name(name)}"
+        self._path = _path(name)
 
     __iter__ = every_document
     add = add
@@ -73,7 +73,7 @@ class RemoteCollection(Searchable):
         if parse_filter(replace) is not None:
             return send(checked)
         parts = in_parts(send, checked, lambda one: len(one.text), lambda place: f"Document {checked[place].id!r}")
-        return [id for _, ids in parts for id in ids]
+        return [id for ids in parts for id in ids]
 
     def get(self, id: str | int) -> Document:
         if not (found := self.get_many([id])):
@@ -82,31 +82,27 @@ class RemoteCollection(Searchable):
 
     def get_many(self, ids: Iterable[str | int]) -> list[Document]:
         def fetch(batch: list[str]) -> list[Document]:
-            return self._connection.ask(Page, "GET", f"{self._path}/documents", id=batch).documents
+            return self._get(Page, "documents", id=batch).documents
+
+        def length(id: str) -> int:
+            return len(f"&id={quote(id, '')}")
 
         if not (wanted := list(dict.fromkeys(map(checked_id, ids)))):
             return []
-        parts = in_parts(
-            fetch,
-            wanted,
-            lambda id: len(f"&id={quote(id, '')}"),
-            lambda at: f"Document {wanted[at]!r}",
-            _URL_CHARACTERS,
-        )
-        return [document for _, found in parts for document in found]
+        parts = in_parts(fetch, wanted, length, lambda at: f"Document {wanted[at]!r}", _URL_CHARACTERS)
+        return [document for found in parts for document in found]
 
     def page(self, after: str = "", limit: int = DEFAULT_PAGE, *, filter: Where = None) -> Page:
         require_unicode(after, "after")
         written = None if parse_filter(filter) is None else as_json(filter).decode()
-        return self._connection.ask(Page, "GET", f"{self._path}/documents", after=after, limit=limit, filter=written)
+        return self._get(Page, "documents", after=after, limit=limit, filter=written)
 
     def fields(self, *, contains: str = "") -> list[MetadataField]:
         require_unicode(contains, "contains")
-        path = f"{self._path}/fields"
-        return self._connection.ask(list[MetadataField], "GET", path, field="fields", contains=contains or None)
+        return self._get(list[MetadataField], "fields", "fields", contains=contains or None)
 
     def files(self) -> list[AddedFile]:
-        return self._connection.ask(list[AddedFile], "GET", f"{self._path}/files", field="files")
+        return self._get(list[AddedFile], "files", "files")
 
     def delete(self, ids: Iterable[str | int] | None = None, *, filter: Where = None) -> int:
         def send(batch: list[str] | None) -> int:
@@ -115,7 +111,7 @@ class RemoteCollection(Searchable):
         parse_filter(filter)
         if ids is None:
             return send(None)
-        return sum(count for _, count in in_parts(send, list(map(checked_id, ids)), len, lambda at: f"Id {at}"))
+        return sum(in_parts(send, list(map(checked_id, ids)), len, lambda at: f"Id {at}"))
 
     def themes(
         self,
@@ -130,17 +126,8 @@ class RemoteCollection(Searchable):
     ) -> Themes:
         if self._wait:
             self.catch_up()
-        return self._post(
-            Themes,
-            "themes",
-            k=k,
-            filter=filter,
-            words=words,
-            examples=examples,
-            assignments=assignments,
-            by=by,
-            per=per,
-        )
+        shown = {"words": words, "examples": examples, "assignments": assignments}
+        return self._post(Themes, "themes", k=k, filter=filter, by=by, per=per, **shown)
 
     def theme_documents(
         self, token: str, theme: int | None, *, after: str = "", limit: int = DEFAULT_THEME_PAGE
@@ -174,6 +161,9 @@ class RemoteCollection(Searchable):
             return self._post(Found, route, **body)
         return found
 
+    def _get(self, result: type[_Result], route: str, field: str | None = None, **query: object) -> _Result:
+        return self._connection.ask(result, "GET", f"{self._path}/{route}", None, field, **query)
+
     def _post(self, result: type[_Result], route: str, field: str | None = None, /, **body: object) -> _Result:
         return self._connection.ask(result, "POST", f"{self._path}/{route}", body, field)
 
@@ -189,7 +179,8 @@ class Server:
     """A running server's models and collections. It may be used from many threads."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection, self.place = connection, connection.url
+        self._connection = connection
+        self.place = connection.url
 
     def __enter__(self) -> Self:
         return self

@@ -15,7 +15,8 @@ from wordkin.support.lazy import require
 
 _log = logging.getLogger(__name__)
 
-_INCHES, _DOTS_PER_INCH = (12, 12), 150
+_INCHES = 12, 12
+_DOTS_PER_INCH = 150
 _LONGEST_LABEL = 30
 _FEW_WORDS = 300
 _UNFIT = regex.compile(r"[\p{Cc}\p{Cs}\ufffe\uffff]")
@@ -36,7 +37,8 @@ def plot(layout: WordMap, path: Path) -> None:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    few, kind = len(layout.words) <= _FEW_WORDS, path.suffix.lower()[1:]
+    few = len(layout.words) <= _FEW_WORDS
+    kind = path.suffix.lower()[1:]
     # An SVG takes its viewer's fonts.
     fonts = _fonts_for(set("".join(map(_label, layout.words)))) if kind == "png" else ["sans-serif"]
     with (
@@ -44,12 +46,12 @@ def plot(layout: WordMap, path: Path) -> None:
         warnings.catch_warnings(record=True, action="always") as caught,
     ):
         figure = Figure(_INCHES, _DOTS_PER_INCH)
-        renderer, axes = FigureCanvasAgg(figure).get_renderer(), figure.add_axes((0.02, 0.07, 0.96, 0.91))  # type: ignore[no-untyped-call]
-        dots = [
-            axes.scatter(own[:, 0], own[:, 1], s=40 if few else 14, c=cluster.colour, alpha=0.75, lw=0)
-            for group, cluster in enumerate(layout.clusters)
-            for own in [layout.places[layout.groups == group]]
-        ]
+        renderer = FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
+        axes = figure.add_axes((0.02, 0.07, 0.96, 0.91))
+        dots = []
+        for group, cluster in enumerate(layout.clusters):
+            xs, ys = layout.places[layout.groups == group].T
+            dots.append(axes.scatter(xs, ys, s=40 if few else 14, c=cluster.colour, alpha=0.75, lw=0))
         if len(dots) > 1:
             names = [", ".join(map(_label, cluster.words)) for cluster in layout.clusters]
             figure.legend(dots, names, loc="lower center", ncols=4, frameon=False, markerscale=1 if few else 2.5)
@@ -58,12 +60,13 @@ def plot(layout: WordMap, path: Path) -> None:
         figure.draw_without_rendering()
         taken = np.empty((0, 4))
         for row in np.roll(range(len(layout.words)), -(len(layout.words) // 50)):
-            word, (x, y) = layout.words[row], layout.places[row]
+            x, y = layout.places[row]
             at = axes.transData.transform((x, y)) + np.array([0, 12])
             if ((taken[:, :2] < at) & (at < taken[:, 2:])).all(axis=1).any():
                 continue
             offset, size = ((0, 4), 11) if few else ((0, 2), 8)
-            label = axes.annotate(_label(word), (x, y), offset, textcoords="offset points", ha="center", size=size)
+            word = _label(layout.words[row])
+            label = axes.annotate(word, (x, y), offset, textcoords="offset points", ha="center", size=size)
             box = label.get_window_extent(renderer).padded(1 if few else 7).extents
             if ((taken[:, :2] < box[2:]) & (box[:2] < taken[:, 2:])).all(axis=1).any():
                 label.remove()
@@ -83,7 +86,8 @@ def _fonts_for(letters: set[str]) -> list[str]:
     installed = [font for font in font_manager.fontManager.ttflist if not font.name.startswith("Last Resort")]
     regular = [font for font in installed if (font.style, font.weight) == ("normal", 400)]
     regular.sort(key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.name))
-    names, lacking = ["DejaVu Sans"], set(map(ord, letters))
+    names = ["DejaVu Sans"]
+    lacking = set(map(ord, letters))
     for font in regular:
         if not lacking:
             break

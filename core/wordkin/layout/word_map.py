@@ -42,12 +42,12 @@ _SAME_REGION = 0.12
 
 
 def pca(rows: Floats) -> Floats:
-    """PCA is linear, so parallel differences stay parallel."""
+    """Lay rows out by PCA. It is linear, so parallel differences stay parallel."""
     return _fitted(_components(rows, 2))
 
 
 def tsne(rows: Floats) -> Floats:
-    """t-SNE keeps neighbours together. It takes a second or two for every thousand rows.
+    """Lay rows out by t-SNE, which keeps neighbours together. It takes a second or two for every thousand rows.
 
     It runs in a process of its own, which keeps scikit-learn's memory and its second OpenMP out of a server.
     """
@@ -104,20 +104,20 @@ class Projection:
 @typed
 def project(model: Queryable, words: Iterable[str], method: Method = "pca") -> Projection:
     """Lay out the words that have a vector, in order."""
-    known, units = directions_of(model, list(dict.fromkeys(words)))
-    places = dict(zip(known, rounded((pca if method == "pca" else tsne)(units)), strict=True))
+    known, units = _directions_of(model, list(dict.fromkeys(words)))
+    places = dict(zip(known, _rounded((pca if method == "pca" else tsne)(units)), strict=True))
     points = [Point(word, *places[word]) for word in words if word in places]
     return Projection(points, [word for word in dict.fromkeys(words) if word not in places])
 
 
-def directions_of(model: Queryable, words: Sequence[str]) -> tuple[list[str], Floats]:
+def _directions_of(model: Queryable, words: Sequence[str]) -> tuple[list[str], Floats]:
     """Give the words that have a vector, and their vectors at length 1."""
     found = [(word, vector) for word, vector in zip(words, model.vectors(words), strict=True) if vector is not None]
     vectors = np.array([vector for _, vector in found], np.float32).reshape(-1, model.dim)
     return [word for word, _ in found], unit(vectors)
 
 
-def rounded(places: Floats) -> list[list[float]]:
+def _rounded(places: Floats) -> list[list[float]]:
     listed: list[list[float]] = places.astype(np.float64).round(5).tolist()
     return listed
 
@@ -143,8 +143,8 @@ class WordMap:
     clusters: list[Cluster]
     method: Method
     places: Floats
-    key: str | None
-    """The cache key of its t-SNE layout."""
+    cache: Path | None
+    """Where its t-SNE layout is kept, if it is of the most frequent words."""
 
     @classmethod
     def of(cls, model: Queryable, words: int | Sequence[str] = DEFAULT_WORDS) -> Self:
@@ -152,59 +152,52 @@ class WordMap:
         listed = model.vocabulary.words(words) if isinstance(words, int) else list(dict.fromkeys(words))
         if not 1 <= len(listed) <= MOST_WORDS:
             raise InputError(f"A map has 1 to {MOST_WORDS:,} words, not {len(listed):,}.", "words")
-        units, key = unit(model[listed]), f"{model.id}-{len(listed)}" if isinstance(words, int) else None
-        return cls(listed, units, *_clustered(listed, units), "pca", pca(units), key)
+        units = unit(model[listed])
+        cache = platformdirs.user_cache_path("wordkin") / "maps" / f"{model.id}-{len(listed)}.f32"
+        groups, clusters = _clustered(listed, units)
+        return cls(listed, units, groups, clusters, "pca", pca(units), cache if isinstance(words, int) else None)
 
     def by_tsne(self) -> Self:
-        places = _kept_layout(self.key, self.units) if self.key else tsne(self.units)
-        return dataclasses.replace(self, method="tsne", places=places)
+        """Lay it out by t-SNE. Where the cache is writable, one process does that while the others wait for it."""
+        if self.cache is None:
+            return self._at(tsne(self.units))
+        with contextlib.ExitStack() as stack:
+            with contextlib.suppress(OSError):
+                self.cache.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(filelock.FileLock(self.cache.with_suffix(".lock")))
+            if kept := self.as_kept():
+                return kept
+            places = tsne(self.units)
+            with contextlib.suppress(OSError):
+                places.tofile(self.cache)
+            return self._at(places)
 
     def as_kept(self) -> Self | None:
         """The map by t-SNE, if the cache has it."""
-        places = _read_layout(_layout_file(self.key), len(self.words)) if self.key else None
-        return None if places is None else dataclasses.replace(self, method="tsne", places=places)
+        with contextlib.suppress(OSError):
+            if self.cache and len(kept := np.fromfile(self.cache, np.float32)) == 2 * len(self.words):
+                return self._at(kept.reshape(-1, 2))
+        return None
+
+    def _at(self, places: Floats) -> Self:
+        return dataclasses.replace(self, method="tsne", places=places)
 
     def points(self) -> list[MapPoint]:
-        rows = zip(self.words, rounded(self.places), self.groups.tolist(), strict=True)
+        rows = zip(self.words, _rounded(self.places), self.groups.tolist(), strict=True)
         return [MapPoint(word, x, y, group) for word, (x, y), group in rows]
 
     def points_for(self, model: Model, words: Sequence[str]) -> list[MapPoint]:
         """Place the words that have a vector. One that is not on the map goes among its nearest that are."""
         points = []
-        for word, direction in zip(*directions_of(model, words), strict=True):
-            cosines, row = self.units @ direction, model.lexicon.row(word)
+        for word, direction in zip(*_directions_of(model, words), strict=True):
+            cosines = self.units @ direction
+            row = model.lexicon.row(word)
             rows = np.array([row]) if row is not None and row < len(self.words) else best_rows(cosines, _ANCHORS)
             # Between two far regions lie only unrelated words, so the nearest word's region wins.
             rows = rows[np.linalg.norm(self.places[rows] - self.places[rows[0]], axis=1) < _SAME_REGION]
-            x, y = rounded(np.average(self.places[rows], axis=0, weights=np.exp(10 * cosines[rows]))[None])[0]
+            x, y = _rounded(np.average(self.places[rows], axis=0, weights=np.exp(10 * cosines[rows]))[None])[0]
             points.append(MapPoint(word, x, y, int(self.groups[rows[0]])))
         return points
-
-
-def _layout_file(key: str) -> Path:
-    return platformdirs.user_cache_path("wordkin") / "maps" / f"{key}.f32"
-
-
-def _read_layout(file: Path, words: int) -> Floats | None:
-    with contextlib.suppress(OSError):
-        if len(kept := np.fromfile(file, np.float32)) == 2 * words:
-            return kept.reshape(-1, 2)
-    return None
-
-
-def _kept_layout(key: str, units: Floats) -> Floats:
-    """Cache a t-SNE layout if the cache folder is writable. One process makes it while the others wait."""
-    file = _layout_file(key)
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(filelock.FileLock(file.with_suffix(".lock")))
-        if (kept := _read_layout(file, len(units))) is not None:
-            return kept
-        places = tsne(units)
-        with contextlib.suppress(OSError):
-            places.tofile(file)
-        return places
 
 
 def _clustered(words: list[str], units: Floats) -> tuple[Ints, list[Cluster]]:
@@ -212,7 +205,8 @@ def _clustered(words: list[str], units: Floats) -> tuple[Ints, list[Cluster]]:
     centred = unit(units - units.mean(axis=0))
     cosines = centred @ centres(centred, min(max(len(words) // _WORDS_PER_CLUSTER, 1), len(_COLOURS)), starts=3).T
     nearest, fits = cosines.argmax(axis=1), cosines.max(axis=1)
-    groups, clusters = np.zeros(len(words), np.int64), list[Cluster]()
+    groups = np.zeros(len(words), np.int64)
+    clusters: list[Cluster] = []
     for group in np.argsort(-np.bincount(nearest), kind="stable"):
         if len(members := np.flatnonzero(nearest == group)):
             typical = np.sort(members[best_rows(fits[members], max(len(members) // 10, _NAMING_WORDS))])
