@@ -258,7 +258,7 @@ class WordkinVectorStore(VectorStore):
         texts = [texts] if isinstance(texts, str) else list(texts)
         rows = zip(texts, _one_each(metadatas, texts, "metadatas"), _one_each(ids, texts, "ids"), strict=True)
         documents = stored.checked_batch(
-            {"id": str(uuid.uuid4()) if id is None else plain(id), "text": text, "metadata": plain(metadata)}
+            {"id": str(uuid.uuid4()) if id is None else _plain(id), "text": text, "metadata": _plain(metadata)}
             for text, metadata, id in rows
         )
         batches = slices(len(documents), batch_size or len(documents) or 1)
@@ -269,7 +269,7 @@ class WordkinVectorStore(VectorStore):
 
     def delete(self, ids: list[str] | None = None, *, filter: Where = None) -> bool:  # type: ignore[override]
         """Remove documents by id or by filter. With neither it refuses, where LangChain allows removing them all."""
-        self.collection.delete(ids, filter=plain(filter))
+        self.collection.delete(ids, filter=_plain(filter))
         return True
 
     def similarity_search(self, query: str, k: int = _K, **options: Any) -> list[Document]:
@@ -311,7 +311,7 @@ class WordkinVectorStore(VectorStore):
     ) -> list[Hit]:
         if score_threshold is not None:
             options["min_relevance"] = max(score_threshold, options.get("min_relevance", 0))
-        found = self.collection.search(query, k=k, filter=plain(filter), matches=False, **options)
+        found = self.collection.search(query, k=k, filter=_plain(filter), matches=False, **options)
         if found.mode != options.get("mode", DEFAULT_MODE):
             _log.warning(found.notice)
         return found.results
@@ -330,19 +330,19 @@ def _document(found: Hit | stored.Document) -> Document:
     return Document(found.text, id=found.id, metadata=found.metadata)
 
 
-def plain(value: object, depth: int = METADATA_DEPTH) -> Any:
+def _plain(value: object, depth: int = METADATA_DEPTH) -> Any:
     """Turn metadata or a filter into JSON's types. What has no such form is left for the collection to refuse."""
     match value:
         case Mapping() if depth:
-            return {str(plain(key)): plain(part, depth - 1) for key, part in value.items()}
+            return {str(_plain(key)): _plain(part, depth - 1) for key, part in value.items()}
         case list() | tuple() if depth:
-            return [plain(part, depth - 1) for part in value]
+            return [_plain(part, depth - 1) for part in value]
         case Set():
-            return plain(sorted(value, key=str), depth)
+            return _plain(sorted(value, key=str), depth)
         case np.ndarray():
-            return plain(list(value) if value.ndim else value[()], depth)
+            return _plain(list(value) if value.ndim else value[()], depth)
         case Enum():
-            return plain(value.value, depth)
+            return _plain(value.value, depth)
     return _scalar(value)
 
 

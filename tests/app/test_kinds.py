@@ -22,7 +22,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import typer
 from fixtures import without_extras
 from fixtures.serving import free_port
 from fixtures.static_models import tiny_model2vec
@@ -35,8 +34,8 @@ from wordkin.folder.manifest import shown
 from wordkin.formats.exporting import Format
 from wordkin.kinds import KINDS
 from wordkin.support.lazy import EXTRAS
-from wordkin_app.cli.main import application, main
-from wordkin_app.server.openapi import UNANSWERED
+from wordkin_app.cli.main import COMMANDS as LISTED
+from wordkin_app.cli.main import main
 
 # Each variant: what it can do, and the command that makes it, which may use the variants above it.
 # `words` is having a vocabulary, `continues` is --from with no --algorithm, and `rows` is answers that fit in CSV.
@@ -488,8 +487,7 @@ def test_every_kind_has_a_variant(workshop):
 
 def test_every_command_and_every_export_format_is_crossed():
     crossed = {command.split()[0] for command in [*COMMANDS, *STORE_COMMANDS]}
-    listed = set(typer.main.get_command(application()).commands)
-    assert crossed | COMMANDS_WITH_A_TEST_OF_THEIR_OWN | COMMANDS_THAT_TAKE_NO_MODEL == listed
+    assert crossed | COMMANDS_WITH_A_TEST_OF_THEIR_OWN | COMMANDS_THAT_TAKE_NO_MODEL == set(LISTED)
     assert set(re.findall(r"export model --format (\S+)", " ".join(COMMANDS))) == set(get_args(Format))
 
 
@@ -576,7 +574,7 @@ def test_the_api_page_marks_just_the_routes_that_are_refused(variant, server):
     paths = server[0].get("/openapi.json").json()["paths"]
     # PUT is refused only for a collection that is new.
     refused = {route for route, use in ROUTES.items() if fix_for(variant, use)} - {"PUT /v1/collections/new"}
-    assert {route for route in ROUTES if UNANSWERED in operation(route)["summary"]} == refused
+    assert {route for route in ROUTES if "No served model" in operation(route)["summary"]} == refused
 
 
 def test_keywords_outlive_a_collections_model_in_python(variant, here, workshop):

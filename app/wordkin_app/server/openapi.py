@@ -20,7 +20,7 @@ from wordkin_app.server.middleware import DOCS_ASSETS, OPEN_PATHS
 from wordkin_app.server.responses import MODEL_ID_HEADER
 from wordkin_app.server.settings import Limits, in_force
 
-UNANSWERED = "⛔ No served model can answer"
+_UNANSWERED = "⛔ No served model can answer"
 
 # By a route's name, or else by its tag.
 _NEEDS: dict[str, Capability[Any]] = CAPABILITIES | {
@@ -41,7 +41,7 @@ def description(limits: Limits) -> str:
     return f"""\
 Word vectors trained on your own text: look them up, find neighbours, solve analogies, store and search documents.
 The examples are for the model and the collection of `wordkin demo`. Those that write use a collection `try-it-out`.
-A route is marked {UNANSWERED[0]} if it needs a kind of model that is not served here.
+A route is marked {_UNANSWERED[0]} if it needs a kind of model that is not served here.
 
 - Ranked lists come best first.
 - Each answer names its model version in the `{MODEL_ID_HEADER}` header. If you store vectors, send
@@ -108,7 +108,7 @@ def _marked(schema: dict[str, Any], app: FastAPI) -> dict[str, Any]:
         return schema
 
     def marked(operation: dict[str, Any]) -> dict[str, Any]:
-        summary = f"{operation['summary']} · {UNANSWERED}"
+        summary = f"{operation['summary']} · {_UNANSWERED}"
         return operation if _can_answer(models, operation) else operation | {"summary": summary}
 
     paths = {path: {method: marked(one) for method, one in own.items()} for path, own in schema["paths"].items()}

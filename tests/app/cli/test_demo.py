@@ -6,7 +6,8 @@ import platformdirs
 import pytest
 
 from wordkin_app.cli import serve
-from wordkin_app.server.openapi import UNANSWERED
+
+LINCOLN = {"k": 5, "filter": {"president": "Abraham Lincoln"}}
 
 
 def try_every_example(client):
@@ -23,7 +24,7 @@ def try_every_example(client):
                 [name] = re.findall(r"#/components/schemas/(\w+)", str(operation["requestBody"]))
                 [body] = schema["components"]["schemas"][name]["examples"]
             if "token" in (body or {}):
-                body["token"] = client.post("/v1/collections/speeches/themes", json={"k": 2}).json()["token"]
+                body["token"] = client.post("/v1/collections/speeches/themes", json=LINCOLN).json()["token"]
             params = {name: value for name, value in query.items() if f"{{{name}}}" not in path}
             yield operation, client.request(method, path.format(**query), params=params, json=body)
 
@@ -36,7 +37,7 @@ def test_the_demo_answers_every_example_as_documented_and_is_trained_once(runnin
         components = client.get("/openapi.json").json()["components"]
         before = client.get("/v1/collections/speeches").json()
         for operation, response in try_every_example(client):
-            if UNANSWERED in operation["summary"]:
+            if "No served model can answer" in operation["summary"]:
                 needed = re.match(r"Needs a model made by (`.*?`)", operation["description"])
                 assert (response.status_code, needed[1] in response.text) == (400, True)
                 continue
@@ -45,7 +46,7 @@ def test_the_demo_answers_every_example_as_documented_and_is_trained_once(runnin
                 jsonschema.validate(response.json(), documented["schema"] | {"components": components})
         assert client.get("/v1/collections/speeches").json() == before
         assert "sailors" in client.get("/v1/analogy?a=army&b=soldiers&c=navy&k=3").text
-        asked = {"query": "slavery", "k": 5, "filter": {"president": "Abraham Lincoln"}}
+        asked = LINCOLN | {"query": "slavery"}
         hits = client.post("/v1/collections/speeches/search", json=asked).json()["results"]
         assert [1861 <= hit["metadata"]["year"] <= 1864 for hit in hits] == [True] * 5
         first = client.get("/v1/models").json()

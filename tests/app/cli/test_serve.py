@@ -28,6 +28,6 @@ def test_health_follows_the_server(cli, serving):
 
 
 def test_every_setting_but_the_keys_is_a_flag(cli, monkeypatch):
-    monkeypatch.setattr("typer.rich_utils.MAX_WIDTH", 200)
+    monkeypatch.setenv("COLUMNS", "200")
     flags = {flag.replace("-", "_") for flag in re.findall(r"--([\w-]+)", cli("serve", "--help").out)}
     assert ServerSettings.model_fields.keys() - flags == {"models", "api_key", "read_write_keys", "read_only_keys"}

@@ -9,9 +9,6 @@ from fixtures.waiting import eventually
 from playwright.sync_api import expect
 
 import wordkin
-from wordkin.collections import writing
-from wordkin_trainer.applications.classifier import train_classifier
-from wordkin_trainer.applications.labelled import ClassifierSettings
 
 
 @pytest.fixture(scope="module")
@@ -72,12 +69,12 @@ def test_a_new_version_is_noticed_unasked_and_keeps_what_was_typed(visit, served
     expect(page.get_by_label("Word", exact=True)).to_be_focused()
 
 
-def test_a_retrained_classifier_shows_its_new_labels_and_several_at_once(visit, served, model, labelled, tmp_path):
+def test_a_retrained_classifier_shows_its_new_labels_and_several_at_once(visit, served, cli, model, labelled, tmp_path):
     page = settled(visit(served, at("classify", text="sushi rice river lake")))
     expect(page.locator(".lead")).to_contain_text("water")
     pairs = [(f"{a} {b}", {f"new-{x}", f"new-{y}"}) for a, x in labelled[:12] for b, y in labelled[12:24]]
     (file := tmp_path / "all.csv").write_text("text,label\n" + "".join(f"{t},{';'.join(own)}\n" for t, own in pairs))
-    train_classifier(file, model, tmp_path / "topics", settings=ClassifierSettings(label_separator=";"))
+    cli("train-classifier", file, "--model", model.stored.folder, "--out", tmp_path / "topics", "--label-separator=;")
     [found] = served.serve(wordkin.load(tmp_path / "topics")).classify(["sushi rice river lake"])
     come_back_to(page)
     expect(page.locator(".lead")).to_contain_text("new-water")
@@ -104,7 +101,7 @@ def test_hits_that_keywords_gave_during_reembedding_are_asked_for_again(
     served.server.create("notes", "tiny").upsert(documents)
     page = settled(visit(served, at("themes", k=3, theme=1), refusals=[503]))
     with monkeypatch.context() as patch:
-        patch.setattr(writing, "step", lambda *_: False)
+        patch.setattr(wordkin.Collection, "step", lambda *_: False)
         served.serve(retrained)
         come_back_to(page)
         expect(page.get_by_role("alert")).to_contain_text("re-embedded")

@@ -5,27 +5,22 @@ from fixtures.waiting import eventually
 
 import wordkin
 from wordkin import WordkinError
-from wordkin.encoders.files import ENCODER
 from wordkin.layout.word_map import WordMap
-from wordkin_app.server.background import Reembedding
 
 
-def test_a_collection_that_cannot_be_re_embedded_holds_up_no_other(model, retrained, tmp_path, monkeypatch, caplog):
-    encoder = retrained.require(ENCODER)
-
-    def embed(texts, embed=encoder.embed):
-        if "poison" in texts:
+@pytest.mark.usefixtures("no_rests")
+def test_a_collection_that_cannot_be_re_embedded_holds_up_no_other(serving, model, retrained, monkeypatch, caplog):
+    def step(collection, step=wordkin.Collection.step):
+        if collection.name == "a":
             raise MemoryError
-        return embed(texts)
+        return step(collection)
 
-    with wordkin.open_store(tmp_path / "store.db") as store:
-        for name, text in (("a", "poison"), ("b", "sea")):
-            store.create(name, model).upsert([text])
-        monkeypatch.setattr(encoder, "embed", embed)
-        task = Reembedding(store, lambda: {"tiny": retrained})
-        while task():
-            pass
-        assert [info.status for info in store.collections({"tiny": retrained})] == ["embedding", "ready"]
+    monkeypatch.setattr(wordkin.Collection, "step", step)
+    with serving(access_log=False) as served:
+        for name in "ab":
+            served.server.create(name).upsert(["sea"])
+        served.serve(retrained)
+        eventually(lambda: [info.status for info in served.server.collections()] == ["embedding", "ready"])
     assert [record.getMessage() for record in caplog.records] == ["Re-embedding 'a' failed. "]
 
 

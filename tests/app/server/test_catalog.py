@@ -2,6 +2,7 @@ import gc
 import itertools
 import shutil
 import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +12,6 @@ import pytest
 from fixtures.waiting import eventually
 
 from wordkin.folder import reading
-from wordkin.folder.writing import rollback
 from wordkin_app.server.catalog import Catalog, load_catalog
 from wordkin_app.server.monitoring import Metrics
 
@@ -74,39 +74,48 @@ def flip_a_byte(path):
     path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
 
 
+def served_id(client):
+    return client.get("/v1/vector?word=sea").raise_for_status().headers["x-model-id"]
+
+
+@pytest.mark.usefixtures("no_rests")
 @pytest.mark.parametrize("damage", [flip_a_byte, lambda path: path.unlink()])
 @pytest.mark.parametrize("name", ["vectors.npy", "manifest.json"])
-def test_a_damaged_replacement_is_logged_once_and_served_when_mended(publish, tmp_path, caplog, damage, name):
-    old, catalog = publish(tmp_path, WORDS, np.eye(3)), Catalog(load_catalog([tmp_path]), Metrics())
-    new = publish(tmp_path, WORDS, np.eye(3, 4))
-    path = new.stored.path(name) if name in new.stored else tmp_path / name
+def test_a_damaged_replacement_is_logged_once_and_served_when_mended(connect, publish, tmp_path, caplog, damage, name):
+    old = publish(tmp_path / "old", WORDS, np.eye(3))
+    new = publish(tmp_path / "new", WORDS, np.eye(3, 4))
+    path = new.stored.path(name) if name in new.stored else tmp_path / "new" / name
     whole = path.read_bytes()
     damage(path)
-    for _ in range(3):
-        catalog.reload()
-    assert [model.id for model in catalog.models.values()] == [old.id]
-    assert caplog.text.count("The old model goes on serving") == 1
-    path.write_bytes(whole)
-    catalog.reload()
-    assert [model.id for model in catalog.models.values()] == [new.id]
+    with connect([point(tmp_path / "current", "old")]) as client:
+        point(tmp_path / "current", "new")
+        eventually(lambda: "The old model goes on serving" in caplog.text)
+        time.sleep(0.1)  # Long enough for it to look several more times.
+        assert (served_id(client), caplog.text.count("The old model goes on serving")) == (old.id, 1)
+        path.write_bytes(whole)
+        eventually(lambda: served_id(client) == new.id)
 
 
-def test_a_rollback_and_a_moved_link_are_followed_and_a_removed_folder_is_outlived(publish, tmp_path):
+def point(link, target):
+    link.with_name("next").symlink_to(target)
+    return link.with_name("next").replace(link)
+
+
+@pytest.mark.usefixtures("no_rests")
+def test_a_rollback_and_a_moved_link_are_followed_and_a_removed_folder_is_outlived(connect, cli, publish, tmp_path):
     first = publish(tmp_path / "a", WORDS, np.eye(3))
     publish(tmp_path / "a", WORDS, np.eye(3, 4))
-    (link := tmp_path / "current").symlink_to("a")
-    catalog = Catalog(load_catalog([link]), Metrics())
-    rollback(tmp_path / "a")
-    catalog.reload()
-    assert catalog.models["current"].id == first.id
-    link.unlink()
-    link.symlink_to("b")
     other = publish(tmp_path / "b", WORDS, np.eye(3, 5))
-    catalog.reload()
-    shutil.rmtree(tmp_path / "b")
-    catalog.reload()
-    assert catalog.models["current"].id == other.id
-    assert len(catalog.models["current"].neighbors("sea")) == 2
+    with connect([point(tmp_path / "current", "a")]) as client:
+        assert cli("rollback", tmp_path / "a").status == 0
+        eventually(lambda: served_id(client) == first.id)
+        point(tmp_path / "current", "b")
+        eventually(lambda: served_id(client) == other.id)
+        (tmp_path / "b").rename(tmp_path / "gone")
+        shutil.rmtree(tmp_path / "gone")
+        eventually(lambda: 'outcome="refused"' in client.get("/metrics").text)
+        assert served_id(client) == other.id
+        assert len(client.get("/v1/neighbors?word=sea").json()["neighbors"]) == 2
 
 
 def test_the_old_model_is_freed_at_once(publish, tmp_path):

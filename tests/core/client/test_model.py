@@ -2,15 +2,13 @@
 
 import dataclasses
 import inspect
+from collections.abc import Sequence
 
 import numpy as np
 import pytest
 
 import wordkin
 from wordkin import InputError, ModelChangedError, UnknownWordError
-from wordkin.client.model import RemoteModel
-from wordkin.client.server import RemoteCollection
-from wordkin.encoders.interface import Deferred
 from wordkin.errors import TooLargeError
 
 WORDS = ["sea", "Rust", "qwerty", "café", "", "c++", "sea", "rice", "lake", "zzz", "king"]
@@ -19,7 +17,9 @@ TEXTS = ["we saw Sushi and River Lake", "", "rust qwerty", "the sea", "rice brea
 
 
 def assert_alike(ours, theirs):
-    theirs = list(theirs) if isinstance(theirs, Deferred) else theirs
+    # A local model makes some lists only when they are read.
+    if isinstance(theirs, Sequence) and not isinstance(theirs, str | list | tuple):
+        theirs = list(theirs)
     assert type(ours) is type(theirs)
     if isinstance(ours, np.ndarray):
         np.testing.assert_array_equal(ours, theirs, strict=True)
@@ -50,15 +50,15 @@ def strict(serving, models):
 @pytest.mark.parametrize(
     ("local", "remote", "local_only", "remote_only"),
     [
-        (wordkin.Model, RemoteModel, {"lexicon"}, {"manifest"}),
-        (wordkin.Collection, RemoteCollection, {"step"}, {"model"}),
-        (wordkin.Store, wordkin.Server, {"copy_to", "lagging", "prepare"}, {"model", "models"}),
+        (wordkin.Model, lambda server: server.model(), {"lexicon"}, {"manifest"}),
+        (wordkin.Collection, lambda server: server.create("twin"), {"step"}, {"model"}),
+        (wordkin.Store, lambda server: server, {"copy_to", "lagging", "prepare"}, {"model", "models"}),
     ],
 )
-def test_twins_have_the_same_methods_with_the_same_parameters(local, remote, local_only, remote_only):
+def test_twins_have_the_same_methods_with_the_same_parameters(strict, local, remote, local_only, remote_only):
     ours, theirs = (
         {name: one for name, one in inspect.getmembers(kind) if name[0] != "_" or name.endswith("__")}
-        for kind in (local, remote)
+        for kind in (local, type(remote(strict)))
     )
     assert (ours.keys() - theirs.keys(), theirs.keys() - ours.keys()) == (local_only, remote_only)
     for name in (name for name in ours.keys() - local_only - {"__init__"} if inspect.isfunction(ours[name])):
@@ -158,9 +158,9 @@ def test_a_model_that_is_retrained_refuses_until_it_is_asked_for_again(served_he
     assert_alike(served_here.server.model("tiny").embed(TEXTS), retrained.embed(TEXTS))
 
 
-def test_one_call_never_mixes_two_versions(served_here, model, retrained, monkeypatch):
-    old, embed = served_here.serve(model), model.embed
-    monkeypatch.setattr("wordkin.collections.ingest.target._BATCH_DOCUMENTS", 2)
-    monkeypatch.setattr(model, "embed", lambda *given: served_here.serve(retrained) and embed(*given))
-    with pytest.raises(ModelChangedError):
-        old.embed(TEXTS)
+def test_one_call_never_mixes_two_versions(serving, model, retrained, monkeypatch):
+    with serving(max_batch=2) as served:
+        old, embed = served.serve(model), model.embed
+        monkeypatch.setattr(model, "embed", lambda *given: served.serve(retrained) and embed(*given))
+        with pytest.raises(ModelChangedError):
+            old.embed(TEXTS)

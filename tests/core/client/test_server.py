@@ -18,8 +18,7 @@ def test_documents_go_in_parts_and_keep_their_order(strict, documents):
     assert (notes.delete(ids[5:]), len(notes), notes.get_many([]), notes.upsert([])) == (35, 5, [], [])
 
 
-def test_a_search_waits_for_the_embeddings_of_a_retrained_model(strict, model, retrained, documents, monkeypatch):
-    monkeypatch.setattr("wordkin.collections.writing.STEP_DOCUMENTS", 5)
+def test_a_search_waits_for_the_embeddings_of_a_retrained_model(strict, model, retrained, documents):
     (notes := strict.server.create("notes", strict.serve(model))).upsert(documents[:30])
     strict.serve(retrained)
     assert (notes.search("sea").mode, notes.model.id, notes.info().embedded) == ("hybrid", retrained.id, 30)

@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 from wordkin import InputError
-from wordkin.langchain import plain
 
 FORMS = [
     (date(2024, 3, 1), "2024-03-01"),
@@ -30,15 +29,11 @@ FORMS = [
 ]
 
 
-@pytest.mark.parametrize(("given", "expected"), FORMS)
-def test_each_value_takes_its_plain_form(given, expected):
-    assert json.dumps(plain(given)) == json.dumps(expected)
-
-
-def test_it_is_stored_so_and_the_callers_metadata_is_untouched(empty):
+def test_each_value_is_stored_in_its_plain_form_and_the_callers_metadata_is_untouched(empty):
     metadata = {str(n): given for n, (given, _) in enumerate(FORMS)}
     [found] = empty.get_by_ids(empty.add_texts(["rice"], [metadata]))
-    assert found.metadata == {str(n): expected for n, (_, expected) in enumerate(FORMS)}
+    for n, (_, expected) in enumerate(FORMS):
+        assert json.dumps(found.metadata[str(n)]) == json.dumps(expected)
     assert metadata["0"] == date(2024, 3, 1)
 
 

@@ -12,8 +12,6 @@ import pytest
 from fixtures.waiting import eventually
 
 import wordkin
-from wordkin.collections import writing
-from wordkin.collections.ingest import sync
 
 NOTES = "/v1/collections/notes"
 
@@ -85,10 +83,10 @@ def test_a_collection_answers_only_with_its_own_model(connect, model_folder, sub
 
 
 @pytest.mark.usefixtures("no_rests")
-def test_a_server_with_a_retrained_model_re_embeds_unasked(connect, model, retrained, documents, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "STEP_DOCUMENTS", 40)
+def test_a_server_with_a_retrained_model_re_embeds_unasked(connect, model, retrained, tmp_path):
+    """There are more documents than one step embeds."""
     with wordkin.open_store(place := tmp_path / "store.db") as store:
-        store.create("notes", model).upsert(documents)
+        store.create("notes", model).upsert({"id": n, "text": "sea"} for n in range(4_500))
     with connect([retrained.stored.folder], store=str(place)) as client:
         eventually(lambda: client.get(NOTES).json()["status"] == "ready")
         assert client.post(f"{NOTES}/search", json={"query": "sea"}).json()["mode"] == "hybrid"
@@ -242,13 +240,12 @@ def test_remarks_go_to_the_sender_and_not_to_the_log(empty, caplog):
         ({"csv": CLEAN + "one,two,three,four\n"}, 400, "line 4"),
         ({"csv": CLEAN, "text_column": ["Body"]}, 400, "no column 'Body'"),
         ({"csv": "text,stars\n,1\n,2\n"}, 400, "No row has any text"),
-        ({"csv": "text\n" + "sea\n" * 2_001}, 413, "over 2,000 rows"),
+        ({"csv": "text\n" + "sea\n" * 100_001}, 413, "over 100,000 rows"),
         ({"csv": "text\n" + "sea " * 250_001}, 413, "over 1,000,000 characters"),
         ({"csv": "text" + ",a" * 30_000 + "\n" + "sea,1\n" * 1_000}, 400, "30,001 cells"),
     ],
 )
-def test_a_bad_file_is_told_why_and_leaves_no_collection(empty, monkeypatch, body, status, cause):
-    monkeypatch.setattr(sync, "MOST_ROWS", 2_000)
+def test_a_bad_file_is_told_why_and_leaves_no_collection(empty, body, status, cause):
     response = empty.post(f"{ROUTE}/csv", json=body)
     assert (response.status_code, cause in response.json()["error"]["message"]) == (status, True), response.text
     assert empty.get("/v1/collections").json() == {"collections": []}

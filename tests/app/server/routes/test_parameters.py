@@ -1,7 +1,6 @@
 import pytest
 
 from wordkin import InputError
-from wordkin_app.server.catalog import load_catalog
 
 
 @pytest.fixture
@@ -35,6 +34,6 @@ def test_another_training_is_refused(client, model):
     assert (response.status_code, response.json()["error"]["code"]) == (404, "model_changed")
 
 
-def test_two_folders_of_one_name_are_refused(model_folder):
-    with pytest.raises(InputError, match="Two folders are named 'tiny'"):
-        load_catalog([model_folder, model_folder])
+def test_two_folders_of_one_name_are_refused(connect, model_folder):
+    with pytest.raises(InputError, match="Two folders are named 'tiny'"), connect([model_folder, model_folder]):
+        pass
