@@ -111,15 +111,18 @@ class RefusalError(HTTPException):
         super().__init__(status, message, headers)
         self.code, self.param, self.extra = code, param, extra
 
-    def response(self, request: Request) -> Response:
+    def envelope(self) -> dict[str, Any]:
         error = {
             "message": _printable(self.detail),
             "type": _TYPES.get(self.status_code, "invalid_request_error" if self.status_code < 500 else "server_error"),
             "param": self.param and _printable(self.param),
             "code": self.code,
         }
+        return {"error": error | self.extra}
+
+    def response(self, request: Request) -> Response:
         request.state.error_code = self.code
-        response = answer(request, {"error": error | self.extra}, self.status_code)
+        response = answer(request, self.envelope(), self.status_code)
         response.headers.update(self.headers or {})
         return response
 

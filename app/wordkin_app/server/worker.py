@@ -7,6 +7,7 @@ import os
 from multiprocessing.connection import Connection
 from socket import socket
 
+import orjson
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -14,6 +15,7 @@ from wordkin.support.cores import when_parent_ends
 from wordkin_app.server import monitoring
 from wordkin_app.server.app import create_app
 from wordkin_app.server.middleware import SILENCE_SECONDS
+from wordkin_app.server.responses import RefusalError
 from wordkin_app.server.settings import ServerSettings
 
 _LOOK_SECONDS = 1.0
@@ -39,6 +41,14 @@ class WatchedConnection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._next_look.cancel()
         super().connection_lost(exc)
+
+    def send_400_response(self, msg: str) -> None:
+        """Refuse what cannot be parsed in the envelope of every other error, where uvicorn would send plain text."""
+        message = "The request is not valid HTTP, or its URL is over 65,535 bytes. Send long lists in parts."
+        body = orjson.dumps(RefusalError(400, "invalid_input", message).envelope())
+        head = b"HTTP/1.1 400 Bad Request\r\ncontent-type: application/json\r\nconnection: close\r\n"
+        self.transport.write(head + b"content-length: %d\r\n\r\n" % len(body) + body)
+        self.transport.close()
 
     def _look(self) -> None:
         unsent = self.transport.get_write_buffer_size()

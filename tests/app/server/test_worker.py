@@ -1,4 +1,6 @@
 import contextlib
+import http.client
+import json
 import socket
 import threading
 
@@ -78,3 +80,12 @@ def test_a_slow_answer_is_not_held_against_the_client():
     with connected(keep_alive=0.4, looks_before_answering=30) as (client, _):
         client.sendall(b"PUT / HTTP/1.1\r\n\r\n")
         assert client.recv(1_000).startswith(b"HTTP/1.1 200")
+
+
+@pytest.mark.parametrize("head", [b"GET /%s HTTP/1.1" % (b"x" * 65_535), b"hello"], ids=["long", "no HTTP"])
+def test_a_request_that_cannot_be_parsed_is_refused_in_the_envelope(head):
+    with connected(keep_alive=600) as (client, _), http.client.HTTPResponse(client) as response:
+        client.sendall(head + b"\r\n\r\n")
+        response.begin()
+        assert (response.status, response.headers["content-type"]) == (400, "application/json")
+        assert "65,535 bytes" in json.load(response)["error"]["message"]
