@@ -28,7 +28,8 @@ def url(serving, publish, model, documents, classifier, tagger, elmo, languages,
     words = ["congress", "freedom", "army", "soldiers", "navy", "war", "cost", "health", "sea", "0"]
     demo = publish(folder / "demo", words, model.lexicon.vectors.units[: len(words)])
     folders = [one.stored.folder for one in (demo, classifier, tagger, elmo, *languages[1:])]
-    with serving(*folders, max_text_characters=2_000, max_batch=50, access_log=False) as served:
+    # A map of four words starts no t-SNE.
+    with serving(*folders, max_text_characters=2_000, max_batch=50, map_words=4, access_log=False) as served:
         served.server.create("speeches").upsert([*documents, {"id": "0", "text": "the cost of health"}])
         yield served.url
 
