@@ -57,7 +57,7 @@ class Scanner:
                 if end - self._at > characters:
                     return TOO_LONG
                 if ended or end + _MARGIN < len(self._buffer):
-                    self.passed = self.passed + end - self._at
+                    self.passed += end - self._at
                     self._at = end
                     return value
             except json.JSONDecodeError as error:
@@ -218,7 +218,7 @@ class JsonRecords:
             value = scanner.value_within(_HELD) if walks else scanner.value()
             if value is not TOO_LONG:
                 held[key] = value
-                size = size + scanner.passed - before
+                size += scanner.passed - before
             elif opening == "{":
                 held[key], streamed = yield from self._walk(f"{path}.", streamed)
             elif not streamed and self._is_wanted(path):

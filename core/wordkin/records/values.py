@@ -93,7 +93,7 @@ class Column:
         if len(cell) <= _LONGEST and _MAYBE_A_VALUE.search(cell):
             self._cells[cell] += 1
         else:
-            self._texts = self._texts + 1
+            self._texts += 1
             self._example = self._example or cell
 
     def typed(self) -> dict[str, Any]:

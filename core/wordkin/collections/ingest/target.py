@@ -67,8 +67,8 @@ def batches(
             yield batch
             batch, documents, characters = [], 0, 0
         batch.append(item)
-        documents = documents + max(count, 1)
-        characters = characters + length
+        documents += max(count, 1)
+        characters += length
     if batch:
         yield batch
 
