@@ -93,6 +93,12 @@ def _no_compiling_left_over():
             thread.join()
 
 
+@pytest.fixture
+def compile_at_once(monkeypatch):
+    """After a call of this, even the least work waits for the compiled loops."""
+    return lambda: monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _a_cache_of_its_own(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

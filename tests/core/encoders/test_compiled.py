@@ -104,9 +104,9 @@ def expected(model_folder):
 
 
 @pytest.fixture
-def eager(model_folder, expected, monkeypatch):
+def eager(model_folder, expected, compile_at_once, monkeypatch):
     """A new model, which compiles for any text and reads it in many batches."""
-    monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
+    compile_at_once()
     monkeypatch.setattr(centroid, "_BATCH_CHARACTERS", 1_000)
     monkeypatch.setattr(centroid, "_THREADS", 3)
     return wordkin.load(model_folder)

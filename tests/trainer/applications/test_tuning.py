@@ -12,7 +12,6 @@ import wordkin
 from wordkin import InputError
 from wordkin.encoders.files import ENCODER
 from wordkin.errors import TrainingError
-from wordkin.support import loops
 from wordkin_trainer import evaluate, train, tune
 from wordkin_trainer.applications.classifier import train_classifier
 
@@ -69,14 +68,14 @@ def test_a_few_failures_are_mended_and_other_questions_are_left_alone(base, jarg
     assert tuned.embed("t90w1 t91w2").vectors == pytest.approx(base.embed("t90w1 t91w2").vectors, abs=1e-6)
 
 
-def test_words_that_the_model_never_saw_can_be_taught_and_are_not_spelt_in_its_files(base, pages, out, monkeypatch):
+def test_words_that_the_model_never_saw_can_be_taught_and_are_not_spelt_in_its_files(base, pages, out, compile_at_once):
     examples = [{"query": "quokka", "answer": "p3"}, {"query": "zyzzyva", "answer": "p7"}]
     tuned = tune(examples, base, out, documents=pages, **QUIET)
     assert first_hits(tuned, examples, pages) == 1
     assert not any(b"quokka" in file.read_bytes() for file in out.rglob("*.*"))
     texts = ["Quokka, zyzzyva", *(page["text"] for page in pages)]
     plain = tuned.embed(texts).vectors
-    monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
+    compile_at_once()
     assert np.array_equal(wordkin.load(out).embed(texts).vectors, plain)
 
 

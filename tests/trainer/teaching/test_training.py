@@ -21,7 +21,6 @@ from wordkin.encoders.files import ENCODER, pairs_of
 from wordkin.formats.exporting import export
 from wordkin.formats.hub import model_folder
 from wordkin.formats.importing import import_vectors
-from wordkin.support import loops
 from wordkin.support.arrays import lengths
 from wordkin.words.subwords import keys_of, random_directions
 from wordkin_app.server.app import create_app
@@ -213,11 +212,11 @@ def test_texts_of_nothing_else_match_only_themselves_even_if_they_were_taught(wi
     assert with_minilm.embed(texts).vectors @ with_minilm.embed(texts).vectors.T == pytest.approx(np.eye(5), abs=0.25)
 
 
-def test_an_unseen_emoji_is_light_on_every_path(taught, flags, monkeypatch):
+def test_an_unseen_emoji_is_light_on_every_path(taught, flags, compile_at_once):
     model, _ = taught(*flags)
     texts = ["sushi river 🥳", "sushi river", "🥳", "語"]
     plain = model.embed(texts).vectors
-    monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
+    compile_at_once()
     assert np.array_equal(model.embed(texts).vectors, plain)
     assert np.linalg.norm(model.vector("🥳")) < 0.25 * np.linalg.norm(model.vector("silence"))
     assert plain[0] @ plain[1] > 0.9
@@ -305,12 +304,12 @@ def test_only_a_pair_that_min_count_texts_hold_has_a_row(paired, teach):
     assert (held(paired), held(teach(min_count=6))) == ([True, True, False, False], [True, False, False, False])
 
 
-def test_a_pair_is_no_token_and_no_unknown_word(paired, monkeypatch):
+def test_a_pair_is_no_token_and_no_unknown_word(paired, compile_at_once):
     texts = ["Not, work!", "not", "work zzz", ""]
     plain = paired.embed(texts)
     assert (plain.tokens, plain.unknown) == (5, [[], [], ["zzz"], []])
     assert np.array_equal(paired.embed([["not", "work"]]).vectors[0], plain.vectors[0])
-    monkeypatch.setattr(loops, "_LOADING_SECONDS", 0)
+    compile_at_once()
     compiled = wordkin.load(paired.stored.folder).embed(texts)
     assert (compiled.vectors.tobytes(), compiled.tokens, compiled.unknown) == (
         plain.vectors.tobytes(),
