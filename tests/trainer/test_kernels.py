@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+from numba.core import config
 from numba.core.caching import CacheImpl, IndexDataCacheFile
 
 from wordkin_trainer import kernels
@@ -55,6 +56,7 @@ def test_a_full_disk_or_a_file_cut_short_only_means_compiling_again(tmp_path, mo
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
+    monkeypatch.setattr(config, "CACHE_DIR", "")
     assert run(1) == 1
     with monkeypatch.context() as patch:
         patch.setattr(IndexDataCacheFile, "_save_data", full)

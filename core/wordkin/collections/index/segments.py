@@ -150,6 +150,7 @@ class Segments(Generic[_Arrays]):
         for at in stale:
             status = files.get(str(segments[at].file))
             if at_once or not status or status.st_mtime <= latest:
+                # The view has this same list.
                 segments[at] = self._replaced(reader, [segments[at]], may_write=True)
         return not (stale or unused)
 
@@ -206,7 +207,9 @@ class Segments(Generic[_Arrays]):
                 continue
             listing = reader.listing(after, through, most)
             most -= len(listing.numbers)
-            for arrays in self._kind.built(reader, listing) if len(listing.numbers) else ():
+            if not len(listing.numbers):
+                continue
+            for arrays in self._kind.built(reader, listing):
                 last = int(arrays.numbers[-1])
                 made.append(self._stored(after, last, arrays, may_write))
                 after = last
