@@ -62,9 +62,8 @@ class StoredModel:
     def checked_path(self, name: str) -> Path:
         """Give a file's path, once its checksum is right too."""
         path = self.path(name)
-        stored = self.manifest.files[name]
-        if not self.is_verified and checksum(path) != stored.sha256:
-            raise self._damaged(f"{stored.path} has changed since it was written")
+        if not self.is_verified:
+            self._compare_checksum(name, path)
         return path
 
     def array(self, name: str, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
@@ -87,9 +86,8 @@ class StoredModel:
         # Sizes first, so that a copy in progress is refused without being read.
         for name in self.manifest.files:
             self.path(name)
-        unverified = replace(self, is_verified=False)
         for name in self.manifest.files:
-            unverified.checked_path(name)
+            self._compare_checksum(name, self.path(name))
         return replace(self, is_verified=True)
 
     def previous(self) -> "StoredModel":
@@ -97,6 +95,11 @@ class StoredModel:
         if (name := self.manifest.previous) is None or not (self.folder / name / MANIFEST).exists():
             raise ModelFolderError(f"{self.folder} holds no earlier generation to go back to.")
         return StoredModel(self.folder, read_manifest(self.folder / name))
+
+    def _compare_checksum(self, name: str, path: Path) -> None:
+        stored = self.manifest.files[name]
+        if checksum(path) != stored.sha256:
+            raise self._damaged(f"{stored.path} has changed since it was written")
 
     def _damaged(self, fault: str) -> ModelFolderError:
         return ModelFolderError(
