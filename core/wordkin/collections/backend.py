@@ -22,7 +22,7 @@ from wordkin.collections.whitening import Whitening, moments_of
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError, UnknownCollectionError
 from wordkin.records.limits import LONGEST_TEXT
-from wordkin.support.arrays import Doubles, Floats, Ints, run_starts, slices
+from wordkin.support.arrays import Doubles, Floats, Ints, distinct, either, slices
 
 FEW_DOCUMENTS = 1_000
 """So many embeddings are quick to read, and need neither stored statistics nor an index."""
@@ -242,16 +242,6 @@ class Reader(ABC):
 
 def _both(first: Ints, second: Ints) -> Ints:
     return first[np.isin(first, second, assume_unique=True)]
-
-
-def either(first: Ints, second: Ints) -> Ints:
-    """`np.union1d`, and quicker."""
-    return distinct(np.sort(np.concatenate([first, second])))
-
-
-def distinct(ordered: Ints) -> Ints:
-    """`np.unique` for numbers that are sorted already, and quicker."""
-    return ordered[run_starts(ordered)]
 
 
 class Writer(Reader):

@@ -45,6 +45,16 @@ def run_starts(ordered: Ints) -> Ints:
     return np.flatnonzero(begins)
 
 
+def either(first: Ints, second: Ints) -> Ints:
+    """`np.union1d`, and quicker."""
+    return distinct(np.sort(np.concatenate([first, second])))
+
+
+def distinct(ordered: Ints) -> Ints:
+    """`np.unique` for numbers that are sorted already, and quicker."""
+    return ordered[run_starts(ordered)]
+
+
 def rows_of(wanted: Ints, ordered: Ints) -> Ints:
     """Each wanted number's place among some sorted ones, or -1."""
     if not len(ordered):

@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.collections.analyzer import SPELLING, STOP_MARK, Analyzer
-from wordkin.collections.backend import Listing, Reader, State, distinct
+from wordkin.collections.backend import Listing, Reader, State
 from wordkin.collections.index.segments import Arrays, Segment
 from wordkin.support import lazy
-from wordkin.support.arrays import Bools, Bytes, Ids, Ints, Keys, batch_slices, rows_of, starts_of
+from wordkin.support.arrays import Bools, Bytes, Ids, Ints, Keys, batch_slices, distinct, rows_of, starts_of
 from wordkin.support.cores import in_order
 from wordkin.support.loops import Gate, Loop, prefetch
 from wordkin.text.folding import folded

@@ -15,7 +15,7 @@ import numpy as np
 import regex
 
 from wordkin.collections.analyzer import CAPITAL, SPELLING, Analyzer, Word
-from wordkin.collections.backend import Reader, distinct
+from wordkin.collections.backend import Reader
 from wordkin.collections.filters import parse_filter
 from wordkin.collections.index.cache import Indexes
 from wordkin.collections.index.keywords import FINGERPRINT_BITS, NUMBER_SHIFT, Postings
@@ -23,7 +23,7 @@ from wordkin.collections.search.options import Where
 from wordkin.encoders.interface import TextEncoder
 from wordkin.errors import InputError
 from wordkin.support import lazy
-from wordkin.support.arrays import Bools, Doubles, Ints, held_in, run_starts
+from wordkin.support.arrays import Bools, Doubles, Ints, distinct, held_in, run_starts
 from wordkin.support.loops import Loop, lanes
 from wordkin.text.folding import folded
 from wordkin.text.language import negations

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.collections.analyzer import Analyzer
-from wordkin.collections.backend import FEW_DOCUMENTS, Reader, State, either
+from wordkin.collections.backend import FEW_DOCUMENTS, Reader, State
 from wordkin.collections.filters import fields_of
 from wordkin.collections.index.segments import Segment
 from wordkin.collections.index.vectors import Coded, Read, VectorIndex
@@ -23,7 +23,7 @@ from wordkin.collections.search.highlights import best_stretch, find_matches
 from wordkin.collections.search.options import Wanted
 from wordkin.collections.search.typos import Mended, mended, with_accents
 from wordkin.encoders.interface import TextEncoder
-from wordkin.support.arrays import Doubles, Floats, Ints, held_in
+from wordkin.support.arrays import Doubles, Floats, Ints, either, held_in
 from wordkin.words.lexicon import Lexicon, in_any_case
 from wordkin.words.queries import translations
 
@@ -213,7 +213,7 @@ def _rounds(scored: Callable[[int], Scores], size: int) -> _Rounds:
         if len(numbers):
             # A deeper look may find a document that the index missed at first.
             yield Scores(numbers, np.minimum(values, least))
-            given = np.union1d(given, numbers)
+            given = either(given, numbers)
             least = min(least, values[-1])
         if depth >= size:
             return
