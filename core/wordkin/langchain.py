@@ -13,7 +13,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
-from typing import Any, Self, TypeGuard
+from typing import Any, Self
 from uuid import UUID
 
 import numpy as np
@@ -29,7 +29,7 @@ from wordkin.collections.search.options import Where
 from wordkin.collections.store import Store, open_store
 from wordkin.errors import InputError, UnknownCollectionError, require_at_least
 from wordkin.model import Model, load
-from wordkin.support.arguments import is_null
+from wordkin.support.arguments import is_null, is_url
 from wordkin.support.arrays import Floats, slices
 from wordkin.support.lazy import require
 
@@ -66,7 +66,7 @@ class WordkinEmbeddings(Embeddings):
     ) -> None:
         self.model: AnyModel
         with ExitStack() as opened:
-            if _is_url(model):
+            if is_url(model):
                 self.model = opened.enter_context(connect(model, key)).model(name)
             elif name is not None or key is not None:
                 raise InputError("name and key go with a server's URL, such as http://127.0.0.1:8000.", "model")
@@ -92,10 +92,6 @@ class WordkinEmbeddings(Embeddings):
         return self.embed_documents([text])[0]
 
 
-def _is_url(place: object) -> TypeGuard[str]:
-    return isinstance(place, str) and place.lower().startswith(("http://", "https://"))
-
-
 def _open_collection(
     collection: AnyCollection | str | None,
     model: AnyModel | None,
@@ -104,7 +100,7 @@ def _open_collection(
     opened: ExitStack,
 ) -> AnyCollection:
     """Find or make the collection that the arguments mean. Whatever is opened on the way is left in `opened`."""
-    if key is not None and not _is_url(store):
+    if key is not None and not is_url(store):
         raise InputError('key goes with a server\'s URL, such as store="http://127.0.0.1:8000".', "key")
     if collection is None:
         if store is not None or not isinstance(model, Model):
@@ -143,7 +139,7 @@ def _temporary_folder() -> Iterator[str]:
 def _store(store: StoreLike | None, model: AnyModel | None, key: str | None, opened: ExitStack) -> Store | Server:
     if isinstance(store, Store | Server):
         return store
-    if _is_url(store):
+    if is_url(store):
         return opened.enter_context(connect(store, key))
     if store is None and isinstance(model, RemoteModel):
         return Server(model._connection)

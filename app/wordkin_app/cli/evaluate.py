@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 
 import wordkin
 from wordkin import InputError
+from wordkin.support.arguments import is_url
 from wordkin.support.cores import usable_cores
 from wordkin_app.cli.folders import say_how_to_serve
-from wordkin_app.cli.options import AsJson, Flags, ServerUrl, TableFlags, connected, is_url
+from wordkin_app.cli.options import AsJson, Flags, ServerUrl, TableFlags, connected
 from wordkin_app.cli.output import say, say_json, say_table
 from wordkin_trainer.applications.labelled import ClassifierSettings
 from wordkin_trainer.evaluation.words import TOP_WORDS, evaluate_analogies, evaluate_similarity

@@ -12,9 +12,10 @@ from wordkin.apply import apply as apply_to_file
 from wordkin.formats import elmo, exporting, exporting_static, importing, importing_static
 from wordkin.layout import plotting
 from wordkin.layout.word_map import DEFAULT_WORDS, MOST_WORDS, Method, WordMap
+from wordkin.support.arguments import is_url
 from wordkin_app.cli import options
 from wordkin_app.cli.folders import say_written
-from wordkin_app.cli.options import ModelFolder, ModelPlace, ServedName, is_url, opened
+from wordkin_app.cli.options import ModelFolder, ModelPlace, ServedName, opened
 from wordkin_app.cli.output import remark, say
 from wordkin_trainer.progress import shown_progress
 

@@ -13,8 +13,9 @@ from wordkin.folder import writing
 from wordkin.folder.manifest import Manifest, read_manifest, shown
 from wordkin.heads.classifier import LabelScores
 from wordkin.kinds import capabilities_of, describe, summary
+from wordkin.support.arguments import is_url
 from wordkin.words.files import reindex
-from wordkin_app.cli.options import AsJson, ModelFolder, ModelPlace, ServedName, is_url, opened
+from wordkin_app.cli.options import AsJson, ModelFolder, ModelPlace, ServedName, opened
 from wordkin_app.cli.output import remark, say, say_json, say_table
 
 _MOST_LABELS_SHOWN = 100

@@ -14,6 +14,7 @@ import wordkin
 from wordkin import InputError, Model
 from wordkin.encoders.interface import Weighting
 from wordkin.records.options import ReadingOptions
+from wordkin.support.arguments import is_url
 from wordkin.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -97,10 +98,6 @@ def configured(settings: type[_Settings], **typed: Any) -> _Settings:
         source = _flag(name) if name in given else f"WORDKIN_{name.upper()}"
         given_value = "" if "key" in name else f", not {fault['input']!r}"
         raise InputError(f"{source} {rule}{given_value}.") from None
-
-
-def is_url(place: str) -> bool:
-    return place.lower().startswith(("http://", "https://"))
 
 
 @contextlib.contextmanager
