@@ -1,7 +1,6 @@
 import gc
 import threading
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -14,19 +13,6 @@ from wordkin.errors import StoreTimeoutError
 @pytest.fixture
 def place(request, postgres):
     return postgres.lend(request)
-
-
-def test_replicas_that_start_together_make_one_schema_and_one_collection(place, model):
-    def start(number):
-        with wordkin.open_store(place) as store:
-            store.create("notes", model).upsert([{"id": number, "text": "sea"}])
-
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(start, range(8)))
-    with wordkin.open_store(place) as store:
-        assert [(info.name, info.documents, info.status) for info in store.collections({"tiny": model})] == [
-            ("notes", 8, "ready")
-        ]
 
 
 def test_a_plain_user_is_told_what_to_ask_for_and_then_needs_no_more(postgres, place, model, found):

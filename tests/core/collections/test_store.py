@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import wordkin
@@ -31,3 +33,18 @@ def test_a_collection_in_the_target_is_kept_unless_it_is_to_be_replaced(filled, 
     assert len(filled) == 300
     assert cli("copy", tmp_path / "other.db", place, "--replace").status == 0
     assert [hit.text for hit in filled.search("queen sea").results] == ["queen"]
+
+
+def test_many_that_start_together_make_one_store_and_one_collection(request, new_place, model):
+    place = new_place(request)
+
+    def start(number):
+        with wordkin.open_store(place) as store:
+            store.create("notes", model).upsert([{"id": number, "text": "sea"}])
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(start, range(8)))
+    with wordkin.open_store(place) as store:
+        [info] = store.collections({"tiny": model})
+        assert (info.name, info.documents, info.status) == ("notes", 8, "ready")
+        assert len(store.collection("notes")) == 8

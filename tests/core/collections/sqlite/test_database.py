@@ -4,7 +4,6 @@ import re
 import sqlite3
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fixtures.waiting import eventually
@@ -19,17 +18,6 @@ def test_no_file_is_made_before_the_first_collection_and_then_only_its_owner_rea
     assert not place.exists()
     store.create("notes", model)
     assert sys.platform == "win32" or {file.stat().st_mode & 0o777 for file in place.parent.iterdir()} == {0o600}
-
-
-def test_many_may_create_one_store_at_once(place, model):
-    def create(n):
-        with wordkin.open_store(place) as store:
-            store.create("notes", model).upsert([{"id": n, "text": "sea"}])
-
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(create, range(8)))
-    with wordkin.open_store(place) as store:
-        assert len(store.collection("notes")) == 8
 
 
 @pytest.mark.parametrize(
